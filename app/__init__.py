@@ -1,0 +1,1 @@
+"""Blindcal: can I trust this LLM judge on my data?"""

@@ -1,0 +1,51 @@
+"""How a live judge is described."""
+
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from app.schemes.base import Name
+from app.strict import StrictModel
+
+EndpointType = Literal["openai", "ollama"]
+
+ADJUSTABLE = {"api_key", "max_concurrency", "timeout"}
+"""Settings that cannot change an answer, and so may change in the middle of a run."""
+
+
+class JudgeSettings(StrictModel):
+    endpoint_type: EndpointType
+    model: Name
+    name: str = Field("", max_length=200)
+    base_url: str | None = None
+    api_key: str | None = Field(None, repr=False)
+    prompt: str | None = None
+    explain: bool = True
+    structured_output: bool = True
+    temperature: float | None = Field(None, ge=0, le=2)
+    max_tokens: int | None = Field(None, ge=1)
+    think: bool | Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    timeout: float = Field(300, gt=0, le=3600)
+    max_concurrency: int = Field(16, ge=1, le=1024)
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_web_address(cls, address: str | None) -> str | None:
+        if not address:
+            return None
+        address = address.strip().rstrip("/")
+        parts = urlsplit(address)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("Give a full address, such as http://127.0.0.1:8080/v1.")
+        if parts.username or parts.password or parts.query or parts.fragment:
+            raise ValueError("Leave passwords and ?queries out of the address; use api_key.")
+        return address
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_in_a_header(cls, key: str | None) -> str | None:
+        key = (key or "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise ValueError("The key holds a character that no key has. Paste it again.")
+        return key or None

@@ -1,0 +1,182 @@
+"""Everything that defines a run."""
+
+from collections import Counter
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from app.config.judges import JudgeSettings
+from app.schemes import AnyScheme
+from app.schemes.base import Name, Scheme
+from app.strict import StrictModel
+
+MAX_K = 100
+
+
+class ItemProperties(StrictModel):
+    id_key: str = "id"
+    text_key: str = "text"
+    context_keys: list[str] = Field(default_factory=list)
+    system_keys: list[str] = Field(default_factory=list)
+    group_key: str | None = None
+    slice_keys: list[str] = Field(default_factory=list)
+
+    @property
+    def shown_keys(self) -> list[str]:
+        return [self.text_key, *self.context_keys]
+
+    @model_validator(mode="after")
+    def _systems_stay_hidden(self) -> Self:
+        if both := set(self.system_keys) & set(self.shown_keys):
+            raise ValueError(f"“{min(both)}” names a system, so it cannot also be shown.")
+        return self
+
+
+class Sampling(StrictModel):
+    strategy: Literal["random", "stratified", "all"] = "random"
+    sample_size: int = Field(200, ge=1)
+    seed: int = 42
+    stratify_by: str | None = None
+
+    @property
+    def by_verdict(self) -> bool:
+        return self.strategy == "stratified" and self.stratify_by is None
+
+
+class Human(StrictModel):
+    num_raters: int = Field(1, ge=1, le=50)
+    gold: Literal["single", "majority"] = "single"
+    gold_rater: str | None = None
+    labels: list[str] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _one_rule_for_gold(self) -> Self:
+        if self.gold_rater and self.gold == "majority":
+            raise ValueError("gold_rater needs gold: single. Remove one of the two.")
+        return self
+
+
+class Calibration(StrictModel):
+    n_bins: int = Field(10, ge=1, le=100)
+    threshold: float = Field(0.8, ge=0, le=1)
+
+
+class AltTest(StrictModel):
+    epsilon: float = Field(0.2, ge=0, le=1)
+
+
+class Requirements(StrictModel):
+    min_kappa: float | None = Field(0.6, ge=-1, le=1)
+    min_coverage: float | None = Field(0.95, ge=0, le=1)
+    min_accuracy: float | None = Field(None, ge=0, le=1)
+
+
+class OutputFiles(StrictModel):
+    labels: Name = "llm_labels.jsonl"
+    report_json: Name = "report.json"
+    report_html: Name = "report.html"
+
+
+class Output(StrictModel):
+    dir: str = "judge_calibration_output"
+    files: OutputFiles = OutputFiles()
+
+
+class JudgeCalibration(StrictModel):
+    enabled: bool = True
+    prompt: str | None = None
+    models: list[JudgeSettings] = Field(default_factory=list)
+    recorded: list[str] = Field(default_factory=list)
+    k_samples: int = Field(5, ge=1, le=MAX_K)
+    max_items: int | None = Field(None, ge=1)
+    fraction: float | None = Field(None, gt=0, le=1)
+    sample_only: bool = False
+    sampling: Sampling | None = None
+    human: Human = Human()
+    schemas: list[str] = Field(default_factory=list)
+    calibration: Calibration = Calibration()
+    alt_test: AltTest = AltTest()
+    requirements: Requirements = Requirements()
+    output: Output = Output()
+
+    @property
+    def design(self) -> Sampling:
+        return self.sampling or Sampling()
+
+    @property
+    def labels_are_the_sample(self) -> bool:
+        return self.sampling is None and bool(self.human.labels)
+
+    @field_validator("models")
+    @classmethod
+    def _name_every_judge(cls, models: list[JudgeSettings]) -> list[JudgeSettings]:
+        taken = [judge.name for judge in models if judge.name]
+        _refuse_repeats("judge", taken)
+        named = []
+        for judge in models:
+            if not judge.name:
+                name, number = judge.model, 1
+                while name in taken:
+                    number += 1
+                    name = f"{judge.model}-{number}"
+                taken.append(name)
+                judge = judge.model_copy(update={"name": name})
+            named.append(judge)
+        return named
+
+    @model_validator(mode="after")
+    def _verdicts_can_stratify(self) -> Self:
+        if self.design.by_verdict and self.sample_only:
+            raise ValueError(
+                "A sample stratified by verdict needs every item judged first. "
+                "Turn sample_only off, or set sampling.stratify_by to a field."
+            )
+        if self.design.by_verdict and not (self.models or self.recorded):
+            raise ValueError(
+                "A sample stratified by verdict needs a judge. "
+                "Add one, or set sampling.stratify_by to a field."
+            )
+        return self
+
+
+class Settings(StrictModel):
+    annotation_task_name: Name
+    task_description: str = ""
+    data_files: list[str] = Field(min_length=1)
+    item_properties: ItemProperties = ItemProperties()
+    annotation_schemes: list[AnyScheme] = Field(min_length=1)
+    judge_calibration: JudgeCalibration = JudgeCalibration()
+
+    @property
+    def schemes(self) -> list[Scheme]:
+        """The questions that this run asks."""
+        chosen = self.judge_calibration.schemas
+        return [scheme for scheme in self.annotation_schemes if not chosen or scheme.name in chosen]
+
+    @property
+    def warnings(self) -> list[str]:
+        k = self.judge_calibration.k_samples
+        return [
+            f"{judge.name} has temperature 0, so its {k} votes on an item will be the same: you "
+            f"pay {k} times and confidence is always 1. Raise the temperature, or set k to 1."
+            for judge in self.judge_calibration.models
+            if k > 1 and judge.temperature == 0
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    @model_validator(mode="after")
+    def _schemes_exist(self) -> Self:
+        names = [scheme.name for scheme in self.annotation_schemes]
+        _refuse_repeats("question", names)
+        for chosen in self.judge_calibration.schemas:
+            if chosen not in names:
+                raise ValueError(f"schemas names “{chosen}”, but there is only {', '.join(names)}.")
+        return self
+
+
+def _refuse_repeats(what: str, names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"More than one {what} is named “{name}”. Give each its own name.")

@@ -1,0 +1,11 @@
+"""Content hashes, used both as identities and as seeded randomness."""
+
+import hashlib
+import json
+
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+def digest(*parts: object) -> str:
+    """A 128-bit hex hash of JSON values. Stored data depends on it, so it must never change."""
+    return hashlib.sha256(_encode(parts).encode()).hexdigest()[:32]

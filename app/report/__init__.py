@@ -1,0 +1,1 @@
+"""Where judges' verdicts and people's labels meet: `report.json`, and `report.html` made from it."""

@@ -1,0 +1,32 @@
+"""The base of every model that users write by hand."""
+
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import InitErrorDetails, PydanticCustomError
+
+
+class StrictModel(BaseModel):
+    """Immutable, and answers a misspelt key with the nearest right one."""
+
+    model_config = ConfigDict(
+        frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, hide_input_in_errors=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            unknown = [key for key in given if key not in cls.model_fields]
+            if unknown:
+                errors = [cls._unknown_key(str(key)) for key in unknown]
+                raise ValidationError.from_exception_data(cls.__name__, errors)
+        return given
+
+    @classmethod
+    def _unknown_key(cls, key: str) -> InitErrorDetails:
+        nearest = get_close_matches(key, cls.model_fields, n=1, cutoff=0.5)
+        hint = f"Did you mean {nearest[0]}?" if nearest else f"Use {', '.join(cls.model_fields)}."
+        error = PydanticCustomError("unknown_key", "Unknown key. {hint}", {"hint": hint})
+        return InitErrorDetails(type=error, loc=(key,), input=None)
