@@ -1,1 +1,1 @@
-"""Where judges' verdicts and people's labels meet: `report.json`, and `report.html` made from it."""
+"""Where verdicts and labels meet: `report.json`, and the `report.html` made from it."""

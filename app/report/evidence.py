@@ -62,7 +62,7 @@ class Evidence:
     interim: bool
     """Labelling is still open."""
     items: list[ItemFacts]
-    """Every item of the run, in file order. With `sample_only`, judges saw the sampled ones only."""
+    """Every item of the run, in file order. With `sample_only`, judges saw only the sample."""
     sample: SampleFacts
     answers: dict[str, dict[str, list[Answer]]]
     """By scheme name, then the key of a sampled item; the earliest rater comes first."""
