@@ -1,0 +1,53 @@
+"""The real `blindcal` console script, run in the test's folder and environment."""
+
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from tests.support.processes import Server, free_port
+
+BLINDCAL = Path(sysconfig.get_path("scripts")) / "blindcal"
+
+
+def run(*command, timeout=300, **options):
+    """A finished process, whose `.output` joins both streams."""
+    result = subprocess.run(
+        [str(part) for part in command],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        **options,
+    )
+    result.output = result.stdout + result.stderr
+    return result
+
+
+@pytest.fixture
+def blindcal(environment, tmp_path):
+    """`blindcal(*args)`: gives `.returncode`, `.stdout`, `.stderr` and `.output`."""
+
+    def command(*args, cwd=tmp_path, **options):
+        return run(BLINDCAL, *args, cwd=cwd, **options)
+
+    return command
+
+
+@pytest.fixture
+def serve(environment, tmp_path):
+    """`serve(config=None, port=None)`: a healthy server with `.url`, `.output` and `.kill()`."""
+    servers = []
+
+    def start(config=None, port=None):
+        port = port or free_port()
+        command = [BLINDCAL, "serve", *([config] if config else []), "--port", port]
+        server = Server(command, port, tmp_path / f"serve-{len(servers)}.log", cwd=tmp_path)
+        servers.append(server)
+        server.wait_for("/healthz")
+        return server
+
+    yield start
+    for server in servers:
+        server.kill()

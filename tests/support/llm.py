@@ -1,0 +1,162 @@
+"""A scripted judge on a loopback port.
+
+llm.answer = lambda request: "negative" if "awful" in request.prompt else "positive"
+llm.answer = lambda request: Reply(status=429, headers={"Retry-After": "0"})
+write_config(models=[llm.judge("ollama", name="strict")])
+"""
+
+import json
+import socket
+import struct
+import threading
+import traceback
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from pydantic import ValidationError
+
+from tests.support.dialects import DIALECTS
+
+
+@dataclass(frozen=True)
+class Request:
+    number: int
+    """Its place in the order of arrival, from 0."""
+    path: str
+    headers: Message
+    body: dict
+    model: str
+    prompt: str
+    schema: dict | None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    """What the model says or, with an error status, the error's message."""
+    status: int = 200
+    body: object = None
+    """JSON, text or bytes to send in place of the protocol's own body."""
+    headers: dict = field(default_factory=dict)
+    truncated: bool = False
+    delay: float = 0
+    reset: bool = False
+
+
+def first_label(request):
+    labels = request.schema["properties"]["label"]["enum"] if request.schema else ["positive"]
+    return json.dumps({"label": labels[0]})
+
+
+class ScriptedLLM(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.answer = first_label
+        self.requests = []
+        self.rejected = []
+        self.crashes = []
+        self.peak_concurrency = 0
+        self._in_flight = 0
+        self._lock = threading.Lock()
+        self._stopping = threading.Event()
+
+    def base_url(self, endpoint_type="openai"):
+        return self.url + DIALECTS[endpoint_type].base_path
+
+    def judge(self, endpoint_type="openai", **settings):
+        """An entry for `models` that points here."""
+        address = self.base_url(endpoint_type)
+        return {"endpoint_type": endpoint_type, "model": "scripted", "base_url": address} | settings
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._stopping.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        self.crashes.append(traceback.format_exc())
+
+    def respond(self, path, headers, content):
+        """The reply to one call, and the body that carries it."""
+        dialect = next((known for known in DIALECTS.values() if known.path == path), None)
+        if dialect is None:
+            return Reply(status=404), "404 page not found"
+        try:
+            chat = dialect.model_validate_json(content)
+        except ValidationError as error:
+            self.rejected.append(str(error))
+            return Reply(status=400), dialect.failure(str(error))
+        with self._counted(path, headers, json.loads(content), chat) as request:
+            reply = self.answer(request)
+            reply = reply if isinstance(reply, Reply) else Reply(reply)
+            self._stopping.wait(reply.delay)
+        if reply.body is not None:
+            return reply, reply.body
+        if reply.status != 200:
+            return reply, dialect.failure(reply.text or "Scripted failure")
+        return reply, chat.success(reply.text, reply.truncated)
+
+    @contextmanager
+    def _counted(self, path, headers, body, chat):
+        with self._lock:
+            request = Request(
+                len(self.requests), path, headers, body, chat.model, chat.prompt, chat.answer_schema
+            )
+            self.requests.append(request)
+            self._in_flight += 1
+            self.peak_concurrency = max(self.peak_concurrency, self._in_flight)
+        try:
+            yield request
+        finally:
+            with self._lock:
+                self._in_flight -= 1
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with suppress(ConnectionError):  # Callers time out and get killed on purpose.
+            super().handle()
+
+    def do_POST(self):
+        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply, body = self.server.respond(self.path, self.headers, content)
+        if reply.reset:
+            self._reset()
+            return
+        if not isinstance(body, bytes):
+            body = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(reply.status)
+        usual = {"Content-Type": "application/json", "Content-Length": len(body)}
+        for name, value in (usual | reply.headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def _reset(self):
+        # Closing with a zero linger sends RST in place of an orderly FIN.
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.connection.close()
+        self.close_connection = True
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def llm():
+    with ScriptedLLM() as server:
+        yield server
+    assert not server.crashes, f"The scripted judge crashed:\n{server.crashes[0]}"
