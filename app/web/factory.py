@@ -1,0 +1,92 @@
+"""Builds the Flask app. Everything that must hold for every route is set here."""
+
+from datetime import timedelta
+
+from flask import Flask, Response, request
+from flask_login import LoginManager
+from flask_wtf import CSRFProtect
+
+from app.accounts.access import enforce_access, public
+from app.bundled import bundled
+from app.db.current import use_database
+from app.files.tables import MAX_FILE_BYTES
+from app.labelling import views as labelling
+from app.labelling.wall import restricted
+from app.runs.services import Services
+from app.web import accounts, people, reports, runs
+from app.web.errors import register_error_pages
+from app.web.navigation import NAVIGATION
+
+MAX_FORM_BYTES = 2 * 1024 * 1024
+
+SECURITY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    # On a shared computer, Back must not show the last person's report to the next.
+    "Cache-Control": "no-store",
+}
+
+
+def create_app(services: Services) -> Flask:
+    app = Flask("app", template_folder=bundled("templates"), static_folder=bundled("static"))
+    app.extensions["blindcal"] = services
+    app.config.update(
+        SECRET_KEY=services.environment.secret,
+        SESSION_COOKIE_NAME="blindcal_session",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=services.environment.base_url.startswith("https://"),
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        MAX_CONTENT_LENGTH=MAX_FORM_BYTES,
+        MAX_FORM_MEMORY_SIZE=MAX_FORM_BYTES,
+        # A labelling page may stay open for days; its token lasts as long as the session.
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals["navigation"] = NAVIGATION
+    app.add_template_filter("{:,}".format, "thousands")
+
+    _guard_requests(app, services)
+    register_error_pages(app)
+    app.add_url_rule("/healthz", view_func=healthz)
+    for views in (accounts, people, runs, reports, labelling):
+        app.register_blueprint(views.blueprint)
+    return app
+
+
+@public
+def healthz() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+def _guard_requests(app: Flask, services: Services) -> None:
+    """The order matters: no body is read until its sender is known to be allowed."""
+    behind_the_wall = restricted(services.database)
+
+    @app.before_request
+    def choose_database() -> None:
+        use_database(behind_the_wall if request.blueprint == "labelling" else services.database)
+
+    logins = LoginManager(app)
+    logins.user_loader(accounts.load_user)
+    logins.unauthorized_handler(accounts.ask_to_sign_in)
+    app.before_request(enforce_access)
+
+    @app.before_request
+    def allow_uploads() -> None:
+        if request.blueprint == "wizard":
+            request.max_content_length = MAX_FILE_BYTES + MAX_FORM_BYTES
+
+    CSRFProtect(app)
+
+    @app.after_request
+    def add_security_headers(response: Response) -> Response:
+        for name, value in SECURITY_HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response

@@ -1,0 +1,22 @@
+"""The links at the top of every page, by role."""
+
+from typing import NamedTuple
+
+from app.accounts.models import Role
+
+
+class Link(NamedTuple):
+    title: str
+    path: str
+    blueprints: tuple[str, ...]
+
+
+STUDIES = Link("Studies", "/", ("runs", "reports", "wizard"))
+LABEL = Link("Label", "/annotate", ("labelling",))
+PEOPLE = Link("People", "/people", ("people",))
+
+NAVIGATION = {
+    Role.ADMIN: [STUDIES, LABEL, PEOPLE],
+    Role.ANNOTATOR: [LABEL],
+    Role.RESEARCHER: [STUDIES],
+}
