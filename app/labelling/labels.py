@@ -1,0 +1,81 @@
+"""Which labels count. Rows are only ever added; this is the one place that reads their history."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy.orm import Session
+
+from app.labelling.models import Label, SeatState
+
+
+class CurrentLabel(NamedTuple):
+    """A person's newest word on a question. `saved_at` is since when that value has stood."""
+
+    item_id: int
+    scheme_id: int
+    rater: str
+    value: Any
+    note: str
+    seconds: float | None
+    imported: bool
+    saved_at: datetime
+    skipped: bool = False
+    answered_at: int = 0
+
+
+def current_labels(
+    session: Session, scheme_ids: Iterable[int], import_id: int | None
+) -> list[CurrentLabel]:
+    """Labels made here and in one import, in the order in which raters first labelled each item."""
+    newest = newest_answers(session, scheme_ids, import_id)
+    return [label for label in newest if label.value is not None]
+
+
+def newest_answers(
+    session: Session, scheme_ids: Iterable[int], import_id: int | None, *only: ColumnElement[bool]
+) -> list[CurrentLabel]:
+    """As `current_labels`, but with undos and skips, which have no value."""
+    rows = session.execute(_HISTORY.where(*only, _counted(scheme_ids, import_id)))
+    newest: dict[tuple[int, int, str], CurrentLabel] = {}
+    for item_id, scheme_id, rater, value, note, seconds, saved_at, skipped, answered_at in rows:
+        key = (item_id, scheme_id, rater)
+        imported = answered_at is None
+        before = newest.get(key)
+        if before and before.value is None:
+            del newest[key]  # An undo or a skip gives up its place as the item's first label.
+        elif before and before.value == value and not before.imported:
+            seconds, saved_at = before.seconds, before.saved_at  # Only the note is new.
+        newest[key] = CurrentLabel(
+            *key, value, note, seconds, imported, saved_at, skipped, answered_at or 0
+        )
+    return list(newest.values())
+
+
+def standing(answers: Collection[CurrentLabel], questions: int) -> SeatState:
+    """What one person's newest answers on one item make of their seat."""
+    if sum(answer.value is not None for answer in answers) == questions:
+        return SeatState.DONE
+    if answers and all(answer.skipped for answer in answers):
+        return SeatState.SKIPPED
+    return SeatState.HELD
+
+
+def _counted(scheme_ids: Iterable[int], import_id: int | None) -> ColumnElement[bool]:
+    return Label.scheme_id.in_(list(scheme_ids)) & or_(
+        Label.import_id.is_(None), Label.import_id == import_id
+    )
+
+
+_HISTORY = select(
+    Label.item_id,
+    Label.scheme_id,
+    Label.rater,
+    Label.value,
+    Label.note,
+    Label.seconds,
+    Label.created_at,
+    Label.skipped,
+    Label.answered_at,
+).order_by(Label.answered_at.nulls_first(), Label.id)

@@ -1,0 +1,89 @@
+"""Opens and closes a study's queue."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from app.db.base import insert_new
+from app.digest import digest
+from app.labelling.labels import CurrentLabel, newest_answers, standing
+from app.labelling.models import Queue, Seat, SeatState
+from app.labelling.progress import seats_filled
+
+POSITION_BITS = 60
+
+
+def open_queue(
+    session: Session,
+    *,
+    study_id: int,
+    ticket: int,
+    item_ids: Iterable[int],
+    scheme_ids: Iterable[int],
+    raters_wanted: int,
+    import_id: int | None,
+    seed: int | str,
+) -> None:
+    """Replace the study's queue. Labels that already exist fill their seats."""
+    items, schemes = sorted(set(item_ids)), list(scheme_ids)
+    queue = lock_queue(session, study_id) or Queue(study_id=study_id)
+    answers = newest_answers(session, schemes, import_id)
+    filled = seats_filled(answers, schemes, raters_wanted)
+    queue.ticket, queue.is_open, queue.scheme_ids = ticket, True, schemes
+    queue.import_id, queue.raters_wanted, queue.size = import_id, raters_wanted, len(items)
+    queue.unfilled = sum(raters_wanted - filled[item_id] for item_id in items)
+    session.add(queue)
+    session.flush()
+    session.execute(delete(Seat).filter_by(study_id=study_id))
+    # Hashed, so that the order owes nothing to a sample that was drawn with the same seed.
+    positions = random.Random(digest("seats", seed))
+    seats = (
+        {"study_id": study_id, "position": positions.getrandbits(POSITION_BITS), **seat}
+        for seat in _seats(queue, items, answers, filled)
+    )
+    insert_new(session, Seat, seats)
+
+
+def close_queue(session: Session, study_id: int, ticket: int) -> None:
+    """Serve no more items, unless another ticket has taken the queue over."""
+    session.execute(update(Queue).filter_by(study_id=study_id, ticket=ticket).values(is_open=False))
+
+
+def open_ticket(session: Session, study_id: int) -> int | None:
+    return session.scalar(select(Queue.ticket).filter_by(study_id=study_id, is_open=True))
+
+
+def lock_queue(session: Session, study_id: int) -> Queue | None:
+    """Whoever changes seats calls this first, so that writers to one queue take turns."""
+    return session.get(Queue, study_id, with_for_update=True)
+
+
+def _seats(
+    queue: Queue, items: Sequence[int], answers: list[CurrentLabel], filled: Counter[int]
+) -> Iterator[dict[str, Any]]:
+    taken = _taken_seats(answers, len(queue.scheme_ids))
+    for item_id in items:
+        yield from taken[item_id]
+        done = sum(seat["state"] == SeatState.DONE for seat in taken[item_id])
+        # Raters who answered different questions can fill a seat between them.
+        for number in range(done, queue.raters_wanted):
+            state = SeatState.DONE if number < filled[item_id] else SeatState.FREE
+            yield {"item_id": item_id, "state": state, "rater": None, "turn": None}
+
+
+def _taken_seats(answers: list[CurrentLabel], questions: int) -> dict[int, list[dict[str, Any]]]:
+    visits = defaultdict(list)
+    for answer in answers:
+        visits[answer.item_id, answer.rater].append(answer)
+    taken = defaultdict(list)
+    turns = Counter[str]()
+    for (item_id, rater), given in visits.items():
+        if (state := standing(given, questions)) != SeatState.HELD:
+            turns[rater] += 1
+            seat = {"item_id": item_id, "state": state, "rater": rater, "turn": turns[rater]}
+            taken[item_id].append(seat)
+    return taken
