@@ -1,11 +1,12 @@
 """The shared fixtures live in tests/support/, one file for each part of the rig."""
 
+# Each comes after those that it imports, or pytest could not rewrite their assertions.
 pytest_plugins = [
-    "tests.support.browser",
-    "tests.support.commands",
-    "tests.support.llm",
-    "tests.support.services",
     "tests.support.skips",
+    "tests.support.services",
     "tests.support.studies",
+    "tests.support.llm",
+    "tests.support.commands",
     "tests.support.web",
+    "tests.support.browser",
 ]
