@@ -1,0 +1,42 @@
+"""What a reader must know before trusting the figures."""
+
+from collections.abc import Iterator
+
+from app.report.evidence import Evidence
+from app.report.question import Question
+from app.report.wording import counted
+
+SMALL_SAMPLE = 30
+
+
+def run_caveats(evidence: Evidence) -> Iterator[str]:
+    if evidence.interim:
+        yield "This report is interim: labelling is still open, so no judge can pass yet."
+    for judge in evidence.judges:
+        if judge.missing_calls:
+            yield f"The run went on without {counted(judge.missing_calls, 'call')} to {judge.name}."
+
+
+def question_caveats(question: Question) -> Iterator[str]:
+    evidence, counts = question.evidence, question.counts()
+    if not counts["labelled"]:
+        yield "No sampled item has a usable label yet. Label the sample, then build a new report."
+    elif not counts["gold"]:
+        rater = evidence.settings.judge_calibration.human.gold_rater
+        cause = f"the gold rater, {rater}, has labelled none" if rater else "every vote is tied"
+        yield f"No item has a gold label: {cause}."
+    elif counts["gold"] < SMALL_SAMPLE:
+        yield (
+            f"With only {counted(counts['gold'], 'gold item')}, every figure is rough. "
+            "Go by the intervals, and label more to narrow them."
+        )
+    if gap := question.gold_design.gap:
+        yield f"{gap} No judge can pass until every stratum has labels."
+    if evidence.sample.strategy == "imported" and 0 < counts["labelled"] < len(evidence.items):
+        yield (
+            f"The labels were imported and cover {counts['labelled']:,} of "
+            f"{counted(len(evidence.items), 'item')}. They are not known to be a random sample, "
+            "so the figures and verdicts may not hold for the other items."
+        )
+    if unblinded := counts["unblinded_labels"]:
+        yield f"Left out: {counted(unblinded, 'label')} given after seeing the item's verdict."

@@ -1,0 +1,145 @@
+"""One question's evidence, lined up item by item: people's answers, gold, weights and verdicts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from app.report.evidence import Answer, Evidence, ItemFacts, JudgeFacts
+from app.schemes.base import Scheme
+from app.schemes.votes import Verdict
+from app.stats.design import Design
+from app.stats.figure import Flags
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One judge beside the gold."""
+
+    gold: list[Any]
+    verdicts: list[Verdict]
+    """In step with `gold`: the items that have both."""
+    answered: Flags
+    """Which of all the gold items those are."""
+    gold_design: Design
+    stratified_on_verdicts: bool
+
+    @cached_property
+    def design(self) -> Design:
+        return self.gold_design[self.answered]
+
+    def over_all_gold(self, right: Flags) -> Flags:
+        """Extends an outcome to every gold item, counting a missing verdict as wrong."""
+        extended = np.zeros_like(self.answered)
+        extended[self.answered] = right
+        return extended
+
+
+@dataclass(frozen=True)
+class Question:
+    evidence: Evidence
+    scheme: Scheme
+
+    @cached_property
+    def sample(self) -> list[ItemFacts]:
+        return [item for item in self.evidence.items if item.stratum is not None]
+
+    @cached_property
+    def answers(self) -> dict[str, list[Answer]]:
+        """By item, without answers given after seeing a verdict. No list is empty."""
+        usable = {
+            item.key: [answer for answer in self._given(item) if answer.blindness != "unblinded"]
+            for item in self.sample
+        }
+        return {key: answers for key, answers in usable.items() if answers}
+
+    @cached_property
+    def raters(self) -> list[str]:
+        return sorted({answer.rater for answers in self.answers.values() for answer in answers})
+
+    @cached_property
+    def design(self) -> Design:
+        """In step with `answers`."""
+        return self._design_of(self.answers)
+
+    @cached_property
+    def gold(self) -> dict[str, Any]:
+        return {key: value for key, value in self._decisions.items() if value is not None}
+
+    @cached_property
+    def gold_design(self) -> Design:
+        """In step with `gold`. A tied item keeps its weight, standing for others that would tie."""
+        decided = np.array([value is not None for value in self._decisions.values()], bool)
+        return self._design_of(self._decisions)[decided]
+
+    def counts(self) -> dict[str, int]:
+        given = [answer.blindness for item in self.sample for answer in self._given(item)]
+        return {
+            "sampled": len(self.sample),
+            "labelled": len(self.answers),
+            "tied": len(self._decisions) - len(self.gold),
+            "gold": len(self.gold),
+            "raters": len(self.raters),
+            "blind_labels": given.count("blind"),
+            "imported_labels": given.count("imported"),
+            "unblinded_labels": given.count("unblinded"),
+        }
+
+    def verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
+        """Only those that have a label."""
+        found = judge.verdicts.get(self.scheme.name, {})
+        return {key: verdict for key, verdict in found.items() if verdict.label is not None}
+
+    def asked_of(self, judge: JudgeFacts) -> list[ItemFacts]:
+        """The items on which a judge should have a verdict."""
+        if self.evidence.settings.judge_calibration.sample_only:
+            return self.sample
+        if not judge.recorded:
+            return self.evidence.items
+        # A file of verdicts may cover part of the data, but it must cover the sample.
+        found = judge.verdicts.get(self.scheme.name, {})
+        return [
+            item for item in self.evidence.items if item.stratum is not None or item.key in found
+        ]
+
+    def defines_strata(self, judge: JudgeFacts) -> bool:
+        return self.evidence.sample.stratified_on == (judge.fingerprint, self.scheme.name)
+
+    def compare(self, judge: JudgeFacts) -> Comparison:
+        verdicts = self.verdicts(judge)
+        both = [key for key in self.gold if key in verdicts]
+        return Comparison(
+            gold=[self.gold[key] for key in both],
+            verdicts=[verdicts[key] for key in both],
+            answered=np.array([key in verdicts for key in self.gold], bool),
+            gold_design=self.gold_design,
+            stratified_on_verdicts=self.defines_strata(judge),
+        )
+
+    def _given(self, item: ItemFacts) -> list[Answer]:
+        return self.evidence.answers.get(self.scheme.name, {}).get(item.key, [])
+
+    @cached_property
+    def _decisions(self) -> dict[str, Any]:
+        """The gold, or None for a tie, of each item labelled by someone whose answer can be gold."""
+        rule = self.evidence.settings.judge_calibration.human
+        decisions = {}
+        for key, answers in self.answers.items():
+            values = [
+                each.value for each in answers if each.rater == (rule.gold_rater or each.rater)
+            ]
+            if values:
+                majority = rule.gold == "majority"
+                decisions[key] = self.scheme.majority(values) if majority else values[0]
+        return decisions
+
+    def _design_of(self, labelled: dict[str, Any]) -> Design:
+        items = [item for item in self.sample if item.key in labelled]
+        field = self.evidence.settings.item_properties.group_key or ""
+        return Design.stratified(
+            [str(item.stratum) for item in items],
+            self.evidence.sample.strata,
+            # An item with no group stands alone; the tuple cannot equal a group's name.
+            [item.fields.get(field) or (item.key,) for item in items],
+        )

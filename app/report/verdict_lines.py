@@ -1,0 +1,25 @@
+"""The lines of `llm_labels.jsonl`."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from app.report.evidence import Evidence
+
+
+def verdict_lines(evidence: Evidence) -> Iterator[dict[str, Any]]:
+    """One for each judge, item and question that has at least one vote, readable or not."""
+    for judge, item, scheme in product(evidence.judges, evidence.items, evidence.settings.schemes):
+        if verdict := judge.verdicts.get(scheme.name, {}).get(item.key):
+            yield {
+                "model": judge.name,
+                "instance_id": item.key,
+                "schema_name": scheme.name,
+                "annotation_type": scheme.annotation_type,
+                "modal_label": verdict.label,
+                "confidence": verdict.confidence,
+                "k": len(verdict.votes),
+                "samples": [vote.label for vote in verdict.votes],
+                "per_label_confidence": verdict.per_label_confidence,
+                "split": verdict.split,
+            }

@@ -1,0 +1,74 @@
+"""Agreement among any number of raters, who need not have rated the same items."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.stats.confusion import ONE_LABEL
+from app.stats.design import Design
+from app.stats.dirichlet import draw_shares
+from app.stats.figure import Codes, Figure, Floats, ratio
+
+NO_OVERLAP = "No item was labelled by two raters."
+UNEVEN = "Items have different numbers of raters, so each item's ratings are averaged first."
+
+
+def tally(ratings: Codes, size: int) -> Codes:
+    """From raters by items, with −1 for no rating, to each item's votes for each label."""
+    raters, items = np.nonzero(ratings >= 0)
+    cells = items * size + ratings[raters, items]
+    return np.bincount(cells, minlength=ratings.shape[1] * size).reshape(-1, size)
+
+
+def agreement(votes: Codes, design: Design) -> dict[str, Figure]:
+    """Pooled pair agreement, Fleiss' kappa and nominal alpha, from votes (items by labels).
+
+    Items with fewer than two votes are left out.
+    """
+    shared = votes.sum(axis=1) >= 2
+    votes, design = votes[shared], design[shared]
+    if not len(design):
+        names = ("pair_agreement", "fleiss_kappa", "krippendorff_alpha")
+        return dict.fromkeys(names, Figure(note=NO_OVERLAP))
+
+    patterns, cells, prior = _patterns(votes)
+    raters = patterns.sum(axis=1)
+    pairs = raters * (raters - 1)
+    agreed = (patterns * (patterns - 1)).sum(axis=1) / pairs
+
+    def pair_agreement(shares: Floats) -> Floats:
+        return ratio(shares @ (agreed * pairs), shares @ pairs).clip(0, 1)
+
+    def fleiss_kappa(shares: Floats) -> Floats:
+        chance = ((shares @ (patterns / raters[:, None])) ** 2).sum(axis=1)
+        return 1 - ratio(shares @ (1 - agreed), 1 - chance)
+
+    def alpha(shares: Floats) -> Floats:
+        per_item = shares @ raters
+        observed = shares @ (raters * (1 - agreed)) / per_item
+        expected = 1 - ((shares @ patterns / per_item[:, None]) ** 2).sum(axis=1)
+        return 1 - (1 - 1 / (len(votes) * per_item)) * ratio(observed, expected)
+
+    shares = draw_shares(cells, prior, design, scores=agreed[cells])
+    fleiss = shares.figure(fleiss_kappa, ONE_LABEL)
+    if np.ptp(raters[cells]) and not fleiss.note:
+        fleiss = replace(fleiss, note=UNEVEN)
+    return {
+        "pair_agreement": shares.figure(pair_agreement),
+        "fleiss_kappa": fleiss,
+        "krippendorff_alpha": shares.figure(alpha, ONE_LABEL),
+    }
+
+
+def _patterns(votes: Codes) -> tuple[Floats, Codes, Floats]:
+    """The distinct rows of votes, which of them each item has, and their pseudo-counts.
+
+    For every ordered pair of labels, one pseudo-item has half of its raters give the first and
+    half the second. With two raters, these are the cells of a confusion table.
+    """
+    raters = int(np.median(votes.sum(axis=1)))
+    one = np.eye(votes.shape[1], dtype=np.intp)
+    imagined = (one[:, None] * (raters - raters // 2) + one * (raters // 2)).reshape(-1, len(one))
+    patterns, cells = np.unique(np.vstack([votes, imagined]), axis=0, return_inverse=True)
+    prior = np.bincount(cells[len(votes) :], minlength=len(patterns))
+    return patterns.astype(float), cells[: len(votes)], prior.astype(float)

@@ -1,0 +1,60 @@
+"""Whether stated confidence matches how often a verdict is right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.stats.design import Design
+from app.stats.dirichlet import NO_ITEMS, draw_shares
+from app.stats.figure import Codes, Figure, Flags, Floats
+from app.stats.proportion import proportion
+
+
+@dataclass(frozen=True, slots=True)
+class Bin:
+    low: float
+    high: float
+    count: int
+    confidence: float | None
+    accuracy: Figure
+
+
+def reliability(confidence: Floats, right: Flags, design: Design, n_bins: int) -> list[Bin]:
+    """Bins of equal width. An inner edge belongs to the bin on its right, and 1 to the last."""
+    places = _bin_of(confidence, n_bins)
+    bins = []
+    for place in range(n_bins):
+        inside = places == place
+        part = design[inside]
+        mean = part.mean(confidence[inside]) if len(part) else None
+        accuracy = proportion(right[inside], part)
+        bins.append(Bin(place / n_bins, (place + 1) / n_bins, len(part), mean, accuracy))
+    return bins
+
+
+def calibration_errors(
+    confidence: Floats, right: Flags, design: Design, n_bins: int
+) -> dict[str, Figure]:
+    """ECE, the mean gap between a bin's confidence and its accuracy, and the Brier score."""
+    if not len(design):
+        return dict.fromkeys(("ece", "brier"), Figure(note=NO_ITEMS))
+    levels, level = np.unique(confidence, return_inverse=True)
+    stated = np.repeat(levels, 2)
+    errors = stated - np.tile([0, 1], len(levels))
+    shares = draw_shares(2 * level + right, np.ones(len(stated)), design, scores=right)
+
+    by_bin = np.eye(n_bins)[_bin_of(stated, n_bins)] * errors[:, None]
+    gaps = shares.observed @ by_bin
+    ece = min(1.0, float(np.abs(gaps).sum()))
+    # Noise only ever adds to ECE, so its own quantiles would never reach a true 0. It can be off
+    # by no more than the bins' gaps are together, which gives an interval that can.
+    reach = float(np.quantile(np.abs(shares.draws @ by_bin - gaps).sum(axis=1), 0.95))
+    return {
+        "ece": design.figure(ece, max(0.0, ece - reach), min(1.0, ece + reach)),
+        "brier": shares.figure(lambda cells: cells @ errors**2),
+    }
+
+
+def _bin_of(confidence: Floats, n_bins: int) -> Codes:
+    # Rounded first, since 0.58 * 50 falls just short of 29.
+    return np.minimum(np.round(confidence * n_bins, 9).astype(np.intp), n_bins - 1)

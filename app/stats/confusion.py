@@ -1,0 +1,98 @@
+"""Two raters who each give one label an item. Rows are the reference; columns are compared."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from app.stats.design import Design
+from app.stats.dirichlet import NO_ITEMS, Shares, draw_shares
+from app.stats.figure import Codes, Figure, Floats, ratio
+from app.stats.proportion import proportion
+
+ONE_LABEL = "Only one label was ever given, so agreement cannot be told from chance."
+
+
+@dataclass(frozen=True)
+class Confusion:
+    rows: Codes
+    columns: Codes
+    size: int
+    """The number of labels. Each item has a code below it on both sides."""
+    design: Design
+    stratified_on_columns: bool = False
+
+    @property
+    def counts(self) -> list[list[int]]:
+        """Plain counts, without weights."""
+        counts = np.bincount(self._cells, minlength=self.size**2)
+        return [row.tolist() for row in counts.reshape(self.size, self.size)]
+
+    def accuracy(self) -> Figure:
+        return proportion(self.rows == self.columns, self.design)
+
+    def cohen_kappa(self) -> Figure:
+        """(observed − chance agreement) / (1 − chance agreement), from −1 to 1."""
+
+        def kappa(shares: Floats) -> Floats:
+            agreed, rows, columns = self._margins(shares)
+            chance = (rows * columns).sum(axis=1)
+            return ratio(agreed.sum(axis=1) - chance, 1 - chance).clip(-1, 1)
+
+        return self._shares.figure(kappa, ONE_LABEL)
+
+    def macro_f1(self) -> Figure:
+        """The mean F1 of the labels that either side gave."""
+        present = np.union1d(self.rows, self.columns)
+
+        def mean_f1(shares: Floats) -> Floats:
+            agreed, rows, columns = self._margins(shares)
+            return np.asarray(ratio(2 * agreed, rows + columns)[:, present].mean(axis=1))
+
+        return self._shares.figure(mean_f1)
+
+    def label_scores(self, label: int) -> dict[str, Figure]:
+        """Precision, recall and F1 of one label against the rest, each with its own n.
+
+        The draws are from that two-by-two table: in the full one, a rare label among many would
+        get too small a part of the pseudo-items to widen its interval.
+        """
+        wanted, given = self.rows == label, self.columns == label
+        shares = replace(
+            self, rows=wanted.astype(np.intp), columns=given.astype(np.intp), size=2
+        )._shares
+
+        def score(misses: list[float], n: int, why_undefined: str) -> Figure:
+            if not n:
+                return Figure(note=why_undefined if len(self.design) else NO_ITEMS)
+            found = shares.figure(lambda cells: ratio(cells[:, 3], cells[:, 3] + cells @ misses))
+            return replace(found, n=n)
+
+        return {
+            "precision": score([0, 1, 0, 0], int(given.sum()), "The judge never gave this label."),
+            "recall": score([0, 0, 1, 0], int(wanted.sum()), "This label is never the gold."),
+            "f1": score([0, 0.5, 0.5, 0], int((wanted | given).sum()), "Nobody gave this label."),
+        }
+
+    @property
+    def _cells(self) -> Codes:
+        return self.rows * self.size + self.columns
+
+    @cached_property
+    def _shares(self) -> Shares:
+        columns = np.tile(np.arange(self.size), self.size)
+        return draw_shares(
+            self._cells,
+            np.ones(self.size**2),
+            self.design,
+            scores=self.rows == self.columns,
+            fixed=columns if self.stratified_on_columns else None,
+        )
+
+    def _margins(self, shares: Floats) -> tuple[Floats, Floats, Floats]:
+        tables = shares.reshape(-1, self.size, self.size)
+        return (
+            np.einsum("dii->di", tables),
+            np.einsum("dij->di", tables),
+            np.einsum("dij->dj", tables),
+        )

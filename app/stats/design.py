@@ -1,0 +1,109 @@
+"""How items came to be in a sample: their strata, weights and groups."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from app.stats.figure import Codes, Figure, Flags, Floats
+
+Z = float(ndtri(0.975))
+
+
+@dataclass(frozen=True)
+class Design:
+    """One entry per item. Items of one stratum share a weight."""
+
+    strata: Codes
+    weights: Floats
+    groups: Codes
+    gap: str | None = None
+    """Says which part of the population has no item here. Every figure repeats it."""
+
+    @classmethod
+    def simple(cls, n: int) -> Self:
+        """Independent items, all drawn with the same probability."""
+        return cls(np.zeros(n, np.intp), np.ones(n), np.arange(n))
+
+    @classmethod
+    def stratified(
+        cls,
+        strata: Sequence[str],
+        sizes: Mapping[str, int],
+        groups: Sequence[Hashable] | None = None,
+    ) -> Self:
+        """Weights each item by its stratum's size over the number of items here from it."""
+        codes = _encode(strata)
+        weights = np.array([sizes[name] for name in strata]) / np.bincount(codes)[codes]
+        clusters = np.arange(len(codes)) if groups is None else _encode(groups)
+        return cls(codes, weights, clusters, _describe_gap(set(strata), sizes))
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, chosen: Flags) -> Self:
+        """Some of the items, with the weights that they had."""
+        return replace(
+            self,
+            strata=self.strata[chosen],
+            weights=self.weights[chosen],
+            groups=self.groups[chosen],
+        )
+
+    @cached_property
+    def group_count(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.groups)))
+
+    @property
+    def is_one_group(self) -> bool:
+        return self.group_count == 1 < len(self)
+
+    @property
+    def is_stratified(self) -> bool:
+        return bool((self.strata != self.strata[:1]).any())
+
+    @property
+    def critical_value(self) -> float:
+        """z for independent items; t for groups, whose variance is itself estimated."""
+        if 1 < self.group_count < len(self):
+            return float(stdtrit(self.group_count - 1, 0.975))
+        return Z
+
+    def mean(self, scores: Floats | Flags) -> float:
+        return float((self.weights * scores).sum() / self.weights.sum())
+
+    def effective_size(self, scores: Floats | Flags) -> float:
+        """How many independent items would measure the mean score as well as these groups do."""
+        n, count = len(self), self.group_count
+        if count in (1, n):
+            return count
+        residuals = self.weights / self.weights.mean() * (scores - self.mean(scores))
+        between = (np.bincount(self.groups, residuals) ** 2).sum() * count / (count - 1)
+        if between < 1e-12:
+            return count
+        return float(n * min(1, (residuals**2).sum() / between))
+
+    def figure(self, value: float, low: float, high: float) -> Figure:
+        """The interval is stretched to hold the estimate."""
+        if self.is_one_group:
+            note = "These items all belong to one group, so no interval can be given."
+            return Figure(value, n=len(self), note=note)
+        return Figure(value, min(low, value), max(high, value), len(self), self.gap)
+
+
+def _encode(names: Sequence[Hashable]) -> Codes:
+    codes: dict[Hashable, int] = {}
+    return np.array([codes.setdefault(name, len(codes)) for name in names], np.intp)
+
+
+def _describe_gap(seen: set[str], sizes: Mapping[str, int]) -> str | None:
+    unseen = [size for name, size in sizes.items() if size and name not in seen]
+    if not (seen and unseen):
+        return None
+    return (
+        f"No label comes from {len(unseen)} of the {len(seen) + len(unseen)} strata "
+        f"({sum(unseen):,} of {sum(sizes.values()):,} items), so figures describe only the rest."
+    )
