@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint
+
+run: .venv/.installed
+	$(BIN)/blindcal serve config.yaml $(ARGS)
+
+test: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'Blindcal needs Python 3.11 or newer. Name one: make PYTHON=python3.12'; exit 1; }
+	$(PYTHON) -m venv .venv
+
+# Compiling every dependency up front would make the first start slower, not faster.
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --no-compile --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable '.[dev]'
+	@touch .venv/.installed $@
