@@ -1,0 +1,35 @@
+# A study that needs no key and no network. Paths are relative to this file.
+annotation_task_name: "Demo: product reviews"
+task_description: >-
+  Can two very small models tell a happy customer from an unhappy one? Label 20 made-up reviews
+  to find out. The judges' replies were recorded from SmolLM2-360M-Instruct and
+  SmolLM2-135M-Instruct under Ollama, five for each review (k = 5), so no model is called now.
+
+data_files: [items.csv]
+item_properties:
+  id_key: id
+  text_key: text
+  slice_keys: [style] # plain, negation, mixed, sarcasm or implied; hidden from people and judges
+
+annotation_schemes:
+  - annotation_type: radio
+    name: sentiment
+    description: Is this review positive or negative overall?
+    guidelines: Go by what the writer means. If a review is mixed, choose the side that it ends up on.
+    labels: [positive, negative]
+
+judge_calibration:
+  recorded: [replies.jsonl]
+
+  # To add a live judge, uncomment `models` and one of its entries, and name a model that you have.
+  # models:
+  #   - endpoint_type: ollama
+  #     model: your-model
+  #     temperature: 0.7
+  #   - endpoint_type: openai # or any server that speaks its protocol
+  #     model: your-model
+  #     base_url: https://api.openai.com/v1
+  #     api_key: ${OPENAI_API_KEY}
+
+  k_samples: 5
+  sampling: {strategy: random, sample_size: 20, seed: 42}
