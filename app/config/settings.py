@@ -1,6 +1,7 @@
 """Everything that defines a run."""
 
 from collections import Counter
+from pathlib import PureWindowsPath
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -24,6 +25,10 @@ class ItemProperties(StrictModel):
     @property
     def shown_keys(self) -> list[str]:
         return [self.text_key, *self.context_keys]
+
+    @property
+    def grouping_keys(self) -> list[str]:
+        return [*self.system_keys, *self.slice_keys, *filter(None, [self.group_key])]
 
     @model_validator(mode="after")
     def _systems_stay_hidden(self) -> Self:
@@ -75,6 +80,13 @@ class OutputFiles(StrictModel):
     labels: Name = "llm_labels.jsonl"
     report_json: Name = "report.json"
     report_html: Name = "report.html"
+
+    @model_validator(mode="after")
+    def _three_plain_names(self) -> Self:
+        names = {self.labels, self.report_json, self.report_html}
+        if len(names) < 3 or any(PureWindowsPath(name).name != name for name in names):
+            raise ValueError("Give three different file names, without folders; dir sets those.")
+        return self
 
 
 class Output(StrictModel):

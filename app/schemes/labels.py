@@ -26,6 +26,8 @@ def fold(text: str) -> str:
 
 
 def describe(labels: list[Label]) -> str:
+    if not any(label.tooltip or "," in label.name for label in labels):
+        return ", ".join(label.name for label in labels)
     return "\n".join(
         f"- {label.name}: {label.tooltip}" if label.tooltip else f"- {label.name}"
         for label in labels

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from app.digest import digest
 
 Choice = TypeVar("Choice", bound=Hashable)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Vote:
     """What one reply says: a label, or why it gives none."""
 
@@ -18,7 +18,7 @@ class Vote:
     unreadable: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Verdict:
     """A judge's votes on one item, reduced. Without a readable vote it has no label."""
 
@@ -27,6 +27,13 @@ class Verdict:
     confidence: float | None = None
     split: bool = False
     per_label_confidence: dict[str, float] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"votes": [vars(vote) for vote in self.votes]}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"votes": [Vote(**vote) for vote in stored["votes"]]})
 
 
 def most_common(choices: Iterable[Choice]) -> list[Choice]:

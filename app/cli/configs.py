@@ -1,0 +1,25 @@
+"""Loading a config file, as `check`, `run` and `serve` all do."""
+
+import os
+from pathlib import Path
+
+import click
+
+from app.config.loading import load_config
+from app.runs.inputs import Inputs, read_inputs
+
+OPERATOR = "command line"
+
+
+def load_inputs(config: Path) -> Inputs:
+    inputs = read_inputs(load_config(config), config.parent)
+    for warning in inputs.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    return inputs
+
+
+def default_output_dir(inputs: Inputs) -> Path:
+    """Beside the config or, where that folder is read-only, in the working folder."""
+    folder = inputs.folder
+    is_writable = folder.stat().st_mode & 0o222 and os.access(folder, os.W_OK)
+    return (folder if is_writable else Path.cwd()) / inputs.settings.judge_calibration.output.dir

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("config", type=Path)
+@click.option("--out", type=Path, metavar="DIR", help="Where to write the three output files.")
+def run(config: Path, out: Path | None) -> None:
+    """Run CONFIG without a browser: judge, sample and, given labels, report.
+
+    The same config resumes the same run. A changed one starts a new run in the same study.
+    """
+    from app.cli.configs import OPERATOR, default_output_dir, load_inputs
+    from app.cli.terminal import show_outcome, watch_judges
+    from app.environment import Environment
+    from app.runs.services import Services
+    from app.runs.setup import create_run
+    from app.runs.unattended import conclude, generate
+
+    inputs = load_inputs(config)
+    services = Services.open(Environment.read())
+    run_id = create_run(services, inputs, OPERATOR, out or default_output_dir(inputs))
+    del inputs  # a large study's items need not stay in memory while judges work
+    watch_judges(generate(services, run_id, OPERATOR))
+    show_outcome(conclude(services, run_id, OPERATOR), config)

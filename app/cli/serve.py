@@ -1,0 +1,50 @@
+import signal
+from pathlib import Path
+
+import click
+
+from app.errors import BlindcalError
+
+THREADS = 8
+
+
+@click.command()
+@click.argument("config", type=Path, required=False)
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to others.")
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+def serve(config: Path | None, host: str, port: int) -> None:
+    """Serve the web app, with CONFIG's study if one is given.
+
+    A run that would pay for calls waits for an admin to press Start.
+    """
+    from waitress import create_server
+
+    from app.accounts.invitations import first_admin_token, link
+    from app.cli.configs import OPERATOR, default_output_dir, load_inputs
+    from app.environment import Environment
+    from app.runs.lifecycle import start_if_free
+    from app.runs.services import Services
+    from app.runs.setup import create_run
+    from app.runs.worker import Worker
+    from app.web.factory import create_app
+
+    inputs = load_inputs(config) if config else None
+    own_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    services = Services.open(Environment.read(default_base_url=f"http://{own_host}:{port}"))
+    try:
+        server = create_server(create_app(services), host=host, port=port, threads=THREADS)
+    except (OSError, ValueError) as error:
+        raise BlindcalError(f"Cannot listen on {host}:{port} ({error}). Try --port.") from None
+    if inputs:
+        run_id = create_run(services, inputs, OPERATOR, default_output_dir(inputs))
+        start_if_free(services, run_id, OPERATOR)
+    del inputs
+    with services.database.write() as session:
+        token = first_admin_token(session)
+    click.echo(f"Blindcal is at {services.environment.base_url}")
+    if token:
+        click.echo("Create the admin account with this link. It works once:")
+        click.echo(link(services.environment.base_url, token))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with Worker(services):
+        server.run()

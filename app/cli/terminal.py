@@ -1,0 +1,71 @@
+"""How a run looks in the terminal."""
+
+import shlex
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TextColumn,
+    TimeRemainingColumn,
+)
+from rich.table import Table
+
+from app.judging.progress import JudgeProgress
+from app.runs.unattended import Outcome
+
+
+def watch_judges(updates: Generator[list[JudgeProgress]]) -> None:
+    bars = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn("{task.fields[failed]} failed"),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        refresh_per_second=2,
+    )
+    tasks: dict[int, TaskID] = {}
+    with closing(updates), bars:
+        for judges in updates:
+            for judge in judges:
+                job = judge.job
+                if job.id not in tasks:
+                    tasks[job.id] = bars.add_task(job.name, total=job.calls, failed=0)
+                bars.update(tasks[job.id], completed=job.answered, failed=judge.failed)
+
+
+def show_outcome(outcome: Outcome, config: Path) -> None:
+    run, labelling = outcome.run, outcome.labelling
+    click.echo(f"{run.study.name}, run {run.number}: {run.phase}")
+    if outcome.report:
+        show_headlines(outcome.report)
+        files = run.settings.judge_calibration.output.files
+        click.echo(f"Report: {outcome.folder / files.report_html}")
+        click.echo(f"Beside it: {files.report_json} and {files.labels}")
+    if not labelling.complete:
+        click.echo(
+            f"People have given {labelling.done:,} of {labelling.wanted:,} labels. To label, run\n"
+            f"  blindcal serve {shlex.quote(str(config))}\n"
+            "and open /annotate, or list files of labels under judge_calibration.human.labels."
+        )
+
+
+def show_headlines(report: dict[str, Any]) -> None:
+    from app.report.summary import headline_rows
+
+    if rows := headline_rows(report):
+        table = Table(*rows[0], box=None)
+        for row in rows:
+            table.add_row(*row.values())
+        console = Console(markup=False, emoji=False)
+        if not console.is_terminal:
+            console.width = 200  # a log has no edge to wrap at
+        console.print(table)

@@ -1,0 +1,35 @@
+import click
+
+from app.errors import InputError
+
+
+@click.group()
+def user() -> None:
+    """Manage the people who can sign in."""
+
+
+@user.command()
+@click.argument("name")
+@click.option("--role", required=True, type=click.Choice(["admin", "annotator", "researcher"]))
+@click.option(
+    "--study", "studies", multiple=True, help="Repeatable. Default: every existing study."
+)
+def add(name: str, role: str, studies: tuple[str, ...]) -> None:
+    """Invite NAME, and print their single-use link as the last line."""
+    from sqlalchemy import select
+
+    from app.accounts.invitations import invite, link
+    from app.accounts.models import Role
+    from app.environment import Environment
+    from app.runs.services import Services
+    from app.studies.models import Study
+
+    services = Services.open(Environment.read())
+    with services.database.write() as session:
+        known = dict(session.execute(select(Study.name, Study.id)).all())
+        if unknown := [study for study in studies if study not in known]:
+            there = ", ".join(known) or "none yet"
+            raise InputError(f"There is no study named “{unknown[0]}”. Studies: {there}.")
+        token = invite(session, name, Role(role), [known[study] for study in studies or known])
+    click.echo(f"Send {name} this link. It works once:")
+    click.echo(link(services.environment.base_url, token))

@@ -1,0 +1,90 @@
+"""A batch asks which of its calls are missing, and makes those. Replies are the checkpoint."""
+
+import time
+from collections import deque
+from dataclasses import asdict
+from queue import SimpleQueue
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from app.db.base import insert_new
+from app.db.database import Database
+from app.errors import BlindcalError
+from app.judging.caller import Call, Caller, Outcome
+from app.judging.faults import CallError
+from app.judging.jobs import halt, replies_to_asks
+from app.judging.judge import Judge
+from app.judging.models import Ask, Failure, Job, Reply
+from app.schemes.content import Content
+from app.studies.models import Item, SchemeVersion
+
+COMMIT_EVERY_SECONDS = 0.1
+CALLS_PER_SLOT = 4
+MIN_CALLS = 64
+
+
+def owed_batches(session: Session, job: Job) -> list[range]:
+    """The positions of the asks in each batch that has a call still to make."""
+    size = max(max(CALLS_PER_SLOT * job.judge_settings.max_concurrency, MIN_CALLS) // job.k, 1)
+    answered = select(func.count()).where(replies_to_asks(job)).scalar_subquery()
+    owing = select(Ask.position // size).distinct()
+    numbers = session.scalars(
+        owing.where(Ask.job_id == job.id, Ask.position.is_not(None), answered < job.k)
+    )
+    return [range(number * size, (number + 1) * size) for number in sorted(map(int, numbers))]
+
+
+def run_batch(database: Database, job: Job, caller: Caller, positions: range) -> None:
+    with database.read() as session:
+        calls = _missing_calls(session, job, caller.judge, positions)
+    outcomes: SimpleQueue[Outcome] = SimpleQueue()
+    pending = deque(caller.submit(call, outcomes) for call in calls)
+    finished = []
+    while pending:
+        time.sleep(COMMIT_EVERY_SECONDS)
+        while pending and pending[0].done():
+            finished.append(pending.popleft())
+        if arrived := [outcomes.get() for _ in range(outcomes.qsize())]:
+            with database.write() as session:
+                _save(session, job, arrived)
+                if caller.problem:
+                    halt(session, job.id, caller.problem)
+    for future in finished:
+        future.result()  # a bug in one call surfaces only after every other reply is safe
+
+
+def _missing_calls(session: Session, job: Job, judge: Judge, positions: range) -> list[Call]:
+    in_batch = (Ask.job_id == job.id, Ask.position.between(positions.start, positions.stop - 1))
+    replies = select(Ask.request_hash, Reply.sample).join(Reply, replies_to_asks(job))
+    answered = set(session.execute(replies.where(*in_batch)))
+    asks = session.execute(
+        select(Ask.request_hash, Ask.scheme_id, Item.content)
+        .join(Item, Item.id == Ask.item_id)
+        .where(*in_batch)
+        .order_by(Ask.position)
+    ).all()
+    scheme_ids = {ask.scheme_id for ask in asks}
+    schemes = {each: session.get_one(SchemeVersion, each).scheme for each in scheme_ids}
+    calls = []
+    for ask in asks:
+        question = judge.question(schemes[ask.scheme_id], Content.from_json(ask.content))
+        if question.request_hash != ask.request_hash:
+            raise BlindcalError("An upgrade changed this judge's prompt. Start a new run.")
+        samples = [n for n in range(job.k) if (ask.request_hash, n) not in answered]
+        calls += [Call(question, sample) for sample in samples]
+    return calls
+
+
+def _save(session: Session, job: Job, outcomes: list[Outcome]) -> None:
+    replies, failures = [], []
+    for outcome in outcomes:
+        key = {"request_hash": outcome.call.question.request_hash, "sample": outcome.call.sample}
+        if isinstance(outcome.result, CallError):
+            failures.append(key | {"job_id": job.id, "message": str(outcome.result)})
+        else:
+            made = {"fingerprint": job.fingerprint, "seconds": outcome.seconds}
+            replies.append(key | made | asdict(outcome.result))
+    insert_new(session, Reply, replies)
+    insert_new(session, Failure, failures)
+    session.execute(update(Job).filter_by(id=job.id).values(answered=Job.answered + len(replies)))

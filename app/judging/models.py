@@ -1,0 +1,120 @@
+import secrets
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.config.judges import JudgeSettings
+from app.db.base import Base, CreatedAt, Id
+
+
+class Status(StrEnum):
+    PLANNED = "planned"
+    WAITING = "waiting"
+    RUNNING = "running"
+    FAILED = "failed"
+    DONE = "done"
+
+
+class Job(Base):
+    """One judge's work in one run. It goes in rounds; each tries every call still owed."""
+
+    __tablename__ = "jobs"
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    run_id: Mapped[int] = mapped_column(index=True)
+    name: Mapped[str]
+    fingerprint: Mapped[str]
+    settings: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """None for recorded verdicts."""
+    k: Mapped[int]
+    status: Mapped[str] = mapped_column(default=Status.PLANNED)
+    problem: Mapped[str | None]
+    calls: Mapped[int] = mapped_column(default=0)
+    answered: Mapped[int] = mapped_column(default=0)
+
+    busy_with: Mapped[str | None] = mapped_column(unique=True)
+    """The fingerprint, during a round. Being unique, it stops two runs paying for one call."""
+    round_id: Mapped[str] = mapped_column(default=secrets.token_hex)
+    round_began_at: Mapped[datetime | None]
+    answered_before_round: Mapped[int] = mapped_column(default=0)
+
+    @property
+    def judge_settings(self) -> JudgeSettings:
+        return JudgeSettings.model_validate(self.settings)
+
+    @property
+    def owed(self) -> int:
+        return max(self.calls - self.answered, 0)
+
+
+class Ask(Base):
+    """One request that a job puts to its judge k times."""
+
+    __tablename__ = "asks"
+    __table_args__ = (Index(None, "job_id", "position"),)
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    item_id: Mapped[int] = mapped_column(primary_key=True)
+    scheme_id: Mapped[int] = mapped_column(primary_key=True)
+    pair_order: Mapped[str] = mapped_column(primary_key=True)
+    request_hash: Mapped[str]
+    position: Mapped[int | None]
+    """None where an earlier item makes the very same request, whose replies it shares."""
+
+
+class Reply(Base):
+    """What one call returned. Replies belong to no run, so every run can reuse them."""
+
+    __tablename__ = "replies"
+
+    fingerprint: Mapped[str] = mapped_column(primary_key=True)
+    request_hash: Mapped[str] = mapped_column(primary_key=True)
+    sample: Mapped[int] = mapped_column(primary_key=True)
+    attempt: Mapped[int] = mapped_column(primary_key=True, default=0)
+    # JSON, because PostgreSQL's text cannot hold every character that a model can emit.
+    text: Mapped[str] = mapped_column(JSON)
+    finish: Mapped[str]
+    recorded_vote: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    served_model: Mapped[str | None]
+    input_tokens: Mapped[int | None]
+    output_tokens: Mapped[int | None]
+    seconds: Mapped[float | None]
+    created_at: Mapped[CreatedAt]
+
+
+class Failure(Base):
+    """A call that got no reply in the job's latest round. It is not a vote: it stays owed."""
+
+    __tablename__ = "failures"
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    request_hash: Mapped[str] = mapped_column(primary_key=True)
+    sample: Mapped[int] = mapped_column(primary_key=True)
+    message: Mapped[str]
+
+
+class StoredVerdict(Base):
+    """A verdict with its votes, fixed when generation ends."""
+
+    __tablename__ = "verdicts"
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    item_id: Mapped[int] = mapped_column(primary_key=True)
+    scheme_id: Mapped[int] = mapped_column(primary_key=True)
+    verdict: Mapped[dict[str, Any]]
+
+
+class WorkerLease(Base):
+    """A worker's heartbeat. When it stops, another worker takes over its batches."""
+
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    host: Mapped[str]
+    pid: Mapped[int]
+    beats: Mapped[int] = mapped_column(default=0)
+    left: Mapped[bool] = mapped_column(default=False)

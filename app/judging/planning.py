@@ -1,0 +1,98 @@
+"""Lays out a run's jobs: which judge is asked what."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from app.db.base import insert_new
+from app.digest import digest
+from app.judging.jobs import count_answered
+from app.judging.judge import Judge
+from app.judging.models import Ask, Job, Reply
+from app.judging.providers.base import Finish
+from app.judging.recorded import RecordedJudge
+from app.schemes.base import Scheme
+from app.studies.reading import ItemRecord
+
+
+@dataclass(frozen=True)
+class Plan:
+    study_id: int
+    run_id: int
+    items: Mapping[int, ItemRecord]
+    schemes: Mapping[int, Scheme]
+
+    def add_live(self, session: Session, judge: Judge, k: int) -> None:
+        settings = judge.settings.model_dump(mode="json")
+        job = self._add_job(session, judge.settings.name, judge.fingerprint, k, settings)
+        requests: set[str] = set()
+
+        def asks() -> Iterator[dict[str, Any]]:
+            for item_id, item in self.items.items():
+                for scheme_id, scheme in self.schemes.items():
+                    request_hash = judge.question(scheme, item.content).request_hash
+                    position = None if request_hash in requests else len(requests)
+                    requests.add(request_hash)
+                    yield _ask(job, item_id, scheme_id, "", request_hash, position)
+
+        insert_new(session, Ask, asks())
+        job.calls = len(requests) * k
+        job.answered = count_answered(session, job)
+
+    def add_recorded(self, session: Session, name: str, judge: RecordedJudge) -> None:
+        k = 1 + max(slot.sample for slot in judge.replies)
+        job = self._add_job(session, name, judge.fingerprint(name), k, None)
+        item_ids = {item.key: item_id for item_id, item in self.items.items()}
+        scheme_ids = {scheme.name: scheme_id for scheme_id, scheme in self.schemes.items()}
+        asks: dict[str, dict[str, Any]] = {}
+        replies = []
+        for (key, scheme, order, sample), reply in judge.replies.items():
+            if key not in item_ids or scheme not in scheme_ids:
+                continue
+            request_hash = digest(key, scheme, order)
+            if request_hash not in asks:
+                ask = _ask(job, item_ids[key], scheme_ids[scheme], order, request_hash, len(asks))
+                asks[request_hash] = ask
+            replies.append(
+                {
+                    "fingerprint": job.fingerprint,
+                    "request_hash": request_hash,
+                    "sample": sample,
+                    "text": reply.text,
+                    "finish": Finish.COMPLETE,
+                    "recorded_vote": reply.vote,
+                }
+            )
+        insert_new(session, Ask, asks.values())
+        insert_new(session, Reply, replies)
+        job.calls = job.answered = len(replies)
+
+    def _add_job(
+        self, session: Session, name: str, fingerprint: str, k: int, settings: dict[str, Any] | None
+    ) -> Job:
+        job = Job(
+            study_id=self.study_id,
+            run_id=self.run_id,
+            name=name,
+            fingerprint=fingerprint,
+            k=k,
+            settings=settings,
+        )
+        session.add(job)
+        session.flush()
+        return job
+
+
+def _ask(
+    job: Job, item_id: int, scheme_id: int, order: str, request_hash: str, position: int | None
+) -> dict[str, Any]:
+    return {
+        "job_id": job.id,
+        "item_id": item_id,
+        "scheme_id": scheme_id,
+        "pair_order": order,
+        "request_hash": request_hash,
+        "position": position,
+    }

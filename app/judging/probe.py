@@ -1,0 +1,44 @@
+"""Tests key, model and parameters together, with one tiny generation that shows no real item."""
+
+from contextlib import closing
+from dataclasses import dataclass
+
+from app.config.judges import JudgeSettings
+from app.errors import InputError
+from app.judging.endpoint import Endpoint
+from app.judging.faults import CallError
+from app.judging.judge import Judge
+from app.judging.keyring import Keyring
+from app.judging.verdicts import read_vote
+from app.schemes.base import Scheme
+from app.schemes.content import Content
+
+MADE_UP_ITEM = Content("The parcel came on Tuesday, as promised.")
+PATIENCE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Probe:
+    ok: bool
+    message: str
+
+
+def probe(
+    settings: JudgeSettings, shared_prompt: str | None, scheme: Scheme, keyring: Keyring
+) -> Probe:
+    impatient = settings.model_copy(update={"timeout": min(settings.timeout, PATIENCE_SECONDS)})
+    judge = Judge.from_settings(impatient, shared_prompt)
+    try:
+        with closing(Endpoint(judge, keyring.key_for(settings))) as endpoint:
+            reply = endpoint.ask(judge.question(scheme, MADE_UP_ITEM), seed=0)
+    except (CallError, InputError) as error:
+        return Probe(False, str(error))
+    model = reply.served_model or settings.model
+    vote = read_vote(scheme, MADE_UP_ITEM, reply.text, reply.finish)
+    if vote.unreadable:
+        return Probe(
+            False,
+            f"{model} answered, but its reply could not be read ({vote.unreadable}): "
+            f"“{reply.text[:200]}”. Raise the token limit, or change the prompt.",
+        )
+    return Probe(True, f"Connected. {model} answered a made-up item, and its reply was readable.")

@@ -1,0 +1,12 @@
+"""One small adapter for each kind of endpoint."""
+
+from app.config.judges import EndpointType, JudgeSettings
+from app.judging.providers.base import Provider
+from app.judging.providers.ollama import Ollama
+from app.judging.providers.openai import OpenAI
+
+PROVIDERS: dict[EndpointType, Provider] = {"openai": OpenAI(), "ollama": Ollama()}
+
+
+def address_of(judge: JudgeSettings) -> str:
+    return judge.base_url or PROVIDERS[judge.endpoint_type].default_base_url

@@ -1,0 +1,93 @@
+"""Verdicts that were made elsewhere. They are stored as replies, and reduced like any others."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from app.digest import digest
+from app.errors import listing
+from app.files.tables import Table, as_text
+from app.schemes.base import Scheme
+from app.schemes.content import Content
+
+MAX_SAMPLE_NUMBER = 1_000_000
+
+
+class Slot(NamedTuple):
+    item_key: str
+    scheme: str
+    order: str
+    sample: int
+
+
+class RecordedReply(NamedTuple):
+    text: str
+    vote: dict[str, Any] | None
+    """None where the row has no label, so that its text is read as a live reply would be."""
+
+
+@dataclass
+class RecordedJudge:
+    replies: dict[Slot, RecordedReply] = field(default_factory=dict)
+
+    def fingerprint(self, name: str) -> str:
+        return digest(name, sorted(self.replies.items()))
+
+
+def read_recorded(
+    tables: Sequence[Table], contents: Mapping[str, Content], schemes: Sequence[Scheme]
+) -> dict[str, RecordedJudge]:
+    """The judges in these files, by name."""
+    judges: dict[str, RecordedJudge] = defaultdict(RecordedJudge)
+    by_name = {scheme.name: scheme for scheme in schemes}
+    problems = []
+    for table in tables:
+        table.require("item_id", "judge", "raw" if table.column("raw") else "label")
+        names = ("item_id", "judge", "scheme", "sample", "order", "label", "raw", "reason")
+        columns = {name: table.column(name) for name in names}
+        for row in table.rows:
+            cells = {name: row.cells[at] for name, at in columns.items() if at in row.cells}
+            try:
+                name, slot, reply = _read_row(cells, contents, by_name)
+                if judges[name].replies.setdefault(slot, reply) != reply:
+                    raise ValueError(
+                        f"{name} already has sample {slot.sample} of “{slot.item_key}”; "
+                        "number each vote in the sample column"
+                    )
+            except ValueError as problem:
+                problems.append(f"{table.where(row)}: {problem}.")
+    if problems:
+        raise listing("Some recorded verdicts need mending. Nothing was imported.", problems)
+    return dict(judges)
+
+
+def _read_row(
+    cells: dict[str, Any], contents: Mapping[str, Content], schemes: Mapping[str, Scheme]
+) -> tuple[str, Slot, RecordedReply]:
+    key, judge, scheme_name, sample = (
+        as_text(cells.get(name)).strip() for name in ("item_id", "judge", "scheme", "sample")
+    )
+    if not scheme_name and len(schemes) == 1:
+        (scheme_name,) = schemes
+    if key not in contents:
+        raise ValueError(f"no item has the id “{key}”")
+    if not judge or not judge.isprintable():
+        raise ValueError("the judge needs a name")
+    if scheme_name not in schemes:
+        raise ValueError(f"the scheme “{scheme_name}” is not one of {', '.join(schemes)}")
+    if sample and not (sample.isdecimal() and int(sample) < MAX_SAMPLE_NUMBER):
+        raise ValueError(f"the sample “{sample}” must be a small whole number, such as 0")
+    vote = _vote(cells, schemes[scheme_name], contents[key])
+    text = as_text(cells.get("raw") or cells.get("reason"))
+    return judge, Slot(key, scheme_name, "", int(sample or 0)), RecordedReply(text, vote)
+
+
+def _vote(cells: dict[str, Any], scheme: Scheme, content: Content) -> dict[str, Any] | None:
+    if "label" not in cells:
+        if "raw" not in cells:
+            raise ValueError("there is neither a label nor a raw reply")
+        return None
+    if not as_text(cells["label"]).strip():
+        return {"unreadable": "recorded without a label"}
+    return {"label": scheme.parse_answer(cells["label"], content)}

@@ -1,0 +1,178 @@
+"""Durable work through DBOS: a workflow for each round of a job, and one for each batch in it."""
+
+import threading
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowHandle
+from sqlalchemy import select
+
+from app.db.database import Database
+from app.errors import BlindcalError
+from app.judging import jobs
+from app.judging.batches import owed_batches, run_batch
+from app.judging.caller import Caller
+from app.judging.judge import Judge
+from app.judging.keyring import Keyring
+from app.judging.models import Job, Status
+
+# DBOS resumes only work of its own version, so change this only with the workflows' steps.
+WORKFLOW_VERSION = "1"
+QUEUE = "batches"
+OVERLAPPING_BATCHES = 3
+QUEUED_BATCHES = 24
+POLL_SECONDS = 0.1
+
+
+class Generator:
+    """This process's part in generation. DBOS allows one at a time."""
+
+    current: "Generator"
+
+    def __init__(self, database: Database, keyring: Keyring, worker_id: str) -> None:
+        self.database = database
+        self._keyring = keyring
+        self._rounds: dict[str, WorkflowHandle[None]] = {}
+        self._callers: dict[str, Caller] = {}
+        self._batches_at_work = 0
+        self._closing = False
+        self._state = threading.Condition()
+        self._system = _system_database(database)
+        Generator.current = self
+        DBOS(
+            config={
+                "name": "blindcal",
+                "application_version": WORKFLOW_VERSION,
+                "executor_id": worker_id,
+                "system_database_url": self._system.engine.url.render_as_string(False),
+                "log_level": "ERROR",
+            }
+        )
+        DBOS.launch()
+        DBOS.register_queue(
+            QUEUE,
+            partition_worker_concurrency=OVERLAPPING_BATCHES,
+            polling_interval_sec=POLL_SECONDS,
+        )
+
+    def tend(self) -> None:
+        """Begin the rounds that wait, and end those that are over. Any worker may, at any time."""
+        with self.database.read() as session:
+            waiting = session.scalars(select(Job.id).filter_by(status=Status.WAITING)).all()
+        for job_id in waiting:
+            with self.database.write() as session:
+                jobs.begin_round(session, job_id)
+        with self._state, self.database.read() as session:
+            busy = session.scalars(select(Job).where(Job.busy_with.is_not(None))).all()
+            self._rest_callers({job.round_id: job for job in busy})
+        self._rounds = {job.round_id: self._round(job) for job in busy}
+        for job in busy:
+            if self._rounds[job.round_id].get_status().status not in ("PENDING", "ENQUEUED"):
+                with self.database.write() as session:
+                    jobs.end_round(session, job.id, job.round_id)
+
+    def take_over(self, worker_id: str) -> None:
+        DBOS.recover_workflows([worker_id])
+
+    def close(self) -> None:
+        """Save the replies to calls in flight, and leave the rest for the next worker."""
+        with self._state:
+            self._closing = True
+            for caller in self._callers.values():
+                caller.stop()
+            self._state.wait_for(lambda: not self._batches_at_work)
+        for caller in self._callers.values():
+            caller.close()
+        DBOS.destroy()
+        self._system.close()
+
+    def work(self, round_id: str, positions: range) -> bool:
+        """Run one batch, and say whether the round should go on."""
+        with self._state:
+            self._leave_if_closing()
+            self._batches_at_work += 1
+        try:
+            return self._work(round_id, positions)
+        finally:
+            with self._state:
+                self._batches_at_work -= 1
+                self._state.notify_all()
+            self._leave_if_closing()
+
+    def _work(self, round_id: str, positions: range) -> bool:
+        with self.database.read() as session:
+            job = session.scalar(select(Job).filter_by(round_id=round_id, status=Status.RUNNING))
+        if job is None:
+            return False
+        try:
+            run_batch(self.database, job, self._caller(job), positions)
+        except BlindcalError as error:
+            with self.database.write() as session:
+                jobs.halt(session, job.id, str(error))
+        return True
+
+    def _leave_if_closing(self) -> None:
+        if self._closing:
+            raise _WorkerLeft
+
+    def _caller(self, job: Job) -> Caller:
+        with self._state:
+            self._leave_if_closing()
+            if job.round_id not in self._callers:
+                key = self._keyring.key_for(job.judge_settings)
+                self._callers[job.round_id] = Caller(Judge(job.judge_settings), key)
+            return self._callers[job.round_id]
+
+    def _rest_callers(self, busy: dict[str, Job]) -> None:
+        for round_id in list(self._callers):
+            if round_id not in busy:
+                self._callers.pop(round_id).close()
+            elif busy[round_id].status != Status.RUNNING:
+                self._callers[round_id].stop()
+
+    def _round(self, job: Job) -> WorkflowHandle[None]:
+        if job.round_id in self._rounds:
+            return self._rounds[job.round_id]
+        with SetWorkflowID(job.round_id):  # starting it again, here or elsewhere, does nothing
+            return DBOS.start_workflow(_run_round, job.id, job.round_id)
+
+
+class _WorkerLeft(BaseException):
+    """Not an Exception, so that DBOS records no result and the batch stays pending."""
+
+
+def _system_database(database: Database) -> Database:
+    """DBOS shares a PostgreSQL database. On SQLite it gets a file of its own, to spare the lock."""
+    if not database.is_sqlite:
+        return Database(database.url)
+    system = Database(f"sqlite:///{Path(str(database.engine.url.database))}-work")
+    system.engine.connect().close()  # turns WAL on, which DBOS does not
+    return system
+
+
+@DBOS.workflow(name="round", max_recovery_attempts=None)
+def _run_round(job_id: int, round_id: str) -> None:
+    queued: deque[WorkflowHandle[Any]] = deque()
+    for positions in _owed_batches(job_id):
+        if len(queued) == QUEUED_BATCHES and not _result(queued.popleft()):
+            break
+        with SetEnqueueOptions(queue_partition_key=round_id):
+            queued.append(DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions))
+    for batch in queued:
+        _result(batch)
+
+
+def _result(batch: WorkflowHandle[bool]) -> bool:
+    return batch.get_result(polling_interval_sec=POLL_SECONDS)
+
+
+@DBOS.step(name="owed_batches")
+def _owed_batches(job_id: int) -> list[range]:
+    with Generator.current.database.read() as session:
+        return owed_batches(session, session.get_one(Job, job_id))
+
+
+@DBOS.workflow(name="batch", max_recovery_attempts=None)
+def _run_batch(round_id: str, positions: range) -> bool:
+    return Generator.current.work(round_id, positions)

@@ -1,0 +1,1 @@
+"""The state machine, and the only package that coordinates the others."""

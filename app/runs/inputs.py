@@ -1,0 +1,110 @@
+"""Reads and checks every file that a run needs, before anything is stored or paid for."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from app.config.settings import JudgeCalibration, Settings
+from app.errors import InputError
+from app.files.tables import Table, read_table
+from app.judging.recorded import RecordedJudge, read_recorded
+from app.labelling.importing import ImportedLabel, read_labels
+from app.sampling.design import shuffled
+from app.studies.reading import ItemRecord, read_items
+
+
+@dataclass(frozen=True)
+class Inputs:
+    settings: Settings
+    folder: Path
+    items: list[ItemRecord]
+    recorded: dict[str, RecordedJudge]
+    labels: list[ImportedLabel]
+    notes: list[str]
+    """What was understood of each file."""
+
+    @cached_property
+    def labelled_keys(self) -> set[str]:
+        return {label.item_key for label in self.labels} & {item.key for item in self.items}
+
+    @property
+    def sample_size(self) -> int:
+        calibration = self.settings.judge_calibration
+        if calibration.labels_are_the_sample:
+            return len(self.labelled_keys)
+        if calibration.design.strategy == "all":
+            return len(self.items)
+        return min(calibration.design.sample_size, len(self.items))
+
+    @property
+    def judged_count(self) -> int:
+        return self.sample_size if self.settings.judge_calibration.sample_only else len(self.items)
+
+    @property
+    def calls(self) -> dict[str, int]:
+        """By judge, before any stored reply is reused."""
+        return self._calls(self.judged_count)
+
+    @property
+    def calls_if_sample_only(self) -> dict[str, int]:
+        return self._calls(self.sample_size)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.settings.warnings
+
+    def _calls(self, items: int) -> dict[str, int]:
+        calibration = self.settings.judge_calibration
+        per_judge = items * len(self.settings.schemes) * calibration.k_samples
+        return {judge.name: per_judge for judge in calibration.models}
+
+
+def read_inputs(settings: Settings, folder: Path) -> Inputs:
+    """File names in the settings are relative to `folder`."""
+    calibration = settings.judge_calibration
+    if not calibration.enabled:
+        raise InputError("judge_calibration.enabled is false. Set it to true to run this study.")
+    notes: list[str] = []
+
+    def tables(names: list[str]) -> list[Table]:
+        read = [read_table(folder / name) for name in names]
+        notes.extend(
+            f"{t.name}: {len(t.rows):,} rows, {t.encoding.replace('_', '-')}" for t in read
+        )
+        return read
+
+    extra_keys = list(filter(None, [calibration.design.stratify_by]))
+    items = read_items(tables(settings.data_files), settings.item_properties, extra_keys)
+    contents = {item.key: item.content for item in items}
+    recorded = read_recorded(tables(calibration.recorded), contents, settings.annotation_schemes)
+    labels = read_labels(tables(calibration.human.labels), contents, settings.annotation_schemes)
+    asked = {scheme.name for scheme in settings.schemes}
+    labels = [label for label in labels if label.scheme in asked]
+    inputs = Inputs(settings, folder, _subset(items, calibration), recorded, labels, notes)
+    _check_together(inputs)
+    return inputs
+
+
+def _subset(items: list[ItemRecord], calibration: JudgeCalibration) -> list[ItemRecord]:
+    size = calibration.max_items or math.ceil(round(len(items) * (calibration.fraction or 1), 6))
+    if size >= len(items):
+        return items
+    kept = set(shuffled((item.key for item in items), ("subset", calibration.design.seed))[:size])
+    return [item for item in items if item.key in kept]
+
+
+def _check_together(inputs: Inputs) -> None:
+    calibration = inputs.settings.judge_calibration
+    for judge in calibration.models:
+        if judge.name in inputs.recorded:
+            raise InputError(f"A recorded judge is also named {judge.name}. Rename the live one.")
+    if not inputs.sample_size:
+        raise InputError(
+            "The label files hold no label for these items, so the sample would be empty. "
+            "Remove them, or add a sampling section to draw a sample."
+        )
+    raters = sorted({label.rater for label in inputs.labels})
+    gold_rater = calibration.human.gold_rater
+    if gold_rater and calibration.labels_are_the_sample and gold_rater not in raters:
+        raise InputError(f"gold_rater is {gold_rater}, but the raters are {', '.join(raters)}.")

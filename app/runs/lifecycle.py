@@ -1,0 +1,102 @@
+"""What happens at each move of a run. Every step is safe to repeat."""
+
+from sqlalchemy.orm import Session
+
+from app.judging import jobs
+from app.judging.models import Job, Status
+from app.judging.verdicts import settle, verdicts_of
+from app.labelling.progress import Progress, progress
+from app.labelling.queue import open_queue
+from app.runs.models import Phase, Run
+from app.runs.phases import Move, move
+from app.runs.services import Services
+from app.sampling.samples import Frame, sampled_ids
+from app.studies.storage import item_ids_by_key
+
+AUTOMATIC = "Blindcal"
+NO_VERDICT = "(no verdict)"
+
+
+def start(services: Services, run_id: int, actor: str) -> None:
+    with services.database.write() as session:
+        if move(session, run_id, Move.START, actor):
+            jobs.release(session, run_id)
+    advance(services, run_id)
+
+
+def start_if_free(services: Services, run_id: int, actor: str) -> None:
+    """Start a run that has no call to pay for."""
+    with services.database.read() as session:
+        is_free = not any(job.owed for job in jobs.jobs_of(session, run_id))
+    if is_free:
+        start(services, run_id, actor)
+
+
+def resume(services: Services, run_id: int) -> None:
+    """Try again every call that is still owed."""
+    with services.database.write() as session:
+        if session.get_one(Run, run_id).phase == Phase.GENERATING:
+            jobs.release(session, run_id)
+
+
+def advance(services: Services, run_id: int) -> None:
+    """Open labelling, if every judge is through."""
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        panel = jobs.jobs_of(session, run_id)
+    if run.phase != Phase.GENERATING or any(job.status != Status.DONE for job in panel):
+        return
+    for job in panel:
+        settle(services.database, job, run.schemes)
+    with services.database.write() as session:
+        if move(session, run_id, Move.OPEN_LABELLING, AUTOMATIC):
+            run = session.get_one(Run, run_id)
+            run.sample_id = run.sample_id or _sample_by_verdict(session, run, panel[0])
+            _open_queue(session, run)
+
+
+def open_labelling(services: Services, run_id: int, actor: str) -> None:
+    """Reopen labelling, or take the study's queue back from another run."""
+    with services.database.write() as session:
+        move(session, run_id, Move.REOPEN_LABELLING, actor)
+        run = session.get_one(Run, run_id)
+        if run.phase == Phase.HUMAN_CALIBRATION:
+            _open_queue(session, run)
+
+
+def finish(services: Services, run_id: int, actor: str) -> None:
+    with services.database.write() as session:
+        move(session, run_id, Move.FINISH, actor)
+
+
+def labelling_progress(session: Session, run: Run) -> Progress:
+    wanted = run.settings.judge_calibration.human.num_raters
+    item_ids = sampled_ids(session, run.sample_id)
+    return progress(session, item_ids, run.scheme_ids, run.label_import_id, wanted)
+
+
+def _sample_by_verdict(session: Session, run: Run, first_judge: Job) -> int:
+    scheme_id, scheme = next(iter(run.schemes.items()))
+    verdicts = verdicts_of(session, first_judge.id, scheme_id)
+    labels = {item_id: str(v.label) for item_id, v in verdicts.items() if v.label is not None}
+    item_ids = item_ids_by_key(session, run.dataset_id)
+    return Frame(run.study_id, item_ids).draw(
+        session,
+        run.settings.judge_calibration.design,
+        {key: labels.get(item_id, NO_VERDICT) for key, item_id in item_ids.items()},
+        stratified_on=(first_judge.fingerprint, scheme.name),
+    )
+
+
+def _open_queue(session: Session, run: Run) -> None:
+    calibration = run.settings.judge_calibration
+    open_queue(
+        session,
+        study_id=run.study_id,
+        ticket=run.id,
+        item_ids=sampled_ids(session, run.sample_id),
+        scheme_ids=run.scheme_ids,
+        raters_wanted=calibration.human.num_raters,
+        import_id=run.label_import_id,
+        seed=calibration.design.seed,
+    )

@@ -1,0 +1,111 @@
+"""Builds a run's reports, keeps them, and writes the output files."""
+
+import json
+import secrets
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.errors import BlindcalError, InputError
+from app.labelling.queue import close_queue
+from app.report.evidence import Evidence
+from app.report.exposure import record_exposure
+from app.report.models import Report
+from app.runs.gathering import gather
+from app.runs.lifecycle import labelling_progress
+from app.runs.models import Phase, Run
+from app.runs.phases import Move, move
+from app.runs.services import Services
+
+
+def make_report(services: Services, run_id: int, actor: str, *, close: bool = False) -> None:
+    """Build and keep a report. Closing labelling commits with it, so REPORT always has one."""
+    # NumPy, SciPy and Altair are slow to load, and most requests need none of them.
+    from app.report.build import build_report
+    from app.report.render import render_html
+
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        is_open = run.phase == Phase.HUMAN_CALIBRATION
+        if close and run.phase in (Phase.REPORT, Phase.COMPLETED):
+            return
+        if not (is_open or run.phase == Phase.REPORT):
+            raise InputError("A report can be built once the judges are through, until Finish.")
+        if not labelling_progress(session, run).labels:
+            raise InputError("Nobody has labelled an item yet, so there is nothing to compare.")
+        evidence = gather(session, run, interim=is_open and not close)
+    document = build_report(evidence)
+    html = render_html(document)
+    with services.database.write() as session:
+        if close:
+            if not move(session, run_id, Move.CLOSE_LABELLING, actor):
+                return
+            close_queue(session, run.study_id, run_id)
+        session.add(
+            Report(
+                study_id=run.study_id,
+                run_id=run_id,
+                interim=evidence.interim,
+                document=document,
+                html=html,
+            )
+        )
+    write_outputs(services, run_id, evidence)
+
+
+def latest_report(session: Session, run_id: int) -> Report | None:
+    return session.scalar(
+        select(Report).filter_by(run_id=run_id).order_by(Report.id.desc()).limit(1)
+    )
+
+
+def output_folder(services: Services, run: Run) -> Path:
+    own = services.environment.data_dir / "output" / f"study-{run.study_id}" / f"run-{run.number}"
+    return Path(run.output_dir) if run.output_dir else own
+
+
+def write_outputs(services: Services, run_id: int, evidence: Evidence | None = None) -> None:
+    """Write the latest report and the verdicts, as the operator's exposure."""
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        report = latest_report(session, run_id)
+        if report is None:
+            return
+        names = run.settings.judge_calibration.output.files
+        files = {
+            names.labels: verdicts_jsonl(evidence or gather(session, run, interim=report.interim)),
+            names.report_json: [report_json(report)],
+            names.report_html: [report.html],
+        }
+    with services.database.write() as session:
+        what = "output files written to disk"
+        record_exposure(session, study_id=run.study_id, run_id=run_id, person=None, what=what)
+    for name, pieces in files.items():
+        _write_whole(output_folder(services, run) / name, pieces)
+
+
+def report_json(report: Report) -> str:
+    return json.dumps(report.document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:
+    from app.report.verdict_lines import verdict_lines
+
+    return (json.dumps(line, ensure_ascii=False) + "\n" for line in verdict_lines(evidence))
+
+
+def _write_whole(path: Path, pieces: Iterable[str]) -> None:
+    """A reader finds the old file or the new one, never half of either."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(pieces)
+        draft.replace(path)
+    except OSError as error:
+        raise BlindcalError(
+            f"The report is saved, but {path} could not be written: {error.strerror}. "
+            "Choose another folder with --out or output.dir."
+        ) from None

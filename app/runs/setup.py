@@ -1,0 +1,134 @@
+"""Turns checked inputs into a run, in one transaction."""
+
+from collections.abc import Callable
+from pathlib import Path, PurePath
+from typing import Any
+
+import yaml
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.config.judges import ADJUSTABLE
+from app.config.settings import Settings
+from app.db.base import get_or_create
+from app.digest import digest
+from app.judging import jobs
+from app.judging.judge import Judge
+from app.judging.planning import Plan
+from app.judging.providers import PROVIDERS
+from app.labelling.importing import store_labels
+from app.runs.inputs import Inputs
+from app.runs.models import Phase, Run, Transition
+from app.runs.services import Services
+from app.sampling.samples import Frame, sampled_ids
+from app.studies.storage import item_ids_by_key, store_dataset, store_scheme, store_study
+
+
+def create_run(
+    services: Services, inputs: Inputs, actor: str, output_dir: Path | None = None
+) -> int:
+    """The run for these inputs: a new one in SETUP, or the one that they made before."""
+    settings = _self_contained(services, inputs)
+    calibration = settings.judge_calibration
+    judges = [Judge.from_settings(judge, calibration.prompt) for judge in calibration.models]
+    with services.database.write() as session:
+        study = store_study(session, settings.annotation_task_name, settings.task_description)
+        session.refresh(study, with_for_update=True)  # runs of one study are numbered in turn
+        earlier = session.scalars(select(func.count(Run.id)).filter_by(study_id=study.id)).one()
+        run, is_new = get_or_create(
+            session,
+            Run,
+            {"study_id": study.id, "identity": _identity(settings, judges)},
+            number=earlier + 1,
+            stored_settings=settings.to_json(),
+            dataset_id=store_dataset(session, study.id, inputs.items).id,
+            scheme_ids=[store_scheme(session, study.id, scheme) for scheme in settings.schemes],
+        )
+        if output_dir:
+            run.output_dir = str(output_dir.resolve())
+        if is_new:
+            session.add(Transition(run_id=run.id, phase=Phase.SETUP, actor=actor))
+            _prepare(session, run, inputs, judges)
+        else:
+            run.stored_settings = settings.to_json()
+            for judge in judges:
+                jobs.adjust(session, run.id, judge)
+        return run.id
+
+
+def portable_yaml(settings: Settings) -> str:
+    """A config to keep beside the data files. It names a variable in place of each key."""
+    data = settings.model_dump(mode="json", exclude_defaults=True)
+    _rename_files(data, lambda path: PurePath(path).name)
+    for judge in data.get("judge_calibration", {}).get("models", []):
+        if "api_key" in judge:
+            judge["api_key"] = f"${{{PROVIDERS[judge['endpoint_type']].key_variable}}}"
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
+
+
+def _self_contained(services: Services, inputs: Inputs) -> Settings:
+    """The settings as stored: with sealed keys, and with kept copies of the files."""
+
+    def keep(name: str) -> str:
+        with (inputs.folder / name).open("rb") as file:
+            return services.files.keep(file, name)
+
+    data = inputs.settings.to_json()
+    if inputs.folder != services.files.folder:
+        _rename_files(data, keep)
+    data["judge_calibration"]["models"] = [
+        services.keyring.seal(judge) for judge in inputs.settings.judge_calibration.models
+    ]
+    return Settings.model_validate(data)
+
+
+def _rename_files(data: dict[str, Any], rename: Callable[[str], str]) -> None:
+    calibration = data.get("judge_calibration", {})
+    labels = calibration.get("human", {}).get("labels", [])
+    for names in (data["data_files"], calibration.get("recorded", []), labels):
+        names[:] = map(rename, names)
+
+
+def _identity(settings: Settings, judges: list[Judge]) -> str:
+    # Defaults are left out, so that a release that adds a setting does not orphan stored runs.
+    measured = settings.model_dump(
+        mode="json",
+        exclude_defaults=True,
+        exclude={
+            "task_description": True,
+            "judge_calibration": {"output": True, "models": {"__all__": ADJUSTABLE}},
+        },
+    )
+    return digest(measured, [judge.fingerprint for judge in judges])
+
+
+def _prepare(session: Session, run: Run, inputs: Inputs, judges: list[Judge]) -> None:
+    calibration = inputs.settings.judge_calibration
+    item_ids = item_ids_by_key(session, run.dataset_id)
+    if inputs.labels:
+        scheme_ids = {scheme.name: scheme_id for scheme_id, scheme in run.schemes.items()}
+        run.label_import_id = store_labels(
+            session, run.study_id, inputs.labels, item_ids, scheme_ids
+        )
+    run.sample_id = _early_sample(session, Frame(run.study_id, item_ids), inputs)
+    items = {item_ids[item.key]: item for item in inputs.items}
+    if calibration.sample_only:
+        items = {item_id: items[item_id] for item_id in sampled_ids(session, run.sample_id)}
+    plan = Plan(run.study_id, run.id, items, run.schemes)
+    for judge in judges:
+        plan.add_live(session, judge, calibration.k_samples)
+    for name, recorded in inputs.recorded.items():
+        plan.add_recorded(session, name, recorded)
+
+
+def _early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:
+    """The sample, unless it has to wait for verdicts."""
+    calibration = inputs.settings.judge_calibration
+    design = calibration.design
+    if calibration.labels_are_the_sample:
+        return frame.adopt(session, inputs.labelled_keys)
+    if design.strategy != "stratified":
+        return frame.draw(session, design)
+    if field := design.stratify_by:
+        return frame.draw(session, design, {item.key: item.fields[field] for item in inputs.items})
+    return None

@@ -1,0 +1,79 @@
+"""Takes a run as far as it can go without a person."""
+
+import time
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from app.errors import BlindcalError, listing
+from app.judging.models import Status
+from app.judging.progress import JudgeProgress, judge_progress
+from app.labelling.progress import Progress
+from app.runs import lifecycle
+from app.runs.models import Phase, Run
+from app.runs.reporting import latest_report, make_report, output_folder, write_outputs
+from app.runs.services import Services
+from app.runs.worker import Worker
+
+POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: Run
+    labelling: Progress
+    report: dict[str, Any] | None
+    folder: Path
+
+
+def generate(services: Services, run_id: int, actor: str) -> Generator[list[JudgeProgress]]:
+    """Start or resume the run's calls, and yield their progress until they end."""
+    lifecycle.start(services, run_id, actor)
+    lifecycle.resume(services, run_id)
+    phase, judges = _standing(services, run_id)
+    if phase != Phase.GENERATING:
+        return
+    with Worker(services) as worker:
+        while phase == Phase.GENERATING:
+            if not worker.is_alive:
+                raise BlindcalError("The worker stopped. Run the same command to carry on.")
+            _stop_if_stuck(judges)
+            time.sleep(POLL_SECONDS)
+            phase, judges = _standing(services, run_id)
+            yield judges
+
+
+def conclude(services: Services, run_id: int, actor: str) -> Outcome:
+    """Report on the labels that there are. A fully labelled sample completes the run."""
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        labelling = lifecycle.labelling_progress(session, run)
+    if run.phase != Phase.HUMAN_CALIBRATION:
+        write_outputs(services, run_id)
+    elif labelling.labels:
+        make_report(services, run_id, actor, close=labelling.complete)
+    if labelling.complete:
+        lifecycle.finish(services, run_id, actor)
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        report = latest_report(session, run_id)
+        return Outcome(run, labelling, report and report.document, output_folder(services, run))
+
+
+def _standing(services: Services, run_id: int) -> tuple[str, list[JudgeProgress]]:
+    with services.database.read() as session:
+        return session.get_one(Run, run_id).phase, judge_progress(session, run_id)
+
+
+def _stop_if_stuck(judges: list[JudgeProgress]) -> None:
+    if any(judge.job.status == Status.WAITING or judge.job.busy_with for judge in judges):
+        return
+    problems = [
+        " ".join([f"{judge.job.name}: {judge.job.problem}", *judge.causes])
+        for judge in judges
+        if judge.job.status == Status.FAILED
+    ]
+    if problems:
+        heading = "Some calls are still owed. Every reply is kept; run the same command to go on."
+        raise BlindcalError(str(listing(heading, problems)))

@@ -1,0 +1,55 @@
+"""Seeded selection, and how a sample is shared among strata. Pure."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from app.digest import digest
+
+POOLED = "(small strata, pooled)"
+MIN_PER_STRATUM = 2
+"""One label says nothing about the spread within a stratum."""
+
+
+def shuffled(keys: Iterable[str], seed: object) -> list[str]:
+    """A seeded order that owes nothing to file order. Any prefix of it is a random subset."""
+    return sorted(keys, key=lambda key: digest(seed, key))
+
+
+def form_strata(stratum_of: Mapping[str, str], size: int) -> dict[str, list[str]]:
+    """Group item keys, pooling the smallest strata where the sample cannot serve them all."""
+    groups = defaultdict(list)
+    for key, stratum in stratum_of.items():
+        groups[stratum].append(key)
+    if size >= len(stratum_of):
+        return dict(groups)
+    names = sorted(groups, key=lambda name: (-len(groups[name]), name))
+    large = sum(len(keys) * size >= MIN_PER_STRATUM * len(stratum_of) for keys in groups.values())
+    # Small strata may take up to half the sample, so that the large ones are still measured well.
+    room = max(min(size // MIN_PER_STRATUM, large + size // (2 * MIN_PER_STRATUM)), 1)
+    if len(names) <= room:
+        return dict(groups)
+    strata = {name: groups[name] for name in names[: room - 1]}
+    strata.setdefault(POOLED, []).extend(key for name in names[room - 1 :] for key in groups[name])
+    return strata
+
+
+def allocate(sizes: Mapping[str, int], size: int) -> dict[str, int]:
+    """Share exactly `size` places in proportion, after a minimum for each stratum."""
+    size = min(size, sum(sizes.values()))
+    counts = {name: min(MIN_PER_STRATUM, sizes[name], size) for name in sorted(sizes)}
+    if size == sum(sizes.values()):
+        return dict(sizes)
+    # Each further place goes to the stratum whose items each stand for the most (Sainte-Laguë).
+    waiting = [(-sizes[name] / (count + 0.5), name) for name, count in counts.items()]
+    heapq.heapify(waiting)
+    for _ in range(size - sum(counts.values())):
+        _, name = heapq.heappop(waiting)
+        counts[name] += 1
+        heapq.heappush(waiting, (-sizes[name] / (counts[name] + 0.5), name))
+    return counts
+
+
+def draw(strata: Mapping[str, list[str]], size: int, seed: int) -> dict[str, list[str]]:
+    counts = allocate({name: len(keys) for name, keys in strata.items()}, size)
+    return {name: shuffled(keys, ("sample", seed))[: counts[name]] for name, keys in strata.items()}

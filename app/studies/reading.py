@@ -1,0 +1,72 @@
+"""Turns the rows of users' tables into items."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from app.config.settings import ItemProperties
+from app.digest import digest
+from app.errors import listing
+from app.files.tables import Row, Table, as_text
+from app.schemes.content import Content
+
+MAX_ID_LENGTH = 500
+
+
+@dataclass(frozen=True, slots=True)
+class ItemRecord:
+    key: str
+    content: Content
+    fields: dict[str, str]
+    """Columns that nobody is shown, and any other that results are grouped by."""
+
+
+def read_items(
+    tables: Sequence[Table], properties: ItemProperties, extra_keys: Sequence[str] = ()
+) -> list[ItemRecord]:
+    items: list[ItemRecord] = []
+    problems: list[str] = []
+    first_seen: dict[str, str] = {}
+    occurrences: Counter[str] = Counter()
+    for table in tables:
+        id_column = table.column(properties.id_key)
+        (text_column,) = table.require(properties.text_key)
+        for row, content, fields in _split_rows(table, properties, extra_keys):
+            if id_column:
+                key = as_text(row.cells.get(id_column)).strip()
+            else:
+                stem = digest(content.to_json())[:12]
+                occurrences[stem] += 1
+                key = f"{stem}-{occurrences[stem]}"
+            where = table.where(row)
+            if row.cells.get(text_column) is None:
+                problems.append(f"{where}: there is no {text_column}. Add it, or remove the row.")
+            elif not key or len(key) > MAX_ID_LENGTH or "\x00" in key:
+                problems.append(f"{where}: give it an id of 1 to {MAX_ID_LENGTH} characters.")
+            elif key in first_seen:
+                problems.append(f"{where}: the id “{key}” is taken by {first_seen[key]}.")
+            first_seen.setdefault(key, where)
+            items.append(ItemRecord(key, content, fields))
+    if problems:
+        raise listing("Each item needs its own id and a text. Nothing was imported.", problems)
+    return items
+
+
+def _split_rows(
+    table: Table, properties: ItemProperties, extra_keys: Sequence[str]
+) -> Iterator[tuple[Row, Content, dict[str, str]]]:
+    shown = _columns(table, properties.shown_keys)
+    kept = _columns(table, [*properties.grouping_keys, *extra_keys])
+    taken = {table.column(properties.id_key), *shown.values(), *kept.values()}
+    kept |= {column: column for column in table.columns if column not in taken}
+    for row in table.rows:
+        cells = {key: as_text(row.cells.get(column)) for key, column in shown.items()}
+        content = Content(
+            cells[properties.text_key], {key: cells[key] for key in properties.context_keys}
+        )
+        fields = {key: as_text(row.cells.get(column)).strip() for key, column in kept.items()}
+        yield row, content, fields
+
+
+def _columns(table: Table, keys: Sequence[str]) -> dict[str, str]:
+    return dict(zip(keys, table.require(*keys), strict=True))
