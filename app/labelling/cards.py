@@ -7,6 +7,7 @@ from flask import current_app
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
+from app.digest import digest
 from app.labelling.labels import CurrentLabel, newest_answers
 from app.labelling.models import Label, Queue, Seat
 from app.schemes.base import Scheme
@@ -29,9 +30,7 @@ def cards(
     item_ids = [seat.item_id for seat in seats]
     if not item_ids:
         return []
-    contents = {
-        item_id: stored for item_id, stored in session.execute(_CONTENTS, {"ids": item_ids})
-    }
+    contents = dict(session.execute(_CONTENTS, {"ids": item_ids}).all())
     answers = newest_answers(
         session, schemes, queue.import_id, Label.item_id.in_(item_ids), Label.rater == rater
     )
@@ -41,7 +40,9 @@ def cards(
             "item": seat.item_id,
             "turn": seat.turn,
             "html": template.render(
-                content=Content.from_json(contents[seat.item_id]), schemes=schemes
+                content=Content.from_json(contents[seat.item_id]),
+                schemes=schemes,
+                seed=digest(rater, seat.item_id),
             ),
             **_said([answer for answer in answers if answer.item_id == seat.item_id]),
         }

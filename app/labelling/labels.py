@@ -39,12 +39,14 @@ def newest_answers(
     """As `current_labels`, but with undos and skips, which have no value."""
     rows = session.execute(_HISTORY.where(*only, _counted(scheme_ids, import_id)))
     newest: dict[tuple[int, int, str], CurrentLabel] = {}
+    labelled = set()
     for item_id, scheme_id, rater, value, note, seconds, saved_at, skipped, answered_at in rows:
         key = (item_id, scheme_id, rater)
         imported = answered_at is None
         before = newest.get(key)
-        if before and before.value is None:
-            del newest[key]  # An undo or a skip gives up its place as the item's first label.
+        if value is not None and key not in labelled:
+            labelled.add(key)
+            newest.pop(key, None)  # An earlier skip earns no place in the order.
         elif before and before.value == value and not before.imported:
             seconds, saved_at = before.seconds, before.saved_at  # Only the note is new.
         newest[key] = CurrentLabel(

@@ -22,7 +22,7 @@ _theirs = _in_queue & (Seat.rater == bindparam("person"))
 _HAND = select(Seat).where(_theirs, Seat.state == SeatState.HELD).order_by(Seat.turn)
 _ON_ITEM = select(Seat).where(Seat.item_id == bindparam("item")).order_by(Seat.id)
 _TALLY = select(Seat.state, func.count(), func.max(Seat.turn)).where(_theirs).group_by(Seat.state)
-_LAPSED = select(Seat.item_id, Seat.rater).where(
+_LAPSED = select(Seat).where(
     _in_queue, Seat.state == SeatState.HELD, Seat.lease_ends < bindparam("now")
 )
 _NEXT_FREE = (
@@ -55,8 +55,8 @@ def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[Sea
     if any(seat.lease_ends is None or seat.lease_ends < lease_ends - LEASE / 10 for seat in hand):
         held = Seat.id.in_([seat.id for seat in hand])
         session.execute(update(Seat).where(held).values(lease_ends=lease_ends))
-    for item_id, absentee in session.execute(_LAPSED, {**person, "now": now()}).all():
-        _release(session, queue, item_id, absentee)
+    for lapsed in session.scalars(_LAPSED, {**person, "now": now()}).all():
+        _release(session, queue, lapsed)
     for turn in range(last_turn + 1, last_turn + 1 + HAND_SIZE - len(hand)):
         seat = session.scalar(_NEXT_FREE, {**person, "point": _point(rater, turn)})
         seat = seat or session.scalar(_NEXT_FREE, {**person, "point": 0})
@@ -73,12 +73,12 @@ def settle(session: Session, queue: Queue, item_id: int, rater: str, state: Seat
     filled_before = _filled(queue, seats)
     seat = next((seat for seat in seats if seat.rater == rater), None)
     if seat is None:
-        seat = _add_seat(session, seats, rater)
+        seat = _add_seat(session, seats)
         seat.rater, seat.turn = rater, tally(session, queue, rater).last_turn + 1
     seat.state = state
     seat.lease_ends = now() + LEASE if state == SeatState.HELD else None
     queue.unfilled -= _filled(queue, seats) - filled_before
-    _balance(session, queue, seats, rater)
+    _balance(session, queue, seats)
 
 
 def seat_before(session: Session, queue: Queue, rater: str, turn: int | None) -> list[Seat]:
@@ -99,27 +99,25 @@ def _seats_of(queue: Queue, rater: str) -> ColumnElement[bool]:
     return (Seat.study_id == queue.study_id) & (Seat.rater == rater)
 
 
-def _release(session: Session, queue: Queue, item_id: int, rater: str) -> None:
-    seats = list(session.scalars(_ON_ITEM, {"item": item_id}))
-    seat = next(seat for seat in seats if seat.rater == rater)
+def _release(session: Session, queue: Queue, seat: Seat) -> None:
     seat.state, seat.rater, seat.turn, seat.lease_ends = SeatState.FREE, None, None, None
-    _balance(session, queue, seats, rater)
+    _balance(session, queue, list(session.scalars(_ON_ITEM, {"item": seat.item_id})))
 
 
-def _balance(session: Session, queue: Queue, seats: list[Seat], rater: str) -> None:
+def _balance(session: Session, queue: Queue, seats: list[Seat]) -> None:
     """Keep as many seats on an item as labels are wanted: skips add one, late answers take one."""
     spare = sum(seat.state != SeatState.SKIPPED for seat in seats) - queue.raters_wanted
     if spare < 0:
-        _add_seat(session, seats, rater)
+        _add_seat(session, seats)
     for seat in [seat for seat in seats if seat.state == SeatState.FREE][: max(spare, 0)]:
         session.delete(seat)
 
 
-def _add_seat(session: Session, seats: list[Seat], rater: str) -> Seat:
+def _add_seat(session: Session, seats: list[Seat]) -> Seat:
     seat = Seat(
         study_id=seats[0].study_id,
         item_id=seats[0].item_id,
-        position=_point(rater, seats[-1].position),
+        position=_point(seats[-1].position),
         state=SeatState.FREE,
     )
     session.add(seat)

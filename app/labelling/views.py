@@ -60,6 +60,7 @@ def page(study_id: int) -> ResponseReturnValue:
         state = _exchange(session, queue, Exchange())
     return render_template(
         "labelling/page.html",
+        first_card=state["cards"][0].pop("html") if state["cards"] else "",
         study=study,
         schemes=schemes,
         state=state,

@@ -1,0 +1,204 @@
+// The labelling page: which card is on screen, and what each key does.
+
+import { Card } from "./labelling-card.js";
+import { Outbox } from "./labelling-outbox.js";
+import { $, showEnding, showProgress, showRefused, showTrouble } from "./labelling-status.js";
+
+const POLL_MS = 15_000;
+const buttons = [...document.querySelectorAll("[data-command]")];
+
+let state = JSON.parse($("state").textContent);
+let deck = [];
+let current = null;
+let shownAt = 0;
+let atStart = false;
+const undoable = [];
+const askedAtLoad = String(state.schemes);
+
+const outbox = new Outbox($("desk").dataset, state.now, {
+  loaded: () => deck.filter((card) => card.isOpen).map((card) => card.item),
+  onReply,
+  onTrouble(status) {
+    showTrouble(status);
+    refresh();
+  },
+});
+
+// Cards
+
+function cardFor(data) {
+  let card = deck.find(({ item }) => item === data.item);
+  if (!card) {
+    const element = data.html
+      ? document.createRange().createContextualFragment(data.html).firstElementChild
+      : $("stage").firstElementChild;
+    card = new Card(data, element, answer);
+    card.activate();
+  }
+  for (const said of [data, ...outbox.unsent]) if (said.item === card.item) card.apply(said);
+  return card;
+}
+
+function onReply(reply) {
+  state = reply;
+  showTrouble(null);
+  showRefused(state.refused);
+  if (String(state.schemes) !== askedAtLoad) {
+    if ($("refused").hidden) location.reload();
+    return;
+  }
+  deck = deck.filter((card) => card.seen || card.revisiting || state.held.includes(card.item));
+  deck = [...new Set([...deck, ...state.cards.map(cardFor)])];
+  const wanted = state.open ? (current ?? nextOpen()) : null;
+  if (wanted === current) refresh();
+  else show(wanted);
+}
+
+function nextOpen() {
+  const after = deck.slice(deck.indexOf(current) + 1);
+  return (state.open && [...after, ...deck].find((card) => card.isOpen)) || null;
+}
+
+function show(card) {
+  keepNote();
+  current = card;
+  shownAt = performance.now();
+  $("stage").replaceChildren(...(card ? [card.element] : []));
+  $("note").value = card?.note ?? "";
+  $("note-field").hidden = !card?.note;
+  if (card) card.seen = true;
+  card?.activate();
+  refresh();
+  const shown = card?.element ?? $("ending");
+  shown.focus({ preventScroll: true });
+  if (shown.getBoundingClientRect().top < 0) shown.scrollIntoView();
+}
+
+function refresh() {
+  const unsent = outbox.unsent.length;
+  showProgress(state, unsent);
+  $("ending").hidden = Boolean(current);
+  if (!current) showEnding(state, unsent);
+  const earliest = current ? current === deck[0] : !deck.length;
+  const possible = {
+    back: state.open && !(earliest && (atStart || current?.turn === 1)),
+    forward: current && !current.isOpen,
+    undo: state.open && undoable.length,
+    skip: current,
+    note: current,
+  };
+  for (const button of buttons) {
+    const { command } = button.dataset;
+    button.disabled = command in possible && !possible[command];
+  }
+}
+
+// Answers
+
+function record(card, { values = {}, skipped = false, seconds = null }) {
+  const note = card === current ? $("note").value.toWellFormed() : card.note;
+  card.apply(outbox.add({ item: card.item, values, skipped, note, seconds }, card.answeredAt));
+  $("last").textContent = card.describe() || "Undone";
+  outbox.send();
+}
+
+function act(card, change, schemes) {
+  const values = Object.fromEntries(schemes.map((scheme) => [scheme, card.values[scheme] ?? null]));
+  undoable.push({ card, values, skipped: card.skipped });
+  record(card, { ...change, seconds: Math.round(performance.now() - shownAt) / 1000 });
+  if (!card.isOpen) return show(nextOpen());
+  shownAt = performance.now();
+  card.activate().scrollIntoView({ block: "nearest" });
+  refresh();
+}
+
+function answer(card, scheme, value) {
+  act(card, { values: { [scheme]: value } }, [scheme]);
+}
+
+/** A note on an item that has no answer yet waits for one. */
+function keepNote() {
+  if (!current || current.note === $("note").value) return;
+  const given = Object.entries(current.values).filter(([, value]) => value != null);
+  if (given.length || (current.skipped && !current.revisiting)) {
+    record(current, { values: Object.fromEntries(given), skipped: current.skipped });
+    refresh();
+  }
+  current.note = $("note").value;
+}
+
+const commands = {
+  async back() {
+    const from = current;
+    if ((from ? deck.indexOf(from) : deck.length) === 0) {
+      const found = await outbox.fetchCards(from ? `earlier?before=${from.turn}` : "earlier");
+      if (!found || from !== current) return;
+      atStart = !found.length;
+      deck = [...new Set([...found.map(cardFor), ...deck])];
+    }
+    show((from ? deck[deck.indexOf(from) - 1] : deck.at(-1)) ?? from);
+  },
+  forward: () => show(deck[deck.indexOf(current) + 1] ?? nextOpen()),
+  undo() {
+    keepNote();
+    const { card, ...before } = undoable.pop();
+    record(card, before);
+    show(card);
+  },
+  skip: () => act(current, { skipped: true }, current.schemes),
+  note() {
+    $("note-field").hidden = false;
+    $("note").focus();
+  },
+  help: () => $("help").showModal(),
+  async revisit() {
+    const cards = ((await outbox.fetchCards("skipped")) ?? []).map(cardFor);
+    for (const card of cards) card.revisiting = true;
+    deck = [...deck.filter((card) => !cards.includes(card)), ...cards];
+    show(nextOpen());
+  },
+};
+
+// Keys
+
+function onKey(event) {
+  if (event.isComposing || $("help").open) return;
+  if (event.target.matches("textarea, input, select")) {
+    if (event.key === "Escape") current?.element.focus({ preventScroll: true });
+    return;
+  }
+  // A key held down must not answer items unseen.
+  if (event.repeat && event.key === "Enter") event.preventDefault();
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.toLowerCase();
+  const button = buttons.find(({ dataset }) => dataset.shortcut === key);
+  const forced = button && event.shiftKey && key !== "?";
+  // Some layouts put the digits behind Shift.
+  const digit = /^Digit(\d)$/.exec(event.code)?.[1];
+  if (!forced && (current?.press(key) || (digit && current?.press(digit)))) event.preventDefault();
+  else if (button) {
+    event.preventDefault();
+    button.click();
+  }
+}
+
+function markTakenShortcuts() {
+  for (const button of buttons) {
+    const { shortcut = "" } = button.dataset;
+    if (/^[a-z]$/.test(shortcut) && $("stage").querySelector(`[data-key=${shortcut}]`)) {
+      button.querySelector("kbd").prepend("⇧");
+    }
+  }
+}
+
+for (const button of buttons) button.addEventListener("click", commands[button.dataset.command]);
+document.addEventListener("keydown", onKey);
+$("note").addEventListener("blur", keepNote);
+document.addEventListener("visibilitychange", () => (document.hidden ? keepNote() : outbox.send()));
+setInterval(() => !current && !document.hidden && outbox.send(), POLL_MS);
+
+deck = state.cards.map(cardFor);
+markTakenShortcuts();
+show(nextOpen());
+if (outbox.unsent.length) outbox.send();
+$("desk").dataset.ready = "";
