@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import asdict
 from queue import SimpleQueue
 
-from sqlalchemy import func, select, update
+from sqlalchemy import Integer, cast, func, select, update
 from sqlalchemy.orm import Session
 
 from app.db.base import insert_new
@@ -28,11 +28,11 @@ def owed_batches(session: Session, job: Job) -> list[range]:
     """The positions of the asks in each batch that has a call still to make."""
     size = max(max(CALLS_PER_SLOT * job.judge_settings.max_concurrency, MIN_CALLS) // job.k, 1)
     answered = select(func.count()).where(replies_to_asks(job)).scalar_subquery()
-    owing = select(Ask.position // size).distinct()
+    owing = select(cast(Ask.position // size, Integer)).distinct()
     numbers = session.scalars(
         owing.where(Ask.job_id == job.id, Ask.position.is_not(None), answered < job.k)
     )
-    return [range(number * size, (number + 1) * size) for number in sorted(map(int, numbers))]
+    return [range(number * size, (number + 1) * size) for number in sorted(numbers)]
 
 
 def run_batch(database: Database, job: Job, caller: Caller, positions: range) -> None:

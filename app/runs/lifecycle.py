@@ -1,5 +1,7 @@
 """What happens at each move of a run. Every step is safe to repeat."""
 
+import logging
+
 from sqlalchemy.orm import Session
 
 from app.judging import jobs
@@ -15,6 +17,8 @@ from app.studies.storage import item_ids_by_key
 
 AUTOMATIC = "Blindcal"
 NO_VERDICT = "(no verdict)"
+
+log = logging.getLogger(__name__)
 
 
 def start(services: Services, run_id: int, actor: str) -> None:
@@ -32,8 +36,9 @@ def start_if_free(services: Services, run_id: int, actor: str) -> None:
         start(services, run_id, actor)
 
 
-def resume(services: Services, run_id: int) -> None:
+def resume(services: Services, run_id: int, actor: str) -> None:
     """Try again every call that is still owed."""
+    log.info("%s resumed run %d", actor, run_id)
     with services.database.write() as session:
         if session.get_one(Run, run_id).phase == Phase.GENERATING:
             jobs.release(session, run_id)

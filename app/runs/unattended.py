@@ -30,7 +30,7 @@ class Outcome:
 def generate(services: Services, run_id: int, actor: str) -> Generator[list[JudgeProgress]]:
     """Start or resume the run's calls, and yield their progress until they end."""
     lifecycle.start(services, run_id, actor)
-    lifecycle.resume(services, run_id)
+    lifecycle.resume(services, run_id, actor)
     phase, judges = _standing(services, run_id)
     if phase != Phase.GENERATING:
         return
@@ -58,7 +58,8 @@ def conclude(services: Services, run_id: int, actor: str) -> Outcome:
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
         report = latest_report(session, run_id)
-        return Outcome(run, labelling, report and report.document, output_folder(services, run))
+        document = report.document if report else None
+        return Outcome(run, labelling, document, output_folder(services, run))
 
 
 def _standing(services: Services, run_id: int) -> tuple[str, list[JudgeProgress]]:

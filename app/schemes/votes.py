@@ -33,7 +33,8 @@ class Verdict:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"votes": [Vote(**vote) for vote in stored["votes"]]})
+        rest = {name: value for name, value in stored.items() if name != "votes"}
+        return cls([Vote(**vote) for vote in stored["votes"]], **rest)
 
 
 def most_common(choices: Iterable[Choice]) -> list[Choice]:

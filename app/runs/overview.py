@@ -1,0 +1,62 @@
+"""Where runs stand. Nothing here is judge output, so anyone may see it and stay blind."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.accounts.membership import open_to
+from app.accounts.models import User
+from app.judging.models import Status
+from app.judging.progress import JudgeProgress, judge_progress
+from app.labelling.progress import Progress
+from app.labelling.queue import open_ticket
+from app.report.models import Report
+from app.runs.lifecycle import labelling_progress
+from app.runs.models import Run, Transition
+from app.studies.models import Study
+
+
+@dataclass(frozen=True)
+class Standing:
+    run: Run
+    judges: list[JudgeProgress]
+    labelling: Progress
+    holds_queue: bool
+    """False once another run of the study has taken over its annotators."""
+    reports: list[Report]
+    history: list[Transition]
+
+    @property
+    def owed(self) -> int:
+        return sum(judge.job.owed for judge in self.judges)
+
+    @property
+    def has_failed(self) -> bool:
+        return any(judge.job.status == Status.FAILED for judge in self.judges)
+
+
+def standing(session: Session, run: Run) -> Standing:
+    return Standing(
+        run,
+        judge_progress(session, run.id),
+        labelling_progress(session, run),
+        open_ticket(session, run.study_id) == run.id,
+        list(session.scalars(select(Report).filter_by(run_id=run.id).order_by(Report.id.desc()))),
+        list(session.scalars(select(Transition).filter_by(run_id=run.id).order_by(Transition.id))),
+    )
+
+
+def runs_by_study(session: Session, user: User) -> dict[Study, list[Run]]:
+    """The studies that this person may enter, newest run first."""
+    studies: dict[Study, list[Run]] = {}
+    runs = select(Run).where(open_to(user, Run.study_id)).order_by(Run.id.desc())
+    for run in session.scalars(runs):
+        studies.setdefault(run.study, []).append(run)
+    return studies
+
+
+def latest_report_ids(session: Session, user: User) -> dict[int, int]:
+    """By run id, with the newest report of all last."""
+    reports = select(Report.run_id, Report.id).where(open_to(user, Report.study_id))
+    return dict(session.execute(reports.order_by(Report.id)).all())

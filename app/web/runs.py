@@ -1,0 +1,96 @@
+"""The list of studies, and the page of one run."""
+
+from flask import Blueprint, Response, abort, flash, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from app.accounts.access import allow, signed_in_user
+from app.accounts.models import Role
+from app.db.current import current_database
+from app.errors import BlindcalError
+from app.runs import lifecycle
+from app.runs.models import Phase, Run
+from app.runs.overview import Standing, latest_report_ids, runs_by_study, standing
+from app.runs.reporting import make_report, output_folder
+from app.runs.setup import portable_yaml
+from app.web.context import services
+
+blueprint = Blueprint("runs", __name__)
+
+PHASE_TITLES = {
+    Phase.SETUP: "Set-up",
+    Phase.GENERATING: "Judging",
+    Phase.HUMAN_CALIBRATION: "Labelling",
+    Phase.REPORT: "Report",
+    Phase.COMPLETED: "Completed",
+}
+
+
+@blueprint.get("/")
+@allow(*Role)
+def home() -> ResponseReturnValue:
+    user = signed_in_user()
+    if user.role == Role.ANNOTATOR:
+        return redirect("/annotate")
+    with current_database().read() as session:
+        studies, reports = runs_by_study(session, user), latest_report_ids(session, user)
+    return render_template(
+        "web/runs/home.html", studies=studies, reports=reports, phases=PHASE_TITLES
+    )
+
+
+@blueprint.get("/runs/<int:run_id>")
+@allow(Role.ADMIN)
+def show(run_id: int) -> str:
+    now = _standing(run_id)
+    folder = output_folder(services(), now.run)
+    return render_template("web/runs/run.html", now=now, phases=PHASE_TITLES, folder=folder)
+
+
+@blueprint.get("/runs/<int:run_id>/config.yaml")
+@allow(Role.ADMIN)
+def config(run_id: int) -> Response:
+    text = portable_yaml(_run(run_id).settings)
+    return Response(
+        text, mimetype="application/yaml", headers={"Content-Disposition": "attachment"}
+    )
+
+
+@blueprint.post("/runs/<int:run_id>/<any(start, resume, reopen, finish):action>")
+@allow(Role.ADMIN)
+def act(run_id: int, action: str) -> ResponseReturnValue:
+    actions = {
+        "start": lifecycle.start,
+        "resume": lifecycle.resume,
+        "reopen": lifecycle.open_labelling,
+        "finish": lifecycle.finish,
+    }
+    actions[action](services(), _run(run_id).id, signed_in_user().name)
+    return redirect(url_for(".show", run_id=run_id))
+
+
+@blueprint.post("/runs/<int:run_id>/<any(report, close):action>")
+@allow(Role.ADMIN)
+def build(run_id: int, action: str) -> ResponseReturnValue:
+    try:
+        make_report(services(), _run(run_id).id, signed_in_user().name, close=action == "close")
+    except BlindcalError as error:
+        flash(str(error), "error")
+        return redirect(url_for(".show", run_id=run_id))
+    return redirect(url_for("reports.latest_of_run", run_id=run_id))
+
+
+@blueprint.app_template_filter()
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds), 1)} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def _run(run_id: int) -> Run:
+    with current_database().read() as session:
+        return session.get(Run, run_id) or abort(404)
+
+
+def _standing(run_id: int) -> Standing:
+    with current_database().read() as session:
+        return standing(session, session.get(Run, run_id) or abort(404))
