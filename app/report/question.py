@@ -122,7 +122,7 @@ class Question:
 
     @cached_property
     def _decisions(self) -> dict[str, Any]:
-        """The gold, or None for a tie, of each item labelled by someone whose answer can be gold."""
+        """The gold, or None for a tie, of each item that has an answer that can be gold."""
         rule = self.evidence.settings.judge_calibration.human
         decisions = {}
         for key, answers in self.answers.items():

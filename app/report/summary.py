@@ -1,22 +1,31 @@
-"""The short version of a report."""
+"""What the page and the terminal pick out of `report.json`."""
 
 from collections.abc import Mapping
+from math import ceil
 from typing import Any
 
 from app.report.sections import section_for
-from app.report.wording import number, with_interval
+from app.report.wording import counted, number, with_interval
+
+Ranked = list[tuple[str, dict[str, Any]]]
+SHADES = 4
 
 
-def ranked_judges(scheme: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+def ranked_judges(scheme: Mapping[str, Any]) -> Ranked:
     """Best first, whatever order the stored JSON kept."""
     return sorted(scheme["judges"].items(), key=lambda entry: (entry[1]["rank"] or 0, entry[0]))
+
+
+def headlines(scheme: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The key and title of each of a judge's main figures."""
+    return list(section_for(scheme["kind"]).HEADLINES.items())
 
 
 def headline_rows(report: dict[str, Any]) -> list[dict[str, str]]:
     """A row per question and judge, best first. Every row has the same columns."""
     rows = []
     for name, scheme in report["schemes"].items():
-        key, title = next(iter(section_for(scheme["kind"]).HEADLINES.items()))
+        key, title = headlines(scheme)[0]
         rows += [
             {
                 "Question": name,
@@ -29,3 +38,67 @@ def headline_rows(report: dict[str, Any]) -> list[dict[str, str]]:
             for judge, figures in ranked_judges(scheme)
         ]
     return rows
+
+
+def answer(scheme: Mapping[str, Any]) -> str:
+    """The finding, in a sentence or two."""
+    statuses = {name: judge["verdict"]["status"] for name, judge in ranked_judges(scheme)}
+    if not statuses:
+        return "This run has no judges, so the report covers the people only."
+    if not scheme["counts"]["gold"]:
+        return "There is no gold to compare the judges with yet."
+    passed = [name for name, status in statuses.items() if status == "pass"]
+    failed = [name for name, status in statuses.items() if status == "fail"]
+    if len(passed) == 1:
+        others = " No other judge is shown to." if len(statuses) > 1 else ""
+        return f"{passed[0]} meets the requirements.{others}"
+    if passed:
+        return (
+            f"{len(passed)} of {len(statuses)} judges meet the requirements. "
+            f"Of those, none matched the people more often than {passed[0]}."
+        )
+    if len(failed) == len(statuses):
+        subject = f"{failed[0]} does not meet" if len(failed) == 1 else "No judge meets"
+        return f"{subject} the requirements."
+    undecided = [name for name in statuses if name not in failed]
+    subject = f"{undecided[0]} meets" if len(undecided) == 1 else "any judge meets"
+    ruled_out = f" It does rule out {counted(len(failed), 'judge')}." if failed else ""
+    return f"The evidence does not yet settle whether {subject} the requirements.{ruled_out}"
+
+
+def shaded_rows(confusion: Mapping[str, Any]) -> list[tuple[str, list[tuple[int, int]]]]:
+    """Each gold label's counts, each with a shade from 0 to `SHADES` for its share of the row."""
+    rows = []
+    for label, counts in zip(confusion["labels"], confusion["counts"], strict=True):
+        total = sum(counts) or 1
+        rows.append((label, [(count, ceil(SHADES * count / total)) for count in counts]))
+    return rows
+
+
+def summarise_pairs(pairs: list[dict[str, Any]]) -> dict[str, Any]:
+    """The pairs that share items, most shared first, and the span of their kappas."""
+    shown = [pair for pair in pairs if pair["cohen_kappa"]["n"]]
+    shown.sort(key=lambda pair: -pair["cohen_kappa"]["n"])
+    kappas = [kappa for pair in shown if (kappa := pair["cohen_kappa"]["value"]) is not None]
+    return {
+        "shown": shown,
+        "apart": len(pairs) - len(shown),
+        "span": " to ".join(number(kappa) for kappa in sorted({min(kappas), max(kappas)}))
+        if kappas
+        else None,
+    }
+
+
+def confidence_notes(judges: Ranked) -> dict[str, list[str]]:
+    """Each caveat about confidence once, with the judges that it concerns."""
+    notes: dict[str, list[str]] = {}
+    for name, judge in judges:
+        if note := judge["calibration"]["note"]:
+            notes.setdefault(note, []).append(name)
+    return notes
+
+
+def confidence_varies(judges: Ranked) -> bool:
+    return any(
+        sum(each["count"] > 0 for each in judge["calibration"]["bins"]) > 1 for _, judge in judges
+    )
