@@ -31,5 +31,22 @@ judge_calibration:
   #     base_url: https://api.openai.com/v1
   #     api_key: ${OPENAI_API_KEY}
 
+  # The replies were recorded with this prompt. Small models need its examples; a larger one
+  # can do with the default prompt, which applies if you remove this one.
+  prompt: |-
+    {description} {guidelines}
+    Labels: {labels}
+
+    Review: It broke in a week.
+    Sentiment: negative
+
+    Review: Does the job well.
+    Sentiment: positive
+
+    Review: Poor quality, do not buy.
+    Sentiment: negative
+
+    Review: {text}
+    Sentiment:
   k_samples: 5
   sampling: {strategy: random, sample_size: 20, seed: 42}
