@@ -6,9 +6,8 @@ from sqlalchemy import event
 
 from app.db.database import Database
 
-READABLE = frozenset(
-    {"studies", "items", "schemes", "users", "memberships", "labels", "queues", "seats"}
-)
+OWN_TABLES = frozenset({"labels", "label_imports", "queues", "seats"})
+READABLE = OWN_TABLES | {"studies", "items", "schemes", "users", "memberships"}
 ALLOWED_TABLES = {
     sqlite3.SQLITE_READ: READABLE,
     sqlite3.SQLITE_INSERT: frozenset({"labels", "seats"}),
