@@ -12,6 +12,7 @@ let deck = [];
 let current = null;
 let shownAt = 0;
 let atStart = false;
+let goingBack = false;
 const undoable = [];
 const askedAtLoad = String(state.schemes);
 
@@ -47,7 +48,8 @@ function onReply(reply) {
     if ($("refused").hidden) location.reload();
     return;
   }
-  deck = deck.filter((card) => card.seen || card.revisiting || state.held.includes(card.item));
+  const isLost = (card) => card.isOpen && !card.revisiting && !state.held.includes(card.item);
+  deck = deck.filter((card) => card.seen || !isLost(card));
   deck = [...new Set([...deck, ...state.cards.map(cardFor)])];
   const wanted = state.open ? (current ?? nextOpen()) : null;
   if (wanted === current) refresh();
@@ -131,7 +133,9 @@ const commands = {
   async back() {
     const from = current;
     if ((from ? deck.indexOf(from) : deck.length) === 0) {
+      goingBack = true;
       const found = await outbox.fetchCards(from ? `earlier?before=${from.turn}` : "earlier");
+      goingBack = false;
       if (!found || from !== current) return;
       atStart = !found.length;
       deck = [...new Set([...found.map(cardFor), ...deck])];
@@ -162,7 +166,8 @@ const commands = {
 // Keys
 
 function onKey(event) {
-  if (event.isComposing || $("help").open) return;
+  // A key that was meant for the earlier item must not answer this one.
+  if (goingBack || event.isComposing || $("help").open) return;
   if (event.target.matches("textarea, input, select")) {
     if (event.key === "Escape") current?.element.focus({ preventScroll: true });
     return;

@@ -1,0 +1,104 @@
+from dataclasses import dataclass
+from itertools import count
+
+import pytest
+
+from app.db.database import Database
+from app.labelling.labels import current_labels
+from app.labelling.progress import progress
+from app.labelling.queue import close_queue, open_queue
+from app.schemes import parse_scheme
+from app.schemes.content import Content
+from app.studies.models import Item, SchemeVersion, Study
+
+TONE = {"annotation_type": "radio", "name": "tone", "labels": ["pos", "neg"]}
+TICKET = 7
+clock = count(1_000)
+
+
+@dataclass
+class OpenStudy:
+    database: Database
+    id: int
+    items: list[int]
+    schemes: list[int]
+    raters: int
+    import_id: int | None = None
+
+    @property
+    def url(self):
+        return f"/annotate/{self.id}"
+
+    def open(self, ticket=TICKET, seed=1):
+        with self.database.write() as session:
+            open_queue(
+                session,
+                study_id=self.id,
+                ticket=ticket,
+                item_ids=self.items,
+                scheme_ids=self.schemes,
+                raters_wanted=self.raters,
+                import_id=self.import_id,
+                seed=seed,
+            )
+
+    def close(self, ticket=TICKET):
+        with self.database.write() as session:
+            close_queue(session, self.id, ticket)
+
+    def labels(self):
+        with self.database.read() as session:
+            return current_labels(session, self.schemes, self.import_id)
+
+    def progress(self):
+        with self.database.read() as session:
+            return progress(session, self.items, self.schemes, self.import_id, self.raters)
+
+    def answer(self, item, value="pos", **more):
+        return {
+            "item": item,
+            "values": {self.schemes[0]: value},
+            "answered_at": next(clock),
+            **more,
+        }
+
+    def send(self, client, *answers):
+        response = client.post(f"{self.url}/answers", json={"answers": answers})
+        assert response.status_code == 200, response.text
+        return response.json
+
+    def label_all(self, client):
+        order = []
+        state = self.send(client)
+        while state["held"]:
+            order.append(state["held"][0])
+            state = self.send(client, self.answer(order[-1]))
+        return order
+
+
+@pytest.fixture
+def open_study(database):
+    def create(texts=6, raters=1, schemes=(TONE,), name="Reviews", description="", context=None):
+        texts = [f"Text {n}" for n in range(texts)] if isinstance(texts, int) else texts
+        with database.write() as session:
+            study = Study(name=name, description=description)
+            session.add(study)
+            session.flush()
+            items = [
+                Item(
+                    study_id=study.id, identity=text, content=Content(text, context or {}).to_json()
+                )
+                for text in texts
+            ]
+            versions = [
+                SchemeVersion(study_id=study.id, wording=parse_scheme(s).wording, definition=s)
+                for s in schemes
+            ]
+            session.add_all([*items, *versions])
+        opened = OpenStudy(
+            database, study.id, [i.id for i in items], [v.id for v in versions], raters
+        )
+        opened.open()
+        return opened
+
+    return create
