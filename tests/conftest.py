@@ -5,8 +5,10 @@ pytest_plugins = [
     "tests.support.skips",
     "tests.support.services",
     "tests.support.studies",
+    "tests.support.runs",
     "tests.support.llm",
     "tests.support.commands",
+    "tests.support.ollama",
     "tests.support.web",
     "tests.support.browser",
 ]

@@ -1,0 +1,41 @@
+"""A real model behind a real server, through both protocols that Ollama speaks."""
+
+import json
+
+from tests.support.ollama import MODEL
+from tests.support.studies import read_jsonl
+
+REVIEWS = {
+    "positive": "I love it. A wonderful product, and I am very happy.",
+    "negative": "I hate it. A terrible product, and I am very angry.",
+}
+
+
+def test_a_real_judge_labels_easy_items_through_both_adapters(
+    ollama, blindcal, write_config, tmp_path
+):
+    judge = {"model": MODEL, "temperature": 0, "explain": False, "max_concurrency": 1}
+    config = write_config(
+        items=[{"id": label, "text": text} for label, text in REVIEWS.items()],
+        labels=[{"item_id": label, "rater": "author", "label": label} for label in REVIEWS],
+        prompt="Review: {text}\nIs this review positive or negative?",
+        k_samples=2,
+        models=[
+            judge | {"name": "native", "endpoint_type": "ollama", "base_url": ollama.url},
+            judge | {"name": "v1", "endpoint_type": "openai", "base_url": f"{ollama.url}/v1"},
+        ],
+    )
+
+    result = blindcal("run", config, "--out", tmp_path / "out")
+
+    assert result.returncode == 0, result.output
+    verdicts = read_jsonl(tmp_path / "out" / "llm_labels.jsonl")
+    assert {(row["model"], row["instance_id"]): row["samples"] for row in verdicts} == {
+        (name, label): [label, label] for name in ("native", "v1") for label in REVIEWS
+    }
+    judges = json.loads((tmp_path / "out" / "report.json").read_text())["schemes"]["sentiment"]
+    for name in ("native", "v1"):
+        accuracy = judges["judges"][name]["accuracy"]
+        assert (accuracy["value"], accuracy["n"]) == (1, 2)
+    assert ollama.output.count('"/api/chat"') == 4
+    assert ollama.output.count('"/v1/chat/completions"') == 4
