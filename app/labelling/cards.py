@@ -8,8 +8,8 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from app.digest import digest
-from app.labelling.labels import CurrentLabel, newest_answers
-from app.labelling.models import Label, Queue, Seat
+from app.labelling.labels import CurrentLabel, own_answers
+from app.labelling.models import Queue, Seat
 from app.schemes.base import Scheme
 from app.schemes.content import Content
 from app.studies.models import Item, SchemeVersion
@@ -31,9 +31,7 @@ def cards(
     if not item_ids:
         return []
     contents = dict(session.execute(_CONTENTS, {"ids": item_ids}).all())
-    answers = newest_answers(
-        session, schemes, queue.import_id, Label.item_id.in_(item_ids), Label.rater == rater
-    )
+    answers = own_answers(session, queue, rater, item_ids)
     template = current_app.jinja_env.get_template("labelling/card.html")
     return [
         {

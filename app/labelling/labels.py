@@ -4,10 +4,21 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from app.labelling.models import Label, SeatState
+from app.labelling.models import Label, Queue, SeatState
+
+_HISTORY = (
+    select(Label.item_id, Label.scheme_id, Label.rater, Label.value, Label.note, Label.seconds)
+    .add_columns(Label.created_at, Label.skipped, Label.answered_at)
+    .where(Label.scheme_id.in_(bindparam("schemes", expanding=True)))
+    .where(Label.import_id.is_(None) | (Label.import_id == bindparam("import")))
+    .order_by(Label.answered_at.nulls_first(), Label.id)
+)
+_OWN_HISTORY = _HISTORY.where(
+    Label.item_id.in_(bindparam("items", expanding=True)), Label.rater == bindparam("rater")
+)
 
 
 class CurrentLabel(NamedTuple):
@@ -34,10 +45,21 @@ def current_labels(
 
 
 def newest_answers(
-    session: Session, scheme_ids: Iterable[int], import_id: int | None, *only: ColumnElement[bool]
+    session: Session, scheme_ids: Iterable[int], import_id: int | None
 ) -> list[CurrentLabel]:
     """As `current_labels`, but with undos and skips, which have no value."""
-    rows = session.execute(_HISTORY.where(*only, _counted(scheme_ids, import_id)))
+    return _newest(session.execute(_HISTORY, {"schemes": list(scheme_ids), "import": import_id}))
+
+
+def own_answers(
+    session: Session, queue: Queue, rater: str, item_ids: list[int]
+) -> list[CurrentLabel]:
+    """One person's newest answers on a few items."""
+    counted = {"schemes": queue.scheme_ids, "import": queue.import_id}
+    return _newest(session.execute(_OWN_HISTORY, {**counted, "items": item_ids, "rater": rater}))
+
+
+def _newest(rows: Iterable[Any]) -> list[CurrentLabel]:
     newest: dict[tuple[int, int, str], CurrentLabel] = {}
     labelled = set()
     for item_id, scheme_id, rater, value, note, seconds, saved_at, skipped, answered_at in rows:
@@ -62,22 +84,3 @@ def standing(answers: Collection[CurrentLabel], questions: int) -> SeatState:
     if answers and all(answer.skipped for answer in answers):
         return SeatState.SKIPPED
     return SeatState.HELD
-
-
-def _counted(scheme_ids: Iterable[int], import_id: int | None) -> ColumnElement[bool]:
-    return Label.scheme_id.in_(list(scheme_ids)) & or_(
-        Label.import_id.is_(None), Label.import_id == import_id
-    )
-
-
-_HISTORY = select(
-    Label.item_id,
-    Label.scheme_id,
-    Label.rater,
-    Label.value,
-    Label.note,
-    Label.seconds,
-    Label.created_at,
-    Label.skipped,
-    Label.answered_at,
-).order_by(Label.answered_at.nulls_first(), Label.id)

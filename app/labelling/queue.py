@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
 from app.db.base import insert_new
@@ -15,6 +15,8 @@ from app.labelling.models import Queue, Seat, SeatState
 from app.labelling.progress import seats_filled
 
 POSITION_BITS = 60
+
+_LOCKED_QUEUE = select(Queue).where(Queue.study_id == bindparam("study")).with_for_update()
 
 
 def open_queue(
@@ -59,7 +61,7 @@ def open_ticket(session: Session, study_id: int) -> int | None:
 
 def lock_queue(session: Session, study_id: int) -> Queue | None:
     """Whoever changes seats calls this first, so that writers to one queue take turns."""
-    return session.get(Queue, study_id, with_for_update=True)
+    return session.scalar(_LOCKED_QUEUE, {"study": study_id})
 
 
 def _seats(

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.db.base import insert_new
 from app.errors import InputError
-from app.labelling.labels import newest_answers, standing
+from app.labelling.labels import own_answers, standing
 from app.labelling.models import Label, Queue, Seat
 from app.labelling.seating import settle
 from app.schemes.base import Scheme
@@ -56,9 +56,7 @@ def save(
         for scheme_id, value in values.items()
     )
     insert_new(session, Label, rows)
-    newest = newest_answers(
-        session, schemes, queue.import_id, Label.item_id == answer.item, Label.rater == rater
-    )
+    newest = own_answers(session, queue, rater, [answer.item])
     settle(session, queue, answer.item, rater, standing(newest, len(schemes)))
 
 
