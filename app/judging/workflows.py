@@ -1,11 +1,9 @@
 """Durable work through DBOS: a workflow for each round of a job, and one for each batch in it."""
 
 import threading
-from collections import deque
 from pathlib import Path
-from typing import Any
 
-from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowHandle
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 from sqlalchemy import select
 
 from app.db.database import Database
@@ -21,7 +19,6 @@ from app.judging.models import Job, Status
 WORKFLOW_VERSION = "1"
 QUEUE = "batches"
 OVERLAPPING_BATCHES = 3
-QUEUED_BATCHES = 24
 POLL_SECONDS = 0.1
 
 
@@ -33,7 +30,7 @@ class Generator:
     def __init__(self, database: Database, keyring: Keyring, worker_id: str) -> None:
         self.database = database
         self._keyring = keyring
-        self._rounds: dict[str, WorkflowHandle[None]] = {}
+        self._started_rounds: set[str] = set()
         self._callers: dict[str, Caller] = {}
         self._batches_at_work = 0
         self._closing = False
@@ -66,11 +63,8 @@ class Generator:
         with self._state, self.database.read() as session:
             busy = session.scalars(select(Job).where(Job.busy_with.is_not(None))).all()
             self._rest_callers({job.round_id: job for job in busy})
-        self._rounds = {job.round_id: self._round(job) for job in busy}
         for job in busy:
-            if self._rounds[job.round_id].get_status().status not in ("PENDING", "ENQUEUED"):
-                with self.database.write() as session:
-                    jobs.end_round(session, job.id, job.round_id)
+            self._tend_round(job)
 
     def take_over(self, worker_id: str) -> None:
         DBOS.recover_workflows([worker_id])
@@ -87,30 +81,28 @@ class Generator:
         DBOS.destroy()
         self._system.close()
 
-    def work(self, round_id: str, positions: range) -> bool:
-        """Run one batch, and say whether the round should go on."""
+    def work(self, round_id: str, positions: range) -> None:
         with self._state:
             self._leave_if_closing()
             self._batches_at_work += 1
         try:
-            return self._work(round_id, positions)
+            self._work(round_id, positions)
         finally:
             with self._state:
                 self._batches_at_work -= 1
                 self._state.notify_all()
             self._leave_if_closing()
 
-    def _work(self, round_id: str, positions: range) -> bool:
+    def _work(self, round_id: str, positions: range) -> None:
         with self.database.read() as session:
             job = session.scalar(select(Job).filter_by(round_id=round_id, status=Status.RUNNING))
         if job is None:
-            return False
+            return
         try:
             run_batch(self.database, job, self._caller(job), positions)
         except BlindcalError as error:
             with self.database.write() as session:
                 jobs.halt(session, job.id, str(error))
-        return True
 
     def _leave_if_closing(self) -> None:
         if self._closing:
@@ -131,11 +123,28 @@ class Generator:
             elif busy[round_id].status != Status.RUNNING:
                 self._callers[round_id].stop()
 
-    def _round(self, job: Job) -> WorkflowHandle[None]:
-        if job.round_id in self._rounds:
-            return self._rounds[job.round_id]
-        with SetWorkflowID(job.round_id):  # starting it again, here or elsewhere, does nothing
-            return DBOS.start_workflow(_run_round, job.id, job.round_id)
+    def _tend_round(self, job: Job) -> None:
+        if job.round_id not in self._started_rounds:
+            with SetWorkflowID(job.round_id):  # starting it again, here or elsewhere, does nothing
+                DBOS.start_workflow(_run_round, job.id, job.round_id)
+            self._started_rounds.add(job.round_id)
+        if job.status != Status.RUNNING and (queued := _workflows(job.round_id, ["ENQUEUED"])):
+            DBOS.cancel_workflows(queued)
+        if not _workflows(job.round_id, ["PENDING", "ENQUEUED"], limit=1):
+            with self.database.write() as session:
+                jobs.end_round(session, job.id, job.round_id)
+
+
+def _workflows(round_id: str, statuses: list[str], limit: int | None = None) -> list[str]:
+    """The ids of a round and its batches, which DBOS names after it."""
+    found = DBOS.list_workflows(
+        workflow_id_prefix=round_id,
+        status=statuses,
+        limit=limit,
+        load_input=False,
+        load_output=False,
+    )
+    return [workflow.workflow_id for workflow in found]
 
 
 class _WorkerLeft(BaseException):
@@ -153,18 +162,9 @@ def _system_database(database: Database) -> Database:
 
 @DBOS.workflow(name="round", max_recovery_attempts=None)
 def _run_round(job_id: int, round_id: str) -> None:
-    queued: deque[WorkflowHandle[Any]] = deque()
     for positions in _owed_batches(job_id):
-        if len(queued) == QUEUED_BATCHES and not _result(queued.popleft()):
-            break
         with SetEnqueueOptions(queue_partition_key=round_id):
-            queued.append(DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions))
-    for batch in queued:
-        _result(batch)
-
-
-def _result(batch: WorkflowHandle[bool]) -> bool:
-    return batch.get_result(polling_interval_sec=POLL_SECONDS)
+            DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions)
 
 
 @DBOS.step(name="owed_batches")
@@ -174,5 +174,5 @@ def _owed_batches(job_id: int) -> list[range]:
 
 
 @DBOS.workflow(name="batch", max_recovery_attempts=None)
-def _run_batch(round_id: str, positions: range) -> bool:
-    return Generator.current.work(round_id, positions)
+def _run_batch(round_id: str, positions: range) -> None:
+    Generator.current.work(round_id, positions)
