@@ -16,6 +16,7 @@ from app.runs.services import Services
 from app.web import accounts, people, reports, runs
 from app.web.errors import register_error_pages
 from app.web.navigation import NAVIGATION
+from app.web.wizard import views as wizard
 
 MAX_FORM_BYTES = 2 * 1024 * 1024
 
@@ -55,7 +56,7 @@ def create_app(services: Services) -> Flask:
     _guard_requests(app, services)
     register_error_pages(app)
     app.add_url_rule("/healthz", view_func=healthz)
-    for views in (accounts, people, runs, reports, labelling):
+    for views in (accounts, people, wizard, runs, reports, labelling):
         app.register_blueprint(views.blueprint)
     return app
 

@@ -1,0 +1,68 @@
+"""What a draft begins with: nothing, an earlier run's settings or a YAML file."""
+
+import re
+from pathlib import PureWindowsPath
+
+from werkzeug.datastructures import FileStorage
+
+from app.config.loading import VARIABLE, parse_settings, read_yaml
+from app.config.settings import Settings
+from app.errors import InputError
+from app.runs.services import Services
+from app.web.wizard.document import CALIBRATION, Document, forget, get, put
+from app.web.wizard.steps.judges import MODELS, NEW_JUDGE
+from app.web.wizard.steps.questions import FIRST_QUESTION
+from app.web.wizard.uploads import ITEMS, LABELS, RECORDED
+
+MAX_YAML_BYTES = 1024 * 1024
+
+
+def blank() -> Document:
+    document: Document = {"annotation_schemes": [dict(FIRST_QUESTION)]}
+    put(document, MODELS, [dict(NEW_JUDGE)])
+    return document
+
+
+def from_settings(settings: Settings) -> Document:
+    document = settings.to_json()
+    for judge in get(document, MODELS):
+        # A name that came from the model must follow it when the model is changed.
+        if re.fullmatch(re.escape(judge["model"]) + r"(-\d)?", judge["name"]):
+            judge["name"] = ""
+    # Unless dropping the names would hand them out differently.
+    return document if Settings.model_validate(document) == settings else settings.to_json()
+
+
+def from_yaml(
+    config: FileStorage, tables: list[FileStorage], services: Services
+) -> tuple[Document, list[str]]:
+    """The draft, and what its owner must still supply."""
+    name, source = config.filename or "The file", config.stream.read(MAX_YAML_BYTES + 1)
+    if len(source) > MAX_YAML_BYTES:
+        raise InputError(f"{name} is too large to be a config. Choose the YAML file.")
+    settings = parse_settings(read_yaml(source, name), name)
+    document = from_settings(settings)
+    forget(document, (*CALIBRATION, "output"))
+    forget(document, (*CALIBRATION, "enabled"))
+
+    missing = []
+    by_name = {table.filename: table for table in tables}
+    for files in (ITEMS, RECORDED, LABELS):
+        wanted = [PureWindowsPath(path).name for path in files.paths(document)]
+        if len(set(wanted)) < len(wanted):
+            raise InputError(f"{name} lists two files of one name. Rename one of them.")
+        put(document, files.at, [])
+        for file_name in wanted:
+            if file_name in by_name:
+                by_name[file_name].stream.seek(0)
+                files.add(document, by_name[file_name], services.files)
+            else:
+                missing.append(f"Upload {file_name} under “{files.label}”.")
+
+    for judge, stored in zip(settings.judge_calibration.models, get(document, MODELS), strict=True):
+        if variable := VARIABLE.search(judge.api_key or ""):
+            stored["api_key"] = None
+            missing.append(f"Give {judge.name} its key: an upload cannot read {variable[0]}.")
+        else:
+            stored["api_key"] = services.keyring.seal(judge).api_key
+    return document, missing

@@ -1,0 +1,171 @@
+"""The judges, their prompt, and a test of each connection."""
+
+from copy import deepcopy
+from typing import NamedTuple
+
+from flask import session
+from pydantic import ValidationError
+from werkzeug.datastructures import FileStorage, MultiDict
+
+from app.config.judges import JudgeSettings
+from app.config.loading import parse_settings
+from app.config.settings import JudgeCalibration, Settings
+from app.errors import InputError
+from app.judging.judge import Judge
+from app.judging.probe import probe
+from app.judging.prompts import DEFAULT_PROMPT
+from app.judging.providers import PROVIDERS
+from app.web.wizard.controls import Choice, Control, Paragraph, Secret, Switch, bind
+from app.web.wizard.document import CALIBRATION, Document, get, problems_in, put
+from app.web.wizard.steps.base import ListStep, Section
+from app.web.wizard.steps.data import DataStep
+from app.web.wizard.uploads import RECORDED, FileList
+
+MODELS = (*CALIBRATION, "models")
+NEW_JUDGE = {"endpoint_type": "openai"}
+
+# A test's result waits for the next page in the session cookie, which holds 4 kB.
+MAX_MESSAGE_LENGTH = 500
+
+EFFORTS = {level: level.capitalize() for level in ("minimal", "low", "medium", "high")}
+TUNING = (
+    Control("name", "Name in reports", "Empty: the model's name."),
+    Control("temperature", "Temperature", "Empty: the endpoint's own."),
+    Control("max_tokens", "Longest reply, in tokens", "Empty: the default."),
+    Choice("think", "Thinking", options={"": "Default", "false": "Off", "true": "On"} | EFFORTS),
+    Control("max_concurrency", "Calls at once"),
+    Control("timeout", "Time-out, in seconds"),
+    Switch("explain", "Ask for a reason before the label"),
+    Switch("structured_output", "Have the endpoint enforce JSON"),
+    Paragraph("prompt", "Its own prompt", "Empty: the prompt that all judges share."),
+)
+SHARED = (
+    Paragraph(
+        "prompt",
+        "Prompt",
+        "{item}, {text}, {description}, {guidelines}, {labels} and any shown column are filled "
+        "in. What you leave out is added at the end.",
+        rows=8,
+        unset=DEFAULT_PROMPT,
+    ),
+    Control(
+        "k_samples",
+        "Votes per item (k)",
+        "Each vote is one call. The share that agree is the judge's confidence.",
+    ),
+)
+
+
+class Preview(NamedTuple):
+    prompts: dict[str, list[str]]
+    """Each distinct text that the first item gives, and who is sent it."""
+    warnings: list[str]
+
+
+class JudgesStep(ListStep):
+    slug = "judges"
+    title = "Judges"
+    files = (RECORDED,)
+    rows_at = MODELS
+    rules = (MODELS,)
+    new_row = NEW_JUDGE
+
+    def sections(self) -> list[Section]:
+        return [self._section(number, row) for number, row in enumerate(self.rows)]
+
+    def shared(self) -> list[Control]:
+        return bind(JudgeCalibration, CALIBRATION, *SHARED)
+
+    def controls(self) -> list[Control]:
+        return super().controls() + self.shared()
+
+    def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
+        earlier_keys = [(row, row.get("api_key")) for row in self.rows]
+        super().read(form, uploads)
+        for row, earlier in earlier_keys:
+            if row.get("api_key") != earlier:
+                row["api_key"] = self._sealed_key(row) or earlier
+
+    def uploaded(self, files: FileList) -> None:
+        """With recorded verdicts, a card that was never filled in is not wanted."""
+        put(self.document, MODELS, [row for row in self.rows if row != NEW_JUDGE])
+
+    def act(self, verb: str, subject: str) -> None:
+        if verb == "forget-key":
+            self.rows[self.row_number(subject)]["api_key"] = None
+        else:
+            super().act(verb, subject)
+
+    def test(self, subject: str) -> None:
+        number = self.row_number(subject)
+        ok, message = self._probe(number)
+        session["test"] = {"row": number, "ok": ok, "text": message[:MAX_MESSAGE_LENGTH]}
+
+    def test_result(self) -> object:
+        return session.pop("test", None)
+
+    def preview(self) -> Preview:
+        settings = self._settings_so_far()
+        if settings is None:
+            return Preview({}, [])
+        calibration = settings.judge_calibration
+        prompts: dict[str, list[str]] = {}
+        try:
+            item = DataStep(self.document, self.services).first_item(settings.item_properties)
+            for given in calibration.models:
+                judge = Judge.from_settings(given, calibration.prompt)
+                for scheme in settings.schemes:
+                    sent_to = prompts.setdefault(judge.question(scheme, item).prompt, [])
+                    sent_to.append(f"{given.name} ({scheme.name})")
+        except InputError as error:
+            return Preview({}, [*settings.warnings, str(error)])
+        return Preview(prompts, settings.warnings)
+
+    def _settings_so_far(self) -> Settings | None:
+        """The settings, if nothing but a model's name is missing."""
+        document = deepcopy(self.document)
+        for row in get(document, MODELS, []):
+            row.setdefault("model", "the judge")
+        return None if problems_in(document) else parse_settings(document)
+
+    def _probe(self, number: int) -> tuple[bool, str]:
+        settings = self._settings_so_far()
+        if settings is None or "model" not in self.rows[number]:
+            return False, "Mend the marked fields and finish the earlier steps, then test again."
+        calibration = settings.judge_calibration
+        judge, keyring = calibration.models[number], self.services.keyring
+        try:
+            result = probe(judge, calibration.prompt, settings.schemes[0], keyring)
+        except InputError as error:
+            return False, str(error)
+        return result.ok, result.message
+
+    def _sealed_key(self, row: Document) -> str | None:
+        # A key is bound to its endpoint alone, so a slip in another field need not lose it.
+        endpoint = {key: row.get(key) for key in ("endpoint_type", "base_url", "api_key")}
+        try:
+            judge = JudgeSettings.model_validate(endpoint | {"model": "any"})
+            return self.services.keyring.seal(judge).api_key
+        except (ValidationError, InputError):
+            self.refusals.append(
+                "The key was not kept. Check the address, and paste the key again."
+            )
+            return None
+
+    def _section(self, number: int, row: Document) -> Section:
+        provider = PROVIDERS.get(row.get("endpoint_type", ""), PROVIDERS["openai"])
+        titles: dict[str, str] = {name: each.title for name, each in PROVIDERS.items()}
+        if row.get("api_key"):
+            key_hint = "A key is saved, encrypted. If you change the address, paste it again."
+        elif provider.key_variable and not row.get("base_url"):
+            key_hint = f"Stored encrypted. Empty: the server's {provider.key_variable}."
+        else:
+            key_hint = "Stored encrypted. A local server rarely needs one."
+        main = (
+            Choice("endpoint_type", "Endpoint", options=titles),
+            Control("model", "Model", "As the endpoint names it."),
+            Control("base_url", "Address", f"Empty: {provider.default_base_url}"),
+            Secret("api_key", "API key", key_hint),
+        )
+        at = (*MODELS, number)
+        return Section(bind(JudgeSettings, at, *main), bind(JudgeSettings, at, *TUNING))

@@ -1,0 +1,55 @@
+"""What the run will do, and how many calls that takes."""
+
+from typing import NamedTuple
+
+from app.config.loading import parse_settings
+from app.digest import digest
+from app.errors import InputError
+from app.runs.inputs import Inputs, read_inputs
+from app.web.wizard.document import CALIBRATION, put
+from app.web.wizard.steps.base import Step
+from app.web.wizard.steps.data import DataStep
+from app.web.wizard.steps.judges import JudgesStep
+from app.web.wizard.steps.questions import QuestionsStep
+from app.web.wizard.steps.sample import SampleStep
+
+EDITED = (DataStep, QuestionsStep, JudgesStep, SampleStep)
+
+
+class Review(NamedTuple):
+    unfinished: list[Step]
+    problem: str | None = None
+    inputs: Inputs | None = None
+
+    @property
+    def calls(self) -> int:
+        return sum(self.inputs.calls.values()) if self.inputs else 0
+
+    @property
+    def cheaper(self) -> int | None:
+        """The number of calls when only the sample is judged, if that is possible and fewer."""
+        if self.inputs is None or self.inputs.settings.judge_calibration.design.by_verdict:
+            return None
+        fewer = sum(self.inputs.calls_if_sample_only.values())
+        return fewer if fewer < self.calls else None
+
+
+class ReviewStep(Step):
+    slug = "review"
+    title = "Review"
+
+    def version(self) -> str:
+        """Start pays for exactly what was reviewed, even if another tab has changed the draft."""
+        return digest(self.document)
+
+    def act(self, verb: str, subject: str) -> None:
+        if verb == "sample-only":
+            put(self.document, (*CALIBRATION, "sample_only"), True)
+
+    def review(self) -> Review:
+        try:
+            inputs = read_inputs(parse_settings(self.document), self.services.files.folder)
+        except InputError as error:
+            steps = [step(self.document, self.services) for step in EDITED]
+            return Review([step for step in steps if step.problems()], str(error))
+        return Review([], inputs=inputs)

@@ -1,0 +1,85 @@
+"""Which items people label, and what a judge must achieve."""
+
+from werkzeug.datastructures import FileStorage, MultiDict
+
+from app.config.settings import Human, JudgeCalibration, Requirements, Sampling
+from app.web.wizard.controls import Choice, Control, Switch, bind
+from app.web.wizard.document import CALIBRATION, Document, get, put
+from app.web.wizard.steps.base import Section, Step
+from app.web.wizard.steps.data import DataStep
+from app.web.wizard.uploads import LABELS
+
+SAMPLING = (*CALIBRATION, "sampling")
+ALREADY_LABELLED = "labelled"
+
+STRATEGIES = {"random": "A random sample", "stratified": "A stratified sample", "all": "Every item"}
+SAMPLE_ONLY = Switch(
+    "sample_only",
+    "Judge only the sample",
+    "Costs far less, and measures agreement just as well. The other items get no verdict.",
+)
+PEOPLE = (
+    Control("num_raters", "Labels per item", "Two or more show how well people agree."),
+    Choice(
+        "gold",
+        "Reference answer",
+        options={"single": "One person's label", "majority": "The most-voted label"},
+    ),
+    Control("gold_rater", "Whose label counts", "Empty: whoever labels the item first."),
+)
+SUBSET = (
+    Control("max_items", "Use at most this many items", "A random subset. Empty: all."),
+    Control("fraction", "Use this share of the items", "From 0 to 1. Empty: all."),
+)
+KAPPA = Control(
+    "min_kappa", "Least kappa", "Agreement with people: 0 is chance and 1 is perfect. Empty: any."
+)
+OTHER_REQUIREMENTS = (
+    Control("min_coverage", "Least coverage", "The share of items with a verdict. Empty: any."),
+    Control("min_accuracy", "Least accuracy", "From 0 to 1. Empty: any."),
+)
+
+
+class Strategy(Choice):
+    """Also offers the absence of a design, under which uploaded labels are the sample."""
+
+    def shown(self, document: Document) -> str:
+        if LABELS.paths(document) and get(document, SAMPLING) is None:
+            return ALREADY_LABELLED
+        return str(super().shown(document))
+
+
+class SampleStep(Step):
+    slug = "sample"
+    title = "Sample"
+    files = (LABELS,)
+    rules = (CALIBRATION, (*CALIBRATION, "human"))
+
+    def sections(self) -> list[Section]:
+        tables = DataStep(self.document, self.services).tops
+        strata = {"": "The first judge's verdict"} | {c: c for t in tables for c in t.columns}
+        labelled = {ALREADY_LABELLED: "The items that have labels"}
+        strategies = (labelled if LABELS.paths(self.document) else {}) | STRATEGIES
+        strategy, size, stratify_by, seed = bind(
+            Sampling,
+            SAMPLING,
+            Strategy("strategy", "People label", options=strategies),
+            Control("sample_size", "Sample size", "More items give narrower intervals."),
+            Choice("stratify_by", "Stratify by", "For a stratified sample.", options=strata),
+            Control("seed", "Seed", "The same seed draws the same sample."),
+        )
+        sample_only, *subset = bind(JudgeCalibration, CALIBRATION, SAMPLE_ONLY, *SUBSET)
+        people = bind(Human, (*CALIBRATION, "human"), *PEOPLE)
+        kappa, *others = bind(
+            Requirements, (*CALIBRATION, "requirements"), KAPPA, *OTHER_REQUIREMENTS
+        )
+        return [
+            Section([strategy, size, sample_only], [stratify_by, seed, *people, *subset]),
+            Section([kappa], others),
+        ]
+
+    def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
+        super().read(form, uploads)
+        # The size and the seed come along with this choice, and must not bring a design back.
+        if form.get("sampling-strategy") == ALREADY_LABELLED:
+            put(self.document, SAMPLING, None)

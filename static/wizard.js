@@ -1,0 +1,104 @@
+// Saves a draft as it is typed, and keeps its previews fresh. The forms also work without this.
+
+const PAUSE_MS = 300;
+const RETRY_MS = 3000;
+const KEEPALIVE_LIMIT = 60_000;
+
+function autosave(form) {
+  const status = form.querySelector("#saved");
+  let unsaved = false;
+  let saving = null;
+  let timer;
+
+  function say(text, failed = false) {
+    status.textContent = text;
+    status.classList.toggle("problem", failed);
+  }
+
+  function saveIn(delay) {
+    unsaved = true;
+    clearTimeout(timer);
+    timer = setTimeout(save, delay);
+  }
+
+  // One at a time, so that older text can never land on top of newer.
+  function save() {
+    if (saving || !unsaved) return;
+    unsaved = false;
+    saving = send().finally(() => {
+      saving = null;
+      if (unsaved && !status.classList.contains("problem")) save();
+    });
+  }
+
+  async function send() {
+    try {
+      const response = await post(form);
+      if (!response.ok) return say(`Not saved. ${(await response.json()).error}`, true);
+      refresh(new DOMParser().parseFromString(await response.text(), "text/html"));
+      say(unsaved ? "Saving…" : "Draft saved");
+    } catch {
+      say("Not saved: the server cannot be reached. Trying again…", true);
+      saveIn(RETRY_MS);
+    }
+  }
+
+  form.addEventListener("input", ({ target }) => {
+    if (!isAutosaved(target)) return;
+    say("Saving…");
+    saveIn(PAUSE_MS);
+  });
+
+  form.addEventListener("change", ({ target }) => {
+    if (!target.matches("[data-upload]")) return;
+    say("Reading the file…");
+    form.requestSubmit();
+  });
+
+  form.addEventListener("submit", (event) => {
+    unsaved = false;
+    if (!saving) return;
+    event.preventDefault();
+    saving.then(() => form.requestSubmit(event.submitter));
+  });
+
+  addEventListener("beforeunload", (event) => {
+    if (!unsaved) return;
+    if (status.classList.contains("problem")) event.preventDefault();
+    else post(form);
+  });
+}
+
+// A key is bound to its address, so it waits for a button, when the address is complete.
+function isAutosaved(control) {
+  return !["file", "password"].includes(control.type);
+}
+
+function post(form) {
+  const body = new URLSearchParams(new FormData(form));
+  for (const control of form.elements) if (!isAutosaved(control)) body.delete(control.name);
+  return fetch(location.href, {
+    method: "POST",
+    body,
+    headers: { Accept: "application/json" },
+    keepalive: body.toString().length < KEEPALIVE_LIMIT,
+  });
+}
+
+function refresh(page) {
+  for (const region of document.querySelectorAll("[data-live], [id$='-remarks']")) {
+    const fresh = page.getElementById(region.id);
+    if (fresh && !fresh.isEqualNode(region)) region.replaceChildren(...fresh.childNodes);
+  }
+  for (const control of document.querySelectorAll("[aria-invalid]")) {
+    control.ariaInvalid = page.getElementById(control.id)?.ariaInvalid ?? null;
+  }
+}
+
+addEventListener("submit", ({ submitter }) => {
+  if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
+});
+
+const form = document.querySelector("form[data-draft]");
+if (form) autosave(form);
+document.querySelector("[aria-invalid]")?.focus();
