@@ -35,7 +35,7 @@ def signed_in_user() -> User:
 def enforce_access() -> ResponseReturnValue | None:
     if request.endpoint in (None, "static"):
         return None
-    rule = getattr(current_app.view_functions[str(request.endpoint)], "access", frozenset())
+    rule: Any = getattr(current_app.view_functions[str(request.endpoint)], "access", frozenset())
     if rule is PUBLIC:
         return None
     if not current_user.is_authenticated:
