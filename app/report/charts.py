@@ -12,9 +12,11 @@ TEXT = {"labelColor": INK, "labelFont": FONT, "labelFontSize": 11}
 TITLE = {"titleColor": INK, "titleFont": FONT, "titleFontSize": 11, "titleFontWeight": "normal"}
 CONFIG = {
     "background": "transparent",
-    "padding": 6,
+    # Text is measured here but drawn in the reader's font, which may be wider.
+    "padding": {"left": 18, "top": 6, "right": 10, "bottom": 6},
     "view": {"stroke": None},
     "mark": {"color": INK, "aria": False},
+    "rule": {"color": INK},
     "header": {**TEXT, "labelFontWeight": "bold", "labelLimit": 130, "labelPadding": 6},
     "axis": {**TEXT, **TITLE, "domain": False, "ticks": False, "labelPadding": 6},
     "axisQuantitative": {"gridColor": INK, "gridOpacity": 0.15},
@@ -33,7 +35,7 @@ def interval_chart(judges: Ranked, key: str, title: str, required: float | None)
     import altair as alt  # Slow to import, and only a report needs it.
 
     lowest = min(0, required or 0, *(row["low"] or row["value"] for row in rows))
-    x = alt.X("value:Q", title=title).scale(domain=[lowest, 1]).axis(tickCount=5)
+    x = alt.X("value:Q", title=title).scale(domain=[lowest, 1]).axis(tickCount=5, labelFlush=False)
     y = alt.Y("judge:N", title=None).sort(field="place", op="min").axis(labelLimit=120)
     base = alt.Chart(alt.InlineData(rows))
     layers = [
@@ -43,7 +45,7 @@ def interval_chart(judges: Ranked, key: str, title: str, required: float | None)
     if required is not None:
         line = alt.Chart(alt.InlineData([{"value": required}]))
         layers.append(line.mark_rule(strokeDash=[4, 3]).encode(x))
-    return _svg(alt.layer(*layers).properties(width=250, height=alt.Step(24)))
+    return _svg(alt.layer(*layers).properties(width=220, height=alt.Step(24)))
 
 
 def reliability_chart(judges: Ranked) -> Markup:

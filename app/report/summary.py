@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from math import ceil
+from statistics import median
 from typing import Any
 
 from app.report.sections import section_for
@@ -76,17 +77,12 @@ def shaded_rows(confusion: Mapping[str, Any]) -> list[tuple[str, list[tuple[int,
 
 
 def summarise_pairs(pairs: list[dict[str, Any]]) -> dict[str, Any]:
-    """The pairs that share items, most shared first, and the span of their kappas."""
+    """The pairs that share items, most shared first, and their median kappa."""
     shown = [pair for pair in pairs if pair["cohen_kappa"]["n"]]
     shown.sort(key=lambda pair: -pair["cohen_kappa"]["n"])
     kappas = [kappa for pair in shown if (kappa := pair["cohen_kappa"]["value"]) is not None]
-    return {
-        "shown": shown,
-        "apart": len(pairs) - len(shown),
-        "span": " to ".join(number(kappa) for kappa in sorted({min(kappas), max(kappas)}))
-        if kappas
-        else None,
-    }
+    typical = median(kappas) if kappas else None
+    return {"shown": shown, "apart": len(pairs) - len(shown), "median": typical}
 
 
 def confidence_notes(judges: Ranked) -> dict[str, list[str]]:

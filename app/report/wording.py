@@ -7,7 +7,12 @@ UNDEFINED = "undefined"
 
 
 def number(value: float | None, places: int = 2) -> str:
-    return UNDEFINED if value is None else f"{value:z.{places}f}".replace("-", "−")
+    if value is None:
+        return UNDEFINED
+    # Only a perfect score may look like one.
+    while value < 1 - 1e-9 and round(value, places) == 1:
+        places += 1
+    return f"{value:z.{places}f}".replace("-", "−")
 
 
 def interval(figure: Mapping[str, Any], places: int = 2) -> str:
