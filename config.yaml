@@ -37,16 +37,11 @@ judge_calibration:
     {description} {guidelines}
     Labels: {labels}
 
-    Review: It broke in a week.
-    Sentiment: negative
+    "It broke in a week." This review is negative.
+    "Does the job well." This review is positive.
+    "Poor quality, do not buy." This review is negative.
+    "Lovely, I use it every day." This review is positive.
 
-    Review: Does the job well.
-    Sentiment: positive
-
-    Review: Poor quality, do not buy.
-    Sentiment: negative
-
-    Review: {text}
-    Sentiment:
+    "{text}" This review is
   k_samples: 5
   sampling: {strategy: random, sample_size: 20, seed: 42}

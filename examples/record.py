@@ -20,7 +20,7 @@ from app.studies.models import DatasetItem, SchemeVersion
 
 BLINDCAL = Path(sysconfig.get_path("scripts")) / "blindcal"
 # One call at a time lets Ollama reuse the prompt for an item's k samples.
-JUDGE = {"endpoint_type": "ollama", "temperature": 1, "explain": False, "max_concurrency": 1}
+JUDGE = {"endpoint_type": "ollama", "temperature": 0.7, "explain": False, "max_concurrency": 1}
 
 
 @click.command(help=__doc__)
