@@ -47,7 +47,7 @@ def agreement(votes: Codes, design: Design) -> dict[str, Figure]:
         per_item = shares @ raters
         observed = shares @ (raters * (1 - agreed)) / per_item
         expected = 1 - ((shares @ patterns / per_item[:, None]) ** 2).sum(axis=1)
-        return 1 - (1 - 1 / (len(votes) * per_item)) * ratio(observed, expected)
+        return 1 - ratio(observed * (1 - 1 / (len(votes) * per_item)), expected)
 
     shares = draw_shares(cells, prior, design, scores=agreed[cells])
     fleiss = shares.figure(fleiss_kappa, ONE_LABEL)
