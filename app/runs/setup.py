@@ -33,7 +33,6 @@ def create_run(
     judges = [Judge.from_settings(judge, calibration.prompt) for judge in calibration.models]
     with services.database.write() as session:
         study = store_study(session, settings.annotation_task_name, settings.task_description)
-        session.refresh(study, with_for_update=True)  # runs of one study are numbered in turn
         earlier = session.scalars(select(func.count(Run.id)).filter_by(study_id=study.id)).one()
         run, is_new = get_or_create(
             session,

@@ -13,7 +13,9 @@ from app.studies.reading import ItemRecord
 
 
 def store_study(session: Session, name: str, description: str) -> Study:
+    """Also locks the study until the commit, so that its runs are numbered in turn."""
     study, _ = get_or_create(session, Study, {"name": name})
+    session.refresh(study, with_for_update=True)
     study.description = description
     return study
 

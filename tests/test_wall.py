@@ -1,0 +1,124 @@
+"""Judge output and hidden fields are planted with markers, which must reach no one who labels."""
+
+import json
+import re
+import time
+
+import pytest
+from sqlalchemy import select
+from sqlalchemy.exc import DatabaseError
+
+from app.accounts.access import allow
+from app.accounts.models import Role
+from app.db.current import current_database
+from app.judging.models import StoredVerdict
+from app.report.models import Exposure
+from app.runs.reporting import make_report
+from tests.support.crawl import crawl
+from tests.support.runs import label_rows, truth
+from tests.support.studies import make_items
+
+HIDDEN = {"prior_llm_label": "MARKER-column", "system": "MARKER-system", "topic": "MARKER-slice"}
+
+
+@pytest.fixture
+def run(make_run, services):
+    """Open for labelling, with an interim report on four imported labels."""
+    replies = [
+        {"item_id": f"i{n}", "judge": "secret-judge", "label": truth(n), "raw": "MARKER-reply"}
+        for n in range(12)
+    ]
+    run = make_run(
+        items=[item | HIDDEN for item in make_items(12)],
+        item_properties={"system_keys": ["system"], "slice_keys": ["topic"]},
+        verdicts=replies,
+        labels=label_rows(4),
+        sampling={"strategy": "stratified", "sample_size": 10},
+    )
+    make_report(services, run.id, "tester")
+    return run
+
+
+def exchange(client, *answers):
+    return client.post("/annotate/1/answers", json={"answers": list(answers)}).json
+
+
+def label_everything(client, run):
+    """Yields each reply of the server."""
+    reply = exchange(client)
+    while reply["cards"]:
+        yield reply
+        answer = {"item": reply["cards"][0]["item"], "answered_at": time.time_ns() // 10**6}
+        reply = exchange(client, answer | {"values": {run.row.scheme_ids[0]: "positive"}})
+
+
+def test_no_route_gives_an_annotator_a_marker(run, sign_in):
+    annotator = sign_in("annotator")
+    before = crawl(annotator)
+    replies = json.dumps(list(label_everything(annotator, run)))
+    everything = "".join([*before.values(), replies, *crawl(annotator).values()])
+
+    assert "Order " in before["GET", "/annotate/1"], "the crawl must reach the labelling page"
+    assert before["GET", "/reports/1"].startswith("403")
+    assert not re.search("MARKER|secret-judge|prior_llm_label", everything)
+
+
+def test_an_annotator_is_served_the_sample_and_nothing_else(run, sign_in):
+    annotator = sign_in("annotator")
+    served = {card["item"] for reply in label_everything(annotator, run) for card in reply["cards"]}
+    unlabelled = run.sample - {"i0", "i1", "i2", "i3"}
+    assert served == {run.item_ids[key] for key in unlabelled}
+
+    outsider = next(item for key, item in run.item_ids.items() if key not in run.sample)
+    assert exchange(annotator, {"item": outsider, "answered_at": 1, "skipped": True})["refused"]
+
+
+def test_a_labelling_view_that_tries_to_read_a_verdict_fails(run, app, sign_in, database):
+    if not database.is_sqlite:
+        pytest.xfail("Only SQLite restricts the labelling engine")
+
+    @allow(Role.ANNOTATOR)
+    def careless_view():
+        with current_database().read() as session:
+            return str(session.scalars(select(StoredVerdict.verdict)).all())
+
+    app.view_functions["labelling.token"] = careless_view
+    with pytest.raises(DatabaseError, match="prohibited"):
+        sign_in("annotator").get("/annotate/token")
+
+
+def test_an_admin_who_has_not_labelled_sees_no_verdict_on_any_page(run, sign_in):
+    admin = sign_in("admin")
+    admin.post(f"/judge_calibration/admin/from-run/{run.id}")
+    pages = crawl(admin, ["GET"])
+
+    assert "secret-judge" in pages["GET", "/runs/1"]
+    assert pages["GET", "/judge_calibration/admin/drafts/1/review"].startswith("200")
+    assert "Before you look" in pages["GET", "/reports/1/llm_labels.jsonl"]
+    assert not re.search("MARKER|modal_label|cohen_kappa|<svg[^>]*vega", "".join(pages.values()))
+    for address in ("/", "/runs/1", "/reports/1", "/reports/1/report.html"):
+        assert "positive" not in pages["GET", address]
+    assert run.read(lambda session: session.scalars(select(Exposure.person)).all()) == [None]
+
+
+@pytest.mark.parametrize(("file", "counted"), [("report.json", 10), ("llm_labels.jsonl", None)])
+def test_only_seeing_verdicts_on_items_voids_later_labels(run, sign_in, services, file, counted):
+    admin = sign_in("admin")
+    assert "secret-judge" in admin.post(f"/reports/1/{file}", follow_redirects=True).text
+    list(label_everything(admin, run))
+    make_report(services, run.id, "tester", close=True)
+
+    imported = len(run.sample & {"i0", "i1", "i2", "i3"})
+    accuracy = run.report["schemes"]["sentiment"]["judges"]["secret-judge"]["accuracy"]
+    assert accuracy["n"] == (counted or imported)
+
+
+def test_a_researcher_reads_the_reports_of_their_studies_and_nothing_more(run, sign_in, make_run):
+    researcher = sign_in("researcher")
+    other = make_run(annotation_task_name="Private", labels=label_rows())
+    make_report(other.services, other.id, "tester", close=True)
+
+    assert "secret-judge" in researcher.get("/judge_calibration/report", follow_redirects=True).text
+    assert "Private" not in researcher.get("/").text
+    statuses = [researcher.get(path).status_code for path in ("/reports/2", "/runs/1", "/annotate")]
+    assert statuses == [404, 403, 403]
