@@ -11,6 +11,7 @@ const TROUBLES = {
 };
 
 export function showProgress({ done, left }, unsent) {
+  $("count").hidden = !(done + left);
   $("count").textContent = `${done.toLocaleString("en")} of ${(done + left).toLocaleString("en")} labelled`;
   Object.assign($("progress"), { max: done + left || 1, value: done });
   const failing = !$("trouble").hidden;

@@ -111,6 +111,7 @@ def test_only_seeing_verdicts_on_items_voids_later_labels(run, sign_in, services
     imported = len(run.sample & {"i0", "i1", "i2", "i3"})
     accuracy = run.report["schemes"]["sentiment"]["judges"]["secret-judge"]["accuracy"]
     assert accuracy["n"] == (counted or imported)
+    assert [seen["person"] for seen in run.report["run"]["exposures"]] == [None, "admin"]
 
 
 def test_a_researcher_reads_the_reports_of_their_studies_and_nothing_more(run, sign_in, make_run):

@@ -25,7 +25,7 @@ def check(config: Path) -> None:
         ],
         "Judges": [f"{name}: {calls:,} calls" for name, calls in inputs.calls.items()]
         + [f"{name}: {len(judge.replies):,} recorded" for name, judge in inputs.recorded.items()],
-        "Sample": [f"{inputs.sample_size:,} items ({how})"],
+        "Sample": [f"{inputs.sample_size:,} of {len(inputs.items):,} items ({how})"],
         "Labels": [f"{len(inputs.labels):,} imported; raters: {len(raters)}"],
         "Calls": [f"{sum(inputs.calls.values()):,} in all, before any stored reply is reused"],
     }

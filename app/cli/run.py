@@ -5,7 +5,12 @@ import click
 
 @click.command()
 @click.argument("config", type=Path)
-@click.option("--out", type=Path, metavar="DIR", help="Where to write the three output files.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where to write the three output files.",
+)
 def run(config: Path, out: Path | None) -> None:
     """Run CONFIG without a browser: judge, sample and, given labels, report.
 

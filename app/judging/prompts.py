@@ -1,6 +1,7 @@
 """Fills a prompt template with a question and an item."""
 
 import re
+from collections.abc import Collection
 
 from app.digest import digest
 from app.schemes.base import Scheme
@@ -39,6 +40,13 @@ def render_prompt(template: str, scheme: Scheme, content: Content, *, explain: b
         captions.get(name, "") + text for name, text in parts.items() if text and name not in placed
     ]
     return "\n\n".join([filled, *added, _reply_format(scheme, explain)])
+
+
+def unknown_placeholders(template: str, fields: Collection[str]) -> list[str]:
+    """Words in braces that nothing fills, which are likely to be typing slips."""
+    known = {"item", "text", "description", "guidelines", "labels", *fields}
+    names = dict.fromkeys(PLACEHOLDER.findall(template))
+    return [name for name in names if name.isidentifier() and name not in known]
 
 
 def _delimited(name: str, text: str) -> str:

@@ -10,6 +10,7 @@ from app.errors import listing
 from app.files.tables import Table, as_text
 from app.schemes.base import Scheme
 from app.schemes.content import Content
+from app.schemes.votes import Vote
 
 MAX_SAMPLE_NUMBER = 1_000_000
 
@@ -33,6 +34,18 @@ class RecordedJudge:
 
     def fingerprint(self, name: str) -> str:
         return digest(name, sorted(self.replies.items()))
+
+    def is_unreadable(self, scheme: Scheme, contents: Mapping[str, Content]) -> bool:
+        """Whether it has replies on this question, and not one of them gives a vote."""
+        replies = [
+            (reply, contents[slot.item_key])
+            for slot, reply in self.replies.items()
+            if slot.scheme == scheme.name and slot.item_key in contents
+        ]
+        return bool(replies) and all(
+            (Vote(**reply.vote) if reply.vote else scheme.read_vote(reply.text, content)).unreadable
+            for reply, content in replies
+        )
 
 
 def read_recorded(

@@ -53,6 +53,10 @@ def _describe_run(evidence: Evidence) -> dict[str, Any]:
             }
             for judge in evidence.judges
         },
+        "exposures": [
+            vars(seen) | {"first_at": seen.first_at.isoformat(timespec="seconds")}
+            for seen in evidence.exposures
+        ],
         "warnings": list(run_caveats(evidence)),
     }
 

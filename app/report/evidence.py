@@ -53,6 +53,16 @@ class SampleFacts:
 
 
 @dataclass(frozen=True)
+class ExposureFacts:
+    """What one person has been shown in this study, so far."""
+
+    person: str | None
+    """None for the operator."""
+    what: str
+    first_at: datetime
+
+
+@dataclass(frozen=True)
 class Evidence:
     settings: Settings
     run_number: int
@@ -67,3 +77,4 @@ class Evidence:
     answers: dict[str, dict[str, list[Answer]]]
     """By scheme name, then the key of a sampled item; the earliest rater comes first."""
     judges: list[JudgeFacts]
+    exposures: list[ExposureFacts] = field(default_factory=list)

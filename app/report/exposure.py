@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.db.base import insert_new
+from app.report.evidence import ExposureFacts
 from app.report.models import Exposure, Sighting
 
 
@@ -37,3 +38,10 @@ def first_sightings(session: Session, study_id: int) -> dict[tuple[str, int], da
     rows = select(Sighting.person, Sighting.item_id, Exposure.created_at).join(Exposure)
     found = session.execute(rows.where(Exposure.study_id == study_id))
     return {(person, item_id): seen_at for person, item_id, seen_at in found}
+
+
+def exposures_in(session: Session, study_id: int) -> list[ExposureFacts]:
+    first_at = func.min(Exposure.created_at)
+    rows = select(Exposure.person, Exposure.what, first_at).filter_by(study_id=study_id)
+    found = session.execute(rows.group_by(Exposure.person, Exposure.what).order_by(first_at))
+    return [ExposureFacts(*row) for row in found]

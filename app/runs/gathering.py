@@ -11,7 +11,7 @@ from app.judging.models import Job
 from app.judging.verdicts import verdicts_of
 from app.labelling.labels import current_labels
 from app.report.evidence import Answer, Blindness, Evidence, ItemFacts, JudgeFacts, SampleFacts
-from app.report.exposure import first_sightings
+from app.report.exposure import exposures_in, first_sightings
 from app.runs.models import Run
 from app.sampling.models import Sample, SampledItem
 from app.sampling.samples import strata_by_item
@@ -37,6 +37,7 @@ def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
         ),
         answers=_answers(session, run, items),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
+        exposures=exposures_in(session, run.study_id),
     )
 
 

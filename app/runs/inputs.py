@@ -1,6 +1,7 @@
 """Reads and checks every file that a run needs, before anything is stored or paid for."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from app.config.settings import JudgeCalibration, Settings
 from app.errors import InputError
 from app.files.tables import Table, read_table
+from app.judging.prompts import unknown_placeholders
 from app.judging.recorded import RecordedJudge, read_recorded
 from app.labelling.importing import ImportedLabel, read_labels
 from app.sampling.design import shuffled
@@ -52,7 +54,21 @@ class Inputs:
 
     @property
     def warnings(self) -> list[str]:
-        return self.settings.warnings
+        return [*self.settings.warnings, *self._unknown_placeholders(), *self._unreadable_files()]
+
+    def _unknown_placeholders(self) -> Iterator[str]:
+        calibration = self.settings.judge_calibration
+        for judge in calibration.models:
+            fields = self.settings.item_properties.shown_keys
+            for name in unknown_placeholders(judge.prompt or calibration.prompt or "", fields):
+                yield f"{{{name}}} in the prompt of {judge.name} names no field, so it is sent as typed."
+
+    def _unreadable_files(self) -> Iterator[str]:
+        contents = {item.key: item.content for item in self.items}
+        for name, judge in self.recorded.items():
+            for scheme in self.settings.schemes:
+                if judge.is_unreadable(scheme, contents):
+                    yield f"No reply of {name} gives an answer to {scheme.name}. Check its labels."
 
     def _calls(self, items: int) -> dict[str, int]:
         calibration = self.settings.judge_calibration

@@ -30,7 +30,7 @@ class Scheme(StrictModel):
 
     @property
     def question(self) -> str:
-        return self.description or self.name
+        return self.description or f"Your {self.name} for this item?"
 
     @property
     def wording(self) -> str:

@@ -66,6 +66,15 @@ def test_check_counts_the_calls_and_makes_none(blindcal, write_config, llm):
     assert llm.requests == []
 
 
+def test_check_warns_of_a_misspelt_placeholder_and_of_replies_that_fit_no_label(
+    blindcal, write_config, llm
+):
+    replies = [{"item_id": "i0", "judge": "old", "raw": "yes"}]
+    result = blindcal("check", write_config(models=[llm.judge()], prompt="{txt}", verdicts=replies))
+    assert "{txt} in the prompt" in result.stderr
+    assert "No reply of old" in result.stderr
+
+
 def test_init_overwrites_nothing(blindcal, tmp_path):
     (tmp_path / "config.yaml").write_text("mine")
     assert blindcal("init").returncode == 2

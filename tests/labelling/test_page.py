@@ -41,7 +41,9 @@ def test_one_key_an_item_leads_an_admin_to_the_report(open_study, start):
     for key in "12121":
         seen.append(text(page))
         press(page, key)
-    expect(page.get_by_role("link", name="See your report")).to_have_attribute("href", "/runs/7")
+    expect(page.get_by_role("link", name="Go on to the report")).to_have_attribute(
+        "href", "/runs/7"
+    )
     expect(page.locator("#count")).to_have_text("5 of 5 labelled")
     assert saved(page, study) == ["pos", "neg", "pos", "neg", "pos"]
     assert [f"Text {study.items.index(item)}" for item in saved(page, study, "item_id")] == seen
