@@ -1,5 +1,6 @@
 """How a live judge is described."""
 
+import re
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -21,7 +22,10 @@ class JudgeSettings(StrictModel):
     base_url: str | None = None
     api_key: str | None = Field(None, repr=False)
     prompt: str | None = None
+    reference_keys: list[str] = Field(default_factory=list)
     explain: bool = True
+    abstain: bool = False
+    pattern: str | None = None
     structured_output: bool = True
     temperature: float | None = Field(None, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
@@ -41,6 +45,15 @@ class JudgeSettings(StrictModel):
         if parts.username or parts.password or parts.query or parts.fragment:
             raise ValueError("Leave passwords and ?queries out of the address; use api_key.")
         return address
+
+    @field_validator("pattern")
+    @classmethod
+    def _is_a_regular_expression(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except re.error as error:
+            raise ValueError(f"This is no regular expression: {error}.") from None
+        return pattern or None
 
     @field_validator("api_key")
     @classmethod

@@ -18,13 +18,14 @@ class ItemProperties(StrictModel):
     id_key: str = "id"
     text_key: str = "text"
     context_keys: list[str] = Field(default_factory=list)
+    response_keys: list[str] = Field(default_factory=list)
     system_keys: list[str] = Field(default_factory=list)
     group_key: str | None = None
     slice_keys: list[str] = Field(default_factory=list)
 
     @property
     def shown_keys(self) -> list[str]:
-        return [self.text_key, *self.context_keys]
+        return [self.text_key, *self.context_keys, *self.response_keys]
 
     @property
     def grouping_keys(self) -> list[str]:
@@ -34,6 +35,19 @@ class ItemProperties(StrictModel):
     def _systems_stay_hidden(self) -> Self:
         if both := set(self.system_keys) & set(self.shown_keys):
             raise ValueError(f"“{min(both)}” names a system, so it cannot also be shown.")
+        return self
+
+    @model_validator(mode="after")
+    def _answers_come_in_pairs(self) -> Self:
+        answers = set(self.response_keys)
+        if self.response_keys and not len(self.response_keys) == len(answers) == 2:
+            raise ValueError("response_keys must name two different columns.")
+        if answers & {self.text_key, *self.context_keys}:
+            raise ValueError(
+                "An answer cannot also be the text or context: that gives its side away."
+            )
+        if answers and len(self.system_keys) not in (0, 2):
+            raise ValueError("For pairs, system_keys names two columns: who wrote each answer.")
         return self
 
 
@@ -66,12 +80,17 @@ class Calibration(StrictModel):
     threshold: float = Field(0.8, ge=0, le=1)
 
 
+class PairwiseRules(StrictModel):
+    inconsistent: Literal["tie", "exclude"] = "tie"
+
+
 class AltTest(StrictModel):
     epsilon: float = Field(0.2, ge=0, le=1)
 
 
 class Requirements(StrictModel):
     min_kappa: float | None = Field(0.6, ge=-1, le=1)
+    min_f1: float | None = Field(0.6, ge=0, le=1)
     min_coverage: float | None = Field(0.95, ge=0, le=1)
     min_accuracy: float | None = Field(None, ge=0, le=1)
 
@@ -107,6 +126,7 @@ class JudgeCalibration(StrictModel):
     human: Human = Human()
     schemas: list[str] = Field(default_factory=list)
     calibration: Calibration = Calibration()
+    pairwise: PairwiseRules = PairwiseRules()
     alt_test: AltTest = AltTest()
     requirements: Requirements = Requirements()
     output: Output = Output()
@@ -166,6 +186,11 @@ class Settings(StrictModel):
         return [scheme for scheme in self.annotation_schemes if not chosen or scheme.name in chosen]
 
     @property
+    def requests_per_item(self) -> int:
+        """One for each question, and two for a pair, which is asked in both orders."""
+        return sum(len(scheme.orders) for scheme in self.schemes)
+
+    @property
     def warnings(self) -> list[str]:
         k = self.judge_calibration.k_samples
         return [
@@ -185,6 +210,17 @@ class Settings(StrictModel):
         for chosen in self.judge_calibration.schemas:
             if chosen not in names:
                 raise ValueError(f"schemas names “{chosen}”, but there is only {', '.join(names)}.")
+        return self
+
+    @model_validator(mode="after")
+    def _pairs_have_answers(self) -> Self:
+        compares = any(len(scheme.orders) > 1 for scheme in self.annotation_schemes)
+        if compares and not self.item_properties.response_keys:
+            raise ValueError("A pairwise question needs the two answers' columns: response_keys.")
+        if self.item_properties.response_keys and not compares:
+            raise ValueError(
+                "response_keys is for pairwise questions. Add one, or use context_keys."
+            )
         return self
 
 

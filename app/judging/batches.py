@@ -13,7 +13,7 @@ from app.db.database import Database
 from app.errors import BlindcalError
 from app.judging.caller import Call, Caller, Outcome
 from app.judging.faults import CallError
-from app.judging.jobs import halt, replies_to_asks
+from app.judging.jobs import halt, last_replies_to_asks, replies_to_asks
 from app.judging.judge import Judge
 from app.judging.models import Ask, Failure, Job, Reply
 from app.schemes.content import Content
@@ -27,7 +27,7 @@ MIN_CALLS = 64
 def owed_batches(session: Session, job: Job) -> list[range]:
     """The positions of the asks in each batch that has a call still to make."""
     size = max(max(CALLS_PER_SLOT * job.judge_settings.max_concurrency, MIN_CALLS) // job.k, 1)
-    answered = select(func.count()).where(replies_to_asks(job)).scalar_subquery()
+    answered = select(func.count()).where(last_replies_to_asks(job)).scalar_subquery()
     owing = select(cast(Ask.position // size, Integer)).distinct()
     numbers = session.scalars(
         owing.where(Ask.job_id == job.id, Ask.position.is_not(None), answered < job.k)
@@ -56,10 +56,12 @@ def run_batch(database: Database, job: Job, caller: Caller, positions: range) ->
 
 def _missing_calls(session: Session, job: Job, judge: Judge, positions: range) -> list[Call]:
     in_batch = (Ask.job_id == job.id, Ask.position.between(positions.start, positions.stop - 1))
-    replies = select(Ask.request_hash, Reply.sample).join(Reply, replies_to_asks(job))
-    answered = set(session.execute(replies.where(*in_batch)))
+    replies = select(Ask.request_hash, Reply.sample, Reply.is_last).join(
+        Reply, replies_to_asks(job)
+    )
+    stored = set(session.execute(replies.where(*in_batch)))
     asks = session.execute(
-        select(Ask.request_hash, Ask.scheme_id, Item.content)
+        select(Ask.request_hash, Ask.scheme_id, Ask.pair_order, Ask.references, Item.content)
         .join(Item, Item.id == Ask.item_id)
         .where(*in_batch)
         .order_by(Ask.position)
@@ -68,11 +70,15 @@ def _missing_calls(session: Session, job: Job, judge: Judge, positions: range) -
     schemes = {each: session.get_one(SchemeVersion, each).scheme for each in scheme_ids}
     calls = []
     for ask in asks:
-        question = judge.question(schemes[ask.scheme_id], Content.from_json(ask.content))
+        content = Content.from_json(ask.content)
+        question = judge.question(schemes[ask.scheme_id], content, ask.pair_order, ask.references)
         if question.request_hash != ask.request_hash:
             raise BlindcalError("An upgrade changed this judge's prompt. Start a new run.")
-        samples = [n for n in range(job.k) if (ask.request_hash, n) not in answered]
-        calls += [Call(question, sample) for sample in samples]
+        calls += [
+            Call(question, sample, attempt=int((ask.request_hash, sample, False) in stored))
+            for sample in range(job.k)
+            if (ask.request_hash, sample, True) not in stored
+        ]
     return calls
 
 
@@ -83,8 +89,14 @@ def _save(session: Session, job: Job, outcomes: list[Outcome]) -> None:
         if isinstance(outcome.result, CallError):
             failures.append(key | {"job_id": job.id, "message": str(outcome.result)})
         else:
-            made = {"fingerprint": job.fingerprint, "seconds": outcome.seconds}
+            made = {
+                "fingerprint": job.fingerprint,
+                "attempt": outcome.call.attempt,
+                "is_last": outcome.is_last,
+                "seconds": outcome.seconds,
+            }
             replies.append(key | made | asdict(outcome.result))
     insert_new(session, Reply, replies)
     insert_new(session, Failure, failures)
-    session.execute(update(Job).filter_by(id=job.id).values(answered=Job.answered + len(replies)))
+    answered = sum(bool(reply["is_last"]) for reply in replies)
+    session.execute(update(Job).filter_by(id=job.id).values(answered=Job.answered + answered))

@@ -4,13 +4,14 @@ import random
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from queue import SimpleQueue
 
 from app.judging.endpoint import Endpoint
 from app.judging.faults import CallError, Remedy
 from app.judging.judge import Judge, Question
 from app.judging.providers.base import Completion
+from app.judging.votes import is_worth_asking_again
 
 MAX_TRIES = 5
 FIRST_WAIT_SECONDS = 0.5
@@ -20,10 +21,11 @@ FIRST_WAIT_SECONDS = 0.5
 class Call:
     question: Question
     sample: int
+    attempt: int
 
     @property
     def seed(self) -> int:
-        return (int(self.question.request_hash[:8], 16) + self.sample) % 2**31
+        return (int(self.question.request_hash[:8], 16) + 2 * self.sample + self.attempt) % 2**31
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,7 @@ class Outcome:
     call: Call
     result: Completion | CallError
     seconds: float
+    is_last: bool = True
 
 
 class Caller:
@@ -71,5 +74,9 @@ class Caller:
                     self.stop()
                 outcomes.put(Outcome(call, error, time.monotonic() - began))
             else:
-                outcomes.put(Outcome(call, reply, time.monotonic() - began))
+                vote = self.judge.vote(call.question, reply)
+                again = not call.attempt and is_worth_asking_again(vote)
+                outcomes.put(Outcome(call, reply, time.monotonic() - began, is_last=not again))
+                if again:
+                    self._make(replace(call, attempt=1), outcomes)
             return

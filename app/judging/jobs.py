@@ -24,8 +24,12 @@ def replies_to_asks(job: Job) -> ColumnElement[bool]:
     )
 
 
+def last_replies_to_asks(job: Job) -> ColumnElement[bool]:
+    return and_(replies_to_asks(job), Reply.is_last)
+
+
 def count_answered(session: Session, job: Job) -> int:
-    asks = select(func.count()).select_from(Ask).join(Reply, replies_to_asks(job))
+    asks = select(func.count()).select_from(Ask).join(Reply, last_replies_to_asks(job))
     return session.scalars(asks.where(Ask.job_id == job.id, Ask.position.is_not(None))).one()
 
 

@@ -31,6 +31,8 @@ class Job(Base):
     settings: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     """None for recorded verdicts."""
     k: Mapped[int]
+    orders: Mapped[list[Any]]
+    """How it is shown pairs: both ways, unless a recorded file has only one."""
     status: Mapped[str] = mapped_column(default=Status.PLANNED)
     problem: Mapped[str | None]
     calls: Mapped[int] = mapped_column(default=0)
@@ -64,6 +66,7 @@ class Ask(Base):
     request_hash: Mapped[str]
     position: Mapped[int | None]
     """None where an earlier item makes the very same request, whose replies it shares."""
+    references: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
 
 class Reply(Base):
@@ -75,6 +78,8 @@ class Reply(Base):
     request_hash: Mapped[str] = mapped_column(primary_key=True)
     sample: Mapped[int] = mapped_column(primary_key=True)
     attempt: Mapped[int] = mapped_column(primary_key=True, default=0)
+    is_last: Mapped[bool] = mapped_column(default=True)
+    """False for an unreadable first attempt, which is asked again."""
     # JSON, because PostgreSQL's text cannot hold every character that a model can emit.
     text: Mapped[str] = mapped_column(JSON)
     finish: Mapped[str]

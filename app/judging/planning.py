@@ -26,16 +26,27 @@ class Plan:
 
     def add_live(self, session: Session, judge: Judge, k: int) -> None:
         settings = judge.settings.model_dump(mode="json")
-        job = self._add_job(session, judge.settings.name, judge.fingerprint, k, settings)
+        job = self._add_job(
+            session,
+            name=judge.settings.name,
+            fingerprint=judge.fingerprint,
+            k=k,
+            settings=settings,
+            orders=["ab", "ba"],
+        )
         requests: set[str] = set()
 
         def asks() -> Iterator[dict[str, Any]]:
             for item_id, item in self.items.items():
+                references = judge.references(item.fields)
                 for scheme_id, scheme in self.schemes.items():
-                    request_hash = judge.question(scheme, item.content).request_hash
-                    position = None if request_hash in requests else len(requests)
-                    requests.add(request_hash)
-                    yield _ask(job, item_id, scheme_id, "", request_hash, position)
+                    for order in scheme.orders:
+                        question = judge.question(scheme, item.content, order, references)
+                        request_hash = question.request_hash
+                        position = None if request_hash in requests else len(requests)
+                        requests.add(request_hash)
+                        ask = _ask(job, item_id, scheme_id, order, request_hash, position)
+                        yield ask | {"references": references or None}
 
         insert_new(session, Ask, asks())
         job.calls = len(requests) * k
@@ -43,7 +54,10 @@ class Plan:
 
     def add_recorded(self, session: Session, name: str, judge: RecordedJudge) -> None:
         k = 1 + max(slot.sample for slot in judge.replies)
-        job = self._add_job(session, name, judge.fingerprint(name), k, None)
+        orders = sorted({slot.order for slot in judge.replies if slot.order})
+        job = self._add_job(
+            session, name=name, fingerprint=judge.fingerprint(name), k=k, orders=orders
+        )
         item_ids = {item.key: item_id for item_id, item in self.items.items()}
         scheme_ids = {scheme.name: scheme_id for scheme_id, scheme in self.schemes.items()}
         asks: dict[str, dict[str, Any]] = {}
@@ -69,17 +83,8 @@ class Plan:
         insert_new(session, Reply, replies)
         job.calls = job.answered = len(replies)
 
-    def _add_job(
-        self, session: Session, name: str, fingerprint: str, k: int, settings: dict[str, Any] | None
-    ) -> Job:
-        job = Job(
-            study_id=self.study_id,
-            run_id=self.run_id,
-            name=name,
-            fingerprint=fingerprint,
-            k=k,
-            settings=settings,
-        )
+    def _add_job(self, session: Session, **columns: Any) -> Job:
+        job = Job(study_id=self.study_id, run_id=self.run_id, **columns)
         session.add(job)
         session.flush()
         return job

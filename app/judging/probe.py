@@ -9,11 +9,11 @@ from app.judging.endpoint import Endpoint
 from app.judging.faults import CallError
 from app.judging.judge import Judge
 from app.judging.keyring import Keyring
-from app.judging.verdicts import read_vote
 from app.schemes.base import Scheme
 from app.schemes.content import Content
 
 MADE_UP_ITEM = Content("The parcel came on Tuesday, as promised.")
+MADE_UP_PAIR = Content("What is two and two?", responses=("Four.", "Five."))
 PATIENCE_SECONDS = 60
 
 
@@ -28,13 +28,14 @@ def probe(
 ) -> Probe:
     impatient = settings.model_copy(update={"timeout": min(settings.timeout, PATIENCE_SECONDS)})
     judge = Judge.from_settings(impatient, shared_prompt)
+    question = judge.question(scheme, MADE_UP_PAIR if len(scheme.orders) > 1 else MADE_UP_ITEM)
     try:
         with closing(Endpoint(judge, keyring.key_for(settings))) as endpoint:
-            reply = endpoint.ask(judge.question(scheme, MADE_UP_ITEM), seed=0)
+            reply = endpoint.ask(question, seed=0)
     except (CallError, InputError) as error:
         return Probe(False, str(error))
     model = reply.served_model or settings.model
-    vote = read_vote(scheme, MADE_UP_ITEM, reply.text, reply.finish)
+    vote = judge.vote(question, reply)
     if vote.unreadable:
         return Probe(
             False,

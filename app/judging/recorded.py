@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from app.digest import digest
 from app.errors import listing
 from app.files.tables import Table, as_text
+from app.judging.votes import read_vote
 from app.schemes.base import Scheme
 from app.schemes.content import Content
 from app.schemes.votes import Vote
@@ -43,7 +44,9 @@ class RecordedJudge:
             if slot.scheme == scheme.name and slot.item_key in contents
         ]
         return bool(replies) and all(
-            (Vote(**reply.vote) if reply.vote else scheme.read_vote(reply.text, content)).unreadable
+            (
+                Vote(**reply.vote) if reply.vote else read_vote(scheme, content, reply.text)
+            ).unreadable
             for reply, content in replies
         )
 
@@ -57,7 +60,17 @@ def read_recorded(
     problems = []
     for table in tables:
         table.require("item_id", "judge", "raw" if table.column("raw") else "label")
-        names = ("item_id", "judge", "scheme", "sample", "order", "label", "raw", "reason")
+        names = (
+            "item_id",
+            "judge",
+            "scheme",
+            "sample",
+            "order",
+            "label",
+            "raw",
+            "reason",
+            "abstained",
+        )
         columns = {name: table.column(name) for name in names}
         for row in table.rows:
             cells = {name: row.cells[at] for name, at in columns.items() if at in row.cells}
@@ -93,10 +106,22 @@ def _read_row(
         raise ValueError(f"the sample “{sample}” must be a small whole number, such as 0")
     vote = _vote(cells, schemes[scheme_name], contents[key])
     text = as_text(cells.get("raw") or cells.get("reason"))
-    return judge, Slot(key, scheme_name, "", int(sample or 0)), RecordedReply(text, vote)
+    order = _order(cells, schemes[scheme_name])
+    return judge, Slot(key, scheme_name, order, int(sample or 0)), RecordedReply(text, vote)
+
+
+def _order(cells: dict[str, Any], scheme: Scheme) -> str:
+    order = as_text(cells.get("order")).strip().lower()
+    if not order or len(scheme.orders) == 1:
+        return scheme.orders[0]
+    if order not in scheme.orders:
+        raise ValueError(f"the order “{order}” must be {' or '.join(scheme.orders)}")
+    return order
 
 
 def _vote(cells: dict[str, Any], scheme: Scheme, content: Content) -> dict[str, Any] | None:
+    if as_text(cells.get("abstained")).strip().lower() == "true":
+        return {"abstained": True}
     if "label" not in cells:
         if "raw" not in cells:
             raise ValueError("there is neither a label nor a raw reply")

@@ -1,33 +1,31 @@
 """From replies to votes to verdicts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from app.config.settings import PairwiseRules
 from app.db.base import insert_new
 from app.db.database import Database
 from app.digest import digest
 from app.judging.jobs import replies_to_asks
 from app.judging.models import Ask, Job, Reply, StoredVerdict
-from app.judging.providers.base import Finish
+from app.judging.votes import in_order, read_vote
 from app.schemes.base import Scheme
 from app.schemes.content import Content
-from app.schemes.votes import Verdict, Vote
+from app.schemes.votes import Rules, Verdict, Vote
 from app.studies.models import Item
 
 ITEMS_PER_COMMIT = 500
 
 
-def read_vote(scheme: Scheme, content: Content, text: str, finish: str) -> Vote:
-    if finish != Finish.COMPLETE:
-        return Vote(unreadable=str(finish))
-    return scheme.read_vote(text, content)
-
-
-def settle(database: Database, job: Job, schemes: Mapping[int, Scheme]) -> None:
+def settle(
+    database: Database, job: Job, schemes: Mapping[int, Scheme], rules: PairwiseRules
+) -> None:
     """Fix a job's verdicts, a few items at a time so that labelling never waits long."""
     with database.read() as session:
         asked = select(Ask.item_id).filter_by(job_id=job.id).distinct().order_by(Ask.item_id)
@@ -35,7 +33,7 @@ def settle(database: Database, job: Job, schemes: Mapping[int, Scheme]) -> None:
     for start in range(0, len(item_ids), ITEMS_PER_COMMIT):
         with database.read() as session:
             some = list(item_ids[start : start + ITEMS_PER_COMMIT])
-            verdicts = list(_reduce(session, job, schemes, some))
+            verdicts = list(_reduce(session, job, schemes, rules, some))
         with database.write() as session:
             insert_new(session, StoredVerdict, verdicts)
 
@@ -50,28 +48,47 @@ def verdicts_of(session: Session, job_id: int, scheme_id: int) -> dict[int, Verd
 
 
 def _reduce(
-    session: Session, job: Job, schemes: Mapping[int, Scheme], item_ids: list[int]
+    session: Session,
+    job: Job,
+    schemes: Mapping[int, Scheme],
+    pairwise: PairwiseRules,
+    item_ids: list[int],
 ) -> Iterator[dict[str, Any]]:
     shown = select(Item.id, Item.identity, Item.content).where(Item.id.in_(item_ids))
     items = {item.id: item for item in session.execute(shown)}
-    replies = session.execute(
-        select(Ask.item_id, Ask.scheme_id, Reply.text, Reply.finish, Reply.recorded_vote)
-        .join(Reply, replies_to_asks(job))
-        .where(Ask.job_id == job.id, Ask.item_id.in_(item_ids))
-        .order_by(Ask.item_id, Ask.scheme_id, Ask.pair_order, Reply.sample)
-    )
+    pattern = job.judge_settings.pattern if job.settings else None
+    replies = session.execute(replies_of(job).where(Ask.item_id.in_(item_ids)))
     for (item_id, scheme_id), group in groupby(replies, key=lambda reply: reply[:2]):
         scheme, content = schemes[scheme_id], Content.from_json(items[item_id].content)
-        votes = [
-            Vote(**reply.recorded_vote)
-            if reply.recorded_vote
-            else read_vote(scheme, content, reply.text, reply.finish)
-            for reply in group
-        ]
-        verdict = scheme.reduce(votes, seed=digest(job.name, items[item_id].identity, scheme.name))
+        votes = []
+        for reply in deciding(group):
+            if reply.recorded_vote:
+                vote = Vote(**reply.recorded_vote)
+            else:
+                vote = read_vote(scheme, content, reply.text, reply.finish, pattern)
+            vote = replace(vote, asked_again=True) if reply.attempt else vote
+            votes.append(in_order(vote, scheme, reply.pair_order))
+        seed = digest(job.name, items[item_id].identity, scheme.name)
+        verdict = scheme.reduce(votes, Rules(seed, job.orders, pairwise.inconsistent))
         yield {
             "job_id": job.id,
             "item_id": item_id,
             "scheme_id": scheme_id,
             "verdict": verdict.to_json(),
         }
+
+
+def replies_of(job: Job) -> Select[*tuple[Any, ...]]:
+    """Every reply to a job, by item, question, order, sample and attempt."""
+    place = (Ask.item_id, Ask.scheme_id, Ask.pair_order, Reply.sample, Reply.attempt)
+    return (
+        select(*place, Reply.text, Reply.finish, Reply.recorded_vote)
+        .join(Reply, replies_to_asks(job))
+        .where(Ask.job_id == job.id)
+        .order_by(*place)
+    )
+
+
+def deciding(replies: Iterable[Any]) -> list[Any]:
+    """Of one item's replies to one question, the last attempt at each vote."""
+    return list({(reply.pair_order, reply.sample): reply for reply in replies}.values())

@@ -59,9 +59,9 @@ class Inputs:
     def _unknown_placeholders(self) -> Iterator[str]:
         calibration = self.settings.judge_calibration
         for judge in calibration.models:
-            fields = self.settings.item_properties.shown_keys
+            fields = [*self.settings.item_properties.shown_keys, *judge.reference_keys]
             for name in unknown_placeholders(judge.prompt or calibration.prompt or "", fields):
-                yield f"{{{name}}} in the prompt of {judge.name} names no field, so it is sent as typed."
+                yield f"{{{name}}} in the prompt of {judge.name} is no field; it is sent as typed."
 
     def _unreadable_files(self) -> Iterator[str]:
         contents = {item.key: item.content for item in self.items}
@@ -72,7 +72,7 @@ class Inputs:
 
     def _calls(self, items: int) -> dict[str, int]:
         calibration = self.settings.judge_calibration
-        per_judge = items * len(self.settings.schemes) * calibration.k_samples
+        per_judge = items * self.settings.requests_per_item * calibration.k_samples
         return {judge.name: per_judge for judge in calibration.models}
 
 
@@ -90,7 +90,8 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
         )
         return read
 
-    extra_keys = list(filter(None, [calibration.design.stratify_by]))
+    extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
+    extra_keys += filter(None, [calibration.design.stratify_by])
     items = read_items(tables(settings.data_files), settings.item_properties, extra_keys)
     contents = {item.key: item.content for item in items}
     recorded = read_recorded(tables(calibration.recorded), contents, settings.annotation_schemes)

@@ -52,7 +52,7 @@ def advance(services: Services, run_id: int) -> None:
     if run.phase != Phase.GENERATING or any(job.status != Status.DONE for job in panel):
         return
     for job in panel:
-        settle(services.database, job, run.schemes)
+        settle(services.database, job, run.schemes, run.settings.judge_calibration.pairwise)
     with services.database.write() as session:
         if move(session, run_id, Move.OPEN_LABELLING, AUTOMATIC):
             run = session.get_one(Run, run_id)
@@ -83,7 +83,9 @@ def labelling_progress(session: Session, run: Run) -> Progress:
 def _sample_by_verdict(session: Session, run: Run, first_judge: Job) -> int:
     scheme_id, scheme = next(iter(run.schemes.items()))
     verdicts = verdicts_of(session, first_judge.id, scheme_id)
-    labels = {item_id: str(v.label) for item_id, v in verdicts.items() if v.label is not None}
+    labels = {
+        item_id: scheme.category(v.label) for item_id, v in verdicts.items() if v.label is not None
+    }
     item_ids = item_ids_by_key(session, run.dataset_id)
     return Frame(run.study_id, item_ids).draw(
         session,

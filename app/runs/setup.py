@@ -13,7 +13,7 @@ from app.config.settings import Settings
 from app.db.base import get_or_create
 from app.digest import digest
 from app.judging import jobs
-from app.judging.judge import Judge
+from app.judging.judge import Judge, live_judges
 from app.judging.planning import Plan
 from app.judging.providers import PROVIDERS
 from app.labelling.importing import store_labels
@@ -29,8 +29,7 @@ def create_run(
 ) -> int:
     """The run for these inputs: a new one in SETUP, or the one that they made before."""
     settings = _self_contained(services, inputs)
-    calibration = settings.judge_calibration
-    judges = [Judge.from_settings(judge, calibration.prompt) for judge in calibration.models]
+    judges = live_judges(settings)
     with services.database.write() as session:
         study = store_study(session, settings.annotation_task_name, settings.task_description)
         earlier = session.scalars(select(func.count(Run.id)).filter_by(study_id=study.id)).one()

@@ -4,8 +4,14 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
+from app.schemes.likert import Likert
+from app.schemes.multiselect import Multiselect
+from app.schemes.pairwise import Pairwise
 from app.schemes.single_choice import SingleChoice
+from app.schemes.span import Span
 
-AnyScheme = Annotated[SingleChoice, Field(discriminator="annotation_type")]
+AnyScheme = Annotated[
+    SingleChoice | Likert | Multiselect | Span | Pairwise, Field(discriminator="annotation_type")
+]
 
 parse_scheme = TypeAdapter[AnyScheme](AnyScheme).validate_python

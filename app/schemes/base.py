@@ -8,7 +8,8 @@ from pydantic import StringConstraints
 
 from app.digest import digest
 from app.schemes.content import Content
-from app.schemes.votes import Verdict, Vote
+from app.schemes.reply import Reply
+from app.schemes.votes import Rules, Verdict, Vote
 from app.strict import StrictModel
 
 Name = Annotated[
@@ -22,6 +23,12 @@ class Scheme(StrictModel):
 
     kind: ClassVar[str]
     """Names the labelling widget and the report section."""
+    answer_key: ClassVar[str] = "label"
+    """The field of a judge's JSON reply that holds the answer."""
+    quotes_text: ClassVar[bool] = False
+    """Answers point into the item's text, which must then be shown exactly as stored."""
+    orders: ClassVar[tuple[str, ...]] = ("",)
+    """A judge is asked once in each. In `ba`, the item's two answers change places."""
 
     annotation_type: str
     name: Name
@@ -47,7 +54,7 @@ class Scheme(StrictModel):
 
     @abstractmethod
     def answer_instruction(self) -> str:
-        """Describes the `label` field of a judge's JSON reply."""
+        """Tells a judge what to put under `answer_key`."""
 
     @abstractmethod
     def answer_schema(self) -> dict[str, Any]:
@@ -58,11 +65,23 @@ class Scheme(StrictModel):
         """The canonical form of an answer from a file or a page. Raises ValueError on a bad one."""
 
     @abstractmethod
-    def read_vote(self, reply: str, content: Content) -> Vote: ...
+    def read_vote(self, reply: Reply, content: Content) -> Vote:
+        """The vote in the terms of `content`, as the judge saw it."""
 
     @abstractmethod
-    def reduce(self, votes: list[Vote], seed: str) -> Verdict: ...
+    def reduce(self, votes: list[Vote], rules: Rules) -> Verdict: ...
 
     @abstractmethod
     def majority(self, answers: Sequence[Any]) -> Any:
         """The gold that several people's answers give, or None for a tie."""
+
+    def swapped(self, answer: Any) -> Any:
+        """The same answer, for the item with its two responses in each other's place."""
+        return answer
+
+    def category(self, answer: Any) -> str:
+        """Puts an answer in one of few classes, to stratify by."""
+        return str(answer)
+
+    def describe(self, answer: Any, content: Content) -> str:
+        return str(answer)

@@ -1,17 +1,51 @@
 """The part of an item that people and judges are shown."""
 
-from dataclasses import dataclass, field
-from typing import Any, Self
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 
 @dataclass(frozen=True, slots=True)
 class Content:
     text: str
     context: dict[str, str] = field(default_factory=dict)
+    responses: tuple[str, ...] = ()
+    """For a pair, answers A and B."""
+
+    def swapped(self) -> Self:
+        return replace(self, responses=self.responses[::-1])
 
     def to_json(self) -> dict[str, Any]:
-        return {"text": self.text, "context": self.context}
+        return {"text": self.text, "context": self.context, "responses": self.responses}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(stored["text"], stored["context"])
+        return cls(stored["text"], stored["context"], tuple(stored["responses"]))
+
+
+class Turn(NamedTuple):
+    role: str
+    text: str
+
+
+def conversation(text: str) -> list[Turn]:
+    """The turns of a JSON list of `{role, content}` messages. Any other text has none."""
+    if not text.lstrip().startswith("["):
+        return []
+    try:
+        messages = json.loads(text)
+    except (ValueError, RecursionError):
+        return []
+    if not all(isinstance(each, dict) and {"role", "content"} <= set(each) for each in messages):
+        return []
+    return [Turn(str(message["role"]), _said(message)) for message in messages]
+
+
+def _said(message: dict[str, Any]) -> str:
+    """All of a message: tool calls and other parts that are not text are shown as JSON."""
+    rest = {key: value for key, value in message.items() if key not in ("role", "content")}
+    parts = [part for part in (message["content"], rest or None) if part is not None]
+    return "\n".join(
+        part if isinstance(part, str) else json.dumps(part, ensure_ascii=False, indent=2)
+        for part in parts
+    )

@@ -1,11 +1,12 @@
 """The named labels that a question offers."""
 
-import unicodedata
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from app.schemes.base import Name
+from app.schemes.base import Name, Scheme
+from app.schemes.reply import fold
 from app.strict import StrictModel
 
 MAX_LABELS = 100
@@ -15,23 +16,6 @@ class Label(StrictModel):
     name: Name
     tooltip: str = ""
     key_value: str | None = Field(None, min_length=1, max_length=1)
-
-
-def fold(text: str) -> str:
-    """Text without the differences that nobody means: case, width, spacing, invisible marks."""
-    if not text.isascii():
-        normal = unicodedata.normalize("NFKC", text)
-        text = "".join(char for char in normal if unicodedata.category(char) != "Cf")
-    return " ".join(text.casefold().split())
-
-
-def describe(labels: list[Label]) -> str:
-    if not any(label.tooltip or "," in label.name for label in labels):
-        return ", ".join(label.name for label in labels)
-    return "\n".join(
-        f"- {label.name}: {label.tooltip}" if label.tooltip else f"- {label.name}"
-        for label in labels
-    )
 
 
 def _from_bare_name(given: Any) -> Any:
@@ -53,3 +37,36 @@ Labels = Annotated[
     Field(max_length=MAX_LABELS),
     AfterValidator(_distinct),
 ]
+
+
+class LabelledScheme(Scheme):
+    """A question whose answers are made of named labels."""
+
+    labels: Labels
+
+    @property
+    def options(self) -> list[Label]:
+        """The labels on offer, which some types work out for themselves."""
+        return self.labels
+
+    @cached_property
+    def label_names(self) -> list[str]:
+        return [label.name for label in self.options]
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        return {fold(name): name for name in self.label_names}
+
+    def label_guide(self) -> str:
+        if not any(label.tooltip or "," in label.name for label in self.options):
+            return ", ".join(self.label_names)
+        return "".join(
+            f"\n- {label.name}: {label.tooltip}" if label.tooltip else f"\n- {label.name}"
+            for label in self.options
+        )
+
+    def label_named(self, given: Any) -> str:
+        """Raises ValueError for anything but a label, give or take case and spacing."""
+        if given is None or (name := self.spellings.get(fold(str(given)))) is None:
+            raise ValueError(f"“{given}” is not one of {', '.join(self.label_names)}")
+        return name

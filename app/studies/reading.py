@@ -62,7 +62,9 @@ def _split_rows(
     for row in table.rows:
         cells = {key: as_text(row.cells.get(column)) for key, column in shown.items()}
         content = Content(
-            cells[properties.text_key], {key: cells[key] for key in properties.context_keys}
+            cells[properties.text_key],
+            {key: cells[key] for key in properties.context_keys},
+            tuple(cells[key] for key in properties.response_keys),
         )
         fields = {key: as_text(row.cells.get(column)).strip() for key, column in kept.items()}
         yield row, content, fields

@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("request_hash", sa.Text(), nullable=False),
         sa.Column("sample", sa.Integer(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("is_last", sa.Boolean(), nullable=False),
         sa.Column("text", sa.JSON(), nullable=False),
         sa.Column("finish", sa.Text(), nullable=False),
         sa.Column("recorded_vote", sa.JSON(none_as_null=True), nullable=True),
@@ -115,6 +116,7 @@ def upgrade() -> None:
         sa.Column("fingerprint", sa.Text(), nullable=False),
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("k", sa.Integer(), nullable=False),
+        sa.Column("orders", sa.JSON(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("problem", sa.Text(), nullable=True),
         sa.Column("calls", sa.Integer(), nullable=False),
@@ -209,6 +211,7 @@ def upgrade() -> None:
         sa.Column("pair_order", sa.Text(), nullable=False),
         sa.Column("request_hash", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=True),
+        sa.Column("references", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["job_id"], ["jobs.id"], name=op.f("fk_asks_job_id"), ondelete="CASCADE"
         ),

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from app.config.settings import Settings
 from app.report.evidence import Answer, Evidence, ItemFacts, JudgeFacts, SampleFacts
-from app.schemes.votes import Vote
+from app.schemes.votes import Rules, Vote
 
 NOW = datetime(2026, 1, 2, 3, 4, tzinfo=UTC)
 
@@ -49,7 +49,7 @@ def evidence(
 
 def _judge(scheme, name, given):
     verdicts = {
-        key: scheme.reduce([Vote(None, "no") if v == "?" else Vote(v) for v in votes], key)
+        key: scheme.reduce([Vote(None, "no") if v == "?" else Vote(v) for v in votes], Rules(key))
         for key, votes in _by_item(given)
     }
     return JudgeFacts(name, f"print-{name}", {"q": verdicts})

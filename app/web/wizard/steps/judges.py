@@ -11,7 +11,7 @@ from app.config.judges import JudgeSettings
 from app.config.loading import parse_settings
 from app.config.settings import JudgeCalibration, Settings
 from app.errors import InputError
-from app.judging.judge import Judge
+from app.judging.judge import live_judges
 from app.judging.probe import probe
 from app.judging.prompts import DEFAULT_PROMPT
 from app.judging.providers import PROVIDERS
@@ -108,15 +108,13 @@ class JudgesStep(ListStep):
         settings = self._settings_so_far()
         if settings is None:
             return Preview({}, [])
-        calibration = settings.judge_calibration
         prompts: dict[str, list[str]] = {}
         try:
             item = DataStep(self.document, self.services).first_item(settings.item_properties)
-            for given in calibration.models:
-                judge = Judge.from_settings(given, calibration.prompt)
+            for judge in live_judges(settings):
                 for scheme in settings.schemes:
                     sent_to = prompts.setdefault(judge.question(scheme, item).prompt, [])
-                    sent_to.append(f"{given.name} ({scheme.name})")
+                    sent_to.append(f"{judge.settings.name} ({scheme.name})")
         except InputError as error:
             return Preview({}, [*settings.warnings, str(error)])
         return Preview(prompts, settings.warnings)

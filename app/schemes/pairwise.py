@@ -1,0 +1,84 @@
+"""Which of two answers is better. Judges are asked in both orders, to expose position bias."""
+
+import re
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from app.schemes.labels import Label, Labels
+from app.schemes.reply import fold
+from app.schemes.single_choice import OneLabel
+from app.schemes.votes import Rules, Verdict, Vote
+
+OUTCOMES = ("A", "B", "tie", "inconsistent", "invalid")
+
+NOUN = r"(?:output|response|answer|assistant|option|model|candidate|reply|回答|答案)"
+SLOT = r"(?:\([ab12]\)|[ab12])"
+NAMED_SLOT = re.compile(rf"(?:{NOUN}[ _]?)?\(?([ab12])\)?")
+SLOTS = {"a": "A", "1": "A", "b": "B", "2": "B"}
+# "[[C]]" is how the widely copied MT-Bench prompt says tie.
+TIES = {"tie", "a tie", "draw", "equal", "c", "平局"}
+# "Better at grammar" is about one aspect, so a verdict must end there or go on to its reason.
+VERDICT_END = r"(?= ?(?:[.!,;:。]|$)| (?:because|as|since|than|overall|for the given)\b)"
+
+
+class Pairwise(OneLabel):
+    kind: ClassVar[str] = "pairwise"
+    orders: ClassVar[tuple[str, ...]] = ("ab", "ba")
+    verdict_sentences: ClassVar[tuple[str, ...]] = (
+        rf"(?<!\w)({NOUN} {SLOT}|\([ab]\)|[ab]) is (?:(?:the|slightly|much|clearly|overall) )*"
+        rf"(?:better|preferred|winner)(?: (?:one|choice|{NOUN}))?{VERDICT_END}",
+        rf"\bi (?:prefer|choose|pick) ({NOUN} {SLOT}){VERDICT_END}",
+        r"\bit(?: is|'s) (a tie)(?=[.!]|$)",
+    )
+
+    annotation_type: Literal["pairwise"]
+    labels: Labels = Field(default_factory=list, max_length=0)
+
+    @property
+    def question(self) -> str:
+        return self.description or "Which answer is better?"
+
+    @cached_property
+    def options(self) -> list[Label]:
+        return [
+            Label(name="A", tooltip="response A"),
+            Label(name="B", tooltip="response B"),
+            Label(name="tie", tooltip="neither is better"),
+        ]
+
+    def interpret(self, said: Any) -> str | None:
+        word = fold(str(said))
+        if slot := NAMED_SLOT.fullmatch(word):
+            return SLOTS[slot[1]]
+        return "tie" if word in TIES else None
+
+    def swapped(self, answer: Any) -> Any:
+        return {"A": "B", "B": "A"}.get(answer, answer)
+
+    def reduce(self, votes: list[Vote], rules: Rules) -> Verdict:
+        """The outcome is an answer only where every order has a modal vote, and they agree."""
+        by_order = {
+            order: OneLabel.reduce(
+                self,
+                [vote for vote in votes if vote.order == order],
+                replace(rules, seed=rules.seed + order),
+            )
+            for order in sorted(rules.orders)
+        }
+        answers = {order: verdict.label for order, verdict in by_order.items()}
+        named = set(answers.values())
+        outcome = "invalid" if None in named else "inconsistent" if len(named) > 1 else named.pop()
+        as_tie = "tie" if rules.inconsistent == "tie" else None
+        label = {"invalid": None, "inconsistent": as_tie}.get(outcome, outcome)
+        shares = super().reduce(votes, rules).per_label_confidence
+        return Verdict(
+            votes,
+            label,
+            shares[label] if label else None,
+            any(verdict.split for verdict in by_order.values()),
+            shares,
+            {"outcome": outcome, "by_order": answers},
+        )
