@@ -132,7 +132,7 @@ class Reader:
 
     def _takes_back(self, rest: str, answer: Any) -> bool:
         rest = rest.lstrip(WRAPPING)
-        if re.match(r"(?:or|but|wait|actually|no[,.])(?: |$)|或", rest):
+        if re.match(r"(?:or|but|wait|actually)\b|no[,.]|或", rest):
             return True
         following = self._whole(EXPLANATION.split(rest)[0])
         return following is not None and following != answer

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -66,13 +66,11 @@ class Reply:
         return [value for found in self.objects for value in _values(found, key_sets)]
 
 
-def _values(found: dict[str, Any], key_sets: tuple[Collection[str], ...]) -> Iterator[Any]:
-    for keys in key_sets:
-        if present := [value for key, value in found.items() if key in keys]:
-            yield from present
-            return
+def _values(found: dict[str, Any], key_sets: tuple[Collection[str], ...]) -> list[Any]:
     if len(found) == 1 and isinstance(wrapped := next(iter(found.values())), dict):
-        yield from _values(wrapped, key_sets)
+        return _values(wrapped, key_sets)
+    present = ([value for key, value in found.items() if key in keys] for keys in key_sets)
+    return next(filter(None, present), [])
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
