@@ -7,11 +7,11 @@ from flask import current_app
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from app.digest import digest
 from app.labelling.labels import CurrentLabel, own_answers
 from app.labelling.models import Queue, Seat
+from app.labelling.sides import Sides
 from app.schemes.base import Scheme
-from app.schemes.content import Content
+from app.schemes.content import Content, conversation
 from app.studies.models import Item, SchemeVersion
 
 _CONTENTS = select(Item.id, Item.content).where(Item.id.in_(bindparam("ids", expanding=True)))
@@ -33,25 +33,26 @@ def cards(
     contents = dict(session.execute(_CONTENTS, {"ids": item_ids}).all())
     answers = own_answers(session, queue, rater, item_ids)
     template = current_app.jinja_env.get_template("labelling/card.html")
-    return [
-        {
-            "item": seat.item_id,
-            "turn": seat.turn,
-            "html": template.render(
-                content=Content.from_json(contents[seat.item_id]),
-                schemes=schemes,
-                seed=digest(rater, seat.item_id),
-            ),
-            **_said([answer for answer in answers if answer.item_id == seat.item_id]),
-        }
-        for seat in seats
-    ]
+    found = []
+    for seat in seats:
+        sides = Sides(rater, seat.item_id)
+        html = template.render(
+            content=sides.arrange(Content.from_json(contents[seat.item_id])),
+            schemes=schemes,
+            conversation=conversation,
+            text_is_in_a_widget=any(scheme.quotes_text for scheme in schemes.values()),
+        )
+        own = [answer for answer in answers if answer.item_id == seat.item_id]
+        values = {a.scheme_id: sides.translate(schemes[a.scheme_id], a.value) for a in own}
+        found.append(
+            {"item": seat.item_id, "turn": seat.turn, "html": html, "values": values, **_said(own)}
+        )
+    return found
 
 
 def _said(answers: list[CurrentLabel]) -> dict[str, Any]:
     last = max(answers, key=lambda answer: answer.answered_at, default=None)
     return {
-        "values": {answer.scheme_id: answer.value for answer in answers},
         "note": last.note if last else "",
         "skipped": last.skipped if last else False,
         "answered_at": last.answered_at if last else 0,

@@ -12,6 +12,7 @@ from app.errors import InputError
 from app.labelling.labels import own_answers, standing
 from app.labelling.models import Label, Queue, Seat
 from app.labelling.seating import settle
+from app.labelling.sides import Sides
 from app.schemes.base import Scheme
 from app.schemes.content import Content
 from app.studies.models import Item
@@ -50,6 +51,8 @@ def save(
     if stored is None:
         raise InputError("The item is no longer among those to label.")
     values = _checked_values(answer, schemes, Content.from_json(stored))
+    sides = Sides(rater, answer.item)
+    values = {key: sides.translate(schemes[key], value) for key, value in values.items()}
     shared = answer.model_dump(include={"answered_at", "skipped", "note", "seconds"})
     rows = (
         {"item_id": answer.item, "scheme_id": scheme_id, "rater": rater, "value": value, **shared}

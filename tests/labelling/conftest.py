@@ -78,7 +78,15 @@ class OpenStudy:
 
 @pytest.fixture
 def open_study(database):
-    def create(texts=6, raters=1, schemes=(TONE,), name="Reviews", description="", context=None):
+    def create(
+        texts=6,
+        raters=1,
+        schemes=(TONE,),
+        name="Reviews",
+        description="",
+        context=None,
+        responses=(),
+    ):
         texts = [f"Text {n}" for n in range(texts)] if isinstance(texts, int) else texts
         with database.write() as session:
             study = Study(name=name, description=description)
@@ -86,7 +94,9 @@ def open_study(database):
             session.flush()
             items = [
                 Item(
-                    study_id=study.id, identity=text, content=Content(text, context or {}).to_json()
+                    study_id=study.id,
+                    identity=text,
+                    content=Content(text, context or {}, responses).to_json(),
                 )
                 for text in texts
             ]
@@ -102,3 +112,14 @@ def open_study(database):
         return opened
 
     return create
+
+
+@pytest.fixture
+def start(live_server, sign_in_page):
+    def start(study, role="annotator", page=None):
+        page = sign_in_page(role, page=page)
+        page.goto(live_server.url + study.url)
+        page.wait_for_selector("#desk[data-ready]")
+        return page
+
+    return start

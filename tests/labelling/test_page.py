@@ -1,4 +1,3 @@
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -7,17 +6,6 @@ from tests.support.browser import submit_sign_in
 
 def radio(name, *labels):
     return {"annotation_type": "radio", "name": name, "labels": labels}
-
-
-@pytest.fixture
-def start(live_server, sign_in_page):
-    def start(study, role="annotator", page=None):
-        page = sign_in_page(role, page=page)
-        page.goto(live_server.url + study.url)
-        page.wait_for_selector("#desk[data-ready]")
-        return page
-
-    return start
 
 
 def press(page, *keys):

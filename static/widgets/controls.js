@@ -1,0 +1,60 @@
+// Parts that several widgets share.
+
+// Without n, s and u, which the page uses.
+const SPARE_KEYS = [..."1234567890abcdefghijklmopqrtvwxyz"];
+
+/** Buttons that each have a key. */
+export function mountOptions(root, onChoose) {
+  const options = [...root.querySelectorAll(".option")];
+  assignKeys(options);
+  for (const option of options) {
+    // The second click of a double click would land on an item that nobody has read.
+    option.addEventListener("click", (event) => event.detail < 2 && onChoose(option.value));
+  }
+  return {
+    values: options.map((option) => option.value),
+    titleOf: (value) => options.find((each) => each.value === value).lastElementChild.firstChild.data,
+    highlight(chosen) {
+      for (const option of options) option.ariaPressed = String(chosen.includes(option.value));
+    },
+    press(key) {
+      const option = options.find(({ dataset }) => dataset.key === key);
+      if (option) onChoose(option.value);
+      return Boolean(option);
+    },
+  };
+}
+
+/** Confirm, and the explicit empty answer, for a widget that builds up a list. */
+export function mountConfirm(root, list, answer) {
+  const confirm = root.querySelector("[data-confirm]");
+  const none = root.querySelector("[data-none]");
+  confirm.addEventListener("click", (event) => event.detail < 2 && answer(list()));
+  none.addEventListener("click", (event) => event.detail < 2 && answer([]));
+  return {
+    update(saidNone = false) {
+      confirm.disabled = !list().length;
+      none.ariaPressed = String(saidNone);
+    },
+    press(key) {
+      // Enter on any other button that was reached by Tab must still press that button.
+      const isElsewhere = document.activeElement.matches("button:focus-visible:not(.option), a, summary");
+      const button = key === "-" ? none : key === "enter" && !isElsewhere ? confirm : null;
+      button?.click();
+      return Boolean(button);
+    },
+  };
+}
+
+function assignKeys(options) {
+  const isFree = (key) => options.every(({ dataset }) => dataset.key !== key);
+  // The label "0" should not answer to the key 1.
+  for (const { dataset, value } of options) {
+    if (!dataset.key && /^\d$/.test(value) && isFree(value)) dataset.key = value;
+  }
+  for (const option of options) {
+    option.dataset.key ||= SPARE_KEYS.find(isFree) ?? "";
+    option.ariaKeyShortcuts = option.dataset.key || null;
+    option.querySelector("kbd").textContent = option.dataset.key.toUpperCase();
+  }
+}

@@ -1,0 +1,24 @@
+// Any number of labels. Keys toggle, and Enter confirms.
+
+import { mountConfirm, mountOptions } from "./controls.js";
+
+export default function mount(root, answer) {
+  let chosen = [];
+  const confirm = mountConfirm(root, () => chosen, answer);
+  const options = mountOptions(root, (toggled) => {
+    const next = options.values.filter((value) => chosen.includes(value) !== (value === toggled));
+    show(next.length ? next : null);
+  });
+
+  function show(value) {
+    chosen = value ?? [];
+    options.highlight(chosen);
+    confirm.update(value?.length === 0);
+  }
+
+  return {
+    show,
+    press: (key) => options.press(key) || confirm.press(key),
+    describe: (value) => value.join(", ") || "None",
+  };
+}
