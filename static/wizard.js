@@ -50,9 +50,8 @@ function autosave(form) {
   });
 
   form.addEventListener("change", ({ target }) => {
-    if (!target.matches("[data-upload]")) return;
-    say("Reading the file…");
-    form.requestSubmit();
+    if (target.matches("[data-upload]")) say("Reading the file…");
+    if (target.matches("[data-upload], [data-redraws]")) form.requestSubmit();
   });
 
   form.addEventListener("submit", (event) => {

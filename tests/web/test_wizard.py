@@ -154,3 +154,34 @@ def test_the_quick_path_works_in_a_browser_and_survives_a_reload(
     page.get_by_role("button", name="Start").click()
     page.wait_for_url("**/runs/*")
     assert rows(database, Run)[0].settings.schemes[0].label_names == ["positive", "negative"]
+
+
+@pytest.mark.parametrize("kind", ["likert", "multiselect", "span", "select"])
+def test_any_type_of_question_can_be_started(send, database, kind):
+    send("questions", {"annotation_schemes-0-annotation_type": kind})
+    send("review", do="start")
+    assert rows(database, Run)[0].settings.schemes[0].annotation_type == kind
+
+
+def test_a_pairwise_question_asks_for_its_answers_and_doubles_the_calls(send):
+    page = send("questions", {"annotation_schemes-0-annotation_type": "pairwise"}, do="next judges")
+    assert "needs the two answers" in page.text
+    send("questions", {"item_properties-response_keys": ["id", "prior_llm_label"]})
+    assert "120 calls" in send("review").text
+
+    send("questions", {"annotation_schemes-0-annotation_type": "likert"})
+    assert "60 calls" in send("review").text
+
+
+def test_questions_and_judges_can_be_added_and_removed(send):
+    send("questions", do="add")
+    send("questions", {"annotation_schemes-1-name": "b", "annotation_schemes-1-labels": "x, y"})
+    assert "120 calls" in send("review").text
+    send("judges", do="remove 0")
+    assert "No calls" in send("review").text
+
+
+def test_the_prompt_preview_hides_a_references_value(send):
+    page = send("judges", {"models-0-reference_keys": "prior_llm_label"})
+    assert "&lt;prior_llm_label&gt;" in page.text
+    assert "MARKER" not in page.text

@@ -17,6 +17,7 @@ class Control:
 
     widget: ClassVar[str] = "input"
     """Names the macro that draws it."""
+    redraws: ClassVar[bool] = False
 
     key: str
     label: str
@@ -78,6 +79,12 @@ class Choice(Control):
         """The options, and the present value even if it is not among them."""
         value = self.shown(document)
         return ({} if value in self.options else {value: value}) | dict(self.options)
+
+
+class Redrawing(Choice):
+    """A choice that decides which other controls there are, so the page is drawn again."""
+
+    redraws: ClassVar[bool] = True
 
 
 class Switch(Control):

@@ -72,7 +72,7 @@ class Step:
         for at, message in problems_in(self.document).items():
             if place := next((place for place in places if within(at, place)), None):
                 found[name_of(place)] = message
-            elif at in self.rules:
+            elif at in self.rules or (at[:-1] in self.rules and isinstance(at[-1], int)):
                 found[name_of(("rule", *at))] = message
         return found
 

@@ -19,7 +19,18 @@ CONTEXT_KEYS = (*PROPERTIES, "context_keys")
 
 # Guessed by name alone: the longest column could be an earlier judge's reasoning.
 LIKELY_NAMES = {
-    "text_key": ("text", "response", "answer", "reply", "output", "content", "message", "body"),
+    "text_key": (
+        "text",
+        "response",
+        "answer",
+        "reply",
+        "output",
+        "content",
+        "message",
+        "body",
+        "prompt",
+        "question",
+    ),
     "id_key": ("id", "item_id", "instance_id", "uid"),
 }
 
@@ -46,8 +57,13 @@ class DataStep(Step):
     def text_key(self) -> str:
         return str(get(self.document, TEXT_KEY, ItemProperties().text_key))
 
+    @property
+    def columns(self) -> dict[str, str]:
+        """As the options of a control."""
+        return {column: column for table in self.tops for column in table.columns}
+
     def sections(self) -> list[Section]:
-        columns = {column: column for table in self.tops for column in table.columns}
+        columns = self.columns
         no_text = {} if self.text_key in columns else {self.text_key: "Choose a column…"}
         no_id = {} if "id" in columns else {"id": "None: make ids from the content"}
         shown = bind(
@@ -99,6 +115,7 @@ class DataStep(Step):
     def preview(self) -> Preview:
         table = self.tops[0]
         wanted = [self.text_key, *get(self.document, CONTEXT_KEYS, [])]
+        wanted += get(self.document, (*PROPERTIES, "response_keys"), [])
         shown = list(dict.fromkeys(filter(None, map(table.column, wanted))))
         rows = [[as_text(row.cells.get(column)) for column in shown] for row in table.rows]
         return Preview(shown, rows, [column for column in table.columns if column not in shown])

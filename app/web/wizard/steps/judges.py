@@ -15,7 +15,7 @@ from app.judging.judge import live_judges
 from app.judging.probe import probe
 from app.judging.prompts import DEFAULT_PROMPT
 from app.judging.providers import PROVIDERS
-from app.web.wizard.controls import Choice, Control, Paragraph, Secret, Switch, bind
+from app.web.wizard.controls import Choice, Control, Paragraph, Secret, Several, Switch, bind
 from app.web.wizard.document import CALIBRATION, Document, get, problems_in, put
 from app.web.wizard.steps.base import ListStep, Section
 from app.web.wizard.steps.data import DataStep
@@ -36,8 +36,14 @@ TUNING = (
     Control("max_concurrency", "Calls at once"),
     Control("timeout", "Time-out, in seconds"),
     Switch("explain", "Ask for a reason before the label"),
+    Switch("abstain", "Let it say that it cannot tell"),
     Switch("structured_output", "Have the endpoint enforce JSON"),
     Paragraph("prompt", "Its own prompt", "Empty: the prompt that all judges share."),
+    Control(
+        "pattern",
+        "Pattern",
+        "A regular expression whose group is the answer. Empty: the usual reader.",
+    ),
 )
 SHARED = (
     Paragraph(
@@ -113,7 +119,10 @@ class JudgesStep(ListStep):
             item = DataStep(self.document, self.services).first_item(settings.item_properties)
             for judge in live_judges(settings):
                 for scheme in settings.schemes:
-                    sent_to = prompts.setdefault(judge.question(scheme, item).prompt, [])
+                    # A reference's value could unblind an admin who labels.
+                    unseen = {key: f"[this item's {key}]" for key in judge.settings.reference_keys}
+                    question = judge.question(scheme, item, scheme.orders[0], unseen)
+                    sent_to = prompts.setdefault(question.prompt, [])
                     sent_to.append(f"{judge.settings.name} ({scheme.name})")
         except InputError as error:
             return Preview({}, [*settings.warnings, str(error)])
@@ -165,5 +174,12 @@ class JudgesStep(ListStep):
             Control("base_url", "Address", f"Empty: {provider.default_base_url}"),
             Secret("api_key", "API key", key_hint),
         )
+        columns = DataStep(self.document, self.services).columns
+        references = Several(
+            "reference_keys",
+            "Also give this judge",
+            "Reference answers or key points, which people do not see.",
+            options=columns,
+        )
         at = (*MODELS, number)
-        return Section(bind(JudgeSettings, at, *main), bind(JudgeSettings, at, *TUNING))
+        return Section(bind(JudgeSettings, at, *main), bind(JudgeSettings, at, *TUNING, references))

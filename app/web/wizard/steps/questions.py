@@ -2,31 +2,55 @@
 
 from typing import NamedTuple
 
-from app.config.settings import JudgeCalibration
+from werkzeug.datastructures import FileStorage, MultiDict
+
+from app.config.settings import ItemProperties, JudgeCalibration, PairwiseRules
 from app.schemes.base import Scheme
+from app.schemes.likert import Likert
+from app.schemes.multiselect import Multiselect
+from app.schemes.pairwise import Pairwise
 from app.schemes.single_choice import SingleChoice
-from app.web.wizard.controls import Choice, Control, LabelList, Paragraph, Several, bind
-from app.web.wizard.document import CALIBRATION, Document, get
+from app.schemes.span import Span
+from app.web.wizard.controls import Choice, Control, LabelList, Paragraph, Redrawing, Several, bind
+from app.web.wizard.document import CALIBRATION, Document, forget, get
 from app.web.wizard.steps.base import ListStep, Section
+from app.web.wizard.steps.data import PROPERTIES, DataStep
 
 
 class QuestionType(NamedTuple):
     title: str
     model: type[Scheme]
-    controls: tuple[Control, ...]
+    controls: tuple[Control, ...] = ()
+    folded: tuple[Control, ...] = ()
 
 
 LABELS = LabelList(
     "labels",
     "Labels",
-    "One on each line, at least two. To explain one, add a colon and its meaning.",
+    "One on each line. To explain one, add a colon and its meaning.",
     "good: answers the question correctly\nbad: wrong or beside the point",
     rows=4,
+)
+
+SCALE = (
+    Control("size", "Points on the scale", "Empty: 5."),
+    Control("min_label", "The lowest point means"),
+    Control("max_label", "The highest point means"),
+)
+NAMED_POINTS = LabelList("labels", "Or name every point", "One on each line, lowest first.")
+MIN_IOU = Control(
+    "min_iou",
+    "Least overlap",
+    "The share of their joint length that two spans must have in common to match.",
 )
 
 QUESTION_TYPES = {
     "radio": QuestionType("One of a few labels", SingleChoice, (LABELS,)),
     "select": QuestionType("One of a long list", SingleChoice, (LABELS,)),
+    "likert": QuestionType("A rating on a scale", Likert, SCALE, (NAMED_POINTS,)),
+    "multiselect": QuestionType("Any number of labels", Multiselect, (LABELS,)),
+    "span": QuestionType("Parts of the text", Span, (LABELS,), (MIN_IOU,)),
+    "pairwise": QuestionType("The better of two answers", Pairwise),
 }
 
 NEW_QUESTION = {"annotation_type": "radio"}
@@ -36,7 +60,7 @@ QUESTION = Paragraph(
     "description", "Question", placeholder="Does the reply solve the customer's problem?", rows=2
 )
 NAME = Control("name", "Short name", "Names the question in reports and files.")
-TYPE = Choice(
+TYPE = Redrawing(
     "annotation_type", "Type", options={name: kind.title for name, kind in QUESTION_TYPES.items()}
 )
 GUIDELINES = Paragraph(
@@ -48,14 +72,14 @@ class QuestionsStep(ListStep):
     slug = "questions"
     title = "Questions"
     rows_at = ("annotation_schemes",)
-    rules = ((), rows_at)
+    rules = ((), rows_at, PROPERTIES)
     new_row = NEW_QUESTION
 
     def sections(self) -> list[Section]:
         return [self._section(number, row) for number, row in enumerate(self.rows)]
 
     def controls(self) -> list[Control]:
-        return super().controls() + self.subset()
+        return super().controls() + self.pairs() + self.subset()
 
     def subset(self) -> list[Control]:
         """A config may ask only some of its questions; that choice then needs a control."""
@@ -65,10 +89,56 @@ class QuestionsStep(ListStep):
         asked = Several("schemas", "Ask only", "With none ticked, all are asked.", options=names)
         return bind(JudgeCalibration, CALIBRATION, asked)
 
-    def _section(self, number: int, row: Document) -> Section:
-        kind = QUESTION_TYPES.get(row.get("annotation_type", ""), QUESTION_TYPES["radio"])
-        at = (*self.rows_at, number)
-        return Section(
-            bind(kind.model, at, QUESTION, *kind.controls, NAME),
-            bind(kind.model, at, GUIDELINES, TYPE),
+    def pairs(self) -> list[Control]:
+        """What a pairwise question needs of the data."""
+        if not any(len(_type_of(row).model.orders) > 1 for row in self.rows):
+            return []
+        columns = DataStep(self.document, self.services).columns
+        answers = Several(
+            "response_keys",
+            "The two answers",
+            "Tick two columns. The first is answer A in reports; people see them on random sides.",
+            options=columns,
         )
+        rule = Choice(
+            "inconsistent",
+            "If a judge changes its mind when they are swapped",
+            options={"tie": "Count it as a tie", "exclude": "Count it as no verdict"},
+        )
+        return [
+            *bind(ItemProperties, PROPERTIES, answers),
+            *bind(PairwiseRules, (*CALIBRATION, "pairwise"), rule),
+        ]
+
+    def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
+        before = [_type_of(row) for row in self.rows]
+        super().read(form, uploads)
+        for row, was in zip(self.rows, before, strict=True):
+            _forget_what_no_longer_applies(row, was)
+        self._forget_unused_answers()
+
+    def act(self, verb: str, subject: str) -> None:
+        super().act(verb, subject)
+        self._forget_unused_answers()
+
+    def _forget_unused_answers(self) -> None:
+        if not self.pairs():
+            forget(self.document, (*PROPERTIES, "response_keys"))
+
+    def _section(self, number: int, row: Document) -> Section:
+        kind, at = _type_of(row), (*self.rows_at, number)
+        return Section(
+            bind(kind.model, at, TYPE, NAME, QUESTION, *kind.controls),
+            bind(kind.model, at, GUIDELINES, *kind.folded),
+        )
+
+
+def _type_of(row: Document) -> QuestionType:
+    return QUESTION_TYPES.get(row.get("annotation_type", ""), QUESTION_TYPES["radio"])
+
+
+def _forget_what_no_longer_applies(row: Document, was: QuestionType) -> None:
+    now = _type_of(row)
+    for control in (*was.controls, *was.folded):
+        if control not in (*now.controls, *now.folded):
+            row.pop(control.key, None)

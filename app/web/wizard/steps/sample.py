@@ -35,6 +35,7 @@ KAPPA = Control(
     "min_kappa", "Least kappa", "Agreement with people: 0 is chance and 1 is perfect. Empty: any."
 )
 OTHER_REQUIREMENTS = (
+    Control("min_f1", "Least F1", "In kappa's place, for several labels or spans. Empty: any."),
     Control("min_coverage", "Least coverage", "The share of items with a verdict. Empty: any."),
     Control("min_accuracy", "Least accuracy", "From 0 to 1. Empty: any."),
 )
@@ -56,8 +57,7 @@ class SampleStep(Step):
     rules = (CALIBRATION, (*CALIBRATION, "human"))
 
     def sections(self) -> list[Section]:
-        tables = DataStep(self.document, self.services).tops
-        strata = {"": "The first judge's verdict"} | {c: c for t in tables for c in t.columns}
+        strata = {"": "The first judge's verdict"} | DataStep(self.document, self.services).columns
         labelled = {ALREADY_LABELLED: "The items that have labels"}
         strategies = (labelled if LABELS.paths(self.document) else {}) | STRATEGIES
         strategy, size, stratify_by, seed = bind(
