@@ -20,7 +20,13 @@ from app.studies.models import DatasetItem, SchemeVersion
 
 BLINDCAL = Path(sysconfig.get_path("scripts")) / "blindcal"
 # One call at a time lets Ollama reuse the prompt for an item's k samples.
-JUDGE = {"endpoint_type": "ollama", "temperature": 0.7, "explain": False, "max_concurrency": 1}
+JUDGE = {
+    "max_tokens": 100,
+    "endpoint_type": "ollama",
+    "temperature": 0.7,
+    "explain": False,
+    "max_concurrency": 1,
+}
 
 
 @click.command(help=__doc__)
@@ -62,6 +68,7 @@ def read_replies(database: Database) -> list[dict[str, Any]]:
         )
         .join(DatasetItem, DatasetItem.item_id == Ask.item_id)
         .join(SchemeVersion, SchemeVersion.id == Ask.scheme_id)
+        .where(Reply.is_last)
         .order_by(Job.id, DatasetItem.position, Ask.scheme_id, Ask.pair_order, Reply.sample)
     )
     with database.read() as session:

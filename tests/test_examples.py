@@ -1,0 +1,21 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from app.cli import main
+
+
+@pytest.mark.parametrize("example", ["likert", "multiselect", "span", "pairwise"])
+def test_each_example_runs_without_a_key(example, environment, tmp_path):
+    def blindcal(*arguments):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert (result.exit_code, result.stderr.strip()) == (0, "")
+        return result.stdout
+
+    blindcal("init", tmp_path / "study", "--example", example)
+    said = blindcal("run", tmp_path / "study/config.yaml", "--out", tmp_path)
+    assert ("COMPLETED" if example == "likert" else "HUMAN_CALIBRATION") in said
+    if example == "likert":
+        report = json.loads((tmp_path / "report.json").read_text())
+        assert "model-labelled" in report["run"]["description"]
