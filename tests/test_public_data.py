@@ -47,3 +47,60 @@ def test_cebab_aspects(run_on):
     schemes, expected = run_on("cebab_aspects")
     assert_people_match(schemes["sentiment"]["humans"], expected["humans"])
     assert_judges_match(schemes["sentiment"]["judges"], expected["judges"])
+
+
+def test_topical_chat(run_on):
+    schemes, expected = run_on("topical_chat")
+    assert_people_match(schemes["engagingness"]["humans"], expected["humans"], "alpha_ordinal")
+    for name, theirs in expected["judges"].items():
+        judge = schemes["engagingness"]["judges"][name]
+        # Their other figures break a judge's split votes downward, and ours do not.
+        assert judge["accuracy"]["n"] == theirs["vs_plurality"]["n"]
+        assert_matches(judge, theirs["vs_human_mean"], pearson="pearson", spearman="spearman")
+
+
+def test_llmbar_natural(run_on):
+    schemes, expected = run_on("llmbar_natural")
+    judges = schemes["preference"]["judges"]
+    for name, theirs in expected["judges"].items():
+        judge, per_order = judges[name], theirs["per_order"]
+        assert_matches(judge, per_order, accuracy_all="accuracy_swap_tie")
+        assert_matches(judge["swap"], per_order, first_slot_share="first_slot_rate")
+        flips = per_order["always_first"] + per_order["always_second"]
+        assert judge["swap"]["counts"]["inconsistent"] == flips
+        assert judge["swap"]["fractions"]["parse_coverage"] == [200 - per_order["null_calls"], 200]
+    assert judges["gpt-4-cot"]["swap"]["fractions"]["consistency"] == [91, 100]
+
+
+def test_pandalm(run_on):
+    schemes, expected = run_on("pandalm")
+    preference = schemes["preference"]
+    assert_people_match(preference["humans"], expected["humans"])
+    assert_matches(
+        preference["humans"]["mt_bench"], expected["humans"], with_ties="pair_agreement_pooled"
+    )
+    assert_judges_match(preference["judges"], expected["judges"])
+    for name, judge in preference["judges"].items():
+        assert_matches(judge, expected["judges"][name], accuracy_all="accuracy_null_as_wrong")
+        assert judge["swap"]["consistency"]["value"] is None
+
+
+def test_d2t_spans(run_on):
+    schemes, expected = run_on("d2t_spans")
+    for name, theirs in expected["judges"].items():
+        spans = schemes["error_spans"]["judges"][name]["spans"]
+        assert spans["char_f1"]["n"] == theirs["spans_vs_slot1"]["n_items"]
+        assert_matches(spans, theirs["spans_vs_slot1"]["char_labelled"], char_f1="f1")
+        assert_matches(spans, theirs["spans_vs_slot1"]["char_any"], char_f1_any_label="f1")
+        same_names = {figure: figure for figure in ("exact_match", "micro_f1", "mean_jaccard")}
+        sets = schemes["error_types"]["judges"][name]
+        assert_matches(sets, theirs["error_types_vs_slot1"], **same_names)
+
+
+def test_hanna_explanations(run_on):
+    schemes, expected = run_on("hanna_explanations")
+    people = schemes["flags"]["humans"]
+    assert_matches(people, expected, krippendorff_alpha="alpha_exact_set")
+    for label, theirs in expected["per_label"].items():
+        assert_people_match(people["per_label"][label], theirs)
+        assert_matches(people["per_label"][label], theirs, gwet_ac1="gwet_ac1")

@@ -6,6 +6,7 @@ from typing import Any
 from app.report.caveats import question_caveats, run_caveats
 from app.report.evidence import Evidence, JudgeFacts
 from app.report.question import Question
+from app.report.replies import count_replies
 from app.report.requirements import decide
 from app.report.sections import section_for
 from app.stats.figure import Figure
@@ -44,6 +45,7 @@ def _describe_run(evidence: Evidence) -> dict[str, Any]:
             "sample_only": config.sample_only,
         },
         "gold": {"rule": config.human.gold, "rater": config.human.gold_rater},
+        "inconsistent_pairs": config.pairwise.inconsistent,
         "requirements": config.requirements.model_dump(),
         "judges": {
             judge.name: {
@@ -73,6 +75,7 @@ def _measure_question(question: Question) -> dict[str, Any]:
         "kind": scheme.kind,
         "annotation_type": scheme.annotation_type,
         "question": scheme.question,
+        "labels": scheme.label_names,
         "counts": question.counts(),
         "warnings": list(question_caveats(question)),
         "judges": judges,
@@ -85,6 +88,7 @@ def _measure_judge(question: Question, judge: JudgeFacts) -> dict[str, Any]:
     figures = {
         "coverage": proportion(comparison.answered, comparison.gold_design),
         "judged_coverage": _judged_coverage(question, judge),
+        "replies": count_replies(question, judge),
         **section_for(question.scheme.kind).measure_judge(question, comparison),
     }
     return {**figures, "verdict": decide(question, comparison, figures)}

@@ -6,17 +6,25 @@ import numpy as np
 
 from app.report.question import Comparison, Question
 from app.stats.calibration import calibration_errors, reliability
-from app.stats.figure import Flags
+from app.stats.design import Design
+from app.stats.figure import Flags, Floats
 
 
 def measure_confidence(question: Question, comparison: Comparison, right: Flags) -> dict[str, Any]:
-    n_bins = question.evidence.settings.judge_calibration.calibration.n_bins
     confidence = np.array([verdict.confidence for verdict in comparison.verdicts], float)
     votes = {len(verdict.votes) for verdict in comparison.verdicts}
+    note = _caveat(votes, always_sure=bool((confidence == 1).all()))
+    return calibrate(question, confidence, right, comparison.design) | {"note": note}
+
+
+def calibrate(
+    question: Question, stated: Floats, happened: Flags, design: Design
+) -> dict[str, Any]:
+    """How well vote shares foretell any event."""
+    n_bins = question.evidence.settings.judge_calibration.calibration.n_bins
     return {
-        **calibration_errors(confidence, right, comparison.design, n_bins),
-        "bins": reliability(confidence, right, comparison.design, n_bins),
-        "note": _caveat(votes, always_sure=bool((confidence == 1).all())),
+        **calibration_errors(stated, happened, design, n_bins),
+        "bins": reliability(stated, happened, design, n_bins),
     }
 
 

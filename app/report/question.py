@@ -1,5 +1,6 @@
 """One question's evidence, lined up item by item: people's answers, gold, weights and verdicts."""
 
+from collections.abc import Container, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,16 +11,18 @@ from app.report.evidence import Answer, Evidence, ItemFacts, JudgeFacts
 from app.schemes.base import Scheme
 from app.schemes.votes import Verdict
 from app.stats.design import Design
-from app.stats.figure import Flags
+from app.stats.figure import Flags, Floats
 
 
 @dataclass(frozen=True)
 class Comparison:
     """One judge beside the gold."""
 
+    judge: JudgeFacts
+    keys: list[str]
     gold: list[Any]
     verdicts: list[Verdict]
-    """In step with `gold`: the items that have both."""
+    """In step with `keys` and `gold`: the items that have both."""
     answered: Flags
     """Which of all the gold items those are."""
     gold_design: Design
@@ -29,10 +32,10 @@ class Comparison:
     def design(self) -> Design:
         return self.gold_design[self.answered]
 
-    def over_all_gold(self, right: Flags) -> Flags:
+    def over_all_gold(self, scores: Flags | Floats) -> Any:
         """Extends an outcome to every gold item, counting a missing verdict as wrong."""
-        extended = np.zeros_like(self.answered)
-        extended[self.answered] = right
+        extended = np.zeros(len(self.answered), scores.dtype)
+        extended[self.answered] = scores
         return extended
 
 
@@ -57,6 +60,15 @@ class Question:
     @cached_property
     def raters(self) -> list[str]:
         return sorted({answer.rater for answers in self.answers.values() for answer in answers})
+
+    @cached_property
+    def by_person(self) -> dict[str, dict[str, Any]]:
+        """Each person's answers, by item."""
+        given: dict[str, dict[str, Any]] = {rater: {} for rater in self.raters}
+        for key, answers in self.answers.items():
+            for answer in answers:
+                given[answer.rater][key] = answer.value
+        return given
 
     @cached_property
     def design(self) -> Design:
@@ -88,8 +100,22 @@ class Question:
 
     def verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
         """Only those that have a label."""
-        found = judge.verdicts.get(self.scheme.name, {})
+        found = self.all_verdicts(judge)
         return {key: verdict for key, verdict in found.items() if verdict.label is not None}
+
+    def labels_of(self, judge: JudgeFacts) -> dict[str, Any]:
+        return {key: verdict.label for key, verdict in self.verdicts(judge).items()}
+
+    def all_verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
+        """Also those without a label, whose votes were unreadable or abstained."""
+        return judge.verdicts.get(self.scheme.name, {})
+
+    def judged_design(self, judge: JudgeFacts) -> Design:
+        """In step with `asked_of`. Weights matter only where just the sample was judged."""
+        items = self.asked_of(judge)
+        if self.evidence.settings.judge_calibration.sample_only:
+            return self._design_of({item.key for item in items})
+        return Design.stratified([""] * len(items), {"": len(items)}, self._groups(items))
 
     def asked_of(self, judge: JudgeFacts) -> list[ItemFacts]:
         """The items on which a judge should have a verdict."""
@@ -98,7 +124,7 @@ class Question:
         if not judge.recorded:
             return self.evidence.items
         # A file of verdicts may cover part of the data, but it must cover the sample.
-        found = judge.verdicts.get(self.scheme.name, {})
+        found = self.all_verdicts(judge)
         return [
             item for item in self.evidence.items if item.stratum is not None or item.key in found
         ]
@@ -110,6 +136,8 @@ class Question:
         verdicts = self.verdicts(judge)
         both = [key for key in self.gold if key in verdicts]
         return Comparison(
+            judge=judge,
+            keys=both,
             gold=[self.gold[key] for key in both],
             verdicts=[verdicts[key] for key in both],
             answered=np.array([key in verdicts for key in self.gold], bool),
@@ -134,12 +162,12 @@ class Question:
                 decisions[key] = self.scheme.majority(values) if majority else values[0]
         return decisions
 
-    def _design_of(self, labelled: dict[str, Any]) -> Design:
-        items = [item for item in self.sample if item.key in labelled]
+    def _design_of(self, keys: Container[str]) -> Design:
+        items = [item for item in self.sample if item.key in keys]
+        strata = [str(item.stratum) for item in items]
+        return Design.stratified(strata, self.evidence.sample.strata, self._groups(items))
+
+    def _groups(self, items: list[ItemFacts]) -> list[Hashable]:
         field = self.evidence.settings.item_properties.group_key or ""
-        return Design.stratified(
-            [str(item.stratum) for item in items],
-            self.evidence.sample.strata,
-            # An item with no group stands alone; the tuple cannot equal a group's name.
-            [item.fields.get(field) or (item.key,) for item in items],
-        )
+        # An item with no group stands alone; the tuple cannot equal a group's name.
+        return [item.fields.get(field) or (item.key,) for item in items]

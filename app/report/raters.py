@@ -1,9 +1,9 @@
 """How far people and judges agree with one another, where an answer is one label."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from app.report.question import Question
 from app.stats.agreement import agreement, tally
 from app.stats.confusion import Confusion
 from app.stats.figure import Codes, Figure
+
+NOTHING_SHARED = "These two have no item in common."
 
 
 @dataclass(frozen=True)
@@ -22,31 +24,33 @@ class Rater:
 
 
 class Ratings:
-    """Every rater's labels on the items that people labelled."""
+    """Every rater's answers on the items that people labelled, each as one of `size` codes."""
 
-    def __init__(self, question: Question) -> None:
-        codes = {label: code for code, label in enumerate(question.scheme.label_names)}
-        self.size = len(codes)
+    def __init__(
+        self, question: Question, code_of: Callable[[Any], int], size: int, *, ordinal: bool = False
+    ) -> None:
+        self.size, self.ordinal = size, ordinal
         self.design = question.design
 
-        people = {name: np.full(len(self.design), -1) for name in question.raters}
-        for place, answers in enumerate(question.answers.values()):
-            for answer in answers:
-                people[answer.rater][place] = codes[answer.value]
-        self.people = [Rater(name, given) for name, given in people.items()]
+        def coded(given: Mapping[str, Any]) -> Codes:
+            codes = [code_of(given[key]) if key in given else -1 for key in question.answers]
+            return np.array(codes, np.intp)
 
-        self.judges = []
-        for judge in question.evidence.judges:
-            found = question.verdicts(judge)
-            given = [codes[found[key].label] if key in found else -1 for key in question.answers]
-            self.judges.append(
-                Rater(judge.name, np.array(given, np.intp), question.defines_strata(judge))
-            )
+        self.people = [Rater(name, coded(given)) for name, given in question.by_person.items()]
+        self.judges = [
+            Rater(judge.name, coded(question.labels_of(judge)), question.defines_strata(judge))
+            for judge in question.evidence.judges
+        ]
+
+    @classmethod
+    def of_labels(cls, question: Question, *, ordinal: bool = False) -> Self:
+        codes = {label: code for code, label in enumerate(question.scheme.label_names)}
+        return cls(question, codes.__getitem__, len(codes), ordinal=ordinal)
 
     def measure(self) -> dict[str, Any]:
         return {
-            "humans": self._agreement(self.people),
-            "all_raters": self._agreement(self.people + self.judges),
+            "humans": self.agreement(self.people),
+            "all_raters": self.agreement(self.people + self.judges),
             "pairs": {
                 "human_human": self._kappas(combinations(self.people, 2)),
                 "human_judge": self._kappas(product(self.people, self.judges)),
@@ -54,10 +58,12 @@ class Ratings:
             },
         }
 
-    def _agreement(self, raters: list[Rater]) -> dict[str, Figure]:
+    def votes(self, raters: list[Rater]) -> Codes:
         ratings = np.array([rater.codes for rater in raters], np.intp)
-        votes = tally(ratings.reshape(len(raters), len(self.design)), self.size)
-        return agreement(votes, self.design)
+        return tally(ratings.reshape(len(raters), len(self.design)), self.size)
+
+    def agreement(self, raters: list[Rater]) -> dict[str, Figure]:
+        return agreement(self.votes(raters), self.design, ordinal=self.ordinal)
 
     def _kappas(self, pairs: Iterable[tuple[Rater, Rater]]) -> list[dict[str, Any]]:
         return [
@@ -70,7 +76,7 @@ class Ratings:
             first, second = second, first
         both = (first.codes >= 0) & (second.codes >= 0)
         if not both.any():
-            return Figure(note="These two have no item in common.")
+            return Figure(note=NOTHING_SHARED)
         return Confusion(
             first.codes[both],
             second.codes[both],

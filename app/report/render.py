@@ -40,6 +40,7 @@ def _environment() -> Environment:
         confidence_varies=summary.confidence_varies,
         headlines=summary.headlines,
         ranked_judges=summary.ranked_judges,
+        required_of=summary.required_of,
         shaded_rows=summary.shaded_rows,
         summarise_pairs=summary.summarise_pairs,
         interval_chart=charts.interval_chart,

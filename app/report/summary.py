@@ -22,6 +22,15 @@ def headlines(scheme: Mapping[str, Any]) -> list[tuple[str, str]]:
     return list(section_for(scheme["kind"]).HEADLINES.items())
 
 
+def required_of(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> float | None:
+    """What the requirements ask of the charted figure."""
+    section = section_for(scheme["kind"])
+    charted = next(iter(section.HEADLINES))
+    setting = next(name for name, key in section.REQUIREMENTS.items() if key == charted)
+    required: float | None = run["requirements"][setting]
+    return required
+
+
 def headline_rows(report: dict[str, Any]) -> list[dict[str, str]]:
     """A row per question and judge, best first. Every row has the same columns."""
     rows = []
@@ -76,12 +85,11 @@ def shaded_rows(confusion: Mapping[str, Any]) -> list[tuple[str, list[tuple[int,
     return rows
 
 
-def summarise_pairs(pairs: list[dict[str, Any]]) -> dict[str, Any]:
-    """The pairs that share items, most shared first, and their median kappa."""
-    shown = [pair for pair in pairs if pair["cohen_kappa"]["n"]]
-    shown.sort(key=lambda pair: -pair["cohen_kappa"]["n"])
-    kappas = [kappa for pair in shown if (kappa := pair["cohen_kappa"]["value"]) is not None]
-    typical = median(kappas) if kappas else None
+def summarise_pairs(pairs: list[dict[str, Any]], key: str) -> dict[str, Any]:
+    """The pairs that share items, most shared first, and their median figure."""
+    shown = sorted((pair for pair in pairs if pair[key]["n"]), key=lambda pair: -pair[key]["n"])
+    values = [value for pair in shown if (value := pair[key]["value"]) is not None]
+    typical = median(values) if values else None
     return {"shown": shown, "apart": len(pairs) - len(shown), "median": typical}
 
 

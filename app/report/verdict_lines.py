@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 from app.report.evidence import Evidence
+from app.schemes.votes import Verdict
 
 
 def verdict_lines(evidence: Evidence) -> Iterator[dict[str, Any]]:
@@ -22,4 +23,14 @@ def verdict_lines(evidence: Evidence) -> Iterator[dict[str, Any]]:
                 "samples": [vote.label for vote in verdict.votes],
                 "per_label_confidence": verdict.per_label_confidence,
                 "split": verdict.split,
+                **_particulars(verdict),
             }
+
+
+def _particulars(verdict: Verdict) -> dict[str, Any]:
+    """Fields that only some questions and judges have."""
+    lists: dict[str, list[Any]] = {
+        "orders": [vote.order for vote in verdict.votes],
+        "abstained": [vote.abstained for vote in verdict.votes],
+    }
+    return verdict.detail | {name: values for name, values in lists.items() if any(values)}

@@ -58,9 +58,8 @@ class Confusion:
         get too small a part of the pseudo-items to widen its interval.
         """
         wanted, given = self.rows == label, self.columns == label
-        shares = replace(
-            self, rows=wanted.astype(np.intp), columns=given.astype(np.intp), size=2
-        )._shares
+        sides = wanted.astype(np.intp), given.astype(np.intp)
+        shares = Confusion(*sides, 2, self.design, self.stratified_on_columns)._shares
 
         def score(misses: list[float], n: int, why_undefined: str) -> Figure:
             if not n:
@@ -78,12 +77,16 @@ class Confusion:
     def _cells(self) -> Codes:
         return self.rows * self.size + self.columns
 
+    @property
+    def _prior(self) -> Floats:
+        return np.ones(self.size**2)
+
     @cached_property
     def _shares(self) -> Shares:
         columns = np.tile(np.arange(self.size), self.size)
         return draw_shares(
             self._cells,
-            np.ones(self.size**2),
+            self._prior,
             self.design,
             scores=self.rows == self.columns,
             fixed=columns if self.stratified_on_columns else None,

@@ -44,7 +44,7 @@ class Design:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def __getitem__(self, chosen: Flags) -> Self:
+    def __getitem__(self, chosen: Flags | Codes) -> Self:
         """Some of the items, with the weights that they had."""
         return replace(
             self,

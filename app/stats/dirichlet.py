@@ -78,6 +78,12 @@ def draw_shares(
     return Shares(observed[None] / observed.sum(), draws, design)
 
 
+def near_the_diagonal(size: int) -> Floats:
+    """A prior for a table on an ordered scale, where a distant miss is rarer than a near one."""
+    steps = np.arange(size)
+    return np.asarray(0.25 ** np.abs(steps - steps[:, None]).ravel())
+
+
 def _possible_cells(strata: Codes, cells: Codes, fixed: Codes) -> Floats:
     seen = np.zeros((strata.max() + 1, fixed.max() + 1))
     seen[strata, fixed[cells]] = 1
