@@ -22,7 +22,14 @@ class StrictModel(BaseModel):
             if unknown:
                 errors = [cls._unknown_key(str(key)) for key in unknown]
                 raise ValidationError.from_exception_data(cls.__name__, errors)
+            # A heading with nothing under it, as after commenting its lines out, is no setting.
+            return {k: v for k, v in given.items() if v is not None or not cls._is_heading(k)}
         return given
+
+    @classmethod
+    def _is_heading(cls, key: str) -> bool:
+        default = cls.model_fields[key].get_default(call_default_factory=True)
+        return isinstance(default, BaseModel | list)
 
     @classmethod
     def _unknown_key(cls, key: str) -> InitErrorDetails:

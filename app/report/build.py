@@ -37,6 +37,7 @@ def _describe_run(evidence: Evidence) -> dict[str, Any]:
         "data_hash": evidence.data_hash,
         "item_count": len(evidence.items),
         "group_key": settings.item_properties.group_key,
+        "response_keys": settings.item_properties.response_keys,
         "sample": {
             "strategy": strategy,
             "size": sum(item.stratum is not None for item in evidence.items),

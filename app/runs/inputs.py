@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -93,6 +93,8 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
     extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
     extra_keys += filter(None, [calibration.design.stratify_by])
     items = read_items(tables(settings.data_files), settings.item_properties, extra_keys)
+    if any(scheme.quotes_text for scheme in settings.annotation_schemes):
+        items = [replace(item, content=item.content.as_transcript()) for item in items]
     contents = {item.key: item.content for item in items}
     recorded = read_recorded(tables(calibration.recorded), contents, settings.annotation_schemes)
     labels = read_labels(tables(calibration.human.labels), contents, settings.annotation_schemes)

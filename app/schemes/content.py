@@ -15,6 +15,12 @@ class Content:
     def swapped(self) -> Self:
         return replace(self, responses=self.responses[::-1])
 
+    def as_transcript(self) -> Self:
+        """With a conversation written out as plain text, so that spans can point into it."""
+        turns = conversation(self.text)
+        written = "\n\n".join(f"{turn.role}:\n{turn.text}" for turn in turns)
+        return replace(self, text=written) if turns else self
+
     def to_json(self) -> dict[str, Any]:
         return {"text": self.text, "context": self.context, "responses": self.responses}
 

@@ -1,6 +1,7 @@
 annotation_task_name: "Example: support replies"
 task_description: >-
-  Made-up support replies. The reference labels are model-labelled: no person made them.
+  Made-up support replies. The reference labels are model-labelled: no person made them,
+  so where the report says “people”, read “the reference model”.
   The judge's replies were recorded from SmolLM2-360M-Instruct under Ollama (k = 3).
 
 data_files: [items.csv]

@@ -120,3 +120,16 @@ def test_a_conversation_and_a_column_called_description_reach_the_judge(make_run
     ).wait()
     for part in ("<user>\nHi\n  there\n</user>", "A kettle", SCHEME["description"]):
         assert part in llm.requests[0].prompt
+
+
+def test_spans_point_into_a_conversation_as_it_is_read(make_run, llm):
+    llm.answer = lambda request: json.dumps({"spans": [{"quote": "there", "label": "a"}]})
+    items = [{"id": "i0", "text": [{"role": "user", "content": "Hi\nthere"}]}]
+    schemes = [{"annotation_type": "span", "name": "parts", "labels": ["a"]}]
+    run = make_run(items=items, annotation_schemes=schemes, models=[llm.judge()]).wait()
+    assert run.verdicts()["i0"].label == [{"start": len("user:\nHi\n"), "end": 14, "label": "a"}]
+
+
+def test_a_heading_with_nothing_under_it_takes_the_defaults(make_run):
+    calibration = make_run(human=None, models=None).row.settings.judge_calibration
+    assert (calibration.human.num_raters, calibration.models) == (1, [])
