@@ -56,6 +56,14 @@ class Sampling(StrictModel):
     sample_size: int = Field(200, ge=1)
     seed: int = 42
     stratify_by: str | None = None
+    oversample: bool = False
+    """Gives every stratum the same number of items, so that rare ones are measured too."""
+
+    @model_validator(mode="after")
+    def _oversampling_needs_strata(self) -> Self:
+        if self.oversample and self.strategy != "stratified":
+            raise ValueError("Oversampling needs a stratified sample. Choose one, or turn it off.")
+        return self
 
     @property
     def by_verdict(self) -> bool:
@@ -78,6 +86,8 @@ class Human(StrictModel):
 class Calibration(StrictModel):
     n_bins: int = Field(10, ge=1, le=100)
     threshold: float = Field(0.8, ge=0, le=1)
+    max_error: float = Field(0.1, gt=0, lt=1)
+    risk: float = Field(0.1, gt=0, le=0.5)
 
 
 class PairwiseRules(StrictModel):
@@ -111,6 +121,7 @@ class OutputFiles(StrictModel):
 class Output(StrictModel):
     dir: str = "judge_calibration_output"
     files: OutputFiles = OutputFiles()
+    item_text: bool = True
 
 
 class JudgeCalibration(StrictModel):

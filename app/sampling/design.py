@@ -34,22 +34,27 @@ def form_strata(stratum_of: Mapping[str, str], size: int) -> dict[str, list[str]
     return strata
 
 
-def allocate(sizes: Mapping[str, int], size: int) -> dict[str, int]:
-    """Share exactly `size` places in proportion, after a minimum for each stratum."""
-    size = min(size, sum(sizes.values()))
-    counts = {name: min(MIN_PER_STRATUM, sizes[name], size) for name in sorted(sizes)}
-    if size == sum(sizes.values()):
+def allocate(sizes: Mapping[str, int], size: int, *, evenly: bool = False) -> dict[str, int]:
+    """Share exactly `size` places, in proportion or evenly, after a minimum for each stratum."""
+    if size >= sum(sizes.values()):
         return dict(sizes)
-    # Each further place goes to the stratum whose items each stand for the most (Sainte-Laguë).
-    waiting = [(-sizes[name] / (count + 0.5), name) for name, count in counts.items()]
-    heapq.heapify(waiting)
+    counts = {name: min(MIN_PER_STRATUM, sizes[name], size) for name in sorted(sizes)}
+
+    def claim(name: str) -> tuple[bool, float, str]:
+        """The lowest gets the next place: the stratum whose items each stand for the most."""
+        share = 1 if evenly else sizes[name]
+        return counts[name] == sizes[name], -share / (counts[name] + 0.5), name
+
+    waiting = sorted(map(claim, counts))
     for _ in range(size - sum(counts.values())):
-        _, name = heapq.heappop(waiting)
+        name = waiting[0][-1]
         counts[name] += 1
-        heapq.heappush(waiting, (-sizes[name] / (counts[name] + 0.5), name))
+        heapq.heapreplace(waiting, claim(name))
     return counts
 
 
-def draw(strata: Mapping[str, list[str]], size: int, seed: int) -> dict[str, list[str]]:
-    counts = allocate({name: len(keys) for name, keys in strata.items()}, size)
+def draw(
+    strata: Mapping[str, list[str]], size: int, seed: int, *, evenly: bool = False
+) -> dict[str, list[str]]:
+    counts = allocate({name: len(keys) for name, keys in strata.items()}, size, evenly=evenly)
     return {name: shuffled(keys, ("sample", seed))[: counts[name]] for name, keys in strata.items()}

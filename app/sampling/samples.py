@@ -33,7 +33,7 @@ class Frame:
         strata = form_strata(stratum_of or dict.fromkeys(self.item_ids, EVERYTHING), size)
         # A new judge has other verdicts, but must not cost people the labels that they gave.
         basis = [design.model_dump(exclude_defaults=True), None if stratified_on else stratum_of]
-        drawn = draw(strata, size, design.seed)
+        drawn = draw(strata, size, design.seed, evenly=design.oversample)
         return self._store(session, design.strategy, basis, strata, drawn, stratified_on)
 
     def adopt(self, session: Session, keys: Collection[str]) -> int:

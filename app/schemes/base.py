@@ -1,7 +1,7 @@
 """What every question type provides."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any, ClassVar
 
 from pydantic import StringConstraints
@@ -74,6 +74,22 @@ class Scheme(StrictModel):
     @abstractmethod
     def majority(self, answers: Sequence[Any]) -> Any:
         """The gold that several people's answers give, or None for a tie."""
+
+    def credit(self, given: Any, wanted: Any) -> float:
+        """How right an answer is, from 0 to 1."""
+        return float(given == wanted)
+
+    def closeness(self, first: Any, second: Any) -> float:
+        """Higher for answers that are more alike, where a near miss is better than a far one."""
+        return self.credit(first, second)
+
+    def labels_in(self, answer: Any) -> Collection[str]:
+        return (answer,)
+
+    @property
+    def scores(self) -> Mapping[str, float] | None:
+        """The number that each label stands for, where labels have one."""
+        return None
 
     def swapped(self, answer: Any) -> Any:
         """The same answer, for the item with its two responses in each other's place."""

@@ -53,6 +53,9 @@ class Likert(OneLabel):
             for place, name in enumerate(self.label_names, 1)
         }
 
+    def closeness(self, first: str, second: str) -> float:
+        return -((self.scores[first] - self.scores[second]) ** 2)
+
     def label_guide(self) -> str:
         return f"a scale from lowest to highest: {super().label_guide()}"
 

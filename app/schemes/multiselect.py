@@ -58,6 +58,13 @@ class Multiselect(LabelledScheme):
             return None
         return [name for name, count in counts.items() if 2 * count > len(answers)]
 
+    def closeness(self, first: list[str], second: list[str]) -> float:
+        either = {*first, *second}
+        return len(set(first) & set(second)) / len(either) if either else 1.0
+
+    def labels_in(self, answer: list[str]) -> list[str]:
+        return answer
+
     def category(self, answer: list[str]) -> str:
         return ", ".join(answer) or "(none)"
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from app.schemes.content import Content
 from app.schemes.labels import LabelledScheme, Labels
@@ -55,3 +55,16 @@ class SingleChoice(OneLabel):
 
     annotation_type: Literal["radio", "select"]
     labels: Labels = Field(min_length=2)
+    failing_label: str | None = None
+    """The label that blocks an item, if the judge is used as a gate."""
+
+    @property
+    def scores(self) -> dict[str, float] | None:
+        names = self.label_names
+        return dict(zip(names, (0.0, 1.0), strict=True)) if len(names) == 2 else None
+
+    @model_validator(mode="after")
+    def _failing_label_exists(self) -> Self:
+        if self.failing_label:
+            self.label_named(self.failing_label)
+        return self

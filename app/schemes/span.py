@@ -13,6 +13,7 @@ from app.schemes.quotes import places_of
 from app.schemes.reading import CONFLICTING, CUES, NO_ANSWER, NOT_ON_OFFER
 from app.schemes.reply import Reply, fold
 from app.schemes.votes import Rules, Verdict, Vote, carried
+from app.stats.matching import best_matching
 
 MAX_SPANS = 500
 SHAPE = 'a list such as [{"start": 0, "end": 4, "label": "…"}]'
@@ -121,6 +122,18 @@ class Span(LabelledScheme):
     def majority(self, answers: Sequence[Any]) -> Any:
         """Merging people's spans would make a gold that nobody gave, so the first one stands."""
         return answers[0]
+
+    def match(self, given: list[Mark], wanted: list[Mark]) -> list[tuple[int, int]]:
+        """The places of the spans that pair off, one to one."""
+        return best_matching([[g.iou(w) for w in wanted] for g in given], self.min_iou)
+
+    def credit(self, given: Any, wanted: Any) -> float:
+        """The item's own F1, since two people rarely mark the very same characters."""
+        spans = len(given) + len(wanted)
+        return 2 * len(self.match(marks(given), marks(wanted))) / spans if spans else 1.0
+
+    def labels_in(self, answer: list[dict[str, Any]]) -> set[str]:
+        return {span["label"] for span in answer}
 
     def category(self, answer: list[dict[str, Any]]) -> str:
         return "some spans" if answer else "no span"

@@ -13,6 +13,7 @@ NO_OVERLAP = "No item was labelled by two raters."
 MOST_IMAGINED_LABELS = 12
 
 UNEVEN = "Items have different numbers of raters, so each item's ratings are averaged first."
+MORE_PAIRS = "An item with more raters has more pairs, and so counts for more."
 
 
 def tally(ratings: Codes, size: int) -> Codes:
@@ -67,14 +68,16 @@ def agreement(votes: Codes, design: Design, *, ordinal: bool = False) -> dict[st
         return 1 - ratio(observed * (1 - 1 / (len(votes) * per_item)), expected)
 
     shares = draw_shares(cells, prior, design, scores=agreed[cells])
-    fleiss = shares.figure(fleiss_kappa, ONE_LABEL)
-    if np.ptp(raters[cells]) and not fleiss.note:
-        fleiss = replace(fleiss, note=UNEVEN)
+
+    def noted(figure: Figure, if_uneven: str) -> Figure:
+        is_uneven = np.ptp(raters[cells]) and not figure.note
+        return replace(figure, note=if_uneven) if is_uneven else figure
+
     return {
-        "pair_agreement": shares.figure(pair_agreement),
-        "fleiss_kappa": fleiss,
+        "pair_agreement": noted(shares.figure(pair_agreement), MORE_PAIRS),
+        "fleiss_kappa": noted(shares.figure(fleiss_kappa, ONE_LABEL), UNEVEN),
         "krippendorff_alpha": shares.figure(ordinal_alpha if ordinal else alpha, ONE_LABEL),
-        "gwet_ac1": shares.figure(gwet_ac1, ONE_LABEL),
+        "gwet_ac1": noted(shares.figure(gwet_ac1, ONE_LABEL), UNEVEN),
     }
 
 

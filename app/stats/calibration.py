@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.stats.design import Design
-from app.stats.dirichlet import NO_ITEMS, draw_shares
+from app.stats.dirichlet import NO_ITEMS, SEED, draw_shares
 from app.stats.figure import Codes, Figure, Flags, Floats
 from app.stats.proportion import proportion
+
+SIMULATIONS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,7 @@ def calibration_errors(
 ) -> dict[str, Figure]:
     """ECE, the mean gap between a bin's confidence and its accuracy, and the Brier score."""
     if not len(design):
-        return dict.fromkeys(("ece", "brier"), Figure(note=NO_ITEMS))
+        return dict.fromkeys(("ece", "ece_floor", "brier"), Figure(note=NO_ITEMS))
     levels, level = np.unique(confidence, return_inverse=True)
     stated = np.repeat(levels, 2)
     errors = stated - np.tile([0, 1], len(levels))
@@ -51,8 +53,22 @@ def calibration_errors(
     reach = float(np.quantile(np.abs(shares.draws @ by_bin - gaps).sum(axis=1), 0.95))
     return {
         "ece": design.figure(ece, max(0.0, ece - reach), min(1.0, ece + reach)),
+        "ece_floor": noise_floor(confidence, right, design, n_bins),
         "brier": shares.figure(lambda cells: cells @ errors**2),
     }
+
+
+def noise_floor(confidence: Floats, right: Flags, design: Design, n_bins: int) -> Figure:
+    """The ECE that a perfectly calibrated judge shows on these items, by chance alone."""
+    if not len(design):
+        return Figure(note=NO_ITEMS)
+    kinds, counts = np.unique(np.c_[confidence, design.weights], axis=0, return_counts=True)
+    stated, weights = kinds.T
+    hits = np.random.default_rng(SEED).binomial(counts, stated, (SIMULATIONS, len(counts)))
+    gaps = (hits - counts * stated) * weights @ np.eye(n_bins)[_bin_of(stated, n_bins)]
+    errors = np.abs(gaps).sum(axis=1) / design.weights.sum()
+    errors = np.minimum(errors * np.sqrt(len(design) / design.effective_size(right)), 1)
+    return design.figure(float(errors.mean()), *map(float, np.quantile(errors, [0.025, 0.975])))
 
 
 def _bin_of(confidence: Floats, n_bins: int) -> Codes:

@@ -29,7 +29,10 @@ class Confusion:
         return [row.tolist() for row in counts.reshape(self.size, self.size)]
 
     def accuracy(self) -> Figure:
-        return proportion(self.rows == self.columns, self.design)
+        if not self.stratified_on_columns:
+            return proportion(self.rows == self.columns, self.design)
+        # The table knows which errors each stratum can hold, and puts its pseudo-items there.
+        return self._shares.figure(lambda shares: self._margins(shares)[0].sum(axis=1).clip(0, 1))
 
     def cohen_kappa(self) -> Figure:
         """(observed − chance agreement) / (1 − chance agreement), from −1 to 1."""
@@ -40,6 +43,30 @@ class Confusion:
             return ratio(agreed.sum(axis=1) - chance, 1 - chance).clip(-1, 1)
 
         return self._shares.figure(kappa, ONE_LABEL)
+
+    def chance_agreement(self) -> Figure:
+        """How often the two would agree if each gave its labels at random."""
+
+        def chance(shares: Floats) -> Floats:
+            _, rows, columns = self._margins(shares)
+            return np.asarray((rows * columns).sum(axis=1))
+
+        return self._shares.figure(chance)
+
+    def gwet_ac1(self) -> Figure:
+        """Kappa with a chance term that shrinks, instead of growing, as one label takes over."""
+
+        def ac1(shares: Floats) -> Floats:
+            agreed, rows, columns = self._margins(shares)
+            used = (rows + columns) / 2
+            chance = (used * (1 - used)).sum(axis=1) / (self.size - 1)
+            return np.where(chance > 1e-12, (agreed.sum(axis=1) - chance) / (1 - chance), np.nan)
+
+        return self._shares.figure(ac1, ONE_LABEL)
+
+    def one_against_the_rest(self, label: int) -> "Confusion":
+        sides = (self.rows == label).astype(np.intp), (self.columns == label).astype(np.intp)
+        return Confusion(*sides, 2, self.design, self.stratified_on_columns)
 
     def macro_f1(self) -> Figure:
         """The mean F1 of the labels that either side gave."""
@@ -58,8 +85,7 @@ class Confusion:
         get too small a part of the pseudo-items to widen its interval.
         """
         wanted, given = self.rows == label, self.columns == label
-        sides = wanted.astype(np.intp), given.astype(np.intp)
-        shares = Confusion(*sides, 2, self.design, self.stratified_on_columns)._shares
+        shares = self.one_against_the_rest(label)._shares
 
         def score(misses: list[float], n: int, why_undefined: str) -> Figure:
             if not n:

@@ -36,9 +36,9 @@ class Design:
         groups: Sequence[Hashable] | None = None,
     ) -> Self:
         """Weights each item by its stratum's size over the number of items here from it."""
-        codes = _encode(strata)
+        codes = encode(strata)
         weights = np.array([sizes[name] for name in strata]) / np.bincount(codes)[codes]
-        clusters = np.arange(len(codes)) if groups is None else _encode(groups)
+        clusters = np.arange(len(codes)) if groups is None else encode(groups)
         return cls(codes, weights, clusters, _describe_gap(set(strata), sizes))
 
     def __len__(self) -> int:
@@ -66,6 +66,19 @@ class Design:
         return bool((self.strata != self.strata[:1]).any())
 
     @property
+    def is_plain(self) -> bool:
+        """Independent items of equal weight, as textbook tests assume."""
+        return self.group_count == len(self) and bool(np.allclose(self.weights, self.weights[:1]))
+
+    @property
+    def weight_efficiency(self) -> float:
+        """The share of the items that unequal weights leave in effect (Kish)."""
+        return float(self.weights.mean() ** 2 / (self.weights**2).mean())
+
+    def ungrouped(self) -> Self:
+        return replace(self, groups=np.arange(len(self)))
+
+    @property
     def critical_value(self) -> float:
         """z for independent items; t for groups, whose variance is itself estimated."""
         if 1 < self.group_count < len(self):
@@ -86,6 +99,14 @@ class Design:
             return count
         return float(n * min(1, (residuals**2).sum() / between))
 
+    def standard_error(self, scores: Floats | Flags) -> float:
+        """Of the weighted mean, with whole groups as the units. Needs two groups."""
+        residuals = self.weights / self.weights.sum() * (scores - self.mean(scores))
+        count = self.group_count
+        return float(
+            np.sqrt((np.bincount(self.groups, residuals) ** 2).sum() * count / (count - 1))
+        )
+
     def figure(self, value: float, low: float, high: float) -> Figure:
         """The interval is stretched to hold the estimate."""
         if self.is_one_group:
@@ -94,7 +115,7 @@ class Design:
         return Figure(value, min(low, value), max(high, value), len(self), self.gap)
 
 
-def _encode(names: Sequence[Hashable]) -> Codes:
+def encode(names: Sequence[Hashable]) -> Codes:
     codes: dict[Hashable, int] = {}
     return np.array([codes.setdefault(name, len(codes)) for name in names], np.intp)
 

@@ -47,6 +47,9 @@ def draw_shares(
     design: Design,
     scores: Floats | Flags,
     fixed: Codes | None = None,
+    *,
+    pseudo_items: float = PSEUDO_ITEMS,
+    seed: int = SEED,
 ) -> Shares:
     """Plausible population shares, given the cell that each item fell in.
 
@@ -66,11 +69,11 @@ def draw_shares(
     room = room * population[:, None]
     room = np.divide(room, room.sum(axis=0), out=room, where=room > 0)
     worth = design.effective_size(scores) / len(design) * (Z / design.critical_value) ** 2
-    smoothed = counts * worth + room * PSEUDO_ITEMS * prior / prior.sum()
+    smoothed = counts * worth + room * pseudo_items * prior / prior.sum()
 
     blocks = _blocks(counts.sum(axis=1))
     rows = int(np.clip(RANDOM_NUMBERS // (size * len(blocks)), FEWEST_DRAWS, DRAWS))
-    rng = np.random.default_rng(SEED)
+    rng = np.random.default_rng(seed)
     draws = np.zeros((rows, size))
     for block in blocks:
         draws += _draw_block(smoothed[block], population[block], rows, rng)

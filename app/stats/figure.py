@@ -19,6 +19,18 @@ class Figure:
     n: int = 0
     note: str | None = None
 
+    def complement(self) -> "Figure":
+        """One minus a share."""
+        value, low, high = (None if x is None else 1 - x for x in (self.value, self.high, self.low))
+        return Figure(value, low, high, self.n, self.note)
+
+    @property
+    def sign(self) -> int | None:
+        """1 or −1 where the whole interval is on one side of 0, else 0; None without one."""
+        if self.low is None or self.high is None:
+            return None
+        return (self.low > 0) - (self.high < 0)
+
     def to_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}
 
