@@ -47,6 +47,17 @@ def verdicts_of(session: Session, job_id: int, scheme_id: int) -> dict[int, Verd
     }
 
 
+def texts_of(
+    session: Session, job: Job, item_ids: Select[*tuple[Any, ...]]
+) -> dict[tuple[int, int], list[str]]:
+    """The text behind each vote, by item and question."""
+    replies = session.execute(replies_of(job).where(Ask.item_id.in_(item_ids)))
+    return {
+        (item_id, scheme_id): [reply.text for reply in deciding(group)]
+        for (item_id, scheme_id), group in groupby(replies, key=lambda reply: reply[:2])
+    }
+
+
 def _reduce(
     session: Session,
     job: Job,

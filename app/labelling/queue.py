@@ -59,6 +59,14 @@ def open_ticket(session: Session, study_id: int) -> int | None:
     return session.scalar(select(Queue.ticket).filter_by(study_id=study_id, is_open=True))
 
 
+def still_open_to(session: Session, study_id: int, rater: str) -> set[int]:
+    """The items that want a label which this person has not given."""
+    seats = select(Seat.item_id).filter_by(study_id=study_id)
+    wanted = seats.where(Seat.state.in_([SeatState.FREE, SeatState.HELD]))
+    done = seats.filter_by(rater=rater, state=SeatState.DONE)
+    return set(session.scalars(wanted.except_(done)))
+
+
 def lock_queue(session: Session, study_id: int) -> Queue | None:
     """Whoever changes seats calls this first, so that writers to one queue take turns."""
     return session.scalar(_LOCKED_QUEUE, {"study": study_id})

@@ -3,75 +3,66 @@
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from app.report.caveats import question_caveats, run_caveats
+from app.report.advice import advise
+from app.report.autonomy import measure_autonomy
+from app.report.breakdowns import break_down, funnel
+from app.report.caveats import question_caveats
+from app.report.disagreements import Disagreement, find_disagreements, most_telling
 from app.report.evidence import Evidence, JudgeFacts
-from app.report.question import Question
+from app.report.people import measure_people
+from app.report.provenance import describe_run, methods_paragraph
+from app.report.question import Comparison, Question
+from app.report.rates import measure_rates
+from app.report.replacement import Replacement
 from app.report.replies import count_replies
 from app.report.requirements import decide
 from app.report.sections import section_for
+from app.report.standings import constant_judge, lead_of, ranks
 from app.stats.figure import Figure
+from app.stats.means import mean_score
 from app.stats.proportion import proportion
 
 FORMAT = 1
 
 
 def build_report(evidence: Evidence) -> dict[str, Any]:
-    schemes = {
-        scheme.name: _measure_question(Question(evidence, scheme))
-        for scheme in evidence.settings.schemes
-    }
-    return {"format": FORMAT, "run": _describe_run(evidence), "schemes": _plain(schemes)}
+    return build_with_disagreements(evidence)[0]
 
 
-def _describe_run(evidence: Evidence) -> dict[str, Any]:
-    """Names each setting that it takes, so that keys and addresses stay out of the report."""
-    settings, config = evidence.settings, evidence.settings.judge_calibration
-    strategy = evidence.sample.strategy
-    return {
-        "study": settings.annotation_task_name,
-        "description": settings.task_description,
-        "number": evidence.run_number,
-        "started_at": evidence.started_at.isoformat(timespec="seconds"),
-        "built_at": evidence.built_at.isoformat(timespec="seconds"),
-        "interim": evidence.interim,
-        "data_hash": evidence.data_hash,
-        "item_count": len(evidence.items),
-        "group_key": settings.item_properties.group_key,
-        "response_keys": settings.item_properties.response_keys,
-        "sample": {
-            "strategy": strategy,
-            "size": sum(item.stratum is not None for item in evidence.items),
-            "strata": len(evidence.sample.strata),
-            "seed": config.design.seed if strategy in ("random", "stratified") else None,
-            "sample_only": config.sample_only,
-        },
-        "gold": {"rule": config.human.gold, "rater": config.human.gold_rater},
-        "inconsistent_pairs": config.pairwise.inconsistent,
-        "requirements": config.requirements.model_dump(),
-        "judges": {
-            judge.name: {
-                "fingerprint": judge.fingerprint,
-                "recorded": judge.recorded,
-                "missing_calls": judge.missing_calls,
-            }
-            for judge in evidence.judges
-        },
-        "exposures": [
-            vars(seen) | {"first_at": seen.first_at.isoformat(timespec="seconds")}
-            for seen in evidence.exposures
-        ],
-        "warnings": list(run_caveats(evidence)),
-    }
+def build_with_disagreements(
+    evidence: Evidence,
+) -> tuple[dict[str, Any], dict[str, list[Disagreement]]]:
+    """The report, which holds a bounded number of disagreements, and all of them by question."""
+    run = describe_run(evidence)
+    schemes, disagreements = {}, {}
+    for scheme in evidence.settings.schemes:
+        question = Question(evidence, scheme)
+        comparisons = {judge.name: question.compare(judge) for judge in evidence.judges}
+        found = _plain(_measure_question(question, comparisons))
+        disagreements[scheme.name] = listed = find_disagreements(question, comparisons.values())
+        found["disagreements"] = {
+            "count": sum(int((~each.right).sum()) for each in comparisons.values()),
+            "on_finished_items": len(listed),
+            "shown": most_telling(listed),
+        }
+        found["advice"] = list(advise(found, run))
+        found["methods"] = methods_paragraph(found, run)
+        schemes[scheme.name] = found
+    return {"format": FORMAT, "run": run, "schemes": schemes}, disagreements
 
 
-def _measure_question(question: Question) -> dict[str, Any]:
+def _measure_question(question: Question, comparisons: dict[str, Comparison]) -> dict[str, Any]:
     scheme = question.scheme
-    judges = {judge.name: _measure_judge(question, judge) for judge in question.evidence.judges}
-    # Rounded, so that judges who differ only by the order of a weighted sum share a rank.
-    scores = {name: round(judge["accuracy_all"].value or 0, 12) for name, judge in judges.items()}
-    for name, judge in judges.items():
-        ahead = sum(score > scores[name] for score in scores.values())
-        judge["rank"] = ahead + 1 if question.gold else None
+    raters = section_for(scheme.kind).measure_raters(question)
+    raters["humans"] |= measure_people(question, raters["humans"])
+    replacement = Replacement(question)
+    judges = {
+        name: _measure_judge(question, comparison)
+        | {"alt_test": replacement.test(comparison.judge)}
+        for name, comparison in comparisons.items()
+    }
+    for name, rank in ranks(question, judges).items():
+        judges[name]["rank"] = rank
     return {
         "kind": scheme.kind,
         "annotation_type": scheme.annotation_type,
@@ -80,19 +71,44 @@ def _measure_question(question: Question) -> dict[str, Any]:
         "counts": question.counts(),
         "warnings": list(question_caveats(question)),
         "judges": judges,
-        **section_for(scheme.kind).measure_raters(question),
+        "lead": lead_of(judges, comparisons),
+        "baseline": _measure_baseline(question, replacement) if judges and question.gold else None,
+        **raters,
     }
 
 
-def _measure_judge(question: Question, judge: JudgeFacts) -> dict[str, Any]:
-    comparison = question.compare(judge)
+def _measure_judge(question: Question, comparison: Comparison) -> dict[str, Any]:
+    judge = comparison.judge
     figures = {
         "coverage": proportion(comparison.answered, comparison.gold_design),
         "judged_coverage": _judged_coverage(question, judge),
         "replies": count_replies(question, judge),
-        **section_for(question.scheme.kind).measure_judge(question, comparison),
+        "funnel": funnel(question, judge),
+        "breakdowns": break_down(question, comparison),
+        **_measure_agreement(question, comparison),
+        **measure_rates(question, judge),
     }
+    figures["calibration"] |= measure_autonomy(question, comparison)
     return {**figures, "verdict": decide(question, comparison, figures)}
+
+
+def _measure_agreement(question: Question, comparison: Comparison) -> dict[str, Any]:
+    figures = section_for(question.scheme.kind).measure_judge(question, comparison)
+    overall = mean_score(comparison.over_all_gold(comparison.credit), comparison.gold_design)
+    # With no verdict missing the two are one figure, and must show one interval.
+    same = figures.get("accuracy") if comparison.answered.all() else None
+    return figures | {"accuracy_all": same or overall}
+
+
+def _measure_baseline(question: Question, replacement: Replacement) -> dict[str, Any]:
+    judge = constant_judge(question)
+    figures = _measure_agreement(question, question.compare(judge))
+    kept = ("accuracy_all", *section_for(question.scheme.kind).HEADLINES)
+    return {
+        "label": judge.name,
+        "alt_test": replacement.test(judge),
+        **{key: figures[key] for key in kept},
+    }
 
 
 def _judged_coverage(question: Question, judge: JudgeFacts) -> Figure:

@@ -15,6 +15,8 @@ def run_caveats(evidence: Evidence) -> Iterator[str]:
     for judge in evidence.judges:
         if judge.missing_calls:
             yield f"The run went on without {counted(judge.missing_calls, 'call')} to {judge.name}."
+        if len(served := judge.provenance.get("served_models", ())) > 1:
+            yield f"The model behind {judge.name} changed during the run: {', '.join(served)}."
 
 
 def question_caveats(question: Question) -> Iterator[str]:
@@ -32,7 +34,7 @@ def question_caveats(question: Question) -> Iterator[str]:
         )
     if gap := question.gold_design.gap:
         yield f"{gap} No judge can pass until every stratum has labels."
-    if evidence.sample.strategy == "imported" and 0 < counts["labelled"] < len(evidence.items):
+    if counts["labelled"] and not question.is_known_random:
         yield (
             f"The labels were imported and cover {counts['labelled']:,} of "
             f"{counted(len(evidence.items), 'item')}. They are not known to be a random sample, "

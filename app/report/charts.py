@@ -23,29 +23,30 @@ CONFIG = {
 }
 
 
-def interval_chart(judges: Ranked, key: str, title: str, required: float | None) -> Markup:
-    """One figure for every judge, with a dashed line at the requirement. Empty without figures."""
-    rows = [
-        {"judge": name, "place": place, **judge[key]}
-        for place, (name, judge) in enumerate(judges)
-        if judge[key]["value"] is not None
-    ]
-    if not rows:
+def interval_chart(figures: list[dict[str, Any]], title: str, required: float | None) -> Markup:
+    """A row for each figure, with a dashed line at the requirement. Empty without figures."""
+    if not figures:
         return Markup()
     import altair as alt  # Slow to import, and only a report needs it.
 
+    rows = [figure | {"place": place} for place, figure in enumerate(figures)]
     lowest = min(0, required or 0, *(row["low"] or row["value"] for row in rows))
     x = alt.X("value:Q", title=title).scale(domain=[lowest, 1]).axis(tickCount=5, labelFlush=False)
-    y = alt.Y("judge:N", title=None).sort(field="place", op="min").axis(labelLimit=120)
+    y = alt.Y("name:N", title=None).sort(field="place", op="min").axis(labelLimit=150)
     base = alt.Chart(alt.InlineData(rows))
+    judges, levels = (
+        base.transform_filter("datum.is_judge"),
+        base.transform_filter("!datum.is_judge"),
+    )
     layers = [
         base.mark_rule(strokeWidth=2).encode(alt.X("low:Q", title=title), y, x2="high:Q"),
-        base.mark_circle(size=60, opacity=1).encode(x, y),
+        judges.mark_circle(size=60, opacity=1).encode(x, y),
+        levels.mark_point(shape="diamond", size=70, opacity=1).encode(x, y),
     ]
     if required is not None:
         line = alt.Chart(alt.InlineData([{"value": required}]))
         layers.append(line.mark_rule(strokeDash=[4, 3]).encode(x))
-    return _svg(alt.layer(*layers).properties(width=220, height=alt.Step(24)))
+    return _svg(alt.layer(*layers).properties(width=260, height=alt.Step(20)))
 
 
 def reliability_chart(judges: Ranked) -> Markup:
@@ -61,7 +62,7 @@ def reliability_chart(judges: Ranked) -> Markup:
     import altair as alt
 
     scale, ticks = alt.Scale(domain=[0, 1]), [0, 0.5, 1]
-    x = alt.X("confidence:Q", title="Confidence", scale=scale).axis(values=ticks)
+    x = alt.X("confidence:Q", title="Confidence", scale=scale).axis(values=ticks, labelFlush=False)
     y = alt.Y("value:Q", title="Share right", scale=scale).axis(values=ticks)
     base = alt.Chart()
     diagonal = base.transform_aggregate(bins="count()").mark_rule(strokeDash=[4, 3])
@@ -70,9 +71,9 @@ def reliability_chart(judges: Ranked) -> Markup:
         base.mark_rule(strokeWidth=2).encode(x, alt.Y("low:Q", title="Share right"), y2="high:Q"),
         base.mark_circle(size=50, opacity=1).encode(x, y),
         data=alt.InlineData(rows),
-    ).properties(width=140, height=140)
+    ).properties(width=110, height=110)
     by_judge = alt.Facet("judge:N", title=None).sort(field="place", op="min")
-    return _svg(panel.facet(by_judge, columns=2, spacing=24))
+    return _svg(panel.facet(by_judge, columns=3, spacing=20))
 
 
 def _svg(chart: Any) -> Markup:

@@ -9,6 +9,7 @@ from app.schemes.content import Content
 from app.schemes.votes import Verdict
 
 Blindness = Literal["blind", "unblinded", "imported"]
+NOT_LOADED = Content("")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +19,7 @@ class ItemFacts:
     """The item's group, slice and system fields, under the names that the settings use."""
     stratum: str | None = None
     """None for an item outside the sample."""
-    content: Content | None = None
+    content: Content = field(default_factory=lambda: NOT_LOADED)
     """Loaded for sampled items only."""
 
 
@@ -41,6 +42,10 @@ class JudgeFacts:
     recorded: bool = False
     missing_calls: int = 0
     """Calls that the admin chose to go on without."""
+    replies: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """For sampled items only, keyed as `verdicts`: the text behind each vote."""
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """How it was asked and what served it. No key and no address."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,8 @@ class SampleFacts:
     """How many of all the items each stratum holds. An unstratified sample has one stratum."""
     stratified_on: tuple[str, str] | None = None
     """The fingerprint and scheme name of the verdicts that form the strata, if verdicts do."""
+    frame: dict[str, str] = field(default_factory=dict)
+    """The stratum of every item, sampled or not, by its key."""
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,11 @@ def was_shown(session: Session, run_id: int, person: str, what: str) -> bool:
     return session.scalar(shown.limit(1)) is not None
 
 
+def sighted_by(session: Session, study_id: int, person: str) -> set[int]:
+    seen = select(Sighting.item_id).filter_by(person=person).join(Exposure)
+    return set(session.scalars(seen.where(Exposure.study_id == study_id)))
+
+
 def first_sightings(session: Session, study_id: int) -> dict[tuple[str, int], datetime]:
     """When each person first saw a verdict on each item."""
     rows = select(Sighting.person, Sighting.item_id, Exposure.created_at).join(Exposure)

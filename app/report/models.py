@@ -17,6 +17,8 @@ class Report(Base):
     interim: Mapped[bool]
     document: Mapped[dict[str, Any]] = mapped_column(deferred=True)
     html: Mapped[str] = mapped_column(deferred=True)
+    disagreements: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    """All of them, by question. The document holds only the most telling."""
     created_at: Mapped[CreatedAt]
 
 

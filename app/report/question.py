@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from app.config.settings import JudgeCalibration, Settings
 from app.report.evidence import Answer, Evidence, ItemFacts, JudgeFacts
 from app.schemes.base import Scheme
 from app.schemes.votes import Verdict
@@ -27,6 +28,16 @@ class Comparison:
     """Which of all the gold items those are."""
     gold_design: Design
     stratified_on_verdicts: bool
+    credit: Floats
+    """How right each verdict is: 0 or 1, or for spans the item's own F1."""
+
+    @property
+    def right(self) -> Flags:
+        return np.asarray(self.credit == 1)
+
+    @cached_property
+    def confidence(self) -> Floats:
+        return np.array([verdict.confidence for verdict in self.verdicts], float)
 
     @cached_property
     def design(self) -> Design:
@@ -43,6 +54,25 @@ class Comparison:
 class Question:
     evidence: Evidence
     scheme: Scheme
+
+    @property
+    def settings(self) -> Settings:
+        return self.evidence.settings
+
+    @property
+    def config(self) -> JudgeCalibration:
+        return self.settings.judge_calibration
+
+    @cached_property
+    def items(self) -> dict[str, ItemFacts]:
+        """The sampled items, by key."""
+        return {item.key: item for item in self.sample}
+
+    @property
+    def is_known_random(self) -> bool:
+        """Imported labels may have been picked by hand, unless they cover every item."""
+        evidence = self.evidence
+        return evidence.sample.strategy != "imported" or len(self.answers) == len(evidence.items)
 
     @cached_property
     def sample(self) -> list[ItemFacts]:
@@ -77,20 +107,25 @@ class Question:
 
     @cached_property
     def gold(self) -> dict[str, Any]:
-        return {key: value for key, value in self._decisions.items() if value is not None}
+        return {key: value for key, value in self.decisions.items() if value is not None}
+
+    @cached_property
+    def decided_design(self) -> Design:
+        """In step with `decisions`."""
+        return self._design_of(self.decisions)
 
     @cached_property
     def gold_design(self) -> Design:
         """In step with `gold`. A tied item keeps its weight, standing for others that would tie."""
-        decided = np.array([value is not None for value in self._decisions.values()], bool)
-        return self._design_of(self._decisions)[decided]
+        decided = np.array([value is not None for value in self.decisions.values()], bool)
+        return self.decided_design[decided]
 
     def counts(self) -> dict[str, int]:
         given = [answer.blindness for item in self.sample for answer in self._given(item)]
         return {
             "sampled": len(self.sample),
             "labelled": len(self.answers),
-            "tied": len(self._decisions) - len(self.gold),
+            "tied": len(self.decisions) - len(self.gold),
             "gold": len(self.gold),
             "raters": len(self.raters),
             "blind_labels": given.count("blind"),
@@ -113,13 +148,13 @@ class Question:
     def judged_design(self, judge: JudgeFacts) -> Design:
         """In step with `asked_of`. Weights matter only where just the sample was judged."""
         items = self.asked_of(judge)
-        if self.evidence.settings.judge_calibration.sample_only:
+        if self.config.sample_only:
             return self._design_of({item.key for item in items})
         return Design.stratified([""] * len(items), {"": len(items)}, self._groups(items))
 
     def asked_of(self, judge: JudgeFacts) -> list[ItemFacts]:
         """The items on which a judge should have a verdict."""
-        if self.evidence.settings.judge_calibration.sample_only:
+        if self.config.sample_only:
             return self.sample
         if not judge.recorded:
             return self.evidence.items
@@ -143,15 +178,24 @@ class Question:
             answered=np.array([key in verdicts for key in self.gold], bool),
             gold_design=self.gold_design,
             stratified_on_verdicts=self.defines_strata(judge),
+            credit=np.array(
+                [self.scheme.credit(verdicts[key].label, self.gold[key]) for key in both], float
+            ),
         )
+
+    def is_done(self, key: str) -> bool:
+        """Whether an item has all its labels, so that showing its verdict unblinds nobody."""
+        wanted = self.config.human.num_raters
+        given = self.evidence.answers
+        return all(len(given.get(s.name, {}).get(key, ())) >= wanted for s in self.settings.schemes)
 
     def _given(self, item: ItemFacts) -> list[Answer]:
         return self.evidence.answers.get(self.scheme.name, {}).get(item.key, [])
 
     @cached_property
-    def _decisions(self) -> dict[str, Any]:
+    def decisions(self) -> dict[str, Any]:
         """The gold, or None for a tie, of each item that has an answer that can be gold."""
-        rule = self.evidence.settings.judge_calibration.human
+        rule = self.config.human
         decisions = {}
         for key, answers in self.answers.items():
             values = [
@@ -168,6 +212,6 @@ class Question:
         return Design.stratified(strata, self.evidence.sample.strata, self._groups(items))
 
     def _groups(self, items: list[ItemFacts]) -> list[Hashable]:
-        field = self.evidence.settings.item_properties.group_key or ""
+        field = self.settings.item_properties.group_key or ""
         # An item with no group stands alone; the tuple cannot equal a group's name.
         return [item.fields.get(field) or (item.key,) for item in items]

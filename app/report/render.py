@@ -8,14 +8,18 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from app.bundled import bundled
-from app.report import charts, summary, wording
+from app.report import charts, disagreements, summary, wording
+from app.schemes.content import conversation
 
 
 def render_html(report: dict[str, Any]) -> str:
     """One file that needs no script and no network."""
+    return render_page("report/report.html", run=report["run"], schemes=report["schemes"])
+
+
+def render_page(template: str, **context: Any) -> str:
     style = Markup((bundled("static") / "report.css").read_text(encoding="utf-8"))
-    template = _environment().get_template("report/report.html")
-    return template.render(run=report["run"], schemes=report["schemes"], style=style)
+    return _environment().get_template(template).render(style=style, **context)
 
 
 @cache
@@ -31,12 +35,19 @@ def _environment() -> Environment:
         number=wording.number,
         interval=wording.interval,
         counted=wording.counted,
+        listed=wording.listed,
+        percent=wording.percent,
+        with_interval=wording.with_interval,
         thousands="{:,}".format,
         moment=lambda text: f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M %Z}",
     )
     environment.globals.update(
         answer=summary.answer,
-        confidence_notes=summary.confidence_notes,
+        chart_rows=summary.chart_rows,
+        conversation=conversation,
+        facets=disagreements.facets,
+        facet_options=disagreements.facet_options,
+        grouped=summary.grouped,
         confidence_varies=summary.confidence_varies,
         headlines=summary.headlines,
         ranked_judges=summary.ranked_judges,

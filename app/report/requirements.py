@@ -7,17 +7,20 @@ from app.report.question import Comparison, Question
 from app.report.sections import section_for
 from app.report.wording import counted, number, with_interval
 from app.stats.figure import Figure
+from app.stats.planning import more_items_to_settle
 
 Status = Literal["fail", "inconclusive", "pass"]
 WORST_FIRST: tuple[Status, ...] = ("fail", "inconclusive", "pass")
 
 FEWEST_ITEMS = 5
 """Below this, an interval is mostly pseudo-items: one wrong verdict could fail a good judge."""
+HOPELESS = 2000
 
 
 class Finding(NamedTuple):
     status: Status
     reason: str
+    labels_needed: int | None = None
 
 
 def decide(question: Question, comparison: Comparison, figures: dict[str, Any]) -> dict[str, Any]:
@@ -33,7 +36,13 @@ def decide(question: Question, comparison: Comparison, figures: dict[str, Any]) 
         reason = "Labelling is still open, and an interim report never says pass."
         findings.append(Finding("inconclusive", reason))
     findings.sort(key=lambda finding: WORST_FIRST.index(finding.status))
-    return {"status": findings[0].status, "reasons": [finding.reason for finding in findings]}
+    status = findings[0].status
+    needed = max((finding.labels_needed or 0 for finding in findings), default=0)
+    return {
+        "status": status,
+        "reasons": [finding.reason for finding in findings],
+        "labels_needed": needed if needed and status == "inconclusive" else None,
+    }
 
 
 def _test_requirements(
@@ -68,7 +77,13 @@ def _test_interval(title: str, figure: Figure, minimum: float, comparison: Compa
         return Finding("pass", f"{measured}: the whole interval meets {required}.")
     if figure.high < minimum:
         return Finding("fail", f"{measured}: the whole interval is below {required}.")
-    return Finding("inconclusive", f"{measured}: the interval reaches both sides of {required}.")
+    undecided = f"{measured}: the interval reaches both sides of {required}"
+    more = more_items_to_settle(figure, minimum)
+    if more is None or more > max(HOPELESS, 20 * figure.n):
+        return Finding("inconclusive", f"{undecided}, too closely for more labels to settle it.")
+    return Finding(
+        "inconclusive", f"{undecided}; about {more:,} more labelled items would settle it.", more
+    )
 
 
 def _test_coverage(figure: Figure, minimum: float) -> Finding:

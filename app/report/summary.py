@@ -1,7 +1,9 @@
 """What the page and the terminal pick out of `report.json`."""
 
 from collections.abc import Mapping
+from functools import reduce
 from math import ceil
+from operator import getitem
 from statistics import median
 from typing import Any
 
@@ -64,8 +66,8 @@ def answer(scheme: Mapping[str, Any]) -> str:
         return f"{passed[0]} meets the requirements.{others}"
     if passed:
         return (
-            f"{len(passed)} of {len(statuses)} judges meet the requirements. "
-            f"Of those, none matched the people more often than {passed[0]}."
+            f"{len(passed)} of {len(statuses)} judges meet the requirements, "
+            f"and {passed[0]} is the best choice on this evidence."
         )
     if len(failed) == len(statuses):
         subject = f"{failed[0]} does not meet" if len(failed) == 1 else "No judge meets"
@@ -74,6 +76,21 @@ def answer(scheme: Mapping[str, Any]) -> str:
     subject = f"{undecided[0]} meets" if len(undecided) == 1 else "any judge meets"
     ruled_out = f" It does rule out {counted(len(failed), 'judge')}." if failed else ""
     return f"The evidence does not yet settle whether {subject} the requirements.{ruled_out}"
+
+
+def chart_rows(scheme: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The judges' first headline figure, then the two levels to hold it against."""
+    key = headlines(scheme)[0][0]
+    rows = [(name, True, judge[key]) for name, judge in ranked_judges(scheme)]
+    rows.append(("Person with person", False, scheme["humans"]["level"]))
+    # Its kappa is 0 by definition, so an interval would only show the pseudo-items.
+    baseline = scheme["baseline"][key] | ({"low": None, "high": None} if "kappa" in key else {})
+    rows.append((f"Always “{scheme['baseline']['label']}”", False, baseline))
+    return [
+        {"name": name, "is_judge": is_judge, **figure}
+        for name, is_judge, figure in rows
+        if figure["value"] is not None
+    ]
 
 
 def shaded_rows(confusion: Mapping[str, Any]) -> list[tuple[str, list[tuple[int, int]]]]:
@@ -93,16 +110,14 @@ def summarise_pairs(pairs: list[dict[str, Any]], key: str) -> dict[str, Any]:
     return {"shown": shown, "apart": len(pairs) - len(shown), "median": typical}
 
 
-def confidence_notes(judges: Ranked) -> dict[str, list[str]]:
-    """Each caveat about confidence once, with the judges that it concerns."""
+def grouped(judges: Ranked, *path: str) -> dict[str, list[str]]:
+    """Each sentence found at this path once, with the judges that it concerns."""
     notes: dict[str, list[str]] = {}
     for name, judge in judges:
-        if note := judge["calibration"]["note"]:
-            notes.setdefault(note, []).append(name)
+        if note := reduce(getitem, path, judge):
+            notes.setdefault(str(note), []).append(name)
     return notes
 
 
 def confidence_varies(judges: Ranked) -> bool:
-    return any(
-        sum(each["count"] > 0 for each in judge["calibration"]["bins"]) > 1 for _, judge in judges
-    )
+    return any(len(judge["calibration"]["levels"]) > 1 for _, judge in judges)

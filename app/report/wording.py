@@ -1,6 +1,6 @@
 """Numbers as the report and the terminal write them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 UNDEFINED = "undefined"
@@ -28,3 +28,16 @@ def with_interval(figure: Mapping[str, Any], places: int = 2) -> str:
 
 def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def percent(value: float | None) -> str:
+    """Only all may read as 100%, and only none as 0%."""
+    if value is None:
+        return UNDEFINED
+    if 0.995 <= value < 1 - 1e-9:
+        return ">99%"
+    return "<1%" if 1e-9 < value <= 0.005 else f"{value:.0%}"

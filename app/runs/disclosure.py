@@ -1,12 +1,13 @@
 """Showing judge output to a person: ask first where it could unblind them, then record it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
 from app.accounts.models import Role, User
-from app.labelling.queue import open_ticket
-from app.report.exposure import record_exposure, was_shown
+from app.labelling.queue import open_ticket, still_open_to
+from app.report.exposure import record_exposure, sighted_by, was_shown
 from app.runs.models import Run
 from app.studies.storage import item_ids_by_key
 
@@ -16,23 +17,34 @@ class Disclosure:
     run: Run
     user: User
     what: str
-    shows_every_verdict: bool = False
+    item_keys: Collection[str] | None = ()
+    """The items whose verdicts it shows. None is all of them."""
 
     def needs_consent(self, session: Session) -> bool:
         if self.user.role == Role.RESEARCHER:  # who never labels
             return False
+        if self.at_stake(session):
+            return True
         if was_shown(session, self.run.id, self.user.name, self.what):
             return False
-        return self.shows_every_verdict or open_ticket(session, self.run.study_id) is not None
+        return self.item_keys is None or open_ticket(session, self.run.study_id) is not None
+
+    def at_stake(self, session: Session) -> int:
+        """How many items this person could still label blind, and could not afterwards."""
+        study_id, name = self.run.study_id, self.user.name
+        blind = still_open_to(session, study_id, name) - sighted_by(session, study_id, name)
+        return len(blind & self._item_ids(session)) if blind else 0
 
     def record(self, session: Session) -> None:
-        run = self.run
-        items = item_ids_by_key(session, run.dataset_id) if self.shows_every_verdict else {}
         record_exposure(
             session,
-            study_id=run.study_id,
-            run_id=run.id,
+            study_id=self.run.study_id,
+            run_id=self.run.id,
             person=self.user.name,
             what=self.what,
-            item_ids=items.values(),
+            item_ids=self._item_ids(session),
         )
+
+    def _item_ids(self, session: Session) -> set[int]:
+        ids = item_ids_by_key(session, self.run.dataset_id)
+        return {ids[key] for key in (ids if self.item_keys is None else self.item_keys)}

@@ -1,5 +1,6 @@
 """Collects a run's evidence from both sides of the wall."""
 
+from datetime import datetime
 from typing import Any, cast
 
 from sqlalchemy import select
@@ -8,15 +9,26 @@ from sqlalchemy.orm import Session
 from app.db.base import now
 from app.judging.jobs import jobs_of
 from app.judging.models import Job
-from app.judging.verdicts import verdicts_of
+from app.judging.usage import usage_of
+from app.judging.verdicts import texts_of, verdicts_of
 from app.labelling.labels import current_labels
-from app.report.evidence import Answer, Blindness, Evidence, ItemFacts, JudgeFacts, SampleFacts
+from app.report.evidence import (
+    NOT_LOADED,
+    Answer,
+    Blindness,
+    Evidence,
+    ItemFacts,
+    JudgeFacts,
+    SampleFacts,
+)
 from app.report.exposure import exposures_in, first_sightings
 from app.runs.models import Run
 from app.sampling.models import Sample, SampledItem
 from app.sampling.samples import strata_by_item
 from app.schemes.content import Content
 from app.studies.models import DatasetItem, Item
+
+REPORTED_SETTINGS = {"endpoint_type", "model", "prompt", "temperature", "max_tokens", "think"}
 
 
 def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
@@ -34,6 +46,7 @@ def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
             cast(Any, sample.strategy),
             {name: len(members) for name, members in sample.strata.items()},
             tuple(sample.stratified_on) if sample.stratified_on else None,
+            {items[item].key: name for name, members in sample.strata.items() for item in members},
         ),
         answers=_answers(session, run, items),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
@@ -53,7 +66,10 @@ def _items(session: Session, run: Run, sample: Sample) -> dict[int, ItemFacts]:
     wanted = run.settings.item_properties.grouping_keys
     return {
         item_id: ItemFacts(
-            key, {name: fields[name] for name in wanted}, strata.get(item_id), contents.get(item_id)
+            key,
+            {name: fields[name] for name in wanted},
+            strata.get(item_id),
+            contents.get(item_id, NOT_LOADED),
         )
         for item_id, key, fields in session.execute(rows)
     }
@@ -86,4 +102,22 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
         }
         for scheme_id, scheme in run.schemes.items()
     }
-    return JudgeFacts(job.name, job.fingerprint, verdicts, job.settings is None, job.owed)
+    replies: dict[str, dict[str, list[str]]] = {name: {} for name in verdicts}
+    names = {scheme_id: scheme.name for scheme_id, scheme in run.schemes.items()}
+    sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    for (item_id, scheme_id), texts in texts_of(session, job, sampled).items():
+        replies[names[scheme_id]][items[item_id].key] = texts
+    is_recorded, provenance = job.settings is None, _provenance(session, job)
+    return JudgeFacts(
+        job.name, job.fingerprint, verdicts, is_recorded, job.owed, replies, provenance
+    )
+
+
+def _provenance(session: Session, job: Job) -> dict[str, Any]:
+    if job.settings is None:
+        return {"k": job.k}
+    usage = {
+        name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+        for name, value in vars(usage_of(session, job)).items()
+    }
+    return {"k": job.k, **job.judge_settings.model_dump(include=REPORTED_SETTINGS), **usage}

@@ -4,6 +4,7 @@ import json
 import secrets
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -23,7 +24,7 @@ from app.runs.services import Services
 def make_report(services: Services, run_id: int, actor: str, *, close: bool = False) -> None:
     """Build and keep a report. Closing labelling commits with it, so REPORT always has one."""
     # NumPy, SciPy and Altair are slow to load, and most requests need none of them.
-    from app.report.build import build_report
+    from app.report.build import build_with_disagreements
     from app.report.render import render_html
 
     with services.database.read() as session:
@@ -36,7 +37,7 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
         if not labelling_progress(session, run).labels:
             raise InputError("Nobody has labelled an item yet, so there is nothing to compare.")
         evidence = gather(session, run, interim=is_open and not close)
-    document = build_report(evidence)
+    document, disagreements = build_with_disagreements(evidence)
     html = render_html(document)
     with services.database.write() as session:
         if close:
@@ -50,6 +51,7 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
                 interim=evidence.interim,
                 document=document,
                 html=html,
+                disagreements=disagreements,
             )
         )
     write_outputs(services, run_id, evidence)
@@ -73,11 +75,13 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
         report = latest_report(session, run_id)
         if report is None:
             return
-        names = run.settings.judge_calibration.output.files
+        output = run.settings.judge_calibration.output
+        document, html = (report.document, report.html) if output.item_text else for_sharing(report)
+        evidence = evidence or gather(session, run, interim=report.interim)
         files = {
-            names.labels: verdicts_jsonl(evidence or gather(session, run, interim=report.interim)),
-            names.report_json: [report_json(report)],
-            names.report_html: [report.html],
+            output.files.labels: verdicts_jsonl(evidence),
+            output.files.report_json: [report_json(document)],
+            output.files.report_html: [html],
         }
     with services.database.write() as session:
         what = "output files written to disk"
@@ -86,8 +90,17 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
         _write_whole(output_folder(services, run) / name, pieces)
 
 
-def report_json(report: Report) -> str:
-    return json.dumps(report.document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+def for_sharing(report: Report) -> tuple[dict[str, Any], str]:
+    """The document and its page, without item text."""
+    from app.report.disagreements import without_item_text
+    from app.report.render import render_html
+
+    document = without_item_text(report.document)
+    return document, render_html(document)
+
+
+def report_json(document: dict[str, Any]) -> str:
+    return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:

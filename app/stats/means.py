@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from app.stats.design import Design
 from app.stats.dirichlet import NO_ITEMS, Shares, draw_shares
 from app.stats.figure import Figure, Flags, Floats, ratio
+from app.stats.proportion import proportion
 
 CONSTANT = "One side never varies, so there is no correlation."
 
@@ -35,6 +36,12 @@ def mean(values: Floats, design: Design, bounds: tuple[float, float] = (0, 1)) -
     return draw_means(values, np.c_[list(bounds)], design, values).figure(lambda means: means[:, 0])
 
 
+def mean_score(scores: Floats, design: Design) -> Figure:
+    """Of scores from 0 to 1, which are often just right or wrong."""
+    is_binary = np.isin(scores, (0, 1)).all()
+    return proportion(scores == 1, design) if is_binary else mean(scores, design)
+
+
 def pooled_share(parts: ArrayLike, wholes: ArrayLike, design: Design, if_none: str) -> Figure:
     """Σ parts / Σ wholes, where an item holds several calls or pairs but is still one item."""
     rows = np.column_stack([parts, wholes]).astype(float)
@@ -53,7 +60,7 @@ def overlap(counts: ArrayLike, design: Design) -> dict[str, Figure]:
     sizes = rows[:, 1:].max(axis=1)
     typical = sizes[sizes > 0].mean() if sizes.any() else 1
     imagined = typical * np.array([[1, 1, 1], [0, 1, 0], [0, 0, 1], [0, 0, 0]])
-    means = draw_means(rows, imagined, design, item_f1(rows))
+    means = draw_means(rows, imagined, design, _item_f1(rows))
 
     def score(whole: list[float], if_none: str) -> Figure:
         figure = means.figure(lambda each: ratio(each[:, 0], each @ whole).clip(0, 1), if_none)
@@ -69,7 +76,7 @@ def overlap(counts: ArrayLike, design: Design) -> dict[str, Figure]:
     }
 
 
-def item_f1(counts: Floats) -> Floats:
+def _item_f1(counts: Floats) -> Floats:
     """Each item's own F1. Two sides that mark nothing agree."""
     return np.nan_to_num(ratio(2 * counts[:, 0], counts[:, 1] + counts[:, 2]), nan=1)
 

@@ -1,10 +1,11 @@
 """Reports and their files. Every route here shows judge output, so each records an exposure."""
 
-from collections.abc import Callable
+from collections.abc import Collection
+from typing import Any
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import undefer
 
 from app.accounts.access import allow, signed_in_user
 from app.accounts.membership import may_enter
@@ -15,16 +16,17 @@ from app.runs.disclosure import Disclosure
 from app.runs.gathering import gather
 from app.runs.models import Run
 from app.runs.overview import latest_report_ids
-from app.runs.reporting import report_json, verdicts_jsonl
+from app.runs.reporting import for_sharing, report_json, verdicts_jsonl
 
 blueprint = Blueprint("reports", __name__)
 
 readers = allow(Role.ADMIN, Role.RESEARCHER)
 
+PAGE_SIZE = 50
 # A report is one file with its styles inside, and it needs nothing else.
 REPORT_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; "
-    "form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 
@@ -49,60 +51,92 @@ def latest_of_run(run_id: int) -> ResponseReturnValue:
 @blueprint.route("/reports/<int:report_id>", methods=["GET", "POST"])
 @readers
 def show(report_id: int) -> ResponseReturnValue:
-    def page(session: Session, run: Run, report: Report) -> Response:
-        toolbar = render_template("web/reports/toolbar.html", run=run, report=report)
-        html = report.html.replace("<body>", f"<body>{toolbar}", 1)
-        return Response(html, headers={"Content-Security-Policy": REPORT_POLICY})
-
-    return _disclose(report_id, page)
+    run, report = _open(report_id)
+    return _disclose(run, "the report", _shown(report)) or _page(report.html, run, report)
 
 
 @blueprint.route("/reports/<int:report_id>/report.html", methods=["GET", "POST"])
 @readers
 def html_file(report_id: int) -> ResponseReturnValue:
-    return _disclose(report_id, lambda _session, _run, report: _download(report.html, "text/html"))
+    run, report = _open(report_id)
+    html = for_sharing(report)[1] if request.args.get("text") == "no" else report.html
+    return _disclose(run, "the report", _shown(report)) or _download(html, "text/html")
 
 
 @blueprint.route("/reports/<int:report_id>/report.json", methods=["GET", "POST"])
 @readers
 def json_file(report_id: int) -> ResponseReturnValue:
-    return _disclose(
-        report_id, lambda _session, _run, report: _download(report_json(report), "application/json")
-    )
+    run, report = _open(report_id)
+    text = report_json(report.document)
+    return _disclose(run, "the report", _shown(report)) or _download(text, "application/json")
 
 
 @blueprint.route("/reports/<int:report_id>/llm_labels.jsonl", methods=["GET", "POST"])
 @readers
 def verdicts_file(report_id: int) -> ResponseReturnValue:
-    def file(session: Session, run: Run, report: Report) -> Response:
-        lines = verdicts_jsonl(gather(session, run, interim=report.interim))
-        return _download("".join(lines), "application/jsonl")
-
-    return _disclose(report_id, file, every_verdict=True)
-
-
-def _disclose(
-    report_id: int,
-    respond: Callable[[Session, Run, Report], Response],
-    *,
-    every_verdict: bool = False,
-) -> ResponseReturnValue:
-    """A POST is the person's consent. The exposure is committed before anything is sent."""
-    user = signed_in_user()
-    with current_database().write() as session:
-        report = session.get(Report, report_id)
-        if report is None or not may_enter(session, user, report.study_id):
-            abort(404)
-        run = session.get_one(Run, report.run_id)
-        what = "every verdict" if every_verdict else "the report"
-        disclosure = Disclosure(run, user, what, every_verdict)
-        if request.method != "POST" and disclosure.needs_consent(session):
-            return render_template("web/reports/consent.html", disclosure=disclosure)
-        disclosure.record(session)
-    if request.method == "POST":
-        return redirect(request.path)
+    run, report = _open(report_id)
+    if question := _disclose(run, "every verdict", None):
+        return question
     with current_database().read() as session:
-        return respond(session, run, session.get_one(Report, report_id))
+        lines = verdicts_jsonl(gather(session, run, interim=report.interim))
+    return _download("".join(lines), "application/jsonl")
+
+
+@blueprint.route("/reports/<int:report_id>/disagreements", methods=["GET", "POST"])
+@readers
+def disagreements(report_id: int) -> ResponseReturnValue:
+    from app.report.disagreements import facet_options, matching
+    from app.report.render import render_page
+
+    run, report = _open(report_id, undefer(Report.disagreements))
+    by_question = report.disagreements
+    name = request.args.get("question") or next(iter(by_question))
+    listed = by_question[name] if name in by_question else abort(404)
+    found, page = matching(listed, request.args), max(request.args.get("page", 1, int), 1)
+    shown = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+    html = render_page(
+        "report/explorer.html",
+        run=report.document["run"],
+        options={"question": list(by_question), **facet_options(listed)},
+        chosen=request.args.to_dict() | {"question": name, "page": page},
+        shown=shown,
+        count=len(found),
+        page_size=PAGE_SIZE,
+    )
+    keys = {each["item"] for each in shown}
+    return _disclose(run, "the disagreements", keys) or _page(html, run, report)
+
+
+def _open(report_id: int, *options: Any) -> tuple[Run, Report]:
+    with current_database().read() as session:
+        loaded = [undefer(Report.document), undefer(Report.html), *options]
+        report = session.get(Report, report_id, options=loaded)
+        if report is None or not may_enter(session, signed_in_user(), report.study_id):
+            abort(404)
+        return session.get_one(Run, report.run_id), report
+
+
+def _shown(report: Report) -> set[str]:
+    from app.report.disagreements import items_shown
+
+    return items_shown(report.document)
+
+
+def _disclose(run: Run, what: str, item_keys: Collection[str] | None) -> ResponseReturnValue | None:
+    """None once the exposure is on record; until then, what to send instead. A POST consents."""
+    disclosure = Disclosure(run, signed_in_user(), what, item_keys)
+    with current_database().write() as session:
+        if request.method != "POST" and disclosure.needs_consent(session):
+            at_stake = disclosure.at_stake(session)
+            return render_template("web/reports/consent.html", about=disclosure, at_stake=at_stake)
+        disclosure.record(session)
+    return redirect(request.full_path.rstrip("?")) if request.method == "POST" else None
+
+
+def _page(html: str, run: Run, report: Report) -> Response:
+    toolbar = render_template("web/reports/toolbar.html", run=run, report=report)
+    html = html.replace("<body>", f"<body>{toolbar}", 1)
+    return Response(html, headers={"Content-Security-Policy": REPORT_POLICY})
 
 
 def _download(text: str, mimetype: str) -> Response:

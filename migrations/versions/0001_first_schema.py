@@ -82,9 +82,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_exposures")),
     )
-    with op.batch_alter_table("exposures", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_exposures_study_id"), ["study_id"], unique=False)
-
+    op.create_index(op.f("ix_exposures_study_id"), "exposures", ["study_id"], unique=False)
     op.create_table(
         "invitations",
         sa.Column("token_hash", sa.Text(), nullable=False),
@@ -131,9 +129,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
         sa.UniqueConstraint("busy_with", name=op.f("uq_jobs_busy_with")),
     )
-    with op.batch_alter_table("jobs", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_jobs_run_id"), ["run_id"], unique=False)
-
+    op.create_index(op.f("ix_jobs_run_id"), "jobs", ["run_id"], unique=False)
     op.create_table(
         "label_imports",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -167,15 +163,14 @@ def upgrade() -> None:
         sa.Column("interim", sa.Boolean(), nullable=False),
         sa.Column("document", sa.JSON(), nullable=False),
         sa.Column("html", sa.Text(), nullable=False),
+        sa.Column("disagreements", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["study_id"], ["studies.id"], name=op.f("fk_reports_study_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_reports")),
     )
-    with op.batch_alter_table("reports", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_reports_run_id"), ["run_id"], unique=False)
-
+    op.create_index(op.f("ix_reports_run_id"), "reports", ["run_id"], unique=False)
     op.create_table(
         "samples",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -219,11 +214,7 @@ def upgrade() -> None:
             "job_id", "item_id", "scheme_id", "pair_order", name=op.f("pk_asks")
         ),
     )
-    with op.batch_alter_table("asks", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_asks_job_id_position"), ["job_id", "position"], unique=False
-        )
-
+    op.create_index(op.f("ix_asks_job_id_position"), "asks", ["job_id", "position"], unique=False)
     op.create_table(
         "dataset_items",
         sa.Column("dataset_id", sa.Integer(), nullable=False),
@@ -242,9 +233,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("dataset_id", "item_id", name=op.f("pk_dataset_items")),
     )
-    with op.batch_alter_table("dataset_items", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_dataset_items_item_id"), ["item_id"], unique=False)
-
+    op.create_index(op.f("ix_dataset_items_item_id"), "dataset_items", ["item_id"], unique=False)
     op.create_table(
         "failures",
         sa.Column("job_id", sa.Integer(), nullable=False),
@@ -290,9 +279,7 @@ def upgrade() -> None:
             name=op.f("uq_labels_item_id_rater_scheme_id_answered_at"),
         ),
     )
-    with op.batch_alter_table("labels", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_labels_scheme_id"), ["scheme_id"], unique=False)
-
+    op.create_index(op.f("ix_labels_scheme_id"), "labels", ["scheme_id"], unique=False)
     op.create_table(
         "queues",
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -368,9 +355,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("person", "item_id", name=op.f("pk_sightings")),
     )
-    with op.batch_alter_table("sightings", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_sightings_exposure_id"), ["exposure_id"], unique=False)
-
+    op.create_index(op.f("ix_sightings_exposure_id"), "sightings", ["exposure_id"], unique=False)
     op.create_table(
         "verdicts",
         sa.Column("job_id", sa.Integer(), nullable=False),
@@ -414,18 +399,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_seats")),
         sa.UniqueConstraint("item_id", "rater", name=op.f("uq_seats_item_id_rater")),
     )
-    with op.batch_alter_table("seats", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_seats_study_id_rater_state_turn"),
-            ["study_id", "rater", "state", "turn"],
-            unique=False,
-        )
-        batch_op.create_index(
-            batch_op.f("ix_seats_study_id_state_position"),
-            ["study_id", "state", "position"],
-            unique=False,
-        )
-
+    op.create_index(
+        op.f("ix_seats_study_id_rater_state_turn"),
+        "seats",
+        ["study_id", "rater", "state", "turn"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_seats_study_id_state_position"),
+        "seats",
+        ["study_id", "state", "position"],
+        unique=False,
+    )
     op.create_table(
         "transitions",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -438,5 +423,4 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_transitions")),
     )
-    with op.batch_alter_table("transitions", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_transitions_run_id"), ["run_id"], unique=False)
+    op.create_index(op.f("ix_transitions_run_id"), "transitions", ["run_id"], unique=False)

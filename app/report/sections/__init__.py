@@ -17,7 +17,7 @@ class Section(Protocol):
     """The key of the headline figure that each requirement tests."""
 
     def measure_judge(self, question: Question, comparison: Comparison) -> dict[str, Any]:
-        """Goes under `judges.<judge>`. Must hold `accuracy_all`, which ranks the judges."""
+        """Goes under `judges.<judge>`. Must hold the headline figures and `calibration`."""
 
     def measure_raters(self, question: Question) -> dict[str, Any]:
         """Goes under the scheme: `humans`, and whatever else compares raters with one another."""

@@ -27,19 +27,13 @@ def measure_judge(question: Question, comparison: Comparison) -> dict[str, Any]:
         "mae": table.mae(),
         "quadratic_kappa": table.quadratic_kappa(),
         "mean_gap": gap,
-        "runs": _direction(gap),
+        "runs": {1: "high", 0: "neither", -1: "low", None: None}[gap.sign],
         **_correlations(question, comparison, scores),
     }
 
 
 def measure_raters(question: Question) -> dict[str, Any]:
     return Ratings.of_labels(question, ordinal=True).measure()
-
-
-def _direction(gap: Figure) -> str | None:
-    if gap.low is None or gap.high is None:
-        return None
-    return "high" if gap.low > 0 else "low" if gap.high < 0 else "neither"
 
 
 def _correlations(

@@ -21,11 +21,10 @@ def measure_judge(question: Question, comparison: Comparison) -> dict[str, Any]:
     given = [verdict.label for verdict in comparison.verdicts]
     counts = np.array(list(map(_count, given, comparison.gold)), float).reshape(-1, 3)
     both, either = counts[:, 0], counts[:, 1] + counts[:, 2] - counts[:, 0]
-    right, design = both == either, comparison.design
-    exact = proportion(right, design)
+    design = comparison.design
+    exact = proportion(comparison.right, design)
     return {
         "accuracy": exact,
-        "accuracy_all": proportion(comparison.over_all_gold(right), comparison.gold_design),
         "exact_match": exact,
         "mean_jaccard": mean(np.nan_to_num(ratio(both, either), nan=1), design),
         "micro_f1": overlap(counts, design)["f1"],
@@ -33,7 +32,7 @@ def measure_judge(question: Question, comparison: Comparison) -> dict[str, Any]:
             label: _measure_label(question, comparison, label)
             for label in question.scheme.label_names
         },
-        "calibration": measure_confidence(question, comparison, right),
+        "calibration": measure_confidence(question, comparison),
     }
 
 

@@ -44,9 +44,14 @@ MIN_IOU = Control(
     "The share of their joint length that two spans must have in common to match.",
 )
 
+FAILING = Control(
+    "failing_label",
+    "The failing label",
+    "If one label blocks an item, the report says how many were let through or wrongly blocked.",
+)
 QUESTION_TYPES = {
-    "radio": QuestionType("One of a few labels", SingleChoice, (LABELS,)),
-    "select": QuestionType("One of a long list", SingleChoice, (LABELS,)),
+    "radio": QuestionType("One of a few labels", SingleChoice, (LABELS,), (FAILING,)),
+    "select": QuestionType("One of a long list", SingleChoice, (LABELS,), (FAILING,)),
     "likert": QuestionType("A rating on a scale", Likert, SCALE, (NAMED_POINTS,)),
     "multiselect": QuestionType("Any number of labels", Multiselect, (LABELS,)),
     "span": QuestionType("Parts of the text", Span, (LABELS,), (MIN_IOU,)),

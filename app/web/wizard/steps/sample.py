@@ -2,7 +2,7 @@
 
 from werkzeug.datastructures import FileStorage, MultiDict
 
-from app.config.settings import Human, JudgeCalibration, Requirements, Sampling
+from app.config.settings import Calibration, Human, JudgeCalibration, Requirements, Sampling
 from app.web.wizard.controls import Choice, Control, Switch, bind
 from app.web.wizard.document import CALIBRATION, Document, get, put
 from app.web.wizard.steps.base import Section, Step
@@ -18,6 +18,19 @@ SAMPLE_ONLY = Switch(
     "Judge only the sample",
     "Costs far less, and measures agreement just as well. The other items get no verdict.",
 )
+OVERSAMPLE = Switch(
+    "oversample",
+    "Oversample rare verdicts",
+    "Draws as many items from each stratum, so that a rare label is measured too. Figures are "
+    "weighted back, but no confidence threshold can then be certified.",
+)
+ACTING_ALONE = (
+    Control("threshold", "Accept verdicts from this confidence", "From 0 to 1."),
+    Control(
+        "max_error", "Error rate to certify", "The report finds the confidence that keeps to it."
+    ),
+)
+USUAL_SIZES = (50, 100, 200, 400)
 PEOPLE = (
     Control("num_raters", "Labels per item", "Two or more show how well people agree."),
     Choice(
@@ -54,18 +67,19 @@ class SampleStep(Step):
     slug = "sample"
     title = "Sample"
     files = (LABELS,)
-    rules = (CALIBRATION, (*CALIBRATION, "human"))
+    rules = (CALIBRATION, SAMPLING, (*CALIBRATION, "human"))
 
     def sections(self) -> list[Section]:
         strata = {"": "The first judge's verdict"} | DataStep(self.document, self.services).columns
         labelled = {ALREADY_LABELLED: "The items that have labels"}
         strategies = (labelled if LABELS.paths(self.document) else {}) | STRATEGIES
-        strategy, size, stratify_by, seed = bind(
+        strategy, size, *drawing = bind(
             Sampling,
             SAMPLING,
             Strategy("strategy", "People label", options=strategies),
             Control("sample_size", "Sample size", "More items give narrower intervals."),
             Choice("stratify_by", "Stratify by", "For a stratified sample.", options=strata),
+            OVERSAMPLE,
             Control("seed", "Seed", "The same seed draws the same sample."),
         )
         sample_only, *subset = bind(JudgeCalibration, CALIBRATION, SAMPLE_ONLY, *SUBSET)
@@ -74,9 +88,19 @@ class SampleStep(Step):
             Requirements, (*CALIBRATION, "requirements"), KAPPA, *OTHER_REQUIREMENTS
         )
         return [
-            Section([strategy, size, sample_only], [stratify_by, seed, *people, *subset]),
-            Section([kappa], others),
+            Section([strategy, size, sample_only], [*drawing, *people, *subset]),
+            Section(
+                [kappa], [*others, *bind(Calibration, (*CALIBRATION, "calibration"), *ACTING_ALONE)]
+            ),
         ]
+
+    def precision(self) -> dict[int, dict[str, float]]:
+        """What the usual sizes buy, and the chosen one."""
+        from app.stats.planning import margins_at  # SciPy is slow to load
+
+        typed = str(get(self.document, (*SAMPLING, "sample_size"), ""))
+        chosen = [int(typed)] if typed.isdecimal() and 10 <= float(typed) <= 10**6 else []
+        return {size: margins_at(size) for size in sorted({*USUAL_SIZES, *chosen})}
 
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
         super().read(form, uploads)

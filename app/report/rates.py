@@ -1,0 +1,90 @@
+"""The true rate: each label's share of all judged items, raw and corrected by people's labels."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from app.report.evidence import JudgeFacts
+from app.report.question import Question
+from app.stats.design import encode
+from app.stats.figure import Figure
+from app.stats.means import mean
+from app.stats.proportion import proportion
+from app.stats.rates import Census, Corrected, corrected_mean, corrected_share
+
+NOT_RANDOM = "This holds only if the imported labels are a random sample of the items."
+
+
+def measure_rates(question: Question, judge: JudgeFacts) -> dict[str, Any]:
+    keys = [item.key for item in question.asked_of(judge)]
+    places = {key: place for place, key in enumerate(keys)}
+    labelled = np.array([places[key] for key in question.decisions], np.intp)
+    census = Census(question.judged_design(judge), labelled, question.decided_design)
+    found: dict[str, Any] = {"rates": _shares(question, judge, keys, census)}
+    if question.scheme.kind == "likert" and (scores := question.scheme.scores):
+        labelled = np.array([places[key] for key in question.answers], np.intp)
+        census = replace(census, labelled=labelled, sample=question.design)
+        found["mean_rating"] = _mean_rating(question, judge, keys, census, scores)
+    return found
+
+
+def _shares(
+    question: Question, judge: JudgeFacts, keys: list[str], census: Census
+) -> dict[str, Any]:
+    labels_in, verdicts = question.scheme.labels_in, question.labels_of(judge)
+    given = [frozenset(labels_in(verdicts[key])) if key in verdicts else None for key in keys]
+    golds = [None if gold is None else labels_in(gold) for gold in question.decisions.values()]
+    strata = encode([question.evidence.sample.frame.get(key) for key in keys])
+    missing = np.array([each is None for each in given], bool)
+    # One set of cells for every label, where there can be one, makes the shares add up to 1.
+    exclusive = encode(given) if all(len(each) == 1 for each in given if each is not None) else None
+    shares = {}
+    for label in question.scheme.label_names:
+        says_so = np.array([each is not None and label in each for each in given], bool)
+        cells = says_so + 2 * missing if exclusive is None else exclusive
+        truths = np.array([np.nan if gold is None else label in gold for gold in golds], float)
+        raw = proportion(says_so, census.design)
+        if missing.any():
+            raw = replace(raw, note=f"No verdict on {missing.sum():,}; those count for no label.")
+        corrected = corrected_share(census, strata, cells, says_so, truths)
+        shares[label] = _beside(question, raw, corrected)
+    return shares
+
+
+def _mean_rating(
+    question: Question,
+    judge: JudgeFacts,
+    keys: list[str],
+    census: Census,
+    scores: Mapping[str, float],
+) -> dict[str, Any]:
+    means = {
+        key: fmean(scores[vote.label] for vote in verdict.votes if vote.label is not None)
+        for key, verdict in question.verdicts(judge).items()
+    }
+    bounds = min(scores.values()), max(scores.values())
+    given = np.array([means.get(key, np.nan) for key in keys])
+    answered = ~np.isnan(given)
+    raw = mean(given[answered], census.design[answered], bounds)
+    truths = [
+        fmean(scores[each.value] for each in answers) for answers in question.answers.values()
+    ]
+    # The correction holds for any stand-in that does not depend on the labels.
+    filled = np.where(answered, given, raw.value or 0)
+    return _beside(question, raw, corrected_mean(census, filled, np.array(truths), bounds))
+
+
+def _beside(question: Question, raw: Figure, corrected: Corrected) -> dict[str, Any]:
+    figure, extra = corrected
+    if question.decided_design.gap:
+        figure, extra = Figure(note="Some strata have no labels, so nothing corrects them."), None
+    elif figure.value is not None and not question.is_known_random:
+        figure = replace(figure, note=NOT_RANDOM)
+    return {
+        "judge_only": raw,
+        "corrected": figure,
+        "labels_worth": None if extra is None else round(extra),
+    }

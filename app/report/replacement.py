@@ -1,0 +1,114 @@
+"""Could a judge replace a person? The alternative annotator test, and when it can be believed."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from app.report.evidence import JudgeFacts
+from app.report.question import Question
+from app.report.standings import constant_judge
+from app.report.wording import counted
+from app.stats.figure import Figure
+from app.stats.replacement import FEWEST_ITEMS, AltTest, Duel
+
+PASS_MARK = 0.5
+
+
+@dataclass(frozen=True)
+class Replacement:
+    question: Question
+
+    def test(self, judge: JudgeFacts) -> dict[str, Any]:
+        """The winning rate follows the published test, which takes items to be independent."""
+        people = len(self._others)
+        if not people:
+            missing = Figure(note=self._what_is_missing())
+            figures = {"winning_rate": missing, "advantage_probability": missing}
+            return figures | {"people": 0, "status": "untested", "reason": missing.note}
+        grouped = self._against(judge)
+        advantage = grouped.advantage_probability()
+        rate = replace(grouped, design=grouped.design.ungrouped()).winning_rate()
+        status, reason = self._conclude(judge, rate, grouped)
+        note = f"A count of tests on {counted(people, 'person', 'people')}, so it has no interval."
+        return {
+            "winning_rate": Figure(rate, n=advantage.n, note=note),
+            "advantage_probability": advantage,
+            "people": people,
+            "status": status,
+            "reason": reason,
+        }
+
+    def _conclude(self, judge: JudgeFacts, rate: float, grouped: AltTest) -> tuple[str, str]:
+        if rate < PASS_MARK:
+            return "fail", "It is not shown to match half of the people."
+        if grouped.winning_rate() < PASS_MARK:
+            return "withheld", "It passes only if items of one group are taken as independent."
+        if judge.fingerprint and self._is_too_easy:
+            return "withheld", "Always giving one answer passes too, so passing shows nothing here."
+        if gap := self.question.design.gap:
+            return "withheld", gap
+        if self.question.evidence.interim:
+            return "withheld", "Labelling is still open, and an interim report never says pass."
+        return "pass", "It is shown to match at least half of the people."
+
+    def _against(self, judge: JudgeFacts) -> AltTest:
+        labels = self.question.labels_of(judge)
+        duels = [
+            Duel(places, own, self._scores(self._others[rater], labels.get))
+            for rater, (places, own) in self._people.items()
+        ]
+        return AltTest(duels, self.question.design, self.question.config.alt_test.epsilon)
+
+    def _scores(self, others: dict[str, list[Any]], answer_on: Callable[[str], Any]) -> Any:
+        closeness = self.question.scheme.closeness
+        return np.array(
+            [
+                -np.inf
+                if (answer := answer_on(key)) is None
+                else sum([closeness(answer, other) for other in rest]) / len(rest)
+                for key, rest in others.items()
+            ]
+        )
+
+    @cached_property
+    def _is_too_easy(self) -> bool:
+        if not self.question.gold:
+            return False
+        return self._against(constant_judge(self.question)).winning_rate() >= PASS_MARK
+
+    @cached_property
+    def _people(self) -> dict[str, tuple[Any, Any]]:
+        """Each eligible person's items, as places among the labelled ones, and their own scores."""
+        places = {key: place for place, key in enumerate(self.question.answers)}
+        return {
+            rater: (
+                np.array([places[key] for key in others]),
+                self._scores(others, self.question.by_person[rater].get),
+            )
+            for rater, others in self._others.items()
+        }
+
+    @cached_property
+    def _others(self) -> dict[str, dict[str, list[Any]]]:
+        return {r: items for r, items in self._shared.items() if len(items) >= FEWEST_ITEMS}
+
+    @cached_property
+    def _shared(self) -> dict[str, dict[str, list[Any]]]:
+        """By person and item, what everyone else said."""
+        shared: dict[str, dict[str, list[Any]]] = defaultdict(dict)
+        for key, answers in self.question.answers.items():
+            for own in answers if len(answers) > 1 else ():
+                shared[own.rater][key] = [other.value for other in answers if other is not own]
+        return shared
+
+    def _what_is_missing(self) -> str:
+        most = max(map(len, self._shared.values()), default=0)
+        have = f"nobody has more than {most}" if most else "no item has two labels"
+        return (
+            f"The test needs people who each share at least {FEWEST_ITEMS} items with someone "
+            f"else, and {have}. Its authors advise three people on 50 to 100 items."
+        )

@@ -1,0 +1,102 @@
+"""How long a report takes, with three judges (k = 5) and three people on every item.
+
+    python -m benchmarks.report
+"""
+
+import csv
+import json
+import os
+import random
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+LABELS = ["good", "bad", "unclear"]
+SIZES = (2_000, 20_000)
+
+
+def write_study(folder, size):
+    rng = random.Random(0)
+    truths = rng.choices(LABELS, [6, 3, 1], k=size)
+
+    def noisy(truth, slip):
+        return rng.choice(LABELS) if rng.random() < slip else truth
+
+    tables = {
+        "items": [("id", "text", "topic")]
+        + [(n, f"Item {n}. " + "Some words. " * 40, n % 5) for n in range(size)],
+        "labels": [("item_id", "rater", "label")]
+        + [(n, f"r{r}", noisy(truth, 0.1)) for n, truth in enumerate(truths) for r in range(3)],
+        "verdicts": [("item_id", "judge", "sample", "label", "reason")]
+        + [
+            (n, f"j{judge}", sample, noisy(belief, 0.2), "It reads that way.")
+            for judge in range(3)
+            for n, truth in enumerate(truths)
+            for belief in [noisy(truth, 0.1 + judge / 20)]
+            for sample in range(5)
+        ],
+    }
+    for name, rows in tables.items():
+        with (folder / f"{name}.csv").open("w", newline="") as file:
+            csv.writer(file).writerows(rows)
+    config = {
+        "annotation_task_name": "Benchmark",
+        "data_files": ["items.csv"],
+        "item_properties": {"slice_keys": ["topic"]},
+        "annotation_schemes": [{"annotation_type": "radio", "name": "q", "labels": LABELS}],
+        "judge_calibration": {
+            "recorded": ["verdicts.csv"],
+            "human": {"labels": ["labels.csv"], "gold": "majority", "num_raters": 3},
+        },
+    }
+    (folder / "config.yaml").write_text(json.dumps(config))
+
+
+def timed(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def measure(size):
+    """In a process of its own, so that the first report pays for every import."""
+    with tempfile.TemporaryDirectory() as name:
+        from app.config.loading import load_config
+        from app.environment import Environment
+        from app.runs import gathering, inputs, lifecycle, models, reporting, setup
+        from app.runs.services import Services
+
+        folder = Path(name)
+        os.environ["BLINDCAL_DATA_DIR"] = name
+        write_study(folder, size)
+        services = Services.open(Environment.read())
+        config = load_config(folder / "config.yaml")
+        run_id = setup.create_run(services, inputs.read_inputs(config, folder), "benchmark")
+        lifecycle.start(services, run_id, "benchmark")
+        first = timed(lambda: reporting.make_report(services, run_id, "benchmark", close=True))
+        again = timed(lambda: reporting.make_report(services, run_id, "benchmark"))
+
+        from app.report.build import build_report
+
+        with services.database.read() as session:
+            evidence = gathering.gather(session, session.get_one(models.Run, run_id), interim=False)
+        return timed(lambda: build_report(evidence)), again, first
+
+
+def main():
+    print("| Items | Statistics | Whole report | The first, with imports |\n|---|---|---|---|")
+    results = []
+    for size in SIZES:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            results.append(pool.submit(measure, size).result())
+        print(f"| {size:,} | " + " | ".join(f"{seconds:.2f} s" for seconds in results[-1]) + " |")
+    (statistics, whole, first), (large_statistics, large_whole, _) = results
+    if statistics > 0.9 or first > 3 or large_statistics > 10 * statistics or large_whole > 10 * whole:
+        sys.exit("Missed a target.")
+
+
+if __name__ == "__main__":
+    main()
