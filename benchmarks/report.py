@@ -1,6 +1,6 @@
 """How long a report takes, with three judges (k = 5) and three people on every item.
 
-    python -m benchmarks.report
+python -m benchmarks.report
 """
 
 import csv
@@ -94,7 +94,12 @@ def main():
             results.append(pool.submit(measure, size).result())
         print(f"| {size:,} | " + " | ".join(f"{seconds:.2f} s" for seconds in results[-1]) + " |")
     (statistics, whole, first), (large_statistics, large_whole, _) = results
-    if statistics > 0.9 or first > 3 or large_statistics > 10 * statistics or large_whole > 10 * whole:
+    if (
+        statistics > 0.9
+        or first > 3
+        or large_statistics > 10 * statistics
+        or large_whole > 10 * whole
+    ):
         sys.exit("Missed a target.")
 
 

@@ -1,5 +1,6 @@
 """From replies to votes to verdicts."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -21,6 +22,7 @@ from app.schemes.votes import Rules, Verdict, Vote
 from app.studies.models import Item
 
 ITEMS_PER_COMMIT = 500
+VOTE = (Ask.item_id, Ask.scheme_id, Ask.pair_order, Reply.sample)
 
 
 def settle(
@@ -51,11 +53,11 @@ def texts_of(
     session: Session, job: Job, item_ids: Select[*tuple[Any, ...]]
 ) -> dict[tuple[int, int], list[str]]:
     """The text behind each vote, by item and question."""
-    replies = session.execute(replies_of(job).where(Ask.item_id.in_(item_ids)))
-    return {
-        (item_id, scheme_id): [reply.text for reply in deciding(group)]
-        for (item_id, scheme_id), group in groupby(replies, key=lambda reply: reply[:2])
-    }
+    lean = replies_of(job).with_only_columns(*VOTE, Reply.text).where(Ask.item_id.in_(item_ids))
+    texts: dict[tuple[int, int], dict[tuple[str, int], str]] = defaultdict(dict)
+    for item_id, scheme_id, order, sample, text in session.connection().execute(lean):
+        texts[item_id, scheme_id][order, sample] = text  # the last attempt decides
+    return {asked: list(by_vote.values()) for asked, by_vote in texts.items()}
 
 
 def _reduce(
@@ -91,7 +93,7 @@ def _reduce(
 
 def replies_of(job: Job) -> Select[*tuple[Any, ...]]:
     """Every reply to a job, by item, question, order, sample and attempt."""
-    place = (Ask.item_id, Ask.scheme_id, Ask.pair_order, Reply.sample, Reply.attempt)
+    place = (*VOTE, Reply.attempt)
     return (
         select(*place, Reply.text, Reply.finish, Reply.recorded_vote)
         .join(Reply, replies_to_asks(job))

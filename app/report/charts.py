@@ -1,7 +1,8 @@
-"""Charts as inline SVG, narrow enough for a phone. They take their colours from the stylesheet."""
+"""Vega-Lite charts as inline SVG. They take their colours from the stylesheet."""
 
 from typing import Any
 
+import vl_convert
 from markupsafe import Markup
 
 from app.report.summary import Ranked
@@ -21,32 +22,41 @@ CONFIG = {
     "axis": {**TEXT, **TITLE, "domain": False, "ticks": False, "labelPadding": 6},
     "axisQuantitative": {"gridColor": INK, "gridOpacity": 0.15},
 }
+INTERVAL = {"type": "rule", "strokeWidth": 2}
+DASHED = {"type": "rule", "strokeDash": [4, 3]}
+DOT = {"type": "circle", "size": 60, "opacity": 1}
+DIAMOND = {"type": "point", "shape": "diamond", "size": 70, "opacity": 1}
+HIGH = {"field": "high"}
+IN_PLACE = {"field": "place", "op": "min"}
 
 
 def interval_chart(figures: list[dict[str, Any]], title: str, required: float | None) -> Markup:
     """A row for each figure, with a dashed line at the requirement. Empty without figures."""
     if not figures:
         return Markup()
-    import altair as alt  # Slow to import, and only a report needs it.
-
     rows = [figure | {"place": place} for place, figure in enumerate(figures)]
-    lowest = min(0, required or 0, *(row["low"] or row["value"] for row in rows))
-    x = alt.X("value:Q", title=title).scale(domain=[lowest, 1]).axis(tickCount=5, labelFlush=False)
-    y = alt.Y("name:N", title=None).sort(field="place", op="min").axis(labelLimit=150)
-    base = alt.Chart(alt.InlineData(rows))
-    judges, levels = (
-        base.transform_filter("datum.is_judge"),
-        base.transform_filter("!datum.is_judge"),
-    )
+    lowest = min(0, required or 0, *(each["low"] or each["value"] for each in figures))
+    x = _number("value", title, [lowest, 1], tickCount=5)
+    y = {
+        "field": "name",
+        "title": None,
+        "sort": IN_PLACE,
+        "axis": {"labelLimit": 150, "labelPadding": 10},
+    }
     layers = [
-        base.mark_rule(strokeWidth=2).encode(alt.X("low:Q", title=title), y, x2="high:Q"),
-        judges.mark_circle(size=60, opacity=1).encode(x, y),
-        levels.mark_point(shape="diamond", size=70, opacity=1).encode(x, y),
+        {"mark": INTERVAL, "encoding": {"x": x | {"field": "low"}, "x2": HIGH, "y": y}},
+        {"mark": DOT, "encoding": {"x": x, "y": y}, "transform": [{"filter": "datum.is_judge"}]},
+        {
+            "mark": DIAMOND,
+            "encoding": {"x": x, "y": y},
+            "transform": [{"filter": "!datum.is_judge"}],
+        },
     ]
     if required is not None:
-        line = alt.Chart(alt.InlineData([{"value": required}]))
-        layers.append(line.mark_rule(strokeDash=[4, 3]).encode(x))
-    return _svg(alt.layer(*layers).properties(width=260, height=alt.Step(20)))
+        layers.append(
+            {"mark": DASHED, "encoding": {"x": x}, "data": {"values": [{"value": required}]}}
+        )
+    return _svg({"data": {"values": rows}, "layer": layers, "width": 260, "height": {"step": 20}})
 
 
 def reliability_chart(judges: Ranked) -> Markup:
@@ -59,26 +69,36 @@ def reliability_chart(judges: Ranked) -> Markup:
     ]
     if not rows:
         return Markup()
-    import altair as alt
+    x = _number("confidence", "Confidence", [0, 1], values=[0, 0.5, 1])
+    y = _number("value", "Share right", [0, 1], values=[0, 0.5, 1])
+    corners = {"x": {"datum": 0}, "y": {"datum": 0}, "x2": {"datum": 1}, "y2": {"datum": 1}}
+    once = [{"aggregate": [{"op": "count", "as": "bins"}]}]
+    layers = [
+        {"mark": INTERVAL, "encoding": {"x": x, "y": y | {"field": "low"}, "y2": HIGH}},
+        {"mark": DOT, "encoding": {"x": x, "y": y}},
+        {"mark": DASHED, "encoding": corners, "transform": once},
+    ]
+    return _svg(
+        {
+            "data": {"values": rows},
+            "facet": {"field": "judge", "title": None, "sort": IN_PLACE},
+            "spec": {"layer": layers, "width": 110, "height": 110},
+            "columns": 3,
+            "spacing": 20,
+        }
+    )
 
-    scale, ticks = alt.Scale(domain=[0, 1]), [0, 0.5, 1]
-    x = alt.X("confidence:Q", title="Confidence", scale=scale).axis(values=ticks, labelFlush=False)
-    y = alt.Y("value:Q", title="Share right", scale=scale).axis(values=ticks)
-    base = alt.Chart()
-    diagonal = base.transform_aggregate(bins="count()").mark_rule(strokeDash=[4, 3])
-    panel = alt.layer(
-        diagonal.encode(x=alt.datum(0), y=alt.datum(0), x2=alt.datum(1), y2=alt.datum(1)),
-        base.mark_rule(strokeWidth=2).encode(x, alt.Y("low:Q", title="Share right"), y2="high:Q"),
-        base.mark_circle(size=50, opacity=1).encode(x, y),
-        data=alt.InlineData(rows),
-    ).properties(width=110, height=110)
-    by_judge = alt.Facet("judge:N", title=None).sort(field="place", op="min")
-    return _svg(panel.facet(by_judge, columns=3, spacing=20))
+
+def _number(field: str, title: str, domain: list[float], **axis: Any) -> dict[str, Any]:
+    return {
+        "field": field,
+        "type": "quantitative",
+        "title": title,
+        "scale": {"domain": domain},
+        "axis": {"labelFlush": False, **axis},
+    }
 
 
-def _svg(chart: Any) -> Markup:
+def _svg(spec: dict[str, Any]) -> Markup:
     """Safe as markup: names reach Vega as data only, which it escapes."""
-    import vl_convert
-
-    spec = {**chart.to_dict(validate=False), "config": CONFIG}
-    return Markup(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
+    return Markup(vl_convert.vegalite_to_svg({**spec, "config": CONFIG}, allowed_base_urls=[]))

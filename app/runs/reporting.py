@@ -23,7 +23,7 @@ from app.runs.services import Services
 
 def make_report(services: Services, run_id: int, actor: str, *, close: bool = False) -> None:
     """Build and keep a report. Closing labelling commits with it, so REPORT always has one."""
-    # NumPy, SciPy and Altair are slow to load, and most requests need none of them.
+    # NumPy and SciPy are slow to load, and most requests need none of them.
     from app.report.build import build_with_disagreements
     from app.report.render import render_html
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, Self, TypeVar
 
 from app.digest import digest
@@ -59,7 +60,15 @@ class Verdict:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         rest = {name: value for name, value in stored.items() if name != "votes"}
-        return cls([Vote(**vote) for vote in stored["votes"]], **rest)
+        return cls(list(map(_stored_vote, stored["votes"])), **rest)
+
+
+def _stored_vote(stored: dict[str, Any]) -> Vote:
+    """Most votes are alike, and a large run has millions, so equal ones are one object."""
+    return (Vote if isinstance(stored["label"], list) else _shared_vote)(**stored)
+
+
+_shared_vote = lru_cache(maxsize=4096)(Vote)
 
 
 def most_common(choices: Iterable[Choice]) -> list[Choice]:
