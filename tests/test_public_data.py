@@ -47,6 +47,11 @@ def test_cebab_aspects(run_on):
     schemes, expected = run_on("cebab_aspects")
     assert_people_match(schemes["sentiment"]["humans"], expected["humans"])
     assert_judges_match(schemes["sentiment"]["judges"], expected["judges"])
+    for name, judge in schemes["sentiment"]["judges"].items():
+        theirs = expected["judges"][name]
+        same_names = {figure: figure for figure in ("winning_rate", "advantage_probability")}
+        assert_matches(judge["alt_test"], theirs["alt_test"], **same_names)
+        assert_matches(judge["rates"]["Positive"], theirs["ppi"], corrected="truth")
 
 
 def test_topical_chat(run_on):

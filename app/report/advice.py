@@ -16,13 +16,18 @@ Advice = dict[str, str]
 def advise(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> Iterator[Advice]:
     if not scheme["counts"]["labelled"]:
         return
-    yield from _about_the_people(scheme)
+    yield from _about_the_rubric(scheme)
     if scheme["judges"] and scheme["counts"]["gold"]:
         name, best = _best(scheme)
         yield from _about_the_verdict(name, best, scheme, run)
         if best["verdict"]["status"] != "pass":
             yield from _about_its_errors(name, best)
         yield from _about_its_slices(name, best)
+    if not scheme["humans"]["level"]["n"]:
+        yield _advice(
+            "Add a second rater",
+            "With one label an item, a person's slip and the judge's error look the same.",
+        )
 
 
 def _best(scheme: Mapping[str, Any]) -> tuple[str, Any]:
@@ -34,7 +39,7 @@ def _advice(action: str, why: str) -> Advice:
     return {"action": action, "why": why}
 
 
-def _about_the_people(scheme: Mapping[str, Any]) -> Iterator[Advice]:
+def _about_the_rubric(scheme: Mapping[str, Any]) -> Iterator[Advice]:
     humans = scheme["humans"]
     if humans["is_shaky"]:
         yield _advice(
@@ -47,18 +52,15 @@ def _about_the_people(scheme: Mapping[str, Any]) -> Iterator[Advice]:
                 "Split the question",
                 "If the labels mix several qualities, ask a yes-or-no question about each.",
             )
-    elif not humans["level"]["n"]:
-        yield _advice(
-            "Add a second rater",
-            "With one label an item, a person's slip and the judge's error look the same.",
-        )
 
 
 def _about_the_verdict(
     name: str, judge: Mapping[str, Any], scheme: Mapping[str, Any], run: Mapping[str, Any]
 ) -> Iterator[Advice]:
     verdict, least = judge["verdict"], run["requirements"]["min_coverage"]
-    if verdict["status"] == "pass":
+    if verdict["status"] == "pass" and scheme["humans"]["is_shaky"]:
+        yield _advice("Then measure again", f"{name} passes, but against gold that is not firm.")
+    elif verdict["status"] == "pass":
         yield _advice(
             f"Use {name}", "Calibrate again when its model, its prompt or your data changes."
         )
@@ -77,7 +79,9 @@ def _about_the_verdict(
     elif run["interim"] and verdict["status"] == "inconclusive":
         yield _advice("Finish the labelling", "Only a closed sample can pass a judge.")
     elif more := verdict["labels_needed"]:
-        yield _advice("Label more", f"About {more:,} more items would settle {name}.")
+        left = run["item_count"] - scheme["counts"]["labelled"]
+        short = f" The data has only {left:,} unlabelled, so add new ones." if left < more else ""
+        yield _advice("Label more", f"About {more:,} more items would settle {name}.{short}")
 
 
 def _about_its_errors(name: str, judge: Mapping[str, Any]) -> Iterator[Advice]:

@@ -10,7 +10,7 @@ from app.stats.calibration import calibration_errors
 from app.stats.means import mean
 from app.stats.proportion import proportion
 from app.stats.recalibration import FOLDS, recalibrate
-from app.stats.selective import can_certify, certify, items_to_certify, select
+from app.stats.selective import certify, has_even_weights, items_to_certify, select
 
 FEWEST_TO_RECALIBRATE = 30
 
@@ -68,7 +68,9 @@ def _why_withheld(question: Question, comparison: Comparison) -> str | None:
         return "Labelling is still open, and testing again after each label would void the promise."
     if not question.is_known_random:
         return "The imported labels are not known to be a random sample."
-    if not can_certify(comparison.design):
+    if question.has_many_ties:
+        return "People tied on too many items, so the promise would cover only the easy ones."
+    if not has_even_weights(comparison.design):
         return "The test needs items drawn with equal chances, and this sample's weights differ."
     return comparison.design.gap
 

@@ -13,7 +13,7 @@ from app.stats.means import mean_score
 
 MOST_SLICES = 20
 OTHERS = "(all others)"
-LENGTH_GAPS = {"under 1.25 times": 1.25, "1.25 to 2 times": 2, "2 times or more": np.inf}
+LENGTH_GAPS = {"1 to 1.25 times": 1.25, "1.25 to 2 times": 2, "2 times or more": np.inf}
 
 
 def break_down(question: Question, comparison: Comparison) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from app.report.replacement import Replacement
 from app.report.replies import count_replies
 from app.report.requirements import decide
 from app.report.sections import section_for
-from app.report.standings import constant_judge, lead_of, ranks
+from app.report.standings import commonest_gold, constant_judge, lead_of, ranks
 from app.stats.figure import Figure
 from app.stats.means import mean_score
 from app.stats.proportion import proportion
@@ -101,7 +101,7 @@ def _measure_agreement(question: Question, comparison: Comparison) -> dict[str, 
 
 
 def _measure_baseline(question: Question, replacement: Replacement) -> dict[str, Any]:
-    judge = constant_judge(question)
+    judge = constant_judge(question, commonest_gold(question))
     figures = _measure_agreement(question, question.compare(judge))
     kept = ("accuracy_all", *section_for(question.scheme.kind).HEADLINES)
     return {

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from app.report.evidence import Evidence
 from app.report.question import Question
 from app.report.wording import counted
+from app.stats.selective import has_even_weights
 
 SMALL_SAMPLE = 30
 
@@ -31,6 +32,16 @@ def question_caveats(question: Question) -> Iterator[str]:
         yield (
             f"With only {counted(counts['gold'], 'gold item')}, every figure is rough. "
             "Go by the intervals, and label more to narrow them."
+        )
+    if counts["gold"] and question.has_many_ties:
+        yield (
+            f"People tied on {counts['tied']:,} of {counted(counts['labelled'], 'item')}, which "
+            "have no gold. Those are the hard ones, so the figures flatter the judges."
+        )
+    if counts["gold"] and not has_even_weights(question.gold_design):
+        yield (
+            "Some kinds of item were sampled more than others. Figures are weighted back to the "
+            "whole data, and counts are plain, so one does not divide out to the other."
         )
     if gap := question.gold_design.gap:
         yield f"{gap} No judge can pass until every stratum has labels."

@@ -14,6 +14,8 @@ from app.schemes.votes import Verdict
 from app.stats.design import Design
 from app.stats.figure import Flags, Floats
 
+MANY_TIES = 0.1
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -73,6 +75,10 @@ class Question:
         """Imported labels may have been picked by hand, unless they cover every item."""
         evidence = self.evidence
         return evidence.sample.strategy != "imported" or len(self.answers) == len(evidence.items)
+
+    @property
+    def has_many_ties(self) -> bool:
+        return len(self.gold) < (1 - MANY_TIES) * len(self.decisions)
 
     @cached_property
     def sample(self) -> list[ItemFacts]:

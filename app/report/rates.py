@@ -50,6 +50,12 @@ def _shares(
         if missing.any():
             raw = replace(raw, note=f"No verdict on {missing.sum():,}; those count for no label.")
         corrected = corrected_share(census, strata, cells, says_so, truths)
+        if corrected.extra_labels and strata.any() and not question.defines_strata(judge):
+            # What the strata alone are worth is not this judge's doing.
+            silent = np.zeros(len(keys), bool)
+            alone = corrected_share(census, strata, silent.astype(np.intp), silent, truths)
+            extra = max(corrected.extra_labels - (alone.extra_labels or 0), 0)
+            corrected = corrected._replace(extra_labels=extra)
         shares[label] = _beside(question, raw, corrected)
     return shares
 

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from app.report.evidence import JudgeFacts
 from app.report.question import Question
-from app.report.standings import constant_judge
+from app.report.standings import commonest_gold, constant_judge
 from app.report.wording import counted
 from app.stats.figure import Figure
 from app.stats.replacement import FEWEST_ITEMS, AltTest, Duel
@@ -47,8 +48,8 @@ class Replacement:
             return "fail", "It is not shown to match half of the people."
         if grouped.winning_rate() < PASS_MARK:
             return "withheld", "It passes only if items of one group are taken as independent."
-        if judge.fingerprint and self._is_too_easy:
-            return "withheld", "Always giving one answer passes too, so passing shows nothing here."
+        if judge.fingerprint and (constant := self._constant_that_passes):
+            return "withheld", f"Always answering “{constant}” passes too, so this shows nothing."
         if gap := self.question.design.gap:
             return "withheld", gap
         if self.question.evidence.interim:
@@ -75,10 +76,17 @@ class Replacement:
         )
 
     @cached_property
-    def _is_too_easy(self) -> bool:
-        if not self.question.gold:
-            return False
-        return self._against(constant_judge(self.question)).winning_rate() >= PASS_MARK
+    def _constant_that_passes(self) -> str | None:
+        """On a scale, the point nearest the mean is a better guess than the commonest one."""
+        question = self.question
+        if not question.gold:
+            return None
+        answers = [commonest_gold(question)]
+        if scores := question.scheme.scores:
+            centre = fmean(scores[gold] for gold in question.gold.values())
+            answers.append(min(scores, key=lambda label: abs(scores[label] - centre)))
+        judges = (constant_judge(question, answer) for answer in answers)
+        return next((j.name for j in judges if self._against(j).winning_rate() >= PASS_MARK), None)
 
     @cached_property
     def _people(self) -> dict[str, tuple[Any, Any]]:

@@ -80,7 +80,7 @@ def _test_interval(title: str, figure: Figure, minimum: float, comparison: Compa
     undecided = f"{measured}: the interval reaches both sides of {required}"
     more = more_items_to_settle(figure, minimum)
     if more is None or more > max(HOPELESS, 20 * figure.n):
-        return Finding("inconclusive", f"{undecided}, too closely for more labels to settle it.")
+        return Finding("inconclusive", f"{undecided}, and settling it would take very many labels.")
     return Finding(
         "inconclusive", f"{undecided}; about {more:,} more labelled items would settle it.", more
     )

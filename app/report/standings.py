@@ -48,16 +48,19 @@ def lead_of(
     }
 
 
-def constant_judge(question: Question) -> JudgeFacts:
-    """Always gives the commonest gold answer, and is named after it."""
-    scheme = question.scheme
+def commonest_gold(question: Question) -> Any:
+    if question.scheme.quotes_text:
+        return []  # offsets mean nothing in another text
     answers = {repr(gold): gold for gold in question.gold.values()}
     weights: dict[str, float] = defaultdict(float)
     for gold, weight in zip(question.gold.values(), question.gold_design.weights, strict=True):
         weights[repr(gold)] += weight
-    # Offsets mean nothing in another text, so the only constant answer about spans is none.
-    answer = [] if scheme.quotes_text else answers[max(sorted(weights), key=weights.__getitem__)]
-    order = scheme.orders[0]
+    return answers[max(sorted(weights), key=weights.__getitem__)]
+
+
+def constant_judge(question: Question, answer: Any) -> JudgeFacts:
+    """Always gives this answer, and is named after it."""
+    scheme, order = question.scheme, question.scheme.orders[0]
     verdict = scheme.reduce([Vote(answer, order=order)], Rules("", [order]))
     return JudgeFacts(
         scheme.category(answer), "", {scheme.name: dict.fromkeys(question.items, verdict)}, True

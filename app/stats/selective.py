@@ -32,8 +32,8 @@ def select(confidence: Floats, right: Flags, design: Design, threshold: float) -
     return Selection(proportion(accepted, design), error)
 
 
-def can_certify(design: Design) -> bool:
-    """The test counts errors, so every item must have had about the same chance to be drawn."""
+def has_even_weights(design: Design) -> bool:
+    """Whether plain counts stand for the population, as `certify` needs them to."""
     return bool(design.weights.max() <= MOST_UNEQUAL_WEIGHTS * design.weights.mean())
 
 

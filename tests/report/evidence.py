@@ -11,7 +11,16 @@ NOW = datetime(2026, 1, 2, 3, 4, tzinfo=UTC)
 
 
 def evidence(
-    people, judges, *, labels="AB", strata=None, groups=None, sample=None, interim=False, **config
+    people,
+    judges,
+    *,
+    labels="AB",
+    strata=None,
+    groups=None,
+    sample=None,
+    interim=False,
+    scheme=(),
+    **config,
 ):
     """`judges` may give each item a string of votes. A stratum of None is outside the sample."""
     settings = Settings.model_validate(
@@ -19,8 +28,10 @@ def evidence(
             "annotation_task_name": "Replies",
             "task_description": "Support replies from May.",
             "data_files": ["items.jsonl"],
-            "item_properties": {"group_key": "thread" if groups else None},
-            "annotation_schemes": [{"annotation_type": "radio", "name": "q", "labels": [*labels]}],
+            "item_properties": {"group_key": "thread", "slice_keys": ["thread"]} if groups else {},
+            "annotation_schemes": [
+                {"annotation_type": "radio", "name": "q", "labels": [*labels], **dict(scheme)}
+            ],
             "judge_calibration": config,
         }
     )

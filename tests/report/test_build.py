@@ -106,12 +106,12 @@ def test_every_pair_has_a_kappa_or_a_reason():
     assert "no item in common" in pairs["human_human"][0]["cohen_kappa"]["note"]
 
 
-def test_the_report_is_repeatable_json_without_items_or_keys():
+def test_the_report_is_repeatable_json_without_keys():
     model = {"endpoint_type": "openai", "model": "m", "api_key": "sk-secret"}
     given = evidence({"ann": "ABAB", "bo": "ABB"}, {"j": "AB?A"}, models=[model])
     text = json.dumps(build_report(given), allow_nan=False)
     assert json.loads(text) == build_report(given)
-    assert "item-" not in text and "sk-secret" not in text
+    assert "sk-secret" not in text
 
 
 def test_verdict_lines_keep_unreadable_votes_in_k():

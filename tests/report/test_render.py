@@ -33,8 +33,10 @@ def test_the_page_states_its_finding_however_little_there_is(people, judges, say
 
 def test_names_stay_text_and_the_page_needs_nothing_else():
     odd, label = "</svg><script>", "<img src=x>"
-    html = page({odd: ["A", label]}, {odd: [["A"], [label]], "'\"]": "AA"}, labels=["A", label])
-    assert not re.search(r"<script|<img|<link|href=|url\(", html)
+    html = page(
+        {odd: ["A", label]}, {odd: [["A", "A", label], [label]], "'\"]": "AA"}, labels=["A", label]
+    )
+    assert not re.search(r'<script|<img|<link|href="(?!#)|url\(', html)
     charts = re.findall(r"<svg.*?</svg>", html, re.DOTALL)
     assert len(charts) == 2
     assert all({odd, "'\"]"} <= set(ElementTree.fromstring(svg).itertext()) for svg in charts)

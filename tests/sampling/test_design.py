@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.sampling.design import draw, form_strata
+from app.sampling.design import allocate, draw, form_strata
 
 
 def population(*sizes):
@@ -43,3 +43,8 @@ def test_every_item_is_equally_likely():
     drawn = Counter(key for seed in range(1000) for key in sample(population(10), 3, seed)["0"])
     assert len(drawn) == 10
     assert all(250 < count < 350 for count in drawn.values())
+
+
+def test_oversampling_shares_the_sample_evenly_as_far_as_each_stratum_goes():
+    sizes = {"common": 900, "rare": 90, "rarest": 10}
+    assert allocate(sizes, 100, evenly=True) == {"common": 45, "rare": 45, "rarest": 10}

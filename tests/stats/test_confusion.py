@@ -102,3 +102,8 @@ def test_kappa_ignores_the_order_of_items_and_of_raters(items):
     kappa = Confusion(first, second, 4, design).cohen_kappa()
     assert Confusion(first[::-1], second[::-1], 4, design).cohen_kappa() == kappa
     assert Confusion(second, first, 4, design).cohen_kappa().value == approx(kappa.value)
+
+
+def test_known_chance_agreement_and_ac1():
+    assert table([[2, 1, 0], [0, 1, 0], [0, 1, 1]]).chance_agreement().value == approx(11 / 36)
+    assert table([[85, 5], [2, 8]]).gwet_ac1().value == approx(0.91211, abs=1e-5)

@@ -1,0 +1,167 @@
+"""What the report concludes, and when it refuses to."""
+
+import pytest
+from pytest import approx
+
+from app.report.build import build_report
+from app.report.evidence import SampleFacts
+from tests.report.evidence import evidence
+
+GOLD = "AB" * 50
+THREE = dict.fromkeys("xyz", GOLD)
+
+
+def scheme(*args, **kwargs):
+    return build_report(evidence(*args, **kwargs))["schemes"]["q"]
+
+
+def judge(gold, verdicts, **kwargs):
+    return scheme({"ann": gold}, {"j": verdicts}, **kwargs)["judges"]["j"]
+
+
+def wrong_on(count, gold=GOLD):
+    return gold[:count].translate(str.maketrans("AB", "BA")) + gold[count:]
+
+
+def actions(found):
+    return [advice["action"] for advice in found["advice"]]
+
+
+def test_the_labels_said_to_be_needed_do_settle_it():
+    undecided = scheme({"ann": GOLD}, {"j": wrong_on(16)})
+    verdict = undecided["judges"]["j"]["verdict"]
+    assert verdict["status"] == "inconclusive" and "Label more" in actions(undecided)
+    times = 1 + -(-verdict["labels_needed"] // 100)
+    assert judge(GOLD * times, wrong_on(16) * times)["verdict"]["status"] == "pass"
+    assert judge(GOLD * (times // 2), wrong_on(16) * (times // 2))["verdict"]["status"] != "pass"
+
+
+@pytest.mark.parametrize(("errors", "is_real"), [(5, False), (6, True)])
+def test_a_lead_is_real_only_when_the_paired_test_says_so(errors, is_real):
+    lead = scheme({"ann": GOLD}, {"worse": wrong_on(errors), "better": GOLD})["lead"]
+    assert (lead["leader"], lead["only_leader"], lead["is_real"]) == ("better", errors, is_real)
+
+
+def test_a_lead_within_one_group_is_not_real():
+    groups = [str(n // 10) for n in range(100)]
+    lead = scheme({"ann": GOLD}, {"worse": wrong_on(10), "better": GOLD}, groups=groups)["lead"]
+    assert (lead["is_real"], lead["p_value"]) == (False, None)
+
+
+def test_the_baseline_always_gives_the_commonest_label_by_weight():
+    sample = SampleFacts("stratified", {"x": 90, "y": 10})
+    baseline = scheme({"ann": "BAAA"}, {"j": "BAAA"}, strata="xyyy", sample=sample)["baseline"]
+    assert (baseline["label"], baseline["accuracy_all"]["value"]) == ("B", approx(0.9))
+
+
+def test_a_gate_counts_what_it_lets_through_and_what_it_blocks():
+    gate = judge("PPPPPPFFFF", "PPPPPFPPFF", labels="PF", scheme={"failing_label": "F"})["failing"]
+    assert gate["counts"] == {"let_through": 2, "wrongly_blocked": 1}
+    assert (gate["let_through"]["value"], gate["let_through"]["n"]) == (0.5, 4)
+    assert (gate["wrongly_blocked"]["value"], gate["lean"]) == (approx(1 / 6), "neither")
+    lenient = judge(GOLD, "A" * 40 + GOLD[40:], scheme={"failing_label": "B"})
+    assert lenient["failing"]["lean"] == "lenient"
+
+
+def test_the_funnel_names_every_loss():
+    people, strata = {"ann": "AAAA..", "bo": "AAAB.."}, [*"xxxxx", None]
+    found = scheme(people, {"j": "A?.AAA"}, strata=strata, human={"gold": "majority"})
+    losses = {name: n for name, n in found["judges"]["j"]["funnel"].items() if n}
+    named = ("not_sampled", "unlabelled", "tied_gold", "no_reply", "unreadable", "counted")
+    assert losses == {"all": 6, **dict.fromkeys(named, 1)}
+
+
+def test_shaky_gold_is_blamed_before_the_judge():
+    shaky = scheme({"ann": GOLD, "bo": wrong_on(40)}, {"j": "A" * 100})
+    assert shaky["humans"]["raters"]["bo"]["agreement"]["value"] == approx(0.6)
+    assert shaky["humans"]["is_shaky"] and actions(shaky)[0] == "Sharpen the rubric"
+    firm = scheme(THREE, {"j": "A" * 100})
+    assert actions(firm) == ["Change the judge", "Add anchor examples"]
+
+
+def test_results_are_broken_down_by_slice_and_by_unanimity():
+    found = scheme(
+        {"ann": GOLD, "bo": wrong_on(10)}, {"j": wrong_on(20)}, groups="x" * 50 + "y" * 50
+    )
+    shares = [
+        {value: figure["value"] for value, figure in breakdown["accuracy"].items()}
+        for breakdown in found["judges"]["j"]["breakdowns"]
+    ]
+    assert shares == [{"x": 0.6, "y": 1}, {"split": 0, "unanimous": approx(80 / 90)}]
+
+
+@pytest.mark.parametrize(
+    ("people", "verdicts", "options", "status", "says"),
+    [
+        (THREE, GOLD, {}, "pass", "match"),
+        (THREE, GOLD[:50] + "?" * 50, {}, "fail", "not shown"),
+        ({"x": GOLD}, GOLD, {}, "untested", "no item has two labels"),
+        ({"x": GOLD, "y": GOLD[:29]}, GOLD, {}, "untested", "more than 29"),
+        (dict.fromkeys("xyz", "B" * 5 + "A" * 95), "A" * 100, {}, "withheld", "“A” passes too"),
+        (THREE, wrong_on(10), {"groups": [str(n // 10) for n in range(100)]}, "withheld", "group"),
+        (THREE, GOLD, {"interim": True}, "withheld", "interim"),
+    ],
+)
+def test_replacing_a_person(people, verdicts, options, status, says):
+    test = scheme(people, {"j": verdicts}, **options)["judges"]["j"]["alt_test"]
+    assert test["status"] == status and says in test["reason"]
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ({}, "certified"),
+        ({"calibration": {"max_error": 0.01}}, "none"),
+        ({"interim": True}, "withheld"),
+        (
+            {"strata": "xy" * 50, "sample": SampleFacts("stratified", {"x": 900, "y": 99})},
+            "withheld",
+        ),
+        (
+            {"strata": ["x"] * 100 + [None], "sample": SampleFacts("imported", {"x": 101})},
+            "withheld",
+        ),
+    ],
+)
+def test_a_threshold_is_certified_only_on_a_closed_sample_of_equal_chances(options, status):
+    assert judge(GOLD, GOLD, **options)["calibration"]["certified"]["status"] == status
+
+
+def test_self_consistency_and_score_variance():
+    found = judge("BBA", ["BBBA", "BBBB", "ABAA"])["calibration"]
+    assert found["self_consistency"]["value"] == approx(0.8333, abs=1e-4)
+    assert found["score_variance"]["value"] == approx(0.125)
+    assert "ignore" in judge("AB", ["AAA", "BBB"])["calibration"]["note"]
+    assert judge("AB", "AB")["calibration"]["self_consistency"]["value"] is None
+
+
+def test_the_true_rate_takes_the_judges_errors_out():
+    strata = ["x"] * 100 + [None] * 900
+    rates = judge("AAAB" * 25, "AABB" * 250, strata=strata)["rates"]
+    assert (rates["A"]["judge_only"]["value"], rates["A"]["corrected"]["value"]) == (0.5, 0.75)
+    assert rates["A"]["labels_worth"] > 0
+
+
+def test_disagreements_are_bounded_shared_among_judges_and_most_confident_first():
+    judges = {"bad": [each * 3 for each in wrong_on(100)], "good": ["BBA", *GOLD[1:]]}
+    found = scheme({"ann": GOLD}, judges)["disagreements"]
+    assert (found["count"], len(found["shown"])) == (101, 40)
+    assert (found["shown"][-1]["judge"], found["shown"][-1]["votes"]) == ("good", {"B": 2, "A": 1})
+
+
+def test_no_verdict_is_shown_on_an_item_that_still_wants_a_label():
+    found = scheme({"ann": "AA", "bo": "A."}, {"j": "BB"}, human={"num_raters": 2})["disagreements"]
+    assert (found["count"], [each["item"] for each in found["shown"]]) == (2, ["item-0"])
+
+
+def test_a_constant_judge_gets_no_credit_for_the_strata():
+    frame = {f"item-{n}": "AB"[n % 2] for n in range(1000)}
+    sample = SampleFacts("stratified", {"A": 500, "B": 500}, frame=frame)
+    found = judge(wrong_on(10), "A" * 1000, strata=[*GOLD, *[None] * 900], sample=sample)
+    assert found["rates"]["A"]["labels_worth"] < 20
+
+
+def test_many_ties_are_warned_of_and_certify_nothing():
+    found = scheme({"ann": GOLD, "bo": wrong_on(30)}, {"j": GOLD}, human={"gold": "majority"})
+    assert "tied on 30 of 100" in found["warnings"][0] and "Use j" not in actions(found)
+    assert found["judges"]["j"]["calibration"]["certified"]["status"] == "withheld"
