@@ -9,10 +9,22 @@ from pydantic import Field, field_validator
 from app.schemes.base import Name
 from app.strict import StrictModel
 
-EndpointType = Literal["openai", "ollama"]
+EndpointType = Literal[
+    "openai", "anthropic", "gemini", "ollama", "vllm", "openrouter", "huggingface"
+]
 
-ADJUSTABLE = {"api_key", "max_concurrency", "timeout"}
+ADJUSTABLE = {"api_key", "max_concurrency", "requests_per_minute", "timeout", "num_ctx", "price"}
 """Settings that cannot change an answer, and so may change in the middle of a run."""
+
+
+class Price(StrictModel):
+    """For a million tokens, in the currency of the budget."""
+
+    input: float = Field(ge=0, allow_inf_nan=False)
+    output: float = Field(ge=0, allow_inf_nan=False)
+
+    def of(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1_000_000
 
 
 class JudgeSettings(StrictModel):
@@ -32,6 +44,9 @@ class JudgeSettings(StrictModel):
     think: bool | Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     timeout: float = Field(300, gt=0, le=3600)
     max_concurrency: int = Field(16, ge=1, le=1024)
+    requests_per_minute: int | None = Field(None, ge=1)
+    num_ctx: int = Field(8192, ge=64)
+    price: Price | None = None
 
     @field_validator("base_url")
     @classmethod

@@ -130,6 +130,7 @@ class JudgeCalibration(StrictModel):
     models: list[JudgeSettings] = Field(default_factory=list)
     recorded: list[str] = Field(default_factory=list)
     k_samples: int = Field(5, ge=1, le=MAX_K)
+    budget: float | None = Field(None, gt=0, allow_inf_nan=False)
     max_items: int | None = Field(None, ge=1)
     fraction: float | None = Field(None, gt=0, le=1)
     sample_only: bool = False
@@ -166,6 +167,16 @@ class JudgeCalibration(StrictModel):
                 judge = judge.model_copy(update={"name": name})
             named.append(judge)
         return named
+
+    @model_validator(mode="after")
+    def _budget_can_be_kept(self) -> Self:
+        unpriced = [judge.name for judge in self.models if not judge.price]
+        if self.budget and unpriced:
+            raise ValueError(
+                f"A budget needs a price for every judge, and {', '.join(unpriced)} has none. "
+                "For a free model, give 0."
+            )
+        return self
 
     @model_validator(mode="after")
     def _verdicts_can_stratify(self) -> Self:

@@ -1,18 +1,24 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
+import logging
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import Session
 
 from app.errors import InputError
 
 LOCK_WAIT_SECONDS = 60
+RETRY_SECONDS = 1.0
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
 
 
 class Database:
@@ -71,3 +77,13 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # `read` and `write` begin their own transactions.
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA foreign_keys=ON")
+
+
+def patiently(work: Callable[[], Result]) -> Result:
+    """Wait out a database that is restarting. The work must be safe to repeat."""
+    while True:
+        try:
+            return work()
+        except OperationalError as error:
+            log.warning("The database is not available; trying again. %s", error.orig)
+            time.sleep(RETRY_SECONDS)

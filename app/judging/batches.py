@@ -1,27 +1,30 @@
 """A batch asks which of its calls are missing, and makes those. Replies are the checkpoint."""
 
+import random
 import time
 from collections import deque
-from dataclasses import asdict
+from functools import partial
 from queue import SimpleQueue
+from typing import TypeVar
 
-from sqlalchemy import Integer, cast, func, select, update
+from sqlalchemy import Integer, cast, func, select
 from sqlalchemy.orm import Session
 
-from app.db.base import insert_new
-from app.db.database import Database
+from app.db.database import Database, patiently
 from app.errors import BlindcalError
 from app.judging.caller import Call, Caller, Outcome
-from app.judging.faults import CallError
-from app.judging.jobs import halt, last_replies_to_asks, replies_to_asks
+from app.judging.jobs import last_replies_to_asks, replies_to_asks
 from app.judging.judge import Judge
-from app.judging.models import Ask, Failure, Job, Reply
+from app.judging.models import Ask, Job, Reply
+from app.judging.saving import save_outcomes
 from app.schemes.content import Content
 from app.studies.models import Item, SchemeVersion
 
 COMMIT_EVERY_SECONDS = 0.1
 CALLS_PER_SLOT = 4
 MIN_CALLS = 64
+
+Work = TypeVar("Work")
 
 
 def owed_batches(session: Session, job: Job) -> list[range]:
@@ -32,26 +35,30 @@ def owed_batches(session: Session, job: Job) -> list[range]:
     numbers = session.scalars(
         owing.where(Ask.job_id == job.id, Ask.position.is_not(None), answered < job.k)
     )
-    return [range(number * size, (number + 1) * size) for number in sorted(numbers)]
+    return _shuffled(job, [range(n * size, (n + 1) * size) for n in sorted(numbers)])
 
 
 def run_batch(database: Database, job: Job, caller: Caller, positions: range) -> None:
-    with database.read() as session:
-        calls = _missing_calls(session, job, caller.judge, positions)
+    def missing() -> list[Call]:
+        with database.read() as session:
+            return _missing_calls(session, job, caller.judge, positions)
+
     outcomes: SimpleQueue[Outcome] = SimpleQueue()
-    pending = deque(caller.submit(call, outcomes) for call in calls)
+    pending = deque(caller.submit(call, outcomes) for call in patiently(missing))
     finished = []
     while pending:
         time.sleep(COMMIT_EVERY_SECONDS)
         while pending and pending[0].done():
             finished.append(pending.popleft())
         if arrived := [outcomes.get() for _ in range(outcomes.qsize())]:
-            with database.write() as session:
-                _save(session, job, arrived)
-                if caller.problem:
-                    halt(session, job.id, caller.problem)
+            patiently(partial(save_outcomes, database, job, caller, arrived))
     for future in finished:
         future.result()  # a bug in one call surfaces only after every other reply is safe
+
+
+def _shuffled(job: Job, work: list[Work]) -> list[Work]:
+    """Each round has its own order, so that a stretch of bad items cannot bar the rest."""
+    return random.Random(job.round_id).sample(work, len(work))
 
 
 def _missing_calls(session: Session, job: Job, judge: Judge, positions: range) -> list[Call]:
@@ -69,7 +76,7 @@ def _missing_calls(session: Session, job: Job, judge: Judge, positions: range) -
     scheme_ids = {ask.scheme_id for ask in asks}
     schemes = {each: session.get_one(SchemeVersion, each).scheme for each in scheme_ids}
     calls = []
-    for ask in asks:
+    for ask in _shuffled(job, list(asks)):
         content = Content.from_json(ask.content)
         question = judge.question(schemes[ask.scheme_id], content, ask.pair_order, ask.references)
         if question.request_hash != ask.request_hash:
@@ -80,23 +87,3 @@ def _missing_calls(session: Session, job: Job, judge: Judge, positions: range) -
             if (ask.request_hash, sample, True) not in stored
         ]
     return calls
-
-
-def _save(session: Session, job: Job, outcomes: list[Outcome]) -> None:
-    replies, failures = [], []
-    for outcome in outcomes:
-        key = {"request_hash": outcome.call.question.request_hash, "sample": outcome.call.sample}
-        if isinstance(outcome.result, CallError):
-            failures.append(key | {"job_id": job.id, "message": str(outcome.result)})
-        else:
-            made = {
-                "fingerprint": job.fingerprint,
-                "attempt": outcome.call.attempt,
-                "is_last": outcome.is_last,
-                "seconds": outcome.seconds,
-            }
-            replies.append(key | made | asdict(outcome.result))
-    insert_new(session, Reply, replies)
-    insert_new(session, Failure, failures)
-    answered = sum(bool(reply["is_last"]) for reply in replies)
-    session.execute(update(Job).filter_by(id=job.id).values(answered=Job.answered + answered))

@@ -1,7 +1,6 @@
 """Makes one judge's calls concurrently, retrying those that can succeed."""
 
 import random
-import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -11,10 +10,15 @@ from app.judging.endpoint import Endpoint
 from app.judging.faults import CallError, Remedy
 from app.judging.judge import Judge, Question
 from app.judging.providers.base import Completion
+from app.judging.throttle import Throttle
 from app.judging.votes import is_worth_asking_again
 
-MAX_TRIES = 5
+MAX_TRIES = 8
+MAX_TRIES_BEFORE_ANY_SUCCESS = 4
 FIRST_WAIT_SECONDS = 0.5
+MAX_DOUBLINGS = 4
+MAX_REQUESTS_FAILING_IN_A_ROW = 5
+WORTH_RETRYING = (Remedy.RETRY, Remedy.SLOW_DOWN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,7 @@ class Outcome:
     call: Call
     result: Completion | CallError
     seconds: float
+    unreadable: str | None = None
     is_last: bool = True
 
 
@@ -44,14 +49,29 @@ class Caller:
         self.problem: str | None = None
         self._endpoint = Endpoint(judge, key)
         self._threads = ThreadPoolExecutor(judge.settings.max_concurrency, "call")
-        self._stopped = threading.Event()
+        self._failing: set[str] = set()
+        self._unfinished: set[Future[None]] = set()
+        self.throttle = Throttle()
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._unfinished)
 
     def submit(self, call: Call, outcomes: SimpleQueue[Outcome]) -> Future[None]:
-        return self._threads.submit(self._make, call, outcomes)
+        future = self._threads.submit(self._make, call, outcomes)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+    def allow(self, slots: int) -> None:
+        """Use this many of the judge's slots, and the same part of its requests a minute."""
+        settings = self.judge.settings
+        part = slots / settings.max_concurrency
+        self.throttle.allow(slots, (settings.requests_per_minute or 0) * part)
 
     def stop(self) -> None:
         """Start no more calls. Those in flight are paid for, so they finish."""
-        self._stopped.set()
+        self.throttle.stop()
 
     def close(self) -> None:
         self.stop()
@@ -59,24 +79,59 @@ class Caller:
         self._endpoint.close()
 
     def _make(self, call: Call, outcomes: SimpleQueue[Outcome]) -> None:
-        for tries in range(1, MAX_TRIES + 1):
-            if self._stopped.is_set():
-                return
-            began = time.monotonic()
-            try:
-                reply = self._endpoint.ask(call.question, call.seed)
-            except CallError as error:
-                if error.remedy is Remedy.RETRY and tries < MAX_TRIES:
-                    self._stopped.wait(FIRST_WAIT_SECONDS * 2 ** (tries - 1) * random.random())
-                    continue
-                if error.remedy is Remedy.PAUSE_JUDGE:
-                    self.problem = str(error)
-                    self.stop()
-                outcomes.put(Outcome(call, error, time.monotonic() - began))
-            else:
-                vote = self.judge.vote(call.question, reply)
-                again = not call.attempt and is_worth_asking_again(vote)
-                outcomes.put(Outcome(call, reply, time.monotonic() - began, is_last=not again))
-                if again:
-                    self._make(replace(call, attempt=1), outcomes)
+        outcome = self._persist(call)
+        if outcome is None:
             return
+        if isinstance(outcome.result, CallError):
+            self._weigh(call, outcome.result)
+            outcomes.put(outcome)
+            return
+        self._failing.clear()
+        vote = self.judge.vote(call.question, outcome.result)
+        again = not call.attempt and is_worth_asking_again(vote)
+        outcomes.put(replace(outcome, unreadable=vote.unreadable, is_last=not again))
+        if again:
+            self._make(replace(call, attempt=1), outcomes)
+
+    def _persist(self, call: Call) -> Outcome | None:
+        """Try until there is a reply, or no hope of one. None if stopped first."""
+        tries, successes = 0, self.throttle.successes
+        while outcome := self._try(call):
+            error = outcome.result
+            if not isinstance(error, CallError) or error.remedy not in WORTH_RETRYING:
+                return outcome
+            # While other calls get through, a rate limit only means that it was not our turn.
+            tries += error.remedy is Remedy.RETRY or successes == self.throttle.successes
+            successes = self.throttle.successes
+            if tries >= (MAX_TRIES if successes else MAX_TRIES_BEFORE_ANY_SUCCESS):
+                return outcome
+            backoff = FIRST_WAIT_SECONDS * 2 ** min(tries - 1, MAX_DOUBLINGS)
+            self.throttle.stopped.wait(
+                max(error.wait or 0, backoff / 2) + random.random() * backoff / 2
+            )
+        return None
+
+    def _try(self, call: Call) -> Outcome | None:
+        began = self.throttle.enter()
+        if began is None:
+            return None
+        error = None
+        try:
+            reply = self._endpoint.ask(call.question, call.seed)
+            return Outcome(call, reply, time.monotonic() - began)
+        except CallError as raised:
+            error = raised
+            return Outcome(call, error, time.monotonic() - began)
+        finally:
+            self.throttle.leave(began, error)
+
+    def _weigh(self, call: Call, error: CallError) -> None:
+        """Pause the judge if the fault is not this item's alone."""
+        if error.remedy is not Remedy.FAIL_ITEM:
+            self._failing.add(call.question.request_hash)
+        if (
+            error.remedy is Remedy.PAUSE_JUDGE
+            or len(self._failing) >= MAX_REQUESTS_FAILING_IN_A_ROW
+        ):
+            self.problem = self.problem or str(error)
+            self.stop()

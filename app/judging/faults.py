@@ -1,27 +1,28 @@
 """Why a call got no reply, and what to do about it."""
 
+from dataclasses import dataclass
 from enum import Enum, auto
 
 
 class Remedy(Enum):
     RETRY = auto()
+    SLOW_DOWN = auto()
+    """Retry, with fewer calls in flight."""
+    DROP_SCHEMA = auto()
+    DROP_SEED = auto()
     FAIL_ITEM = auto()
+    """The item is the cause, so the other items are not in doubt."""
+    GIVE_UP = auto()
+    """The cause is unknown. If it strikes item after item, the judge is paused."""
     PAUSE_JUDGE = auto()
 
 
+@dataclass(eq=False)
 class CallError(Exception):
-    def __init__(self, remedy: Remedy, message: str) -> None:
-        super().__init__(message)
-        self.remedy = remedy
+    remedy: Remedy
+    message: str
+    wait: float | None = None
+    """The seconds that the server asked us to wait."""
 
-
-def classify(status: int, said: str) -> CallError:
-    """Sort an HTTP error by what can mend it. `said` is the server's own message."""
-    report = f"The server answered {status}: {said}"
-    if status in (408, 409, 429) or status >= 500:
-        return CallError(Remedy.RETRY, report)
-    if status in (401, 403):
-        return CallError(Remedy.PAUSE_JUDGE, f"Check the API key. {report}")
-    if status in (400, 413, 422):
-        return CallError(Remedy.FAIL_ITEM, report)
-    return CallError(Remedy.PAUSE_JUDGE, f"Check the model's name and the address. {report}")
+    def __str__(self) -> str:
+        return self.message

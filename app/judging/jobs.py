@@ -7,12 +7,19 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from app.db.base import changed, now
-from app.judging.judge import Judge
-from app.judging.models import Ask, Failure, Job, Reply, Status
+from app.judging.estimate import money
+from app.judging.models import AT_WORK, HELD_UP, Ask, Failure, Job, Reply, Share, Status
 
 
 def jobs_of(session: Session, run_id: int) -> list[Job]:
-    return list(session.scalars(select(Job).filter_by(run_id=run_id).order_by(Job.id)))
+    """The run's judges, less those that were dropped."""
+    kept = select(Job).filter_by(run_id=run_id).where(Job.status != Status.DROPPED)
+    return list(session.scalars(kept.order_by(Job.id)))
+
+
+def dropped_jobs_of(session: Session, run_id: int) -> list[Job]:
+    dropped = select(Job).filter_by(run_id=run_id, status=Status.DROPPED)
+    return list(session.scalars(dropped.order_by(Job.id)))
 
 
 def replies_to_asks(job: Job) -> ColumnElement[bool]:
@@ -33,25 +40,20 @@ def count_answered(session: Session, job: Job) -> int:
     return session.scalars(asks.where(Ask.job_id == job.id, Ask.position.is_not(None))).one()
 
 
-def release(session: Session, run_id: int) -> None:
-    """Let workers make every call that the run still owes."""
-    for job in jobs_of(session, run_id):
-        if job.status in (Status.PLANNED, Status.FAILED):
-            job.status = Status.WAITING if job.owed else Status.DONE
-            job.problem = None
-
-
-def adjust(session: Session, run_id: int, judge: Judge) -> None:
-    """Take over a new key or new limits, from the job's next round."""
-    job = update(Job).filter_by(
-        run_id=run_id, name=judge.settings.name, fingerprint=judge.fingerprint
-    )
-    session.execute(job.values(settings=judge.settings.model_dump(mode="json")))
-
-
 def halt(session: Session, job_id: int, problem: str) -> None:
     running = update(Job).filter_by(id=job_id, status=Status.RUNNING)
-    session.execute(running.values(status=Status.FAILED, problem=problem))
+    session.execute(running.values(status=Status.PAUSED, problem=problem))
+
+
+def halt_if_over_budget(session: Session, job: Job) -> bool:
+    price = job.judge_settings.price
+    if job.budget is None or not (price and price.of(1, 1)):
+        return False
+    panel = session.scalars(select(Job).filter_by(run_id=job.run_id))
+    if sum(each.spent or 0 for each in panel) < job.budget:
+        return False
+    halt(session, job.id, f"The budget of {money(job.budget)} is spent. Raise it to go on.")
+    return True
 
 
 def begin_round(session: Session, job_id: int) -> None:
@@ -69,6 +71,7 @@ def begin_round(session: Session, job_id: int) -> None:
     job.round_id = secrets.token_hex()
     job.round_began_at = now()
     job.answered = job.answered_before_round = count_answered(session, job)
+    halt_if_over_budget(session, job)
 
 
 def end_round(session: Session, job_id: int, round_id: str) -> None:
@@ -77,7 +80,13 @@ def end_round(session: Session, job_id: int, round_id: str) -> None:
         return
     job = session.get_one(Job, job_id)
     job.answered = count_answered(session, job)
-    if not job.owed:
+    session.execute(delete(Share).filter_by(round_id=round_id))
+    failed = session.scalars(select(func.count()).where(Failure.job_id == job_id)).one()
+    if not job.owed and job.status in (*AT_WORK, *HELD_UP):
         job.status, job.problem = Status.DONE, None
-    elif job.status == Status.RUNNING:
+    elif job.status != Status.RUNNING:
+        return
+    elif job.owed > failed and job.answered > job.answered_before_round:
+        job.status = Status.WAITING  # a batch was lost before it had tried its calls
+    else:
         job.status, job.problem = Status.FAILED, f"{job.owed:,} of its calls got no reply."

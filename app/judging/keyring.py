@@ -29,11 +29,8 @@ class Keyring:
         return judge.model_copy(update={"api_key": SEALED + token.decode()})
 
     def key_for(self, judge: JudgeSettings) -> str | None:
-        """The key to send. The provider's usual variable serves the provider's own address only."""
-        provider = PROVIDERS[judge.endpoint_type]
         if not judge.api_key:
-            at_home = address_of(judge) == provider.default_base_url
-            return os.environ.get(provider.key_variable, "").strip() if at_home else None
+            return environment_key(judge)
         if not judge.api_key.startswith(SEALED):
             return judge.api_key
         try:
@@ -46,3 +43,16 @@ class Keyring:
         if address != address_of(judge):
             raise InputError(f"The saved key is for {address}. Enter one for the new address.")
         return str(key)
+
+
+def environment_key(judge: JudgeSettings) -> str | None:
+    """The provider's usual variable serves the provider's own address only."""
+    provider = PROVIDERS[judge.endpoint_type]
+    if address_of(judge) != provider.default_base_url:
+        return None
+    for variable in (provider.key_variable, *provider.other_key_variables):
+        if key := os.environ.get(variable, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise InputError(f"{variable} holds a character that no key has. Set it again.")
+            return key
+    return None

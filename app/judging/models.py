@@ -8,14 +8,22 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from app.config.judges import JudgeSettings
 from app.db.base import Base, CreatedAt, Id
+from app.judging.tally import Tally
 
 
 class Status(StrEnum):
     PLANNED = "planned"
     WAITING = "waiting"
     RUNNING = "running"
+    PAUSED = "paused"
     FAILED = "failed"
+    """Every call was tried, and some got no reply."""
     DONE = "done"
+    DROPPED = "dropped"
+
+
+AT_WORK = (Status.WAITING, Status.RUNNING)
+HELD_UP = (Status.PAUSED, Status.FAILED)
 
 
 class Job(Base):
@@ -37,6 +45,11 @@ class Job(Base):
     problem: Mapped[str | None]
     calls: Mapped[int] = mapped_column(default=0)
     answered: Mapped[int] = mapped_column(default=0)
+    prompt_tokens: Mapped[float] = mapped_column(default=0)
+    """A rough count for the average prompt."""
+    stored_tally: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    budget: Mapped[float | None]
+    """The run's, which all of its jobs draw on."""
 
     busy_with: Mapped[str | None] = mapped_column(unique=True)
     """The fingerprint, during a round. Being unique, it stops two runs paying for one call."""
@@ -51,6 +64,16 @@ class Job(Base):
     @property
     def owed(self) -> int:
         return max(self.calls - self.answered, 0)
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(**self.stored_tally)
+
+    @property
+    def spent(self) -> float | None:
+        """None where the judge has no price."""
+        price = self.judge_settings.price if self.settings else None
+        return price.of(self.tally.input_tokens, self.tally.output_tokens) if price else None
 
 
 class Ask(Base):
@@ -87,6 +110,7 @@ class Reply(Base):
     served_model: Mapped[str | None]
     input_tokens: Mapped[int | None]
     output_tokens: Mapped[int | None]
+    had_schema: Mapped[bool] = mapped_column(default=True)
     seconds: Mapped[float | None]
     created_at: Mapped[CreatedAt]
 
@@ -123,3 +147,15 @@ class WorkerLease(Base):
     pid: Mapped[int]
     beats: Mapped[int] = mapped_column(default=0)
     left: Mapped[bool] = mapped_column(default=False)
+
+
+class Share(Base):
+    """A worker's part of a judge's `max_concurrency`. The parts never add up to more."""
+
+    __tablename__ = "shares"
+
+    round_id: Mapped[str] = mapped_column(primary_key=True)
+    worker_id: Mapped[str] = mapped_column(
+        ForeignKey("workers.id", ondelete="CASCADE"), primary_key=True
+    )
+    slots: Mapped[int]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -13,6 +14,8 @@ from app.judging.judge import Judge
 from app.judging.models import Ask, Job, Reply
 from app.judging.providers.base import Finish
 from app.judging.recorded import RecordedJudge
+from app.judging.tally import Tally, rough_tokens
+from app.judging.usage import usage_of
 from app.schemes.base import Scheme
 from app.studies.reading import ItemRecord
 
@@ -24,7 +27,7 @@ class Plan:
     items: Mapping[int, ItemRecord]
     schemes: Mapping[int, Scheme]
 
-    def add_live(self, session: Session, judge: Judge, k: int) -> None:
+    def add_live(self, session: Session, judge: Judge, k: int, budget: float | None) -> None:
         settings = judge.settings.model_dump(mode="json")
         job = self._add_job(
             session,
@@ -33,8 +36,9 @@ class Plan:
             k=k,
             settings=settings,
             orders=["ab", "ba"],
+            budget=budget,
         )
-        requests: set[str] = set()
+        requests: dict[str, float] = {}
 
         def asks() -> Iterator[dict[str, Any]]:
             for item_id, item in self.items.items():
@@ -44,13 +48,15 @@ class Plan:
                         question = judge.question(scheme, item.content, order, references)
                         request_hash = question.request_hash
                         position = None if request_hash in requests else len(requests)
-                        requests.add(request_hash)
+                        requests[request_hash] = rough_tokens(question.prompt)
                         ask = _ask(job, item_id, scheme_id, order, request_hash, position)
                         yield ask | {"references": references or None}
 
         insert_new(session, Ask, asks())
         job.calls = len(requests) * k
+        job.prompt_tokens = fmean(requests.values())
         job.answered = count_answered(session, job)
+        job.stored_tally = vars(Tally(served_models=list(usage_of(session, job).served_models)))
 
     def add_recorded(self, session: Session, name: str, judge: RecordedJudge) -> None:
         k = 1 + max(slot.sample for slot in judge.replies)

@@ -18,6 +18,7 @@ class Usage:
     output_tokens: int | None
     first_reply_at: datetime | None
     last_reply_at: datetime | None
+    replies_without_schema: int
 
 
 def usage_of(session: Session, job: Job) -> Usage:
@@ -25,7 +26,14 @@ def usage_of(session: Session, job: Job) -> Usage:
     first = func.min(Reply.created_at)
     totals = func.sum(Reply.input_tokens), func.sum(Reply.output_tokens)
     rows = session.execute(
-        select(Reply.served_model, func.count(), *totals, first, func.max(Reply.created_at))
+        select(
+            Reply.served_model,
+            func.count(),
+            *totals,
+            first,
+            func.max(Reply.created_at),
+            func.count().filter(~Reply.had_schema),
+        )
         .select_from(Ask)
         .join(Reply, replies_to_asks(job))
         .where(Ask.job_id == job.id, Ask.position.is_not(None))
@@ -38,4 +46,5 @@ def usage_of(session: Session, job: Job) -> Usage:
         sum(row[3] or 0 for row in rows) or None,
         min((row[4] for row in rows), default=None),
         max((row[5] for row in rows), default=None),
+        sum(row[6] for row in rows),
     )

@@ -1,12 +1,13 @@
 """Durable work through DBOS: a workflow for each round of a job, and one for each batch in it."""
 
 import threading
+from functools import partial
 from pathlib import Path
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 from sqlalchemy import select
 
-from app.db.database import Database
+from app.db.database import Database, patiently
 from app.errors import BlindcalError
 from app.judging import jobs
 from app.judging.batches import owed_batches, run_batch
@@ -14,6 +15,7 @@ from app.judging.caller import Caller
 from app.judging.judge import Judge
 from app.judging.keyring import Keyring
 from app.judging.models import Job, Status
+from app.judging.shares import rebalance
 
 # DBOS resumes only work of its own version, so change this only with the workflows' steps.
 WORKFLOW_VERSION = "1"
@@ -30,6 +32,7 @@ class Generator:
     def __init__(self, database: Database, keyring: Keyring, worker_id: str) -> None:
         self.database = database
         self._keyring = keyring
+        self._worker_id = worker_id
         self._started_rounds: set[str] = set()
         self._callers: dict[str, Caller] = {}
         self._batches_at_work = 0
@@ -63,6 +66,9 @@ class Generator:
         with self._state, self.database.read() as session:
             busy = session.scalars(select(Job).where(Job.busy_with.is_not(None))).all()
             self._rest_callers({job.round_id: job for job in busy})
+            callers = dict(self._callers)
+        for round_id, caller in callers.items():
+            rebalance(self.database, self._worker_id, round_id, caller)
         for job in busy:
             self._tend_round(job)
 
@@ -94,8 +100,7 @@ class Generator:
             self._leave_if_closing()
 
     def _work(self, round_id: str, positions: range) -> None:
-        with self.database.read() as session:
-            job = session.scalar(select(Job).filter_by(round_id=round_id, status=Status.RUNNING))
+        job = patiently(partial(self._running_job, round_id))
         if job is None:
             return
         try:
@@ -103,6 +108,10 @@ class Generator:
         except BlindcalError as error:
             with self.database.write() as session:
                 jobs.halt(session, job.id, str(error))
+
+    def _running_job(self, round_id: str) -> Job | None:
+        with self.database.read() as session:
+            return session.scalar(select(Job).filter_by(round_id=round_id, status=Status.RUNNING))
 
     def _leave_if_closing(self) -> None:
         if self._closing:
@@ -169,8 +178,11 @@ def _run_round(job_id: int, round_id: str) -> None:
 
 @DBOS.step(name="owed_batches")
 def _owed_batches(job_id: int) -> list[range]:
-    with Generator.current.database.read() as session:
-        return owed_batches(session, session.get_one(Job, job_id))
+    def look() -> list[range]:
+        with Generator.current.database.read() as session:
+            return owed_batches(session, session.get_one(Job, job_id))
+
+    return patiently(look)
 
 
 @DBOS.workflow(name="batch", max_recovery_attempts=None)

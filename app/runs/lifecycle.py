@@ -1,10 +1,12 @@
 """What happens at each move of a run. Every step is safe to repeat."""
 
 import logging
+from collections.abc import Callable
+from functools import partial
 
 from sqlalchemy.orm import Session
 
-from app.judging import jobs
+from app.judging import controls, jobs
 from app.judging.models import Job, Status
 from app.judging.verdicts import settle, verdicts_of
 from app.labelling.progress import Progress, progress
@@ -24,7 +26,7 @@ log = logging.getLogger(__name__)
 def start(services: Services, run_id: int, actor: str) -> None:
     with services.database.write() as session:
         if move(session, run_id, Move.START, actor):
-            jobs.release(session, run_id)
+            controls.release(session, run_id)
     advance(services, run_id)
 
 
@@ -36,12 +38,28 @@ def start_if_free(services: Services, run_id: int, actor: str) -> None:
         start(services, run_id, actor)
 
 
-def resume(services: Services, run_id: int, actor: str) -> None:
-    """Try again every call that is still owed."""
-    log.info("%s resumed run %d", actor, run_id)
+def resume(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:
+    """Try again every call that is still owed, by one judge or by all."""
+    _control(services, run_id, actor, "resumed", partial(controls.release, job_id=job_id))
+
+
+def pause(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:
+    _control(services, run_id, actor, "paused", partial(controls.pause, job_id=job_id))
+
+
+def drop(services: Services, run_id: int, actor: str, job_id: int) -> None:
+    _control(services, run_id, actor, "dropped a judge of", partial(controls.drop, job_id=job_id))
+
+
+def go_on_without_missing(services: Services, run_id: int, actor: str) -> None:
+    _control(services, run_id, actor, "waived the missing calls of", controls.waive)
+
+
+def cancel(services: Services, run_id: int, actor: str) -> None:
+    """Stop calling, and go back to set-up. Every reply is kept."""
     with services.database.write() as session:
-        if session.get_one(Run, run_id).phase == Phase.GENERATING:
-            jobs.release(session, run_id)
+        if move(session, run_id, Move.CANCEL, actor):
+            controls.withdraw(session, run_id)
 
 
 def advance(services: Services, run_id: int) -> None:
@@ -49,7 +67,8 @@ def advance(services: Services, run_id: int) -> None:
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
         panel = jobs.jobs_of(session, run_id)
-    if run.phase != Phase.GENERATING or any(job.status != Status.DONE for job in panel):
+    is_through = all(job.status == Status.DONE and not job.busy_with for job in panel)
+    if run.phase != Phase.GENERATING or not is_through:
         return
     for job in panel:
         settle(services.database, job, run.schemes, run.settings.judge_calibration.pairwise)
@@ -78,6 +97,15 @@ def labelling_progress(session: Session, run: Run) -> Progress:
     wanted = run.settings.judge_calibration.human.num_raters
     item_ids = sampled_ids(session, run.sample_id)
     return progress(session, item_ids, run.scheme_ids, run.label_import_id, wanted)
+
+
+def _control(
+    services: Services, run_id: int, actor: str, deed: str, act: Callable[[Session, int], None]
+) -> None:
+    with services.database.write() as session:
+        if session.get_one(Run, run_id, with_for_update=True).phase == Phase.GENERATING:
+            act(session, run_id)
+            log.info("%s %s run %d", actor, deed, run_id)
 
 
 def _sample_by_verdict(session: Session, run: Run, first_judge: Job) -> int:

@@ -11,6 +11,7 @@ from app.runs.models import Phase, Run, Transition
 
 class Move(Enum):
     START = (Phase.SETUP, Phase.GENERATING)
+    CANCEL = (Phase.GENERATING, Phase.SETUP)
     OPEN_LABELLING = (Phase.GENERATING, Phase.HUMAN_CALIBRATION)
     CLOSE_LABELLING = (Phase.HUMAN_CALIBRATION, Phase.REPORT)
     REOPEN_LABELLING = (Phase.REPORT, Phase.HUMAN_CALIBRATION)

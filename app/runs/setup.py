@@ -12,8 +12,9 @@ from app.config.judges import ADJUSTABLE
 from app.config.settings import Settings
 from app.db.base import get_or_create
 from app.digest import digest
-from app.judging import jobs
+from app.judging import controls
 from app.judging.judge import Judge, live_judges
+from app.judging.keyring import environment_key
 from app.judging.planning import Plan
 from app.judging.providers import PROVIDERS
 from app.labelling.importing import store_labels
@@ -48,10 +49,15 @@ def create_run(
             session.add(Transition(run_id=run.id, phase=Phase.SETUP, actor=actor))
             _prepare(session, run, inputs, judges)
         else:
-            run.stored_settings = settings.to_json()
-            for judge in judges:
-                jobs.adjust(session, run.id, judge)
+            adjust(session, run, settings)
         return run.id
+
+
+def adjust(session: Session, run: Run, settings: Settings) -> None:
+    """Take over settings that measure the same, with other keys, limits, prices or budget."""
+    if run.stored_settings != settings.to_json():
+        run.stored_settings = settings.to_json()
+        controls.adjust(session, run.id, live_judges(settings), settings.judge_calibration.budget)
 
 
 def portable_yaml(settings: Settings) -> str:
@@ -71,12 +77,15 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
         with (inputs.folder / name).open("rb") as file:
             return services.files.keep(file, name)
 
-    data = inputs.settings.to_json()
+    data, judges = inputs.settings.to_json(), inputs.settings.judge_calibration.models
     if inputs.folder != services.files.folder:
         _rename_files(data, keep)
-    data["judge_calibration"]["models"] = [
-        services.keyring.seal(judge) for judge in inputs.settings.judge_calibration.models
-    ]
+        # The workers that make the calls may lack this command's environment.
+        judges = [
+            judge.model_copy(update={"api_key": judge.api_key or environment_key(judge)})
+            for judge in judges
+        ]
+    data["judge_calibration"]["models"] = [services.keyring.seal(judge) for judge in judges]
     return Settings.model_validate(data)
 
 
@@ -94,7 +103,11 @@ def _identity(settings: Settings, judges: list[Judge]) -> str:
         exclude_defaults=True,
         exclude={
             "task_description": True,
-            "judge_calibration": {"output": True, "models": {"__all__": ADJUSTABLE}},
+            "judge_calibration": {
+                "output": True,
+                "budget": True,
+                "models": {"__all__": ADJUSTABLE},
+            },
         },
     )
     return digest(measured, [judge.fingerprint for judge in judges])
@@ -114,7 +127,7 @@ def _prepare(session: Session, run: Run, inputs: Inputs, judges: list[Judge]) ->
         items = {item_id: items[item_id] for item_id in sampled_ids(session, run.sample_id)}
     plan = Plan(run.study_id, run.id, items, run.schemes)
     for judge in judges:
-        plan.add_live(session, judge, calibration.k_samples)
+        plan.add_live(session, judge, calibration.k_samples, calibration.budget)
     for name, recorded in inputs.recorded.items():
         plan.add_recorded(session, name, recorded)
 

@@ -8,13 +8,13 @@ from typing import Self
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
+from app.db.database import RETRY_SECONDS, patiently
 from app.judging.heartbeat import Heartbeat
 from app.runs.lifecycle import advance
 from app.runs.models import Phase, Run
 from app.runs.services import Services
 
 TICK_SECONDS = 0.2
-RETRY_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Worker:
         from app.judging.workflows import Generator
 
         heartbeat = self._heartbeat
-        heartbeat.beat()  # before any work is taken, so that none can be orphaned
+        patiently(heartbeat.beat)  # before any work is taken, so that none can be orphaned
         generator = Generator(self._services.database, self._services.keyring, heartbeat.worker_id)
 
         def tick() -> None:

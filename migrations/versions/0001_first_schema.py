@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("served_model", sa.Text(), nullable=True),
         sa.Column("input_tokens", sa.Integer(), nullable=True),
         sa.Column("output_tokens", sa.Integer(), nullable=True),
+        sa.Column("had_schema", sa.Boolean(), nullable=False),
         sa.Column("seconds", sa.Double(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint(
@@ -119,6 +120,9 @@ def upgrade() -> None:
         sa.Column("problem", sa.Text(), nullable=True),
         sa.Column("calls", sa.Integer(), nullable=False),
         sa.Column("answered", sa.Integer(), nullable=False),
+        sa.Column("prompt_tokens", sa.Double(), nullable=False),
+        sa.Column("stored_tally", sa.JSON(), nullable=False),
+        sa.Column("budget", sa.Double(), nullable=True),
         sa.Column("busy_with", sa.Text(), nullable=True),
         sa.Column("round_id", sa.Text(), nullable=False),
         sa.Column("round_began_at", sa.DateTime(), nullable=True),
@@ -197,6 +201,16 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_schemes")),
         sa.UniqueConstraint("study_id", "wording", name=op.f("uq_schemes_study_id_wording")),
+    )
+    op.create_table(
+        "shares",
+        sa.Column("round_id", sa.Text(), nullable=False),
+        sa.Column("worker_id", sa.Text(), nullable=False),
+        sa.Column("slots", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["worker_id"], ["workers.id"], name=op.f("fk_shares_worker_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("round_id", "worker_id", name=op.f("pk_shares")),
     )
     op.create_table(
         "asks",

@@ -75,7 +75,8 @@ def test_no_temperature_is_sent_unless_set_and_a_rejected_one_is_reported(make_r
     judges = [llm.judge(), llm.judge(temperature=0.3)]
     run = make_run(items=1, models=judges, k_samples=1).wait()
 
-    assert [job.status for job in run.jobs] == ["done", "failed"]
+    assert [job.status for job in run.jobs] == ["done", "paused"]
+    assert "temperature" in run.jobs[1].problem
     assert {request.body.get("temperature") for request in llm.requests} == {None, 0.3}
 
 

@@ -89,7 +89,8 @@ class Ollama(Chat):
     path: ClassVar = "/api/chat"
 
     stream: Literal[False]
-    truncate: bool = True
+    truncate: Literal[False]
+    shift: bool = True
     think: bool | str = False
     format: dict[str, Any] | None = None
     options: OllamaOptions = OllamaOptions()

@@ -3,9 +3,15 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass as checked_dataclass
 
 from app.config.judges import JudgeSettings
+
+ModelName = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$")]
+TokenCount = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class Finish(StrEnum):
@@ -14,13 +20,17 @@ class Finish(StrEnum):
     REFUSED = "refused"
 
 
-@dataclass(frozen=True, slots=True)
+@checked_dataclass(frozen=True)
 class Completion:
+    """Checked, so that one odd reply cannot spoil the saving of those around it."""
+
     text: str
     finish: Finish
-    served_model: str | None
-    input_tokens: int | None
-    output_tokens: int | None
+    served_model: ModelName | None
+    input_tokens: TokenCount | None
+    output_tokens: TokenCount | None
+    had_schema: bool = True
+    """False if the endpoint rejected structured output, and was asked without it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +43,15 @@ class Request:
     seed: int | None
 
 
+class UnfinishedError(Exception):
+    """The status was 200, but generation failed. Holds the error, never the model's text."""
+
+
 class Provider(ABC):
     title: str
     default_base_url: str
     key_variable: str
+    other_key_variables: tuple[str, ...] = ()
 
     @abstractmethod
     def path(self, judge: JudgeSettings) -> str: ...
@@ -50,6 +65,17 @@ class Provider(ABC):
 
     def headers(self, key: str | None) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def has_cut_the_prompt(self, judge: JudgeSettings, body: Any) -> bool:
+        """Whether a successful reply shows that the model read only part of the prompt."""
+        return False
+
+
+def effort(judge: JudgeSettings) -> str | None:
+    """The level of reasoning that the judge asks for, if it asks for any."""
+    if isinstance(judge.think, bool):
+        return "medium" if judge.think else "none"
+    return judge.think
 
 
 def present(**fields: Any) -> dict[str, Any]:

@@ -21,10 +21,14 @@ class Ollama(Provider):
             messages=[{"role": "user", "content": request.prompt}],
             stream=False,
             truncate=False,  # or a long prompt is cut without a word
+            shift=False,  # or its beginning is dropped to make room for a long reply
             format=request.reply_schema,
             think=judge.think,
             options=present(
-                temperature=judge.temperature, seed=request.seed, num_predict=judge.max_tokens
+                temperature=judge.temperature,
+                seed=request.seed,
+                num_predict=judge.max_tokens,
+                num_ctx=judge.num_ctx,
             ),
         )
 
@@ -36,3 +40,7 @@ class Ollama(Provider):
             body.get("prompt_eval_count"),
             body.get("eval_count"),
         )
+
+    def has_cut_the_prompt(self, judge: JudgeSettings, body: Any) -> bool:
+        # Older servers ignore `truncate`.
+        return bool((body.get("prompt_eval_count") or 0) >= judge.num_ctx)

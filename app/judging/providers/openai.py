@@ -1,11 +1,21 @@
 """OpenAI's chat protocol, which most other servers speak too."""
 
+from dataclasses import replace
 from typing import Any
 
 from app.config.judges import JudgeSettings
-from app.judging.providers.base import Completion, Finish, Provider, Request, present
+from app.judging.providers.base import (
+    Completion,
+    Finish,
+    Provider,
+    Request,
+    UnfinishedError,
+    effort,
+    present,
+)
 
 FINISHES = {"length": Finish.TRUNCATED, "content_filter": Finish.REFUSED}
+OLLAMA_CONTEXT_SIZES = {2**power for power in range(11, 21)}
 
 
 class OpenAI(Provider):
@@ -26,7 +36,7 @@ class OpenAI(Provider):
             messages=[{"role": "user", "content": request.prompt}],
             temperature=judge.temperature,
             seed=request.seed,
-            reasoning_effort={True: "medium", False: "none"}.get(judge.think, judge.think),  # type: ignore[arg-type]
+            reasoning_effort=effort(judge),
             response_format=request.reply_schema
             and {
                 "type": "json_schema",
@@ -37,6 +47,8 @@ class OpenAI(Provider):
 
     def completion(self, body: Any) -> Completion:
         choice = body["choices"][0]
+        if choice.get("error") or choice.get("finish_reason") == "error":
+            raise UnfinishedError(choice.get("error") or "finish_reason: error")
         refusal = choice["message"].get("refusal")
         finish = FINISHES.get(choice.get("finish_reason"), Finish.COMPLETE)
         usage = body.get("usage") or {}
@@ -47,3 +59,32 @@ class OpenAI(Provider):
             usage.get("prompt_tokens"),
             usage.get("completion_tokens"),
         )
+
+    def has_cut_the_prompt(self, judge: JudgeSettings, body: Any) -> bool:
+        # Through this protocol Ollama cannot be told not to cut. A full context gives it away.
+        read = (body.get("usage") or {}).get("prompt_tokens")
+        return body.get("system_fingerprint") == "fp_ollama" and read in OLLAMA_CONTEXT_SIZES
+
+
+class VLLM(OpenAI):
+    title = "vLLM"
+    default_base_url = "http://localhost:8000/v1"
+    key_variable = "VLLM_API_KEY"
+
+
+class HuggingFace(OpenAI):
+    title = "Hugging Face"
+    default_base_url = "https://router.huggingface.co/v1"
+    key_variable = "HF_TOKEN"
+
+
+class OpenRouter(OpenAI):
+    title = "OpenRouter"
+    default_base_url = "https://openrouter.ai/api/v1"
+    key_variable = "OPENROUTER_API_KEY"
+
+    def body(self, request: Request) -> dict[str, Any]:
+        # Otherwise it drops, without a word, whatever the chosen backend lacks. Few take a seed.
+        return super().body(replace(request, seed=None)) | {
+            "provider": {"require_parameters": True}
+        }
