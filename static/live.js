@@ -7,6 +7,9 @@ async function refresh() {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const update = fresh.getElementById(part.id);
+    for (const { id } of part.querySelectorAll("details[id][open]")) {
+      fresh.getElementById(id)?.setAttribute("open", "");
+    }
     // An unchanged part stays, so that it keeps the focus and any selection.
     if (update && !update.isEqualNode(part)) part.replaceWith(update);
   }

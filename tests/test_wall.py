@@ -73,17 +73,14 @@ def test_an_annotator_is_served_the_sample_and_nothing_else(run, sign_in):
     assert exchange(annotator, {"item": outsider, "answered_at": 1, "skipped": True})["refused"]
 
 
-def test_a_labelling_view_that_tries_to_read_a_verdict_fails(run, app, sign_in, database):
-    if not database.is_sqlite:
-        pytest.xfail("Only SQLite restricts the labelling engine")
-
+def test_a_labelling_view_that_tries_to_read_a_verdict_fails(run, app, sign_in):
     @allow(Role.ANNOTATOR)
     def careless_view():
         with current_database().read() as session:
             return str(session.scalars(select(StoredVerdict.verdict)).all())
 
     app.view_functions["labelling.token"] = careless_view
-    with pytest.raises(DatabaseError, match="prohibited"):
+    with pytest.raises(DatabaseError, match=r"prohibited|permission denied"):
         sign_in("annotator").get("/annotate/token")
 
 

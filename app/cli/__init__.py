@@ -9,6 +9,7 @@ from app.cli.init import init
 from app.cli.run import run
 from app.cli.serve import serve
 from app.cli.user import user
+from app.cli.worker import worker
 from app.errors import BlindcalError, InputError
 
 
@@ -21,7 +22,7 @@ class _Commands(click.Group):
             ctx.exit(2 if isinstance(error, InputError) else 1)
 
 
-@click.group(cls=_Commands, commands=[check, init, run, serve, user])
+@click.group(cls=_Commands, commands=[check, init, run, serve, user, worker])
 @click.version_option(package_name="blindcal")
 def main() -> None:
     """Find out whether an LLM judge can be trusted on your data.

@@ -6,7 +6,7 @@ import click
 @click.command()
 @click.argument("config", type=Path)
 def check(config: Path) -> None:
-    """Validate CONFIG and its data, and count the calls. Calls no judge."""
+    """Validate CONFIG and its data, and estimate the calls and their cost. Calls no judge."""
     from app.cli.configs import load_inputs
 
     inputs = load_inputs(config)
@@ -23,7 +23,7 @@ def check(config: Path) -> None:
             f"{scheme.name} ({scheme.annotation_type}): {', '.join(scheme.label_names)}"
             for scheme in settings.schemes
         ],
-        "Judges": [f"{name}: {calls:,} calls" for name, calls in inputs.calls.items()]
+        "Judges": [f"{name}: {estimate}" for name, estimate in inputs.estimates.items()]
         + [f"{name}: {len(judge.replies):,} recorded" for name, judge in inputs.recorded.items()],
         "Sample": [f"{inputs.sample_size:,} of {len(inputs.items):,} items ({how})"],
         "Labels": [f"{len(inputs.labels):,} imported; raters: {len(raters)}"],

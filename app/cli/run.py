@@ -11,7 +11,12 @@ import click
     metavar="DIR",
     help="Where to write the three output files.",
 )
-def run(config: Path, out: Path | None) -> None:
+@click.option(
+    "--without-missing",
+    is_flag=True,
+    help="If calls still fail, go on without them. The report counts them.",
+)
+def run(config: Path, out: Path | None, without_missing: bool) -> None:
     """Run CONFIG without a browser: judge, sample and, given labels, report.
 
     The same config resumes the same run. A changed one starts a new run in the same study.
@@ -27,5 +32,5 @@ def run(config: Path, out: Path | None) -> None:
     services = Services.open(Environment.read())
     run_id = create_run(services, inputs, OPERATOR, out or default_output_dir(inputs))
     del inputs  # a large study's items need not stay in memory while judges work
-    watch_judges(generate(services, run_id, OPERATOR))
+    watch_judges(generate(services, run_id, OPERATOR, without_missing=without_missing))
     show_outcome(conclude(services, run_id, OPERATOR), config)

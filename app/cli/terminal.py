@@ -33,13 +33,19 @@ def watch_judges(updates: Generator[list[JudgeProgress]]) -> None:
         refresh_per_second=2,
     )
     tasks: dict[int, TaskID] = {}
-    with closing(updates), bars:
-        for judges in updates:
-            for judge in judges:
-                job = judge.job
-                if job.id not in tasks:
-                    tasks[job.id] = bars.add_task(job.name, total=job.calls, failed=0)
-                bars.update(tasks[job.id], completed=job.answered, failed=judge.failed)
+    judges: list[JudgeProgress] = []
+    try:
+        with closing(updates), bars:
+            for judges in updates:
+                for judge in judges:
+                    job = judge.job
+                    if job.id not in tasks:
+                        tasks[job.id] = bars.add_task(job.name, total=job.calls, failed=0)
+                    bars.update(tasks[job.id], completed=job.answered, failed=judge.failed)
+    finally:
+        for judge in judges:
+            for line in filter(None, [judge.used, *judge.warnings]):
+                click.echo(f"{judge.job.name}: {line}", err=True)
 
 
 def show_outcome(outcome: Outcome, config: Path) -> None:

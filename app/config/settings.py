@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import PureWindowsPath
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from app.config.judges import JudgeSettings
 from app.schemes import AnyScheme
@@ -168,15 +168,16 @@ class JudgeCalibration(StrictModel):
             named.append(judge)
         return named
 
-    @model_validator(mode="after")
-    def _budget_can_be_kept(self) -> Self:
-        unpriced = [judge.name for judge in self.models if not judge.price]
-        if self.budget and unpriced:
+    @field_validator("budget")
+    @classmethod
+    def _can_be_kept(cls, budget: float | None, info: ValidationInfo) -> float | None:
+        unpriced = [judge.name for judge in info.data.get("models", []) if not judge.price]
+        if budget and unpriced:
             raise ValueError(
                 f"A budget needs a price for every judge, and {', '.join(unpriced)} has none. "
                 "For a free model, give 0."
             )
-        return self
+        return budget
 
     @model_validator(mode="after")
     def _verdicts_can_stratify(self) -> Self:

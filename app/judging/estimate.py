@@ -1,5 +1,6 @@
 """What calls will take, before they are made."""
 
+import math
 from dataclasses import dataclass
 
 from app.config.judges import JudgeSettings
@@ -18,6 +19,11 @@ class Estimate:
     cost: float | None
     """None where the judge has no price."""
 
+    def __str__(self) -> str:
+        tokens = f"{_rounded(self.input_tokens)} tokens in and {_rounded(self.output_tokens)} out"
+        cost = "" if self.cost is None else f", costing {money(self.cost)}"
+        return f"{self.calls:,} call{'s' * (self.calls != 1)}, roughly {tokens}{cost}"
+
 
 def estimate(
     judge: JudgeSettings, calls: int, prompt_tokens: float, so_far: Tally | None = None
@@ -33,5 +39,10 @@ def estimate(
 
 
 def money(amount: float) -> str:
-    """Prices name no currency, so neither does this."""
-    return "under 0.01" if 0 < amount < 0.005 else f"{amount:,.2f}"
+    """Prices name no currency, so neither does this. A small amount keeps two digits."""
+    decimals = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.01 else 2
+    return f"{amount:,.{decimals}f}"
+
+
+def _rounded(tokens: int) -> str:
+    return f"{round(tokens, 2 - len(str(tokens))):,}"

@@ -65,3 +65,16 @@ class Heartbeat:
             if other.host == self._host and is_gone
             else SILENT_BEATS
         )
+
+
+def is_beating_here(database: Database) -> bool:
+    """Whether a worker on this machine beats within a few beats' time."""
+
+    def beats() -> set[tuple[str, int]]:
+        leases = select(WorkerLease.id, WorkerLease.beats).filter_by(host=socket.gethostname())
+        with database.read() as session:
+            return {(worker_id, count) for worker_id, count in session.execute(leases)}
+
+    before = beats()
+    time.sleep(4 * BEAT_SECONDS)
+    return bool(beats() - before)

@@ -18,6 +18,13 @@ def run_caveats(evidence: Evidence) -> Iterator[str]:
             yield f"The run went on without {counted(judge.missing_calls, 'call')} to {judge.name}."
         if len(served := judge.provenance.get("served_models", ())) > 1:
             yield f"The model behind {judge.name} changed during the run: {', '.join(served)}."
+        if unconstrained := judge.provenance.get("replies_without_schema"):
+            yield (
+                f"The server of {judge.name} rejected structured output, so "
+                f"{counted(unconstrained, 'call')} went without it."
+            )
+    for name in evidence.dropped_judges:
+        yield f"{name} was dropped from the run before labelling, and is not reported."
 
 
 def question_caveats(question: Question) -> Iterator[str]:

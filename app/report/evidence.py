@@ -85,3 +85,4 @@ class Evidence:
     """By scheme name, then the key of a sampled item; the earliest rater comes first."""
     judges: list[JudgeFacts]
     exposures: list[ExposureFacts] = field(default_factory=list)
+    dropped_judges: list[str] = field(default_factory=list)

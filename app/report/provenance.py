@@ -50,6 +50,7 @@ def describe_run(evidence: Evidence) -> dict[str, Any]:
             }
             for judge in evidence.judges
         },
+        "dropped_judges": evidence.dropped_judges,
         "exposures": [
             vars(seen) | {"first_at": seen.first_at.isoformat(timespec="seconds")}
             for seen in evidence.exposures

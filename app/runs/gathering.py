@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.db.base import now
-from app.judging.jobs import jobs_of
+from app.judging.jobs import dropped_jobs_of, jobs_of
 from app.judging.models import Job
 from app.judging.usage import usage_of
 from app.judging.verdicts import texts_of, verdicts_of
@@ -51,6 +51,7 @@ def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
         answers=_answers(session, run, items),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
         exposures=exposures_in(session, run.study_id),
+        dropped_judges=[job.name for job in dropped_jobs_of(session, run.id)],
     )
 
 

@@ -5,15 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 
 from app.config.settings import JudgeCalibration, Settings
 from app.errors import InputError
 from app.files.tables import Table, read_table
+from app.judging.estimate import Estimate, estimate, money
+from app.judging.judge import live_judges
 from app.judging.prompts import unknown_placeholders
 from app.judging.recorded import RecordedJudge, read_recorded
+from app.judging.tally import rough_tokens
 from app.labelling.importing import ImportedLabel, read_labels
 from app.sampling.design import shuffled
 from app.studies.reading import ItemRecord, read_items
+
+ITEMS_FOR_ESTIMATE = 500
 
 
 @dataclass(frozen=True)
@@ -48,13 +54,39 @@ class Inputs:
         """By judge, before any stored reply is reused."""
         return self._calls(self.judged_count)
 
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """By judge, from the prompts of items spread through the data."""
+        some = self.items[:: math.ceil(len(self.items) / ITEMS_FOR_ESTIMATE)]
+        estimates = {}
+        for judge in live_judges(self.settings):
+            prompts = [
+                judge.question(scheme, item.content, order, judge.references(item.fields)).prompt
+                for item in some
+                for scheme in self.settings.schemes
+                for order in scheme.orders
+            ]
+            name, tokens = judge.settings.name, fmean(map(rough_tokens, prompts))
+            estimates[name] = estimate(judge.settings, self.calls[name], tokens)
+        return estimates
+
     @property
     def calls_if_sample_only(self) -> dict[str, int]:
         return self._calls(self.sample_size)
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.settings.warnings, *self._unknown_placeholders(), *self._unreadable_files()]
+        doubts = [*self._unknown_placeholders(), *self._unreadable_files(), *self._small_budget()]
+        return self.settings.warnings + doubts
+
+    def _small_budget(self) -> Iterator[str]:
+        if budget := self.settings.judge_calibration.budget:
+            cost = sum(each.cost or 0 for each in self.estimates.values())
+            if cost > budget:
+                yield (
+                    f"The calls may cost about {money(cost)}, and the budget is {money(budget)}. "
+                    "Unless stored replies make up for it, the run will pause before its end."
+                )
 
     def _unknown_placeholders(self) -> Iterator[str]:
         calibration = self.settings.judge_calibration

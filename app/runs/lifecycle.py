@@ -24,8 +24,10 @@ log = logging.getLogger(__name__)
 
 
 def start(services: Services, run_id: int, actor: str) -> None:
+    """Start the run or, if it is held up, resume it."""
     with services.database.write() as session:
-        if move(session, run_id, Move.START, actor):
+        move(session, run_id, Move.START, actor)
+        if session.get_one(Run, run_id).phase == Phase.GENERATING:
             controls.release(session, run_id)
     advance(services, run_id)
 

@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 
 from app.accounts.membership import open_to
 from app.accounts.models import User
-from app.judging.models import Status
+from app.judging.jobs import dropped_jobs_of
+from app.judging.models import AT_WORK, HELD_UP, Job
 from app.judging.progress import JudgeProgress, judge_progress
 from app.labelling.progress import Progress
 from app.labelling.queue import open_ticket
@@ -21,6 +22,7 @@ from app.studies.models import Study
 class Standing:
     run: Run
     judges: list[JudgeProgress]
+    dropped: list[Job]
     labelling: Progress
     holds_queue: bool
     """False once another run of the study has taken over its annotators."""
@@ -32,14 +34,25 @@ class Standing:
         return sum(judge.job.owed for judge in self.judges)
 
     @property
-    def has_failed(self) -> bool:
-        return any(judge.job.status == Status.FAILED for judge in self.judges)
+    def held_up(self) -> list[JudgeProgress]:
+        return [judge for judge in self.judges if judge.is_held_up]
+
+    @property
+    def is_calling(self) -> bool:
+        return any(judge.job.status in AT_WORK for judge in self.judges)
+
+    @property
+    def spent(self) -> float | None:
+        """None where no judge has a price."""
+        costs = [job.spent for job in (*(judge.job for judge in self.judges), *self.dropped)]
+        return None if set(costs) <= {None} else sum(filter(None, costs))
 
 
 def standing(session: Session, run: Run) -> Standing:
     return Standing(
         run,
         judge_progress(session, run.id),
+        dropped_jobs_of(session, run.id),
         labelling_progress(session, run),
         open_ticket(session, run.study_id) == run.id,
         list(session.scalars(select(Report).filter_by(run_id=run.id).order_by(Report.id.desc()))),
@@ -60,3 +73,7 @@ def latest_report_ids(session: Session, user: User) -> dict[int, int]:
     """By run id, with the newest report of all last."""
     reports = select(Report.run_id, Report.id).where(open_to(user, Report.study_id))
     return dict(session.execute(reports.order_by(Report.id)).all())
+
+
+def held_up_run_ids(session: Session) -> set[int]:
+    return set(session.scalars(select(Job.run_id).where(Job.status.in_(HELD_UP))))

@@ -14,7 +14,7 @@ from app.db.base import get_or_create
 from app.digest import digest
 from app.judging import controls
 from app.judging.judge import Judge, live_judges
-from app.judging.keyring import environment_key
+from app.judging.keyring import Keyring, environment_key
 from app.judging.planning import Plan
 from app.judging.providers import PROVIDERS
 from app.labelling.importing import store_labels
@@ -60,6 +60,12 @@ def adjust(session: Session, run: Run, settings: Settings) -> None:
         controls.adjust(session, run.id, live_judges(settings), settings.judge_calibration.budget)
 
 
+def with_sealed_keys(settings: Settings, keyring: Keyring) -> Settings:
+    calibration = settings.judge_calibration
+    sealed = calibration.model_copy(update={"models": list(map(keyring.seal, calibration.models))})
+    return settings.model_copy(update={"judge_calibration": sealed})
+
+
 def portable_yaml(settings: Settings) -> str:
     """A config to keep beside the data files. It names a variable in place of each key."""
     data = settings.model_dump(mode="json", exclude_defaults=True)
@@ -77,16 +83,14 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
         with (inputs.folder / name).open("rb") as file:
             return services.files.keep(file, name)
 
-    data, judges = inputs.settings.to_json(), inputs.settings.judge_calibration.models
+    data = inputs.settings.to_json()
     if inputs.folder != services.files.folder:
         _rename_files(data, keep)
         # The workers that make the calls may lack this command's environment.
-        judges = [
-            judge.model_copy(update={"api_key": judge.api_key or environment_key(judge)})
-            for judge in judges
-        ]
-    data["judge_calibration"]["models"] = [services.keyring.seal(judge) for judge in judges]
-    return Settings.model_validate(data)
+        given = inputs.settings.judge_calibration.models
+        for stored, judge in zip(data["judge_calibration"]["models"], given, strict=True):
+            stored["api_key"] = judge.api_key or environment_key(judge)
+    return with_sealed_keys(Settings.model_validate(data), services.keyring)
 
 
 def _rename_files(data: dict[str, Any], rename: Callable[[str], str]) -> None:

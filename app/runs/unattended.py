@@ -3,11 +3,13 @@
 import time
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from app.db.database import patiently
 from app.errors import BlindcalError, listing
-from app.judging.models import Status
+from app.judging.models import AT_WORK
 from app.judging.progress import JudgeProgress, judge_progress
 from app.labelling.progress import Progress
 from app.runs import lifecycle
@@ -17,6 +19,10 @@ from app.runs.services import Services
 from app.runs.worker import Worker
 
 POLL_SECONDS = 0.2
+STILL_OWED = (
+    "Some calls are still owed. Every reply is kept: run the same command to go on, "
+    "or add --without-missing to go on without them."
+)
 
 
 @dataclass(frozen=True)
@@ -27,10 +33,11 @@ class Outcome:
     folder: Path
 
 
-def generate(services: Services, run_id: int, actor: str) -> Generator[list[JudgeProgress]]:
+def generate(
+    services: Services, run_id: int, actor: str, *, without_missing: bool = False
+) -> Generator[list[JudgeProgress]]:
     """Start or resume the run's calls, and yield their progress until they end."""
     lifecycle.start(services, run_id, actor)
-    lifecycle.resume(services, run_id, actor)
     phase, judges = _standing(services, run_id)
     if phase != Phase.GENERATING:
         return
@@ -38,10 +45,15 @@ def generate(services: Services, run_id: int, actor: str) -> Generator[list[Judg
         while phase == Phase.GENERATING:
             if not worker.is_alive:
                 raise BlindcalError("The worker stopped. Run the same command to carry on.")
-            _stop_if_stuck(judges)
+            if problems := _problems_if_stuck(judges):
+                if not without_missing:
+                    raise BlindcalError(str(listing(STILL_OWED, problems)))
+                lifecycle.go_on_without_missing(services, run_id, actor)
             time.sleep(POLL_SECONDS)
-            phase, judges = _standing(services, run_id)
+            phase, judges = patiently(partial(_standing, services, run_id))
             yield judges
+    if phase == Phase.SETUP:
+        raise BlindcalError("An admin cancelled the run. Every reply is kept.")
 
 
 def conclude(services: Services, run_id: int, actor: str) -> Outcome:
@@ -67,14 +79,11 @@ def _standing(services: Services, run_id: int) -> tuple[str, list[JudgeProgress]
         return session.get_one(Run, run_id).phase, judge_progress(session, run_id)
 
 
-def _stop_if_stuck(judges: list[JudgeProgress]) -> None:
-    if any(judge.job.status == Status.WAITING or judge.job.busy_with for judge in judges):
-        return
-    problems = [
-        " ".join([f"{judge.job.name}: {judge.job.problem}", *judge.causes])
+def _problems_if_stuck(judges: list[JudgeProgress]) -> list[str]:
+    if any(judge.job.status in AT_WORK or judge.job.busy_with for judge in judges):
+        return []
+    return [
+        " ".join([f"{judge.job.name}: {judge.job.problem or 'An admin paused it.'}", *judge.causes])
         for judge in judges
-        if judge.job.status == Status.FAILED
+        if judge.is_held_up
     ]
-    if problems:
-        heading = "Some calls are still owed. Every reply is kept; run the same command to go on."
-        raise BlindcalError(str(listing(heading, problems)))

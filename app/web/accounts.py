@@ -7,6 +7,7 @@ from flask import Blueprint, abort, redirect, render_template, request, session,
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_user
 from sqlalchemy import select
+from sqlalchemy.orm import defer
 
 from app.accounts import invitations
 from app.accounts.access import public
@@ -24,7 +25,9 @@ LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 def load_user(session_token: str) -> User | None:
     with current_database().read() as db:
-        return db.scalar(select(User).filter_by(session_token=session_token))
+        # Labelling requests may not read the hash.
+        users = select(User).options(defer(User.password_hash))
+        return db.scalar(users.filter_by(session_token=session_token))
 
 
 def ask_to_sign_in() -> ResponseReturnValue:

@@ -13,7 +13,7 @@ from app.files.tables import MAX_FILE_BYTES
 from app.labelling import views as labelling
 from app.labelling.wall import restricted
 from app.runs.services import Services
-from app.web import accounts, people, reports, runs
+from app.web import accounts, limits, people, reports, runs
 from app.web.errors import register_error_pages
 from app.web.navigation import NAVIGATION
 from app.web.wizard import views as wizard
@@ -56,7 +56,7 @@ def create_app(services: Services) -> Flask:
     _guard_requests(app, services)
     register_error_pages(app)
     app.add_url_rule("/healthz", view_func=healthz)
-    for views in (accounts, people, wizard, runs, reports, labelling):
+    for views in (accounts, people, wizard, runs, limits, reports, labelling):
         app.register_blueprint(views.blueprint)
     return app
 

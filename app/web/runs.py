@@ -1,5 +1,8 @@
 """The list of studies, and the page of one run."""
 
+from collections.abc import Callable
+from functools import partial
+
 from flask import Blueprint, Response, abort, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
@@ -7,9 +10,10 @@ from app.accounts.access import allow, signed_in_user
 from app.accounts.models import Role
 from app.db.current import current_database
 from app.errors import BlindcalError
+from app.judging.estimate import money
 from app.runs import lifecycle
 from app.runs.models import Phase, Run
-from app.runs.overview import Standing, latest_report_ids, runs_by_study, standing
+from app.runs.overview import Standing, held_up_run_ids, latest_report_ids, runs_by_study, standing
 from app.runs.reporting import make_report, output_folder
 from app.runs.setup import portable_yaml
 from app.web.context import services
@@ -23,6 +27,22 @@ PHASE_TITLES = {
     Phase.REPORT: "Report",
     Phase.COMPLETED: "Completed",
 }
+JUDGE_ACTIONS: dict[str, Callable[..., None]] = {
+    "pause": lifecycle.pause,
+    "resume": lifecycle.resume,
+    "drop": lifecycle.drop,
+}
+ACTIONS: dict[str, Callable[..., None]] = {
+    "start": lifecycle.start,
+    "pause": lifecycle.pause,
+    "resume": lifecycle.resume,
+    "cancel": lifecycle.cancel,
+    "proceed": lifecycle.go_on_without_missing,
+    "reopen": lifecycle.open_labelling,
+    "finish": lifecycle.finish,
+}
+
+blueprint.add_app_template_filter(money)
 
 
 @blueprint.get("/")
@@ -33,8 +53,9 @@ def home() -> ResponseReturnValue:
         return redirect("/annotate")
     with current_database().read() as session:
         studies, reports = runs_by_study(session, user), latest_report_ids(session, user)
+        held_up = held_up_run_ids(session)
     return render_template(
-        "web/runs/home.html", studies=studies, reports=reports, phases=PHASE_TITLES
+        "web/runs/home.html", studies=studies, reports=reports, held_up=held_up, phases=PHASE_TITLES
     )
 
 
@@ -55,17 +76,16 @@ def config(run_id: int) -> Response:
     )
 
 
-@blueprint.post("/runs/<int:run_id>/<any(start, resume, reopen, finish):action>")
+@blueprint.post(f"/runs/<int:run_id>/<any({', '.join(ACTIONS)}):action>")
 @allow(Role.ADMIN)
 def act(run_id: int, action: str) -> ResponseReturnValue:
-    actions = {
-        "start": lifecycle.start,
-        "resume": lifecycle.resume,
-        "reopen": lifecycle.open_labelling,
-        "finish": lifecycle.finish,
-    }
-    actions[action](services(), _run(run_id).id, signed_in_user().name)
-    return redirect(url_for(".show", run_id=run_id))
+    return _perform(ACTIONS[action], run_id)
+
+
+@blueprint.post(f"/runs/<int:run_id>/judges/<int:job_id>/<any({', '.join(JUDGE_ACTIONS)}):action>")
+@allow(Role.ADMIN)
+def act_on_judge(run_id: int, job_id: int, action: str) -> ResponseReturnValue:
+    return _perform(partial(JUDGE_ACTIONS[action], job_id=job_id), run_id)
 
 
 @blueprint.post("/runs/<int:run_id>/<any(report, close):action>")
@@ -84,6 +104,14 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(round(seconds), 1)} s"
     return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def _perform(action: Callable[..., None], run_id: int) -> ResponseReturnValue:
+    try:
+        action(services(), _run(run_id).id, signed_in_user().name)
+    except BlindcalError as error:
+        flash(str(error), "error")
+    return redirect(url_for(".show", run_id=run_id))
 
 
 def _run(run_id: int) -> Run:

@@ -4,8 +4,8 @@ from itertools import cycle
 import pytest
 from sqlalchemy import select
 
-from app.judging import caller
 from app.judging.models import Reply as StoredReply
+from tests.support.dialects import DIALECTS
 from tests.support.llm import Reply
 from tests.support.runs import right_answer
 
@@ -14,12 +14,7 @@ pytestmark = pytest.mark.usefixtures("worker")
 YES_NO = [{"annotation_type": "radio", "name": "ok", "labels": ["yes", "no"]}]
 
 
-@pytest.fixture(autouse=True)
-def quick_retries(monkeypatch):
-    monkeypatch.setattr(caller, "FIRST_WAIT_SECONDS", 0.001)
-
-
-@pytest.mark.parametrize("endpoint_type", ["openai", "ollama"])
+@pytest.mark.parametrize("endpoint_type", DIALECTS)
 def test_each_item_gets_k_separate_concurrent_calls(make_run, llm, endpoint_type):
     llm.answer = lambda request: Reply(right_answer(request), delay=0.05)
     run = make_run(models=[llm.judge(endpoint_type, max_concurrency=4)], k_samples=3).wait()

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from app.errors import InputError
+from tests.support.dialects import DIALECTS
 from tests.support.llm import Reply
 from tests.support.studies import SCHEME
 
@@ -57,7 +58,7 @@ def test_a_pairwise_question_needs_its_answers(make_run):
         make_run(annotation_schemes=PAIRS["annotation_schemes"])
 
 
-@pytest.mark.parametrize("endpoint_type", ["openai", "ollama"])
+@pytest.mark.parametrize("endpoint_type", DIALECTS)
 def test_each_question_has_its_own_call_and_reply_schema(make_run, llm, endpoint_type):
     schemes = [
         {"annotation_type": "likert", "name": "stars", "description": "Stars?"},

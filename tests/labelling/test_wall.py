@@ -1,10 +1,15 @@
+import re
+import secrets
 from contextlib import closing
 
+import psycopg
 import pytest
-from sqlalchemy import inspect, select, text
+from sqlalchemy import inspect, make_url, text
 from sqlalchemy.exc import DatabaseError
 
-from app.accounts.models import User
+from app.db.database import Database
+from app.db.migrate import migrate
+from app.errors import BlindcalError
 from app.labelling.wall import restricted
 
 OWN = {"labels", "label_imports", "queues", "seats"}
@@ -13,8 +18,6 @@ SHOWN = OWN | {"studies", "items", "schemes", "users", "memberships"}
 
 @pytest.fixture
 def walled(database):
-    if not database.is_sqlite:
-        pytest.skip("The authorizer is SQLite's form of the wall.")
     with closing(restricted(database)) as walled:
         yield walled
 
@@ -24,13 +27,13 @@ def refuses(walled, statement):
         with walled.write() as session:
             session.execute(text(statement))
     except DatabaseError as error:
-        return "not authorized" in str(error) or "prohibited" in str(error)
+        return bool(re.search("not authorized|prohibited|permission denied", str(error)))
     return False
 
 
 @pytest.mark.parametrize(
     "query",
-    ["SELECT * FROM {}", "SELECT count(*) FROM {}", "SELECT 1 WHERE EXISTS (SELECT 1 FROM {})"],
+    ["SELECT count(*) FROM {}", "SELECT 1 WHERE EXISTS (SELECT 1 FROM {})"],
 )
 def test_labelling_can_read_its_short_list_of_tables_and_no_other(walled, database, query):
     tables = set(inspect(database.engine).get_table_names())
@@ -46,15 +49,32 @@ def test_labelling_can_read_its_short_list_of_tables_and_no_other(walled, databa
         "UPDATE users SET role = 'admin'",
         "DELETE FROM items",
         "CREATE TABLE scratch (a)",
-        "ATTACH ':memory:' AS other",
-        "PRAGMA table_info(dataset_items)",
+        "SELECT password_hash FROM users",
+        "SELECT * FROM users",
+        "SELECT * FROM replies",
     ],
 )
 def test_labelling_cannot_change_a_label_or_what_is_not_its_own(walled, statement):
     assert refuses(walled, statement)
 
 
-def test_labelling_cannot_see_a_password_hash(walled, add_user):
-    assert add_user("admin").password_hash
-    with walled.read() as session:
-        assert session.scalars(select(User)).one().password_hash is None
+def test_labelling_cannot_go_round_the_list(walled):
+    on_sqlite = ["ATTACH ':memory:' AS other", "PRAGMA table_info(dataset_items)"]
+    on_postgresql = ["SELECT pg_read_file('PG_VERSION')", "TRUNCATE labels"]
+    assert all(refuses(walled, each) for each in (on_sqlite if walled.is_sqlite else on_postgresql))
+
+
+def test_an_owner_who_may_not_create_the_role_is_told_what_to_ask_for(postgres_url):
+    owner, url = f"owner_{secrets.token_hex(4)}", make_url(postgres_url)
+    as_owner = url.set(username=owner, password="owner").render_as_string(False)
+    with psycopg.connect(postgres_url, autocommit=True) as administrator:
+        administrator.execute(f"CREATE ROLE {owner} LOGIN PASSWORD 'owner'")
+        administrator.execute(f"ALTER DATABASE {url.database} OWNER TO {owner}")
+        with closing(Database(as_owner)) as database:
+            migrate(database)
+            with pytest.raises(BlindcalError, match="administrator run: ") as refusal:
+                restricted(database)
+            administrator.execute(str(refusal.value).partition("run: ")[2])
+            with closing(restricted(database)) as walled:
+                assert refuses(walled, "SELECT * FROM verdicts")
+                assert not refuses(walled, "SELECT * FROM labels")

@@ -62,7 +62,7 @@ class ScriptedLLM(ThreadingHTTPServer):
         self.rejected = []
         self.crashes = []
         self.peak_concurrency = 0
-        self._in_flight = 0
+        self.in_flight = 0
         self._lock = threading.Lock()
         self._stopping = threading.Event()
 
@@ -91,6 +91,8 @@ class ScriptedLLM(ThreadingHTTPServer):
         dialect = next((known for known in DIALECTS.values() if known.path == path), None)
         if dialect is None:
             return Reply(status=404), "404 page not found"
+        if any(headers[name] != value for name, value in dialect.required_headers.items()):
+            return Reply(status=400), dialect.failure(f"Send {dialect.required_headers}")
         try:
             chat = dialect.model_validate_json(content)
         except ValidationError as error:
@@ -113,13 +115,13 @@ class ScriptedLLM(ThreadingHTTPServer):
                 len(self.requests), path, headers, body, chat.model, chat.prompt, chat.answer_schema
             )
             self.requests.append(request)
-            self._in_flight += 1
-            self.peak_concurrency = max(self.peak_concurrency, self._in_flight)
+            self.in_flight += 1
+            self.peak_concurrency = max(self.peak_concurrency, self.in_flight)
         try:
             yield request
         finally:
             with self._lock:
-                self._in_flight -= 1
+                self.in_flight -= 1
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -7,6 +7,7 @@ import pytest
 from app.config.loading import load_config
 from app.judging.jobs import jobs_of
 from app.judging.models import Status
+from app.judging.progress import judge_progress
 from app.judging.verdicts import verdicts_of
 from app.runs import lifecycle
 from app.runs.inputs import read_inputs
@@ -35,6 +36,10 @@ class RunHandle:
     @property
     def jobs(self):
         return self.read(lambda session: jobs_of(session, self.id))
+
+    @property
+    def progress(self):
+        return self.read(lambda session: judge_progress(session, self.id))
 
     @property
     def item_ids(self):

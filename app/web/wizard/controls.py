@@ -122,6 +122,15 @@ class Secret(Control):
             self.write(document, sent[-1])
 
 
+class PartOfOptional(Control):
+    """One field of a group that is either given or left out as a whole."""
+
+    def write(self, document: Document, typed: str) -> None:
+        super().write(document, typed)
+        if not get(document, self.parent):
+            put(document, self.parent, None)
+
+
 class LabelList(Paragraph):
     """A label a line, as `name` or `name: meaning`. One line with commas is a list too."""
 

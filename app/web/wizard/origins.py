@@ -10,7 +10,8 @@ from app.config.settings import Settings
 from app.errors import InputError
 from app.runs.services import Services
 from app.web.wizard.document import CALIBRATION, Document, forget, get, put
-from app.web.wizard.steps.judges import MODELS, NEW_JUDGE
+from app.web.wizard.limits import MODELS
+from app.web.wizard.steps.judges import NEW_JUDGE
 from app.web.wizard.steps.questions import FIRST_QUESTION
 from app.web.wizard.uploads import ITEMS, LABELS, RECORDED
 

@@ -15,13 +15,22 @@ from app.judging.judge import live_judges
 from app.judging.probe import probe
 from app.judging.prompts import DEFAULT_PROMPT
 from app.judging.providers import PROVIDERS
-from app.web.wizard.controls import Choice, Control, Paragraph, Secret, Several, Switch, bind
+from app.web.wizard.controls import (
+    Choice,
+    Control,
+    Paragraph,
+    Redrawing,
+    Secret,
+    Several,
+    Switch,
+    bind,
+)
 from app.web.wizard.document import CALIBRATION, Document, get, problems_in, put
+from app.web.wizard.limits import BUDGET, MODELS, limits_of
 from app.web.wizard.steps.base import ListStep, Section
 from app.web.wizard.steps.data import DataStep
 from app.web.wizard.uploads import RECORDED, FileList
 
-MODELS = (*CALIBRATION, "models")
 NEW_JUDGE = {"endpoint_type": "openai"}
 
 # A test's result waits for the next page in the session cookie, which holds 4 kB.
@@ -33,8 +42,6 @@ TUNING = (
     Control("temperature", "Temperature", "Empty: the endpoint's own."),
     Control("max_tokens", "Longest reply, in tokens", "Empty: the default."),
     Choice("think", "Thinking", options={"": "Default", "false": "Off", "true": "On"} | EFFORTS),
-    Control("max_concurrency", "Calls at once"),
-    Control("timeout", "Time-out, in seconds"),
     Switch("explain", "Ask for a reason before the label"),
     Switch("abstain", "Let it say that it cannot tell"),
     Switch("structured_output", "Have the endpoint enforce JSON"),
@@ -82,8 +89,15 @@ class JudgesStep(ListStep):
     def shared(self) -> list[Control]:
         return bind(JudgeCalibration, CALIBRATION, *SHARED)
 
+    def limits(self, number: int) -> list[Control]:
+        return limits_of(self.rows[number], (*MODELS, number))
+
+    def budget(self) -> list[Control]:
+        return BUDGET
+
     def controls(self) -> list[Control]:
-        return super().controls() + self.shared()
+        limits = [control for number in range(len(self.rows)) for control in self.limits(number)]
+        return super().controls() + limits + self.shared() + BUDGET
 
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
         earlier_keys = [(row, row.get("api_key")) for row in self.rows]
@@ -169,7 +183,7 @@ class JudgesStep(ListStep):
         else:
             key_hint = "Stored encrypted. A local server rarely needs one."
         main = (
-            Choice("endpoint_type", "Endpoint", options=titles),
+            Redrawing("endpoint_type", "Endpoint", options=titles),
             Control("model", "Model", "As the endpoint names it."),
             Control("base_url", "Address", f"Empty: {provider.default_base_url}"),
             Secret("api_key", "API key", key_hint),

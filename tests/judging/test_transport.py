@@ -1,0 +1,53 @@
+import socket
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+from app.judging.faults import CallError, Remedy
+from tests.support.llm import Reply, ScriptedLLM
+
+
+@pytest.fixture
+def network(monkeypatch):
+    """No socket is opened and no name is looked up. `sent` holds what would have gone out."""
+    stub = SimpleNamespace(sent=[], resolved="192.0.2.1", peer="192.0.2.1")
+
+    def handle(_transport, request):
+        stream = SimpleNamespace(get_extra_info=lambda name: (stub.peer, 80), close=lambda: None)
+        request.extensions["trace"]("connection.connect_tcp.complete", {"return_value": stream})
+        stub.sent.append(request)
+        return httpx.Response(200, json={"choices": [{"message": {"content": "positive"}}]})
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", handle)
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: [(0, 0, 0, "", (stub.resolved, 0))])
+    return stub
+
+
+def test_an_ordinary_address_is_called(ask, network):
+    assert ask(base_url="http://judge.invalid").text == "positive"
+    assert len(network.sent) == 1
+
+
+@pytest.mark.parametrize("when", ["resolved", "peer"])
+@pytest.mark.parametrize("address", ["169.254.0.7", "fe80::1%eth0", "::ffff:169.254.0.7"])
+def test_a_link_local_address_is_refused_before_anything_is_sent(ask, network, when, address):
+    setattr(network, when, address)
+    with pytest.raises(CallError, match="link-local") as raised:
+        ask(base_url="http://judge.invalid")
+    assert (raised.value.remedy, network.sent) == (Remedy.PAUSE_JUDGE, [])
+
+
+def test_a_redirect_is_not_followed(ask, llm):
+    with ScriptedLLM() as other:
+        moved = {"Location": f"{other.base_url()}/chat/completions"}
+        llm.answer = lambda request: Reply(status=307, headers=moved)
+        with pytest.raises(CallError, match="Redirects are not followed"):
+            ask(key="sk-test")
+    assert not other.requests
+
+
+def test_an_oversized_reply_is_refused(ask, llm):
+    llm.answer = lambda request: "a" * 5 * 2**20
+    with pytest.raises(CallError, match="limit of 4 MB"):
+        ask()
