@@ -8,6 +8,7 @@ pytest_plugins = [
     "tests.support.runs",
     "tests.support.llm",
     "tests.support.commands",
+    "tests.support.postgres",
     "tests.support.ollama",
     "tests.support.web",
     "tests.support.browser",

@@ -85,3 +85,13 @@ def test_user_add_prints_a_working_link_last(blindcal, client):
     link = blindcal("user", "add", "second", "--role", "annotator").stdout.splitlines()[-1]
     assert client.get(link.removeprefix("http://127.0.0.1:8000")).status_code == 200
     assert blindcal("user", "add", "third", "--role", "admin", "--study", "None").returncode == 2
+
+
+def test_it_can_go_on_without_a_call_that_cannot_succeed(blindcal, write_config, llm):
+    too_long = Reply("This model's maximum context length is 8 tokens.", status=400)
+    llm.answer = lambda request: too_long if "Order 0 " in request.prompt else right_answer(request)
+    config = write_config(models=[llm.judge()], k_samples=1, labels=label_rows())
+    assert blindcal("run", config).returncode == 1
+    assert blindcal("run", config, "--without-missing").returncode == 0
+    report = (config.parent / "judge_calibration_output" / "report.html").read_text()
+    assert "went on without 1 call to scripted" in report

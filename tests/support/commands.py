@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.processes import Server, free_port
+from tests.support.processes import Server, free_port, wait_until
 
 BLINDCAL = Path(sysconfig.get_path("scripts")) / "blindcal"
 
@@ -51,3 +51,20 @@ def serve(environment, tmp_path):
     yield start
     for server in servers:
         server.kill()
+
+
+@pytest.fixture
+def start_workers(environment, tmp_path):
+    """`start_workers(count)`: that many `blindcal worker` processes, each with `.kill()`."""
+    workers = []
+
+    def start(count):
+        for _ in range(count):
+            log = tmp_path / f"worker-{len(workers)}.log"
+            workers.append(Server([BLINDCAL, "worker"], None, log, cwd=tmp_path))
+        wait_until(lambda: all("Waiting" in worker.output for worker in workers))
+        return workers[-count:]
+
+    yield start
+    for worker in workers:
+        worker.kill()

@@ -47,7 +47,9 @@ def environment(request, tmp_path, monkeypatch):
         if name.startswith("BLINDCAL_") and not name.startswith("BLINDCAL_TEST_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BLINDCAL_DATA_DIR", str(tmp_path / "blindcal-data"))
-    if request.config.getoption("--database") == "postgresql":
+    if "cluster" in request.fixturenames:
+        monkeypatch.setenv("BLINDCAL_DATABASE_URL", request.getfixturevalue("cluster").url)
+    elif request.config.getoption("--database") == "postgresql":
         monkeypatch.setenv("BLINDCAL_DATABASE_URL", request.getfixturevalue("postgres_url"))
     if "live_server" in request.fixturenames:
         host, port = request.getfixturevalue("listener").getsockname()
