@@ -4,6 +4,7 @@ python benchmarks/callers.py blindcal|httpx|potato URL CALLS
 """
 
 import json
+import logging
 import os
 import resource
 import sys
@@ -91,6 +92,7 @@ def with_potato(url, calls, folder):
     from potato.judge_calibration.config import parse_judge_calibration_config
     from potato.judge_calibration.storage import ResultStore
 
+    logging.disable(logging.INFO)
     generation._MAX_WORKERS = IN_FLIGHT  # it has no setting for this
     judge = {"endpoint_type": "openai", "model": "mock", "base_url": url, "api_key": "none"}
     settings = {"enabled": True, "prompt": "Judge it.", "models": [judge], "k_samples": K}

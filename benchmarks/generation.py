@@ -32,7 +32,8 @@ class Result:
     megabytes: float
 
     def __str__(self):
-        return f"{self.rate:,.0f} | {self.of_ideal:.1%} | {self.cpu_ms:.2f} ms | {self.megabytes:,.0f} MB"
+        cost = f"{self.cpu_ms:.2f} ms | {self.megabytes:,.0f} MB"
+        return f"{self.rate:,.0f} | {self.of_ideal:.1%} | {cost}"
 
 
 def measure(python, caller, server, calls, least, most):

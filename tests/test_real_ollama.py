@@ -39,3 +39,11 @@ def test_a_real_judge_labels_easy_items_through_both_adapters(
         assert (accuracy["value"], accuracy["n"]) == (1, 2)
     assert ollama.output.count('"/api/chat"') == 4
     assert ollama.output.count('"/v1/chat/completions"') == 4
+
+
+def test_a_prompt_that_does_not_fit_fails_and_is_not_cut(ollama, blindcal, write_config):
+    judge = {"endpoint_type": "ollama", "model": MODEL, "base_url": ollama.url, "num_ctx": 256}
+    items = [{"id": "long", "text": "Some words. " * 400}]
+    result = blindcal("run", write_config(items=items, k_samples=1, models=[judge]))
+    assert result.returncode == 1
+    assert "too long" in result.output

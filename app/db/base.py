@@ -24,6 +24,9 @@ from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
 ROWS_PER_INSERT = 2000
 
+ROW_LOCK: dict[str, Any] = {"key_share": True}
+"""FOR NO KEY UPDATE. Plain FOR UPDATE deadlocks with the inserts that refer to the row."""
+
 
 def now() -> datetime:
     return datetime.now(UTC)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import Update, case, select, update
 from sqlalchemy.orm import Session
 
+from app.db.base import ROW_LOCK
 from app.errors import InputError
 from app.judging.jobs import jobs_of
 from app.judging.judge import Judge
@@ -24,7 +25,9 @@ def pause(session: Session, run_id: int, job_id: int | None = None) -> None:
 
 def withdraw(session: Session, run_id: int) -> None:
     """Back to before the start, dropped judges included. Their replies are kept."""
-    statuses = session.scalars(select(Job.status).filter_by(run_id=run_id).with_for_update())
+    statuses = session.scalars(
+        select(Job.status).filter_by(run_id=run_id).with_for_update(**ROW_LOCK)
+    )
     if set(statuses) <= {Status.DONE, Status.DROPPED}:  # their verdicts may be fixed already
         raise InputError("The judges have just finished, so there is nothing left to cancel.")
     session.execute(_jobs(run_id, list(Status)).values(status=Status.PLANNED, problem=None))

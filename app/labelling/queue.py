@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
-from app.db.base import insert_new
+from app.db.base import ROW_LOCK, insert_new
 from app.digest import digest
 from app.labelling.labels import CurrentLabel, newest_answers, standing
 from app.labelling.models import Queue, Seat, SeatState
@@ -16,7 +16,9 @@ from app.labelling.progress import seats_filled
 
 POSITION_BITS = 60
 
-_LOCKED_QUEUE = select(Queue).where(Queue.study_id == bindparam("study")).with_for_update()
+_LOCKED_QUEUE = (
+    select(Queue).where(Queue.study_id == bindparam("study")).with_for_update(**ROW_LOCK)
+)
 
 
 def open_queue(

@@ -6,6 +6,7 @@ from functools import partial
 
 from sqlalchemy.orm import Session
 
+from app.db.base import ROW_LOCK
 from app.judging import controls, jobs
 from app.judging.models import Job, Status
 from app.judging.verdicts import settle, verdicts_of
@@ -105,7 +106,7 @@ def _control(
     services: Services, run_id: int, actor: str, deed: str, act: Callable[[Session, int], None]
 ) -> None:
     with services.database.write() as session:
-        if session.get_one(Run, run_id, with_for_update=True).phase == Phase.GENERATING:
+        if session.get_one(Run, run_id, with_for_update=ROW_LOCK).phase == Phase.GENERATING:
             act(session, run_id)
             log.info("%s %s run %d", actor, deed, run_id)
 

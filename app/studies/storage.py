@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.db.base import get_or_create, insert_new
+from app.db.base import ROW_LOCK, get_or_create, insert_new
 from app.digest import digest
 from app.schemes.base import Scheme
 from app.studies.models import Dataset, DatasetItem, Item, SchemeVersion, Study
@@ -15,7 +15,7 @@ from app.studies.reading import ItemRecord
 def store_study(session: Session, name: str, description: str) -> Study:
     """Also locks the study until the commit, so that its runs are numbered in turn."""
     study, _ = get_or_create(session, Study, {"name": name})
-    session.refresh(study, with_for_update=True)
+    session.refresh(study, with_for_update=ROW_LOCK)
     study.description = description
     return study
 

@@ -48,7 +48,7 @@ def test_labelling_can_read_its_short_list_of_tables_and_no_other(walled, databa
         "DELETE FROM labels",
         "UPDATE users SET role = 'admin'",
         "DELETE FROM items",
-        "CREATE TABLE scratch (a)",
+        "CREATE TABLE scratch (a integer)",
         "SELECT password_hash FROM users",
         "SELECT * FROM users",
         "SELECT * FROM replies",

@@ -17,9 +17,9 @@ CHAT = {"model": "m", "messages": [{"role": "user", "content": "Hello"}]}
         ("/v1/chat/completions", {"temperature": 1}, 200),
         ("/v1/chat/completions", {"n": 1}, 400),
         ("/v1/chat/completions", {"temperature": None}, 400),
-        ("/api/chat", {"stream": False}, 200),
+        ("/api/chat", {"stream": False, "truncate": False}, 200),
         ("/api/chat", {}, 400),
-        ("/api/chat", {"stream": False, "temperature": 1}, 400),
+        ("/api/chat", {"stream": False, "truncate": False, "temperature": 1}, 400),
         ("/chat/completions", {}, 404),
     ],
 )

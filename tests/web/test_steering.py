@@ -55,7 +55,7 @@ def test_a_new_key_mends_a_paused_judge_and_is_never_shown(admin, make_run, llm)
     pages = [admin.get(f"/runs/{run.id}").text]
     assert "A judge needs attention" in pages[0]
 
-    act(admin, run, "limits", **{"judge_calibration.models.0.api_key": "sk-right-key"})
+    act(admin, run, "limits", **{"models-0-api_key": "sk-right-key"})
     pages += [act(admin, run, "resume")]
     pages += [admin.get(f"/runs/{run.id}/{page}").text for page in ("limits", "config.yaml")]
     assert run.wait().row.phase == "HUMAN_CALIBRATION"
