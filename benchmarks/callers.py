@@ -36,7 +36,6 @@ def with_blindcal(url, calls, folder):
     from app.config.loading import load_config
     from app.environment import Environment
     from app.runs import inputs, lifecycle, setup
-    from app.runs.models import Phase, Run
     from app.runs.services import Services
     from app.runs.worker import Worker
 
@@ -56,8 +55,8 @@ def with_blindcal(url, calls, folder):
     run_id = setup.create_run(services, inputs.read_inputs(settings, folder), "benchmark")
 
     def is_generating():
-        with services.database.read() as session:
-            return session.get_one(Run, run_id).phase == Phase.GENERATING
+        with services.database.engine.connect() as connection:
+            return connection.exec_driver_sql("SELECT phase FROM runs").scalar() == "GENERATING"
 
     with Worker(services):
         time.sleep(3)

@@ -22,7 +22,8 @@ class Endpoint:
         self._key = key
         self._provider = PROVIDERS[judge.settings.endpoint_type]
         url = f"{judge.settings.base_url}{self._provider.path(judge.settings)}"
-        self._transport = Transport(url, self._provider.headers(key), judge.settings.timeout)
+        limits = judge.settings.timeout, judge.settings.max_concurrency
+        self._transport = Transport(url, self._provider.headers(key), *limits)
         self._takes_schema = self._takes_seed = True
 
     def ask(self, question: Question, seed: int) -> Completion:

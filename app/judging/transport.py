@@ -1,8 +1,8 @@
 """The only module that talks to the network."""
 
+import json
 import socket
 import ssl
-import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,8 +10,12 @@ from dataclasses import dataclass
 from functools import cache
 from ipaddress import ip_address
 from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
-import httpx
+import certifi
+import urllib3
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import HTTPError, ReadTimeoutError
 
 from app.judging.faults import CallError, Remedy
 
@@ -27,72 +31,100 @@ class Response:
 
 
 class Transport:
-    """Gives each thread a client of its own: one shared client is ten times slower under load."""
-
-    def __init__(self, url: str, headers: dict[str, str], timeout: float) -> None:
-        self._url = httpx.URL(url)
-        self._headers = {"User-Agent": "blindcal"} | headers
+    def __init__(self, url: str, headers: dict[str, str], timeout: float, connections: int) -> None:
+        self._url = urllib3.util.parse_url(url)
+        self._headers = {"User-Agent": "blindcal", "Content-Type": "application/json"} | headers
         self._timeout = timeout
-        limits = httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS))
-        self._extensions = {"timeout": limits.as_dict(), "trace": _check_peer}
-        self._clients: dict[int, httpx.Client] = {}
+        self._is_address_checked = False
+        proxy = _proxy_for(self._url)
+        self._pool = _pool(url, proxy, timeout, connections)
+        self._target = url if proxy and self._url.scheme == "http" else self._url.request_uri
 
     def post(self, body: dict[str, Any]) -> Response:
-        request = httpx.Request(
-            "POST", self._url, headers=self._headers, json=body, extensions=self._extensions
-        )
+        self._check_address()
         deadline = time.monotonic() + self._timeout
         try:
-            response = self._client().send(request, stream=True, follow_redirects=False)
-            return Response(response.status_code, response.headers, _read(response, deadline))
-        except httpx.TimeoutException:
+            response = self._pool.urlopen(
+                "POST",
+                self._target,
+                json.dumps(body).encode(),
+                self._headers,
+                retries=False,
+                redirect=False,
+                assert_same_host=False,
+                preload_content=False,
+            )
+            return Response(response.status, response.headers, _read(response, deadline))
+        except (ReadTimeoutError, TimeoutError):
             message = f"{self._url} did not answer in time. Raise timeout."
             raise CallError(Remedy.RETRY, message) from None
-        except httpx.RequestError as error:
+        except HTTPError as error:
+            cause = error.__cause__ or error.args[-1]
             message = (
-                f"Could not reach {self._url} ({error}). Check the address and that it is running."
+                f"Could not reach {self._url} ({cause}). Check the address and that it is running."
             )
             raise CallError(Remedy.RETRY, message) from None
 
     def close(self) -> None:
-        for client in self._clients.values():
-            client.close()
+        self._pool.close()
 
-    def _client(self) -> httpx.Client:
-        thread = threading.get_ident()
-        if thread not in self._clients:
+    def _check_address(self) -> None:
+        if not self._is_address_checked:
             with suppress(OSError, UnicodeError):  # a proxy may know a name that we do not
-                for *_, address in socket.getaddrinfo(self._url.host, None):
+                for *_, address in socket.getaddrinfo(str(self._url.host).strip("[]"), None):
                     _refuse_link_local(str(address[0]))
-            self._clients[thread] = httpx.Client(verify=_tls())
-        return self._clients[thread]
+            self._is_address_checked = True
 
 
-def _read(response: httpx.Response, deadline: float) -> bytes:
+class _Guarded(HTTPConnection):
+    """A name can change its address after it was checked. This runs before a request is sent."""
+
+    def connect(self) -> None:
+        super().connect()
+        _refuse_link_local(self.sock.getpeername()[0])
+
+
+class _GuardedTls(_Guarded, HTTPSConnection):
+    pass
+
+
+def _proxy_for(url: urllib3.util.Url) -> str | None:
+    return None if proxy_bypass(str(url.netloc)) else getproxies().get(str(url.scheme))
+
+
+def _credentials(proxy: str) -> dict[str, str]:
+    return urllib3.make_headers(proxy_basic_auth=urllib3.util.parse_url(proxy).auth_decoded_joined)
+
+
+def _pool(url: str, proxy: str | None, timeout: float, size: int) -> urllib3.HTTPConnectionPool:
+    limits = urllib3.Timeout(connect=min(timeout, CONNECT_SECONDS), read=timeout)
+    options: dict[str, Any] = {"timeout": limits, "maxsize": size, "ssl_context": _tls()}
+    manager = (
+        urllib3.ProxyManager(proxy, proxy_headers=_credentials(proxy), **options)
+        if proxy
+        else urllib3.PoolManager(**options)
+    )
+    pool = manager.connection_from_url(url)
+    pool.ConnectionCls = _GuardedTls if pool.scheme == "https" else _Guarded
+    return pool
+
+
+def _read(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
     content = bytearray()
     try:
-        for chunk in response.iter_bytes():
+        for chunk in response.stream():
             content += chunk
             if len(content) > MAX_REPLY_MEGABYTES * 2**20:
                 message = f"A reply was over the limit of {MAX_REPLY_MEGABYTES} MB. Set max_tokens."
                 raise CallError(Remedy.GIVE_UP, message)
             if chunk.isspace() and time.monotonic() > deadline:  # some servers stall with blanks
-                raise httpx.ReadTimeout("")
-    finally:
+                raise TimeoutError
+    except BaseException:
         response.close()
+        raise
+    finally:
+        response.release_conn()
     return bytes(content)
-
-
-def _check_peer(event: str, details: dict[str, Any]) -> None:
-    """A name can change its address after it was checked. This runs before a byte is sent."""
-    if event == "connection.connect_tcp.complete":
-        stream = details["return_value"]
-        try:
-            with suppress(OSError):  # already reset, so nothing can be sent
-                _refuse_link_local(stream.get_extra_info("server_addr")[0])
-        except CallError:
-            stream.close()
-            raise
 
 
 def _refuse_link_local(text: str) -> None:
@@ -104,4 +136,7 @@ def _refuse_link_local(text: str) -> None:
 
 @cache
 def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+    """Shared, as loading the certificates takes as long as thirty calls."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context

@@ -21,7 +21,10 @@ from app.judging.shares import rebalance
 WORKFLOW_VERSION = "1"
 QUEUE = "batches"
 OVERLAPPING_BATCHES = 3
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.25
+
+_WAITING = select(Job.id).filter_by(status=Status.WAITING)
+_BUSY = select(Job).where(Job.busy_with.is_not(None))
 
 
 class Generator:
@@ -59,18 +62,20 @@ class Generator:
     def tend(self) -> None:
         """Begin the rounds that wait, and end those that are over. Any worker may, at any time."""
         with self.database.read() as session:
-            waiting = session.scalars(select(Job.id).filter_by(status=Status.WAITING)).all()
+            waiting = session.connection().scalars(_WAITING).all()
         for job_id in waiting:
             with self.database.write() as session:
                 jobs.begin_round(session, job_id)
         with self._state, self.database.read() as session:
-            busy = session.scalars(select(Job).where(Job.busy_with.is_not(None))).all()
+            busy = session.scalars(_BUSY).all()
             self._rest_callers({job.round_id: job for job in busy})
             callers = dict(self._callers)
         for round_id, caller in callers.items():
             rebalance(self.database, self._worker_id, round_id, caller)
         for job in busy:
-            self._tend_round(job)
+            own = callers.get(job.round_id)
+            if not (own and own.has_work and job.status == Status.RUNNING):
+                self._tend_round(job)
 
     def take_over(self, worker_id: str) -> None:
         DBOS.recover_workflows([worker_id])

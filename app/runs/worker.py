@@ -5,16 +5,20 @@ import threading
 from collections.abc import Callable
 from typing import Self
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.exc import OperationalError
 
 from app.db.database import RETRY_SECONDS, patiently
 from app.judging.heartbeat import Heartbeat
+from app.judging.models import Job
 from app.runs.lifecycle import advance
 from app.runs.models import Phase, Run
 from app.runs.services import Services
 
 TICK_SECONDS = 0.2
+_RUNS_AT_REST = select(Run.id).where(
+    Run.phase == Phase.GENERATING, ~exists().where(Job.run_id == Run.id, Job.busy_with.is_not(None))
+)
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +70,7 @@ class Worker:
 
     def _advance_runs(self) -> None:
         with self._services.database.read() as session:
-            run_ids = session.scalars(select(Run.id).filter_by(phase=Phase.GENERATING)).all()
+            run_ids = session.connection().scalars(_RUNS_AT_REST).all()
         for run_id in run_ids:
             advance(self._services, run_id)
 

@@ -1,8 +1,10 @@
+import io
 import socket
 from types import SimpleNamespace
+from unittest.mock import Mock
 
-import httpx
 import pytest
+from urllib3.connection import HTTPConnection
 
 from app.judging.faults import CallError, Remedy
 from tests.support.llm import Reply, ScriptedLLM
@@ -12,21 +14,27 @@ from tests.support.llm import Reply, ScriptedLLM
 def network(monkeypatch):
     """No socket is opened and no name is looked up. `sent` holds what would have gone out."""
     stub = SimpleNamespace(sent=[], resolved="192.0.2.1", peer="192.0.2.1")
+    body = b'{"choices": [{"message": {"content": "positive"}}]}'
 
-    def handle(_transport, request):
-        stream = SimpleNamespace(get_extra_info=lambda name: (stub.peer, 80), close=lambda: None)
-        request.extensions["trace"]("connection.connect_tcp.complete", {"return_value": stream})
-        stub.sent.append(request)
-        return httpx.Response(200, json={"choices": [{"message": {"content": "positive"}}]})
+    def connect(connection):
+        connection.sock = Mock(sendall=stub.sent.append, getpeername=lambda: (stub.peer, 80))
+        connection.sock.makefile.return_value = io.BytesIO(b"HTTP/1.0 200 OK\r\n\r\n" + body)
 
-    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", handle)
+    monkeypatch.setattr(HTTPConnection, "connect", connect)
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_: [(0, 0, 0, "", (stub.resolved, 0))])
     return stub
 
 
 def test_an_ordinary_address_is_called(ask, network):
     assert ask(base_url="http://judge.invalid").text == "positive"
-    assert len(network.sent) == 1
+    assert network.sent[0].startswith(b"POST /chat/completions ")
+
+
+def test_a_proxy_from_the_environment_is_used(ask, network, monkeypatch):
+    monkeypatch.setenv("http_proxy", "http://me:word@proxy.invalid:3128")
+    ask(base_url="http://judge.invalid")
+    assert network.sent[0].startswith(b"POST http://judge.invalid/chat/completions ")
+    assert b"proxy-authorization: basic" in network.sent[0].lower()
 
 
 @pytest.mark.parametrize("when", ["resolved", "peer"])
