@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from itertools import islice
 from typing import Annotated, Any, TypeVar, cast
 
 from sqlalchemy import (
     JSON,
-    Connection,
     CursorResult,
     DateTime,
     Dialect,
@@ -73,7 +73,7 @@ Row = TypeVar("Row", bound=Base)
 def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, Any]]) -> None:
     """Insert in bulk, passing over rows that a unique constraint says are already there."""
     connection = session.connection()
-    statement = _insert_new(connection, model)
+    statement = _insert_new(connection.dialect.name, model)
     remaining = iter(rows)
     while chunk := list(islice(remaining, ROWS_PER_INSERT)):
         connection.execute(statement, chunk)
@@ -84,7 +84,10 @@ def get_or_create(
 ) -> tuple[Row, bool]:
     """The row with this unique key, and whether it is new. Safe when two callers race."""
     connection = session.connection()
-    created = connection.execute(_insert_new(connection, model), {**key, **rest}).rowcount == 1
+    created = (
+        connection.execute(_insert_new(connection.dialect.name, model), {**key, **rest}).rowcount
+        == 1
+    )
     return session.scalars(select(model).filter_by(**key)).one(), created
 
 
@@ -93,7 +96,8 @@ def changed(session: Session, statement: Update) -> bool:
     return cast(CursorResult[Any], session.execute(statement)).rowcount > 0
 
 
-def _insert_new(connection: Connection, model: type[Base]) -> Insert:
-    insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
+@cache
+def _insert_new(dialect: str, model: type[Base]) -> Insert:
+    insert = sqlite.insert if dialect == "sqlite" else postgresql.insert
     statement = insert(cast(Table, model.__table__)).on_conflict_do_nothing()
     return statement.execution_options(preserve_rowcount=True)

@@ -20,7 +20,7 @@ from app.judging.saving import save_outcomes
 from app.schemes.content import Content
 from app.studies.models import Item, SchemeVersion
 
-COMMIT_EVERY_SECONDS = 0.1
+COMMIT_EVERY_SECONDS = 0.2
 CALLS_PER_SLOT = 4
 MIN_CALLS = 64
 

@@ -19,7 +19,7 @@ def test_it_listens_on_loopback_only_and_spends_nothing_unasked(serve, write_con
 
 @pytest.mark.parametrize("stop", ["kill", "terminate"])
 def test_a_restart_during_generation_carries_on(serve, make_run, llm, stop):
-    llm.answer = lambda request: Reply(right_answer(request), delay=0.2)
+    llm.answer = lambda request: Reply(right_answer(request), delay=0.3)
     run = make_run(models=[llm.judge(max_concurrency=4)], k_samples=4)
     server = serve()
     wait_until(lambda: len(llm.requests) >= 12)

@@ -26,7 +26,7 @@ def assert_whole(run, items, k):
 
 
 def test_killed_again_and_again_it_repeats_only_the_calls_in_flight(start_workers, make_run, llm):
-    llm.answer = slow(0.2)
+    llm.answer = slow(0.3)
     run = make_run(items=30, models=[llm.judge(max_concurrency=4)], k_samples=3)
     for made in (15, 35, 55):
         (worker,) = start_workers(1)
