@@ -15,6 +15,7 @@ x-blindcal: &blindcal
     BLINDCAL_SECRET_KEY: ${BLINDCAL_SECRET_KEY:?Set BLINDCAL_SECRET_KEY in .env}
     BLINDCAL_BASE_URL: ${BLINDCAL_BASE_URL:-http://127.0.0.1:8000}
     # Passed on where they are set.
+    BLINDCAL_TRUSTED_PROXY:
     OPENAI_API_KEY:
     ANTHROPIC_API_KEY:
     GOOGLE_API_KEY:

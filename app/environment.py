@@ -15,6 +15,7 @@ class Environment:
     data_dir: Path
     database_url: str
     base_url: str
+    trusted_proxy: str | None
 
     @classmethod
     def read(cls, default_base_url: str = "http://127.0.0.1:8000") -> Self:
@@ -24,6 +25,7 @@ class Environment:
             data_dir,
             os.environ.get("BLINDCAL_DATABASE_URL") or f"sqlite:///{data_dir / 'blindcal.sqlite'}",
             (os.environ.get("BLINDCAL_BASE_URL") or default_base_url).rstrip("/"),
+            os.environ.get("BLINDCAL_TRUSTED_PROXY"),
         )
 
     @cached_property

@@ -58,7 +58,13 @@ export class Card {
     return this.#active.root;
   }
 
-  press(key) {
+  /** Whether it handled the key. Some layouts put the digits behind Shift. */
+  pressed(event) {
+    const digit = /^Digit(\d)$/.exec(event.code)?.[1];
+    return this.#press(event.key.toLowerCase()) || Boolean(digit && this.#press(digit));
+  }
+
+  #press(key) {
     if (this.#active.widget.press(key)) return true;
     const step = { arrowup: -1, arrowdown: 1 }[key];
     const scheme = this.schemes[this.schemes.indexOf(this.#active.root.dataset.scheme) + step];

@@ -178,9 +178,7 @@ function onKey(event) {
   const key = event.key.toLowerCase();
   const button = buttons.find(({ dataset }) => dataset.shortcut === key);
   const forced = button && event.shiftKey && key !== "?";
-  // Some layouts put the digits behind Shift.
-  const digit = /^Digit(\d)$/.exec(event.code)?.[1];
-  if (!forced && (current?.press(key) || (digit && current?.press(digit)))) event.preventDefault();
+  if (!forced && current?.pressed(event)) event.preventDefault();
   else if (button) {
     event.preventDefault();
     button.click();

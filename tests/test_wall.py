@@ -11,8 +11,8 @@ from sqlalchemy.exc import DatabaseError
 from app.accounts.access import allow
 from app.accounts.models import Role
 from app.db.current import current_database
+from app.exposure.models import Exposure
 from app.judging.models import StoredVerdict
-from app.report.models import Exposure
 from app.runs.reporting import make_report
 from tests.support.crawl import crawl
 from tests.support.runs import label_rows, truth

@@ -5,11 +5,12 @@ import secrets
 from collections.abc import Iterable
 from datetime import timedelta
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from app.accounts.models import Invitation, Role, User
-from app.accounts.people import add_to_studies, clean_name, find_user
+from app.accounts.people import add_to_studies, admins, clean_name, find_user, set_password
+from app.accounts.throttling import forgive_attempts
 from app.db.base import get_or_create, now
 from app.errors import InputError
 
@@ -33,8 +34,7 @@ def link(base_url: str, token: str) -> str:
 
 
 def has_admin(session: Session) -> bool:
-    admins = select(User.id).where(User.role == Role.ADMIN, User.password_hash.is_not(None))
-    return session.scalar(admins.limit(1)) is not None
+    return session.scalar(admins().limit(1)) is not None
 
 
 def find_invitation(session: Session, token: str) -> Invitation | None:
@@ -56,18 +56,20 @@ def accept(session: Session, token: str, name: str, password_hash: str) -> User 
         user = _user_in_role(session, name, Role.ADMIN)
     else:
         user = session.get_one(User, invitation.user_id)
-    user.password_hash = password_hash
-    user.session_token = secrets.token_hex()  # signs out whoever knew the old password
-    session.execute(delete(Invitation).filter_by(user_id=user.id))
+    set_password(session, user, password_hash)
+    forgive_attempts(session, user.name)
     return user
 
 
 def _user_in_role(session: Session, name: str, role: Role) -> User:
     name = clean_name(name)
     user = find_user(session, name) or get_or_create(session, User, {"name": name}, role=role)[0]
+    if not user.is_active:
+        raise InputError(f"{user.name} is deactivated. Reactivate them on the People page first.")
     if user.role != role:
         raise InputError(
-            f"{user.name} already has the role {user.role}. Keep that role, or use another name."
+            f"{user.name} already has the role {user.role}. "
+            "Change it on the People page, or use another name."
         )
     return user
 

@@ -15,3 +15,8 @@ def open_to(user: User, study_id: SQLColumnExpression[int]) -> ColumnElement[boo
 
 def may_enter(session: Session, user: User, study_id: int) -> bool:
     return user.role == Role.ADMIN or session.get(Membership, (user.id, study_id)) is not None
+
+
+def may_adjudicate(session: Session, user: User, study_id: int) -> bool:
+    membership = session.get(Membership, (user.id, study_id))
+    return user.role == Role.ADMIN or bool(membership and membership.adjudicates)

@@ -24,10 +24,10 @@ class User(Base):
     role: Mapped[str]
     password_hash: Mapped[str | None]
     session_token: Mapped[str] = mapped_column(unique=True, default=secrets.token_hex)
+    is_active: Mapped[bool] = mapped_column(default=True)
     created_at: Mapped[CreatedAt]
 
     # What Flask-Login asks of a user.
-    is_active = True
     is_authenticated = True
     is_anonymous = False
 
@@ -56,3 +56,16 @@ class Membership(Base):
     study_id: Mapped[int] = mapped_column(
         ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
     )
+    adjudicates: Mapped[bool] = mapped_column(default=False)
+
+
+class Attempt(Base):
+    """A recent try at signing in that has not succeeded."""
+
+    __tablename__ = "attempts"
+
+    id: Mapped[Id]
+    name_hash: Mapped[str] = mapped_column(index=True)
+    """Hashed, as people type passwords into the wrong field."""
+    address: Mapped[str] = mapped_column(index=True)
+    created_at: Mapped[CreatedAt]

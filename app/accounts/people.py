@@ -2,14 +2,14 @@
 
 import secrets
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
-from sqlalchemy import select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from app.accounts.models import Membership, User
+from app.accounts.models import Invitation, Membership, Role, User
 from app.db.base import insert_new
 from app.errors import InputError
 
@@ -24,11 +24,14 @@ def clean_name(given: str) -> str:
     return name
 
 
+def folded(name: str) -> str:
+    return _tidy(name).casefold()
+
+
 def find_user(session: Session, name: str) -> User | None:
     """Whatever the letter case, which SQLite can only ignore in ASCII."""
-    wanted = _tidy(name).casefold()
     users = session.scalars(select(User)).all()
-    return next((user for user in users if user.name.casefold() == wanted), None)
+    return next((user for user in users if folded(user.name) == folded(name)), None)
 
 
 def hash_password(password: str) -> str:
@@ -41,12 +44,58 @@ def authenticate(session: Session, name: str, password: str) -> User | None:
     user = find_user(session, name)
     # An unknown name costs as much as a wrong password, so timing does not say who exists.
     stored = user.password_hash if user and user.password_hash else _decoy_hash()
-    return user if check_password_hash(stored, password) else None
+    return user if check_password_hash(stored, password) and user and user.is_active else None
+
+
+def set_password(session: Session, user: User, password_hash: str) -> None:
+    user.password_hash = password_hash
+    _shut_out(session, user)
+
+
+def set_role(session: Session, user: User, role: Role) -> None:
+    if role != Role.ADMIN:
+        _keep_an_admin(session, user)
+    user.role = role
+
+
+def set_active(session: Session, user: User, is_active: bool) -> None:
+    """Their labels stay, whichever it is."""
+    if not is_active:
+        _keep_an_admin(session, user)
+        _shut_out(session, user)
+    user.is_active = is_active
+
+
+def set_studies(
+    session: Session, user: User, labels_in: Collection[int], adjudicates_in: Collection[int]
+) -> None:
+    session.execute(delete(Membership).filter_by(user_id=user.id))
+    session.add_all(
+        Membership(user_id=user.id, study_id=study_id, adjudicates=study_id in adjudicates_in)
+        for study_id in {*labels_in, *adjudicates_in}
+    )
+
+
+def admins() -> Select[User]:
+    """Those who can sign in."""
+    able = select(User).where(User.is_active, User.password_hash.is_not(None))
+    return able.filter_by(role=Role.ADMIN)
 
 
 def add_to_studies(session: Session, user: User, study_ids: Iterable[int]) -> None:
     rows = [{"user_id": user.id, "study_id": study_id} for study_id in study_ids]
     insert_new(session, Membership, rows)
+
+
+def _keep_an_admin(session: Session, leaving: User) -> None:
+    if session.scalars(admins().with_for_update()).all() == [leaving]:
+        raise InputError(f"{leaving.name} is the only admin. Make someone else an admin first.")
+
+
+def _shut_out(session: Session, user: User) -> None:
+    """Ends their sessions, and any link that they were sent."""
+    user.session_token = secrets.token_hex()
+    session.execute(delete(Invitation).filter_by(user_id=user.id))
 
 
 def _tidy(name: str) -> str:

@@ -6,7 +6,10 @@ from pathlib import Path
 import click
 
 from app.config.loading import load_config
+from app.config.settings import Settings
 from app.runs.inputs import Inputs, read_inputs
+from app.runs.rewording import rewordings
+from app.runs.services import Services
 
 OPERATOR = "command line"
 
@@ -23,3 +26,15 @@ def default_output_dir(inputs: Inputs) -> Path:
     folder = inputs.folder
     is_writable = folder.stat().st_mode & 0o222 and os.access(folder, os.W_OK)
     return (folder if is_writable else Path.cwd()) / inputs.settings.judge_calibration.output.dir
+
+
+def warn_of_rewordings(services: Services, settings: Settings) -> None:
+    with services.database.read() as session:
+        found = rewordings(session, settings)
+    for each in found:
+        if each.can_carry and not settings.judge_calibration.human.carry_over:
+            click.echo(
+                f"Note: {each.labels:,} labels on {each.name} were given under another wording. "
+                "To count them, set judge_calibration.human.carry_over.",
+                err=True,
+            )

@@ -1,5 +1,6 @@
 import signal
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -20,7 +21,7 @@ def serve(config: Path | None, host: str, port: int) -> None:
     from waitress import create_server
 
     from app.accounts.invitations import first_admin_token, link
-    from app.cli.configs import OPERATOR, default_output_dir, load_inputs
+    from app.cli.configs import OPERATOR, default_output_dir, load_inputs, warn_of_rewordings
     from app.environment import Environment
     from app.runs.lifecycle import start_if_free
     from app.runs.services import Services
@@ -32,10 +33,14 @@ def serve(config: Path | None, host: str, port: int) -> None:
     own_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     services = Services.open(Environment.read(default_base_url=f"http://{own_host}:{port}"))
     try:
-        server = create_server(create_app(services), host=host, port=port, threads=THREADS)
+        options = _proxy_options(services.environment.trusted_proxy)
+        server = create_server(
+            create_app(services), host=host, port=port, threads=THREADS, **options
+        )
     except (OSError, ValueError) as error:
         raise BlindcalError(f"Cannot listen on {host}:{port} ({error}). Try --port.") from None
     if inputs:
+        warn_of_rewordings(services, inputs.settings)
         run_id = create_run(services, inputs, OPERATOR, default_output_dir(inputs))
         start_if_free(services, run_id, OPERATOR)
     del inputs
@@ -48,3 +53,8 @@ def serve(config: Path | None, host: str, port: int) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Worker(services):
         server.run()
+
+
+def _proxy_options(address: str | None) -> dict[str, Any]:
+    headers = {"x-forwarded-for", "x-forwarded-proto"}
+    return {"trusted_proxy": address, "trusted_proxy_headers": headers} if address else {}

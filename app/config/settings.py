@@ -72,6 +72,10 @@ class Sampling(StrictModel):
 
 class Human(StrictModel):
     num_raters: int = Field(1, ge=1, le=50)
+    overlap: float = Field(1, gt=0, le=1)
+    """The share of sampled items that get `num_raters` labels. The rest get one."""
+    carry_over: bool = False
+    """Whether labels given under a question's earlier wording count."""
     gold: Literal["single", "majority"] = "single"
     gold_rater: str | None = None
     labels: list[str] = Field(default_factory=list)
@@ -207,6 +211,11 @@ class Settings(StrictModel):
         """The questions that this run asks."""
         chosen = self.judge_calibration.schemas
         return [scheme for scheme in self.annotation_schemes if not chosen or scheme.name in chosen]
+
+    @property
+    def file_names(self) -> list[str]:
+        calibration = self.judge_calibration
+        return [*self.data_files, *calibration.recorded, *calibration.human.labels]
 
     @property
     def requests_per_item(self) -> int:

@@ -28,3 +28,6 @@ class FileStore:
             (self.folder / content_hash).mkdir(exist_ok=True)
             draft.replace(self.folder / content_hash / name)
         return f"{content_hash}/{name}"
+
+    def discard(self, path: str) -> None:
+        (self.folder / path).unlink(missing_ok=True)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 from charset_normalizer import from_bytes
 
@@ -63,15 +63,15 @@ def read_table(path: Path) -> Table:
     reader = READERS.get(path.suffix.lower())
     if reader is None:
         raise InputError(f"{path.name} must end in one of {', '.join(READERS)}.")
-    text, encoding = _decode(path)
-    rows = list(reader(text, path.name))
+    lines, encoding = _decode(path)
+    rows = list(reader(lines, path.name))
     if not rows:
         raise InputError(f"{path.name} has no rows of data.")
     columns = list(dict.fromkeys(column for row in rows for column in row.cells))
     return Table(path.name, encoding, columns, rows)
 
 
-def _decode(path: Path) -> tuple[str, str]:
+def _decode(path: Path) -> tuple[TextIO, str]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path.name} is over {MAX_FILE_BYTES >> 20} MB. Split it.")
@@ -80,11 +80,11 @@ def _decode(path: Path) -> tuple[str, str]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if match is None or "\x00" in str(match):
         raise InputError(f"{path.name} is not a text file. Save it as UTF-8 CSV or JSON Lines.")
-    return str(match), match.encoding
+    # StringIO would take four bytes a character.
+    return io.TextIOWrapper(io.BytesIO(str(match).encode()), "utf-8"), match.encoding
 
 
-def _delimited_rows(text: str, name: str) -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None)
+def _delimited_rows(lines: TextIO, name: str) -> Iterator[Row]:
     first_line = next((line for line in lines if line.strip()), "")
     lines.seek(0)
     default = "\t" if name.lower().endswith(".tsv") else ","
@@ -122,8 +122,8 @@ def _header(cells: list[str], name: str) -> list[str]:
     return header
 
 
-def _json_rows(text: str, name: str) -> Iterator[Row]:
-    for line, source in enumerate(io.StringIO(text, newline=None), 1):
+def _json_rows(lines: TextIO, name: str) -> Iterator[Row]:
+    for line, source in enumerate(lines, 1):
         if not source.strip():
             continue
         try:

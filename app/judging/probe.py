@@ -1,4 +1,4 @@
-"""Tests key, model and parameters together, with one tiny generation that shows no real item."""
+"""Tests key, model and parameters together, with one generation."""
 
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from app.judging.judge import Judge
 from app.judging.keyring import Keyring
 from app.schemes.base import Scheme
 from app.schemes.content import Content
+from app.studies.reading import ItemRecord
 
 MADE_UP_ITEM = Content("The parcel came on Tuesday, as promised.")
 MADE_UP_PAIR = Content("What is two and two?", responses=("Four.", "Five."))
@@ -24,11 +25,17 @@ class Probe:
 
 
 def probe(
-    settings: JudgeSettings, shared_prompt: str | None, scheme: Scheme, keyring: Keyring
+    settings: JudgeSettings,
+    scheme: Scheme,
+    keyring: Keyring,
+    item: ItemRecord | None = None,
 ) -> Probe:
+    """With a real item, the message is judge output: record the exposure first."""
     impatient = settings.model_copy(update={"timeout": min(settings.timeout, PATIENCE_SECONDS)})
-    judge = Judge.from_settings(impatient, shared_prompt)
-    question = judge.question(scheme, MADE_UP_PAIR if len(scheme.orders) > 1 else MADE_UP_ITEM)
+    judge = Judge(impatient)
+    made_up = MADE_UP_PAIR if len(scheme.orders) > 1 else MADE_UP_ITEM
+    content, fields = (item.content, item.fields) if item else (made_up, {})
+    question = judge.question(scheme, content, scheme.orders[0], judge.references(fields))
     try:
         with closing(Endpoint(judge, keyring.key_for(settings))) as endpoint:
             reply = endpoint.ask(question, seed=0)
@@ -42,4 +49,6 @@ def probe(
             f"{model} answered, but its reply could not be read ({vote.unreadable}): "
             f"“{reply.text[:200]}”. Raise the token limit, or change the prompt.",
         )
+    if item:
+        return Probe(True, f"{model} answered your first item:\n{reply.text}")
     return Probe(True, f"Connected. {model} answered a made-up item, and its reply was readable.")

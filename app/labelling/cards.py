@@ -31,23 +31,26 @@ def cards(
     if not item_ids:
         return []
     contents = dict(session.execute(_CONTENTS, {"ids": item_ids}).all())
-    answers = own_answers(session, queue, rater, item_ids)
-    template = current_app.jinja_env.get_template("labelling/card.html")
+    answers = own_answers(session, queue.scope, rater, item_ids)
     found = []
     for seat in seats:
         sides = Sides(rater, seat.item_id)
-        html = template.render(
-            content=sides.arrange(Content.from_json(contents[seat.item_id])),
-            schemes=schemes,
-            conversation=conversation,
-            text_is_in_a_widget=any(scheme.quotes_text for scheme in schemes.values()),
-        )
+        html = render_card(sides.arrange(Content.from_json(contents[seat.item_id])), schemes)
         own = [answer for answer in answers if answer.item_id == seat.item_id]
         values = {a.scheme_id: sides.translate(schemes[a.scheme_id], a.value) for a in own}
         found.append(
             {"item": seat.item_id, "turn": seat.turn, "html": html, "values": values, **_said(own)}
         )
     return found
+
+
+def render_card(content: Content, schemes: Mapping[int, Scheme]) -> str:
+    return current_app.jinja_env.get_template("labelling/card.html").render(
+        content=content,
+        schemes=schemes,
+        conversation=conversation,
+        text_is_in_a_widget=any(scheme.quotes_text for scheme in schemes.values()),
+    )
 
 
 def _said(answers: list[CurrentLabel]) -> dict[str, Any]:

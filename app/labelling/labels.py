@@ -1,23 +1,28 @@
 """Which labels count. Rows are only ever added; this is the one place that reads their history."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import BindParameter, Select, bindparam, select
 from sqlalchemy.orm import Session
 
-from app.labelling.models import Label, Queue, SeatState
+from app.labelling.models import Label, Scope, SeatState
 
 _HISTORY = (
     select(Label.item_id, Label.scheme_id, Label.rater, Label.value, Label.note, Label.seconds)
     .add_columns(Label.created_at, Label.skipped, Label.answered_at)
-    .where(Label.scheme_id.in_(bindparam("schemes", expanding=True)))
     .where(Label.import_id.is_(None) | (Label.import_id == bindparam("import")))
     .order_by(Label.answered_at.nulls_first(), Label.id)
 )
+_schemes: BindParameter[Any] = bindparam("schemes", expanding=True)
+_ALL_HISTORY = _HISTORY.where(Label.scheme_id.in_(_schemes))
+# Adding 0 keeps SQLite off the index by scheme, which holds every label of the study.
 _OWN_HISTORY = _HISTORY.where(
-    Label.item_id.in_(bindparam("items", expanding=True)), Label.rater == bindparam("rater")
+    Label.item_id.in_(bindparam("items", expanding=True)),
+    Label.rater == bindparam("rater"),
+    (Label.scheme_id + 0).in_(_schemes),
 )
 
 
@@ -34,47 +39,52 @@ class CurrentLabel(NamedTuple):
     saved_at: datetime
     skipped: bool = False
     answered_at: int = 0
+    carried: bool = False
 
 
-def current_labels(
-    session: Session, scheme_ids: Iterable[int], import_id: int | None
-) -> list[CurrentLabel]:
-    """Labels made here and in one import, in the order in which raters first labelled each item."""
-    newest = newest_answers(session, scheme_ids, import_id)
-    return [label for label in newest if label.value is not None]
+class Timing(Enum):
+    BLIND = auto()
+    REVISED = auto()
+    """Blind, though its author changed it afterwards."""
+    UNBLINDED = auto()
 
 
-def newest_answers(
-    session: Session, scheme_ids: Iterable[int], import_id: int | None
-) -> list[CurrentLabel]:
+def current_labels(session: Session, scope: Scope) -> list[CurrentLabel]:
+    """In the order in which raters first labelled each item."""
+    return [label for label in newest_answers(session, scope) if label.value is not None]
+
+
+def newest_answers(session: Session, scope: Scope) -> list[CurrentLabel]:
     """As `current_labels`, but with undos and skips, which have no value."""
-    return _newest(session.execute(_HISTORY, {"schemes": list(scheme_ids), "import": import_id}))
+    return list(_newest(_history(session, _ALL_HISTORY, scope), scope).values())
 
 
 def own_answers(
-    session: Session, queue: Queue, rater: str, item_ids: list[int]
+    session: Session, scope: Scope, rater: str, item_ids: list[int]
 ) -> list[CurrentLabel]:
     """One person's newest answers on a few items."""
-    counted = {"schemes": queue.scheme_ids, "import": queue.import_id}
-    return _newest(session.execute(_OWN_HISTORY, {**counted, "items": item_ids, "rater": rater}))
+    rows = _history(session, _OWN_HISTORY, scope, items=item_ids, rater=rater)
+    return list(_newest(rows, scope).values())
 
 
-def _newest(rows: Iterable[Any]) -> list[CurrentLabel]:
-    newest: dict[tuple[int, int, str], CurrentLabel] = {}
-    labelled = set()
-    for item_id, scheme_id, rater, value, note, seconds, saved_at, skipped, answered_at in rows:
-        key = (item_id, scheme_id, rater)
-        imported = answered_at is None
-        before = newest.get(key)
-        if value is not None and key not in labelled:
-            labelled.add(key)
-            newest.pop(key, None)  # An earlier skip earns no place in the order.
-        elif before and before.value == value and not before.imported:
-            seconds, saved_at = before.seconds, before.saved_at  # Only the note is new.
-        newest[key] = CurrentLabel(
-            *key, value, note, seconds, imported, saved_at, skipped, answered_at or 0
-        )
-    return list(newest.values())
+def answers_while_blind(
+    session: Session, scope: Scope, blind_until: Mapping[tuple[str, int], datetime]
+) -> Iterator[tuple[CurrentLabel, Timing]]:
+    """Each answer as it stood when its author stopped being blind on that item, if they did."""
+
+    def was_blind(row: Any) -> bool:
+        until = blind_until.get((row.rater, row.item_id))
+        return until is None or row.answered_at is None or row.created_at < until
+
+    rows = _history(session, _ALL_HISTORY, scope)
+    newest = _newest(rows, scope)
+    blind = _newest(filter(was_blind, rows), scope) if blind_until else newest
+    for key, last in newest.items():
+        before = blind.get(key)
+        if before and before.value is not None:
+            yield before, Timing.BLIND if before.value == last.value else Timing.REVISED
+        else:
+            yield last, Timing.BLIND if last.value is None else Timing.UNBLINDED
 
 
 def standing(answers: Collection[CurrentLabel], questions: int) -> SeatState:
@@ -84,3 +94,26 @@ def standing(answers: Collection[CurrentLabel], questions: int) -> SeatState:
     if answers and all(answer.skipped for answer in answers):
         return SeatState.SKIPPED
     return SeatState.HELD
+
+
+def _history(session: Session, query: Select[*tuple[Any, ...]], scope: Scope, **more: Any) -> Any:
+    counted = {"schemes": list(scope.counts_for), "import": scope.import_id}
+    return session.connection().execute(query, counted | more).all()
+
+
+def _newest(rows: Iterable[Any], scope: Scope) -> dict[tuple[int, int, str], CurrentLabel]:
+    newest: dict[tuple[int, int, str], CurrentLabel] = {}
+    labelled, counts_for = set(), scope.counts_for
+    for item_id, wording, rater, value, note, seconds, saved_at, skipped, answered_at in rows:
+        key = (item_id, counts_for[wording], rater)
+        imported, carried = answered_at is None, wording != key[1]
+        before = newest.get(key)
+        if value is not None and key not in labelled:
+            labelled.add(key)
+            newest.pop(key, None)  # An earlier skip earns no place in the order.
+        elif before and before.value == value and not before.imported:
+            seconds, saved_at = before.seconds, before.saved_at  # Only the note is new.
+        newest[key] = CurrentLabel(
+            *key, value, note, seconds, imported, saved_at, skipped, answered_at or 0, carried
+        )
+    return newest

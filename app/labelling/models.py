@@ -1,11 +1,25 @@
+from collections.abc import Collection
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db.base import Base, CreatedAt, Id
+
+
+class Scope(NamedTuple):
+    """Which labels count: those made here or in one import, under these wordings."""
+
+    scheme_ids: list[int]
+    import_id: int | None = None
+    carried: Collection[Any] = ()
+    """Pairs of an earlier wording and the present one that its labels count for."""
+
+    @property
+    def counts_for(self) -> dict[int, int]:
+        return {each: each for each in self.scheme_ids} | dict(self.carried)
 
 
 class LabelImport(Base):
@@ -45,6 +59,19 @@ class Label(Base):
     created_at: Mapped[CreatedAt]
 
 
+class Adjudication(Base):
+    """A ruling on an item that people disagree on. The newest counts, and no label is changed."""
+
+    __tablename__ = "adjudications"
+
+    id: Mapped[Id]
+    item_id: Mapped[int] = mapped_column(ForeignKey("items.id", ondelete="CASCADE"), index=True)
+    scheme_id: Mapped[int] = mapped_column(ForeignKey("schemes.id", ondelete="CASCADE"), index=True)
+    adjudicator: Mapped[str]
+    value: Mapped[Any] = mapped_column(JSON)
+    created_at: Mapped[CreatedAt]
+
+
 class Queue(Base):
     """What a study asks of people now. `ticket` names whoever opened it, and means nothing here."""
 
@@ -59,10 +86,14 @@ class Queue(Base):
     import_id: Mapped[int | None] = mapped_column(
         ForeignKey("label_imports.id", ondelete="CASCADE")
     )
-    raters_wanted: Mapped[int]
+    carried: Mapped[list[Any]]
     # Running totals, so that no request counts the seats.
     size: Mapped[int]
     unfilled: Mapped[int]
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.scheme_ids, self.import_id, self.carried)
 
 
 class SeatState(StrEnum):
@@ -86,6 +117,8 @@ class Seat(Base):
     study_id: Mapped[int] = mapped_column(ForeignKey("queues.study_id", ondelete="CASCADE"))
     item_id: Mapped[int] = mapped_column(ForeignKey("items.id", ondelete="CASCADE"))
     position: Mapped[int] = mapped_column(BigInteger)
+    wanted: Mapped[int]
+    """How many labels its item wants."""
     state: Mapped[str]
     rater: Mapped[str | None]
     turn: Mapped[int | None]

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sqlalchemy import bindparam, delete, select, update
@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.db.base import ROW_LOCK, insert_new
 from app.digest import digest
 from app.labelling.labels import CurrentLabel, newest_answers, standing
-from app.labelling.models import Queue, Seat, SeatState
+from app.labelling.models import Queue, Scope, Seat, SeatState
 from app.labelling.progress import seats_filled
 
 POSITION_BITS = 60
@@ -26,20 +26,21 @@ def open_queue(
     *,
     study_id: int,
     ticket: int,
-    item_ids: Iterable[int],
-    scheme_ids: Iterable[int],
-    raters_wanted: int,
-    import_id: int | None,
+    wanted: Mapping[int, int],
+    scope: Scope,
     seed: int | str,
 ) -> None:
     """Replace the study's queue. Labels that already exist fill their seats."""
-    items, schemes = sorted(set(item_ids)), list(scheme_ids)
     queue = lock_queue(session, study_id) or Queue(study_id=study_id)
-    answers = newest_answers(session, schemes, import_id)
-    filled = seats_filled(answers, schemes, raters_wanted)
-    queue.ticket, queue.is_open, queue.scheme_ids = ticket, True, schemes
-    queue.import_id, queue.raters_wanted, queue.size = import_id, raters_wanted, len(items)
-    queue.unfilled = sum(raters_wanted - filled[item_id] for item_id in items)
+    answers = newest_answers(session, scope)
+    filled = seats_filled(answers, scope.scheme_ids, wanted)
+    queue.ticket, queue.is_open, queue.size = ticket, True, len(wanted)
+    queue.scheme_ids, queue.import_id, queue.carried = (
+        scope.scheme_ids,
+        scope.import_id,
+        [*scope.carried],
+    )
+    queue.unfilled = sum(wanted.values()) - filled.total()
     session.add(queue)
     session.flush()
     session.execute(delete(Seat).filter_by(study_id=study_id))
@@ -47,7 +48,7 @@ def open_queue(
     positions = random.Random(digest("seats", seed))
     seats = (
         {"study_id": study_id, "position": positions.getrandbits(POSITION_BITS), **seat}
-        for seat in _seats(queue, items, answers, filled)
+        for seat in _seats(queue, wanted, answers, filled)
     )
     insert_new(session, Seat, seats)
 
@@ -75,16 +76,17 @@ def lock_queue(session: Session, study_id: int) -> Queue | None:
 
 
 def _seats(
-    queue: Queue, items: Sequence[int], answers: list[CurrentLabel], filled: Counter[int]
+    queue: Queue, wanted: Mapping[int, int], answers: list[CurrentLabel], filled: Counter[int]
 ) -> Iterator[dict[str, Any]]:
     taken = _taken_seats(answers, len(queue.scheme_ids))
-    for item_id in items:
-        yield from taken[item_id]
+    for item_id, count in sorted(wanted.items()):
+        on_item = {"item_id": item_id, "wanted": count}
+        yield from (on_item | seat for seat in taken[item_id])
         done = sum(seat["state"] == SeatState.DONE for seat in taken[item_id])
         # Raters who answered different questions can fill a seat between them.
-        for number in range(done, queue.raters_wanted):
+        for number in range(done, count):
             state = SeatState.DONE if number < filled[item_id] else SeatState.FREE
-            yield {"item_id": item_id, "state": state, "rater": None, "turn": None}
+            yield on_item | {"state": state, "rater": None, "turn": None}
 
 
 def _taken_seats(answers: list[CurrentLabel], questions: int) -> dict[int, list[dict[str, Any]]]:
@@ -96,6 +98,5 @@ def _taken_seats(answers: list[CurrentLabel], questions: int) -> dict[int, list[
     for (item_id, rater), given in visits.items():
         if (state := standing(given, questions)) != SeatState.HELD:
             turns[rater] += 1
-            seat = {"item_id": item_id, "state": state, "rater": rater, "turn": turns[rater]}
-            taken[item_id].append(seat)
+            taken[item_id].append({"state": state, "rater": rater, "turn": turns[rater]})
     return taken

@@ -56,7 +56,7 @@ def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[Sea
         held = Seat.id.in_([seat.id for seat in hand])
         session.execute(update(Seat).where(held).values(lease_ends=lease_ends))
     for lapsed in session.scalars(_LAPSED, {**person, "now": now()}).all():
-        _release(session, queue, lapsed)
+        _release(session, lapsed)
     for turn in range(last_turn + 1, last_turn + 1 + HAND_SIZE - len(hand)):
         seat = session.scalar(_NEXT_FREE, {**person, "point": _point(rater, turn)})
         seat = seat or session.scalar(_NEXT_FREE, {**person, "point": 0})
@@ -70,15 +70,15 @@ def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[Sea
 def settle(session: Session, queue: Queue, item_id: int, rater: str, state: SeatState) -> None:
     """Put a person's seat in this state. If their lease has lapsed, they get a seat again."""
     seats = list(session.scalars(_ON_ITEM, {"item": item_id}))
-    filled_before = _filled(queue, seats)
+    filled_before = _filled(seats)
     seat = next((seat for seat in seats if seat.rater == rater), None)
     if seat is None:
         seat = _add_seat(session, seats)
         seat.rater, seat.turn = rater, tally(session, queue, rater).last_turn + 1
     seat.state = state
     seat.lease_ends = now() + LEASE if state == SeatState.HELD else None
-    queue.unfilled -= _filled(queue, seats) - filled_before
-    _balance(session, queue, seats)
+    queue.unfilled -= _filled(seats) - filled_before
+    _balance(session, seats)
 
 
 def seat_before(session: Session, queue: Queue, rater: str, turn: int | None) -> list[Seat]:
@@ -99,14 +99,14 @@ def _seats_of(queue: Queue, rater: str) -> ColumnElement[bool]:
     return (Seat.study_id == queue.study_id) & (Seat.rater == rater)
 
 
-def _release(session: Session, queue: Queue, seat: Seat) -> None:
+def _release(session: Session, seat: Seat) -> None:
     seat.state, seat.rater, seat.turn, seat.lease_ends = SeatState.FREE, None, None, None
-    _balance(session, queue, list(session.scalars(_ON_ITEM, {"item": seat.item_id})))
+    _balance(session, list(session.scalars(_ON_ITEM, {"item": seat.item_id})))
 
 
-def _balance(session: Session, queue: Queue, seats: list[Seat]) -> None:
+def _balance(session: Session, seats: list[Seat]) -> None:
     """Keep as many seats on an item as labels are wanted: skips add one, late answers take one."""
-    spare = sum(seat.state != SeatState.SKIPPED for seat in seats) - queue.raters_wanted
+    spare = sum(seat.state != SeatState.SKIPPED for seat in seats) - seats[0].wanted
     if spare < 0:
         _add_seat(session, seats)
     for seat in [seat for seat in seats if seat.state == SeatState.FREE][: max(spare, 0)]:
@@ -118,6 +118,7 @@ def _add_seat(session: Session, seats: list[Seat]) -> Seat:
         study_id=seats[0].study_id,
         item_id=seats[0].item_id,
         position=_point(seats[-1].position),
+        wanted=seats[0].wanted,
         state=SeatState.FREE,
     )
     session.add(seat)
@@ -125,8 +126,8 @@ def _add_seat(session: Session, seats: list[Seat]) -> Seat:
     return seat
 
 
-def _filled(queue: Queue, seats: list[Seat]) -> int:
-    return min(queue.raters_wanted, sum(seat.state == SeatState.DONE for seat in seats))
+def _filled(seats: list[Seat]) -> int:
+    return min(seats[0].wanted, sum(seat.state == SeatState.DONE for seat in seats))
 
 
 def _point(*parts: object) -> int:

@@ -10,12 +10,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import allow, signed_in_user
-from app.accounts.membership import may_enter, open_to
+from app.accounts.membership import may_adjudicate, may_enter, open_to
 from app.accounts.models import Role
 from app.db.base import now
 from app.db.current import current_database
 from app.errors import InputError
 from app.labelling.cards import cards, schemes_of
+from app.labelling.guidelines import markdown
 from app.labelling.models import Queue
 from app.labelling.queue import lock_queue
 from app.labelling.saving import MAX_NOTE_LENGTH, Answer, RowId, save
@@ -27,6 +28,8 @@ STUDY = "/<int(max=2147483647):study_id>"
 
 blueprint = Blueprint("labelling", __name__, url_prefix="/annotate")
 labellers = allow(Role.ADMIN, Role.ANNOTATOR)
+
+blueprint.add_app_template_filter(markdown)
 
 
 class Exchange(BaseModel):
@@ -58,6 +61,7 @@ def page(study_id: int) -> ResponseReturnValue:
         study = session.get_one(Study, study_id)
         schemes = schemes_of(session, queue)
         state = _exchange(session, queue, Exchange())
+        adjudicates = may_adjudicate(session, user, study_id)
     return render_template(
         "labelling/page.html",
         first_card=state["cards"][0].pop("html") if state["cards"] else "",
@@ -66,6 +70,7 @@ def page(study_id: int) -> ResponseReturnValue:
         state=state,
         rater=user.name,
         run_id=queue.ticket if user.role == Role.ADMIN else None,
+        adjudicates=adjudicates,
         max_note_length=MAX_NOTE_LENGTH,
     )
 

@@ -3,12 +3,14 @@
 from app.db.database import Database
 from app.db.restriction import Restriction
 
-OWN_TABLES = {"labels", "label_imports", "queues", "seats"}
+OWN_TABLES = {"labels", "label_imports", "adjudications", "queues", "seats"}
+SHOWN = {"studies", "items", "schemes", "users", "memberships"}
+WHO_SAW_WHAT = {"exposures", "sightings", "trials"}
 WALL = Restriction(
     "labelling",
     {
-        "SELECT": OWN_TABLES | {"studies", "items", "schemes", "users", "memberships"},
-        "INSERT": {"labels", "seats"},
+        "SELECT": OWN_TABLES | SHOWN | WHO_SAW_WHAT,
+        "INSERT": {"labels", "adjudications", "seats", "exposures", "sightings"},
         "UPDATE": {"queues", "seats"},
         "DELETE": {"seats"},
     },

@@ -1,6 +1,6 @@
 """Computes `report.json` from the evidence."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from app.report.advice import advise
@@ -63,6 +63,10 @@ def _measure_question(question: Question, comparisons: dict[str, Comparison]) ->
     }
     for name, rank in ranks(question, judges).items():
         judges[name]["rank"] = rank
+    original = replace(question, adjudicated=False)
+    for name, comparison in comparisons.items():
+        before = _measure_headlines(original, comparison.judge) if question.rulings else None
+        judges[name]["before_adjudication"] = before
     return {
         "kind": scheme.kind,
         "annotation_type": scheme.annotation_type,
@@ -102,13 +106,14 @@ def _measure_agreement(question: Question, comparison: Comparison) -> dict[str, 
 
 def _measure_baseline(question: Question, replacement: Replacement) -> dict[str, Any]:
     judge = constant_judge(question, commonest_gold(question))
+    figures = _measure_headlines(question, judge)
+    return {"label": judge.name, "alt_test": replacement.test(judge), **figures}
+
+
+def _measure_headlines(question: Question, judge: JudgeFacts) -> dict[str, Any]:
     figures = _measure_agreement(question, question.compare(judge))
     kept = ("accuracy_all", *section_for(question.scheme.kind).HEADLINES)
-    return {
-        "label": judge.name,
-        "alt_test": replacement.test(judge),
-        **{key: figures[key] for key in kept},
-    }
+    return {key: figures[key] for key in kept}
 
 
 def _judged_coverage(question: Question, judge: JudgeFacts) -> Figure:

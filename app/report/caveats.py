@@ -23,6 +23,13 @@ def run_caveats(evidence: Evidence) -> Iterator[str]:
                 f"The server of {judge.name} rejected structured output, so "
                 f"{counted(unconstrained, 'call')} went without it."
             )
+    for top_up in evidence.sample.top_ups:
+        if top_up.after_results:
+            yield (
+                f"The sample was topped up from {top_up.before:,} to {top_up.after:,} items after "
+                "results had been seen. The intervals do not allow for that: labelling until a "
+                "judge passes makes a lucky pass likelier."
+            )
     for name in evidence.dropped_judges:
         yield f"{name} was dropped from the run before labelling, and is not reported."
 
@@ -59,4 +66,11 @@ def question_caveats(question: Question) -> Iterator[str]:
             "so the figures and verdicts may not hold for the other items."
         )
     if unblinded := counts["unblinded_labels"]:
-        yield f"Left out: {counted(unblinded, 'label')} given after seeing the item's verdict."
+        yield f"Left out: {counted(unblinded, 'label')} whose author was no longer blind."
+    if carried := counts["carried_labels"]:
+        yield f"Carried over: {counted(carried, 'label')} given under an earlier wording."
+    if skipped := counts["only_skipped"]:
+        yield (
+            f"People skipped {counted(skipped, 'item')} that nobody else has labelled. Skipped "
+            "items are seldom typical, so the figures may not hold for them."
+        )

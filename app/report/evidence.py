@@ -1,10 +1,13 @@
 """Everything that a report is computed from, as plain values."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
 from app.config.settings import Settings
+from app.exposure.record import Seen
+from app.sampling.samples import TopUp
 from app.schemes.content import Content
 from app.schemes.votes import Verdict
 
@@ -21,6 +24,8 @@ class ItemFacts:
     """None for an item outside the sample."""
     content: Content = field(default_factory=lambda: NOT_LOADED)
     """Loaded for sampled items only."""
+    in_overlap: bool = True
+    """False for a sampled item that wants one label, whatever `num_raters` is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +36,10 @@ class Answer:
     value: Any
     blindness: Blindness = "blind"
     seconds: float | None = None
+    revised: bool = False
+    """Its author changed it once no longer blind. `value` is the blind one."""
+    carried: bool = False
+    """It was given under an earlier wording."""
 
 
 @dataclass(frozen=True)
@@ -57,16 +66,7 @@ class SampleFacts:
     """The fingerprint and scheme name of the verdicts that form the strata, if verdicts do."""
     frame: dict[str, str] = field(default_factory=dict)
     """The stratum of every item, sampled or not, by its key."""
-
-
-@dataclass(frozen=True)
-class ExposureFacts:
-    """What one person has been shown in this study, so far."""
-
-    person: str | None
-    """None for the operator."""
-    what: str
-    first_at: datetime
+    top_ups: list[TopUp] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -84,5 +84,9 @@ class Evidence:
     answers: dict[str, dict[str, list[Answer]]]
     """By scheme name, then the key of a sampled item; the earliest rater comes first."""
     judges: list[JudgeFacts]
-    exposures: list[ExposureFacts] = field(default_factory=list)
+    exposures: list[Seen] = field(default_factory=list)
     dropped_judges: list[str] = field(default_factory=list)
+    adjudications: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By scheme name, then item key."""
+    skips: Counter[str] = field(default_factory=Counter)
+    """How many people skipped each sampled item, by its key."""

@@ -19,6 +19,18 @@ GOLD_RULES = {
     "single": "each item's first label",
     "majority": "each item's most-voted label, with ties left out",
 }
+ENFORCED = [
+    "Labelling and adjudication ran on a database connection that is refused every table of "
+    "replies, verdicts, strata and unshown columns.",
+    "The order of items, and the sides of pairs, came from seeds that owe nothing to verdicts.",
+    "Every showing of judge output was recorded, and nobody could adjudicate an item whose verdict "
+    "they had seen.",
+]
+NOT_RULED_OUT = [
+    "An operator reads the database file, the output folder or a file of recorded verdicts.",
+    "Someone is told a verdict, or asks the same model themselves.",
+    "The shown text gives the judge's answer away.",
+]
 
 
 def describe_run(evidence: Evidence) -> dict[str, Any]:
@@ -51,6 +63,7 @@ def describe_run(evidence: Evidence) -> dict[str, Any]:
             for judge in evidence.judges
         },
         "dropped_judges": evidence.dropped_judges,
+        "blinding": {"enforced": ENFORCED, "not_ruled_out": NOT_RULED_OUT},
         "exposures": [
             vars(seen) | {"first_at": seen.first_at.isoformat(timespec="seconds")}
             for seen in evidence.exposures
@@ -106,11 +119,18 @@ def _describe_sample(evidence: Evidence) -> dict[str, Any]:
         "strata": len(evidence.sample.strata),
         "seed": config.design.seed if strategy in ("random", "stratified") else None,
         "sample_only": config.sample_only,
+        "overlap": config.human.overlap,
+        "top_ups": [vars(each) for each in evidence.sample.top_ups],
         "description": SAMPLES["all" if size == len(evidence.items) else strategy].format(
             size=f"{size:,}",
             all=counted(len(evidence.items), "item"),
             seed=config.design.seed,
             by=f"{by}, with rare strata oversampled" if config.design.oversample else by,
+        )
+        + "".join(
+            f", topped up from {each.before:,} {'after' if each.after_results else 'before'} "
+            "results were seen"
+            for each in evidence.sample.top_ups
         ),
     }
 
@@ -118,6 +138,8 @@ def _describe_sample(evidence: Evidence) -> dict[str, Any]:
 def _describe_gold(evidence: Evidence) -> dict[str, Any]:
     human = evidence.settings.judge_calibration.human
     rule = f"the labels of {human.gold_rater}" if human.gold_rater else GOLD_RULES[human.gold]
+    if any(evidence.adjudications.values()):
+        rule = f"an adjudicator's blind ruling where there is one, and otherwise {rule}"
     return {"rule": human.gold, "rater": human.gold_rater, "description": rule}
 
 

@@ -56,6 +56,8 @@ class Comparison:
 class Question:
     evidence: Evidence
     scheme: Scheme
+    adjudicated: bool = True
+    """False gives the gold as it was before any ruling."""
 
     @property
     def settings(self) -> Settings:
@@ -127,7 +129,8 @@ class Question:
         return self.decided_design[decided]
 
     def counts(self) -> dict[str, int]:
-        given = [answer.blindness for item in self.sample for answer in self._given(item)]
+        answers = [answer for item in self.sample for answer in self._given(item)]
+        given, skips = [answer.blindness for answer in answers], self.evidence.skips
         return {
             "sampled": len(self.sample),
             "labelled": len(self.answers),
@@ -137,6 +140,14 @@ class Question:
             "blind_labels": given.count("blind"),
             "imported_labels": given.count("imported"),
             "unblinded_labels": given.count("unblinded"),
+            "revised_labels": sum(answer.revised for answer in answers),
+            "carried_labels": sum(answer.carried for answer in answers),
+            "skips": skips.total(),
+            "only_skipped": len(skips.keys() - self.answers.keys()),
+            "disputed": sum(
+                any(each.value != some[0].value for each in some) for some in self.answers.values()
+            ),
+            "adjudicated": len(self.rulings),
         }
 
     def verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
@@ -191,12 +202,17 @@ class Question:
 
     def is_done(self, key: str) -> bool:
         """Whether an item has all its labels, so that showing its verdict unblinds nobody."""
-        wanted = self.config.human.num_raters
+        wanted = self.config.human.num_raters if self.items[key].in_overlap else 1
         given = self.evidence.answers
         return all(len(given.get(s.name, {}).get(key, ())) >= wanted for s in self.settings.schemes)
 
     def _given(self, item: ItemFacts) -> list[Answer]:
         return self.evidence.answers.get(self.scheme.name, {}).get(item.key, [])
+
+    @cached_property
+    def rulings(self) -> dict[str, Any]:
+        ruled = self.evidence.adjudications.get(self.scheme.name, {}) if self.adjudicated else {}
+        return {key: value for key, value in ruled.items() if key in self.answers}
 
     @cached_property
     def decisions(self) -> dict[str, Any]:
@@ -207,7 +223,9 @@ class Question:
             values = [
                 each.value for each in answers if each.rater == (rule.gold_rater or each.rater)
             ]
-            if values:
+            if key in self.rulings:
+                decisions[key] = self.rulings[key]
+            elif values:
                 majority = rule.gold == "majority"
                 decisions[key] = self.scheme.majority(values) if majority else values[0]
         return decisions

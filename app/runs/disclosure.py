@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from app.accounts.models import Role, User
+from app.exposure.record import record_exposure, verdicts_seen_by, was_shown
 from app.labelling.queue import open_ticket, still_open_to
-from app.report.exposure import record_exposure, sighted_by, was_shown
 from app.runs.models import Run
+from app.runs.overview import open_disputes
 from app.studies.storage import item_ids_by_key
 
 
@@ -23,7 +24,7 @@ class Disclosure:
     def needs_consent(self, session: Session) -> bool:
         if self.user.role == Role.RESEARCHER:  # who never labels
             return False
-        if self.at_stake(session):
+        if self.at_stake(session) or self.rulings_at_stake(session):
             return True
         if was_shown(session, self.run.id, self.user.name, self.what):
             return False
@@ -32,8 +33,14 @@ class Disclosure:
     def at_stake(self, session: Session) -> int:
         """How many items this person could still label blind, and could not afterwards."""
         study_id, name = self.run.study_id, self.user.name
-        blind = still_open_to(session, study_id, name) - sighted_by(session, study_id, name)
+        blind = still_open_to(session, study_id, name) - verdicts_seen_by(session, study_id, name)
         return len(blind & self._item_ids(session)) if blind else 0
+
+    def rulings_at_stake(self, session: Session) -> int:
+        """How many items this person could still adjudicate, and could not afterwards."""
+        disputed = {each.item_id for each in open_disputes(session, self.run)}
+        disputed -= verdicts_seen_by(session, self.run.study_id, self.user.name)
+        return len(disputed & self._item_ids(session)) if disputed else 0
 
     def record(self, session: Session) -> None:
         record_exposure(

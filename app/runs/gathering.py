@@ -1,5 +1,6 @@
 """Collects a run's evidence from both sides of the wall."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Any, cast
 
@@ -7,11 +8,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.db.base import now
+from app.exposure.record import exposures_in, first_sightings
 from app.judging.jobs import dropped_jobs_of, jobs_of
 from app.judging.models import Job
 from app.judging.usage import usage_of
 from app.judging.verdicts import texts_of, verdicts_of
-from app.labelling.labels import current_labels
+from app.labelling.disputes import rulings
+from app.labelling.labels import CurrentLabel, Timing, answers_while_blind
 from app.report.evidence import (
     NOT_LOADED,
     Answer,
@@ -21,10 +24,10 @@ from app.report.evidence import (
     JudgeFacts,
     SampleFacts,
 )
-from app.report.exposure import exposures_in, first_sightings
+from app.runs.lifecycle import wanted_by
 from app.runs.models import Run
 from app.sampling.models import Sample, SampledItem
-from app.sampling.samples import strata_by_item
+from app.sampling.samples import strata_by_item, top_ups
 from app.schemes.content import Content
 from app.studies.models import DatasetItem, Item
 
@@ -34,6 +37,10 @@ REPORTED_SETTINGS = {"endpoint_type", "model", "prompt", "temperature", "max_tok
 def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
     sample = session.get_one(Sample, run.sample_id)
     items = _items(session, run, sample)
+    sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
+    said = answers_while_blind(session, run.scope, first_sightings(session, run.study_id))
+    answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
+    skips = {(answer.item_id, answer.rater) for answer, _ in answers if answer.skipped}
     return Evidence(
         settings=run.settings,
         run_number=run.number,
@@ -47,8 +54,11 @@ def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
             {name: len(members) for name, members in sample.strata.items()},
             tuple(sample.stratified_on) if sample.stratified_on else None,
             {items[item].key: name for name, members in sample.strata.items() for item in members},
+            top_ups(session, sample),
         ),
-        answers=_answers(session, run, items),
+        answers=_answers(run, answers, sampled),
+        adjudications=_adjudications(session, run, sampled),
+        skips=Counter(sampled[item_id] for item_id, _ in skips),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
         exposures=exposures_in(session, run.study_id),
         dropped_judges=[job.name for job in dropped_jobs_of(session, run.id)],
@@ -64,35 +74,48 @@ def _items(session: Session, run: Run, sample: Sample) -> dict[int, ItemFacts]:
     }
     rows = select(DatasetItem.item_id, DatasetItem.key, DatasetItem.fields)
     rows = rows.filter_by(dataset_id=run.dataset_id).order_by(DatasetItem.position)
-    wanted = run.settings.item_properties.grouping_keys
+    wanted, raters = run.settings.item_properties.grouping_keys, wanted_by(session, run)
     return {
         item_id: ItemFacts(
             key,
             {name: fields[name] for name in wanted},
             strata.get(item_id),
             contents.get(item_id, NOT_LOADED),
+            in_overlap=raters.get(item_id) != 1,
         )
         for item_id, key, fields in session.execute(rows)
     }
 
 
 def _answers(
-    session: Session, run: Run, items: dict[int, ItemFacts]
+    run: Run, said: list[tuple[CurrentLabel, Timing]], keys: dict[int, str]
 ) -> dict[str, dict[str, list[Answer]]]:
     schemes = run.schemes
     answers: dict[str, dict[str, list[Answer]]] = {scheme.name: {} for scheme in schemes.values()}
-    sightings = first_sightings(session, run.study_id)
-    for label in current_labels(session, run.scheme_ids, run.label_import_id):
-        item = items.get(label.item_id)
-        if item is None or item.stratum is None:
+    for label, timing in said:
+        if label.value is None:
             continue
-        seen_at = sightings.get((label.rater, label.item_id))
-        blindness: Blindness = "unblinded" if seen_at and seen_at <= label.saved_at else "blind"
+        blindness: Blindness = "unblinded" if timing is Timing.UNBLINDED else "blind"
         answer = Answer(
-            label.rater, label.value, "imported" if label.imported else blindness, label.seconds
+            label.rater,
+            label.value,
+            "imported" if label.imported else blindness,
+            label.seconds,
+            revised=timing is Timing.REVISED,
+            carried=label.carried,
         )
-        answers[schemes[label.scheme_id].name].setdefault(item.key, []).append(answer)
+        answers[schemes[label.scheme_id].name].setdefault(keys[label.item_id], []).append(answer)
     return answers
+
+
+def _adjudications(session: Session, run: Run, keys: dict[int, str]) -> dict[str, dict[str, Any]]:
+    ruled = rulings(session, run.scope)
+    return {
+        scheme.name: {
+            key: ruled[item, scheme_id] for item, key in keys.items() if (item, scheme_id) in ruled
+        }
+        for scheme_id, scheme in run.schemes.items()
+    }
 
 
 def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) -> JudgeFacts:

@@ -122,11 +122,7 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
         )
         return read
 
-    extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
-    extra_keys += filter(None, [calibration.design.stratify_by])
-    items = read_items(tables(settings.data_files), settings.item_properties, extra_keys)
-    if any(scheme.quotes_text for scheme in settings.annotation_schemes):
-        items = [replace(item, content=item.content.as_transcript()) for item in items]
+    items = _items(settings, tables(settings.data_files))
     contents = {item.key: item.content for item in items}
     recorded = read_recorded(tables(calibration.recorded), contents, settings.annotation_schemes)
     labels = read_labels(tables(calibration.human.labels), contents, settings.annotation_schemes)
@@ -135,6 +131,20 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
     inputs = Inputs(settings, folder, _subset(items, calibration), recorded, labels, notes)
     _check_together(inputs)
     return inputs
+
+
+def read_all_items(settings: Settings, folder: Path) -> list[ItemRecord]:
+    return _items(settings, [read_table(folder / name) for name in settings.data_files])
+
+
+def _items(settings: Settings, tables: list[Table]) -> list[ItemRecord]:
+    calibration = settings.judge_calibration
+    extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
+    extra_keys += filter(None, [calibration.design.stratify_by])
+    items = read_items(tables, settings.item_properties, extra_keys)
+    if any(scheme.quotes_text for scheme in settings.annotation_schemes):
+        return [replace(item, content=item.content.as_transcript()) for item in items]
+    return items
 
 
 def _subset(items: list[ItemRecord], calibration: JudgeCalibration) -> list[ItemRecord]:

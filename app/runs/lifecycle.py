@@ -15,6 +15,7 @@ from app.labelling.queue import open_queue
 from app.runs.models import Phase, Run
 from app.runs.phases import Move, move
 from app.runs.services import Services
+from app.sampling.design import labels_wanted
 from app.sampling.samples import Frame, sampled_ids
 from app.studies.storage import item_ids_by_key
 
@@ -97,9 +98,14 @@ def finish(services: Services, run_id: int, actor: str) -> None:
 
 
 def labelling_progress(session: Session, run: Run) -> Progress:
-    wanted = run.settings.judge_calibration.human.num_raters
+    return progress(session, wanted_by(session, run), run.scope)
+
+
+def wanted_by(session: Session, run: Run) -> dict[int, int]:
+    """How many labels each sampled item wants."""
+    human, design = run.settings.judge_calibration.human, run.settings.judge_calibration.design
     item_ids = sampled_ids(session, run.sample_id)
-    return progress(session, item_ids, run.scheme_ids, run.label_import_id, wanted)
+    return labels_wanted(item_ids, human.num_raters, human.overlap, design.seed)
 
 
 def _control(
@@ -127,14 +133,11 @@ def _sample_by_verdict(session: Session, run: Run, first_judge: Job) -> int:
 
 
 def _open_queue(session: Session, run: Run) -> None:
-    calibration = run.settings.judge_calibration
     open_queue(
         session,
         study_id=run.study_id,
         ticket=run.id,
-        item_ids=sampled_ids(session, run.sample_id),
-        scheme_ids=run.scheme_ids,
-        raters_wanted=calibration.human.num_raters,
-        import_id=run.label_import_id,
-        seed=calibration.design.seed,
+        wanted=wanted_by(session, run),
+        scope=run.scope,
+        seed=run.settings.judge_calibration.design.seed,
     )

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.config.settings import Settings
 from app.db.base import Base, CreatedAt, Id
+from app.labelling.models import Scope
 from app.schemes.base import Scheme
 from app.studies.models import Dataset, Study
 
@@ -37,6 +38,7 @@ class Run(Base):
     scheme_ids: Mapped[list[Any]]
     sample_id: Mapped[int | None] = mapped_column(ForeignKey("samples.id", ondelete="CASCADE"))
     label_import_id: Mapped[int | None]
+    carried: Mapped[list[Any]] = mapped_column(default=list)
     output_dir: Mapped[str | None]
     """Only the command line sets this, so that no browser can choose where files are written."""
     created_at: Mapped[CreatedAt]
@@ -51,6 +53,10 @@ class Run(Base):
     @property
     def schemes(self) -> dict[int, Scheme]:
         return dict(zip(self.scheme_ids, self.settings.schemes, strict=True))
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.scheme_ids, self.label_import_id, self.carried)
 
 
 class Transition(Base):

@@ -10,11 +10,13 @@ from app.accounts.models import User
 from app.judging.jobs import dropped_jobs_of
 from app.judging.models import AT_WORK, HELD_UP, Job
 from app.judging.progress import JudgeProgress, judge_progress
+from app.labelling.disputes import Dispute, disputes
+from app.labelling.models import Queue
 from app.labelling.progress import Progress
 from app.labelling.queue import open_ticket
 from app.report.models import Report
 from app.runs.lifecycle import labelling_progress
-from app.runs.models import Run, Transition
+from app.runs.models import Phase, Run, Transition
 from app.studies.models import Study
 
 
@@ -26,6 +28,8 @@ class Standing:
     labelling: Progress
     holds_queue: bool
     """False once another run of the study has taken over its annotators."""
+    disputes: int
+    """Those that await a ruling."""
     reports: list[Report]
     history: list[Transition]
 
@@ -55,9 +59,17 @@ def standing(session: Session, run: Run) -> Standing:
         dropped_jobs_of(session, run.id),
         labelling_progress(session, run),
         open_ticket(session, run.study_id) == run.id,
+        len(open_disputes(session, run)),
         list(session.scalars(select(Report).filter_by(run_id=run.id).order_by(Report.id.desc()))),
         list(session.scalars(select(Transition).filter_by(run_id=run.id).order_by(Transition.id))),
     )
+
+
+def open_disputes(session: Session, run: Run) -> list[Dispute]:
+    queue = session.get(Queue, run.study_id)
+    if queue is None or queue.ticket != run.id or run.phase == Phase.COMPLETED:
+        return []
+    return [each for each in disputes(session, queue, run.schemes) if each.ruling is None]
 
 
 def runs_by_study(session: Session, user: User) -> dict[Study, list[Run]]:

@@ -10,9 +10,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import BlindcalError, InputError
+from app.exposure.record import record_exposure
 from app.labelling.queue import close_queue
 from app.report.evidence import Evidence
-from app.report.exposure import record_exposure
 from app.report.models import Report
 from app.runs.gathering import gather
 from app.runs.lifecycle import labelling_progress
@@ -63,8 +63,12 @@ def latest_report(session: Session, run_id: int) -> Report | None:
     )
 
 
+def study_folder(services: Services, study_id: int) -> Path:
+    return services.environment.data_dir / "output" / f"study-{study_id}"
+
+
 def output_folder(services: Services, run: Run) -> Path:
-    own = services.environment.data_dir / "output" / f"study-{run.study_id}" / f"run-{run.number}"
+    own = study_folder(services, run.study_id) / f"run-{run.number}"
     return Path(run.output_dir) if run.output_dir else own
 
 

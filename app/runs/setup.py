@@ -20,6 +20,7 @@ from app.judging.providers import PROVIDERS
 from app.labelling.importing import store_labels
 from app.runs.inputs import Inputs
 from app.runs.models import Phase, Run, Transition
+from app.runs.rewording import carried_over
 from app.runs.services import Services
 from app.sampling.samples import Frame, sampled_ids
 from app.studies.storage import item_ids_by_key, store_dataset, store_scheme, store_study
@@ -120,6 +121,8 @@ def _identity(settings: Settings, judges: list[Judge]) -> str:
 def _prepare(session: Session, run: Run, inputs: Inputs, judges: list[Judge]) -> None:
     calibration = inputs.settings.judge_calibration
     item_ids = item_ids_by_key(session, run.dataset_id)
+    if calibration.human.carry_over:
+        run.carried = carried_over(session, run)
     if inputs.labels:
         scheme_ids = {scheme.name: scheme_id for scheme_id, scheme in run.schemes.items()}
         run.label_import_id = store_labels(

@@ -1,8 +1,9 @@
 """Seeded selection, and how a sample is shared among strata. Pure."""
 
 import heapq
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from app.digest import digest
 
@@ -58,3 +59,14 @@ def draw(
 ) -> dict[str, list[str]]:
     counts = allocate({name: len(keys) for name, keys in strata.items()}, size, evenly=evenly)
     return {name: shuffled(keys, ("sample", seed))[: counts[name]] for name, keys in strata.items()}
+
+
+def labels_wanted(
+    item_ids: Collection[int], raters: int, overlap: float, seed: int
+) -> dict[int, int]:
+    """A random share of the items gets every rater, and the rest get one."""
+    shared = item_ids
+    if overlap < 1:
+        in_order = sorted(item_ids, key=lambda item_id: digest("overlap", seed, item_id))
+        shared = in_order[: math.ceil(round(overlap * len(item_ids), 6))]
+    return dict.fromkeys(item_ids, 1) | dict.fromkeys(shared, raters)

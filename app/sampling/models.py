@@ -10,11 +10,17 @@ class Sample(Base):
     """The items that people label. Runs with the same items and design share it."""
 
     __tablename__ = "samples"
-    __table_args__ = (UniqueConstraint("study_id", "identity"),)
+    __table_args__ = (UniqueConstraint("study_id", "family", "size"),)
 
     id: Mapped[Id]
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
-    identity: Mapped[str]
+    family: Mapped[str]
+    """A hash of the items and of the design, but for its size."""
+    size: Mapped[int]
+    grown_from: Mapped[int | None]
+    """The smaller sample that this one tops up, and so contains."""
+    after_results: Mapped[bool] = mapped_column(default=False)
+    """Whether judge output had been shown by the time of that top-up."""
     strategy: Mapped[str]
     strata: Mapped[dict[str, Any]]
     """The frame: the ids of all the items in each stratum."""

@@ -7,12 +7,21 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.config.settings import Sampling
-from app.db.base import get_or_create, insert_new
+from app.db.base import ROW_LOCK, insert_new
 from app.digest import digest
+from app.exposure.record import has_shown_results
 from app.sampling.design import draw, form_strata
 from app.sampling.models import Sample, SampledItem
+from app.studies.models import Study
 
 EVERYTHING = "all items"
+
+
+@dataclass(frozen=True)
+class TopUp:
+    before: int
+    after: int
+    after_results: bool
 
 
 @dataclass(frozen=True)
@@ -30,48 +39,74 @@ class Frame:
         stratified_on: tuple[str, str] | None = None,
     ) -> int:
         size = len(self.item_ids) if design.strategy == "all" else design.sample_size
-        strata = form_strata(stratum_of or dict.fromkeys(self.item_ids, EVERYTHING), size)
+        size = min(size, len(self.item_ids))
         # A new judge has other verdicts, but must not cost people the labels that they gave.
-        basis = [design.model_dump(exclude_defaults=True), None if stratified_on else stratum_of]
+        rules = design.model_dump(exclude_defaults=True, exclude={"sample_size"})
+        family = digest(rules, None if stratified_on else stratum_of, dict(self.item_ids))
+        smaller = self._largest(session, family, size)
+        if smaller and smaller.size == size:
+            return smaller.id
+        sample = Sample(family=family, strategy=design.strategy, stratified_on=stratified_on)
+        if smaller:
+            # With the same strata and seed, a larger draw contains the smaller, and is as random.
+            keys = {item_id: key for key, item_id in self.item_ids.items()}
+            strata = {name: [keys[each] for each in ids] for name, ids in smaller.strata.items()}
+            sample.grown_from, sample.stratified_on = smaller.id, smaller.stratified_on
+            sample.after_results = has_shown_results(session, self.study_id, smaller.created_at)
+        else:
+            strata = form_strata(stratum_of or dict.fromkeys(self.item_ids, EVERYTHING), size)
         drawn = draw(strata, size, design.seed, evenly=design.oversample)
-        return self._store(session, design.strategy, basis, strata, drawn, stratified_on)
+        return self._store(session, sample, strata, drawn)
 
     def adopt(self, session: Session, keys: Collection[str]) -> int:
         """Take items that were labelled elsewhere as the sample."""
         chosen = sorted(key for key in keys if key in self.item_ids)
-        strata = {EVERYTHING: list(self.item_ids)}
-        return self._store(session, "imported", chosen, strata, {EVERYTHING: chosen}, None)
+        family = digest("imported", chosen, dict(self.item_ids))
+        if known := self._largest(session, family, len(chosen)):
+            return known.id
+        sample, strata = Sample(family=family, strategy="imported"), {EVERYTHING: [*self.item_ids]}
+        return self._store(session, sample, strata, {EVERYTHING: chosen})
+
+    def _largest(self, session: Session, family: str, at_most: int) -> Sample | None:
+        session.get_one(Study, self.study_id, with_for_update=ROW_LOCK)  # draws take turns
+        known = select(Sample).filter_by(study_id=self.study_id, family=family)
+        return session.scalar(
+            known.where(Sample.size <= at_most).order_by(Sample.size.desc()).limit(1)
+        )
 
     def _store(
         self,
         session: Session,
-        strategy: str,
-        basis: object,
+        sample: Sample,
         strata: Mapping[str, list[str]],
         drawn: Mapping[str, list[str]],
-        stratified_on: tuple[str, str] | None,
     ) -> int:
-        sample, is_new = get_or_create(
-            session,
-            Sample,
-            {"study_id": self.study_id, "identity": digest(strategy, basis, dict(self.item_ids))},
-            strategy=strategy,
-            strata={name: [self.item_ids[key] for key in keys] for name, keys in strata.items()},
-            stratified_on=stratified_on,
+        sample.study_id, sample.size = self.study_id, sum(map(len, drawn.values()))
+        sample.strata = {
+            name: [self.item_ids[key] for key in keys] for name, keys in strata.items()
+        }
+        session.add(sample)
+        session.flush()
+        rows = (
+            {
+                "sample_id": sample.id,
+                "item_id": self.item_ids[key],
+                "stratum": name,
+                "weight": len(strata[name]) / len(keys),
+            }
+            for name, keys in drawn.items()
+            for key in keys
         )
-        if is_new:
-            rows = (
-                {
-                    "sample_id": sample.id,
-                    "item_id": self.item_ids[key],
-                    "stratum": name,
-                    "weight": len(strata[name]) / len(keys),
-                }
-                for name, keys in drawn.items()
-                for key in keys
-            )
-            insert_new(session, SampledItem, rows)
+        insert_new(session, SampledItem, rows)
         return sample.id
+
+
+def top_ups(session: Session, sample: Sample) -> list[TopUp]:
+    """The earliest first."""
+    if sample.grown_from is None:
+        return []
+    smaller = session.get_one(Sample, sample.grown_from)
+    return [*top_ups(session, smaller), TopUp(smaller.size, sample.size, sample.after_results)]
 
 
 def sampled_ids(session: Session, sample_id: int | None) -> list[int]:

@@ -101,3 +101,7 @@ class Scheme(StrictModel):
 
     def describe(self, answer: Any, content: Content) -> str:
         return str(answer)
+
+    def describe_as_shown(self, answer: Any, content: Content) -> str:
+        """In the words of the labelling page."""
+        return self.describe(answer, content)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from app.schemes.content import Content
 from app.schemes.labels import Label, Labels
 from app.schemes.reply import fold
 from app.schemes.single_choice import OneLabel
@@ -54,6 +55,11 @@ class Pairwise(OneLabel):
         if slot := NAMED_SLOT.fullmatch(word):
             return SLOTS[slot[1]]
         return "tie" if word in TIES else None
+
+    def describe_as_shown(self, answer: str, content: Content) -> str:
+        return {"A": "The left or upper answer", "B": "The right or lower answer"}.get(
+            answer, "Tie"
+        )
 
     def swapped(self, answer: Any) -> Any:
         return {"A": "B", "B": "A"}.get(answer, answer)

@@ -20,6 +20,10 @@ class ItemRecord:
     fields: dict[str, str]
     """Columns that nobody is shown, and any other that results are grouped by."""
 
+    @property
+    def identity(self) -> str:
+        return digest(self.key, self.content.to_json())
+
 
 def read_items(
     tables: Sequence[Table], properties: ItemProperties, extra_keys: Sequence[str] = ()

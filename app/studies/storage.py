@@ -29,7 +29,7 @@ def store_scheme(session: Session, study_id: int, scheme: Scheme) -> int:
 
 
 def store_dataset(session: Session, study_id: int, items: Sequence[ItemRecord]) -> Dataset:
-    identities = [digest(item.key, item.content.to_json()) for item in items]
+    identities = [item.identity for item in items]
     data_hash = digest(identities, [digest(item.fields) for item in items])
     key = {"study_id": study_id, "data_hash": data_hash}
     dataset, is_new = get_or_create(session, Dataset, key, size=len(items))

@@ -3,16 +3,18 @@
 import re
 from typing import NoReturn
 
-from flask import Blueprint, abort, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_user
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import defer
+from werkzeug.exceptions import HTTPException
 
 from app.accounts import invitations
-from app.accounts.access import public
-from app.accounts.models import User
-from app.accounts.people import MIN_PASSWORD_LENGTH, authenticate, hash_password
+from app.accounts.access import allow, public, signed_in_user
+from app.accounts.models import Role, User
+from app.accounts.people import MIN_PASSWORD_LENGTH, authenticate, hash_password, set_password
+from app.accounts.throttling import WINDOW, admit_attempt, forgive_attempts
 from app.db.current import current_database
 from app.errors import InputError
 from app.web.errors import wants_json
@@ -23,11 +25,17 @@ blueprint = Blueprint("accounts", __name__)
 LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
+# Labelling requests may not read the hash.
+_SIGNED_IN = (
+    select(User)
+    .options(defer(User.password_hash))
+    .where(User.session_token == bindparam("token"), User.is_active)
+)
+
+
 def load_user(session_token: str) -> User | None:
     with current_database().read() as db:
-        # Labelling requests may not read the hash.
-        users = select(User).options(defer(User.password_hash))
-        return db.scalar(users.filter_by(session_token=session_token))
+        return db.scalar(_SIGNED_IN, {"token": session_token})
 
 
 def ask_to_sign_in() -> ResponseReturnValue:
@@ -45,13 +53,42 @@ def sign_in() -> ResponseReturnValue:
     destination = wanted if LOCAL_PATH.fullmatch(wanted) else "/"
     if current_user.is_authenticated and not tried:
         return redirect(destination)
-    with current_database().read() as db:
-        if tried and (user := authenticate(db, name, request.form.get("password", ""))):
-            _begin_session(user)
+    problem, status = None, 200
+    if tried:
+        try:
+            _begin_session(_verified(name, request.form.get("password", "")))
             return redirect(destination)
+        except HTTPException as refusal:
+            problem, status = refusal.description, refusal.code or 400
+    with current_database().read() as db:
         has_admin = invitations.has_admin(db)
-    page = render_template("accounts/sign_in.html", name=name, refused=tried, has_admin=has_admin)
-    return page, 400 if tried else 200
+    page = render_template("accounts/sign_in.html", name=name, problem=problem, has_admin=has_admin)
+    return page, status
+
+
+@blueprint.route("/password", methods=["GET", "POST"])
+@allow(*Role)
+def password() -> ResponseReturnValue:
+    problems = {}
+    if request.method == "POST":
+        try:
+            password_hash = hash_password(request.form.get("password", ""))
+            user = _verified(signed_in_user().name, request.form.get("current", ""))
+        except InputError as error:
+            problems["password"] = str(error)
+        except HTTPException as refusal:
+            problems["current"] = str(refusal.description)
+        else:
+            with current_database().write() as db:
+                user = db.get_one(User, user.id)
+                set_password(db, user, password_hash)
+            _begin_session(user)
+            flash("Your password is changed, and your other sessions have ended.", "success")
+            return redirect("/")
+    page = render_template(
+        "accounts/password.html", problems=problems, min_length=MIN_PASSWORD_LENGTH
+    )
+    return page, 400 if problems else 200
 
 
 @blueprint.post("/logout")
@@ -86,6 +123,21 @@ def join(token: str) -> ResponseReturnValue:
         min_length=MIN_PASSWORD_LENGTH,
     )
     return page, 400 if problem else 200
+
+
+def _verified(name: str, password: str) -> User:
+    with current_database().write() as db:
+        is_admitted = admit_attempt(db, name, request.remote_addr or "")
+    if not is_admitted:
+        minutes = WINDOW.seconds // 60
+        abort(429, f"Too many tries. Wait {minutes} minutes, or ask an admin for a password link.")
+    with current_database().read() as db:
+        user = authenticate(db, name, password)
+    if user is None:
+        abort(400, "That name and password do not match. Check both and try again.")
+    with current_database().write() as db:
+        forgive_attempts(db, name)
+    return user
 
 
 def _begin_session(user: User) -> None:

@@ -10,14 +10,16 @@ from app.accounts.access import enforce_access, public
 from app.bundled import bundled
 from app.db.current import use_database
 from app.files.tables import MAX_FILE_BYTES
+from app.labelling import adjudicating
 from app.labelling import views as labelling
 from app.labelling.wall import restricted
 from app.runs.services import Services
-from app.web import accounts, limits, people, reports, runs
+from app.web import accounts, limits, people, reports, runs, studies, team
 from app.web.errors import register_error_pages
 from app.web.navigation import NAVIGATION
 from app.web.wizard import views as wizard
 
+WALLED_OFF = (labelling, adjudicating)
 MAX_FORM_BYTES = 2 * 1024 * 1024
 
 SECURITY_HEADERS = {
@@ -56,7 +58,7 @@ def create_app(services: Services) -> Flask:
     _guard_requests(app, services)
     register_error_pages(app)
     app.add_url_rule("/healthz", view_func=healthz)
-    for views in (accounts, people, wizard, runs, limits, reports, labelling):
+    for views in (accounts, people, wizard, studies, runs, limits, team, reports, *WALLED_OFF):
         app.register_blueprint(views.blueprint)
     return app
 
@@ -69,10 +71,11 @@ def healthz() -> dict[str, str]:
 def _guard_requests(app: Flask, services: Services) -> None:
     """The order matters: no body is read until its sender is known to be allowed."""
     behind_the_wall = restricted(services.database)
+    walled_off = {views.blueprint.name for views in WALLED_OFF}
 
     @app.before_request
     def choose_database() -> None:
-        use_database(behind_the_wall if request.blueprint == "labelling" else services.database)
+        use_database(behind_the_wall if request.blueprint in walled_off else services.database)
 
     logins = LoginManager(app)
     logins.user_loader(accounts.load_user)

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from app.accounts.access import allow
@@ -12,7 +12,7 @@ from app.config.settings import Settings
 from app.db.current import current_database
 from app.runs.models import Run
 from app.runs.setup import adjust, with_sealed_keys
-from app.web.context import services
+from app.web.context import load_run, services
 from app.web.wizard.controls import Control, Secret, bind
 from app.web.wizard.document import Document, get, name_of, problems_in
 from app.web.wizard.limits import BUDGET, MODELS, limits_of
@@ -43,8 +43,7 @@ class LimitsForm:
 @blueprint.route("/runs/<int:run_id>/limits", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def edit(run_id: int) -> ResponseReturnValue:
-    with current_database().read() as session:
-        run = session.get(Run, run_id) or abort(404)
+    run = load_run(run_id)
     form = LimitsForm(run)
     problems = form.read()
     if request.method == "GET" or problems:

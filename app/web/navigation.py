@@ -11,8 +11,8 @@ class Link(NamedTuple):
     blueprints: tuple[str, ...]
 
 
-STUDIES = Link("Studies", "/", ("runs", "reports", "wizard"))
-LABEL = Link("Label", "/annotate", ("labelling",))
+STUDIES = Link("Studies", "/", ("studies", "runs", "limits", "team", "reports", "wizard"))
+LABEL = Link("Label", "/annotate", ("labelling", "adjudication"))
 PEOPLE = Link("People", "/people", ("people",))
 
 NAVIGATION = {

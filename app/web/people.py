@@ -1,4 +1,4 @@
-"""The page where an admin invites people and lets them into studies."""
+"""The pages where an admin invites people, and says what each may do."""
 
 from collections import defaultdict
 from typing import Any
@@ -9,9 +9,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts import invitations
-from app.accounts.access import allow
+from app.accounts.access import allow, signed_in_user
 from app.accounts.models import Membership, Role, User
-from app.accounts.people import add_to_studies, find_user
+from app.accounts.people import find_user, set_active, set_role, set_studies
 from app.db.current import current_database
 from app.errors import InputError
 from app.studies.models import Study
@@ -35,15 +35,13 @@ def index() -> ResponseReturnValue:
 @blueprint.post("")
 @allow(Role.ADMIN)
 def invite() -> ResponseReturnValue:
-    name, role = request.form.get("name", ""), request.form.get("role", "")
-    if role not in ROLES:
-        raise InputError(f"The role must be one of {', '.join(ROLES)}.")
+    name, role = request.form.get("name", ""), _chosen_role()
     try:
         with current_database().write() as session:
             existing = find_user(session, name)
             if existing and existing.password_hash:
                 raise InputError(f"{existing.name} has already joined. Use another name.")
-            token = invitations.invite(session, name, role, _chosen_studies(session))
+            token = invitations.invite(session, name, role, _chosen(session, "studies"))
     except InputError as error:
         chosen = request.form.getlist("studies", int)
         return _page(problem=str(error), name=name, role=role, chosen=chosen), 400
@@ -59,20 +57,43 @@ def renew_link(user_id: int) -> ResponseReturnValue:
     return _page_with_link(user.name, token)
 
 
-@blueprint.post("/<int:user_id>/studies")
+@blueprint.route("/<int:user_id>", methods=["GET", "POST"])
 @allow(Role.ADMIN)
-def add_studies(user_id: int) -> ResponseReturnValue:
+def edit(user_id: int) -> ResponseReturnValue:
     with current_database().write() as session:
         user = session.get(User, user_id) or abort(404)
-        chosen = _chosen_studies(session)
-        add_to_studies(session, user, chosen)
-    if chosen:
-        flash(f"{user.name} can now enter what you ticked.", "success")
+        if request.method == "GET":
+            memberships = session.scalars(select(Membership).filter_by(user_id=user_id)).all()
+            context = {"memberships": memberships, "studies": _studies(session), "roles": ROLES}
+            return render_template("accounts/person.html", person=user, **context)
+        set_role(session, user, _chosen_role())
+        set_studies(session, user, _chosen(session, "studies"), _chosen(session, "adjudicates"))
+    flash(f"Saved {user.name}.", "success")
+    return redirect(url_for(".index") if signed_in_user().id != user_id else "/")
+
+
+@blueprint.post("/<int:user_id>/<any(deactivate, reactivate):action>")
+@allow(Role.ADMIN)
+def switch(user_id: int, action: str) -> ResponseReturnValue:
+    with current_database().write() as session:
+        user = session.get(User, user_id) or abort(404)
+        set_active(session, user, action == "reactivate")
+    flash(f"{user.name} is {action}d.", "success")
     return redirect(url_for(".index"))
 
 
-def _chosen_studies(session: Session) -> set[int]:
-    return set(request.form.getlist("studies", int)) & set(session.scalars(select(Study.id)))
+def _chosen_role() -> Role:
+    if (role := request.form.get("role", "")) not in ROLES:
+        raise InputError(f"The role must be one of {', '.join(ROLES)}.")
+    return Role(role)
+
+
+def _chosen(session: Session, field: str) -> set[int]:
+    return set(request.form.getlist(field, int)) & set(_studies(session))
+
+
+def _studies(session: Session) -> dict[int, str]:
+    return dict(session.execute(select(Study.id, Study.name).order_by(Study.id)).all())
 
 
 def _page_with_link(name: str, token: str) -> str:
@@ -83,19 +104,15 @@ def _page_with_link(name: str, token: str) -> str:
 def _page(**extra: Any) -> str:
     with current_database().read() as session:
         users = session.scalars(select(User).order_by(User.name)).all()
-        studies = {s.id: s.name for s in session.scalars(select(Study).order_by(Study.id))}
-        joined = defaultdict(set)
-        for membership in session.scalars(select(Membership)):
-            joined[membership.user_id].add(membership.study_id)
-    people = [
-        {
-            "user": user,
-            "inside": [name for key, name in studies.items() if key in joined[user.id]],
-            "outside": {key: name for key, name in studies.items() if key not in joined[user.id]},
-        }
-        for user in users
-    ]
+        studies, joined = _studies(session), defaultdict(list)
+        for membership in session.scalars(select(Membership).order_by(Membership.study_id)):
+            joined[membership.user_id].append(membership)
     form = {"name": "", "role": Role.ANNOTATOR, "chosen": list(studies)[-1:]}
     return render_template(
-        "accounts/people.html", people=people, studies=studies, roles=ROLES, **form | extra
+        "accounts/people.html",
+        users=users,
+        joined=joined,
+        studies=studies,
+        roles=ROLES,
+        **form | extra,
     )

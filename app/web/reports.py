@@ -127,8 +127,12 @@ def _disclose(run: Run, what: str, item_keys: Collection[str] | None) -> Respons
     disclosure = Disclosure(run, signed_in_user(), what, item_keys)
     with current_database().write() as session:
         if request.method != "POST" and disclosure.needs_consent(session):
-            at_stake = disclosure.at_stake(session)
-            return render_template("web/reports/consent.html", about=disclosure, at_stake=at_stake)
+            return render_template(
+                "web/reports/consent.html",
+                about=disclosure,
+                at_stake=disclosure.at_stake(session),
+                rulings=disclosure.rulings_at_stake(session),
+            )
         disclosure.record(session)
     return redirect(request.full_path.rstrip("?")) if request.method == "POST" else None
 

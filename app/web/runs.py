@@ -16,7 +16,7 @@ from app.runs.models import Phase, Run
 from app.runs.overview import Standing, held_up_run_ids, latest_report_ids, runs_by_study, standing
 from app.runs.reporting import make_report, output_folder
 from app.runs.setup import portable_yaml
-from app.web.context import services
+from app.web.context import load_run, services
 
 blueprint = Blueprint("runs", __name__)
 
@@ -70,7 +70,7 @@ def show(run_id: int) -> str:
 @blueprint.get("/runs/<int:run_id>/config.yaml")
 @allow(Role.ADMIN)
 def config(run_id: int) -> Response:
-    text = portable_yaml(_run(run_id).settings)
+    text = portable_yaml(load_run(run_id).settings)
     return Response(
         text, mimetype="application/yaml", headers={"Content-Disposition": "attachment"}
     )
@@ -92,7 +92,7 @@ def act_on_judge(run_id: int, job_id: int, action: str) -> ResponseReturnValue:
 @allow(Role.ADMIN)
 def build(run_id: int, action: str) -> ResponseReturnValue:
     try:
-        make_report(services(), _run(run_id).id, signed_in_user().name, close=action == "close")
+        make_report(services(), load_run(run_id).id, signed_in_user().name, close=action == "close")
     except BlindcalError as error:
         flash(str(error), "error")
         return redirect(url_for(".show", run_id=run_id))
@@ -108,15 +108,10 @@ def duration(seconds: float) -> str:
 
 def _perform(action: Callable[..., None], run_id: int) -> ResponseReturnValue:
     try:
-        action(services(), _run(run_id).id, signed_in_user().name)
+        action(services(), load_run(run_id).id, signed_in_user().name)
     except BlindcalError as error:
         flash(str(error), "error")
     return redirect(url_for(".show", run_id=run_id))
-
-
-def _run(run_id: int) -> Run:
-    with current_database().read() as session:
-        return session.get(Run, run_id) or abort(404)
 
 
 def _standing(run_id: int) -> Standing:

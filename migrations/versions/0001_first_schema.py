@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "attempts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name_hash", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_attempts")),
+    )
+    op.create_index(op.f("ix_attempts_address"), "attempts", ["address"], unique=False)
+    op.create_index(op.f("ix_attempts_name_hash"), "attempts", ["name_hash"], unique=False)
+    op.create_table(
         "replies",
         sa.Column("fingerprint", sa.Text(), nullable=False),
         sa.Column("request_hash", sa.Text(), nullable=False),
@@ -38,12 +48,20 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name=op.f("uq_studies_name")),
     )
     op.create_table(
+        "trials",
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("item_identity", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("person", "item_identity", name=op.f("pk_trials")),
+    )
+    op.create_table(
         "users",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("password_hash", sa.Text(), nullable=True),
         sa.Column("session_token", sa.Text(), nullable=False),
+        sa.Column("is_active", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
         sa.UniqueConstraint("name", name=op.f("uq_users_name")),
@@ -77,6 +95,7 @@ def upgrade() -> None:
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("person", sa.Text(), nullable=True),
         sa.Column("what", sa.Text(), nullable=False),
+        sa.Column("sight", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["study_id"], ["studies.id"], name=op.f("fk_exposures_study_id"), ondelete="CASCADE"
@@ -151,6 +170,7 @@ def upgrade() -> None:
         "memberships",
         sa.Column("user_id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("adjudicates", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["study_id"], ["studies.id"], name=op.f("fk_memberships_study_id"), ondelete="CASCADE"
         ),
@@ -179,7 +199,10 @@ def upgrade() -> None:
         "samples",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
-        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("family", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("grown_from", sa.Integer(), nullable=True),
+        sa.Column("after_results", sa.Boolean(), nullable=False),
         sa.Column("strategy", sa.Text(), nullable=False),
         sa.Column("strata", sa.JSON(), nullable=False),
         sa.Column("stratified_on", sa.JSON(none_as_null=True), nullable=True),
@@ -188,7 +211,9 @@ def upgrade() -> None:
             ["study_id"], ["studies.id"], name=op.f("fk_samples_study_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_samples")),
-        sa.UniqueConstraint("study_id", "identity", name=op.f("uq_samples_study_id_identity")),
+        sa.UniqueConstraint(
+            "study_id", "family", "size", name=op.f("uq_samples_study_id_family_size")
+        ),
     )
     op.create_table(
         "schemes",
@@ -211,6 +236,29 @@ def upgrade() -> None:
             ["worker_id"], ["workers.id"], name=op.f("fk_shares_worker_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("round_id", "worker_id", name=op.f("pk_shares")),
+    )
+    op.create_table(
+        "adjudications",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("scheme_id", sa.Integer(), nullable=False),
+        sa.Column("adjudicator", sa.Text(), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["items.id"], name=op.f("fk_adjudications_item_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["scheme_id"],
+            ["schemes.id"],
+            name=op.f("fk_adjudications_scheme_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_adjudications")),
+    )
+    op.create_index(op.f("ix_adjudications_item_id"), "adjudications", ["item_id"], unique=False)
+    op.create_index(
+        op.f("ix_adjudications_scheme_id"), "adjudications", ["scheme_id"], unique=False
     )
     op.create_table(
         "asks",
@@ -301,7 +349,7 @@ def upgrade() -> None:
         sa.Column("is_open", sa.Boolean(), nullable=False),
         sa.Column("scheme_ids", sa.JSON(), nullable=False),
         sa.Column("import_id", sa.Integer(), nullable=True),
-        sa.Column("raters_wanted", sa.Integer(), nullable=False),
+        sa.Column("carried", sa.JSON(), nullable=False),
         sa.Column("size", sa.Integer(), nullable=False),
         sa.Column("unfilled", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -327,6 +375,7 @@ def upgrade() -> None:
         sa.Column("scheme_ids", sa.JSON(), nullable=False),
         sa.Column("sample_id", sa.Integer(), nullable=True),
         sa.Column("label_import_id", sa.Integer(), nullable=True),
+        sa.Column("carried", sa.JSON(), nullable=False),
         sa.Column("output_dir", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -360,6 +409,7 @@ def upgrade() -> None:
         "sightings",
         sa.Column("person", sa.Text(), nullable=False),
         sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("sight", sa.Text(), nullable=False),
         sa.Column("exposure_id", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["exposure_id"],
@@ -367,7 +417,7 @@ def upgrade() -> None:
             name=op.f("fk_sightings_exposure_id"),
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("person", "item_id", name=op.f("pk_sightings")),
+        sa.PrimaryKeyConstraint("person", "item_id", "sight", name=op.f("pk_sightings")),
     )
     op.create_index(op.f("ix_sightings_exposure_id"), "sightings", ["exposure_id"], unique=False)
     op.create_table(
@@ -400,6 +450,7 @@ def upgrade() -> None:
         sa.Column("study_id", sa.Integer(), nullable=False),
         sa.Column("item_id", sa.Integer(), nullable=False),
         sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.Column("wanted", sa.Integer(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("rater", sa.Text(), nullable=True),
         sa.Column("turn", sa.Integer(), nullable=True),

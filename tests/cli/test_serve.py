@@ -1,8 +1,14 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
 import httpx
 import psutil
 import pytest
+from sqlalchemy import select
 
+from app.labelling.models import Label
 from app.runs.reporting import make_report
+from tests.support.crowd import Annotator, enrol
 from tests.support.llm import Reply
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, label_rows, right_answer, verdict_rows
@@ -40,3 +46,26 @@ def test_a_restart_after_labelling_keeps_the_run_where_it_was(serve, write_confi
     make_report(services, run.id, "tester", close=True)
     serve(config)
     assert run.row.phase == "REPORT"
+
+
+def test_a_kill_among_fifty_annotators_loses_and_doubles_no_label(serve, make_run, database):
+    run = make_run(items=200, human={"num_raters": 3})
+    server = serve()
+    crowd = [Annotator(server.url, 1, name) for name in enrol(database, 1, 50)]
+
+    def acknowledged():
+        return [(person.name, item) for person in crowd for item in person.acknowledged]
+
+    with ThreadPoolExecutor(50) as pool:
+        labelling = [pool.submit(person.label, "positive") for person in crowd]
+        wait_until(lambda: len(acknowledged()) >= 200)
+        server.kill()
+        assert len(acknowledged()) < 600
+        serve(port=server.port)
+        for each in labelling:
+            each.result()
+
+    stored = run.read(lambda session: session.execute(select(Label.rater, Label.item_id)).all())
+    assert sorted(stored) == sorted(acknowledged())
+    assert set(Counter(item for _, item in set(stored)).values()) == {3}
+    assert len(stored) == 600

@@ -5,6 +5,7 @@ import pytest
 
 from app.db.database import Database
 from app.labelling.labels import current_labels
+from app.labelling.models import Scope
 from app.labelling.progress import progress
 from app.labelling.queue import close_queue, open_queue
 from app.schemes import parse_scheme
@@ -29,16 +30,18 @@ class OpenStudy:
     def url(self):
         return f"/annotate/{self.id}"
 
+    @property
+    def scope(self):
+        return Scope(self.schemes, self.import_id)
+
     def open(self, ticket=TICKET, seed=1):
         with self.database.write() as session:
             open_queue(
                 session,
                 study_id=self.id,
                 ticket=ticket,
-                item_ids=self.items,
-                scheme_ids=self.schemes,
-                raters_wanted=self.raters,
-                import_id=self.import_id,
+                wanted=dict.fromkeys(self.items, self.raters),
+                scope=self.scope,
                 seed=seed,
             )
 
@@ -48,11 +51,11 @@ class OpenStudy:
 
     def labels(self):
         with self.database.read() as session:
-            return current_labels(session, self.schemes, self.import_id)
+            return current_labels(session, self.scope)
 
     def progress(self):
         with self.database.read() as session:
-            return progress(session, self.items, self.schemes, self.import_id, self.raters)
+            return progress(session, dict.fromkeys(self.items, self.raters), self.scope)
 
     def answer(self, item, value="pos", **more):
         return {

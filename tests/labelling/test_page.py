@@ -1,6 +1,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from app.labelling.disputes import rulings
 from tests.support.browser import submit_sign_in
 
 
@@ -177,3 +178,33 @@ def test_labelling_works_by_touch_on_a_phone_without_faults_of_access(open_study
     assert Axe().run(phone).response["violations"] == []
     phone.get_by_role("button", name="neg").tap()
     assert saved(phone, study) == ["neg"]
+
+
+def test_guidelines_are_markdown_in_which_html_stays_text(open_study, start):
+    guidelines = (
+        "**Curt** is <b>fine</b>. ![x](/x.png) [y](javascript:z)\n\n> Thanks.\n\n|a|\n|-:|\n|b|"
+    )
+    scheme = {"annotation_type": "radio", "name": "q", "labels": ["a", "b"]}
+    shown = start(open_study(schemes=[scheme | {"guidelines": guidelines}])).locator(".guidelines")
+    expect(shown).to_contain_text("Curt is <b>fine</b>.")
+    expect(shown.locator("strong, blockquote, td")).to_have_text(["Curt", "Thanks.", "b"])
+    expect(shown.locator("b, img, [href^=javascript]")).to_have_count(0)
+
+
+def test_a_pair_is_adjudicated_by_key_in_the_terms_of_its_sides(
+    open_study, sign_in, start, database
+):
+    pair = {"annotation_type": "pairwise", "name": "better"}
+    study = open_study(4, raters=2, schemes=[pair], responses=("Answer A", "Answer B"))
+    for name, value in (("first", "tie"), ("second", "A")):
+        study.send(sign_in("annotator", name), *(study.answer(item, value) for item in study.items))
+    page = start(study, "admin")
+    page.goto(f"{page.url}/adjudicate")
+    page.click("text=Start")
+    for _ in study.items:
+        page.wait_for_selector("#desk[data-ready]")
+        b_is_left = "Answer B" in page.locator(".responses section").first.inner_text()
+        with page.expect_navigation():
+            page.keyboard.press("1" if b_is_left else "3")
+    with database.read() as session:
+        assert list(rulings(session, study.scope).values()) == ["B"] * 4

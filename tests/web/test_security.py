@@ -1,32 +1,44 @@
-import re
-
 import pytest
 
+from app.accounts.models import Role
+from tests.support.crawl import addresses
+
 PUBLIC = {"static", "healthz", "accounts.sign_in", "accounts.sign_out", "accounts.join"}
+EVERYONE = ("runs.home", "accounts.password")
+OPEN_TO = {
+    None: (),
+    Role.ANNOTATOR: (*EVERYONE, "labelling.", "adjudication."),
+    Role.RESEARCHER: (*EVERYONE, "reports."),
+    Role.ADMIN: ("",),
+}
 
 
-def routes(app, keep):
-    found = [
-        (method.lower(), re.sub(r"<[^>]+>", "1", rule.rule))
-        for rule in app.url_map.iter_rules()
-        for method in rule.methods - {"HEAD", "OPTIONS"}
-        if keep(rule.endpoint) and "<any" not in rule.rule
-    ]
-    assert found
-    return found
+def undeclared(app):
+    views = app.view_functions
+    return {
+        name for name, view in views.items() if name != "static" and not hasattr(view, "access")
+    }
 
 
-def test_every_route_but_a_short_list_asks_for_sign_in(app, client):
-    for method, path in routes(app, lambda endpoint: endpoint not in PUBLIC):
-        assert getattr(client, method)(path).location.startswith("/login"), path
-    assert client.get("/healthz").status_code == 200
+def test_every_route_declares_who_may_use_it(app):
+    assert undeclared(app) == set()
 
 
-@pytest.mark.parametrize("role", ["annotator", "researcher"])
-def test_only_admins_reach_the_wizard_and_people(app, sign_in, role):
-    client = sign_in(role)
-    for method, path in routes(app, lambda endpoint: endpoint.startswith(("wizard.", "people."))):
-        assert getattr(client, method)(path).status_code == 403, path
+def test_a_route_without_a_rule_is_found_and_refused(app, sign_in):
+    app.add_url_rule("/careless", "careless", lambda: "secret")
+    assert undeclared(app) == {"careless"}
+    assert sign_in("admin").get("/careless").status_code == 403
+
+
+@pytest.mark.parametrize("role", OPEN_TO)
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_each_role_reaches_its_own_routes_and_no_other(app, client, sign_in, role, method):
+    client = sign_in(role) if role else client
+    for address in addresses(app, method):
+        endpoint, _ = app.url_map.bind("localhost").match(address, method)
+        status = client.open(address, method=method, json={}).status_code
+        is_open = endpoint in PUBLIC or endpoint.startswith(OPEN_TO[role])
+        assert (status not in (401, 403)) == is_open, address
 
 
 def test_a_post_without_its_csrf_token_is_refused(sign_in):

@@ -15,7 +15,7 @@ from app.runs import lifecycle
 from app.runs.models import Run
 from app.runs.setup import create_run, portable_yaml
 from app.studies.models import Study
-from app.web.context import services
+from app.web.context import load_run, services
 from app.web.errors import wants_json
 from app.web.wizard import origins
 from app.web.wizard.document import Document
@@ -29,6 +29,7 @@ from app.web.wizard.uploads import ITEMS
 blueprint = Blueprint("wizard", __name__, url_prefix="/judge_calibration/admin")
 
 RECENT_RUNS = 20
+TESTS = ("test", "try")
 OUT_OF_DATE = "This draft had changed since the page was drawn. Check it, then try again."
 
 
@@ -73,8 +74,7 @@ def from_yaml() -> ResponseReturnValue:
 @blueprint.post("/from-run/<int:run_id>")
 @allow(Role.ADMIN)
 def from_run(run_id: int) -> ResponseReturnValue:
-    with current_database().read() as session:
-        run = session.get(Run, run_id) or abort(404)
+    run = load_run(run_id)
     return _open_new(origins.from_settings(run.settings), run.output_dir)
 
 
@@ -107,8 +107,8 @@ def save(draft_id: int, slug: str) -> ResponseReturnValue:
     step.act(verb, subject)
     _update(draft_id, settings=step.document)
     # Only after saving: a test may take minutes.
-    if verb == "test" and isinstance(step, JudgesStep) and not step.refusals:
-        step.test(subject)
+    if verb in TESTS and isinstance(step, JudgesStep) and not step.refusals:
+        step.test(subject, on_real_item=verb == "try")
     for refusal in step.refusals:
         flash(refusal, "error")
 
@@ -116,7 +116,7 @@ def save(draft_id: int, slug: str) -> ResponseReturnValue:
         if not step.refusals and (verb == "go" or not step.problems()):
             return _go(draft_id, subject)
         return _go(draft_id, slug, check=True)
-    return _go(draft_id, slug, check=verb == "test" or (verb != "add" and "check" in request.args))
+    return _go(draft_id, slug, check=verb in TESTS or (verb != "add" and "check" in request.args))
 
 
 @blueprint.get("/drafts/<int:draft_id>/config.yaml")

@@ -7,14 +7,18 @@ from flask import session
 from pydantic import ValidationError
 from werkzeug.datastructures import FileStorage, MultiDict
 
+from app.accounts.access import signed_in_user
 from app.config.judges import JudgeSettings
 from app.config.loading import parse_settings
 from app.config.settings import JudgeCalibration, Settings
 from app.errors import InputError
+from app.exposure.record import record_trial
 from app.judging.judge import live_judges
 from app.judging.probe import probe
 from app.judging.prompts import DEFAULT_PROMPT
 from app.judging.providers import PROVIDERS
+from app.runs.inputs import read_all_items
+from app.studies.reading import ItemRecord
 from app.web.wizard.controls import (
     Choice,
     Control,
@@ -116,9 +120,9 @@ class JudgesStep(ListStep):
         else:
             super().act(verb, subject)
 
-    def test(self, subject: str) -> None:
+    def test(self, subject: str, *, on_real_item: bool) -> None:
         number = self.row_number(subject)
-        ok, message = self._probe(number)
+        ok, message = self._probe(number, on_real_item)
         session["test"] = {"row": number, "ok": ok, "text": message[:MAX_MESSAGE_LENGTH]}
 
     def test_result(self) -> object:
@@ -149,17 +153,23 @@ class JudgesStep(ListStep):
             row.setdefault("model", "the judge")
         return None if problems_in(document) else parse_settings(document)
 
-    def _probe(self, number: int) -> tuple[bool, str]:
+    def _probe(self, number: int, on_real_item: bool) -> tuple[bool, str]:
         settings = self._settings_so_far()
         if settings is None or "model" not in self.rows[number]:
             return False, "Mend the marked fields and finish the earlier steps, then test again."
-        calibration = settings.judge_calibration
-        judge, keyring = calibration.models[number], self.services.keyring
+        judge, keyring = live_judges(settings)[number].settings, self.services.keyring
         try:
-            result = probe(judge, calibration.prompt, settings.schemes[0], keyring)
+            item = self._expose_first_item(settings) if on_real_item else None
+            result = probe(judge, settings.schemes[0], keyring, item)
         except InputError as error:
             return False, str(error)
         return result.ok, result.message
+
+    def _expose_first_item(self, settings: Settings) -> ItemRecord:
+        item = read_all_items(settings, self.services.files.folder)[0]
+        with self.services.database.write() as db:
+            record_trial(db, signed_in_user().name, item.identity)
+        return item
 
     def _sealed_key(self, row: Document) -> str | None:
         # A key is bound to its endpoint alone, so a slip in another field need not lose it.

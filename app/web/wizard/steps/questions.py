@@ -69,7 +69,11 @@ TYPE = Redrawing(
     "annotation_type", "Type", options={name: kind.title for name, kind in QUESTION_TYPES.items()}
 )
 GUIDELINES = Paragraph(
-    "guidelines", "Guidelines", "How to decide hard cases. People and judges both get them.", rows=5
+    "guidelines",
+    "Guidelines",
+    "How to decide hard cases, in Markdown. Give examples as a table, or on lines that start "
+    "with >. People and judges both get them.",
+    rows=5,
 )
 
 

@@ -6,6 +6,7 @@ from app.config.loading import parse_settings
 from app.digest import digest
 from app.errors import InputError
 from app.runs.inputs import Inputs, read_inputs
+from app.runs.rewording import Rewording, rewordings
 from app.web.wizard.document import CALIBRATION, put
 from app.web.wizard.steps.base import Step
 from app.web.wizard.steps.data import DataStep
@@ -45,6 +46,12 @@ class ReviewStep(Step):
     def act(self, verb: str, subject: str) -> None:
         if verb == "sample-only":
             put(self.document, (*CALIBRATION, "sample_only"), True)
+        if verb == "carry-over":
+            put(self.document, (*CALIBRATION, "human", "carry_over"), subject == "yes")
+
+    def rewordings(self, inputs: Inputs) -> list[Rewording]:
+        with self.services.database.read() as session:
+            return rewordings(session, inputs.settings)
 
     def review(self) -> Review:
         try:

@@ -33,6 +33,7 @@ ACTING_ALONE = (
 USUAL_SIZES = (50, 100, 200, 400)
 PEOPLE = (
     Control("num_raters", "Labels per item", "Two or more show how well people agree."),
+    Control("overlap", "Share of items that get them all", "Up to 1. The other items get one."),
     Choice(
         "gold",
         "Reference answer",

@@ -1,0 +1,143 @@
+"""The adjudicator's page. It is behind the wall too, and names no one."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from app.accounts.access import allow, signed_in_user
+from app.accounts.membership import may_adjudicate
+from app.accounts.models import Role
+from app.db.current import current_database
+from app.errors import InputError
+from app.exposure.models import Sight
+from app.exposure.record import record_exposure, verdicts_seen_by
+from app.labelling.cards import render_card, schemes_of
+from app.labelling.disputes import Dispute, disputes
+from app.labelling.models import Adjudication, Queue
+from app.labelling.sides import Sides
+from app.schemes.base import Scheme
+from app.schemes.content import Content
+from app.studies.models import Item, Study
+
+blueprint = Blueprint(
+    "adjudication", __name__, url_prefix="/annotate/<int(max=2147483647):study_id>/adjudicate"
+)
+adjudicators = allow(Role.ADMIN, Role.ANNOTATOR)
+
+DISPUTE = "/<int:item_id>/<int:scheme_id>"
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The disputes of a study, as one person may see them."""
+
+    session: Session
+    queue: Queue
+    person: str
+
+    @cached_property
+    def schemes(self) -> Mapping[int, Scheme]:
+        return schemes_of(self.session, self.queue)
+
+    @cached_property
+    def disputes(self) -> list[Dispute]:
+        return disputes(self.session, self.queue, self.schemes)
+
+    @cached_property
+    def theirs(self) -> list[Dispute]:
+        """Nobody rules on an item whose verdict they have seen, so every ruling is blind."""
+        seen = verdicts_seen_by(self.session, self.queue.study_id, self.person)
+        return [each for each in self.disputes if self.queue.is_open and each.item_id not in seen]
+
+    def find(self, item_id: int, scheme_id: int) -> Dispute:
+        for each in self.theirs:
+            if (each.item_id, each.scheme_id) == (item_id, scheme_id):
+                return each
+        raise InputError("This item is no longer yours to adjudicate. Go back to the list.")
+
+    def address_after(self, dispute: Dispute | None) -> str:
+        later = self.theirs[self.theirs.index(dispute) + 1 :] if dispute else self.theirs
+        waiting = next((each for each in later if each.ruling is None), None)
+        if waiting is None:
+            return url_for(".overview", study_id=self.queue.study_id)
+        ids = {"item_id": waiting.item_id, "scheme_id": waiting.scheme_id}
+        return url_for(".show", study_id=self.queue.study_id, **ids)  # type: ignore[arg-type]
+
+    def content(self, dispute: Dispute) -> Content:
+        return Content.from_json(self.session.get_one(Item, dispute.item_id).content)
+
+
+@blueprint.get("")
+@adjudicators
+def overview(study_id: int) -> str:
+    with current_database().read() as session:
+        bench = _bench(session, study_id)
+        study = session.get_one(Study, study_id)
+        return render_template("labelling/disputes.html", bench=bench, study=study)
+
+
+@blueprint.get(DISPUTE)
+@adjudicators
+def show(study_id: int, item_id: int, scheme_id: int) -> str:
+    with current_database().read() as session:
+        bench = _bench(session, study_id)
+        dispute = bench.find(item_id, scheme_id)
+        page = render_template("labelling/dispute.html", **_presented(bench, dispute))
+    with current_database().write() as session:
+        record_exposure(
+            session,
+            study_id=study_id,
+            run_id=bench.queue.ticket,
+            person=bench.person,
+            what="others' labels, to adjudicate",
+            item_ids=[item_id],
+            sight=Sight.LABELS,
+        )
+    return page
+
+
+@blueprint.post(DISPUTE)
+@adjudicators
+def rule(study_id: int, item_id: int, scheme_id: int) -> ResponseReturnValue:
+    with current_database().read() as session:
+        bench = _bench(session, study_id)
+        dispute, scheme = bench.find(item_id, scheme_id), bench.schemes[scheme_id]
+        try:
+            given = scheme.parse_answer(json.loads(request.form["value"]), bench.content(dispute))
+        except ValueError as error:
+            raise InputError(f"The ruling was not saved: {error}.") from None
+    value = Sides(bench.person, item_id).translate(scheme, given)
+    with current_database().write() as session:
+        ids = {"item_id": item_id, "scheme_id": scheme_id}
+        session.add(Adjudication(**ids, adjudicator=bench.person, value=value))
+    return redirect(bench.address_after(dispute))
+
+
+def _bench(session: Session, study_id: int) -> Bench:
+    user = signed_in_user()
+    if not may_adjudicate(session, user, study_id):
+        abort(404)
+    return Bench(session, session.get(Queue, study_id) or abort(404), user.name)
+
+
+def _presented(bench: Bench, dispute: Dispute) -> dict[str, Any]:
+    scheme, sides = bench.schemes[dispute.scheme_id], Sides(bench.person, dispute.item_id)
+    content = sides.arrange(bench.content(dispute))
+    said = [
+        (scheme.describe_as_shown(sides.translate(scheme, label.value), content), label.note)
+        for label in dispute.labels
+    ]
+    return {
+        "bench": bench,
+        "dispute": dispute,
+        "schemes": {dispute.scheme_id: scheme},
+        "card": render_card(content, {dispute.scheme_id: scheme}),
+        "said": sorted(said),  # their order would say who was first
+        "ruling": sides.translate(scheme, dispute.ruling),
+    }

@@ -1,0 +1,39 @@
+"""The people's side of a run, for its admin."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from app.exposure.record import Seen, exposures_in, first_sightings
+from app.labelling.labels import Timing, answers_while_blind
+from app.labelling.team import Effort, early_agreement, efforts, skip_reasons
+from app.runs.lifecycle import labelling_progress, wanted_by
+from app.runs.models import Run
+from app.stats.design import Design
+from app.stats.figure import Figure
+from app.stats.means import mean_score
+
+
+@dataclass(frozen=True)
+class Team:
+    efforts: dict[str, Effort]
+    skip_reasons: Counter[str]
+    agreement: dict[str, Figure]
+    """By question, once it has a step's worth of items."""
+    exposures: list[Seen]
+
+
+def team_of(session: Session, run: Run) -> Team:
+    sampled, finished = wanted_by(session, run), labelling_progress(session, run).finished_items
+    said = answers_while_blind(session, run.scope, first_sightings(session, run.study_id))
+    answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
+    agreement = {}
+    for scheme_id, scheme in run.schemes.items():
+        blind = (a for a, when in answers if a.scheme_id == scheme_id and when != Timing.UNBLINDED)
+        if scores := early_agreement(blind, scheme, finished):
+            design = Design.stratified([""] * len(scores), {"": len(scores)}, range(len(scores)))
+            agreement[scheme.question] = mean_score(np.array(scores), design)
+    given = [answer for answer, _ in answers]
+    return Team(efforts(given), skip_reasons(given), agreement, exposures_in(session, run.study_id))

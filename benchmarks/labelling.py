@@ -1,0 +1,131 @@
+"""How fast labels are saved, and how quick the page feels.
+
+python -m benchmarks.labelling
+"""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median, quantiles
+
+import httpx
+from playwright.sync_api import sync_playwright
+
+from app.config.loading import load_config
+from app.environment import Environment
+from app.runs import inputs, lifecycle, setup
+from app.runs.services import Services
+from benchmarks.generation import start_mock
+from tests.support.browser import OFFLINE, submit_sign_in
+from tests.support.commands import BLINDCAL
+from tests.support.crowd import Annotator, enrol
+from tests.support.processes import Server, free_port, wait_until
+
+PEOPLE, LABELS_EACH = 20, 100
+KEY_TO_NEXT_FRAME = """async () => {
+  const before = document.querySelector(".item"), began = performance.now();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "1", bubbles: true}));
+  do await new Promise(requestAnimationFrame);
+  while ([before, null].includes(document.querySelector(".item")));
+  return performance.now() - began;
+}"""
+BYTES_LOADED = "performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0)"
+
+
+def start_run(services, folder, name, size, **calibration):
+    with (folder / "items.jsonl").open("w") as file:
+        file.writelines(
+            json.dumps({"text": f"{n}. " + "Some words. " * 40}) + "\n" for n in range(size)
+        )
+    config = {
+        "annotation_task_name": name,
+        "data_files": ["items.jsonl"],
+        "annotation_schemes": [
+            {"annotation_type": "radio", "name": "q", "labels": ["good", "bad"]}
+        ],
+        "judge_calibration": calibration,
+    }
+    (folder / "config.yaml").write_text(json.dumps(config))
+    read = inputs.read_inputs(load_config(folder / "config.yaml"), folder)
+    lifecycle.start(services, setup.create_run(services, read, "benchmark"), "benchmark")
+
+
+@contextmanager
+def study(size, judge_url=None):
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["BLINDCAL_DATA_DIR"], folder, port = name, Path(name), free_port()
+        services = Services.open(Environment.read())
+        start_run(
+            services,
+            folder,
+            "Labelled",
+            size,
+            sampling={"strategy": "all"},
+            human={"num_raters": 3},
+        )
+        if judge_url:
+            judge = {"endpoint_type": "openai", "model": "mock", "max_concurrency": 128}
+            start_run(services, folder, "Judged", 10_000, models=[judge | {"base_url": judge_url}])
+        server = Server([BLINDCAL, "serve", "--port", port], port, folder / "log")
+        try:
+            server.wait_for("/healthz")
+            yield server.url, enrol(services.database, 1, PEOPLE)
+        finally:
+            server.kill()
+
+
+def saving(url, names):
+    crowd = [Annotator(url, 1, name) for name in names]
+    time.sleep(3)  # until the worker has loaded
+    began = time.perf_counter()
+    with ThreadPoolExecutor(PEOPLE) as pool:
+        list(pool.map(lambda person: person.label("good", LABELS_EACH), crowd))
+    waits = [wait for person in crowd for wait in person.waits]
+    return len(waits) / (time.perf_counter() - began), 1000 * quantiles(waits, n=20)[-1]
+
+
+def page_feel(url, name):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+        page = browser.new_page()
+        submit_sign_in(page, url, name)
+        page = browser.new_context(storage_state=page.context.storage_state()).new_page()
+        page.goto(f"{url}/annotate/1")
+        page.wait_for_selector("#desk[data-ready]")
+        kilobytes, waits = page.evaluate(BYTES_LOADED) / 1000, []
+        for _ in range(40):
+            waits.append(page.evaluate(KEY_TO_NEXT_FRAME))
+            page.wait_for_timeout(100)
+    return median(waits), max(waits), kilobytes
+
+
+def main():
+    mock, results = start_mock(), {}
+    cases = {
+        "1,000 items": (1_000, None),
+        "100,000 items": (100_000, None),
+        "1,000 items, while judging": (1_000, f"{mock}/0.5/0.5"),
+    }
+    print("| Study | Labels/s | p95 |\n|---|---|---|")
+    for case, (size, judge_url) in cases.items():
+        with study(size, judge_url) as (url, names):
+            if judge_url:
+                wait_until(lambda: httpx.get(mock).json()["calls"])
+            rate, p95 = results[case] = saving(url, names)
+            print(f"| {case} | {rate:.0f} | {p95:.0f} ms |", flush=True)
+    with study(1_000) as (url, names):
+        usual, worst, kilobytes = page_feel(url, names[0])
+    print(f"\nKey to next item: {usual:.0f} ms, at worst {worst:.0f}. Page: {kilobytes:.0f} KB.")
+    (rate, p95), (large_rate, _), _ = results.values()
+    if rate < 150 or p95 > 250 or large_rate < 0.85 * rate or worst > 50 or kilobytes > 100:
+        sys.exit("Missed a target.")
+
+
+if __name__ == "__main__":
+    main()
