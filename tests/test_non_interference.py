@@ -19,7 +19,7 @@ from tests.support.runs import RunHandle, truth, verdict_rows
 from tests.support.web import PASSWORD, Client
 
 TOKENS_AND_TIMES = re.compile(
-    r'[\w-]{20,}\.[\w-]{6}\.[\w-]{27}|"now": ?\d+|data-study="[^"]+"|Set-Cookie: .*'
+    r'[\w-]{20,}\.[\w-]{6}\.[\w-]{27}|"(now|answered_at)": ?\d+|data-study="[^"]+"|Set-Cookie: .*'
 )
 
 
