@@ -1,9 +1,13 @@
 """Which studies a person may enter."""
 
-from sqlalchemy import ColumnElement, SQLColumnExpression, select, true
+from sqlalchemy import ColumnElement, SQLColumnExpression, bindparam, select, true
 from sqlalchemy.orm import Session
 
 from app.accounts.models import Membership, Role, User
+
+_MEMBER = select(Membership.adjudicates).filter_by(
+    user_id=bindparam("user"), study_id=bindparam("study")
+)
 
 
 def open_to(user: User, study_id: SQLColumnExpression[int]) -> ColumnElement[bool]:
@@ -14,9 +18,13 @@ def open_to(user: User, study_id: SQLColumnExpression[int]) -> ColumnElement[boo
 
 
 def may_enter(session: Session, user: User, study_id: int) -> bool:
-    return user.role == Role.ADMIN or session.get(Membership, (user.id, study_id)) is not None
+    return user.role == Role.ADMIN or _adjudicates(session, user, study_id) is not None
 
 
 def may_adjudicate(session: Session, user: User, study_id: int) -> bool:
-    membership = session.get(Membership, (user.id, study_id))
-    return user.role == Role.ADMIN or bool(membership and membership.adjudicates)
+    return user.role == Role.ADMIN or bool(_adjudicates(session, user, study_id))
+
+
+def _adjudicates(session: Session, user: User, study_id: int) -> bool | None:
+    """None for someone who is no member."""
+    return session.connection().scalar(_MEMBER, {"user": user.id, "study": study_id})

@@ -1,3 +1,4 @@
+import gc
 import signal
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,7 @@ def serve(config: Path | None, host: str, port: int) -> None:
         click.echo("Create the admin account with this link. It works once:")
         click.echo(link(services.environment.base_url, token))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.freeze()  # what is loaded by now stays, and scanning it would slow every request
     with Worker(services):
         server.run()
 

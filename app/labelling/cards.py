@@ -1,36 +1,46 @@
 """An item as the page receives it: its HTML, and what this person has said about it so far."""
 
+import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from flask import current_app
-from sqlalchemy import bindparam, select
+from sqlalchemy import Text, bindparam, cast, select
 from sqlalchemy.orm import Session
 
 from app.labelling.labels import CurrentLabel, own_answers
-from app.labelling.models import Queue, Seat
+from app.labelling.models import Queue
+from app.labelling.seating import SeatRow
 from app.labelling.sides import Sides
+from app.schemes import parse_scheme
 from app.schemes.base import Scheme
 from app.schemes.content import Content, conversation
 from app.studies.models import Item, SchemeVersion
 
 _CONTENTS = select(Item.id, Item.content).where(Item.id.in_(bindparam("ids", expanding=True)))
-_SCHEMES = select(SchemeVersion).where(SchemeVersion.id.in_(bindparam("ids", expanding=True)))
+_SCHEMES = select(SchemeVersion.id, cast(SchemeVersion.definition, Text)).where(
+    SchemeVersion.id.in_(bindparam("ids", expanding=True))
+)
 
 
 def schemes_of(session: Session, queue: Queue) -> dict[int, Scheme]:
     """By id, in the order in which they are asked."""
-    found = {row.id: row.scheme for row in session.scalars(_SCHEMES, {"ids": queue.scheme_ids})}
-    return {scheme_id: found[scheme_id] for scheme_id in queue.scheme_ids}
+    found = dict(session.connection().execute(_SCHEMES, {"ids": queue.scheme_ids}).all())
+    return {scheme_id: _parsed(found[scheme_id]) for scheme_id in queue.scheme_ids}
 
 
 def cards(
-    session: Session, queue: Queue, schemes: Mapping[int, Scheme], rater: str, seats: Sequence[Seat]
+    session: Session,
+    queue: Queue,
+    schemes: Mapping[int, Scheme],
+    rater: str,
+    seats: Sequence[SeatRow],
 ) -> list[dict[str, Any]]:
     item_ids = [seat.item_id for seat in seats]
     if not item_ids:
         return []
-    contents = dict(session.execute(_CONTENTS, {"ids": item_ids}).all())
+    contents = dict(session.connection().execute(_CONTENTS, {"ids": item_ids}).all())
     answers = own_answers(session, queue.scope, rater, item_ids)
     found = []
     for seat in seats:
@@ -60,3 +70,8 @@ def _said(answers: list[CurrentLabel]) -> dict[str, Any]:
         "skipped": last.skipped if last else False,
         "answered_at": last.answered_at if last else 0,
     }
+
+
+@lru_cache
+def _parsed(definition: str) -> Scheme:
+    return parse_scheme(json.loads(definition))

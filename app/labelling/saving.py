@@ -47,7 +47,9 @@ def save(
     session: Session, queue: Queue, schemes: Mapping[int, Scheme], rater: str, answer: Answer
 ) -> None:
     """Safe to repeat, and in any order. Raises InputError before it has written anything."""
-    stored = session.scalar(_QUEUED_CONTENT, {"item": answer.item, "study": queue.study_id})
+    stored = session.connection().scalar(
+        _QUEUED_CONTENT, {"item": answer.item, "study": queue.study_id}
+    )
     if stored is None:
         raise InputError("The item is no longer among those to label.")
     values = _checked_values(answer, schemes, Content.from_json(stored))

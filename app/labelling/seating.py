@@ -1,10 +1,15 @@
-"""Hands out seats and takes them back. Whatever writes here needs a locked queue."""
+"""Hands out seats and takes them back. Whatever writes here needs a locked queue.
 
+This runs on every key press, so statements are built once, and rows are not made into objects.
+"""
+
+from collections.abc import Sequence
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
+from sqlalchemy import Executable, Row, bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm.attributes import set_committed_value
 
 from app.db.base import now
 from app.digest import digest
@@ -14,24 +19,29 @@ from app.labelling.queue import POSITION_BITS
 LEASE = timedelta(minutes=15)
 HAND_SIZE = 3
 """The item on screen and those loaded behind it."""
+VACANT = {"state": SeatState.FREE, "rater": None, "turn": None, "lease_ends": None}
 
-# These run on every key press, and building a statement costs more than running it.
+SeatRow = Row[*tuple[Any, ...]]
+
 _other = aliased(Seat)
+_seats = select(Seat.__table__)
 _in_queue = Seat.study_id == bindparam("study")
 _theirs = _in_queue & (Seat.rater == bindparam("person"))
-_HAND = select(Seat).where(_theirs, Seat.state == SeatState.HELD).order_by(Seat.turn)
-_ON_ITEM = select(Seat).where(Seat.item_id == bindparam("item")).order_by(Seat.id)
+_HAND = _seats.where(_theirs, Seat.state == SeatState.HELD).order_by(Seat.turn)
+_LAPSED = _seats.where(_in_queue, Seat.state == SeatState.HELD, Seat.lease_ends < bindparam("now"))
+_ON_ITEM = _seats.where(Seat.item_id == bindparam("item")).order_by(Seat.id)
 _TALLY = select(Seat.state, func.count(), func.max(Seat.turn)).where(_theirs).group_by(Seat.state)
-_LAPSED = select(Seat).where(
-    _in_queue, Seat.state == SeatState.HELD, Seat.lease_ends < bindparam("now")
-)
 _NEXT_FREE = (
-    select(Seat)
+    select(Seat.id)
     .where(_in_queue, Seat.state == SeatState.FREE, Seat.position >= bindparam("point"))
     .where(~exists().where(_other.item_id == Seat.item_id, _other.rater == bindparam("person")))
     .order_by(Seat.position)
     .limit(1)
+    .correlate(None)
 )
+_TAKE = update(Seat).where(Seat.id == _NEXT_FREE.scalar_subquery()).returning(Seat.__table__)
+_CHANGE = update(Seat).where(Seat.id == bindparam("seat"))
+_COUNT = update(Queue).where(Queue.study_id == bindparam("study"))
 
 
 class Tally(NamedTuple):
@@ -41,93 +51,90 @@ class Tally(NamedTuple):
 
 
 def tally(session: Session, queue: Queue, rater: str) -> Tally:
-    rows = session.execute(_TALLY, {"study": queue.study_id, "person": rater}).all()
+    rows = _rows(session, _TALLY, study=queue.study_id, person=rater)
     counts = {state: count for state, count, _ in rows}
     last_turn = max((turn or 0 for _, _, turn in rows), default=0)
     return Tally(counts.get(SeatState.DONE, 0), counts.get(SeatState.SKIPPED, 0), last_turn)
 
 
-def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[Seat]:
+def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[SeatRow]:
     """The seats that this person holds, renewed and topped up from the pool."""
-    person = {"study": queue.study_id, "person": rater}
-    lease_ends = now() + LEASE
-    hand = list(session.scalars(_HAND, person))
-    if any(seat.lease_ends is None or seat.lease_ends < lease_ends - LEASE / 10 for seat in hand):
-        held = Seat.id.in_([seat.id for seat in hand])
-        session.execute(update(Seat).where(held).values(lease_ends=lease_ends))
-    for lapsed in session.scalars(_LAPSED, {**person, "now": now()}).all():
-        _release(session, lapsed)
+    person, lease_ends = {"study": queue.study_id, "person": rater}, now() + LEASE
+    hand = list(_rows(session, _HAND, **person))
+    for seat in hand:
+        if seat.lease_ends < lease_ends - LEASE / 10:
+            _change(session, seat, lease_ends=lease_ends)
+    for lapsed in _rows(session, _LAPSED, study=queue.study_id, now=now()):
+        _change(session, lapsed, **VACANT)
+        _balance(session, lapsed.item_id)
+    held = person | {"state": SeatState.HELD, "rater": rater, "lease_ends": lease_ends}
     for turn in range(last_turn + 1, last_turn + 1 + HAND_SIZE - len(hand)):
-        seat = session.scalar(_NEXT_FREE, {**person, "point": _point(rater, turn)})
-        seat = seat or session.scalar(_NEXT_FREE, {**person, "point": 0})
-        if seat is None:
+        taken = _rows(session, _TAKE, **held, turn=turn, point=_point(rater, turn))
+        taken = taken or _rows(session, _TAKE, **held, turn=turn, point=0)
+        if not taken:
             break
-        seat.state, seat.rater, seat.turn, seat.lease_ends = SeatState.HELD, rater, turn, lease_ends
-        hand.append(seat)
+        hand += taken
     return hand
 
 
 def settle(session: Session, queue: Queue, item_id: int, rater: str, state: SeatState) -> None:
     """Put a person's seat in this state. If their lease has lapsed, they get a seat again."""
-    seats = list(session.scalars(_ON_ITEM, {"item": item_id}))
-    filled_before = _filled(seats)
-    seat = next((seat for seat in seats if seat.rater == rater), None)
-    if seat is None:
-        seat = _add_seat(session, seats)
-        seat.rater, seat.turn = rater, tally(session, queue, rater).last_turn + 1
-    seat.state = state
-    seat.lease_ends = now() + LEASE if state == SeatState.HELD else None
-    queue.unfilled -= _filled(seats) - filled_before
-    _balance(session, seats)
+    seats = _rows(session, _ON_ITEM, item=item_id)
+    own = next((seat for seat in seats if seat.rater == rater), None)
+    lease_ends = now() + LEASE if state == SeatState.HELD else None
+    if own:
+        _change(session, own, state=state, lease_ends=lease_ends)
+    else:
+        turn = tally(session, queue, rater).last_turn + 1
+        _add_seat(session, seats[-1], state=state, rater=rater, turn=turn, lease_ends=lease_ends)
+    if own is None or SeatState.SKIPPED in (own.state, state):
+        _balance(session, item_id)
+
+    others = sum(seat.state == SeatState.DONE for seat in seats if seat is not own)
+    gained = (state == SeatState.DONE) - bool(own and own.state == SeatState.DONE)
+    if gained and others < seats[0].wanted:
+        set_committed_value(queue, "unfilled", queue.unfilled - gained)
+        session.connection().execute(_COUNT, {"study": queue.study_id, "unfilled": queue.unfilled})
 
 
-def seat_before(session: Session, queue: Queue, rater: str, turn: int | None) -> list[Seat]:
+def seat_before(session: Session, queue: Queue, rater: str, turn: int | None) -> Sequence[SeatRow]:
     """The last seat that this person finished, or the last before a turn, if there is one."""
-    finished = select(Seat).where(_seats_of(queue, rater), Seat.state != SeatState.HELD)
+    finished = _seats.where(_theirs, Seat.state != SeatState.HELD)
     if turn is not None:
         finished = finished.where(Seat.turn < turn)
-    return list(session.scalars(finished.order_by(Seat.turn.desc()).limit(1)))
+    last = finished.order_by(Seat.turn.desc()).limit(1)
+    return _rows(session, last, study=queue.study_id, person=rater)
 
 
-def skipped_and_still_wanted(session: Session, queue: Queue, rater: str) -> list[Seat]:
+def skipped_and_still_wanted(session: Session, queue: Queue, rater: str) -> Sequence[SeatRow]:
     wanted = exists().where(_other.item_id == Seat.item_id, _other.state == SeatState.FREE)
-    skipped = select(Seat).where(_seats_of(queue, rater), Seat.state == SeatState.SKIPPED, wanted)
-    return list(session.scalars(skipped.order_by(Seat.turn)))
+    skipped = _seats.where(_theirs, Seat.state == SeatState.SKIPPED, wanted).order_by(Seat.turn)
+    return _rows(session, skipped, study=queue.study_id, person=rater)
 
 
-def _seats_of(queue: Queue, rater: str) -> ColumnElement[bool]:
-    return (Seat.study_id == queue.study_id) & (Seat.rater == rater)
-
-
-def _release(session: Session, seat: Seat) -> None:
-    seat.state, seat.rater, seat.turn, seat.lease_ends = SeatState.FREE, None, None, None
-    _balance(session, list(session.scalars(_ON_ITEM, {"item": seat.item_id})))
-
-
-def _balance(session: Session, seats: list[Seat]) -> None:
+def _balance(session: Session, item_id: int) -> None:
     """Keep as many seats on an item as labels are wanted: skips add one, late answers take one."""
+    seats = _rows(session, _ON_ITEM, item=item_id)
     spare = sum(seat.state != SeatState.SKIPPED for seat in seats) - seats[0].wanted
     if spare < 0:
-        _add_seat(session, seats)
-    for seat in [seat for seat in seats if seat.state == SeatState.FREE][: max(spare, 0)]:
-        session.delete(seat)
+        _add_seat(session, seats[-1], **VACANT)
+    if free := [seat.id for seat in seats if seat.state == SeatState.FREE][: max(spare, 0)]:
+        session.connection().execute(delete(Seat).where(Seat.id.in_(free)))
 
 
-def _add_seat(session: Session, seats: list[Seat]) -> Seat:
-    seat = Seat(
-        study_id=seats[0].study_id,
-        item_id=seats[0].item_id,
-        position=_point(seats[-1].position),
-        wanted=seats[0].wanted,
-        state=SeatState.FREE,
+def _add_seat(session: Session, beside: SeatRow, **values: Any) -> None:
+    same = {"study_id": beside.study_id, "item_id": beside.item_id, "wanted": beside.wanted}
+    session.connection().execute(
+        insert(Seat), same | values | {"position": _point(beside.position)}
     )
-    session.add(seat)
-    seats.append(seat)
-    return seat
 
 
-def _filled(seats: list[Seat]) -> int:
-    return min(seats[0].wanted, sum(seat.state == SeatState.DONE for seat in seats))
+def _change(session: Session, seat: SeatRow, **values: Any) -> None:
+    session.connection().execute(_CHANGE, {"seat": seat.id, **values})
+
+
+def _rows(session: Session, statement: Executable, **parameters: Any) -> Sequence[SeatRow]:
+    return session.connection().execute(statement, parameters).all()
 
 
 def _point(*parts: object) -> int:
