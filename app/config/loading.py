@@ -50,7 +50,7 @@ def parse_settings(
 def plain_message(problem: ErrorDetails) -> str:
     if problem["type"] == "missing":
         return "This is required."
-    return problem["msg"].removeprefix("Value error, ")
+    return problem["msg"].removeprefix("Value error, ").replace("Input should", "This must")
 
 
 def _describe(problem: ErrorDetails, lines: Mapping[Location, int]) -> str:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.db.base import ROW_LOCK
 from app.errors import InputError
-from app.judging.jobs import jobs_of
+from app.judging.jobs import BUDGET_SPENT, jobs_of
 from app.judging.judge import Judge
 from app.judging.models import AT_WORK, HELD_UP, Job, Status
 
@@ -17,6 +17,12 @@ def release(session: Session, run_id: int, job_id: int | None = None) -> None:
     status = case((Job.answered < Job.calls, Status.WAITING.value), else_=Status.DONE.value)
     idle = _jobs(run_id, (Status.PLANNED, *HELD_UP), job_id)
     session.execute(idle.values(status=status, problem=None))
+
+
+def resume(session: Session, run_id: int, job_id: int | None = None) -> None:
+    if any(job.problem == BUDGET_SPENT for job in jobs_of(session, run_id)):
+        raise InputError("The budget is spent. Raise it under “Keys and limits” first.")
+    release(session, run_id, job_id)
 
 
 def pause(session: Session, run_id: int, job_id: int | None = None) -> None:
@@ -52,6 +58,7 @@ def adjust(session: Session, run_id: int, judges: list[Judge], budget: float | N
     """Take over new keys and limits. A judge at work begins a new round with them."""
     by_name = {judge.settings.name: judge.settings.model_dump(mode="json") for judge in judges}
     session.execute(update(Job).filter_by(run_id=run_id).values(budget=budget))
+    session.execute(update(Job).filter_by(run_id=run_id, problem=BUDGET_SPENT).values(problem=None))
     for name, settings in by_name.items():
         session.execute(update(Job).filter_by(run_id=run_id, name=name).values(settings=settings))
     session.execute(_jobs(run_id, [Status.RUNNING]).values(status=Status.WAITING))

@@ -7,8 +7,9 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from app.db.base import changed, now
-from app.judging.estimate import money
 from app.judging.models import AT_WORK, HELD_UP, Ask, Failure, Job, Reply, Share, Status
+
+BUDGET_SPENT = "The budget is spent. Raise it to go on."
 
 
 def jobs_of(session: Session, run_id: int) -> list[Job]:
@@ -52,7 +53,7 @@ def halt_if_over_budget(session: Session, job: Job) -> bool:
     panel = session.scalars(select(Job).filter_by(run_id=job.run_id))
     if sum(each.spent or 0 for each in panel) < job.budget:
         return False
-    halt(session, job.id, f"The budget of {money(job.budget)} is spent. Raise it to go on.")
+    halt(session, job.id, BUDGET_SPENT)
     return True
 
 

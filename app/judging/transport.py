@@ -15,12 +15,14 @@ from urllib.request import getproxies, proxy_bypass
 import certifi
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import HTTPError, ReadTimeoutError
+from urllib3.exceptions import HTTPError, ReadTimeoutError, SSLError
 
 from app.judging.faults import CallError, Remedy
 
 CONNECT_SECONDS = 10
 MAX_REPLY_MEGABYTES = 4
+UNREACHABLE = "Check the address and that it is running."
+UNTRUSTED = "If it has a private certificate, name that file in SSL_CERT_FILE and restart."
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,14 +58,17 @@ class Transport:
             )
             return Response(response.status, response.headers, _read(response, deadline))
         except (ReadTimeoutError, TimeoutError):
-            message = f"{self._url} did not answer in time. Raise timeout."
+            message = (
+                f"{self._url} did not answer in time. Raise the judge's timeout: "
+                "a provider may bill every try that times out."
+            )
             raise CallError(Remedy.RETRY, message) from None
         except HTTPError as error:
             cause = error.__cause__ or error.args[-1]
-            message = (
-                f"Could not reach {self._url} ({cause}). Check the address and that it is running."
-            )
-            raise CallError(Remedy.RETRY, message) from None
+            advice = UNTRUSTED if isinstance(error, SSLError) else UNREACHABLE
+            raise CallError(
+                Remedy.RETRY, f"Could not reach {self._url} ({cause}). {advice}"
+            ) from None
 
     def close(self) -> None:
         self._pool.close()

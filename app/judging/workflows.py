@@ -1,10 +1,12 @@
 """Durable work through DBOS: a workflow for each round of a job, and one for each batch in it."""
 
+import logging
 import threading
 from functools import partial
 from pathlib import Path
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
+from dbos import error as dbos_errors
 from sqlalchemy import select
 
 from app.db.database import Database, patiently
@@ -52,6 +54,7 @@ class Generator:
                 "log_level": "ERROR",
             }
         )
+        logging.getLogger("dbos").addFilter(_is_news)
         DBOS.launch()
         DBOS.register_queue(
             QUEUE,
@@ -159,6 +162,14 @@ def _workflows(round_id: str, statuses: list[str], limit: int | None = None) -> 
         load_output=False,
     )
     return [workflow.workflow_id for workflow in found]
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A batch that is cancelled just as it begins is no fault."""
+    return not (
+        record.exc_info
+        and isinstance(record.exc_info[1], dbos_errors.DBOSAwaitedWorkflowCancelledError)
+    )
 
 
 class _WorkerLeft(BaseException):

@@ -1,7 +1,7 @@
 """The adjudicator's page. It is behind the wall too, and names no one."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,7 +18,7 @@ from app.errors import InputError
 from app.exposure.models import Sight
 from app.exposure.record import record_exposure, verdicts_seen_by
 from app.labelling.cards import render_card, schemes_of
-from app.labelling.disputes import Dispute, disputes
+from app.labelling.disputes import Dispute, disputes, finished_items
 from app.labelling.models import Adjudication, Queue
 from app.labelling.sides import Sides
 from app.schemes.base import Scheme
@@ -79,7 +79,12 @@ def overview(study_id: int) -> str:
     with current_database().read() as session:
         bench = _bench(session, study_id)
         study = session.get_one(Study, study_id)
-        return render_template("labelling/disputes.html", bench=bench, study=study)
+        page = render_template("labelling/disputes.html", bench=bench, study=study)
+        # By changing a label and watching the count, they could learn what someone else said.
+        own = finished_items(session, study_id, by=bench.person)
+    if own:
+        _record(bench, "the number of disagreements", own)
+    return page
 
 
 @blueprint.get(DISPUTE)
@@ -89,16 +94,7 @@ def show(study_id: int, item_id: int, scheme_id: int) -> str:
         bench = _bench(session, study_id)
         dispute = bench.find(item_id, scheme_id)
         page = render_template("labelling/dispute.html", **_presented(bench, dispute))
-    with current_database().write() as session:
-        record_exposure(
-            session,
-            study_id=study_id,
-            run_id=bench.queue.ticket,
-            person=bench.person,
-            what="others' labels, to adjudicate",
-            item_ids=[item_id],
-            sight=Sight.LABELS,
-        )
+    _record(bench, "others' labels, to adjudicate", [item_id])
     return page
 
 
@@ -124,6 +120,19 @@ def _bench(session: Session, study_id: int) -> Bench:
     if not may_adjudicate(session, user, study_id):
         abort(404)
     return Bench(session, session.get(Queue, study_id) or abort(404), user.name)
+
+
+def _record(bench: Bench, what: str, item_ids: Iterable[int]) -> None:
+    with current_database().write() as session:
+        record_exposure(
+            session,
+            study_id=bench.queue.study_id,
+            run_id=bench.queue.ticket,
+            person=bench.person,
+            what=what,
+            item_ids=item_ids,
+            sight=Sight.LABELS,
+        )
 
 
 def _presented(bench: Bench, dispute: Dispute) -> dict[str, Any]:

@@ -27,15 +27,13 @@ class Dispute:
 
 def disputes(session: Session, queue: Queue, schemes: Mapping[int, Scheme]) -> list[Dispute]:
     """On items that have all their labels. Ties come first, then a random order."""
-    seats = select(Seat.item_id).filter_by(study_id=queue.study_id)
-    wanting = seats.where(Seat.state.in_([SeatState.FREE, SeatState.HELD]))
-    finished = set(session.scalars(seats.except_(wanting)))
+    finished = finished_items(session, queue.study_id)
     given = defaultdict(list)
     blind_until = first_sightings(session, queue.study_id)
     for label, timing in answers_while_blind(session, queue.scope, blind_until):
         if label.item_id in finished and label.value is not None and timing != Timing.UNBLINDED:
             given[label.item_id, label.scheme_id].append(label)
-    ruled = rulings(session, queue.scope)
+    ruled = {key: each.value for key, each in rulings(session, queue.scope).items()}
     found = [
         Dispute(*key, labels, schemes[key[1]].majority(values) is None, ruled.get(key))
         for key, labels in given.items()
@@ -45,11 +43,17 @@ def disputes(session: Session, queue: Queue, schemes: Mapping[int, Scheme]) -> l
     return sorted(found, key=lambda each: (not each.is_tie, digest(each.item_id), each.scheme_id))
 
 
-def rulings(session: Session, scope: Scope) -> dict[tuple[int, int], Any]:
+def finished_items(session: Session, study_id: int, by: str | None = None) -> set[int]:
+    """Those that have all their labels; with `by`, only where one of them is that person's."""
+    seats = select(Seat.item_id).filter_by(study_id=study_id)
+    wanting = seats.where(Seat.state.in_([SeatState.FREE, SeatState.HELD]))
+    labelled = seats.filter_by(rater=by, state=SeatState.DONE) if by else seats
+    return set(session.scalars(labelled.except_(wanting)))
+
+
+def rulings(session: Session, scope: Scope) -> dict[tuple[int, int], Adjudication]:
     """By item and question."""
     counts_for = scope.counts_for
-    rows = select(Adjudication.item_id, Adjudication.scheme_id, Adjudication.value)
-    found = session.execute(
-        rows.where(Adjudication.scheme_id.in_(counts_for)).order_by(Adjudication.id)
-    )
-    return {(item_id, counts_for[scheme_id]): value for item_id, scheme_id, value in found}
+    made = select(Adjudication).where(Adjudication.scheme_id.in_(counts_for))
+    oldest_first = session.scalars(made.order_by(Adjudication.id))
+    return {(each.item_id, counts_for[each.scheme_id]): each for each in oldest_first}

@@ -30,9 +30,13 @@ def efforts(answers: Iterable[CurrentLabel]) -> dict[str, Effort]:
     return {rater: _effort(own) for rater, own in sorted(by_rater.items())}
 
 
-def skip_reasons(answers: Iterable[CurrentLabel]) -> Counter[str]:
+def skip_reasons(answers: Iterable[CurrentLabel], withheld: Collection[int]) -> Counter[str]:
+    """A reason can hint at a label, so those on the withheld items are only counted."""
     notes = {(each.item_id, each.rater): each.note.strip() for each in answers if each.skipped}
-    return Counter(notes.values())
+    return Counter(
+        "Hidden while you could still label the item" if note and item_id in withheld else note
+        for (item_id, _), note in notes.items()
+    )
 
 
 def early_agreement(

@@ -23,13 +23,12 @@ def run_caveats(evidence: Evidence) -> Iterator[str]:
                 f"The server of {judge.name} rejected structured output, so "
                 f"{counted(unconstrained, 'call')} went without it."
             )
-    for top_up in evidence.sample.top_ups:
-        if top_up.after_results:
-            yield (
-                f"The sample was topped up from {top_up.before:,} to {top_up.after:,} items after "
-                "results had been seen. The intervals do not allow for that: labelling until a "
-                "judge passes makes a lucky pass likelier."
-            )
+    if late := [each for each in evidence.sample.top_ups if each.after_results]:
+        yield (
+            f"The sample was topped up from {late[0].before:,} to {late[-1].after:,} items after "
+            "results had been seen. The intervals do not allow for that: labelling until a "
+            "judge passes makes a lucky pass likelier."
+        )
     for name in evidence.dropped_judges:
         yield f"{name} was dropped from the run before labelling, and is not reported."
 

@@ -86,7 +86,7 @@ class Evidence:
     judges: list[JudgeFacts]
     exposures: list[Seen] = field(default_factory=list)
     dropped_judges: list[str] = field(default_factory=list)
-    adjudications: dict[str, dict[str, Any]] = field(default_factory=dict)
+    adjudications: dict[str, dict[str, Answer]] = field(default_factory=dict)
     """By scheme name, then item key."""
     skips: Counter[str] = field(default_factory=Counter)
     """How many people skipped each sampled item, by its key."""

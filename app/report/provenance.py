@@ -8,6 +8,7 @@ from app.report.caveats import run_caveats
 from app.report.evidence import Evidence
 from app.report.summary import headlines, ranked_judges
 from app.report.wording import counted, listed, with_interval
+from app.sampling.samples import TopUp
 
 SAMPLES = {
     "random": "a simple random sample of {size} of the {all} (seed {seed})",
@@ -85,7 +86,7 @@ def methods_paragraph(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> str:
     ]
     level = scheme["humans"]["level"]
     sentences = [
-        f"We put the question “{scheme['question']}” to "
+        f"On the question “{scheme['question']}”, we evaluated "
         + (listed([_describe_judge(name, run["judges"][name]) for name, _ in judges]) or "no judge")
         + ".",
         f"The reference sample was {run['sample']['description']}.",
@@ -93,6 +94,8 @@ def methods_paragraph(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> str:
         f"(labels: {listed(origins) or 'none'}).",
         f"The gold was {run['gold']['description']}, giving {counted(counts['gold'], 'item')}.",
     ]
+    if carried := counts["carried_labels"]:
+        sentences.append(f"Of the labels, {carried:,} were given under an earlier wording.")
     if level["value"] is not None:
         measure = "F1" if "f1" in scheme["humans"] else "Krippendorff's alpha"
         sentences.append(f"Among raters, {measure} was {with_interval(level)}.")
@@ -127,12 +130,16 @@ def _describe_sample(evidence: Evidence) -> dict[str, Any]:
             seed=config.design.seed,
             by=f"{by}, with rare strata oversampled" if config.design.oversample else by,
         )
-        + "".join(
-            f", topped up from {each.before:,} {'after' if each.after_results else 'before'} "
-            "results were seen"
-            for each in evidence.sample.top_ups
-        ),
+        + _describe_top_ups(evidence.sample.top_ups),
     }
+
+
+def _describe_top_ups(top_ups: list[TopUp]) -> str:
+    if not top_ups:
+        return ""
+    when = "after" if any(each.after_results for each in top_ups) else "before"
+    steps = listed([f"{each.before:,}" for each in top_ups])
+    return f", topped up from {steps} {when} results were seen"
 
 
 def _describe_gold(evidence: Evidence) -> dict[str, Any]:

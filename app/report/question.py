@@ -148,6 +148,9 @@ class Question:
                 any(each.value != some[0].value for each in some) for some in self.answers.values()
             ),
             "adjudicated": len(self.rulings),
+            "adjudicated_by_a_party": sum(
+                key in self.by_person.get(ruling.rater, ()) for key, ruling in self.rulings.items()
+            ),
         }
 
     def verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
@@ -210,7 +213,7 @@ class Question:
         return self.evidence.answers.get(self.scheme.name, {}).get(item.key, [])
 
     @cached_property
-    def rulings(self) -> dict[str, Any]:
+    def rulings(self) -> dict[str, Answer]:
         ruled = self.evidence.adjudications.get(self.scheme.name, {}) if self.adjudicated else {}
         return {key: value for key, value in ruled.items() if key in self.answers}
 
@@ -224,7 +227,7 @@ class Question:
                 each.value for each in answers if each.rater == (rule.gold_rater or each.rater)
             ]
             if key in self.rulings:
-                decisions[key] = self.rulings[key]
+                decisions[key] = self.rulings[key].value
             elif values:
                 majority = rule.gold == "majority"
                 decisions[key] = self.scheme.majority(values) if majority else values[0]

@@ -29,6 +29,9 @@ def delete_study(services: Services, study_id: int, files_in_drafts: Iterable[st
             (own if run.study_id == study_id else others).update(run.settings.file_names)
         _delete_what_has_no_owner(session, study_id)
         session.execute(delete(Study).filter_by(id=study_id))
+    if services.database.is_sqlite:
+        with services.database.engine.connect() as connection:
+            connection.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))  # the log holds old pages
     for name in own - others:
         services.files.discard(name)
     shutil.rmtree(study_folder(services, study_id), ignore_errors=True)

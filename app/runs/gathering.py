@@ -108,14 +108,15 @@ def _answers(
     return answers
 
 
-def _adjudications(session: Session, run: Run, keys: dict[int, str]) -> dict[str, dict[str, Any]]:
-    ruled = rulings(session, run.scope)
-    return {
-        scheme.name: {
-            key: ruled[item, scheme_id] for item, key in keys.items() if (item, scheme_id) in ruled
-        }
-        for scheme_id, scheme in run.schemes.items()
-    }
+def _adjudications(
+    session: Session, run: Run, keys: dict[int, str]
+) -> dict[str, dict[str, Answer]]:
+    schemes = run.schemes
+    found: dict[str, dict[str, Answer]] = {scheme.name: {} for scheme in schemes.values()}
+    for (item_id, scheme_id), ruling in rulings(session, run.scope).items():
+        if item_id in keys:
+            found[schemes[scheme_id].name][keys[item_id]] = Answer(ruling.adjudicator, ruling.value)
+    return found
 
 
 def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) -> JudgeFacts:

@@ -44,7 +44,7 @@ def start_if_free(services: Services, run_id: int, actor: str) -> None:
 
 def resume(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:
     """Try again every call that is still owed, by one judge or by all."""
-    _control(services, run_id, actor, "resumed", partial(controls.release, job_id=job_id))
+    _control(services, run_id, actor, "resumed", partial(controls.resume, job_id=job_id))
 
 
 def pause(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.membership import open_to
 from app.accounts.models import User
-from app.judging.jobs import dropped_jobs_of
+from app.judging.jobs import BUDGET_SPENT, dropped_jobs_of
 from app.judging.models import AT_WORK, HELD_UP, Job
 from app.judging.progress import JudgeProgress, judge_progress
 from app.labelling.disputes import Dispute, disputes
@@ -28,8 +28,8 @@ class Standing:
     labelling: Progress
     holds_queue: bool
     """False once another run of the study has taken over its annotators."""
-    disputes: int
-    """Those that await a ruling."""
+    has_disputes: bool
+    """Their number would tell an admin who labels how someone else had labelled an item."""
     reports: list[Report]
     history: list[Transition]
 
@@ -46,6 +46,14 @@ class Standing:
         return any(judge.job.status in AT_WORK for judge in self.judges)
 
     @property
+    def is_out_of_money(self) -> bool:
+        return any(judge.job.problem == BUDGET_SPENT for judge in self.judges)
+
+    @property
+    def cost_to_come(self) -> float:
+        return sum(judge.to_come.cost or 0 for judge in self.judges if judge.to_come)
+
+    @property
     def spent(self) -> float | None:
         """None where no judge has a price."""
         costs = [job.spent for job in (*(judge.job for judge in self.judges), *self.dropped)]
@@ -59,7 +67,7 @@ def standing(session: Session, run: Run) -> Standing:
         dropped_jobs_of(session, run.id),
         labelling_progress(session, run),
         open_ticket(session, run.study_id) == run.id,
-        len(open_disputes(session, run)),
+        bool(open_disputes(session, run)),
         list(session.scalars(select(Report).filter_by(run_id=run.id).order_by(Report.id.desc()))),
         list(session.scalars(select(Transition).filter_by(run_id=run.id).order_by(Transition.id))),
     )

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.exposure.record import Seen, exposures_in, first_sightings
 from app.labelling.labels import Timing, answers_while_blind
+from app.labelling.queue import still_open_to
 from app.labelling.team import Effort, early_agreement, efforts, skip_reasons
 from app.runs.lifecycle import labelling_progress, wanted_by
 from app.runs.models import Run
@@ -25,7 +26,7 @@ class Team:
     exposures: list[Seen]
 
 
-def team_of(session: Session, run: Run) -> Team:
+def team_of(session: Session, run: Run, viewer: str) -> Team:
     sampled, finished = wanted_by(session, run), labelling_progress(session, run).finished_items
     said = answers_while_blind(session, run.scope, first_sightings(session, run.study_id))
     answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
@@ -33,7 +34,11 @@ def team_of(session: Session, run: Run) -> Team:
     for scheme_id, scheme in run.schemes.items():
         blind = (a for a, when in answers if a.scheme_id == scheme_id and when != Timing.UNBLINDED)
         if scores := early_agreement(blind, scheme, finished):
-            design = Design.stratified([""] * len(scores), {"": len(scores)}, range(len(scores)))
-            agreement[scheme.question] = mean_score(np.array(scores), design)
+            agreement[scheme.question] = mean_score(np.array(scores), Design.simple(len(scores)))
     given = [answer for answer, _ in answers]
-    return Team(efforts(given), skip_reasons(given), agreement, exposures_in(session, run.study_id))
+    return Team(
+        efforts(given),
+        skip_reasons(given, still_open_to(session, run.study_id, viewer)),
+        agreement,
+        exposures_in(session, run.study_id),
+    )

@@ -52,5 +52,5 @@ def edit(run_id: int) -> ResponseReturnValue:
     settings = with_sealed_keys(Settings.model_validate(form.document), services().keyring)
     with current_database().write() as session:
         adjust(session, session.get_one(Run, run_id), settings)
-    flash("Saved. They apply from the next call.", "success")
+    flash("Saved. A paused judge stays paused until you resume it.", "success")
     return redirect(url_for("runs.show", run_id=run_id))

@@ -22,7 +22,7 @@ def show(run_id: int) -> str:
 
     run = load_run(run_id)
     with current_database().read() as session:
-        team = team_of(session, run)
+        team = team_of(session, run, signed_in_user().name)
     return render_template("web/runs/team.html", run=run, team=team, step=AGREEMENT_STEP)
 
 

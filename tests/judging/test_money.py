@@ -36,7 +36,7 @@ def test_a_budget_stops_the_run_and_a_larger_one_finishes_it(make_run, llm):
     judges = [llm.judge(model=name, price=PRICE, max_concurrency=2) for name in "ab"]
     run = make_run(models=judges, budget=1).wait()
     paid = len(llm.requests)
-    assert {job.problem for job in run.jobs} == {"The budget of 1.00 is spent. Raise it to go on."}
+    assert {job.problem for job in run.jobs} == {"The budget is spent. Raise it to go on."}
     assert 22 <= paid < 60
 
     run.resume()

@@ -207,4 +207,4 @@ def test_a_pair_is_adjudicated_by_key_in_the_terms_of_its_sides(
         with page.expect_navigation():
             page.keyboard.press("1" if b_is_left else "3")
     with database.read() as session:
-        assert list(rulings(session, study.scope).values()) == ["B"] * 4
+        assert [each.value for each in rulings(session, study.scope).values()] == ["B"] * 4

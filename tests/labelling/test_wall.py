@@ -13,7 +13,8 @@ from app.errors import BlindcalError
 from app.labelling.wall import restricted
 
 OWN = {"labels", "label_imports", "queues", "seats"}
-SHOWN = OWN | {"studies", "items", "schemes", "users", "memberships"}
+SHOWN = {"adjudications", "exposures", "sightings", "trials"}
+SHOWN |= OWN | {"studies", "items", "schemes", "users", "memberships"}
 
 
 @pytest.fixture

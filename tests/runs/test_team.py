@@ -196,3 +196,20 @@ def test_deleting_a_study_leaves_nothing_of_it_and_all_of_another(
     assert admin.client.post("/studies/2/delete", data={"name": "Orders"}).status_code == 302
     before[0]["memberships"] = 1
     assert contents() == before
+
+
+def test_watching_the_count_of_disagreements_cannot_change_a_label(make_run, join):
+    run = make_run(human={"num_raters": 2})
+    join(run, "first").label(truth)
+    admin = join(run, "boss", "admin")
+    admin.label(wrong_on(0))
+    admin.first_dispute()
+    admin.answer("i0", truth(0))
+    counts = findings(run)["counts"]
+    assert (counts["disputed"], counts["revised_labels"]) == (1, 1)
+
+
+def test_a_reason_for_a_skip_is_hidden_from_an_admin_who_could_label_the_item(make_run, join):
+    run = make_run()
+    join(run, "first").answer("i0", None, skipped=True, note="Looks glum")
+    assert "Looks glum" not in join(run, "boss", "admin").client.get("/runs/1/team").text

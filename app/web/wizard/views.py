@@ -18,7 +18,7 @@ from app.studies.models import Study
 from app.web.context import load_run, services
 from app.web.errors import wants_json
 from app.web.wizard import origins
-from app.web.wizard.document import Document
+from app.web.wizard.document import CALIBRATION, Document, forget
 from app.web.wizard.models import Draft
 from app.web.wizard.steps import STEPS
 from app.web.wizard.steps.data import DataStep
@@ -75,7 +75,9 @@ def from_yaml() -> ResponseReturnValue:
 @allow(Role.ADMIN)
 def from_run(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
-    return _open_new(origins.from_settings(run.settings), run.output_dir)
+    document = origins.from_settings(run.settings)
+    forget(document, (*CALIBRATION, "human", "carry_over"))  # each rewording needs its own choice
+    return _open_new(document, run.output_dir)
 
 
 @blueprint.get("/drafts/<int:draft_id>/<slug>")
