@@ -1,7 +1,9 @@
 """Annotators who label as fast as a real server lets them, and resend as the page does."""
 
+import json
 import re
 import time
+from http.client import HTTPConnection, HTTPException
 from itertools import count
 
 import httpx
@@ -23,11 +25,15 @@ def enrol(database, study_id, size):
 class Annotator:
     def __init__(self, url, study_id, name):
         self.name, self.acknowledged, self.waits = name, [], []
+        with httpx.Client(base_url=url, timeout=60, verify=False) as client:
+            token = re.search(r'name="csrf-token" content="([^"]+)', client.get("/login").text)[1]
+            client.post("/login", data={"name": name, "password": PASSWORD, "csrf_token": token})
+            token = client.get("/annotate/token").json()["token"]
+            cookie = f"blindcal_session={client.cookies['blindcal_session']}"
+        self._headers = {"X-CSRFToken": token, "Cookie": cookie, "Content-Type": "application/json"}
         self._path = f"/annotate/{study_id}/answers"
-        self._client = client = httpx.Client(base_url=url, timeout=60, verify=False)
-        token = re.search(r'name="csrf-token" content="([^"]+)', client.get("/login").text)[1]
-        client.post("/login", data={"name": name, "password": PASSWORD, "csrf_token": token})
-        client.headers["X-CSRFToken"] = client.get("/annotate/token").json()["token"]
+        # The lightest client there is, as it shares the machine with the server.
+        self._connection = HTTPConnection(url.removeprefix("http://"), timeout=60)
 
     def label(self, value, limit=None):
         state, clock = self._send([], []), count(1)
@@ -42,9 +48,13 @@ class Annotator:
             self.acknowledged.append(item)
 
     def _send(self, answers, loaded):
+        body = json.dumps({"answers": answers, "loaded": loaded}).encode()
         while True:
             try:
-                reply = self._client.post(self._path, json={"answers": answers, "loaded": loaded})
-                return reply.raise_for_status().json()
-            except httpx.TransportError:
+                self._connection.request("POST", self._path, body, self._headers)
+                reply = self._connection.getresponse()
+                assert reply.status == 200, reply.read()
+                return json.load(reply)
+            except (OSError, HTTPException):
+                self._connection.close()
                 time.sleep(0.2)
