@@ -1,6 +1,7 @@
 """Whole runs on public data, against figures that were computed independently."""
 
 import json
+import math
 
 import pytest
 from pytest import approx
@@ -75,6 +76,9 @@ def test_llmbar_natural(run_on):
         assert judge["swap"]["counts"]["inconsistent"] == flips
         assert judge["swap"]["fractions"]["parse_coverage"] == [200 - per_order["null_calls"], 200]
     assert judges["gpt-4-cot"]["swap"]["fractions"]["consistency"] == [91, 100]
+    position = {name: judge["biases"]["audits"]["position"] for name, judge in judges.items()}
+    assert position["falcon-vanilla"]["finding"] == "bias"
+    assert position["gpt-4-vanilla"]["finding"] == "none"
 
 
 def test_pandalm(run_on):
@@ -88,6 +92,11 @@ def test_pandalm(run_on):
     for name, judge in preference["judges"].items():
         assert_matches(judge, expected["judges"][name], accuracy_all="accuracy_null_as_wrong")
         assert judge["swap"]["consistency"]["value"] is None
+    raters = {"humans": preference["humans"], **preference["judges"]}
+    for name, theirs in {"humans": expected["humans"], **expected["judges"]}.items():
+        for system, strength in theirs["bradley_terry"]["ties_half"].items():
+            rating = raters[name]["ranking"][system]["value"]
+            assert rating == approx(1000 + 400 * strength / math.log(10), abs=1)  # the penalty
 
 
 def test_d2t_spans(run_on):

@@ -11,7 +11,10 @@ def check(config: Path) -> None:
 
     inputs = load_inputs(config)
     settings, calibration = inputs.settings, inputs.settings.judge_calibration
-    how = "already labelled" if calibration.labels_are_the_sample else calibration.design.strategy
+    how: str = (
+        "already labelled" if calibration.labels_are_the_sample else calibration.design.strategy
+    )
+    how = how.replace("spot_check", "a spot check, which adds every flagged item")
     raters = {label.rater for label in inputs.labels}
     facts = {
         "Study": [settings.annotation_task_name],

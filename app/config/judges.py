@@ -31,6 +31,7 @@ class JudgeSettings(StrictModel):
     endpoint_type: EndpointType
     model: Name
     name: str = Field("", max_length=200)
+    family: str | None = Field(None, max_length=200)
     base_url: str | None = None
     api_key: str | None = Field(None, repr=False)
     prompt: str | None = None

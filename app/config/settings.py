@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from app.config.judges import JudgeSettings
+from app.config.rules import RuleSet
 from app.schemes import AnyScheme
 from app.schemes.base import Name, Scheme
 from app.strict import StrictModel
@@ -52,12 +53,14 @@ class ItemProperties(StrictModel):
 
 
 class Sampling(StrictModel):
-    strategy: Literal["random", "stratified", "all"] = "random"
+    strategy: Literal["random", "stratified", "all", "spot_check"] = "random"
     sample_size: int = Field(200, ge=1)
     seed: int = 42
     stratify_by: str | None = None
     oversample: bool = False
     """Gives every stratum the same number of items, so that rare ones are measured too."""
+    spot_share: float = Field(0.2, gt=0, le=1)
+    """For a spot check: the share of unflagged items that people label."""
 
     @model_validator(mode="after")
     def _oversampling_needs_strata(self) -> Self:
@@ -68,6 +71,10 @@ class Sampling(StrictModel):
     @property
     def by_verdict(self) -> bool:
         return self.strategy == "stratified" and self.stratify_by is None
+
+    @property
+    def needs_verdicts(self) -> bool:
+        return self.by_verdict or self.strategy == "spot_check"
 
 
 class Human(StrictModel):
@@ -141,6 +148,9 @@ class JudgeCalibration(StrictModel):
     sampling: Sampling | None = None
     human: Human = Human()
     schemas: list[str] = Field(default_factory=list)
+    rules: RuleSet = RuleSet()
+    families: dict[str, str] = Field(default_factory=dict)
+    """By the name of a recorded judge, or of a system whose name does not hold its family."""
     calibration: Calibration = Calibration()
     pairwise: PairwiseRules = PairwiseRules()
     alt_test: AltTest = AltTest()
@@ -150,6 +160,10 @@ class JudgeCalibration(StrictModel):
     @property
     def design(self) -> Sampling:
         return self.sampling or Sampling()
+
+    def family_of(self, name: str) -> str:
+        own = next((judge.family for judge in self.models if judge.name == name), None)
+        return (own or self.families.get(name, "")).strip().casefold()
 
     @property
     def labels_are_the_sample(self) -> bool:
@@ -185,16 +199,17 @@ class JudgeCalibration(StrictModel):
 
     @model_validator(mode="after")
     def _verdicts_can_stratify(self) -> Self:
-        if self.design.by_verdict and self.sample_only:
+        if not self.design.needs_verdicts:
+            return self
+        what, other = "A spot check", "choose another strategy"
+        if self.design.by_verdict:
+            what, other = "A sample stratified by verdict", "set sampling.stratify_by to a field"
+        if self.sample_only:
             raise ValueError(
-                "A sample stratified by verdict needs every item judged first. "
-                "Turn sample_only off, or set sampling.stratify_by to a field."
+                f"{what} needs every item judged first. Turn sample_only off, or {other}."
             )
-        if self.design.by_verdict and not (self.models or self.recorded):
-            raise ValueError(
-                "A sample stratified by verdict needs a judge. "
-                "Add one, or set sampling.stratify_by to a field."
-            )
+        if not (self.models or self.recorded):
+            raise ValueError(f"{what} needs a judge. Add one, or {other}.")
         return self
 
 
@@ -211,6 +226,11 @@ class Settings(StrictModel):
         """The questions that this run asks."""
         chosen = self.judge_calibration.schemas
         return [scheme for scheme in self.annotation_schemes if not chosen or scheme.name in chosen]
+
+    @property
+    def reported_keys(self) -> list[str]:
+        """The unshown columns that a report reads."""
+        return [*self.item_properties.grouping_keys, *self.judge_calibration.rules.columns.values()]
 
     @property
     def file_names(self) -> list[str]:

@@ -48,7 +48,7 @@ class Judge:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that can change an answer. A pattern changes only how one is read."""
-        unimportant = {"name", "pattern", *ADJUSTABLE}
+        unimportant = {"name", "family", "pattern", *ADJUSTABLE}
         return digest(self.settings.model_dump(exclude=unimportant, exclude_defaults=True))
 
     def references(self, fields: Mapping[str, str]) -> dict[str, str]:

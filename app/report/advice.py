@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from app.report.summary import ranked_judges
-from app.report.wording import number
+from app.report.summary import BIASES, ranked_judges, too_many_flips
+from app.report.wording import listed, number, percent
 
 FEWEST_ERRORS = 5
 DOMINANT_SHARE = 0.4
@@ -19,10 +19,12 @@ def advise(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> Iterator[Advice
     yield from _about_the_rubric(scheme)
     if scheme["judges"] and scheme["counts"]["gold"]:
         name, best = _best(scheme)
+        yield from _about_spot_checks(scheme)
         yield from _about_the_verdict(name, best, scheme, run)
         if best["verdict"]["status"] != "pass":
             yield from _about_its_errors(name, best)
         yield from _about_its_slices(name, best)
+        yield from _about_its_biases(name, best)
     if not scheme["humans"]["level"]["n"]:
         yield _advice(
             "Add a second rater",
@@ -118,3 +120,29 @@ def _about_its_slices(name: str, judge: Mapping[str, Any]) -> Iterator[Advice]:
                     f"{name} does clearly worse where {breakdown['by']} is “{worst}”. Give those "
                     "items a question or guidelines of their own.",
                 )
+
+
+def _about_spot_checks(scheme: Mapping[str, Any]) -> Iterator[Advice]:
+    for name, judge in ranked_judges(scheme):
+        if (check := judge["spot_check"]) and check["outcome"] == "fell":
+            yield _advice(
+                "Run a full calibration",
+                f"{name} is right on {percent(judge['accuracy_all']['value'])} of items, clearly "
+                f"below the {percent(check['before']['value'])} of run {check['run']}.",
+            )
+
+
+def _about_its_biases(name: str, judge: Mapping[str, Any]) -> Iterator[Advice]:
+    if flips := too_many_flips(judge):
+        yield _advice(
+            "Change the prompt",
+            f"{name} changes its answer on {percent(flips)} of pairs when they are swapped. "
+            "Have it assess each answer alone before it compares them, and let it say tie.",
+        )
+    audits = judge["biases"]["audits"] if judge["biases"] else {}
+    if found := [BIASES[key].lower() for key, each in audits.items() if each["finding"] == "bias"]:
+        yield _advice(
+            "Mind its bias",
+            f"{name} is swayed by {listed(found)}. Do not compare systems that differ in that "
+            "way by its verdicts alone; use the corrected figures.",
+        )

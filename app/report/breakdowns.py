@@ -73,7 +73,7 @@ def _groupings(question: Question, keys: list[str]) -> Iterator[tuple[str, str, 
     if any(len(question.answers[key]) > 1 for key in keys):
         yield "people", "The people were", [_unanimity(question, key) for key in keys]
     if len(question.scheme.orders) > 1:
-        yield "length_gap", "The longer answer is", [_length_gap(item) for item in items]
+        yield "length_gap", "The longer answer is", [length_gap(item) for item in items]
 
 
 def _unanimity(question: Question, key: str) -> str:
@@ -84,7 +84,7 @@ def _unanimity(question: Question, key: str) -> str:
     return "unanimous" if agree else "split"
 
 
-def _length_gap(item: ItemFacts) -> str:
+def length_gap(item: ItemFacts) -> str:
     shorter, longer = sorted(map(len, item.content.responses))
     times = max(longer, 1) / max(shorter, 1)
     return next(f"{name} as long" for name, limit in LENGTH_GAPS.items() if times < limit)

@@ -5,18 +5,23 @@ from typing import Any
 
 from app.report.advice import advise
 from app.report.autonomy import measure_autonomy
+from app.report.biases import audit_biases
 from app.report.breakdowns import break_down, funnel
 from app.report.caveats import question_caveats
 from app.report.disagreements import Disagreement, find_disagreements, most_telling
 from app.report.evidence import Evidence, JudgeFacts
+from app.report.head_to_head import measure_head_to_head
 from app.report.people import measure_people
 from app.report.provenance import describe_run, methods_paragraph
 from app.report.question import Comparison, Question
+from app.report.ranking import Tournament
 from app.report.rates import measure_rates
 from app.report.replacement import Replacement
 from app.report.replies import count_replies
 from app.report.requirements import decide
+from app.report.rule_checks import measure_rules, overlooked_failures
 from app.report.sections import section_for
+from app.report.spot_check import measure_spot_check
 from app.report.standings import commonest_gold, constant_judge, lead_of, ranks
 from app.stats.figure import Figure
 from app.stats.means import mean_score
@@ -63,6 +68,12 @@ def _measure_question(question: Question, comparisons: dict[str, Comparison]) ->
     }
     for name, rank in ranks(question, judges).items():
         judges[name]["rank"] = rank
+    if question.is_pairwise:
+        people = Tournament.of_people(question)
+        raters["humans"] |= people.measure()
+        for judge in question.evidence.judges:
+            judges[judge.name] |= Tournament.of_judge(question, judge).measure(people)
+            judges[judge.name]["head_to_head"] = measure_head_to_head(question, judge)
     original = replace(question, adjudicated=False)
     for name, comparison in comparisons.items():
         before = _measure_headlines(original, comparison.judge) if question.rulings else None
@@ -75,6 +86,7 @@ def _measure_question(question: Question, comparisons: dict[str, Comparison]) ->
         "counts": question.counts(),
         "warnings": list(question_caveats(question)),
         "judges": judges,
+        "rules": measure_rules(question),
         "lead": lead_of(judges, comparisons),
         "baseline": _measure_baseline(question, replacement) if judges and question.gold else None,
         **raters,
@@ -91,7 +103,10 @@ def _measure_judge(question: Question, comparison: Comparison) -> dict[str, Any]
         "breakdowns": break_down(question, comparison),
         **_measure_agreement(question, comparison),
         **measure_rates(question, judge),
+        "biases": audit_biases(question, judge),
+        "overlooked_rules": overlooked_failures(question, judge),
     }
+    figures["spot_check"] = measure_spot_check(question, judge, figures["accuracy_all"])
     figures["calibration"] |= measure_autonomy(question, comparison)
     return {**figures, "verdict": decide(question, comparison, figures)}
 

@@ -70,7 +70,12 @@ def matching(disagreements: list[Disagreement], wanted: Mapping[str, str]) -> li
 def items_shown(report: Mapping[str, Any]) -> set[str]:
     """The keys of the items whose verdicts a report gives away."""
     schemes = report["schemes"].values()
-    return {each["item"] for scheme in schemes for each in scheme["disagreements"]["shown"]}
+    lists = [scheme["disagreements"]["shown"] for scheme in schemes]
+    overlooked = [
+        judge["overlooked_rules"] for each in schemes for judge in each["judges"].values()
+    ]
+    lists += [found["cases"] for found in overlooked if found]
+    return {each["item"] for listed in lists for each in listed}
 
 
 def without_item_text(report: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal
 
 from app.config.settings import Settings
@@ -23,7 +24,7 @@ class ItemFacts:
     stratum: str | None = None
     """None for an item outside the sample."""
     content: Content = field(default_factory=lambda: NOT_LOADED)
-    """Loaded for sampled items only."""
+    """Loaded for sampled items, and for all where there are pairs or rules."""
     in_overlap: bool = True
     """False for a sampled item that wants one label, whatever `num_raters` is."""
 
@@ -40,6 +41,8 @@ class Answer:
     """Its author changed it once no longer blind. `value` is the blind one."""
     carried: bool = False
     """It was given under an earlier wording."""
+    order: str = ""
+    """How a pair was shown to them, if that was here: `ab` or `ba`."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class JudgeFacts:
 
 @dataclass(frozen=True)
 class SampleFacts:
-    strategy: Literal["random", "stratified", "all", "imported"]
+    strategy: Literal["random", "stratified", "all", "spot_check", "imported"]
     strata: dict[str, int]
     """How many of all the items each stratum holds. An unstratified sample has one stratum."""
     stratified_on: tuple[str, str] | None = None
@@ -67,6 +70,14 @@ class SampleFacts:
     frame: dict[str, str] = field(default_factory=dict)
     """The stratum of every item, sampled or not, by its key."""
     top_ups: list[TopUp] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A judge's share right at the study's last full calibration."""
+
+    run_number: int
+    right: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -90,3 +101,12 @@ class Evidence:
     """By scheme name, then item key."""
     skips: Counter[str] = field(default_factory=Counter)
     """How many people skipped each sampled item, by its key."""
+    baselines: dict[tuple[str, str], Baseline] = field(default_factory=dict)
+    """For a spot check, by scheme and judge name."""
+
+    @cached_property
+    def broken_rules(self) -> dict[str, list[list[str]]]:
+        """By item key, what is wrong with each of its texts. Empty where there are no rules."""
+        rules = self.settings.judge_calibration.rules
+        checked = self.items if rules.is_set else []
+        return {item.key: rules.broken_by(item.content, item.fields) for item in checked}

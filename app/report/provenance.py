@@ -14,6 +14,7 @@ SAMPLES = {
     "random": "a simple random sample of {size} of the {all} (seed {seed})",
     "stratified": "a random sample of {size} of the {all}, stratified by {by} (seed {seed})",
     "all": "all {all}",
+    "spot_check": "a spot check of {size} of the {all}: those flagged, and others at random",
     "imported": "the {size} of the {all} that imported labels cover",
 }
 GOLD_RULES = {
@@ -120,7 +121,7 @@ def _describe_sample(evidence: Evidence) -> dict[str, Any]:
         "strategy": strategy,
         "size": size,
         "strata": len(evidence.sample.strata),
-        "seed": config.design.seed if strategy in ("random", "stratified") else None,
+        "seed": config.design.seed if strategy not in ("all", "imported") else None,
         "sample_only": config.sample_only,
         "overlap": config.human.overlap,
         "top_ups": [vars(each) for each in evidence.sample.top_ups],

@@ -10,6 +10,7 @@ import numpy as np
 from app.config.settings import JudgeCalibration, Settings
 from app.report.evidence import Answer, Evidence, ItemFacts, JudgeFacts
 from app.schemes.base import Scheme
+from app.schemes.style import Style
 from app.schemes.votes import Verdict
 from app.stats.design import Design
 from app.stats.figure import Flags, Floats
@@ -170,7 +171,7 @@ class Question:
         items = self.asked_of(judge)
         if self.config.sample_only:
             return self._design_of({item.key for item in items})
-        return Design.stratified([""] * len(items), {"": len(items)}, self._groups(items))
+        return Design.stratified([""] * len(items), {"": len(items)}, self.groups_of(items))
 
     def asked_of(self, judge: JudgeFacts) -> list[ItemFacts]:
         """The items on which a judge should have a verdict."""
@@ -183,6 +184,23 @@ class Question:
         return [
             item for item in self.evidence.items if item.stratum is not None or item.key in found
         ]
+
+    @cached_property
+    def styles(self) -> dict[str, list[Style]]:
+        """By item: those of a pair's two answers, or of the one text."""
+        return {
+            item.key: [Style.of(text) for text in item.content.responses or [item.content.text]]
+            for item in (self.evidence.items if self.is_pairwise else self.sample)
+        }
+
+    @property
+    def is_pairwise(self) -> bool:
+        return len(self.scheme.orders) > 1
+
+    def systems_of(self, item: ItemFacts) -> list[str]:
+        """Who wrote each answer of a pair, or the one text. Empty if the data does not say."""
+        names = [item.fields[key] for key in self.settings.item_properties.system_keys]
+        return names if item.content.responses or not names else [" / ".join(names)]
 
     def defines_strata(self, judge: JudgeFacts) -> bool:
         return self.evidence.sample.stratified_on == (judge.fingerprint, self.scheme.name)
@@ -236,9 +254,9 @@ class Question:
     def _design_of(self, keys: Container[str]) -> Design:
         items = [item for item in self.sample if item.key in keys]
         strata = [str(item.stratum) for item in items]
-        return Design.stratified(strata, self.evidence.sample.strata, self._groups(items))
+        return Design.stratified(strata, self.evidence.sample.strata, self.groups_of(items))
 
-    def _groups(self, items: list[ItemFacts]) -> list[Hashable]:
+    def groups_of(self, items: list[ItemFacts]) -> list[Hashable]:
         field = self.settings.item_properties.group_key or ""
         # An item with no group stands alone; the tuple cannot equal a group's name.
         return [item.fields.get(field) or (item.key,) for item in items]

@@ -56,7 +56,7 @@ def _shares(
             alone = corrected_share(census, strata, silent.astype(np.intp), silent, truths)
             extra = max(corrected.extra_labels - (alone.extra_labels or 0), 0)
             corrected = corrected._replace(extra_labels=extra)
-        shares[label] = _beside(question, raw, corrected)
+        shares[label] = beside(question, raw, corrected)
     return shares
 
 
@@ -80,10 +80,10 @@ def _mean_rating(
     ]
     # The correction holds for any stand-in that does not depend on the labels.
     filled = np.where(answered, given, raw.value or 0)
-    return _beside(question, raw, corrected_mean(census, filled, np.array(truths), bounds))
+    return beside(question, raw, corrected_mean(census, filled, np.array(truths), bounds))
 
 
-def _beside(question: Question, raw: Figure, corrected: Corrected) -> dict[str, Any]:
+def beside(question: Question, raw: Figure, corrected: Corrected) -> dict[str, Any]:
     figure, extra = corrected
     if question.decided_design.gap:
         figure, extra = Figure(note="Some strata have no labels, so nothing corrects them."), None

@@ -43,6 +43,9 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         answer=summary.answer,
+        best_first=summary.best_first,
+        bias_titles=summary.BIASES,
+        too_many_flips=summary.too_many_flips,
         chart_rows=summary.chart_rows,
         conversation=conversation,
         facets=disagreements.facets,

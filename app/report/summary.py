@@ -12,6 +12,15 @@ from app.report.wording import counted, number, with_interval
 
 Ranked = list[tuple[str, dict[str, Any]]]
 SHADES = 4
+MANY_FLIPS = 0.2
+BIASES = {
+    "position": "Position",
+    "length": "Length",
+    "headings": "Headings",
+    "lists": "Lists",
+    "bold": "Bold text",
+    "self_preference": "Its own family",
+}
 
 
 def ranked_judges(scheme: Mapping[str, Any]) -> Ranked:
@@ -121,3 +130,15 @@ def grouped(judges: Ranked, *path: str) -> dict[str, list[str]]:
 
 def confidence_varies(judges: Ranked) -> bool:
     return any(len(judge["calibration"]["levels"]) > 1 for _, judge in judges)
+
+
+def too_many_flips(judge: Mapping[str, Any]) -> float | None:
+    """The share of pairs that flip on a swap, if that calls for a better prompt."""
+    kept: float | None = judge["swap"]["consistency"]["value"] if "swap" in judge else None
+    return 1 - kept if kept is not None and round(1 - kept, 9) > MANY_FLIPS else None
+
+
+def best_first(ranking: Mapping[str, Any], otherwise: Mapping[str, Any]) -> list[str]:
+    return sorted(
+        ranking, key=lambda name: -(ranking[name]["value"] or otherwise[name]["value"] or 0)
+    )

@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 from app.report.evidence import Evidence
+from app.schemes.base import Scheme
 from app.schemes.votes import Verdict
 
 
@@ -24,6 +25,7 @@ def verdict_lines(evidence: Evidence) -> Iterator[dict[str, Any]]:
                 "per_label_confidence": verdict.per_label_confidence,
                 "split": verdict.split,
                 **_particulars(verdict),
+                **_after_rules(scheme, verdict, evidence.broken_rules.get(item.key)),
             }
 
 
@@ -34,3 +36,12 @@ def _particulars(verdict: Verdict) -> dict[str, Any]:
         "abstained": [vote.abstained for vote in verdict.votes],
     }
     return verdict.detail | {name: values for name, values in lists.items() if any(values)}
+
+
+def _after_rules(
+    scheme: Scheme, verdict: Verdict, broken: list[list[str]] | None
+) -> dict[str, Any]:
+    if broken is None:
+        return {}
+    delivered = scheme.overruled(verdict.label, [*map(bool, broken)])
+    return {"delivered_label": delivered, "rule_failures": broken}

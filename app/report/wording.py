@@ -10,7 +10,7 @@ def number(value: float | None, places: int = 2) -> str:
     if value is None:
         return UNDEFINED
     # Only a perfect score may look like one.
-    while value < 1 - 1e-9 and round(value, places) == 1:
+    while places and value < 1 - 1e-9 and round(value, places) == 1:
         places += 1
     return f"{value:z.{places}f}".replace("-", "−")
 

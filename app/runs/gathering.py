@@ -15,15 +15,18 @@ from app.judging.usage import usage_of
 from app.judging.verdicts import texts_of, verdicts_of
 from app.labelling.disputes import rulings
 from app.labelling.labels import CurrentLabel, Timing, answers_while_blind
+from app.labelling.sides import Sides
 from app.report.evidence import (
     NOT_LOADED,
     Answer,
+    Baseline,
     Blindness,
     Evidence,
     ItemFacts,
     JudgeFacts,
     SampleFacts,
 )
+from app.report.models import Report
 from app.runs.lifecycle import wanted_by
 from app.runs.models import Run
 from app.sampling.models import Sample, SampledItem
@@ -60,6 +63,7 @@ def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
         adjudications=_adjudications(session, run, sampled),
         skips=Counter(sampled[item_id] for item_id, _ in skips),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
+        baselines=_baselines(session, run) if sample.strategy == "spot_check" else {},
         exposures=exposures_in(session, run.study_id),
         dropped_judges=[job.name for job in dropped_jobs_of(session, run.id)],
     )
@@ -67,14 +71,14 @@ def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
 
 def _items(session: Session, run: Run, sample: Sample) -> dict[int, ItemFacts]:
     strata = strata_by_item(session, sample.id)
-    sampled = select(Item.id, Item.content).join(SampledItem, SampledItem.item_id == Item.id)
-    contents = {
-        item_id: Content.from_json(content)
-        for item_id, content in session.execute(sampled.where(SampledItem.sample_id == sample.id))
-    }
+    needed = select(SampledItem.item_id).filter_by(sample_id=sample.id)
+    if run.settings.item_properties.response_keys or run.settings.judge_calibration.rules.is_set:
+        needed = select(DatasetItem.item_id).filter_by(dataset_id=run.dataset_id)
+    shown = session.execute(select(Item.id, Item.content).where(Item.id.in_(needed)))
+    contents = {item_id: Content.from_json(content) for item_id, content in shown}
     rows = select(DatasetItem.item_id, DatasetItem.key, DatasetItem.fields)
     rows = rows.filter_by(dataset_id=run.dataset_id).order_by(DatasetItem.position)
-    wanted, raters = run.settings.item_properties.grouping_keys, wanted_by(session, run)
+    wanted, raters = run.settings.reported_keys, wanted_by(session, run)
     return {
         item_id: ItemFacts(
             key,
@@ -103,9 +107,25 @@ def _answers(
             label.seconds,
             revised=timing is Timing.REVISED,
             carried=label.carried,
+            order=_order_shown(label) if len(schemes[label.scheme_id].orders) > 1 else "",
         )
         answers[schemes[label.scheme_id].name].setdefault(keys[label.item_id], []).append(answer)
     return answers
+
+
+def _order_shown(label: CurrentLabel) -> str:
+    return "" if label.imported else "ba" if Sides(label.rater, label.item_id).are_swapped else "ab"
+
+
+def _baselines(session: Session, run: Run) -> dict[tuple[str, str], Baseline]:
+    reports = select(Report.document).filter_by(study_id=run.study_id, interim=False)
+    return {
+        (scheme, judge): Baseline(document["run"]["number"], figures["accuracy_all"])
+        for document in session.scalars(reports.where(Report.run_id < run.id).order_by(Report.id))
+        if document["run"]["sample"]["strategy"] != "spot_check"
+        for scheme, found in document["schemes"].items()
+        for judge, figures in found["judges"].items()
+    }
 
 
 def _adjudications(

@@ -16,7 +16,7 @@ from app.judging.prompts import unknown_placeholders
 from app.judging.recorded import RecordedJudge, read_recorded
 from app.judging.tally import rough_tokens
 from app.labelling.importing import ImportedLabel, read_labels
-from app.sampling.design import shuffled
+from app.sampling.design import shuffled, spot_size
 from app.studies.reading import ItemRecord, read_items
 
 ITEMS_FOR_ESTIMATE = 500
@@ -43,6 +43,8 @@ class Inputs:
             return len(self.labelled_keys)
         if calibration.design.strategy == "all":
             return len(self.items)
+        if calibration.design.strategy == "spot_check":  # and whatever is flagged
+            return spot_size(len(self.items), calibration.design.spot_share)
         return min(calibration.design.sample_size, len(self.items))
 
     @property
@@ -140,7 +142,7 @@ def read_all_items(settings: Settings, folder: Path) -> list[ItemRecord]:
 def _items(settings: Settings, tables: list[Table]) -> list[ItemRecord]:
     calibration = settings.judge_calibration
     extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
-    extra_keys += filter(None, [calibration.design.stratify_by])
+    extra_keys += filter(None, [calibration.design.stratify_by, *settings.reported_keys])
     items = read_items(tables, settings.item_properties, extra_keys)
     if any(scheme.quotes_text for scheme in settings.annotation_schemes):
         return [replace(item, content=item.content.as_transcript()) for item in items]
@@ -160,6 +162,14 @@ def _check_together(inputs: Inputs) -> None:
     for judge in calibration.models:
         if judge.name in inputs.recorded:
             raise InputError(f"A recorded judge is also named {judge.name}. Rename the live one.")
+    for item in inputs.items if calibration.rules.columns else ():
+        try:
+            calibration.rules.of_item(item.fields)
+        except ValueError:
+            raise InputError(
+                f"The rules of item {item.key} cannot be read. Give phrases as “a|b; c” or as a "
+                "JSON list, and a length as a whole number."
+            ) from None
     if not inputs.sample_size:
         raise InputError(
             "The label files hold no label for these items, so the sample would be empty. "

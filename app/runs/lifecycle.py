@@ -8,19 +8,18 @@ from sqlalchemy.orm import Session
 
 from app.db.base import ROW_LOCK
 from app.judging import controls, jobs
-from app.judging.models import Job, Status
-from app.judging.verdicts import settle, verdicts_of
+from app.judging.models import Status
+from app.judging.verdicts import settle
 from app.labelling.progress import Progress, progress
 from app.labelling.queue import open_queue
+from app.runs.drawing import draw_after_judging
 from app.runs.models import Phase, Run
 from app.runs.phases import Move, move
 from app.runs.services import Services
 from app.sampling.design import labels_wanted
-from app.sampling.samples import Frame, sampled_ids
-from app.studies.storage import item_ids_by_key
+from app.sampling.samples import sampled_ids
 
 AUTOMATIC = "Blindcal"
-NO_VERDICT = "(no verdict)"
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +78,7 @@ def advance(services: Services, run_id: int) -> None:
     with services.database.write() as session:
         if move(session, run_id, Move.OPEN_LABELLING, AUTOMATIC):
             run = session.get_one(Run, run_id)
-            run.sample_id = run.sample_id or _sample_by_verdict(session, run, panel[0])
+            run.sample_id = run.sample_id or draw_after_judging(session, run, panel)
             _open_queue(session, run)
 
 
@@ -115,21 +114,6 @@ def _control(
         if session.get_one(Run, run_id, with_for_update=ROW_LOCK).phase == Phase.GENERATING:
             act(session, run_id)
             log.info("%s %s run %d", actor, deed, run_id)
-
-
-def _sample_by_verdict(session: Session, run: Run, first_judge: Job) -> int:
-    scheme_id, scheme = next(iter(run.schemes.items()))
-    verdicts = verdicts_of(session, first_judge.id, scheme_id)
-    labels = {
-        item_id: scheme.category(v.label) for item_id, v in verdicts.items() if v.label is not None
-    }
-    item_ids = item_ids_by_key(session, run.dataset_id)
-    return Frame(run.study_id, item_ids).draw(
-        session,
-        run.settings.judge_calibration.design,
-        {key: labels.get(item_id, NO_VERDICT) for key, item_id in item_ids.items()},
-        stratified_on=(first_judge.fingerprint, scheme.name),
-    )
 
 
 def _open_queue(session: Session, run: Run) -> None:

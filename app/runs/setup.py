@@ -145,8 +145,8 @@ def _early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:
     design = calibration.design
     if calibration.labels_are_the_sample:
         return frame.adopt(session, inputs.labelled_keys)
-    if design.strategy != "stratified":
-        return frame.draw(session, design)
-    if field := design.stratify_by:
-        return frame.draw(session, design, {item.key: item.fields[field] for item in inputs.items})
-    return None
+    if design.needs_verdicts:
+        return None
+    field = design.stratify_by if design.strategy == "stratified" else None
+    strata = {item.key: item.fields[field] for item in inputs.items} if field else None
+    return frame.draw(session, design, strata)

@@ -10,10 +10,12 @@ from app.runs.models import Run
 from app.runs.services import Services
 from app.runs.setup import create_run
 
+DRAWN = ("random", "stratified")
+
 
 def can_top_up(run: Run) -> bool:
     calibration = run.settings.judge_calibration
-    is_drawn = not calibration.labels_are_the_sample and calibration.design.strategy != "all"
+    is_drawn = not calibration.labels_are_the_sample and calibration.design.strategy in DRAWN
     return is_drawn and calibration.design.sample_size < run.dataset.size
 
 

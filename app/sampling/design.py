@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable, Mapping
 from app.digest import digest
 
 POOLED = "(small strata, pooled)"
+FLAGGED, UNFLAGGED = "flagged", "not flagged"
+FEWEST_SPOTS = 5
 MIN_PER_STRATUM = 2
 """One label says nothing about the spread within a stratum."""
 
@@ -70,3 +72,17 @@ def labels_wanted(
         in_order = sorted(item_ids, key=lambda item_id: digest("overlap", seed, item_id))
         shared = in_order[: math.ceil(round(overlap * len(item_ids), 6))]
     return dict.fromkeys(item_ids, 1) | dict.fromkeys(shared, raters)
+
+
+def spot_check(
+    flagged: Collection[str], keys: Iterable[str], share: float, seed: int
+) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """The strata, and what is drawn from them: every flagged item, and a share of the rest."""
+    strata = {FLAGGED: sorted(flagged), UNFLAGGED: [key for key in keys if key not in flagged]}
+    rest = shuffled(strata[UNFLAGGED], ("sample", seed))
+    drawn = strata | {UNFLAGGED: rest[: spot_size(len(rest), share)]}
+    return {name: keys for name, keys in strata.items() if keys}, drawn
+
+
+def spot_size(unflagged: int, share: float) -> int:
+    return min(max(math.ceil(round(share * unflagged, 6)), FEWEST_SPOTS), unflagged)

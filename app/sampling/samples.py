@@ -10,7 +10,7 @@ from app.config.settings import Sampling
 from app.db.base import ROW_LOCK, insert_new
 from app.digest import digest
 from app.exposure.record import has_shown_results
-from app.sampling.design import draw, form_strata
+from app.sampling.design import draw, form_strata, spot_check
 from app.sampling.models import Sample, SampledItem
 from app.studies.models import Study
 
@@ -60,12 +60,24 @@ class Frame:
 
     def adopt(self, session: Session, keys: Collection[str]) -> int:
         """Take items that were labelled elsewhere as the sample."""
-        chosen = sorted(key for key in keys if key in self.item_ids)
-        family = digest("imported", chosen, dict(self.item_ids))
-        if known := self._largest(session, family, len(chosen)):
+        chosen = {EVERYTHING: sorted(key for key in keys if key in self.item_ids)}
+        return self._fixed(session, "imported", {EVERYTHING: [*self.item_ids]}, chosen)
+
+    def spot_check(self, session: Session, design: Sampling, flagged: Collection[str]) -> int:
+        strata, drawn = spot_check(flagged, self.item_ids, design.spot_share, design.seed)
+        return self._fixed(session, design.strategy, strata, drawn)
+
+    def _fixed(
+        self,
+        session: Session,
+        strategy: str,
+        strata: Mapping[str, list[str]],
+        drawn: Mapping[str, list[str]],
+    ) -> int:
+        family = digest(strategy, drawn, dict(self.item_ids))
+        if known := self._largest(session, family, len(self.item_ids)):
             return known.id
-        sample, strata = Sample(family=family, strategy="imported"), {EVERYTHING: [*self.item_ids]}
-        return self._store(session, sample, strata, {EVERYTHING: chosen})
+        return self._store(session, Sample(family=family, strategy=strategy), strata, drawn)
 
     def _largest(self, session: Session, family: str, at_most: int) -> Sample | None:
         session.get_one(Study, self.study_id, with_for_update=ROW_LOCK)  # draws take turns

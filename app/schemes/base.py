@@ -95,6 +95,13 @@ class Scheme(StrictModel):
         """The same answer, for the item with its two responses in each other's place."""
         return answer
 
+    def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
+        """The label to deliver, given which of the item's texts break a rule."""
+        return answer
+
+    def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
+        return False
+
     def category(self, answer: Any) -> str:
         """Puts an answer in one of few classes, to stratify by."""
         return str(answer)

@@ -1,6 +1,7 @@
 """A point on an ordered scale: numbers with end labels, or named points."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -44,6 +45,13 @@ class Likert(OneLabel):
     @cached_property
     def is_numeric(self) -> bool:
         return all(re.fullmatch(NUMBER, name) for name in self.label_names)
+
+    def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
+        return min(self.scores, key=self.scores.__getitem__) if any(failed) else answer
+
+    def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
+        middle = (min(self.scores.values()) + max(self.scores.values())) / 2
+        return answer is not None and any(failed) and self.scores[answer] > middle
 
     @cached_property
     def scores(self) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Which of two answers is better. Judges are asked in both orders, to expose position bias."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -60,6 +61,13 @@ class Pairwise(OneLabel):
         return {"A": "The left or upper answer", "B": "The right or lower answer"}.get(
             answer, "Tie"
         )
+
+    def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
+        outcomes = {(True, False): "B", (False, True): "A", (True, True): "tie"}
+        return outcomes.get((failed[0], failed[1]), answer)
+
+    def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
+        return answer in ("A", "B") and failed[answer == "B"]
 
     def swapped(self, answer: Any) -> Any:
         return {"A": "B", "B": "A"}.get(answer, answer)

@@ -61,7 +61,17 @@ class SingleChoice(OneLabel):
     @property
     def scores(self) -> dict[str, float] | None:
         names = self.label_names
+        if self.failing_label:
+            return {name: float(name != self.label_named(self.failing_label)) for name in names}
         return dict(zip(names, (0.0, 1.0), strict=True)) if len(names) == 2 else None
+
+    def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
+        return (
+            self.label_named(self.failing_label) if self.failing_label and any(failed) else answer
+        )
+
+    def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
+        return answer is not None and self.overruled(answer, failed) != answer
 
     @model_validator(mode="after")
     def _failing_label_exists(self) -> Self:

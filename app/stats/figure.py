@@ -1,6 +1,7 @@
 """An estimate with its interval, its denominator and the reason for anything missing."""
 
 from dataclasses import dataclass
+from math import hypot
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,15 @@ class Figure:
         if self.low is None or self.high is None:
             return None
         return (self.low > 0) - (self.high < 0)
+
+    def minus(self, other: "Figure") -> "Figure":
+        """For independent figures, from their intervals (Newcombe's method)."""
+        ours, theirs = (self.value, self.low, self.high), (other.value, other.low, other.high)
+        if None in ours or None in theirs:
+            return Figure(n=self.n, note="One of the two has no interval.")
+        (value, low, high), (base, base_low, base_high) = np.array([ours, theirs], float).tolist()
+        below, above = hypot(value - low, base_high - base), hypot(high - value, base - base_low)
+        return Figure(value - base, value - base - below, value - base + above, self.n)
 
     def to_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}

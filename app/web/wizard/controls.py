@@ -131,6 +131,17 @@ class PartOfOptional(Control):
             put(document, self.parent, None)
 
 
+class Lines(Paragraph):
+    """An entry a line. An entry that is itself a list has | between its parts."""
+
+    def shown(self, document: Document) -> str:
+        entries = get(document, self.at, [])
+        return "\n".join(each if isinstance(each, str) else " | ".join(each) for each in entries)
+
+    def write(self, document: Document, typed: str) -> None:
+        put(document, self.at, [line for line in typed.split("\n") if line.strip()])
+
+
 class LabelList(Paragraph):
     """A label a line, as `name` or `name: meaning`. One line with commas is a list too."""
 

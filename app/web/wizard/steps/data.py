@@ -87,7 +87,12 @@ class DataStep(Step):
                 "Items that share it, such as turns of one conversation, are not independent.",
                 options={"": "None"} | columns,
             ),
-            Several("system_keys", "Who wrote the text", "Never shown.", options=columns),
+            Several(
+                "system_keys",
+                "Who wrote the text",
+                "Never shown. For pairs, tick A's and B's to rank the systems.",
+                options=columns,
+            ),
         )
         name, description = bind(
             Settings,

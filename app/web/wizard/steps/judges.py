@@ -43,6 +43,7 @@ MAX_MESSAGE_LENGTH = 500
 EFFORTS = {level: level.capitalize() for level in ("minimal", "low", "medium", "high")}
 TUNING = (
     Control("name", "Name in reports", "Empty: the model's name."),
+    Control("family", "Model family", "Such as llama. Tests whether it favours systems named so."),
     Control("temperature", "Temperature", "Empty: the endpoint's own."),
     Control("max_tokens", "Longest reply, in tokens", "Empty: the default."),
     Choice("think", "Thinking", options={"": "Default", "false": "Off", "true": "On"} | EFFORTS),

@@ -29,7 +29,7 @@ class Review(NamedTuple):
     @property
     def cheaper(self) -> int | None:
         """The number of calls when only the sample is judged, if that is possible and fewer."""
-        if self.inputs is None or self.inputs.settings.judge_calibration.design.by_verdict:
+        if self.inputs is None or self.inputs.settings.judge_calibration.design.needs_verdicts:
             return None
         fewer = sum(self.inputs.calls_if_sample_only.values())
         return fewer if fewer < self.calls else None

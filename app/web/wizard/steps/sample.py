@@ -2,8 +2,9 @@
 
 from werkzeug.datastructures import FileStorage, MultiDict
 
+from app.config.rules import RuleSet
 from app.config.settings import Calibration, Human, JudgeCalibration, Requirements, Sampling
-from app.web.wizard.controls import Choice, Control, Switch, bind
+from app.web.wizard.controls import Choice, Control, Lines, Switch, bind
 from app.web.wizard.document import CALIBRATION, Document, get, put
 from app.web.wizard.steps.base import Section, Step
 from app.web.wizard.steps.data import DataStep
@@ -12,7 +13,12 @@ from app.web.wizard.uploads import LABELS
 SAMPLING = (*CALIBRATION, "sampling")
 ALREADY_LABELLED = "labelled"
 
-STRATEGIES = {"random": "A random sample", "stratified": "A stratified sample", "all": "Every item"}
+STRATEGIES = {
+    "random": "A random sample",
+    "stratified": "A stratified sample",
+    "all": "Every item",
+    "spot_check": "A spot check: flagged items, and a share of the rest",
+}
 SAMPLE_ONLY = Switch(
     "sample_only",
     "Judge only the sample",
@@ -81,6 +87,7 @@ class SampleStep(Step):
             Control("sample_size", "Sample size", "More items give narrower intervals."),
             Choice("stratify_by", "Stratify by", "For a stratified sample.", options=strata),
             OVERSAMPLE,
+            Control("spot_share", "Share of unflagged items", "For a spot check. Up to 1."),
             Control("seed", "Seed", "The same seed draws the same sample."),
         )
         sample_only, *subset = bind(JudgeCalibration, CALIBRATION, SAMPLE_ONLY, *SUBSET)
@@ -93,7 +100,26 @@ class SampleStep(Step):
             Section(
                 [kappa], [*others, *bind(Calibration, (*CALIBRATION, "calibration"), *ACTING_ALONE)]
             ),
+            Section([], self._rule_controls()),
         ]
+
+    def _rule_controls(self) -> list[Control]:
+        columns = {"": "None"} | DataStep(self.document, self.services).columns
+        return bind(
+            RuleSet,
+            (*CALIBRATION, "rules"),
+            Lines("required", "Required points", "One a line, with | between its phrasings."),
+            Lines("forbidden", "Forbidden phrases", "One a line. Letter case is ignored."),
+            Control("max_length", "Longest answer, in characters", "Empty: any."),
+            Choice(
+                "required_key",
+                "Each item's required points",
+                "A column of “a|b; c”.",
+                options=columns,
+            ),
+            Choice("forbidden_key", "Each item's forbidden phrases", options=columns),
+            Choice("max_length_key", "Each item's length cap", options=columns),
+        )
 
     def precision(self) -> dict[int, dict[str, float]]:
         """What the usual sizes buy, and the chosen one."""

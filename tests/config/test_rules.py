@@ -1,0 +1,24 @@
+import pytest
+
+from app.config.rules import RuleSet
+from app.schemes.content import Content
+
+RULES = RuleSet(required=["refund | money back", ["退款"]], forbidden=["no"], max_length=40)
+
+
+@pytest.mark.parametrize(
+    ("text", "failures"),
+    [
+        ("I know: MONEY\n back. 可以退款了", []),
+        ("No refund. 退款", ["says “no”"]),
+        ("Refunded. " * 5, ["lacks “refund”", "lacks “退款”", "is over 40 characters"]),
+    ],
+)
+def test_phrases_match_as_whole_words_in_any_case(text, failures):
+    assert RULES.broken_by(Content(text), {}) == [failures]
+
+
+@pytest.mark.parametrize("cell", ["a|b; c", '[["a", "b"], "c"]', "a | b\nc\n"])
+def test_an_items_own_rules_check_each_answer(cell):
+    pair = Content("Say c.", responses=("b c", "a"))
+    assert RuleSet(required_key="points").broken_by(pair, {"points": cell}) == [[], ["lacks “c”"]]
