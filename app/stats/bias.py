@@ -12,7 +12,8 @@ from app.stats.regression import Slope, slope
 
 Finding = Literal["bias", "none", "too_little_data"]
 
-LEVEL = 0.05
+LEVEL = 0.04
+"""Under the promised 5%, as the p-values are approximate."""
 MARGIN = 0.1
 SUPPORT = 0.2
 """The two-sided p that each supporting regression must reach."""
@@ -57,7 +58,7 @@ def contrast(
 
 
 def findings(contrasts: Sequence[Contrast]) -> list[Finding]:
-    """All of one judge's tests share a 5% chance of a false flag (Bonferroni)."""
+    """All of one judge's tests share one chance of a false flag (Bonferroni)."""
     tests = sum(each.effect is not None for each in contrasts)
     return [_finding(each, tests) for each in contrasts]
 
