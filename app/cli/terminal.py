@@ -56,6 +56,10 @@ def show_outcome(outcome: Outcome, config: Path) -> None:
         files = run.settings.judge_calibration.output.files
         click.echo(f"Report: {outcome.folder / files.report_html}")
         click.echo(f"Beside it: {files.report_json} and {files.labels}")
+    if outcome.report and not labelling.complete:
+        click.echo(
+            "Those files hold verdicts on items still to be labelled. Keep them from raters."
+        )
     if not labelling.complete:
         click.echo(
             f"People have given {labelling.done:,} of {labelling.wanted:,} labels. To label, run\n"

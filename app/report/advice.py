@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from app.report.summary import BIASES, ranked_judges, too_many_flips
+from app.report.summary import biases_of, ranked_judges, too_many_flips
 from app.report.wording import listed, number, percent
 
 FEWEST_ERRORS = 5
@@ -139,8 +139,7 @@ def _about_its_biases(name: str, judge: Mapping[str, Any]) -> Iterator[Advice]:
             f"{name} changes its answer on {percent(flips)} of pairs when they are swapped. "
             "Have it assess each answer alone before it compares them, and let it say tie.",
         )
-    audits = judge["biases"]["audits"] if judge["biases"] else {}
-    if found := [BIASES[key].lower() for key, each in audits.items() if each["finding"] == "bias"]:
+    if found := [title.lower() for title in biases_of(judge)]:
         yield _advice(
             "Mind its bias",
             f"{name} is swayed by {listed(found)}. Do not compare systems that differ in that "

@@ -18,7 +18,10 @@ from app.stats.means import mean, pearson
 from app.stats.proportion import proportion
 
 POSITION = "position"
-ENTANGLED = "Its family's answers nearly always differ in length, so the two cannot be told apart."
+ENTANGLED = (
+    "Its family's answers nearly always differ in length, so the two cannot be told apart: "
+    "a flag for length may be for either."
+)
 UNSUPPORTED = "The gap could come from a difference in accuracy, or from another trait."
 
 

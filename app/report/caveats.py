@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from app.report.evidence import Evidence
+from app.report.evidence import SMALL_SAMPLE, Evidence
 from app.report.question import Question
 from app.report.wording import counted
 from app.stats.selective import has_even_weights
-
-SMALL_SAMPLE = 30
 
 
 def run_caveats(evidence: Evidence) -> Iterator[str]:

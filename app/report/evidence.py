@@ -14,6 +14,7 @@ from app.schemes.votes import Verdict
 
 Blindness = Literal["blind", "unblinded", "imported"]
 NOT_LOADED = Content("")
+SMALL_SAMPLE = 30
 
 
 @dataclass(frozen=True, slots=True)

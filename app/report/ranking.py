@@ -10,15 +10,18 @@ import numpy as np
 from scipy.special import expit
 
 from app.report.evidence import ItemFacts, JudgeFacts
-from app.report.leanings import FOR_A
+from app.report.leanings import FOR_A, LEAST_APART
 from app.report.question import Question
 from app.stats.bradley_terry import Games, Ratings, fit_logistic
 from app.stats.design import Design, encode
 from app.stats.figure import Figure, Floats
 from app.stats.means import mean
+from app.stats.regression import unexplained
 
 MOST_SYSTEMS = 50
 DISCONNECTED = "Some systems never meet the others, even indirectly, so no one scale holds them."
+UNPLAYED = "None of its pairs has a label."
+ENTANGLED = "A system's style is too constant to be told apart from the system."
 ONE_SIDED = "It {} every pair, so only the penalty keeps its rating finite."
 
 
@@ -43,6 +46,7 @@ class Tournament:
 
     question: Question
     systems: list[str]
+    """Those that are in one of these pairs."""
     items: list[ItemFacts]
     games: Games
 
@@ -60,7 +64,6 @@ class Tournament:
     def _of(
         cls, question: Question, items: list[ItemFacts], labels: Mapping[str, str], design: Design
     ) -> "Tournament":
-        systems = systems_in(question)
         played = np.array(
             [item.key in labels and is_a_game(question, item) for item in items], bool
         )
@@ -72,6 +75,7 @@ class Tournament:
             design = replace(
                 design, groups=encode([item.content.text or item.key for item in items])
             )
+        systems = sorted({name for item in items for name in sides_of(question, item)})
         places = {name: place for place, name in enumerate(systems)}
         sides = [[places[name] for name in sides_of(question, item)] for item in items]
         first, second = np.array(sides, np.intp).reshape(-1, 2).T
@@ -80,33 +84,32 @@ class Tournament:
 
     @cached_property
     def ratings(self) -> Ratings | None:
-        return self.games.rate() if self._obstacle is None else None
+        return self.games.rate() if self.items and self.games.is_connected else None
 
     def measure(self, people: "Tournament | None" = None) -> dict[str, Any]:
-        if not 2 <= len(self.systems) <= MOST_SYSTEMS:
+        everyone = systems_in(self.question)
+        if not 2 <= len(everyone) <= MOST_SYSTEMS:
             return {}
         places = dict(enumerate(self.systems))
-        found: dict[str, Any] = {
-            "win_rates": {name: self._win_rates(at) for at, name in places.items()}
-        }
+        found = {"win_rates": {name: self._win_rates(at) for at, name in places.items()}}
         if not self.question.settings.item_properties.system_keys:
             return found
-        controlled = self.games.rate(self._style_gaps) if self.ratings else None
+        unrated = dict.fromkeys(everyone, Figure(note=UNPLAYED))
+        ranges = {name: self.ratings.rank_range(at) for at, name in places.items() if self.ratings}
         return found | {
-            "ranking": self._figures(self.ratings),
-            "controlled_ranking": self._figures(controlled),
-            "rank_ranges": {
-                name: self.ratings.rank_range(at) if self.ratings else None
-                for at, name in places.items()
-            },
+            "ranking": unrated | self._figures(self.ratings, DISCONNECTED),
+            "controlled_ranking": unrated | self._controlled_figures(),
+            "rank_ranges": dict.fromkeys(everyone) | ranges,
             **({"departures": self._departures(people)} if people else {}),
         }
 
-    @property
-    def _obstacle(self) -> str | None:
-        if not self.items:
-            return "No pair of two systems has a label."
-        return None if self.games.is_connected else DISCONNECTED
+    def _controlled_figures(self) -> dict[str, Figure]:
+        if self.ratings is None:
+            return self._figures(None, DISCONNECTED)
+        gaps = self._style_gaps
+        if any(unexplained(side, [*gaps.T]) < LEAST_APART for side in self.games.sides.T):
+            return self._figures(None, ENTANGLED)
+        return self._figures(self.games.rate(gaps), DISCONNECTED)
 
     @cached_property
     def _styles(self) -> Floats:
@@ -122,11 +125,11 @@ class Tournament:
         sides_vary = bool(np.intersect1d(self.games.first, self.games.second).size)
         return np.column_stack([gaps, np.full(len(gaps), float(sides_vary))])
 
-    def _figures(self, ratings: Ratings | None) -> dict[str, Figure]:
+    def _figures(self, ratings: Ratings | None, if_none: str) -> dict[str, Figure]:
         figures = {}
         for at, name in enumerate(self.systems):
             own = self.games.own_outcomes(at)
-            figure = ratings.rating(at) if ratings else Figure(note=self._obstacle)
+            figure = ratings.rating(at) if ratings else Figure(note=if_none)
             if ratings and own.mean() in (0, 1):
                 figure = replace(figure, note=ONE_SIDED.format("won" if own.mean() else "lost"))
             figures[name] = replace(figure, n=len(own))
@@ -139,29 +142,31 @@ class Tournament:
         own, design = side != 0, games.design[side != 0]
         won = np.where(side > 0, games.outcomes, 1 - games.outcomes)[own]
         raw = mean(won, design)
-        if not own.any():
-            return {"raw": raw, "length_controlled": raw}
         longer = (side * (self._styles[:, 0, 0] - self._styles[:, 1, 0]))[own]
         if not longer.any():
             return {"raw": raw, "length_controlled": raw}
         if longer.min() > 0 or longer.max() < 0:
             note = "Its answer is always the longer, or always the shorter."
             return {"raw": raw, "length_controlled": Figure(n=raw.n, note=note)}
-        fit = fit_logistic(np.c_[np.ones(len(won)), np.tanh(longer / longer.std())], won, design)
+        fit = fit_logistic(
+            np.c_[np.ones(len(won)), np.tanh(longer / longer.std())], won, design, np.eye(1, 2)
+        )
         return {
             "raw": raw,
             "length_controlled": fit.figure(expit(fit.values[0]), expit(fit.draws[:, 0])),
         }
 
     def _departures(self, people: "Tournament") -> list[dict[str, Any]]:
-        """Two systems that the people put one way round, and this judge the other."""
+        """Two systems that this judge puts the other way round, or clearly nearer or further."""
         if not (self.ratings and people.ratings):
             return []
         found = []
-        for above, below in combinations(np.argsort(-people.ratings.values), 2):
-            theirs, ours = people.ratings.gap(above, below), self.ratings.gap(above, below)
-            if (ours.value or 0) < -1e-6 and (theirs.value or 0) > 1e-6:
-                names = {"above": self.systems[above], "below": self.systems[below]}
-                is_clear = (theirs.sign, ours.sign) == (1, -1)
-                found.append(names | {"people": theirs, "judge": ours, "is_clear": is_clear})
+        best_first = [people.systems[at] for at in np.argsort(-people.ratings.values)]
+        for pair in combinations([name for name in best_first if name in self.systems], 2):
+            theirs = people.ratings.gap(*map(people.systems.index, pair))
+            ours = self.ratings.gap(*map(self.systems.index, pair))
+            is_reversed = (ours.value or 0) < -1e-6 and (theirs.value or 0) > 1e-6
+            if (is_clear := bool(ours.minus(theirs).sign)) or is_reversed:
+                gaps = {"people": theirs, "judge": ours, "is_reversed": is_reversed}
+                found.append({"above": pair[0], "below": pair[1], "is_clear": is_clear, **gaps})
         return found

@@ -44,6 +44,7 @@ def _environment() -> Environment:
     environment.globals.update(
         answer=summary.answer,
         best_first=summary.best_first,
+        biases_of=summary.biases_of,
         bias_titles=summary.BIASES,
         too_many_flips=summary.too_many_flips,
         chart_rows=summary.chart_rows,

@@ -142,3 +142,8 @@ def best_first(ranking: Mapping[str, Any], otherwise: Mapping[str, Any]) -> list
     return sorted(
         ranking, key=lambda name: -(ranking[name]["value"] or otherwise[name]["value"] or 0)
     )
+
+
+def biases_of(judge: Mapping[str, Any]) -> list[str]:
+    audits = judge["biases"]["audits"] if judge["biases"] else {}
+    return [BIASES[key] for key, audit in audits.items() if audit["finding"] == "bias"]

@@ -18,6 +18,7 @@ from app.labelling.labels import CurrentLabel, Timing, answers_while_blind
 from app.labelling.sides import Sides
 from app.report.evidence import (
     NOT_LOADED,
+    SMALL_SAMPLE,
     Answer,
     Baseline,
     Blindness,
@@ -125,6 +126,7 @@ def _baselines(session: Session, run: Run) -> dict[tuple[str, str], Baseline]:
         if document["run"]["sample"]["strategy"] != "spot_check"
         for scheme, found in document["schemes"].items()
         for judge, figures in found["judges"].items()
+        if figures["accuracy_all"]["n"] >= SMALL_SAMPLE
     }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.stats.design import Design
 from app.stats.figure import Figure, Floats
-from app.stats.regression import Slope, slope
+from app.stats.regression import Slope, slope, unexplained
 
 Finding = Literal["bias", "none", "too_little_data"]
 
@@ -46,7 +46,8 @@ def contrast(
     effect = slope(judge - people, columns, design)
     if effect is None:
         return Contrast(None)
-    rest = [*columns, *rivals, np.ones(len(design))]
+    ones = np.ones(len(design))
+    rest = [*columns, *rivals, *([ones] if unexplained(columns[0], [ones]) > 0.05 else [])]
     direct, reverse = slope(judge, [*rest, people], design), slope(-people, [*rest, -judge], design)
     return Contrast(
         effect,

@@ -30,9 +30,9 @@ class Fit:
         return self.design.figure(float(value), *map(float, np.quantile(draws, [0.025, 0.975])))
 
 
-def fit_logistic(table: Floats, outcomes: Floats, design: Design) -> Fit:
-    """Outcomes run from 0 to 1. Each draw reweights whole groups, and moves the penalty's centre
-    at random: otherwise every draw of an unbeaten system would be the same."""
+def fit_logistic(table: Floats, outcomes: Floats, design: Design, imagined: Floats) -> Fit:
+    """Outcomes run from 0 to 1. Each draw reweights whole groups, moves the penalty's centre, and
+    adds wins and losses on the `imagined` rows: or every draw of an unbeaten system is alike."""
     rng, size = np.random.default_rng(SEED), table.shape[1]
     weights = design.weights / design.weights.mean() * design.weight_efficiency
     groups = np.unique(design.groups, return_inverse=True)[1]
@@ -40,7 +40,11 @@ def fit_logistic(table: Floats, outcomes: Floats, design: Design) -> Fit:
     centres = rng.normal(0, (2 * PENALTY) ** -0.5, (DRAWS, size))
     if table.size * size <= MOST_CELLS_TO_REFIT:
         resampled = rng.standard_exponential((DRAWS, groups.max() + 1))[:, groups]
-        return Fit(values, _newton(table, outcomes, weights * resampled, centres), design)
+        extra = rng.standard_gamma(min(size / (2 * len(imagined)), 1), (DRAWS, 2 * len(imagined)))
+        table = np.vstack([table, imagined, imagined])
+        outcomes = np.append(outcomes, np.repeat([0, 1], len(imagined)))
+        draws = _newton(table, outcomes, np.hstack([weights * resampled, extra]), centres)
+        return Fit(values, draws, design)
 
     # With this much data, one step from the estimate is as good as a refit.
     chances, pulls = expit(table @ values), np.zeros((groups.max() + 1, size))
@@ -71,10 +75,17 @@ class Games:
         )
 
     def rate(self, controls: Floats | None = None) -> "Ratings":
-        sides = np.eye(self.systems)
-        table = sides[self.first] - sides[self.second]
-        table = table if controls is None else np.c_[table, controls]
-        return Ratings(fit_logistic(table, self.outcomes, self.design), self.systems)
+        table, met = self.sides, np.unique(np.sort([self.first, self.second], axis=0), axis=1)
+        imagined = np.eye(self.systems)[met[0]] - np.eye(self.systems)[met[1]]
+        if controls is not None:
+            table = np.hstack([table, controls])
+            imagined = np.pad(imagined, [(0, 0), (0, controls.shape[1])])
+        return Ratings(fit_logistic(table, self.outcomes, self.design, imagined), self.systems)
+
+    @property
+    def sides(self) -> Floats:
+        """A row for each game and a column for each system: 1 if it is first, −1 if second."""
+        return np.eye(self.systems)[self.first] - np.eye(self.systems)[self.second]
 
 
 @dataclass(frozen=True)

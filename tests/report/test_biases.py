@@ -81,8 +81,10 @@ def test_how_often_judge_and_people_choose_the_longer():
 
 
 def test_a_family_that_is_always_longer_cannot_be_told_from_length():
-    evidence = by_hand(pairs(40), "AB" * 20, ["BB"] * 40, [("other", "own-7b")] * 40)
-    own = found(evidence)["judges"]["j"]["biases"]["audits"]["self_preference"]
+    evidence = by_hand(pairs(40), "AB" * 20, ["BB"] * 39 + ["AA"], [("other", "own-7b")] * 40)
+    audits = found(evidence)["judges"]["j"]["biases"]["audits"]
+    own = audits["self_preference"]
+    assert audits["length"]["finding"] == "bias"
     assert (own["finding"], own["effect"]["value"]) == ("too_little_data", None)
     assert "cannot be told apart" in own["note"]
 
@@ -109,3 +111,16 @@ def test_two_systems_lead_with_the_win_rate_whichever_side_they_are_on():
 def test_format_is_counted_as_markdown_writes_it():
     text = "## Plan\n- one\n2. two\n3、三\n**Bold** and 2 * 3 * 4 #tag\n-5 degrees"
     assert Style.of(text) == (len(text), 1, 3, 1)
+
+
+def test_a_system_without_a_label_costs_the_others_nothing():
+    evidence = by_hand(pairs(5), "AAAAA", ["AA"] * 5, ["ab"] * 4 + ["cd"])
+    del evidence.answers["q"]["4"]
+    people = found(evidence)["humans"]
+    assert [each["value"] is None for each in people["ranking"].values()] == [
+        False,
+        False,
+        True,
+        True,
+    ]
+    assert people["rank_ranges"]["a"] == [1, 2]
