@@ -95,7 +95,12 @@ function refresh(page) {
 }
 
 addEventListener("submit", ({ submitter }) => {
-  if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
+  if (!submitter?.dataset.busy) return;
+  const began = Date.now();
+  submitter.textContent = submitter.dataset.busy;
+  const tick = () => (submitter.textContent = `${submitter.dataset.busy} ${Math.round((Date.now() - began) / 1000)} s`);
+  const timer = setInterval(tick, 1000);
+  addEventListener("pagehide", () => clearInterval(timer));
 });
 
 const form = document.querySelector("form[data-draft]");

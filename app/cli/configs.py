@@ -1,10 +1,12 @@
 """Loading a config file, as `check`, `run` and `serve` all do."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import click
 
+from app.cli.terminal import working
 from app.config.loading import load_config
 from app.config.settings import Settings
 from app.runs.inputs import Inputs, read_inputs
@@ -15,7 +17,9 @@ OPERATOR = "command line"
 
 
 def load_inputs(config: Path) -> Inputs:
-    inputs = read_inputs(load_config(config), config.parent)
+    settings = load_config(config, partial(click.echo, err=True))
+    with working("Reading the files"):
+        inputs = read_inputs(settings, config.parent)
     for warning in inputs.warnings:
         click.echo(f"Warning: {warning}", err=True)
     return inputs

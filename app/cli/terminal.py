@@ -1,8 +1,8 @@
 """How a run looks in the terminal."""
 
 import shlex
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,10 @@ from rich.progress import (
     BarColumn,
     MofNCompleteColumn,
     Progress,
+    SpinnerColumn,
     TaskID,
     TextColumn,
+    TimeElapsedColumn,
     TimeRemainingColumn,
 )
 from rich.table import Table
@@ -51,11 +53,7 @@ def watch_judges(updates: Generator[list[JudgeProgress]]) -> None:
 def show_outcome(outcome: Outcome, config: Path) -> None:
     run, labelling = outcome.run, outcome.labelling
     click.echo(f"{run.study.name}, run {run.number}: {run.phase}")
-    if outcome.report:
-        show_headlines(outcome.report)
-        files = run.settings.judge_calibration.output.files
-        click.echo(f"Report: {outcome.folder / files.report_html}")
-        click.echo(f"Beside it: {files.report_json} and {files.labels}")
+    show_report(outcome)
     if outcome.report and not labelling.complete:
         click.echo(
             "Those files hold verdicts on items still to be labelled. Keep them from raters."
@@ -66,6 +64,30 @@ def show_outcome(outcome: Outcome, config: Path) -> None:
             f"  blindcal serve {shlex.quote(str(config))}\n"
             "and open /annotate, or list files of labels under judge_calibration.human.labels."
         )
+
+
+def show_report(outcome: Outcome) -> None:
+    from app.report.summary import answer
+
+    if outcome.report:
+        for scheme in outcome.report["schemes"].values():
+            click.echo(answer(scheme))
+        show_headlines(outcome.report)
+        files = outcome.run.settings.judge_calibration.output.files
+        click.echo(f"Report: {outcome.folder / files.report_html}")
+        click.echo(f"Beside it: {files.report_json} and {files.labels}")
+
+
+@contextmanager
+def working(what: str) -> Iterator[None]:
+    """Says what is being done, and for how long so far."""
+    columns = SpinnerColumn(), TextColumn(what, markup=False), TimeElapsedColumn()
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as shown:
+        shown.add_task(what, total=None)
+        yield
 
 
 def show_headlines(report: dict[str, Any]) -> None:

@@ -1,8 +1,9 @@
 """Turns YAML or plain data into settings, with errors that point at the line."""
 
+import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,16 +12,20 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from app.config.potato import from_potato
 from app.config.settings import Settings
 from app.errors import InputError, listing
 
+MAX_BYTES = 2**20
 MAX_VALUES = 50_000
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 Location = tuple[str | int, ...]
 
+log = logging.getLogger(__name__)
 
-def load_config(path: Path) -> Settings:
+
+def load_config(path: Path, tell: Callable[[str], object] = log.info) -> Settings:
     """Read a config file on disk: the only place where `${VAR}` expands."""
     try:
         source = path.read_bytes()
@@ -29,12 +34,17 @@ def load_config(path: Path) -> Settings:
             f"Cannot read {path}: {error.strerror}. `blindcal init` writes a starter config."
         ) from None
     document = _Document(path.name, os.environ)
-    return parse_settings(document.read(source), path.name, document.lines)
+    data = document.read(source)
+    if ignored := from_potato(data):
+        tell(f"These keys have no effect in Blindcal: {', '.join(ignored)}.")
+    return parse_settings(data, path.name, document.lines)
 
 
 def read_yaml(source: bytes, name: str) -> dict[str, Any]:
     """Plain data from YAML that came from elsewhere, with `${VAR}` left as typed."""
-    return _Document(name, None).read(source)
+    data = _Document(name, None).read(source)
+    from_potato(data)
+    return data
 
 
 def parse_settings(
@@ -72,6 +82,8 @@ class _Document:
     lines: dict[Location, int] = field(default_factory=dict)
 
     def read(self, source: bytes) -> dict[str, Any]:
+        if len(source) > MAX_BYTES:
+            raise InputError(f"{self.name} is too large to be a config. Choose the YAML file.")
         try:
             root = yaml.compose(source, yaml.SafeLoader)
             if not isinstance(root, yaml.MappingNode):

@@ -23,6 +23,10 @@ class ItemProperties(StrictModel):
     system_keys: list[str] = Field(default_factory=list)
     group_key: str | None = None
     slice_keys: list[str] = Field(default_factory=list)
+    length_key: str | None = None
+    """Holds each text's length, where the text itself is not at hand."""
+    score_keys: dict[str, str] = Field(default_factory=dict)
+    """By judge, the column with its continuous score."""
 
     @property
     def shown_keys(self) -> list[str]:
@@ -77,6 +81,19 @@ class Sampling(StrictModel):
         return self.by_verdict or self.strategy == "spot_check"
 
 
+class Columns(StrictModel):
+    """What a file of labels or verdicts calls our columns."""
+
+    item_id: str = "item_id"
+    by: str | None = None
+    """Who gave the label: `rater` or `judge`, unless set."""
+    scheme: str = "scheme"
+    label: str = "label"
+
+    def named(self, giver: str) -> dict[str, str]:
+        return self.model_dump(exclude={"by"}) | {giver: self.by or giver}
+
+
 class Human(StrictModel):
     num_raters: int = Field(1, ge=1, le=50)
     overlap: float = Field(1, gt=0, le=1)
@@ -86,6 +103,7 @@ class Human(StrictModel):
     gold: Literal["single", "majority"] = "single"
     gold_rater: str | None = None
     labels: list[str] = Field(default_factory=list)
+    columns: Columns = Columns()
 
     @model_validator(mode="after")
     def _one_rule_for_gold(self) -> Self:
@@ -140,6 +158,9 @@ class JudgeCalibration(StrictModel):
     prompt: str | None = None
     models: list[JudgeSettings] = Field(default_factory=list)
     recorded: list[str] = Field(default_factory=list)
+    recorded_columns: Columns = Columns()
+    spellings: dict[str, str] = Field(default_factory=dict)
+    """The label that each odd spelling in a file stands for."""
     k_samples: int = Field(5, ge=1, le=MAX_K)
     budget: float | None = Field(None, gt=0, allow_inf_nan=False)
     max_items: int | None = Field(None, ge=1)
@@ -217,6 +238,7 @@ class Settings(StrictModel):
     annotation_task_name: Name
     task_description: str = ""
     data_files: list[str] = Field(min_length=1)
+    encoding: str | None = None
     item_properties: ItemProperties = ItemProperties()
     annotation_schemes: list[AnyScheme] = Field(min_length=1)
     judge_calibration: JudgeCalibration = JudgeCalibration()
@@ -230,7 +252,9 @@ class Settings(StrictModel):
     @property
     def reported_keys(self) -> list[str]:
         """The unshown columns that a report reads."""
-        return [*self.item_properties.grouping_keys, *self.judge_calibration.rules.columns.values()]
+        properties, rules = self.item_properties, self.judge_calibration.rules
+        numbers = [*filter(None, [properties.length_key]), *properties.score_keys.values()]
+        return [*properties.grouping_keys, *numbers, *rules.columns.values()]
 
     @property
     def file_names(self) -> list[str]:

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from app.digest import digest
 from app.errors import listing
-from app.files.tables import Table, as_text
+from app.files.table import Table, as_text
 from app.judging.votes import read_vote
 from app.schemes.base import Scheme
 from app.schemes.content import Content
+from app.schemes.labels import without_decimal_zeros
 from app.schemes.votes import Vote
 
 MAX_SAMPLE_NUMBER = 1_000_000
@@ -94,6 +95,7 @@ def _read_row(
     key, judge, scheme_name, sample = (
         as_text(cells.get(name)).strip() for name in ("item_id", "judge", "scheme", "sample")
     )
+    sample = without_decimal_zeros(sample)
     if not scheme_name and len(schemes) == 1:
         (scheme_name,) = schemes
     if key not in contents:

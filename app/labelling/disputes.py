@@ -55,5 +55,10 @@ def rulings(session: Session, scope: Scope) -> dict[tuple[int, int], Adjudicatio
     """By item and question."""
     counts_for = scope.counts_for
     made = select(Adjudication).where(Adjudication.scheme_id.in_(counts_for))
-    oldest_first = session.scalars(made.order_by(Adjudication.id))
+    made = made.where(
+        Adjudication.import_id.is_(None) | (Adjudication.import_id == scope.import_id)
+    )
+    oldest_first = session.scalars(
+        made.order_by(Adjudication.import_id.nulls_last(), Adjudication.id)
+    )
     return {(each.item_id, counts_for[each.scheme_id]): each for each in oldest_first}

@@ -8,10 +8,14 @@ from sqlalchemy.orm import Session
 from app.db.base import get_or_create, insert_new
 from app.digest import digest
 from app.errors import listing
-from app.files.tables import Table, as_text
-from app.labelling.models import Label, LabelImport
+from app.files.table import Table, as_text
+from app.labelling.models import Adjudication, Label, LabelImport
 from app.schemes.base import Scheme
 from app.schemes.content import Content
+
+COUNTS, RULING, UNBLINDED = "counts", "ruling", "unblinded"
+HISTORY = ("superseded", "revision", "skipped", "undone")
+"""The `status` column of our own export. Rows that are only history are passed over."""
 
 
 class ImportedLabel(NamedTuple):
@@ -19,6 +23,7 @@ class ImportedLabel(NamedTuple):
     rater: str
     scheme: str
     value: Any
+    status: str = COUNTS
 
 
 def read_labels(
@@ -26,7 +31,7 @@ def read_labels(
 ) -> list[ImportedLabel]:
     """The labels in file order. Raises one InputError that lists every bad row."""
     by_name = {scheme.name: scheme for scheme in schemes}
-    found: dict[tuple[str, str, str], tuple[ImportedLabel, str]] = {}
+    found: dict[tuple[object, ...], tuple[ImportedLabel, str]] = {}
     problems = []
     for table in tables:
         for where, written in _written_labels(table, schemes):
@@ -35,7 +40,7 @@ def read_labels(
             except ValueError as error:
                 problems.append(f"{where}: {error}.")
                 continue
-            first, first_where = found.setdefault(label[:3], (label, where))
+            first, first_where = found.setdefault((*label[:3], label.status), (label, where))
             if first.value != label.value:
                 problems.append(
                     f"{where}: {label.rater} gives item “{label.item_key}” the label "
@@ -43,7 +48,11 @@ def read_labels(
                     "Keep one."
                 )
     if problems:
-        raise listing("Some human labels cannot be used. Correct or remove these rows:", problems)
+        raise listing(
+            "Some human labels cannot be used, so nothing was imported. Correct or remove these "
+            "rows, or say what an odd label means under spellings:",
+            problems,
+        )
     return [label for label, _ in found.values()]
 
 
@@ -55,20 +64,24 @@ def store_labels(
     scheme_ids: Mapping[str, int],
 ) -> int:
     """Store the labels on these items and schemes, once, and return the id of their import."""
-    rows = [
-        {
-            "item_id": item_ids[label.item_key],
-            "scheme_id": scheme_ids[label.scheme],
-            "rater": label.rater,
-            "value": label.value,
-        }
-        for label in labels
-        if label.item_key in item_ids and label.scheme in scheme_ids
-    ]
-    key = {"study_id": study_id, "rows_hash": digest(rows)}
+
+    def rows(status: str, author: str) -> list[dict[str, Any]]:
+        return [
+            {
+                "item_id": item_ids[label.item_key],
+                "scheme_id": scheme_ids[label.scheme],
+                author: label.rater,
+                "value": label.value,
+            }
+            for label in labels
+            if label.status == status and label.item_key in item_ids and label.scheme in scheme_ids
+        ]
+
+    by_table = {Label: rows(COUNTS, "rater"), Adjudication: rows(RULING, "adjudicator")}
+    key = {"study_id": study_id, "rows_hash": digest(*by_table.values())}
     stored, is_new = get_or_create(session, LabelImport, key)
-    if is_new:
-        insert_new(session, Label, ({**row, "import_id": stored.id} for row in rows))
+    for table, found in by_table.items() if is_new else ():
+        insert_new(session, table, ({**row, "import_id": stored.id} for row in found))
     return stored.id
 
 
@@ -80,9 +93,11 @@ def _written_labels(table: Table, schemes: Sequence[Scheme]) -> Iterator[tuple[s
         key, name, asked, text = (
             as_text(row.cells.get(column)).strip() for column in (item, rater, scheme, label)
         )
-        if text:
+        status = as_text(row.cells.get(table.column("status") or ""))
+        if text and status not in HISTORY:
             value = text if isinstance(row.cells[label], str) else row.cells[label]
-            yield table.where(row), ImportedLabel(key, name, asked or only, value)
+            status = status if status in (RULING, UNBLINDED) else COUNTS
+            yield table.where(row), ImportedLabel(key, name, asked or only, value, status)
 
 
 def _checked(

@@ -87,6 +87,38 @@ def answers_while_blind(
             yield last, Timing.BLIND if last.value is None else Timing.UNBLINDED
 
 
+def history_with_status(
+    session: Session, scope: Scope, blind_until: Mapping[tuple[str, int], datetime]
+) -> Iterator[tuple[CurrentLabel, str, str]]:
+    """Every answer ever given, with what became of it and its blindness. Those that stand come
+    first, in the order that decides a single rater's gold."""
+    standing_now = {
+        label[:3]: (label, when) for label, when in answers_while_blind(session, scope, blind_until)
+    }
+
+    def blindness(label: CurrentLabel) -> str:
+        until = blind_until.get((label.rater, label.item_id))
+        return (
+            "imported"
+            if label.imported
+            else "unblinded"
+            if until and label.saved_at >= until
+            else "blind"
+        )
+
+    for label, when in standing_now.values():
+        if label.value is not None:
+            yield label, "unblinded" if when is Timing.UNBLINDED else "counts", blindness(label)
+    for row in _history(session, _ALL_HISTORY, scope):
+        (label,) = _newest([row], scope).values()
+        stands = standing_now[label[:3]][0]
+        if label.value is None:
+            yield label, "skipped" if label.skipped else "undone", blindness(label)
+        elif label.answered_at != stands.answered_at:
+            status = "revision" if label.answered_at > stands.answered_at else "superseded"
+            yield label, status, blindness(label)
+
+
 def standing(answers: Collection[CurrentLabel], questions: int) -> SeatState:
     """What one person's newest answers on one item make of their seat."""
     if sum(answer.value is not None for answer in answers) == questions:

@@ -69,6 +69,9 @@ class Adjudication(Base):
     scheme_id: Mapped[int] = mapped_column(ForeignKey("schemes.id", ondelete="CASCADE"), index=True)
     adjudicator: Mapped[str]
     value: Mapped[Any] = mapped_column(JSON)
+    import_id: Mapped[int | None] = mapped_column(
+        ForeignKey("label_imports.id", ondelete="CASCADE")
+    )
     created_at: Mapped[CreatedAt]
 
 

@@ -69,6 +69,8 @@ class Audit:
             return found | self._family_figures()
         if name == "length" and self.question.is_pairwise:
             found |= self._length_figures()
+        elif name == "length":
+            found["score"] = self._length_with_score()
         return found | self._beside_people(self._leanings.amounts[name])
 
     @cached_property
@@ -108,6 +110,15 @@ class Audit:
                 for gap in sorted(set(gaps.tolist()))
             },
         }
+
+    def _length_with_score(self) -> Figure | None:
+        column = self.question.settings.item_properties.score_keys.get(self.judge.name)
+        if column is None:
+            return None
+        seen = self._leanings
+        scores = np.array([self.question.items[key].number(column) for key in seen.keys])
+        known = ~np.isnan(scores)
+        return pearson(seen.amounts["length"][known], scores[known], seen.design[known])
 
     def _chose_longer(self, labels: Mapping[str, str]) -> Figure:
         """Of the labelled pairs on which these labels name an answer."""

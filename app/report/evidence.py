@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from app.config.settings import Settings
 from app.exposure.record import Seen
+from app.files.table import as_number
 from app.sampling.samples import TopUp
 from app.schemes.content import Content
 from app.schemes.votes import Verdict
@@ -28,6 +29,9 @@ class ItemFacts:
     """Loaded for sampled items, and for all where there are pairs or rules."""
     in_overlap: bool = True
     """False for a sampled item that wants one label, whatever `num_raters` is."""
+
+    def number(self, column: str) -> float:
+        return as_number(self.fields[column])
 
 
 @dataclass(frozen=True, slots=True)

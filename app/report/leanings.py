@@ -59,6 +59,7 @@ class Leanings:
             key: fmean(map(fmean, by_order(verdict.votes, scores).values()))
             for key in question.answers
             if (verdict := verdicts.get(key))
+            and not np.isnan(question.styles[key][0].length)
             and (verdict.label is not None or verdict.detail.get("outcome") == "inconsistent")
         }
         people = [fmean(scores[each.value] for each in question.answers[key]) for key in own]

@@ -147,7 +147,7 @@ def _describe_gold(evidence: Evidence) -> dict[str, Any]:
     human = evidence.settings.judge_calibration.human
     rule = f"the labels of {human.gold_rater}" if human.gold_rater else GOLD_RULES[human.gold]
     if any(evidence.adjudications.values()):
-        rule = f"an adjudicator's blind ruling where there is one, and otherwise {rule}"
+        rule = f"an adjudicator's ruling where there is one, and otherwise {rule}"
     return {"rule": human.gold, "rater": human.gold_rater, "description": rule}
 
 

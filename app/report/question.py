@@ -189,7 +189,7 @@ class Question:
     def styles(self) -> dict[str, list[Style]]:
         """By item: those of a pair's two answers, or of the one text."""
         return {
-            item.key: [Style.of(text) for text in item.content.responses or [item.content.text]]
+            item.key: self._styles_of(item)
             for item in (self.evidence.items if self.is_pairwise else self.sample)
         }
 
@@ -226,6 +226,12 @@ class Question:
         wanted = self.config.human.num_raters if self.items[key].in_overlap else 1
         given = self.evidence.answers
         return all(len(given.get(s.name, {}).get(key, ())) >= wanted for s in self.settings.schemes)
+
+    def _styles_of(self, item: ItemFacts) -> list[Style]:
+        styles = [Style.of(text) for text in item.content.responses or [item.content.text]]
+        if (column := self.settings.item_properties.length_key) and not self.is_pairwise:
+            return [styles[0]._replace(length=item.number(column))]
+        return styles
 
     def _given(self, item: ItemFacts) -> list[Answer]:
         return self.evidence.answers.get(self.scheme.name, {}).get(item.key, [])

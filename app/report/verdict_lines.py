@@ -45,3 +45,21 @@ def _after_rules(
         return {}
     delivered = scheme.overruled(verdict.label, [*map(bool, broken)])
     return {"delivered_label": delivered, "rule_failures": broken}
+
+
+def vote_rows(evidence: Evidence) -> Iterator[dict[str, Any]]:
+    """In the shape of a file of recorded verdicts."""
+    for judge, item, scheme in product(evidence.judges, evidence.items, evidence.settings.schemes):
+        verdict = judge.verdicts.get(scheme.name, {}).get(item.key) or Verdict([])
+        for place, vote in enumerate(verdict.votes):
+            yield {
+                "item_id": item.key,
+                "judge": judge.name,
+                "scheme": scheme.name,
+                "sample": sum(each.order == vote.order for each in verdict.votes[:place]),
+                "order": vote.order,
+                "label": scheme.swapped(vote.label) if vote.order == "ba" else vote.label,
+                "abstained": vote.abstained,
+                "verdict": verdict.label,
+                "confidence": verdict.confidence,
+            }

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from app.accounts.models import Role, User
-from app.exposure.record import record_exposure, verdicts_seen_by, was_shown
+from app.exposure.models import Sight
+from app.exposure.record import first_sightings, record_exposure, verdicts_seen_by, was_shown
 from app.labelling.queue import open_ticket, still_open_to
 from app.runs.models import Run
 from app.runs.overview import open_disputes
@@ -20,6 +21,7 @@ class Disclosure:
     what: str
     item_keys: Collection[str] | None = ()
     """The items whose verdicts it shows. None is all of them."""
+    sight: Sight = Sight.VERDICT
 
     def needs_consent(self, session: Session) -> bool:
         if self.user.role == Role.RESEARCHER:  # who never labels
@@ -33,11 +35,14 @@ class Disclosure:
     def at_stake(self, session: Session) -> int:
         """How many items this person could still label blind, and could not afterwards."""
         study_id, name = self.run.study_id, self.user.name
-        blind = still_open_to(session, study_id, name) - verdicts_seen_by(session, study_id, name)
+        seen = {item for person, item in first_sightings(session, study_id) if person == name}
+        blind = still_open_to(session, study_id, name) - seen
         return len(blind & self._item_ids(session)) if blind else 0
 
     def rulings_at_stake(self, session: Session) -> int:
         """How many items this person could still adjudicate, and could not afterwards."""
+        if self.sight != Sight.VERDICT:
+            return 0
         disputed = {each.item_id for each in open_disputes(session, self.run)}
         disputed -= verdicts_seen_by(session, self.run.study_id, self.user.name)
         return len(disputed & self._item_ids(session)) if disputed else 0
@@ -50,6 +55,7 @@ class Disclosure:
             person=self.user.name,
             what=self.what,
             item_ids=self._item_ids(session),
+            sight=self.sight,
         )
 
     def _item_ids(self, session: Session) -> set[int]:

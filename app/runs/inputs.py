@@ -9,13 +9,14 @@ from statistics import fmean
 
 from app.config.settings import JudgeCalibration, Settings
 from app.errors import InputError
-from app.files.tables import Table, read_table
+from app.files.table import as_number
+from app.formats.recognising import Files, describe, read_items_file
 from app.judging.estimate import Estimate, estimate, money
 from app.judging.judge import live_judges
 from app.judging.prompts import unknown_placeholders
 from app.judging.recorded import RecordedJudge, read_recorded
 from app.judging.tally import rough_tokens
-from app.labelling.importing import ImportedLabel, read_labels
+from app.labelling.importing import COUNTS, UNBLINDED, ImportedLabel, read_labels
 from app.sampling.design import shuffled, spot_size
 from app.studies.reading import ItemRecord, read_items
 
@@ -34,7 +35,9 @@ class Inputs:
 
     @cached_property
     def labelled_keys(self) -> set[str]:
-        return {label.item_key for label in self.labels} & {item.key for item in self.items}
+        return {label.item_key for label in self.labels if label.status == COUNTS} & {
+            item.key for item in self.items
+        }
 
     @property
     def sample_size(self) -> int:
@@ -79,6 +82,10 @@ class Inputs:
     @property
     def warnings(self) -> list[str]:
         doubts = [*self._unknown_placeholders(), *self._unreadable_files(), *self._small_budget()]
+        if unblinded := sum(label.status == UNBLINDED for label in self.labels):
+            doubts.append(
+                f"{unblinded:,} labels were made with a verdict in view, and are left out."
+            )
         return self.settings.warnings + doubts
 
     def _small_budget(self) -> Iterator[str]:
@@ -116,18 +123,11 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
     if not calibration.enabled:
         raise InputError("judge_calibration.enabled is false. Set it to true to run this study.")
     notes: list[str] = []
-
-    def tables(names: list[str]) -> list[Table]:
-        read = [read_table(folder / name) for name in names]
-        notes.extend(
-            f"{t.name}: {len(t.rows):,} rows, {t.encoding.replace('_', '-')}" for t in read
-        )
-        return read
-
-    items = _items(settings, tables(settings.data_files))
+    items = read_all_items(settings, folder, notes)
     contents = {item.key: item.content for item in items}
-    recorded = read_recorded(tables(calibration.recorded), contents, settings.annotation_schemes)
-    labels = read_labels(tables(calibration.human.labels), contents, settings.annotation_schemes)
+    files, schemes = Files(settings, folder, contents, notes), settings.annotation_schemes
+    recorded = read_recorded([*map(files.verdicts, calibration.recorded)], contents, schemes)
+    labels = read_labels([*map(files.labels, calibration.human.labels)], contents, schemes)
     asked = {scheme.name for scheme in settings.schemes}
     labels = [label for label in labels if label.scheme in asked]
     inputs = Inputs(settings, folder, _subset(items, calibration), recorded, labels, notes)
@@ -135,12 +135,13 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
     return inputs
 
 
-def read_all_items(settings: Settings, folder: Path) -> list[ItemRecord]:
-    return _items(settings, [read_table(folder / name) for name in settings.data_files])
-
-
-def _items(settings: Settings, tables: list[Table]) -> list[ItemRecord]:
-    calibration = settings.judge_calibration
+def read_all_items(settings: Settings, folder: Path, notes: list[str]) -> list[ItemRecord]:
+    calibration, properties = settings.judge_calibration, settings.item_properties
+    expected = [properties.id_key, *properties.shown_keys]
+    tables = [
+        read_items_file(folder / name, expected, settings.encoding) for name in settings.data_files
+    ]
+    notes += map(describe, tables)
     extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
     extra_keys += filter(None, [calibration.design.stratify_by, *settings.reported_keys])
     items = read_items(tables, settings.item_properties, extra_keys)
@@ -170,6 +171,13 @@ def _check_together(inputs: Inputs) -> None:
                 f"The rules of item {item.key} cannot be read. Give phrases as “a|b; c” or as a "
                 "JSON list, and a length as a whole number."
             ) from None
+    properties = inputs.settings.item_properties
+    for column in filter(None, [properties.length_key, *properties.score_keys.values()]):
+        for item in inputs.items:
+            try:
+                as_number(item.fields[column])
+            except ValueError as error:
+                raise InputError(f"In the {column} of item {item.key}, {error}.") from None
     if not inputs.sample_size:
         raise InputError(
             "The label files hold no label for these items, so the sample would be empty. "

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.membership import open_to
 from app.accounts.models import User
+from app.errors import InputError
 from app.judging.jobs import BUDGET_SPENT, dropped_jobs_of
 from app.judging.models import AT_WORK, HELD_UP, Job
 from app.judging.progress import JudgeProgress, judge_progress
@@ -78,6 +79,18 @@ def open_disputes(session: Session, run: Run) -> list[Dispute]:
     if queue is None or queue.ticket != run.id or run.phase == Phase.COMPLETED:
         return []
     return [each for each in disputes(session, queue, run.schemes) if each.ruling is None]
+
+
+def find_run(session: Session, study: str, number: int | None = None) -> Run:
+    """The run with this number, or the latest."""
+    runs = select(Run).join(Study).where(Study.name == study).order_by(Run.number.desc())
+    run = session.scalar((runs.where(Run.number == number) if number else runs).limit(1))
+    if run is None:
+        known = ", ".join(session.scalars(select(Study.name))) or "none yet"
+        raise InputError(
+            f"There is no such run of “{study}” in this data folder. Studies: {known}."
+        )
+    return run
 
 
 def runs_by_study(session: Session, user: User) -> dict[Study, list[Run]]:

@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +92,7 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
         what = "output files written to disk"
         record_exposure(session, study_id=run.study_id, run_id=run_id, person=None, what=what)
     for name, pieces in files.items():
-        _write_whole(output_folder(services, run) / name, pieces)
+        write_whole(output_folder(services, run) / name, pieces)
 
 
 def for_sharing(report: Report) -> tuple[dict[str, Any], str]:
@@ -113,16 +114,19 @@ def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:
     return (json.dumps(line, ensure_ascii=False) + "\n" for line in verdict_lines(evidence))
 
 
-def _write_whole(path: Path, pieces: Iterable[str]) -> None:
+def write_whole(path: Path, pieces: Iterable[str]) -> None:
     """A reader finds the old file or the new one, never half of either."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
+        with draft.open("w", encoding="utf-8", newline="") as file:
             file.writelines(pieces)
         draft.replace(path)
     except OSError as error:
         raise BlindcalError(
-            f"The report is saved, but {path} could not be written: {error.strerror}. "
+            f"{path} could not be written: {error.strerror}. Nothing is lost. "
             "Choose another folder with --out or output.dir."
         ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

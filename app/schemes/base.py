@@ -75,6 +75,10 @@ class Scheme(StrictModel):
     def majority(self, answers: Sequence[Any]) -> Any:
         """The gold that several people's answers give, or None for a tie."""
 
+    def from_chosen(self, names: list[str]) -> Any:
+        """What `parse_answer` should get for the boxes ticked in another tool."""
+        return names[0] if len(names) == 1 else " and ".join(names)
+
     def credit(self, given: Any, wanted: Any) -> float:
         """How right an answer is, from 0 to 1."""
         return float(given == wanted)

@@ -1,5 +1,6 @@
 """The named labels that a question offers."""
 
+import re
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -10,6 +11,11 @@ from app.schemes.reply import fold
 from app.strict import StrictModel
 
 MAX_LABELS = 100
+
+
+def without_decimal_zeros(text: str) -> str:
+    """4.0 and 4,0 are how spreadsheets write 4. Three zeros could be a thousand."""
+    return re.sub(r"^([-+]?\d+)[.,]00?$", r"\1", text)
 
 
 class Label(StrictModel):
@@ -67,6 +73,8 @@ class LabelledScheme(Scheme):
 
     def label_named(self, given: Any) -> str:
         """Raises ValueError for anything but a label, give or take case and spacing."""
-        if given is None or (name := self.spellings.get(fold(str(given)))) is None:
+        written = fold(str(given))
+        name = self.spellings.get(written) or self.spellings.get(without_decimal_zeros(written))
+        if given is None or name is None:
             raise ValueError(f"“{given}” is not one of {', '.join(self.label_names)}")
         return name

@@ -58,6 +58,9 @@ class Multiselect(LabelledScheme):
             return None
         return [name for name, count in counts.items() if 2 * count > len(answers)]
 
+    def from_chosen(self, names: list[str]) -> list[str]:
+        return names
+
     def closeness(self, first: list[str], second: list[str]) -> float:
         either = {*first, *second}
         return len(set(first) & set(second)) / len(either) if either else 1.0

@@ -48,13 +48,14 @@ def contrast(
         return Contrast(None)
     ones = np.ones(len(design))
     rest = [*columns, *rivals, *([ones] if unexplained(columns[0], [ones]) > 0.05 else [])]
-    direct, reverse = slope(judge, [*rest, people], design), slope(-people, [*rest, -judge], design)
+    judge, people = judge - 0.5, people - 0.5
+    support = [slope(judge, [*rest, people], design)]
+    # A judge that follows the trait nearly always leaves the second way nothing to measure.
+    if unexplained(columns[0], [judge, *rest[1:]]) > 0.25 * unexplained(columns[0], rest[1:]):
+        support.append(slope(-people, [*rest, -judge], design))
     return Contrast(
         effect,
-        all(
-            each and each.value * effect.value > 0 and each.p_value < SUPPORT
-            for each in (direct, reverse)
-        ),
+        all(each and each.value * effect.value > 0 and each.p_value < SUPPORT for each in support),
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from app.config.settings import ItemProperties
 from app.digest import digest
 from app.errors import listing
-from app.files.tables import Row, Table, as_text
+from app.files.table import Row, Table, as_text
 from app.schemes.content import Content
 
 MAX_ID_LENGTH = 500
@@ -30,7 +30,8 @@ def read_items(
 ) -> list[ItemRecord]:
     items: list[ItemRecord] = []
     problems: list[str] = []
-    first_seen: dict[str, str] = {}
+    first_seen: dict[str, Table] = {}
+    first_lines: dict[str, int] = {}
     occurrences: Counter[str] = Counter()
     for table in tables:
         id_column = table.column(properties.id_key)
@@ -42,14 +43,19 @@ def read_items(
                 stem = digest(content.to_json())[:12]
                 occurrences[stem] += 1
                 key = f"{stem}-{occurrences[stem]}"
-            where = table.where(row)
             if row.cells.get(text_column) is None:
-                problems.append(f"{where}: there is no {text_column}. Add it, or remove the row.")
+                problems.append(
+                    f"{table.where(row)}: there is no {text_column}. Add it, or remove the row."
+                )
             elif not key or len(key) > MAX_ID_LENGTH or "\x00" in key:
-                problems.append(f"{where}: give it an id of 1 to {MAX_ID_LENGTH} characters.")
+                problems.append(
+                    f"{table.where(row)}: give it an id of 1 to {MAX_ID_LENGTH} characters."
+                )
             elif key in first_seen:
-                problems.append(f"{where}: the id “{key}” is taken by {first_seen[key]}.")
-            first_seen.setdefault(key, where)
+                earlier = first_seen[key].where(Row(first_lines[key], {}))
+                problems.append(f"{table.where(row)}: the id “{key}” is taken by {earlier}.")
+            else:
+                first_seen[key], first_lines[key] = table, row.line
             items.append(ItemRecord(key, content, fields))
     if problems:
         raise listing("Each item needs its own id and a text. Nothing was imported.", problems)

@@ -6,7 +6,7 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from app.errors import BlindcalError, InputError
-from app.files.tables import MAX_FILE_BYTES
+from app.files.limits import MAX_FILE_BYTES
 
 EXPLANATIONS = {
     401: ("You are signed out", "Sign in again, then repeat what you did."),

@@ -9,12 +9,12 @@ from flask_wtf import CSRFProtect
 from app.accounts.access import enforce_access, public
 from app.bundled import bundled
 from app.db.current import use_database
-from app.files.tables import MAX_FILE_BYTES
+from app.files.limits import MAX_FILE_BYTES
 from app.labelling import adjudicating
 from app.labelling import views as labelling
 from app.labelling.wall import restricted
 from app.runs.services import Services
-from app.web import accounts, limits, people, reports, runs, studies, team
+from app.web import accounts, audits, exports, limits, people, reports, runs, studies, team
 from app.web.errors import register_error_pages
 from app.web.navigation import NAVIGATION
 from app.web.wizard import views as wizard
@@ -58,7 +58,19 @@ def create_app(services: Services) -> Flask:
     _guard_requests(app, services)
     register_error_pages(app)
     app.add_url_rule("/healthz", view_func=healthz)
-    for views in (accounts, people, wizard, studies, runs, limits, team, reports, *WALLED_OFF):
+    for views in (
+        accounts,
+        people,
+        wizard,
+        audits,
+        exports,
+        studies,
+        runs,
+        limits,
+        team,
+        reports,
+        *WALLED_OFF,
+    ):
         app.register_blueprint(views.blueprint)
     return app
 
@@ -84,7 +96,7 @@ def _guard_requests(app: Flask, services: Services) -> None:
 
     @app.before_request
     def allow_uploads() -> None:
-        if request.blueprint == "wizard":
+        if request.blueprint in ("wizard", "audits"):
             request.max_content_length = MAX_FILE_BYTES + MAX_FORM_BYTES
 
     CSRFProtect(app)

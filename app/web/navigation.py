@@ -11,7 +11,9 @@ class Link(NamedTuple):
     blueprints: tuple[str, ...]
 
 
-STUDIES = Link("Studies", "/", ("studies", "runs", "limits", "team", "reports", "wizard"))
+STUDIES = Link(
+    "Studies", "/", ("studies", "runs", "limits", "team", "audits", "exports", "reports", "wizard")
+)
 LABEL = Link("Label", "/annotate", ("labelling", "adjudication"))
 PEOPLE = Link("People", "/people", ("people",))
 

@@ -1,6 +1,5 @@
 """Reports and their files. Every route here shows judge output, so each records an exposure."""
 
-from collections.abc import Collection
 from typing import Any
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
@@ -12,11 +11,11 @@ from app.accounts.membership import may_enter
 from app.accounts.models import Role
 from app.db.current import current_database
 from app.report.models import Report
-from app.runs.disclosure import Disclosure
 from app.runs.gathering import gather
 from app.runs.models import Run
 from app.runs.overview import latest_report_ids
 from app.runs.reporting import for_sharing, report_json, verdicts_jsonl
+from app.web.consent import disclose
 
 blueprint = Blueprint("reports", __name__)
 
@@ -52,7 +51,7 @@ def latest_of_run(run_id: int) -> ResponseReturnValue:
 @readers
 def show(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
-    return _disclose(run, "the report", _shown(report)) or _page(report.html, run, report)
+    return disclose(run, "the report", _shown(report)) or _page(report.html, run, report)
 
 
 @blueprint.route("/reports/<int:report_id>/report.html", methods=["GET", "POST"])
@@ -60,7 +59,7 @@ def show(report_id: int) -> ResponseReturnValue:
 def html_file(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
     html = for_sharing(report)[1] if request.args.get("text") == "no" else report.html
-    return _disclose(run, "the report", _shown(report)) or _download(html, "text/html")
+    return disclose(run, "the report", _shown(report)) or _download(html, "text/html")
 
 
 @blueprint.route("/reports/<int:report_id>/report.json", methods=["GET", "POST"])
@@ -68,14 +67,14 @@ def html_file(report_id: int) -> ResponseReturnValue:
 def json_file(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
     text = report_json(report.document)
-    return _disclose(run, "the report", _shown(report)) or _download(text, "application/json")
+    return disclose(run, "the report", _shown(report)) or _download(text, "application/json")
 
 
 @blueprint.route("/reports/<int:report_id>/llm_labels.jsonl", methods=["GET", "POST"])
 @readers
 def verdicts_file(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
-    if question := _disclose(run, "every verdict", None):
+    if question := disclose(run, "every verdict", None):
         return question
     with current_database().read() as session:
         lines = verdicts_jsonl(gather(session, run, interim=report.interim))
@@ -104,7 +103,7 @@ def disagreements(report_id: int) -> ResponseReturnValue:
         page_size=PAGE_SIZE,
     )
     keys = {each["item"] for each in shown}
-    return _disclose(run, "the disagreements", keys) or _page(html, run, report)
+    return disclose(run, "the disagreements", keys) or _page(html, run, report)
 
 
 def _open(report_id: int, *options: Any) -> tuple[Run, Report]:
@@ -120,21 +119,6 @@ def _shown(report: Report) -> set[str]:
     from app.report.disagreements import items_shown
 
     return items_shown(report.document)
-
-
-def _disclose(run: Run, what: str, item_keys: Collection[str] | None) -> ResponseReturnValue | None:
-    """None once the exposure is on record; until then, what to send instead. A POST consents."""
-    disclosure = Disclosure(run, signed_in_user(), what, item_keys)
-    with current_database().write() as session:
-        if request.method != "POST" and disclosure.needs_consent(session):
-            return render_template(
-                "web/reports/consent.html",
-                about=disclosure,
-                at_stake=disclosure.at_stake(session),
-                rulings=disclosure.rulings_at_stake(session),
-            )
-        disclosure.record(session)
-    return redirect(request.full_path.rstrip("?")) if request.method == "POST" else None
 
 
 def _page(html: str, run: Run, report: Report) -> Response:

@@ -244,7 +244,14 @@ def upgrade() -> None:
         sa.Column("scheme_id", sa.Integer(), nullable=False),
         sa.Column("adjudicator", sa.Text(), nullable=False),
         sa.Column("value", sa.JSON(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["import_id"],
+            ["label_imports.id"],
+            name=op.f("fk_adjudications_import_id"),
+            ondelete="CASCADE",
+        ),
         sa.ForeignKeyConstraint(
             ["item_id"], ["items.id"], name=op.f("fk_adjudications_item_id"), ondelete="CASCADE"
         ),

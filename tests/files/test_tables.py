@@ -1,7 +1,17 @@
+import io
+import json
+import zipfile
+from contextlib import suppress
+
+import openpyxl
+import pyarrow.parquet
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from app.errors import InputError
-from app.files.tables import read_table
+from app.files import writing
+from app.files.tables import SUFFIXES, read_table
 
 
 @pytest.fixture
@@ -9,7 +19,7 @@ def cells(tmp_path):
     def read(content, name="items.csv"):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return [row.cells for row in read_table(path).rows]
+        return [row.cells for row in read_table(path, ["id", "text"]).rows]
 
     return read
 
@@ -46,9 +56,87 @@ def test_a_line_separator_inside_a_json_string_does_not_end_the_line(cells):
         ("a.csv", "id,id\n1,2\n", "two columns named id"),
         ("a.csv", "id,text\n", "no rows"),
         ("a.jsonl", '{"id": 1}\n{"id": \n', "line 2, is not valid JSON"),
+        ("a.csv", "id,text\n1," + "a" * 1_000_001, "characters in a cell"),
+        ("a.json", '{"id": ' + "[" * 60 + "]" * 60 + "}", "levels of nesting"),
+        ("a.xlsx", "id,text", "not a readable workbook"),
         ("a.docx", "", "must end in"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_a_broken_file_gets_a_message_that_names_the_cause(cells, name, content, message):
     with pytest.raises(InputError, match=message):
         cells(content, name)
+
+
+ROWS = [{"id": "007", "text": "一行\n二行"}, {"id": "8", "text": "4"}]
+seeded = settings(
+    derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+
+
+def workbook(*rows):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in rows:
+        sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def parquet(rows):
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'Reviews, May\r\r id , text \r007,"一行\r二行"\r,\r8,4'.encode("gbk")),
+        ("a.csv", 'sep=;\nid;text\n007;"一行\n二行"\nid;text\n8;4\n'),
+        ("a.json", json.dumps(ROWS, indent=1)),
+        ("a.json", json.dumps({"data": ROWS})),
+        ("a.json", "\n".join(map(json.dumps, ROWS))),
+        ("a.xlsx", workbook(["Reviews"], [], ["id", "text"], ["007", "一行\n二行"], [8, 4.0])),
+        ("a.parquet", parquet(ROWS)),
+    ],
+    ids=range(7),
+)
+def test_every_format_gives_the_same_rows(cells, name, content):
+    assert cells(content, name) == ROWS
+
+
+def test_a_dotted_path_reaches_into_nested_fields(tmp_path):
+    (tmp_path / "a.json").write_text('{"chat": {"turns": [{"said": "Hi"}]}}')
+    table = read_table(tmp_path / "a.json")
+    (column,) = table.require("chat.turns.0.said")
+    assert next(table.rows).cells[column] == "Hi"
+
+
+def test_a_workbook_that_expands_hugely_is_refused(cells):
+    file = io.BytesIO(workbook(["id"], [1]))
+    with (
+        zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("big", "w") as part,
+    ):
+        for _ in range(502):
+            part.write(bytes(2**20))
+    with pytest.raises(InputError, match="once unpacked, has over 500 MB"):
+        cells(file.getvalue(), "a.xlsx")
+
+
+@seeded
+@given(st.sampled_from(SUFFIXES), st.binary() | st.text('id,tex;"\n\r\t{}[]: 1'))
+def test_any_file_gives_rows_or_a_clear_error(cells, suffix, content):
+    with suppress(InputError):
+        assert cells(content, f"a{suffix}")
+
+
+@seeded
+@given(st.lists(st.text("ab =+-@'\",;\n\t1é"), min_size=1))
+def test_exported_text_is_no_formula_and_reads_back(cells, texts):
+    rows = [{"id": f"i{number}", "text": text} for number, text in enumerate(texts)]
+    read = [row["text"] for row in cells("".join(writing.as_csv(["id", "text"], rows)))]
+    assert not any(text.lstrip().startswith(("=", "+", "@")) for text in read)
+    assert list(map(writing.unguarded, read)) == texts

@@ -2,7 +2,7 @@ import pytest
 
 from app.config.settings import ItemProperties
 from app.errors import InputError
-from app.files.tables import Row, Table
+from app.files.table import Row, Table
 from app.studies.reading import read_items
 
 

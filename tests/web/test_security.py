@@ -8,7 +8,7 @@ EVERYONE = ("runs.home", "accounts.password")
 OPEN_TO = {
     None: (),
     Role.ANNOTATOR: (*EVERYONE, "labelling.", "adjudication."),
-    Role.RESEARCHER: (*EVERYONE, "reports."),
+    Role.RESEARCHER: (*EVERYONE, "reports.", "exports."),
     Role.ADMIN: ("",),
 }
 

@@ -142,6 +142,17 @@ class Lines(Paragraph):
         put(document, self.at, [line for line in typed.split("\n") if line.strip()])
 
 
+class Pairs(Paragraph):
+    """A mapping, as a line of `key = value` for each entry."""
+
+    def shown(self, document: Document) -> str:
+        return "\n".join(f"{key} = {value}" for key, value in get(document, self.at, {}).items())
+
+    def write(self, document: Document, typed: str) -> None:
+        pairs = (line.partition("=") for line in typed.split("\n") if line.strip())
+        put(document, self.at, {key.strip(): value.strip() for key, _, value in pairs})
+
+
 class LabelList(Paragraph):
     """A label a line, as `name` or `name: meaning`. One line with commas is a list too."""
 

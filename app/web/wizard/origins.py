@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 
 from werkzeug.datastructures import FileStorage
 
-from app.config.loading import VARIABLE, parse_settings, read_yaml
+from app.config.loading import MAX_BYTES, VARIABLE, parse_settings, read_yaml
 from app.config.settings import Settings
 from app.errors import InputError
 from app.runs.services import Services
@@ -14,8 +14,6 @@ from app.web.wizard.limits import MODELS
 from app.web.wizard.steps.judges import NEW_JUDGE
 from app.web.wizard.steps.questions import FIRST_QUESTION
 from app.web.wizard.uploads import ITEMS, LABELS, RECORDED
-
-MAX_YAML_BYTES = 1024 * 1024
 
 
 def blank() -> Document:
@@ -38,9 +36,7 @@ def from_yaml(
     config: FileStorage, tables: list[FileStorage], services: Services
 ) -> tuple[Document, list[str]]:
     """The draft, and what its owner must still supply."""
-    name, source = config.filename or "The file", config.stream.read(MAX_YAML_BYTES + 1)
-    if len(source) > MAX_YAML_BYTES:
-        raise InputError(f"{name} is too large to be a config. Choose the YAML file.")
+    name, source = config.filename or "The file", config.stream.read(MAX_BYTES + 1)
     settings = parse_settings(read_yaml(source, name), name)
     document = from_settings(settings)
     forget(document, (*CALIBRATION, "output"))

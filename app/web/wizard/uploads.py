@@ -1,18 +1,24 @@
 """A draft's files. They arrive as uploads only: the browser never names a path on the server."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from werkzeug.datastructures import FileStorage
 
 from app.config.loading import Location
+from app.config.settings import Columns, JudgeCalibration
 from app.files.store import FileStore
-from app.files.tables import READERS, Table, read_table
+from app.files.table import Table
+from app.files.tables import SUFFIXES
+from app.formats.recognising import read_items_file
+from app.web.wizard.controls import Choice, Control, Pairs, bind
 from app.web.wizard.document import CALIBRATION, Document, get, name_of, put
 
 PREVIEW_ROWS = 4
+LIKELY_COLUMNS = ("id", "text", "item_id", "label")
 
 
 class Peek(NamedTuple):
@@ -23,8 +29,8 @@ class Peek(NamedTuple):
 @lru_cache(maxsize=64)
 def peek(path: Path) -> Peek:
     """The first rows of a kept file. Its path holds its hash, so the cache cannot go stale."""
-    table = read_table(path)
-    return Peek(replace(table, rows=table.rows[:PREVIEW_ROWS]), len(table.rows))
+    table = read_items_file(path, LIKELY_COLUMNS)
+    return Peek(table.with_rows(islice(table.rows, PREVIEW_ROWS)), len(table.lines))
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class FileList:
     at: Location
     label: str
     hint: str
-    accept = ",".join(READERS)
+    accept = ",".join(SUFFIXES)
 
     @property
     def name(self) -> str:
@@ -43,6 +49,26 @@ class FileList:
 
     def peeks(self, document: Document, store: FileStore) -> dict[str, Peek]:
         return {path: peek(store.folder / path) for path in self.paths(document)}
+
+    def mapping(self, document: Document, store: FileStore, at: Location) -> list[Control]:
+        """Controls that say which of its files' columns are which, and what odd labels mean."""
+        paths = [path for each in self.peeks(document, store).values() for path in each.top.paths]
+        columns = {path: path for path in paths}
+        if not columns:
+            return []
+        choices = (
+            Choice("item_id", "The item's id is in", options=columns),
+            Choice("by", "Who gave it is in", options={"": "rater or judge"} | columns),
+            Choice("label", "The label is in", options=columns),
+            Choice(
+                "scheme",
+                "The question's name is in",
+                "Not needed with one question.",
+                options=columns,
+            ),
+        )
+        spellings = Pairs("spellings", "Odd spellings", "One a line, such as pos = positive.")
+        return bind(Columns, at, *choices) + bind(JudgeCalibration, CALIBRATION, spellings)
 
     def add(self, document: Document, upload: FileStorage, store: FileStore) -> None:
         """Keep a readable table, in place of any earlier one of the same name."""
@@ -56,16 +82,20 @@ class FileList:
             get(document, self.at).remove(unwanted)
 
 
-ITEMS = FileList(("data_files",), "Items", "CSV, TSV or JSON Lines, with one item in each row.")
+ITEMS = FileList(
+    ("data_files",),
+    "Items",
+    "CSV, Excel, JSON or Parquet, with one item in each row; or a Label Studio export.",
+)
 RECORDED = FileList(
     (*CALIBRATION, "recorded"),
     "Recorded verdicts",
-    "A table with the columns item_id, judge, scheme, sample and label. "
+    "A table of item_id, judge, scheme, sample and label, or Label Studio's predictions. "
     "It is never previewed, so you can still label blind.",
 )
 LABELS = FileList(
     (*CALIBRATION, "human", "labels"),
     "Existing human labels",
-    "A table with the columns item_id, rater, scheme and label. "
+    "A table of item_id, rater, scheme and label, or a Label Studio or Potato export. "
     "It is never previewed, so you can still label blind.",
 )

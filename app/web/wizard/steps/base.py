@@ -37,7 +37,12 @@ class Step:
         return []
 
     def controls(self) -> list[Control]:
-        return [control for main, folded in self.sections() for control in main + folded]
+        shown = [control for main, folded in self.sections() for control in main + folded]
+        return shown + self.mapping()
+
+    def mapping(self) -> list[Control]:
+        """The controls for the columns of this step's files."""
+        return []
 
     def version(self) -> str:
         """Changes whenever a form drawn earlier would no longer fit the draft."""

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from app.config.settings import ItemProperties, Settings
 from app.errors import InputError
-from app.files.tables import Table, as_text, read_table
+from app.files.table import Table, as_text
+from app.formats.recognising import read_items_file
 from app.schemes.content import Content
 from app.studies.reading import read_items
 from app.web.wizard.controls import Choice, Control, Paragraph, Several, bind
@@ -60,7 +61,7 @@ class DataStep(Step):
     @property
     def columns(self) -> dict[str, str]:
         """As the options of a control."""
-        return {column: column for table in self.tops for column in table.columns}
+        return {column: column for table in self.tops for column in table.paths}
 
     def sections(self) -> list[Section]:
         columns = self.columns
@@ -138,9 +139,14 @@ class DataStep(Step):
     def _problems_in_the_files(self) -> dict[str, str]:
         folder = self.services.files.folder
         properties = ItemProperties.model_validate(get(self.document, PROPERTIES, {}))
+        expected = [properties.id_key, *properties.shown_keys]
         try:
             read_items(
-                [read_table(folder / path) for path in ITEMS.paths(self.document)], properties
+                [
+                    read_items_file(folder / path, expected, self.document.get("encoding"))
+                    for path in ITEMS.paths(self.document)
+                ],
+                properties,
             )
         except InputError as error:
             return {ITEMS.name: str(error)}

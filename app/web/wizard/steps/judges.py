@@ -100,6 +100,11 @@ class JudgesStep(ListStep):
     def budget(self) -> list[Control]:
         return BUDGET
 
+    def mapping(self) -> list[Control]:
+        return RECORDED.mapping(
+            self.document, self.services.files, (*CALIBRATION, "recorded_columns")
+        )
+
     def controls(self) -> list[Control]:
         limits = [control for number in range(len(self.rows)) for control in self.limits(number)]
         return super().controls() + limits + self.shared() + BUDGET
@@ -167,7 +172,7 @@ class JudgesStep(ListStep):
         return result.ok, result.message
 
     def _expose_first_item(self, settings: Settings) -> ItemRecord:
-        item = read_all_items(settings, self.services.files.folder)[0]
+        item = read_all_items(settings, self.services.files.folder, [])[0]
         with self.services.database.write() as db:
             record_trial(db, signed_in_user().name, item.identity)
         return item

@@ -103,6 +103,11 @@ class SampleStep(Step):
             Section([], self._rule_controls()),
         ]
 
+    def mapping(self) -> list[Control]:
+        return LABELS.mapping(
+            self.document, self.services.files, (*CALIBRATION, "human", "columns")
+        )
+
     def _rule_controls(self) -> list[Control]:
         columns = {"": "None"} | DataStep(self.document, self.services).columns
         return bind(

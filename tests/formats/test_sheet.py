@@ -1,0 +1,68 @@
+import io
+import json
+
+import pytest
+from pytest import approx
+
+from app.errors import InputError
+from app.formats.sheet import Layout, Sheet
+
+HUMANS, JUDGES = "1111110000", "1111101100"
+LENGTHS, SCORES = [420, 380, 510, 120, 460, 490, 90, 350, 130, 400], "1110110101"
+WORDS = {"1": "pass", "0": "fail"}
+SHEET = "case_id,human,llm,answer_len,llm_score\n" + "".join(
+    f"c{n},{WORDS[human]},{WORDS[judge].upper()},{length},{score}\n"
+    for n, (human, judge, length, score) in enumerate(
+        zip(HUMANS, JUDGES, LENGTHS, SCORES, strict=True)
+    )
+)
+
+
+def scheme_of(tmp_path, human, judge):
+    rows = "".join(f"{a};{b}\n" for a, b in zip(human.split(), judge.split(), strict=True))
+    (tmp_path / "a.csv").write_text(f"h;j\n{rows}")
+    return Sheet(tmp_path / "a.csv", Layout(["h"], ["j"])).scheme
+
+
+def test_one_command_gives_the_report_and_leaves_nothing_else(blindcal, tmp_path):
+    (tmp_path / "scores.csv").write_text(f"{SHEET}c10,,pass,,\n")
+    columns = [
+        "--human",
+        "human",
+        "--judge",
+        "llm",
+        "--length",
+        "answer_len",
+        "--score",
+        "llm_score",
+    ]
+    result = blindcal("audit", "scores.csv", *columns, "--out", "out")
+    assert "single choices: fail, pass" in result.stdout
+    assert "kappa 0.35" in result.stdout
+    report = json.loads((tmp_path / "out" / "report.json").read_text())
+    judge = report["schemes"]["label"]["judges"]["llm"]
+    assert (judge["accuracy"]["value"], judge["accuracy"]["n"]) == (approx(0.7), 10)
+    assert judge["biases"]["audits"]["length"]["score"]["value"] == approx(0.9522, abs=1e-4)
+    assert not [*(tmp_path / "blindcal-data").iterdir()]
+
+
+def test_the_browser_does_the_same(sign_in):
+    admin = sign_in("admin")
+    form = admin.post("/audit", data={"table": (io.BytesIO(SHEET.encode()), "scores.csv")}).location
+    assert "Tick at least one" in admin.post(form).text
+    page = admin.post(form, data={"humans": "human", "judges": "llm"}, follow_redirects=True)
+    assert "Kappa is 0.35" in page.text
+
+
+def test_whole_numbers_are_a_scale_with_no_point_left_out(tmp_path):
+    scheme = scheme_of(tmp_path, "1 2,0 5", "1.0 4 5")
+    assert (scheme["annotation_type"], scheme["labels"]) == ("likert", [*"12345"])
+
+
+@pytest.mark.parametrize(
+    ("human", "judge", "message"),
+    [("1 2 n/a", "1 2 3", "line 4: h is “n/a”"), ("yes no", "pass fail", "share no label")],
+)
+def test_what_is_ambiguous_is_named(tmp_path, human, judge, message):
+    with pytest.raises(InputError, match=message):
+        scheme_of(tmp_path, human, judge)
