@@ -28,12 +28,12 @@ def test_labels_that_look_like_other_things_stay_text(read):
     rows = "".join(f"007,r{n},{name}\n" for n, name in enumerate(names))
     assert [label.value for label in read(f"item_id,rater,label\n{rows}", names)] == names
     line = '{"item_id": "007", "rater": 1, "label": 0}'
-    assert read(line, names, suffix="jsonl") == [("007", "1", "tone", "0")]
+    assert read(line, names, suffix="jsonl") == [("007", "1", "tone", "0", "counts")]
 
 
 def test_stray_spaces_blanks_and_repeats_are_forgiven(read):
     labels = read("item_id,rater,label\n 007 , ann , Pos \n007,ann,pos\n008,ann, \n")
-    assert labels == [("007", "ann", "tone", "pos")]
+    assert labels == [("007", "ann", "tone", "pos", "counts")]
 
 
 def test_every_problem_is_listed_at_once_with_its_line(read):

@@ -8,9 +8,7 @@ from app.studies.reading import read_items
 
 def read(*rows, **properties):
     numbered = [Row(line, cells) for line, cells in enumerate(rows, 1)]
-    return read_items(
-        [Table("a.csv", "utf_8", list(rows[0]), numbered)], ItemProperties(**properties)
-    )
+    return read_items([Table("a.csv", "UTF-8").add(numbered)], ItemProperties(**properties))
 
 
 def test_only_named_columns_are_content():
