@@ -69,3 +69,15 @@ class Attempt(Base):
     """Hashed, as people type passwords into the wrong field."""
     address: Mapped[str] = mapped_column(index=True)
     created_at: Mapped[CreatedAt]
+
+
+class Token(Base):
+    """Lets a script act as one person, for as long as they have the role that it was made for."""
+
+    __tablename__ = "tokens"
+
+    id: Mapped[Id]
+    token_hash: Mapped[str] = mapped_column(unique=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    role: Mapped[str]
+    created_at: Mapped[CreatedAt]

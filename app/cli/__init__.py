@@ -7,6 +7,7 @@ import click
 from app.cli.audit import audit
 from app.cli.check import check
 from app.cli.export import export
+from app.cli.gate import gate
 from app.cli.init import init
 from app.cli.run import run
 from app.cli.serve import serve
@@ -24,7 +25,7 @@ class _Commands(click.Group):
             ctx.exit(2 if isinstance(error, InputError) else 1)
 
 
-@click.group(cls=_Commands, commands=[audit, check, export, init, run, serve, user, worker])
+@click.group(cls=_Commands, commands=[audit, check, export, gate, init, run, serve, user, worker])
 @click.version_option(package_name="blindcal")
 def main() -> None:
     """Find out whether an LLM judge can be trusted on your data.

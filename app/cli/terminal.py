@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 from rich.console import Console
@@ -67,12 +66,12 @@ def show_outcome(outcome: Outcome, config: Path) -> None:
 
 
 def show_report(outcome: Outcome) -> None:
-    from app.report.summary import answer
+    from app.report.summary import answer, headline_rows
 
     if outcome.report:
         for scheme in outcome.report["schemes"].values():
             click.echo(answer(scheme))
-        show_headlines(outcome.report)
+        show_table(headline_rows(outcome.report))
         files = outcome.run.settings.judge_calibration.output.files
         click.echo(f"Report: {outcome.folder / files.report_html}")
         click.echo(f"Beside it: {files.report_json} and {files.labels}")
@@ -90,10 +89,8 @@ def working(what: str) -> Iterator[None]:
         yield
 
 
-def show_headlines(report: dict[str, Any]) -> None:
-    from app.report.summary import headline_rows
-
-    if rows := headline_rows(report):
+def show_table(rows: list[dict[str, str]]) -> None:
+    if rows:
         table = Table(*rows[0], box=None)
         for row in rows:
             table.add_row(*row.values())

@@ -33,3 +33,20 @@ def add(name: str, role: str, studies: tuple[str, ...]) -> None:
         token = invite(session, name, Role(role), [known[study] for study in studies or known])
     click.echo(f"Send {name} this link. It works once:")
     click.echo(link(services.environment.base_url, token))
+
+
+@user.command()
+@click.argument("name")
+def token(name: str) -> None:
+    """Print a new API token for NAME. Revoke it on the People page."""
+    from app.accounts.people import find_user
+    from app.accounts.tokens import issue_token
+    from app.environment import Environment
+    from app.runs.services import Services
+
+    with Services.open(Environment.read()).database.write() as session:
+        person = find_user(session, name)
+        if person is None:
+            raise InputError(f"Nobody is named {name}. Add them with `blindcal user add`.")
+        issued = issue_token(session, person)
+    click.echo(issued)

@@ -35,6 +35,7 @@ class JudgeSettings(StrictModel):
     base_url: str | None = None
     api_key: str | None = Field(None, repr=False)
     prompt: str | None = None
+    examples: list[str] = Field(default_factory=list)
     reference_keys: list[str] = Field(default_factory=list)
     explain: bool = True
     abstain: bool = False

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from app.config.potato import from_potato
@@ -21,6 +21,7 @@ MAX_VALUES = 50_000
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 Location = tuple[str | int, ...]
+Model = TypeVar("Model", bound=BaseModel)
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +51,17 @@ def read_yaml(source: bytes, name: str) -> dict[str, Any]:
 def parse_settings(
     data: Mapping[str, Any], name: str = "The set-up", lines: Mapping[Location, int] | None = None
 ) -> Settings:
+    return parse(Settings, data, name, lines)
+
+
+def parse(
+    model: type[Model],
+    data: Mapping[str, Any],
+    name: str,
+    lines: Mapping[Location, int] | None = None,
+) -> Model:
     try:
-        return Settings.model_validate(data)
+        return model.model_validate(data)
     except ValidationError as error:
         problems = [_describe(problem, lines or {}) for problem in error.errors()]
         raise listing(f"{name} needs mending:", problems) from None

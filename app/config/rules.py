@@ -28,7 +28,7 @@ def _phrasings(given: Any) -> Any:
     return given if isinstance(given, list) else str(given).split("|")
 
 
-Point = Annotated[list[Phrase], BeforeValidator(_phrasings), Field(min_length=1)]
+Point = Annotated[list[Phrase], BeforeValidator(_phrasings, list[str] | str), Field(min_length=1)]
 
 
 class Checks(StrictModel):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import PureWindowsPath
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -65,6 +65,12 @@ class Sampling(StrictModel):
     """Gives every stratum the same number of items, so that rare ones are measured too."""
     spot_share: float = Field(0.2, gt=0, le=1)
     """For a spot check: the share of unflagged items that people label."""
+    test_share: float = Field(0, ge=0, le=0.9)
+    """The share of the sample that is sealed."""
+    fresh: bool = False
+    """Leaves out the items of the study's earlier samples."""
+    from_run: int | None = Field(None, ge=1)
+    """The number of a run whose sample to keep, in place of drawing one."""
 
     @model_validator(mode="after")
     def _oversampling_needs_strata(self) -> Self:
@@ -78,7 +84,7 @@ class Sampling(StrictModel):
 
     @property
     def needs_verdicts(self) -> bool:
-        return self.by_verdict or self.strategy == "spot_check"
+        return not self.from_run and (self.by_verdict or self.strategy == "spot_check")
 
 
 class Columns(StrictModel):
@@ -132,6 +138,10 @@ class Requirements(StrictModel):
     min_f1: float | None = Field(0.6, ge=0, le=1)
     min_coverage: float | None = Field(0.95, ge=0, le=1)
     min_accuracy: float | None = Field(None, ge=0, le=1)
+    min_recall: dict[str, Annotated[float, Field(ge=0, le=1)]] | None = None
+    """By label."""
+    max_let_through: float | None = Field(None, ge=0, le=1)
+    max_flip_rate: float | None = Field(None, ge=0, le=1)
 
 
 class OutputFiles(StrictModel):
@@ -166,6 +176,8 @@ class JudgeCalibration(StrictModel):
     max_items: int | None = Field(None, ge=1)
     fraction: float | None = Field(None, gt=0, le=1)
     sample_only: bool = False
+    anchors: list[str] = Field(default_factory=list)
+    """The ids of items that serve as examples in a prompt, and so count in no figure."""
     sampling: Sampling | None = None
     human: Human = Human()
     schemas: list[str] = Field(default_factory=list)
@@ -286,6 +298,22 @@ class Settings(StrictModel):
         for chosen in self.judge_calibration.schemas:
             if chosen not in names:
                 raise ValueError(f"schemas names “{chosen}”, but there is only {', '.join(names)}.")
+        return self
+
+    @model_validator(mode="after")
+    def _requirements_apply(self) -> Self:
+        required, schemes = self.judge_calibration.requirements, self.schemes
+        labels = {
+            label for scheme in schemes if not scheme.quotes_text for label in scheme.label_names
+        }
+        if unknown := set(required.min_recall or ()) - labels:
+            raise ValueError(f"min_recall names “{min(unknown)}”, which is no label.")
+        if required.max_let_through is not None and not any(
+            getattr(each, "failing_label", None) for each in schemes
+        ):
+            raise ValueError("max_let_through needs a question with a failing_label.")
+        if required.max_flip_rate is not None and not self.item_properties.response_keys:
+            raise ValueError("max_flip_rate needs a pairwise question.")
         return self
 
     @model_validator(mode="after")

@@ -22,7 +22,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
-ROWS_PER_INSERT = 2000
+ROWS_PER_INSERT = 500
 
 ROW_LOCK: dict[str, Any] = {"key_share": True}
 """FOR NO KEY UPDATE. Plain FOR UPDATE deadlocks with the inserts that refer to the row."""

@@ -114,7 +114,8 @@ def _under_header(
                 f"{len(header)}. {if_too_long}"
             )
         if cells != written or len(header) == 1:  # joined files repeat their header
-            yield Row(number, dict(zip(header, chain(cells, [""] * len(header)), strict=False)))
+            padding = [] if if_too_long else [""] * len(header)  # a sheet omits its empty cells
+            yield Row(number, dict(zip(header, cells + padding, strict=False)))
 
 
 def _header_place(lines: list[list[str]], expected: Collection[str]) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from app.errors import InputError
+from app.errors import InputError, listing
 from app.files.limits import (
     MAX_CELL_LENGTH,
     MAX_CELLS,
@@ -120,6 +120,19 @@ def as_number(text: str) -> float:
     if not math.isfinite(number):
         raise ValueError(f"“{text}” is not a number; leave the cell empty if there is none")
     return number
+
+
+def check_numbers(cells: Iterable[tuple[str, str, str, bool]]) -> None:
+    """Each is where it stands, its column, its text, and whether it must be a whole number."""
+    problems = []
+    for where, column, text, is_count in cells:
+        try:
+            if as_number(text) % 1 > 0 and is_count:
+                raise ValueError(f"“{text}” is not a whole number; leave out any separator")
+        except ValueError as error:
+            problems.append(f"{where}, {column}: {error}.")
+    if problems:
+        raise listing("Some numbers cannot be read. Nothing was imported.", problems)
 
 
 def _check_cell(cell: Any, where: str, depth: int = 0) -> None:

@@ -60,7 +60,13 @@ class Files:
     def _standard(self, table: Table, named: Mapping[str, str]) -> Table:
         """With our names for the columns, and the study's spellings of labels."""
         self.notes.append(describe(table))
-        table.require(*(theirs for ours, theirs in named.items() if theirs != ours))
+        optional = {"scheme", *(["label"] if table.has("raw") else [])}
+        try:
+            table.require(*(theirs for theirs in named.values() if theirs not in optional))
+        except InputError as error:
+            raise InputError(
+                f"{error} Say which is which, in the wizard or under columns."
+            ) from None
         found = {ours: column for ours, theirs in named.items() if (column := table.column(theirs))}
         spellings = {
             fold(odd): label for odd, label in self.settings.judge_calibration.spellings.items()

@@ -9,7 +9,7 @@ from typing import Any
 
 from app.errors import InputError, listing
 from app.files.store import FileStore
-from app.files.table import Table, as_number, as_text
+from app.files.table import Table, as_number, as_text, check_numbers
 from app.files.tables import read_table
 from app.files.writing import Rows, as_jsonl
 from app.schemes.labels import MAX_LABELS
@@ -17,6 +17,7 @@ from app.schemes.reply import fold
 
 SCHEME = "label"
 LIKELY_IDS = ("id", "item_id", "case_id", "instance_id", "uid")
+LOOKS_MISSING = ("n/a", "na", "nan", "null", "-", "?", "#n/a")
 MOST_POINTS = 21
 
 
@@ -87,6 +88,10 @@ class Sheet:
         ]
         if len(self.humans) > 1:
             said.append("The gold is the people's most-voted label; a tie has none.")
+        if self.layout.scores and not (self.layout.length or self.text):
+            said.append("The score is unused: it serves the length audit, which needs a length.")
+        if blanks := [self._spelt[label] for label in self._counts() if label in LOOKS_MISSING]:
+            said.append(f"Counted as a label: {', '.join(blanks)}. If it means none, empty it.")
         if self.scheme["annotation_type"] != "likert":
             rare = [self._spelt[label] for label, count in self._counts().items() if count == 1]
             said += [f"Used only once, so check for a typo: {', '.join(rare)}."] * bool(rare)
@@ -139,6 +144,9 @@ class Sheet:
             raise InputError(
                 "A rating scale needs labels that are numbers, and two or more of them."
             )
+        if self.layout.kind is None and (strays := _strays(self._counts(), numbers)):
+            heading = "These numbers lie off the scale of the rest. Mend them, or name the type:"
+            raise listing(heading, self._places_of(strays))
         low, high = float(numbers[0]), float(numbers[-1])
         if all(float(each).is_integer() for each in numbers) and high - low < MOST_POINTS:
             return [str(point) for point in range(int(low), int(high) + 1)]
@@ -200,6 +208,12 @@ class Sheet:
             **dict(zip(scores.values(), self.layout.scores, strict=True)),
         }
         columns = {name: self.table.require(theirs)[0] for name, theirs in ours.items() if theirs}
+        cells = (
+            (self.table.where(row), column, as_text(row.cells.get(column)), name == "length")
+            for row in self.table.rows
+            for name, column in columns.items()
+        )
+        check_numbers(cells)
         for key, row in zip(self._keys, self.table.rows, strict=True):
             numbers = {name: as_text(row.cells.get(column)) for name, column in columns.items()}
             yield {"id": key, "text": as_text(row.cells.get(self.text or "")), **numbers}
@@ -209,6 +223,20 @@ class Sheet:
             for column in columns:
                 if label := _label(row.cells.get(column)):
                     yield {"item_id": key, giver: column, "label": self._spelt[label]}
+
+
+def _strays(counts: Counter[str], numbers: list[str]) -> list[str]:
+    """Typos and totals: rare numbers that are far from the common ones, or not whole like them."""
+    values = sorted(float(each) for each in counts.elements())
+    low, high = values[len(values) // 10], values[-1 - len(values) // 10]
+    reach = max(high - low, 4)
+    are_whole = sum(value.is_integer() for value in values) > 0.9 * len(values)
+    return [
+        each
+        for each in numbers
+        if not low - reach <= float(each) <= high + reach
+        or (are_whole and counts[each] < 3 and not float(each).is_integer())
+    ]
 
 
 def _label(cell: Any) -> str:

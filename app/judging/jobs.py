@@ -7,6 +7,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from app.db.base import changed, now
+from app.errors import InputError
 from app.judging.models import AT_WORK, HELD_UP, Ask, Failure, Job, Reply, Share, Status
 
 BUDGET_SPENT = "The budget is spent. Raise it to go on."
@@ -16,6 +17,15 @@ def jobs_of(session: Session, run_id: int) -> list[Job]:
     """The run's judges, less those that were dropped."""
     kept = select(Job).filter_by(run_id=run_id).where(Job.status != Status.DROPPED)
     return list(session.scalars(kept.order_by(Job.id)))
+
+
+def job_named(session: Session, run_id: int, name: str, *, live: bool = False) -> Job:
+    job = next((job for job in jobs_of(session, run_id) if job.name == name), None)
+    if job is None:
+        raise InputError(f"This run has no judge named “{name}”.")
+    if live and job.settings is None:
+        raise InputError(f"The verdicts of {name} were recorded elsewhere, so it cannot be asked.")
+    return job
 
 
 def dropped_jobs_of(session: Session, run_id: int) -> list[Job]:

@@ -67,6 +67,8 @@ class Judge:
         given = dict.fromkeys(self.settings.reference_keys, "") | dict(references or {})
         informed = replace(content, context=content.context | given)
         prompt = render_prompt(self.settings.prompt or "", scheme, informed)
+        if examples := "\n\n".join(self.settings.examples):
+            prompt = f"Examples, with people's answers:\n\n{examples}\n\nNow the task.\n\n{prompt}"
         if self.settings.pattern:  # its own prompt says how to reply
             return Question(scheme, content, prompt, None)
         fields = self._reply_fields(scheme)

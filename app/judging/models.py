@@ -33,7 +33,8 @@ class Job(Base):
 
     id: Mapped[Id]
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
-    run_id: Mapped[int] = mapped_column(index=True)
+    run_id: Mapped[int | None] = mapped_column(index=True)
+    """None for a drift check."""
     name: Mapped[str]
     fingerprint: Mapped[str]
     settings: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))

@@ -1,5 +1,6 @@
 """Lays out a run's jobs: which judge is asked what."""
 
+import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from statistics import fmean
@@ -23,16 +24,19 @@ from app.studies.reading import ItemRecord
 @dataclass(frozen=True)
 class Plan:
     study_id: int
-    run_id: int
+    run_id: int | None
     items: Mapping[int, ItemRecord]
     schemes: Mapping[int, Scheme]
 
-    def add_live(self, session: Session, judge: Judge, k: int, budget: float | None) -> None:
+    def add_live(
+        self, session: Session, judge: Judge, k: int, budget: float | None, *, afresh: bool = False
+    ) -> Job:
+        """`afresh` files its replies apart, so that no stored one is reused."""
         settings = judge.settings.model_dump(mode="json")
         job = self._add_job(
             session,
             name=judge.settings.name,
-            fingerprint=judge.fingerprint,
+            fingerprint=secrets.token_hex() if afresh else judge.fingerprint,
             k=k,
             settings=settings,
             orders=["ab", "ba"],
@@ -57,6 +61,7 @@ class Plan:
         job.prompt_tokens = fmean(requests.values())
         job.answered = count_answered(session, job)
         job.stored_tally = vars(Tally(served_models=list(usage_of(session, job).served_models)))
+        return job
 
     def add_recorded(self, session: Session, name: str, judge: RecordedJudge) -> None:
         k = 1 + max(slot.sample for slot in judge.replies)

@@ -24,6 +24,7 @@ from app.labelling.sides import Sides
 from app.schemes.base import Scheme
 from app.schemes.content import Content
 from app.studies.models import Item, Study
+from app.studies.storage import sealed_ids
 
 blueprint = Blueprint(
     "adjudication", __name__, url_prefix="/annotate/<int(max=2147483647):study_id>/adjudicate"
@@ -40,6 +41,8 @@ class Bench:
     session: Session
     queue: Queue
     person: str
+    withheld: set[int]
+    """The sealed items, for an admin, who may tune a judge."""
 
     @cached_property
     def schemes(self) -> Mapping[int, Scheme]:
@@ -47,7 +50,8 @@ class Bench:
 
     @cached_property
     def disputes(self) -> list[Dispute]:
-        return disputes(self.session, self.queue, self.schemes)
+        found = disputes(self.session, self.queue, self.schemes)
+        return [each for each in found if each.item_id not in self.withheld]
 
     @cached_property
     def theirs(self) -> list[Dispute]:
@@ -119,7 +123,8 @@ def _bench(session: Session, study_id: int) -> Bench:
     user = signed_in_user()
     if not may_adjudicate(session, user, study_id):
         abort(404)
-    return Bench(session, session.get(Queue, study_id) or abort(404), user.name)
+    withheld = sealed_ids(session, study_id) if user.role == Role.ADMIN else set()
+    return Bench(session, session.get(Queue, study_id) or abort(404), user.name, withheld)
 
 
 def _record(bench: Bench, what: str, item_ids: Iterable[int]) -> None:

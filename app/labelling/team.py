@@ -34,7 +34,9 @@ def skip_reasons(answers: Iterable[CurrentLabel], withheld: Collection[int]) -> 
     """A reason can hint at a label, so those on the withheld items are only counted."""
     notes = {(each.item_id, each.rater): each.note.strip() for each in answers if each.skipped}
     return Counter(
-        "Hidden while you could still label the item" if note and item_id in withheld else note
+        "Hidden, as the item is sealed or you could still label it"
+        if note and item_id in withheld
+        else note
         for (item_id, _), note in notes.items()
     )
 

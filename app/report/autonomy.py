@@ -1,5 +1,6 @@
 """When a judge can act alone: which of its verdicts are safe to accept without a person."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,29 @@ def measure_autonomy(question: Question, comparison: Comparison) -> dict[str, An
         "certified": _certified(question, comparison),
         "recalibration": _recalibration(question, comparison),
     }
+
+
+def with_frozen_choices(
+    question: Question, comparison: Comparison, chosen: Mapping[str, Any]
+) -> dict[str, Any]:
+    """How a threshold and a recalibration that were chosen on other items do on these."""
+    threshold = chosen["certified"]["threshold"] or chosen["at_threshold"]["threshold"]
+    found: dict[str, Any] = {
+        "at_threshold": _accepting(comparison, threshold),
+        "recalibrated": None,
+    }
+    if chances := chosen["recalibration"].get("chances"):
+        levels, fitted = np.array(
+            [[each["confidence"], each["chance"]] for each in chances[::-1]]
+        ).T
+        stated, n_bins = (
+            np.interp(comparison.confidence, levels, fitted),
+            question.config.calibration.n_bins,
+        )
+        found["recalibrated"] = calibration_errors(
+            stated, comparison.right, comparison.design, n_bins
+        )
+    return found
 
 
 def _accepting(comparison: Comparison, threshold: float) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """Computes `report.json` from the evidence."""
 
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from app.report.advice import advise
-from app.report.autonomy import measure_autonomy
+from app.report.autonomy import measure_autonomy, with_frozen_choices
 from app.report.biases import audit_biases
 from app.report.breakdowns import break_down, funnel
 from app.report.caveats import question_caveats
@@ -82,6 +83,7 @@ def _measure_question(question: Question, comparisons: dict[str, Comparison]) ->
         "kind": scheme.kind,
         "annotation_type": scheme.annotation_type,
         "question": scheme.question,
+        "wording": scheme.wording,
         "labels": scheme.label_names,
         "counts": question.counts(),
         "warnings": list(question_caveats(question)),
@@ -108,7 +110,36 @@ def _measure_judge(question: Question, comparison: Comparison) -> dict[str, Any]
     }
     figures["spot_check"] = measure_spot_check(question, judge, figures["accuracy_all"])
     figures["calibration"] |= measure_autonomy(question, comparison)
-    return {**figures, "verdict": decide(question, comparison, figures)}
+    opened = question.evidence.seal.results.get(judge.fingerprint, {})
+    return _with_verdict(question, comparison, figures) | {
+        "sealed": opened.get(question.scheme.wording)
+    }
+
+
+def measure_sealed(
+    question: Question, judge: JudgeFacts, chosen: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`chosen` is its calibration on the open items, which stays as it is."""
+    comparison = question.compare(judge)
+    figures = _measure_agreement(question, comparison) | {
+        "judged_coverage": _judged_coverage(question, judge)
+    }
+    figures["calibration"] = with_frozen_choices(question, comparison, chosen)
+    return _with_verdict(question, comparison, figures)
+
+
+def _with_verdict(
+    question: Question, comparison: Comparison, figures: dict[str, Any]
+) -> dict[str, Any]:
+    found: dict[str, Any] = _plain(figures)
+    found["basis"] = {
+        "gold": len(question.gold),
+        "compared": len(comparison.keys),
+        "groups": comparison.design.group_count,
+        "gap": comparison.design.gap,
+        "interim": question.evidence.interim,
+    }
+    return found | {"verdict": decide(question.config.requirements, question.scheme.kind, found)}
 
 
 def _measure_agreement(question: Question, comparison: Comparison) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.report.evidence import SMALL_SAMPLE, Evidence
 from app.report.question import Question
-from app.report.wording import counted
+from app.report.wording import counted, listed
 from app.stats.selective import has_even_weights
 
 
@@ -26,6 +26,24 @@ def run_caveats(evidence: Evidence) -> Iterator[str]:
             f"The sample was topped up from {late[0].before:,} to {late[-1].after:,} items after "
             "results had been seen. The intervals do not allow for that: labelling until a "
             "judge passes makes a lucky pass likelier."
+        )
+    if sealed := evidence.seal.items:
+        yield (
+            f"A test set of {counted(sealed, 'item')} is sealed, and has been opened "
+            f"{counted(evidence.seal.openings, 'time')}. Every other figure leaves it out."
+        )
+    elif evidence.settings.judge_calibration.design.test_share:
+        yield "Nothing could be sealed: results on these items had been seen. Top the sample up."
+    if evidence.tuned_judges:
+        remedy = "the sealed test set" if sealed else "a fresh blind sample, from the run's page"
+        yield (
+            f"Tuned on these labels: {listed(evidence.tuned_judges)} came after results on them "
+            f"had been seen, so these figures may flatter. For an honest one, use {remedy}."
+        )
+    if anchors := len(evidence.settings.judge_calibration.anchors):
+        yield (
+            f"Left out: {counted(anchors, 'item')} used as examples in a prompt. If those were "
+            "hard ones, the rest are easier than your data."
         )
     for name in evidence.dropped_judges:
         yield f"{name} was dropped from the run before labelling, and is not reported."

@@ -86,6 +86,15 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class SealFacts:
+    items: int = 0
+    """How many of the sampled items are sealed. The evidence holds nothing else of them."""
+    openings: int = 0
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By fingerprint, then wording, for the judges that the seal was opened for."""
+
+
+@dataclass(frozen=True)
 class Evidence:
     settings: Settings
     run_number: int
@@ -108,6 +117,9 @@ class Evidence:
     """How many people skipped each sampled item, by its key."""
     baselines: dict[tuple[str, str], Baseline] = field(default_factory=dict)
     """For a spot check, by scheme and judge name."""
+    seal: SealFacts = field(default_factory=SealFacts)
+    tuned_judges: list[str] = field(default_factory=list)
+    """Those that were written after someone had seen results on items of this sample."""
 
     @cached_property
     def broken_rules(self) -> dict[str, list[list[str]]]:

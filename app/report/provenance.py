@@ -64,6 +64,8 @@ def describe_run(evidence: Evidence) -> dict[str, Any]:
             }
             for judge in evidence.judges
         },
+        "seal": {"items": evidence.seal.items, "openings": evidence.seal.openings},
+        "tuned_judges": evidence.tuned_judges,
         "dropped_judges": evidence.dropped_judges,
         "blinding": {"enforced": ENFORCED, "not_ruled_out": NOT_RULED_OUT},
         "exposures": [

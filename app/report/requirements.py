@@ -1,9 +1,10 @@
-"""Pass, fail or inconclusive: a judge's figures against the requirements."""
+"""Pass, fail or inconclusive: a judge's figures, as `report.json` holds them, against a bar."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from app.report.question import Comparison, Question
+from app.config.settings import Requirements
 from app.report.sections import section_for
 from app.report.wording import counted, number, with_interval
 from app.stats.figure import Figure
@@ -23,16 +24,27 @@ class Finding(NamedTuple):
     labels_needed: int | None = None
 
 
-def decide(question: Question, comparison: Comparison, figures: dict[str, Any]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Bar:
+    title: str
+    figure: Figure
+    limit: float
+    is_ceiling: bool = False
+
+
+def decide(required: Requirements, kind: str, judge: Mapping[str, Any]) -> dict[str, Any]:
     """The worst finding decides, and its reason comes first."""
-    findings = [*_test_requirements(question, comparison, figures)]
+    basis = judge["basis"]
+    findings = [_test_interval(bar, basis) for bar in _bars(required, kind, judge)]
+    if required.min_coverage is not None:
+        findings.append(_test_coverage(Figure(**judge["judged_coverage"]), required.min_coverage))
     if not findings:
         findings.append(Finding("inconclusive", "No requirement is set, so there is none to meet."))
-    if not question.gold:
+    if not basis["gold"]:
         findings.insert(0, Finding("inconclusive", "No item has a gold label yet."))
-    if gap := comparison.design.gap:
-        findings.append(Finding("inconclusive", gap))
-    if question.evidence.interim:
+    if basis["gap"]:
+        findings.append(Finding("inconclusive", basis["gap"]))
+    if basis["interim"]:
         reason = "Labelling is still open, and an interim report never says pass."
         findings.append(Finding("inconclusive", reason))
     findings.sort(key=lambda finding: WORST_FIRST.index(finding.status))
@@ -45,44 +57,51 @@ def decide(question: Question, comparison: Comparison, figures: dict[str, Any]) 
     }
 
 
-def _test_requirements(
-    question: Question, comparison: Comparison, figures: dict[str, Any]
-) -> Iterator[Finding]:
-    required = question.evidence.settings.judge_calibration.requirements
-    section = section_for(question.scheme.kind)
+def _bars(required: Requirements, kind: str, judge: Mapping[str, Any]) -> Iterator[Bar]:
+    section = section_for(kind)
     for setting, key in section.REQUIREMENTS.items():
         if (minimum := getattr(required, setting)) is not None:
-            yield _test_interval(section.HEADLINES[key], figures[key], minimum, comparison)
-    if required.min_coverage is not None:
-        yield _test_coverage(figures["judged_coverage"], required.min_coverage)
+            yield Bar(section.HEADLINES[key], Figure(**judge[key]), minimum)
+    for label, minimum in (required.min_recall or {}).items():
+        if scores := judge.get("per_label", {}).get(label):
+            yield Bar(f"Recall of “{label}”", Figure(**scores["recall"]), minimum)
+    if required.max_let_through is not None and "failing" in judge:
+        let_through = Figure(**judge["failing"]["let_through"])
+        yield Bar("The share let through", let_through, required.max_let_through, is_ceiling=True)
+    if required.max_flip_rate is not None and "swap" in judge:
+        flips = Figure(**judge["swap"]["consistency"]).complement()
+        yield Bar("The flip rate", flips, required.max_flip_rate, is_ceiling=True)
 
 
-def _test_interval(title: str, figure: Figure, minimum: float, comparison: Comparison) -> Finding:
+def _test_interval(bar: Bar, basis: Mapping[str, Any]) -> Finding:
+    figure, limit = bar.figure, bar.limit
     if figure.low is None or figure.high is None:
-        return Finding("inconclusive", f"{title} cannot be tested. {figure.note}")
+        return Finding("inconclusive", f"{bar.title} cannot be tested. {figure.note}")
 
     # A bound that rounds to the requirement would seem to contradict the sentence.
-    close = number(minimum) in (number(figure.low), number(figure.high))
-    measured = f"{title} is {with_interval(figure.to_json(), 4 if close else 2)}"
+    close = number(limit) in (number(figure.low), number(figure.high))
+    measured = f"{bar.title} is {with_interval(figure.to_json(), 4 if close else 2)}"
     measured += f" on {counted(figure.n, 'item')}"
-    required = f"the required {minimum:g}"
-    if (groups := comparison.design.group_count) < FEWEST_ITEMS:
+    required = f"the {'allowed' if bar.is_ceiling else 'required'} {limit:g}"
+    if (groups := min(basis["groups"], figure.n)) < FEWEST_ITEMS:
         few = "too few" if groups == figure.n else f"from {groups} groups, too few"
         return Finding("inconclusive", f"{measured}, {few} to test against {required}.")
-    if comparison.design.gap:
+    if basis["gap"]:
         return Finding(
             "inconclusive", f"{measured}, but it is untested until every stratum has labels."
         )
-    if figure.low >= minimum:
+    if figure.high <= limit if bar.is_ceiling else figure.low >= limit:
         return Finding("pass", f"{measured}: the whole interval meets {required}.")
-    if figure.high < minimum:
-        return Finding("fail", f"{measured}: the whole interval is below {required}.")
+    if figure.low > limit if bar.is_ceiling else figure.high < limit:
+        side = "above" if bar.is_ceiling else "below"
+        return Finding("fail", f"{measured}: the whole interval is {side} {required}.")
     undecided = f"{measured}: the interval reaches both sides of {required}"
-    more = more_items_to_settle(figure, minimum)
+    more = more_items_to_settle(figure, limit)
     if more is None or more > max(HOPELESS, 20 * figure.n):
         return Finding("inconclusive", f"{undecided}, and settling it would take very many labels.")
+    such = "labelled items" if figure.n >= basis["compared"] else "such items"
     return Finding(
-        "inconclusive", f"{undecided}; about {more:,} more labelled items would settle it.", more
+        "inconclusive", f"{undecided}; about {more:,} more {such} would settle it.", more
     )
 
 

@@ -15,7 +15,9 @@ SIGNIFICANCE = 0.05
 
 def ranks(question: Question, judges: Mapping[str, Any]) -> dict[str, int | None]:
     # Rounded, so that judges who differ only by the order of a weighted sum share a rank.
-    scores = {name: round(judge["accuracy_all"].value or 0, 12) for name, judge in judges.items()}
+    scores = {
+        name: round(judge["accuracy_all"]["value"] or 0, 12) for name, judge in judges.items()
+    }
     return {
         name: 1 + sum(other > score for other in scores.values()) if question.gold else None
         for name, score in scores.items()

@@ -1,17 +1,25 @@
-"""Draws the samples that have to wait for verdicts."""
+"""Draws the samples that have to wait for verdicts, and the part that is sealed."""
 
 from collections.abc import Iterator
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.db.base import insert_new
+from app.digest import digest
+from app.exposure.models import Sight
+from app.exposure.record import first_sightings
 from app.judging.models import Job
 from app.judging.verdicts import verdicts_of
+from app.report.models import Report
 from app.runs.models import Run
+from app.sampling.design import to_seal
+from app.sampling.models import SampledItem
 from app.sampling.samples import Frame
 from app.schemes.content import Content
-from app.studies.models import DatasetItem, Item
-from app.studies.storage import item_ids_by_key
+from app.schemes.reply import fold
+from app.studies.models import DatasetItem, Item, SealedItem
+from app.studies.storage import item_ids_by_key, sealed_ids
 
 NO_VERDICT = "(no verdict)"
 
@@ -30,6 +38,39 @@ def draw_after_judging(session: Session, run: Run, panel: list[Job]) -> int:
     }
     strata = {key: labels.get(item_id, NO_VERDICT) for key, item_id in frame.item_ids.items()}
     return frame.draw(session, design, strata, stratified_on=(panel[0].fingerprint, scheme.name))
+
+
+def seal(session: Session, run: Run) -> None:
+    design, group_key = (
+        run.settings.judge_calibration.design,
+        run.settings.item_properties.group_key,
+    )
+    if not design.test_share:
+        return
+    rows = (
+        select(Item.id, Item.content, DatasetItem.fields)
+        .join(DatasetItem)
+        .filter_by(dataset_id=run.dataset_id)
+    )
+    sampled = rows.join(SampledItem, SampledItem.item_id == Item.id).filter_by(
+        sample_id=run.sample_id
+    )
+    kin = {}
+    for item_id, content, fields in session.execute(sampled):
+        group = fields.get(group_key or "")
+        kin[item_id] = [digest(fold(content["text"])), *([f"group {group}"] if group else [])]
+    sealed = sealed_ids(session, run.study_id)
+    reported = (
+        select(Run.sample_id).join(Report, Report.run_id == Run.id).filter_by(study_id=run.study_id)
+    )
+    spoilt = set(
+        session.scalars(select(SampledItem.item_id).where(SampledItem.sample_id.in_(reported)))
+    )
+    spoilt |= {item_id for _, item_id in first_sightings(session, run.study_id, [Sight.VERDICT])}
+    chosen = to_seal(kin, sealed, spoilt - sealed, design.test_share, design.seed)
+    insert_new(
+        session, SealedItem, ({"item_id": each, "study_id": run.study_id} for each in chosen)
+    )
 
 
 def _flagged(session: Session, run: Run, panel: list[Job], item_ids: set[int]) -> Iterator[int]:

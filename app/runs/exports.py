@@ -22,7 +22,7 @@ from app.runs.gathering import gather
 from app.runs.models import Run
 from app.runs.reporting import latest_report
 from app.studies.models import DatasetItem, Item
-from app.studies.storage import item_ids_by_key
+from app.studies.storage import item_ids_by_key, sealed_ids
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class Exporter:
     def written(self, kind: str, suffix: str) -> Iterator[str]:
         if self.run.sample_id is None or self.run.phase in ("SETUP", "GENERATING"):
             raise InputError("There is nothing to export until the judges are through.")
-        return FORMATS[suffix](EXPORTS[kind].columns.split(), EXPORTS[kind].rows(self))
+        rows = ({**row, "canary": self.run.study.canary} for row in EXPORTS[kind].rows(self))
+        return FORMATS[suffix]([*EXPORTS[kind].columns.split(), "canary"], rows)
 
     def labels(self) -> Rows:
         blind_until = first_sightings(self.session, self.run.study_id)
@@ -70,7 +71,8 @@ class Exporter:
     def replies(self) -> Rows:
         counts = (Reply.served_model, Reply.input_tokens, Reply.output_tokens)
         for job in jobs_of(self.session, self.run.id):
-            for reply in self.session.execute(replies_of(job).add_columns(*counts)):
+            replies = self.session.execute(replies_of(job).add_columns(*counts))
+            for reply in (each for each in replies if each.item_id in self._keys):
                 yield self._about(reply.item_id, reply.scheme_id) | {
                     "judge": job.name,
                     "order": reply.pair_order,
@@ -111,9 +113,12 @@ class Exporter:
 
     @cached_property
     def _keys(self) -> dict[int, str]:
-        return {
-            item: key for key, item in item_ids_by_key(self.session, self.run.dataset_id).items()
-        }
+        """Those of the items that are not sealed."""
+        sealed, ids = (
+            sealed_ids(self.session, self.run.study_id),
+            item_ids_by_key(self.session, self.run.dataset_id),
+        )
+        return {item_id: key for key, item_id in ids.items() if item_id not in sealed}
 
     @cached_property
     def _names(self) -> dict[int, str]:

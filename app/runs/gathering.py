@@ -18,29 +18,32 @@ from app.labelling.labels import CurrentLabel, Timing, answers_while_blind
 from app.labelling.sides import Sides
 from app.report.evidence import (
     NOT_LOADED,
-    SMALL_SAMPLE,
     Answer,
-    Baseline,
     Blindness,
     Evidence,
     ItemFacts,
     JudgeFacts,
     SampleFacts,
 )
-from app.report.models import Report
+from app.runs.history import baselines, seal_facts, tuned_judges
 from app.runs.lifecycle import wanted_by
 from app.runs.models import Run
 from app.sampling.models import Sample, SampledItem
 from app.sampling.samples import strata_by_item, top_ups
 from app.schemes.content import Content
 from app.studies.models import DatasetItem, Item
+from app.studies.storage import sealed_ids
 
 REPORTED_SETTINGS = {"endpoint_type", "model", "prompt", "temperature", "max_tokens", "think"}
 
 
-def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
+def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -> Evidence:
+    """On the items that are open or, for an opening of the seal, on those that are not."""
     sample = session.get_one(Sample, run.sample_id)
-    items = _items(session, run, sample)
+    under_seal = sealed_ids(session, run.study_id)
+    items = {
+        i: item for i, item in _items(session, run, sample).items() if (i in under_seal) == sealed
+    }
     sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
     said = answers_while_blind(session, run.scope, first_sightings(session, run.study_id))
     answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
@@ -57,21 +60,31 @@ def gather(session: Session, run: Run, *, interim: bool) -> Evidence:
             cast(Any, sample.strategy),
             {name: len(members) for name, members in sample.strata.items()},
             tuple(sample.stratified_on) if sample.stratified_on else None,
-            {items[item].key: name for name, members in sample.strata.items() for item in members},
+            {
+                items[item].key: name
+                for name, members in sample.strata.items()
+                for item in members
+                if item in items
+            },
             top_ups(session, sample),
         ),
         answers=_answers(run, answers, sampled),
         adjudications=_adjudications(session, run, sampled),
         skips=Counter(sampled[item_id] for item_id, _ in skips),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
-        baselines=_baselines(session, run) if sample.strategy == "spot_check" else {},
+        seal=seal_facts(session, run),
+        tuned_judges=tuned_judges(session, run),
+        baselines=baselines(session, run) if sample.strategy == "spot_check" else {},
         exposures=exposures_in(session, run.study_id),
         dropped_judges=[job.name for job in dropped_jobs_of(session, run.id)],
     )
 
 
 def _items(session: Session, run: Run, sample: Sample) -> dict[int, ItemFacts]:
-    strata = strata_by_item(session, sample.id)
+    strata, anchors = (
+        strata_by_item(session, sample.id),
+        set(run.settings.judge_calibration.anchors),
+    )
     needed = select(SampledItem.item_id).filter_by(sample_id=sample.id)
     if run.settings.item_properties.response_keys or run.settings.judge_calibration.rules.is_set:
         needed = select(DatasetItem.item_id).filter_by(dataset_id=run.dataset_id)
@@ -84,7 +97,7 @@ def _items(session: Session, run: Run, sample: Sample) -> dict[int, ItemFacts]:
         item_id: ItemFacts(
             key,
             {name: fields[name] for name in wanted},
-            strata.get(item_id),
+            None if key in anchors else strata.get(item_id),
             contents.get(item_id, NOT_LOADED),
             in_overlap=raters.get(item_id) != 1,
         )
@@ -118,18 +131,6 @@ def _order_shown(label: CurrentLabel) -> str:
     return "" if label.imported else "ba" if Sides(label.rater, label.item_id).are_swapped else "ab"
 
 
-def _baselines(session: Session, run: Run) -> dict[tuple[str, str], Baseline]:
-    reports = select(Report.document).filter_by(study_id=run.study_id, interim=False)
-    return {
-        (scheme, judge): Baseline(document["run"]["number"], figures["accuracy_all"])
-        for document in session.scalars(reports.where(Report.run_id < run.id).order_by(Report.id))
-        if document["run"]["sample"]["strategy"] != "spot_check"
-        for scheme, found in document["schemes"].items()
-        for judge, figures in found["judges"].items()
-        if figures["accuracy_all"]["n"] >= SMALL_SAMPLE
-    }
-
-
 def _adjudications(
     session: Session, run: Run, keys: dict[int, str]
 ) -> dict[str, dict[str, Answer]]:
@@ -146,6 +147,7 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
         scheme.name: {
             items[item_id].key: verdict
             for item_id, verdict in verdicts_of(session, job.id, scheme_id).items()
+            if item_id in items
         }
         for scheme_id, scheme in run.schemes.items()
     }
@@ -153,7 +155,8 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
     names = {scheme_id: scheme.name for scheme_id, scheme in run.schemes.items()}
     sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
     for (item_id, scheme_id), texts in texts_of(session, job, sampled).items():
-        replies[names[scheme_id]][items[item_id].key] = texts
+        if item_id in items:
+            replies[names[scheme_id]][items[item_id].key] = texts
     is_recorded, provenance = job.settings is None, _provenance(session, job)
     return JudgeFacts(
         job.name, job.fingerprint, verdicts, is_recorded, job.owed, replies, provenance

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from app.config.settings import JudgeCalibration, Settings
 from app.errors import InputError
-from app.files.table import as_number
+from app.files.table import check_numbers
 from app.formats.recognising import Files, describe, read_items_file
 from app.judging.estimate import Estimate, estimate, money
 from app.judging.judge import live_judges
@@ -38,6 +38,11 @@ class Inputs:
         return {label.item_key for label in self.labels if label.status == COUNTS} & {
             item.key for item in self.items
         }
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        live = {judge.settings.name: judge.fingerprint for judge in live_judges(self.settings)}
+        return live | {name: judge.fingerprint(name) for name, judge in self.recorded.items()}
 
     @property
     def sample_size(self) -> int:
@@ -172,12 +177,11 @@ def _check_together(inputs: Inputs) -> None:
                 "JSON list, and a length as a whole number."
             ) from None
     properties = inputs.settings.item_properties
-    for column in filter(None, [properties.length_key, *properties.score_keys.values()]):
-        for item in inputs.items:
-            try:
-                as_number(item.fields[column])
-            except ValueError as error:
-                raise InputError(f"In the {column} of item {item.key}, {error}.") from None
+    check_numbers(
+        (f"item {item.key}", column, item.fields[column], column == properties.length_key)
+        for column in filter(None, [properties.length_key, *properties.score_keys.values()])
+        for item in inputs.items
+    )
     if not inputs.sample_size:
         raise InputError(
             "The label files hold no label for these items, so the sample would be empty. "

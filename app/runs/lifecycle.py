@@ -12,7 +12,7 @@ from app.judging.models import Status
 from app.judging.verdicts import settle
 from app.labelling.progress import Progress, progress
 from app.labelling.queue import open_queue
-from app.runs.drawing import draw_after_judging
+from app.runs.drawing import draw_after_judging, seal
 from app.runs.models import Phase, Run
 from app.runs.phases import Move, move
 from app.runs.services import Services
@@ -79,6 +79,7 @@ def advance(services: Services, run_id: int) -> None:
         if move(session, run_id, Move.OPEN_LABELLING, AUTOMATIC):
             run = session.get_one(Run, run_id)
             run.sample_id = run.sample_id or draw_after_judging(session, run, panel)
+            seal(session, run)
             _open_queue(session, run)
 
 

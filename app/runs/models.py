@@ -2,11 +2,12 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.config.settings import Settings
 from app.db.base import Base, CreatedAt, Id
+from app.judging.models import Job
 from app.labelling.models import Scope
 from app.schemes.base import Scheme
 from app.studies.models import Dataset, Study
@@ -39,6 +40,8 @@ class Run(Base):
     sample_id: Mapped[int | None] = mapped_column(ForeignKey("samples.id", ondelete="CASCADE"))
     label_import_id: Mapped[int | None]
     carried: Mapped[list[Any]] = mapped_column(default=list)
+    parent_id: Mapped[int | None]
+    """The run whose judge this one tries to improve."""
     output_dir: Mapped[str | None]
     """Only the command line sets this, so that no browser can choose where files are written."""
     created_at: Mapped[CreatedAt]
@@ -67,3 +70,34 @@ class Transition(Base):
     phase: Mapped[str]
     actor: Mapped[str]
     created_at: Mapped[CreatedAt]
+
+
+class Opening(Base):
+    """One look at the sealed test set, for one version of one judge."""
+
+    __tablename__ = "openings"
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    fingerprint: Mapped[str]
+    actor: Mapped[str]
+    results: Mapped[dict[str, Any]]
+    """By the wording of each question."""
+    is_retired: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[CreatedAt]
+
+
+class DriftCheck(Base):
+    """A judge asked again on the labelled items, by a job that belongs to no run."""
+
+    __tablename__ = "drift_checks"
+
+    id: Mapped[Id]
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    fingerprint: Mapped[str]
+    """Of the judge that is checked."""
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    created_at: Mapped[CreatedAt]
+
+    job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)

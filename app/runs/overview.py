@@ -15,10 +15,13 @@ from app.labelling.disputes import Dispute, disputes
 from app.labelling.models import Queue
 from app.labelling.progress import Progress
 from app.labelling.queue import open_ticket
+from app.report.evidence import SealFacts
 from app.report.models import Report
+from app.runs.history import seal_facts, tuned_judges
 from app.runs.lifecycle import labelling_progress
 from app.runs.models import Phase, Run, Transition
 from app.studies.models import Study
+from app.studies.storage import sealed_ids
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Standing:
     """Their number would tell an admin who labels how someone else had labelled an item."""
     reports: list[Report]
     history: list[Transition]
+    seal: SealFacts
+    tuned: list[str]
 
     @property
     def owed(self) -> int:
@@ -71,6 +76,8 @@ def standing(session: Session, run: Run) -> Standing:
         bool(open_disputes(session, run)),
         list(session.scalars(select(Report).filter_by(run_id=run.id).order_by(Report.id.desc()))),
         list(session.scalars(select(Transition).filter_by(run_id=run.id).order_by(Transition.id))),
+        seal_facts(session, run),
+        tuned_judges(session, run),
     )
 
 
@@ -78,18 +85,19 @@ def open_disputes(session: Session, run: Run) -> list[Dispute]:
     queue = session.get(Queue, run.study_id)
     if queue is None or queue.ticket != run.id or run.phase == Phase.COMPLETED:
         return []
-    return [each for each in disputes(session, queue, run.schemes) if each.ruling is None]
+    found, sealed = disputes(session, queue, run.schemes), sealed_ids(session, run.study_id)
+    return [each for each in found if each.ruling is None and each.item_id not in sealed]
 
 
 def find_run(session: Session, study: str, number: int | None = None) -> Run:
     """The run with this number, or the latest."""
     runs = select(Run).join(Study).where(Study.name == study).order_by(Run.number.desc())
     run = session.scalar((runs.where(Run.number == number) if number else runs).limit(1))
+    if run is None and number and (latest := find_run(session, study)):
+        raise InputError(f"“{study}” has runs 1 to {latest.number}.")
     if run is None:
         known = ", ".join(session.scalars(select(Study.name))) or "none yet"
-        raise InputError(
-            f"There is no such run of “{study}” in this data folder. Studies: {known}."
-        )
+        raise InputError(f"There is no run of “{study}” in this data folder. Studies: {known}.")
     return run
 
 
@@ -109,4 +117,4 @@ def latest_report_ids(session: Session, user: User) -> dict[int, int]:
 
 
 def held_up_run_ids(session: Session) -> set[int]:
-    return set(session.scalars(select(Job.run_id).where(Job.status.in_(HELD_UP))))
+    return set(filter(None, session.scalars(select(Job.run_id).where(Job.status.in_(HELD_UP)))))

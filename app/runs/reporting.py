@@ -24,10 +24,6 @@ from app.runs.services import Services
 
 def make_report(services: Services, run_id: int, actor: str, *, close: bool = False) -> None:
     """Build and keep a report. Closing labelling commits with it, so REPORT always has one."""
-    # NumPy and SciPy are slow to load, and most requests need none of them.
-    from app.report.build import build_with_disagreements
-    from app.report.render import render_html
-
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
         is_open = run.phase == Phase.HUMAN_CALIBRATION
@@ -37,7 +33,17 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
             raise InputError("A report can be built once the judges are through, until Finish.")
         if not labelling_progress(session, run).labels:
             raise InputError("Nobody has labelled an item yet, so there is nothing to compare.")
-        evidence = gather(session, run, interim=is_open and not close)
+    keep_report(services, run, actor, close=close)
+
+
+def keep_report(services: Services, run: Run, actor: str, *, close: bool = False) -> None:
+    # NumPy and SciPy are slow to load, and most requests need none of them.
+    from app.report.build import build_with_disagreements
+    from app.report.render import render_html
+
+    run_id = run.id
+    with services.database.read() as session:
+        evidence = gather(session, run, interim=run.phase == Phase.HUMAN_CALIBRATION and not close)
     document, disagreements = build_with_disagreements(evidence)
     html = render_html(document)
     with services.database.write() as session:

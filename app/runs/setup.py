@@ -12,6 +12,7 @@ from app.config.judges import ADJUSTABLE
 from app.config.settings import Settings
 from app.db.base import get_or_create
 from app.digest import digest
+from app.errors import InputError
 from app.judging import controls
 from app.judging.judge import Judge, live_judges
 from app.judging.keyring import Keyring, environment_key
@@ -145,6 +146,19 @@ def _early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:
     design = calibration.design
     if calibration.labels_are_the_sample:
         return frame.adopt(session, inputs.labelled_keys)
+    if design.from_run:
+        earlier = session.scalar(
+            select(Run).filter_by(study_id=frame.study_id, number=design.from_run)
+        )
+        if not (
+            earlier
+            and earlier.sample_id
+            and item_ids_by_key(session, earlier.dataset_id) == frame.item_ids
+        ):
+            raise InputError(
+                f"Run {design.from_run} has no sample of these items. Remove sampling.from_run."
+            )
+        return earlier.sample_id
     if design.needs_verdicts:
         return None
     field = design.stratify_by if design.strategy == "stratified" else None

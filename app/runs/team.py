@@ -15,6 +15,7 @@ from app.runs.models import Run
 from app.stats.design import Design
 from app.stats.figure import Figure
 from app.stats.means import mean_score
+from app.studies.storage import sealed_ids
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,15 @@ def team_of(session: Session, run: Run, viewer: str) -> Team:
     sampled, finished = wanted_by(session, run), labelling_progress(session, run).finished_items
     said = answers_while_blind(session, run.scope, first_sightings(session, run.study_id))
     answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
-    agreement = {}
+    agreement, sealed = {}, sealed_ids(session, run.study_id)
     for scheme_id, scheme in run.schemes.items():
         blind = (a for a, when in answers if a.scheme_id == scheme_id and when != Timing.UNBLINDED)
-        if scores := early_agreement(blind, scheme, finished):
+        if scores := early_agreement(blind, scheme, finished - sealed):
             agreement[scheme.question] = mean_score(np.array(scores), Design.simple(len(scores)))
     given = [answer for answer, _ in answers]
     return Team(
         efforts(given),
-        skip_reasons(given, still_open_to(session, run.study_id, viewer)),
+        skip_reasons(given, still_open_to(session, run.study_id, viewer) | sealed),
         agreement,
         exposures_in(session, run.study_id),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -9,6 +10,7 @@ from sqlalchemy.orm import Session
 from app.config.settings import Sampling
 from app.db.base import ROW_LOCK, insert_new
 from app.digest import digest
+from app.errors import InputError
 from app.exposure.record import has_shown_results
 from app.sampling.design import draw, form_strata, spot_check
 from app.sampling.models import Sample, SampledItem
@@ -41,7 +43,7 @@ class Frame:
         size = len(self.item_ids) if design.strategy == "all" else design.sample_size
         size = min(size, len(self.item_ids))
         # A new judge has other verdicts, but must not cost people the labels that they gave.
-        rules = design.model_dump(exclude_defaults=True, exclude={"sample_size"})
+        rules = design.model_dump(exclude_defaults=True, exclude={"sample_size", "test_share"})
         family = digest(rules, None if stratified_on else stratum_of, dict(self.item_ids))
         smaller = self._largest(session, family, size)
         if smaller and smaller.size == size:
@@ -55,7 +57,16 @@ class Frame:
             sample.after_results = has_shown_results(session, self.study_id, smaller.created_at)
         else:
             strata = form_strata(stratum_of or dict.fromkeys(self.item_ids, EVERYTHING), size)
-        drawn = draw(strata, size, design.seed, evenly=design.oversample)
+        used = self._sampled_before(session, family) if design.fresh else set()
+        pool = {
+            name: [key for key in keys if self.item_ids[key] not in used]
+            for name, keys in strata.items()
+        }
+        if not all(pool.values()):
+            raise InputError("Too few items are left for a fresh sample. Add new ones to the data.")
+        drawn = draw(pool, size, design.seed, evenly=design.oversample)
+        if smaller and smaller.size == sum(map(len, drawn.values())):
+            return smaller.id
         return self._store(session, sample, strata, drawn)
 
     def adopt(self, session: Session, keys: Collection[str]) -> int:
@@ -78,6 +89,13 @@ class Frame:
         if known := self._largest(session, family, len(self.item_ids)):
             return known.id
         return self._store(session, Sample(family=family, strategy=strategy), strata, drawn)
+
+    def _sampled_before(self, session: Session, family: str) -> set[int]:
+        samples = session.execute(
+            select(Sample.id, Sample.family).filter_by(study_id=self.study_id).order_by(Sample.id)
+        )
+        earlier = takewhile(lambda each: each.family != family, samples.all())
+        return {item_id for each in earlier for item_id in sampled_ids(session, each.id)}
 
     def _largest(self, session: Session, family: str, at_most: int) -> Sample | None:
         session.get_one(Study, self.study_id, with_for_update=ROW_LOCK)  # draws take turns

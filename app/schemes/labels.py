@@ -39,7 +39,7 @@ def _distinct(labels: list[Label]) -> list[Label]:
 
 
 Labels = Annotated[
-    list[Annotated[Label, BeforeValidator(_from_bare_name)]],
+    list[Annotated[Label, BeforeValidator(_from_bare_name, Label | str | float | bool)]],
     Field(max_length=MAX_LABELS),
     AfterValidator(_distinct),
 ]

@@ -1,4 +1,5 @@
 from typing import Any
+from uuid import uuid4
 
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
@@ -14,6 +15,8 @@ class Study(Base):
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
     description: Mapped[str] = mapped_column(default="")
+    canary: Mapped[str] = mapped_column(default=lambda: f"blindcal-canary-{uuid4()}")
+    """Goes into every export, so that a leak can be searched for."""
     created_at: Mapped[CreatedAt]
 
 
@@ -71,3 +74,15 @@ class DatasetItem(Base):
     position: Mapped[int]
     key: Mapped[str]
     fields: Mapped[dict[str, Any]]
+
+
+class SealedItem(Base):
+    """An item of the study's test set. Once retired it is open, and is never sealed again."""
+
+    __tablename__ = "sealed_items"
+
+    item_id: Mapped[int] = mapped_column(
+        ForeignKey("items.id", ondelete="CASCADE"), primary_key=True
+    )
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    is_retired: Mapped[bool] = mapped_column(default=False)

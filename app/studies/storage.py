@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from app.db.base import ROW_LOCK, get_or_create, insert_new
 from app.digest import digest
 from app.schemes.base import Scheme
-from app.studies.models import Dataset, DatasetItem, Item, SchemeVersion, Study
+from app.studies.models import Dataset, DatasetItem, Item, SchemeVersion, SealedItem, Study
 from app.studies.reading import ItemRecord
 
 
@@ -61,3 +61,8 @@ def store_dataset(session: Session, study_id: int, items: Sequence[ItemRecord]) 
 def item_ids_by_key(session: Session, dataset_id: int) -> dict[str, int]:
     rows = select(DatasetItem.key, DatasetItem.item_id).filter_by(dataset_id=dataset_id)
     return dict(session.execute(rows.order_by(DatasetItem.position)).all())
+
+
+def sealed_ids(session: Session, study_id: int) -> set[int]:
+    sealed = select(SealedItem.item_id).filter_by(study_id=study_id, is_retired=False)
+    return set(session.scalars(sealed))

@@ -3,7 +3,18 @@
 import re
 from typing import NoReturn
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
+from flask import (
+    Blueprint,
+    Request,
+    abort,
+    flash,
+    g,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_user
 from sqlalchemy import bindparam, select
@@ -15,6 +26,7 @@ from app.accounts.access import allow, public, signed_in_user
 from app.accounts.models import Role, User
 from app.accounts.people import MIN_PASSWORD_LENGTH, authenticate, hash_password, set_password
 from app.accounts.throttling import WINDOW, admit_attempt, forgive_attempts
+from app.accounts.tokens import owner_of
 from app.db.current import current_database
 from app.errors import InputError
 from app.web.errors import wants_json
@@ -36,6 +48,17 @@ _SIGNED_IN = (
 def load_user(session_token: str) -> User | None:
     with current_database().read() as db:
         return db.scalar(_SIGNED_IN, {"token": session_token})
+
+
+def load_token_owner(sent: Request) -> User | None:
+    token = sent.headers.get("X-API-Key") or (sent.authorization and sent.authorization.token)
+    if not token or not (
+        sent.blueprint in ("api", "aliases", "reports") or sent.endpoint == "wizard.start"
+    ):
+        return None
+    with current_database().read() as db:
+        g.token_owner = owner = owner_of(db, token)
+    return owner
 
 
 def ask_to_sign_in() -> ResponseReturnValue:

@@ -9,7 +9,7 @@ from app.errors import BlindcalError, InputError
 from app.files.limits import MAX_FILE_BYTES
 
 EXPLANATIONS = {
-    401: ("You are signed out", "Sign in again, then repeat what you did."),
+    401: ("You are signed out", "Sign in again or send a valid API token, then repeat it."),
     403: ("This page is not open to you", "Ask an admin if you need it."),
     404: ("There is no such page", "Check the address, or go to the start page."),
     405: ("This address cannot be opened that way", "Use the buttons on the page instead."),
@@ -33,7 +33,8 @@ def register_error_pages(app: Flask) -> None:
 
 
 def wants_json() -> bool:
-    return request.is_json or request.accept_mimetypes.best == "application/json"
+    is_script = request.path.startswith("/api/") or request.blueprint == "aliases"
+    return is_script or request.is_json or request.accept_mimetypes.best == "application/json"
 
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from flask import Flask, Response, request
+from flask import Flask, Response, g, request
 from flask_login import LoginManager
 from flask_wtf import CSRFProtect
 
@@ -13,12 +13,27 @@ from app.files.limits import MAX_FILE_BYTES
 from app.labelling import adjudicating
 from app.labelling import views as labelling
 from app.labelling.wall import restricted
+from app.report.wording import interval, number
 from app.runs.services import Services
-from app.web import accounts, audits, exports, limits, people, reports, runs, studies, team
+from app.web import (
+    accounts,
+    audits,
+    exports,
+    improving,
+    limits,
+    people,
+    reports,
+    runs,
+    studies,
+    team,
+)
+from app.web.api import aliases
+from app.web.api import views as api
 from app.web.errors import register_error_pages
 from app.web.navigation import NAVIGATION
 from app.web.wizard import views as wizard
 
+PAGES = (accounts, people, wizard, audits, studies, runs, limits, team, improving, reports, exports)
 WALLED_OFF = (labelling, adjudicating)
 MAX_FORM_BYTES = 2 * 1024 * 1024
 
@@ -50,27 +65,17 @@ def create_app(services: Services) -> Flask:
         MAX_FORM_MEMORY_SIZE=MAX_FORM_BYTES,
         # A labelling page may stay open for days; its token lasts as long as the session.
         WTF_CSRF_TIME_LIMIT=None,
+        WTF_CSRF_CHECK_DEFAULT=False,
     )
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals["navigation"] = NAVIGATION
     app.add_template_filter("{:,}".format, "thousands")
+    app.jinja_env.filters.update(number=number, interval=interval)
 
     _guard_requests(app, services)
     register_error_pages(app)
     app.add_url_rule("/healthz", view_func=healthz)
-    for views in (
-        accounts,
-        people,
-        wizard,
-        audits,
-        exports,
-        studies,
-        runs,
-        limits,
-        team,
-        reports,
-        *WALLED_OFF,
-    ):
+    for views in (*PAGES, *WALLED_OFF, api, aliases):
         app.register_blueprint(views.blueprint)
     return app
 
@@ -91,15 +96,22 @@ def _guard_requests(app: Flask, services: Services) -> None:
 
     logins = LoginManager(app)
     logins.user_loader(accounts.load_user)
+    logins.request_loader(accounts.load_token_owner)
     logins.unauthorized_handler(accounts.ask_to_sign_in)
     app.before_request(enforce_access)
 
     @app.before_request
     def allow_uploads() -> None:
-        if request.blueprint in ("wizard", "audits"):
+        if request.blueprint in ("wizard", "audits", "api"):
             request.max_content_length = MAX_FILE_BYTES + MAX_FORM_BYTES
 
-    CSRFProtect(app)
+    csrf = CSRFProtect(app)
+
+    @app.before_request
+    def check_form() -> None:
+        # No browser sends an API token by itself.
+        if request.endpoint and not g.get("token_owner"):
+            csrf.protect()
 
     @app.after_request
     def add_security_headers(response: Response) -> Response:

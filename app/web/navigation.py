@@ -12,7 +12,9 @@ class Link(NamedTuple):
 
 
 STUDIES = Link(
-    "Studies", "/", ("studies", "runs", "limits", "team", "audits", "exports", "reports", "wizard")
+    "Studies",
+    "/",
+    ("studies", "runs", "limits", "team", "improving", "audits", "exports", "reports", "wizard"),
 )
 LABEL = Link("Label", "/annotate", ("labelling", "adjudication"))
 PEOPLE = Link("People", "/people", ("people",))

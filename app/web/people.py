@@ -5,13 +5,14 @@ from typing import Any
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.accounts import invitations
 from app.accounts.access import allow, signed_in_user
-from app.accounts.models import Membership, Role, User
+from app.accounts.models import Membership, Role, Token, User
 from app.accounts.people import find_user, set_active, set_role, set_studies
+from app.accounts.tokens import issue_token
 from app.db.current import current_database
 from app.errors import InputError
 from app.studies.models import Study
@@ -60,12 +61,10 @@ def renew_link(user_id: int) -> ResponseReturnValue:
 @blueprint.route("/<int:user_id>", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def edit(user_id: int) -> ResponseReturnValue:
+    if request.method == "GET":
+        return _person_page(user_id)
     with current_database().write() as session:
         user = session.get(User, user_id) or abort(404)
-        if request.method == "GET":
-            memberships = session.scalars(select(Membership).filter_by(user_id=user_id)).all()
-            context = {"memberships": memberships, "studies": _studies(session), "roles": ROLES}
-            return render_template("accounts/person.html", person=user, **context)
         set_role(session, user, _chosen_role())
         set_studies(session, user, _chosen(session, "studies"), _chosen(session, "adjudicates"))
     flash(f"Saved {user.name}.", "success")
@@ -80,6 +79,35 @@ def switch(user_id: int, action: str) -> ResponseReturnValue:
         set_active(session, user, action == "reactivate")
     flash(f"{user.name} is {action}d.", "success")
     return redirect(url_for(".index"))
+
+
+@blueprint.post("/<int:user_id>/tokens")
+@allow(Role.ADMIN)
+def add_token(user_id: int) -> ResponseReturnValue:
+    with current_database().write() as session:
+        token = issue_token(session, session.get(User, user_id) or abort(404))
+    return _person_page(user_id, new_token=token)
+
+
+@blueprint.post("/<int:user_id>/tokens/<int:token_id>/revoke")
+@allow(Role.ADMIN)
+def revoke_token(user_id: int, token_id: int) -> ResponseReturnValue:
+    with current_database().write() as session:
+        session.execute(delete(Token).filter_by(id=token_id, user_id=user_id))
+    return redirect(url_for(".edit", user_id=user_id))
+
+
+def _person_page(user_id: int, new_token: str | None = None) -> str:
+    with current_database().read() as session:
+        return render_template(
+            "accounts/person.html",
+            person=session.get(User, user_id) or abort(404),
+            memberships=session.scalars(select(Membership).filter_by(user_id=user_id)).all(),
+            tokens=session.scalars(select(Token).filter_by(user_id=user_id)).all(),
+            studies=_studies(session),
+            roles=ROLES,
+            new_token=new_token,
+        )
 
 
 def _chosen_role() -> Role:

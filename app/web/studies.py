@@ -1,20 +1,52 @@
-"""Deleting a study."""
+"""A study across its runs, and its deletion."""
 
 from flask import Blueprint, abort, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import delete, select
 
-from app.accounts.access import allow
+from app.accounts.access import allow, signed_in_user
+from app.accounts.membership import may_enter
 from app.accounts.models import Role
 from app.db.current import current_database
 from app.errors import InputError
+from app.judging.jobs import jobs_of
 from app.runs.deleting import delete_study
+from app.runs.models import DriftCheck, Run
+from app.runs.overview import find_run
 from app.studies.models import Study
+from app.web.api.models import Setup
+from app.web.consent import disclose
 from app.web.context import services
 from app.web.wizard.models import Draft
 from app.web.wizard.uploads import ITEMS, LABELS, RECORDED
 
 blueprint = Blueprint("studies", __name__, url_prefix="/studies/<int:study_id>")
+
+
+@blueprint.route("", methods=["GET", "POST"])
+@allow(Role.ADMIN, Role.RESEARCHER)
+def show(study_id: int) -> ResponseReturnValue:
+    from app.runs.gating import gate  # SciPy is slow to load
+    from app.runs.versions import versions
+
+    with current_database().read() as session:
+        study = session.get(Study, study_id)
+        if study is None or not may_enter(session, signed_in_user(), study_id):
+            abort(404)
+        run = find_run(session, study.name)
+        judges, charted = (
+            {job.name: job.fingerprint for job in jobs_of(session, run.id)},
+            versions(session, study_id),
+        )
+    if charted and (question := disclose(run, "the figures of every version", ())):
+        return question
+    stale = [each for each in gate(services(), run.settings, judges) if each.status == "stale"]
+    with current_database().read() as session:
+        checks = select(DriftCheck).join(Run).where(Run.study_id == study_id)
+        drift = session.scalars(checks.order_by(DriftCheck.id.desc())).all()
+    return render_template(
+        "web/studies/study.html", run=run, versions=charted, stale=stale, drift=drift, files=ITEMS
+    )
 
 
 @blueprint.route("/delete", methods=["GET", "POST"])
@@ -39,8 +71,10 @@ def _delete(study: Study, confirmation: str) -> None:
         raise InputError("That is not the study's name. Nothing was deleted.")
     with current_database().read() as session:
         drafts = session.scalars(select(Draft).filter_by(run_id=None)).all()
+        setups = session.scalars(select(Setup)).all()
     own = [draft.id for draft in drafts if draft.settings.get("annotation_task_name") == study.name]
     others = [draft.settings for draft in drafts if draft.id not in own]
+    others += [each.settings for each in setups if each.study_id != study.id]
     in_use = [
         name for each in others for kind in (ITEMS, LABELS, RECORDED) for name in kind.paths(each)
     ]

@@ -43,6 +43,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("canary", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_studies")),
         sa.UniqueConstraint("name", name=op.f("uq_studies_name")),
@@ -129,7 +130,7 @@ def upgrade() -> None:
         "jobs",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=True),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=False),
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=True),
@@ -180,6 +181,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user_id", "study_id", name=op.f("pk_memberships")),
     )
     op.create_table(
+        "openings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("results", sa.JSON(), nullable=False),
+        sa.Column("is_retired", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name=op.f("fk_openings_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_openings")),
+    )
+    op.create_index(op.f("ix_openings_study_id"), "openings", ["study_id"], unique=False)
+    op.create_table(
         "reports",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -228,6 +244,15 @@ def upgrade() -> None:
         sa.UniqueConstraint("study_id", "wording", name=op.f("uq_schemes_study_id_wording")),
     )
     op.create_table(
+        "setups",
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name=op.f("fk_setups_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", name=op.f("pk_setups")),
+    )
+    op.create_table(
         "shares",
         sa.Column("round_id", sa.Text(), nullable=False),
         sa.Column("worker_id", sa.Text(), nullable=False),
@@ -236,6 +261,19 @@ def upgrade() -> None:
             ["worker_id"], ["workers.id"], name=op.f("fk_shares_worker_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("round_id", "worker_id", name=op.f("pk_shares")),
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_tokens_user_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
+        sa.UniqueConstraint("token_hash", name=op.f("uq_tokens_token_hash")),
     )
     op.create_table(
         "adjudications",
@@ -383,6 +421,7 @@ def upgrade() -> None:
         sa.Column("sample_id", sa.Integer(), nullable=True),
         sa.Column("label_import_id", sa.Integer(), nullable=True),
         sa.Column("carried", sa.JSON(), nullable=False),
+        sa.Column("parent_id", sa.Integer(), nullable=True),
         sa.Column("output_dir", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -412,6 +451,20 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("sample_id", "item_id", name=op.f("pk_sampled_items")),
     )
+    op.create_table(
+        "sealed_items",
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("is_retired", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["items.id"], name=op.f("fk_sealed_items_item_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name=op.f("fk_sealed_items_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("item_id", name=op.f("pk_sealed_items")),
+    )
+    op.create_index(op.f("ix_sealed_items_study_id"), "sealed_items", ["study_id"], unique=False)
     op.create_table(
         "sightings",
         sa.Column("person", sa.Text(), nullable=False),
@@ -451,6 +504,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_drafts")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "drift_checks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("result", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name=op.f("fk_drift_checks_job_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_drift_checks_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_drift_checks")),
+    )
+    op.create_index(op.f("ix_drift_checks_run_id"), "drift_checks", ["run_id"], unique=False)
     op.create_table(
         "seats",
         sa.Column("id", sa.Integer(), nullable=False),

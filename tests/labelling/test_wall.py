@@ -13,7 +13,7 @@ from app.errors import BlindcalError
 from app.labelling.wall import restricted
 
 OWN = {"labels", "label_imports", "queues", "seats"}
-SHOWN = {"adjudications", "exposures", "sightings", "trials"}
+SHOWN = {"adjudications", "exposures", "sightings", "trials", "sealed_items"}
 SHOWN |= OWN | {"studies", "items", "schemes", "users", "memberships"}
 
 

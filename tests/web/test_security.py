@@ -3,12 +3,28 @@ import pytest
 from app.accounts.models import Role
 from tests.support.crawl import addresses
 
-PUBLIC = {"static", "healthz", "accounts.sign_in", "accounts.sign_out", "accounts.join"}
+PUBLIC = {
+    "static",
+    "healthz",
+    "accounts.sign_in",
+    "accounts.sign_out",
+    "accounts.join",
+    "api.description",
+    "api.schema",
+}
 EVERYONE = ("runs.home", "accounts.password")
 OPEN_TO = {
     None: (),
     Role.ANNOTATOR: (*EVERYONE, "labelling.", "adjudication."),
-    Role.RESEARCHER: (*EVERYONE, "reports.", "exports."),
+    Role.RESEARCHER: (
+        *EVERYONE,
+        "reports.",
+        "exports.",
+        "studies.show",
+        "api.list",
+        "api.watch",
+        "api.fetch",
+    ),
     Role.ADMIN: ("",),
 }
 

@@ -32,6 +32,18 @@ def from_settings(settings: Settings) -> Document:
     return document if Settings.model_validate(document) == settings else settings.to_json()
 
 
+def for_new_batch(settings: Settings, items: FileStorage, services: Services) -> Document:
+    """The same judges and questions, spot-checked on other items."""
+    document = from_settings(settings)
+    for files in (ITEMS, RECORDED, LABELS):
+        put(document, files.at, [])
+    ITEMS.add(document, items, services.files)
+    for key in ("sample_only", "anchors", "max_items", "fraction"):
+        forget(document, (*CALIBRATION, key))
+    put(document, (*CALIBRATION, "sampling"), {"strategy": "spot_check"})
+    return document
+
+
 def from_yaml(
     config: FileStorage, tables: list[FileStorage], services: Services
 ) -> tuple[Document, list[str]]:

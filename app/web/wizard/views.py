@@ -80,6 +80,13 @@ def from_run(run_id: int) -> ResponseReturnValue:
     return _open_new(document, run.output_dir)
 
 
+@blueprint.post("/new-batch/<int:run_id>")
+@allow(Role.ADMIN)
+def new_batch(run_id: int) -> ResponseReturnValue:
+    document = origins.for_new_batch(load_run(run_id).settings, request.files["items"], services())
+    return _open_new(document, slug=ReviewStep.slug)
+
+
 @blueprint.get("/drafts/<int:draft_id>/<slug>")
 @allow(Role.ADMIN)
 def show(draft_id: int, slug: str) -> ResponseReturnValue:
@@ -154,11 +161,13 @@ def _start_run(draft: Draft, step: ReviewStep) -> ResponseReturnValue:
     return redirect(url_for("runs.show", run_id=run_id))
 
 
-def _open_new(document: Document, output_dir: str | None = None) -> ResponseReturnValue:
+def _open_new(
+    document: Document, output_dir: str | None = None, slug: str = DataStep.slug
+) -> ResponseReturnValue:
     draft = Draft(settings=document, output_dir=output_dir)
     with current_database().write() as session:
         session.add(draft)
-    return _go(draft.id, DataStep.slug)
+    return _go(draft.id, slug)
 
 
 def _load(draft_id: int) -> Draft:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from flask import session
 from pydantic import ValidationError
+from sqlalchemy import select
 from werkzeug.datastructures import FileStorage, MultiDict
 
 from app.accounts.access import signed_in_user
@@ -18,6 +19,7 @@ from app.judging.probe import probe
 from app.judging.prompts import DEFAULT_PROMPT
 from app.judging.providers import PROVIDERS
 from app.runs.inputs import read_all_items
+from app.studies.models import Item, SealedItem
 from app.studies.reading import ItemRecord
 from app.web.wizard.controls import (
     Choice,
@@ -172,8 +174,14 @@ class JudgesStep(ListStep):
         return result.ok, result.message
 
     def _expose_first_item(self, settings: Settings) -> ItemRecord:
-        item = read_all_items(settings, self.services.files.folder, [])[0]
+        items = read_all_items(settings, self.services.files.folder, [])
         with self.services.database.write() as db:
+            sealed = set(
+                db.scalars(select(Item.identity).join(SealedItem).filter_by(is_retired=False))
+            )
+            item = next((item for item in items if item.identity not in sealed), None)
+            if item is None:
+                raise InputError("Every item is sealed.")
             record_trial(db, signed_in_user().name, item.identity)
         return item
 

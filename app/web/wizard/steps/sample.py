@@ -57,6 +57,8 @@ KAPPA = Control(
 OTHER_REQUIREMENTS = (
     Control("min_f1", "Least F1", "In kappa's place, for several labels or spans. Empty: any."),
     Control("min_coverage", "Least coverage", "The share of items with a verdict. Empty: any."),
+    Control("max_let_through", "Most failures let through", "From 0 to 1. Empty: any."),
+    Control("max_flip_rate", "Most pairs that flip on a swap", "From 0 to 1. Empty: any."),
     Control("min_accuracy", "Least accuracy", "From 0 to 1. Empty: any."),
 )
 
@@ -87,6 +89,11 @@ class SampleStep(Step):
             Control("sample_size", "Sample size", "More items give narrower intervals."),
             Choice("stratify_by", "Stratify by", "For a stratified sample.", options=strata),
             OVERSAMPLE,
+            Control(
+                "test_share",
+                "Share to seal",
+                "A test set, for when you will tune the prompt. 0 is none.",
+            ),
             Control("spot_share", "Share of unflagged items", "For a spot check. Up to 1."),
             Control("seed", "Seed", "The same seed draws the same sample."),
         )

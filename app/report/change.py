@@ -1,0 +1,70 @@
+"""Two versions of a judge on the same gold, and one version at two times."""
+
+from collections.abc import Mapping
+from itertools import combinations, product
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from app.report.evidence import JudgeFacts
+from app.report.question import Question
+from app.schemes.base import Scheme
+from app.schemes.votes import Verdict, Vote
+from app.stats.design import Design
+from app.stats.means import mean, mean_score
+from app.stats.paired import difference
+
+
+def measure_change(question: Question, before: JudgeFacts, after: JudgeFacts) -> dict[str, Any]:
+    old, new = (each.over_all_gold(each.credit) for each in map(question.compare, (before, after)))
+    design, keys = question.gold_design, np.array([*question.gold], object)
+
+    def listed(chosen: Any) -> list[dict[str, str]]:
+        items = [question.items[key] for key in keys[chosen] if question.is_done(key)]
+        gold = [question.scheme.describe(question.gold[item.key], item.content) for item in items]
+        return [
+            {"item": i.key, "text": i.content.text, "gold": g}
+            for i, g in zip(items, gold, strict=True)
+        ]
+
+    return {
+        "before": mean_score(old, design).to_json(),
+        "after": mean_score(new, design).to_json(),
+        "change": difference(new, old, design).to_json(),
+        "fixed": listed(new > old),
+        "broken": listed(new < old),
+    }
+
+
+def measure_drift(
+    scheme: Scheme, then: Mapping[int, Verdict], now: Mapping[int, Verdict]
+) -> dict[str, Any]:
+    """How often a new call differs from an old one, beside how often two old or two new ones do."""
+
+    def differing(pairs: Any) -> list[float]:
+        return [1 - _likeness(scheme, a, b) for a, b in pairs if a.order == b.order]
+
+    across, within = [], []
+    for item_id in then.keys() & now.keys():
+        old, new = then[item_id].votes, now[item_id].votes
+        if changes := differing(product(old, new)):
+            across.append(fmean(changes))
+            repeats = differing([*combinations(old, 2), *combinations(new, 2)])
+            within.append(fmean(repeats) if repeats else np.nan)
+    change, noise = np.array(across), np.array(within)
+    known = ~np.isnan(noise)
+    design = Design.simple(int(known.sum()))
+    excess = difference(change[known], noise[known], design)
+    return {
+        "change": mean(change, Design.simple(len(change))).to_json(),
+        "noise": mean(noise[known], design).to_json(),
+        "excess": excess.to_json(),
+        "has_drifted": excess.sign == 1,
+    }
+
+
+def _likeness(scheme: Scheme, first: Vote, second: Vote) -> float:
+    if first.label is None or second.label is None:
+        return float(first.label == second.label)
+    return scheme.credit(first.label, second.label)

@@ -1,0 +1,72 @@
+"""Asks a judge again on the labelled items, to see whether it has changed."""
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from app.errors import InputError
+from app.judging.jobs import job_named, jobs_of
+from app.judging.judge import Judge
+from app.judging.models import AT_WORK, Job, Status
+from app.judging.planning import Plan
+from app.judging.verdicts import settle, verdicts_of
+from app.labelling.labels import current_labels
+from app.runs.models import DriftCheck, Run
+from app.runs.services import Services
+from app.sampling.samples import sampled_ids
+from app.schemes.content import Content
+from app.studies.models import DatasetItem, Item
+from app.studies.reading import ItemRecord
+from app.studies.storage import sealed_ids
+
+
+def start_drift_check(services: Services, run: Run, judge: str) -> None:
+    with services.database.write() as session:
+        original = job_named(session, run.id, judge, live=True)
+        same = select(DriftCheck).filter_by(run_id=run.id, fingerprint=original.fingerprint)
+        if any(each.job.status in AT_WORK for each in session.scalars(same)):
+            return
+        plan = Plan(run.study_id, None, _labelled_items(session, run), run.schemes)
+        job = plan.add_live(session, Judge(original.judge_settings), original.k, None, afresh=True)
+        job.status = Status.WAITING
+        session.add(DriftCheck(run_id=run.id, fingerprint=original.fingerprint, job_id=job.id))
+
+
+def conclude_drift_checks(services: Services) -> None:
+    """Those whose calls are over. An item whose calls failed is left out."""
+    from app.report.change import measure_drift  # SciPy is slow to load
+
+    over = Job.status.in_([Status.DONE, Status.FAILED]) & (Job.answered > 0)
+    with services.database.read() as session:
+        checks = session.scalars(
+            select(DriftCheck).join(Job).where(DriftCheck.result.is_(None), over)
+        ).all()
+        runs = [session.get_one(Run, each.run_id) for each in checks]
+    for check, run in zip(checks, runs, strict=True):
+        settle(services.database, check.job, run.schemes, run.settings.judge_calibration.pairwise)
+        with services.database.write() as session:
+            original = next(
+                job for job in jobs_of(session, run.id) if job.fingerprint == check.fingerprint
+            )
+            result = {
+                scheme.name: measure_drift(
+                    scheme,
+                    *(verdicts_of(session, job, scheme_id) for job in (original.id, check.job_id)),
+                )
+                for scheme_id, scheme in run.schemes.items()
+            }
+            session.execute(update(DriftCheck).filter_by(id=check.id).values(result=result))
+
+
+def _labelled_items(session: Session, run: Run) -> dict[int, ItemRecord]:
+    wanted = {label.item_id for label in current_labels(session, run.scope)}
+    wanted &= set(sampled_ids(session, run.sample_id)) - sealed_ids(session, run.study_id)
+    if not wanted:
+        raise InputError("A drift check asks about the labelled items, and there are none yet.")
+    rows = select(Item.id, DatasetItem.key, Item.content, DatasetItem.fields).join(DatasetItem)
+    return {
+        item_id: ItemRecord(key, Content.from_json(content), fields)
+        for item_id, key, content, fields in session.execute(
+            rows.filter_by(dataset_id=run.dataset_id)
+        )
+        if item_id in wanted
+    }

@@ -1,0 +1,54 @@
+"""What a study's earlier runs mean for this one."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.exposure.models import Exposure, Sight
+from app.judging.jobs import jobs_of
+from app.judging.models import Job
+from app.report.evidence import SMALL_SAMPLE, Baseline, SealFacts
+from app.report.models import Report
+from app.runs.models import Opening, Run
+from app.sampling.models import SampledItem
+from app.sampling.samples import sampled_ids
+from app.studies.storage import sealed_ids
+
+
+def seal_facts(session: Session, run: Run) -> SealFacts:
+    sealed = sealed_ids(session, run.study_id).intersection(sampled_ids(session, run.sample_id))
+    openings = select(Opening).filter_by(study_id=run.study_id, is_retired=False)
+    found = session.scalars(openings.order_by(Opening.id)).all()
+    return SealFacts(len(sealed), len(found), {each.fingerprint: each.results for each in found})
+
+
+def tuned_judges(session: Session, run: Run) -> list[str]:
+    own = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    overlapping = select(SampledItem.sample_id).where(SampledItem.item_id.in_(own))
+    first_look = session.scalar(
+        select(func.min(Exposure.created_at))
+        .join(Run, Run.id == Exposure.run_id)
+        .where(
+            Run.study_id == run.study_id,
+            Run.sample_id.in_(overlapping),
+            Exposure.sight == Sight.VERDICT,
+        )
+    )
+    if first_look is None:
+        return []
+    older = select(Job.fingerprint).join(Run, Run.id == Job.run_id)
+    known = set(
+        session.scalars(older.where(Run.study_id == run.study_id, Run.created_at < first_look))
+    )
+    return [job.name for job in jobs_of(session, run.id) if job.fingerprint not in known]
+
+
+def baselines(session: Session, run: Run) -> dict[tuple[str, str], Baseline]:
+    reports = select(Report.document).filter_by(study_id=run.study_id, interim=False)
+    return {
+        (scheme, judge): Baseline(document["run"]["number"], figures["accuracy_all"])
+        for document in session.scalars(reports.where(Report.run_id < run.id).order_by(Report.id))
+        if document["run"]["sample"]["strategy"] != "spot_check"
+        for scheme, found in document["schemes"].items()
+        for judge, figures in found["judges"].items()
+        if figures["accuracy_all"]["n"] >= SMALL_SAMPLE
+    }

@@ -1,0 +1,62 @@
+"""Opens the sealed test set for one judge, or retires it."""
+
+from sqlalchemy import update
+
+from app.errors import InputError
+from app.exposure.record import record_exposure
+from app.judging.jobs import job_named
+from app.runs.gathering import gather
+from app.runs.history import seal_facts
+from app.runs.models import Opening, Phase, Run
+from app.runs.reporting import keep_report, latest_report
+from app.runs.services import Services
+from app.runs.successors import can_top_up, top_up
+from app.studies.models import SealedItem
+
+
+def open_seal(services: Services, run: Run, judge: str, actor: str) -> None:
+    """Only figures come out: the items stay hidden, so the set can test a later version."""
+    from app.report.build import measure_sealed
+    from app.report.question import Question
+
+    with services.database.read() as session:
+        report, seal = latest_report(session, run.id), seal_facts(session, run)
+        if not seal.items:
+            raise InputError("This run has no sealed items.")
+        if report is None or run.phase not in (Phase.REPORT, Phase.COMPLETED):
+            raise InputError(
+                "Close labelling first, so that thresholds are fixed on the open items."
+            )
+        fingerprint, found = (
+            job_named(session, run.id, judge).fingerprint,
+            report.document["schemes"],
+        )
+        evidence = gather(session, run, interim=False, sealed=True)
+    facts = next(each for each in evidence.judges if each.name == judge)
+    results = {
+        scheme.wording: measure_sealed(
+            Question(evidence, scheme), facts, found[scheme.name]["judges"][judge]["calibration"]
+        )
+        for scheme in run.settings.schemes
+    }
+    if results != seal.results.get(fingerprint):  # looking again at the same figures is no opening
+        with services.database.write() as session:
+            session.add(
+                Opening(
+                    study_id=run.study_id, fingerprint=fingerprint, actor=actor, results=results
+                )
+            )
+            what = f"the seal opened for {judge}"
+            record_exposure(session, study_id=run.study_id, run_id=run.id, person=actor, what=what)
+    keep_report(services, run, actor)
+
+
+def replace_seal(services: Services, run: Run, actor: str) -> int:
+    """Its items become open ones, and a new run draws as many new ones to seal."""
+    with services.database.write() as session:
+        size = seal_facts(session, run).items
+        if not (size and can_top_up(run)):
+            raise InputError("There are no undrawn items to replace it with. Add some to the data.")
+        for table in (SealedItem, Opening):
+            session.execute(update(table).filter_by(study_id=run.study_id).values(is_retired=True))
+    return top_up(services, run, size, actor)

@@ -1,0 +1,188 @@
+"""The honest loop: read the errors, change the prompt, measure again."""
+
+import io
+import json
+import random
+import re
+from collections import Counter
+
+import pytest
+from playwright.sync_api import expect
+
+from app.runs.exports import EXPORTS
+from app.sampling.design import to_seal
+from app.studies.storage import sealed_ids
+from tests.runs.team import Person, findings
+from tests.support.crawl import crawl
+from tests.support.processes import wait_until
+from tests.support.runs import RunHandle, label_rows, right_answer, truth, verdict_rows
+from tests.support.studies import make_items
+
+
+def once_told(request):
+    return right_answer(request) if "Read it closely" in request.prompt else '{"label": "positive"}'
+
+
+def run_at(services, response):
+    return RunHandle(services, int(response.location.rpartition("/")[2])).wait()
+
+
+def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
+    worker, make_run, llm, sign_in_page, live_server
+):
+    llm.answer = once_told
+    run = make_run(
+        items=100, labels=label_rows(60), models=[llm.judge()], k_samples=2, sample_only=True
+    ).wait()
+    assert findings(run, close=True)["judges"]["scripted"]["verdict"]["status"] == "fail"
+
+    page = sign_in_page("admin")
+    page.goto(f"{live_server.url}/reports/1")
+    page.click("text=Improve this judge")
+    page.fill("[name=prompt]", "Read it closely. {item}")
+    page.click("text=Try this version")
+    page.click("text=Close labelling and see the report")
+    expect(page.locator(".answer")).to_have_text("scripted meets the requirements.")
+    expect(page.locator(".warnings").first).to_contain_text("Tuned on these labels")
+    assert len(llm.requests) == 120 + 120
+
+    page.click("text=Back to the run")
+    page.click("text=Compare with the earlier version")
+    expect(page.locator("summary")).to_have_text(["Fixed: 30", "Broken: 0"])
+    expect(page.locator(".diff .success")).to_have_text("+ Read it closely. {item}")
+    page.goto(f"{live_server.url}/studies/1")
+    expect(page.locator("td .badge")).to_have_text(["fail", "pass"])
+
+    page.goto(f"{live_server.url}/runs/2")
+    page.click("text=Label the rest with this judge")
+    page.click("button:text-is('Start')")
+    page.click("text=Close labelling and see the report")
+    expect(page.locator("body")).to_contain_text("Over 100 judged items, corrected by 60")
+    assert len(llm.requests) == 240 + 40 * 2
+
+
+def test_a_new_version_keeps_the_weights_and_drops_its_anchors(
+    worker, make_run, llm, sign_in, services
+):
+    llm.answer = lambda request: json.dumps({"label": truth("Order 1" in request.prompt[-400:])})
+    sampling = {"strategy": "stratified", "sample_size": 20, "oversample": True}
+    run = make_run(items=60, models=[llm.judge()], k_samples=1, sampling=sampling).wait()
+    admin = sign_in("admin")
+    Person(admin, run).label(truth)
+    findings(run, close=True)
+
+    form = {"prompt": "Judge {item}", "anchors": [0]}
+    after = run_at(services, admin.post("/runs/1/improve?judge=scripted", data=form))
+    assert after.row.sample_id == run.row.sample_id
+    assert findings(after, close=True)["counts"]["gold"] == 19
+    (anchor,) = after.row.settings.judge_calibration.anchors
+    assert f"Answer: {truth(int(anchor[1:]))}" in llm.requests[-1].prompt
+
+    fresh = run_at(services, admin.post(f"/runs/{after.id}/fresh-sample"))
+    assert (len(fresh.sample), fresh.sample & run.sample) == (20, set())
+    Person(admin, fresh).label(truth)
+    findings(fresh)
+    assert fresh.report["run"]["tuned_judges"] == []
+
+
+@pytest.fixture
+def sealed(make_run, sign_in):
+    """Every item is disputed and misjudged, so each would be listed somewhere."""
+    items = [item | {"id": f"i{n}", "text": f"TEXT-{n}-"} for n, item in enumerate(make_items(60))]
+    verdicts = [
+        row | {"raw": f"TEXT-{n}-"}
+        for n, row in enumerate(verdict_rows(60, label=lambda n: truth(n + 1)))
+    ]
+    sampling = {"sample_size": 20, "test_share": 0.4}
+    run = make_run(items=items, verdicts=verdicts, sampling=sampling, human={"num_raters": 2})
+    Person(sign_in("annotator", "first"), run).label(truth)
+    Person(sign_in("annotator", "second"), run).label(lambda n: truth(n + 1))
+    return run
+
+
+def sealed_keys(run):
+    from_seal = run.read(lambda session: sealed_ids(session, 1))
+    return {key for key, item_id in run.item_ids.items() if item_id in from_seal}
+
+
+@pytest.mark.parametrize("role", ["admin", "researcher"])
+def test_no_response_holds_a_sealed_item(sealed, sign_in, role, environment):
+    client, hidden = sign_in(role), sealed_keys(sealed)
+    assert (len(hidden), findings(sealed)["counts"]["labelled"]) == (8, 12)
+    seen = [*crawl(client, ["GET"]).values()]
+    for item_id in sealed.item_ids.values():
+        seen.append(client.get(f"/annotate/1/adjudicate/{item_id}/1").text)
+    for address in ("/reports/1", "/reports/1/llm_labels.jsonl", "/runs/1/export/labels.csv"):
+        client.post(address)
+    seen += [
+        text for (_, at), text in crawl(client, ["GET"]).items() if not at.startswith("/annotate")
+    ]
+    seen += [
+        client.post(f"/runs/1/export/{kind}.csv", follow_redirects=True).text for kind in EXPORTS
+    ]
+    seen += [path.read_text() for path in (environment.data_dir / "output").rglob("*.*")]
+
+    named = {
+        f"i{n}" for pair in re.findall(r"TEXT-(\d+)-|\bi(\d+)\b", " ".join(seen)) for n in pair if n
+    }
+    assert named == set(sealed.item_ids) - hidden
+
+
+def test_openings_are_counted_and_a_leaked_set_is_replaced(sealed, sign_in, services):
+    admin, before = sign_in("admin"), sealed_keys(sealed)
+    assert admin.post("/runs/1/seal/open", data={"judge": "recorded"}).status_code == 400
+    findings(sealed, close=True)
+    for _ in range(2):
+        admin.post("/runs/1/seal/open", data={"judge": "recorded"})
+    judge = sealed.report["schemes"]["sentiment"]["judges"]["recorded"]
+    assert (judge["sealed"]["accuracy"]["n"], judge["accuracy"]["n"]) == (8, 12)
+    assert sealed.report["run"]["seal"] == {"items": 8, "openings": 1}
+
+    larger = run_at(services, admin.post("/runs/1/seal/replace"))
+    assert sealed_keys(larger) == larger.sample - sealed.sample
+    assert not sealed_keys(larger) & before
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_groups_and_duplicates_stay_on_one_side(seed):
+    rng = random.Random(seed)
+    kin = {n: [f"text {rng.randrange(300)}", f"group {n // 2}"] for n in range(100)}
+    chosen = to_seal(kin, set(), set(), 0.3, seed)
+    sides = Counter(
+        tag for tag, _ in {(tag, n in chosen) for n, tags in kin.items() for tag in tags}
+    )
+    assert set(sides.values()) == {1}
+    assert 30 <= len(chosen) < 45
+
+
+@pytest.mark.parametrize(
+    ("later", "said"), [(right_answer, "No drift is shown"), (once_told, "is stale")]
+)
+def test_a_drift_check_pays_for_new_calls_and_compares_with_noise(
+    worker, make_run, llm, sign_in, later, said
+):
+    llm.answer = right_answer
+    findings(
+        make_run(items=30, labels=label_rows(20), models=[llm.judge()], k_samples=2).wait(),
+        close=True,
+    )
+    llm.answer, admin = later, sign_in("admin")
+    admin.post("/runs/1/drift", data={"judge": "scripted"})
+    assert said in wait_until(
+        lambda: "differ anyway" in (page := admin.get("/studies/1").text) and page
+    )
+    assert len(llm.requests) == 60 + 40
+
+
+def test_a_new_batch_is_spot_checked_with_the_same_judge(worker, make_run, llm, sign_in, services):
+    llm.answer = right_answer
+    first = make_run(items=40, labels=label_rows(40), models=[llm.judge()], k_samples=1).wait()
+    findings(first, close=True)
+    batch = "".join(json.dumps(item) + "\n" for item in make_items(90)[40:]).encode()
+    admin = sign_in("admin")
+    review = admin.post(
+        "/judge_calibration/admin/new-batch/1", data={"items": (io.BytesIO(batch), "b.jsonl")}
+    )
+    run = run_at(services, admin.post(review.location, data={"do": "start"}))
+    assert len(Person(admin, run).label(truth)) == 10
+    assert findings(run)["judges"]["scripted"]["spot_check"]["outcome"] == "no_clear_fall"

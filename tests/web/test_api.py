@@ -1,0 +1,107 @@
+import re
+import sys
+
+import jsonschema
+import pytest
+import yaml
+from openapi_spec_validator import validate
+
+from tests.runs.team import findings
+from tests.support.commands import run
+from tests.support.llm import Reply
+from tests.support.processes import wait_until
+from tests.support.runs import label_rows, verdict_rows
+from tests.support.studies import ROOT, SCHEME, make_items
+
+STUDY = {"annotation_task_name": "Orders", "annotation_schemes": [SCHEME]}
+
+
+@pytest.fixture
+def script(app, sign_in, add_user):
+    """`script(role)`: a client with a token, and no session."""
+
+    def with_token(role="admin"):
+        page = sign_in("admin", "boss").post(f"/people/{add_user(role).id}/tokens").text
+        client = app.test_client()
+        client.environ_base["HTTP_X_API_KEY"] = re.search(r'value="(blindcal_[^"]+)', page)[1]
+        client.send = lambda path, **body: client.post(path, json=body, csrf=False)
+        return client
+
+    return with_token
+
+
+def test_the_documented_script_runs_a_whole_calibration(serve, blindcal, add_user, monkeypatch):
+    add_user("admin")
+    monkeypatch.setenv("BLINDCAL_TOKEN", blindcal("user", "token", "admin").stdout.strip())
+    monkeypatch.setenv("BLINDCAL_BASE_URL", serve().url)
+    source = re.search("```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S)[1]
+    result = run(sys.executable, "-c", source)
+    assert "'status': 'pass'" in result.stdout, result.output
+
+
+def test_a_token_ends_with_its_revocation_or_its_owners_role(script, sign_in, add_user):
+    first, second, boss = script(), script(), sign_in("admin", "boss")
+    assert first.get("/people").status_code == 302
+    boss.post(f"/people/{add_user('admin').id}/tokens/1/revoke")
+    assert [each.get("/api/v1/studies").status_code for each in (first, second)] == [401, 200]
+    boss.post(f"/people/{add_user('admin').id}", data={"role": "researcher"})
+    assert second.get("/api/v1/studies").status_code == 401
+
+
+def test_lists_are_paged(script):
+    api = script()
+    for name in "abc":
+        api.send("/api/v1/studies", **STUDY | {"annotation_task_name": name})
+    first = api.get("/api/v1/studies?limit=2").json
+    assert api.get(first["next"]).json == {"results": [{"id": 3, "name": "c"}], "next": None}
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status"),
+    [
+        ("/studies", STUDY, 409),
+        ("/studies", STUDY | {"data_files": ["../secret.csv"]}, 400),
+        ("/studies/1/runs", {"judge_calibration": {"recorded": ["../secret.csv"]}}, 400),
+        ("/studies/1/labels", {"rows": label_rows(13)}, 400),
+        ("/studies/2/items", {"rows": [{}]}, 404),
+        ("/nowhere", {}, 404),
+    ],
+)
+def test_errors_are_uniform_and_spoil_nothing(script, path, body, status):
+    api = script()
+    api.send("/api/v1/studies", **STUDY)
+    api.send("/api/v1/studies/1/items", rows=make_items(12))
+    response = api.send(f"/api/v1{path}", **body)
+    assert (response.status_code, [*response.json]) == (status, ["error"])
+    assert api.send("/api/v1/studies/1/runs").json["phase"] == "HUMAN_CALIBRATION"
+
+
+def test_fetching_a_report_asks_first_and_goes_on_record(make_run, script):
+    run = make_run(verdicts=verdict_rows(), labels=label_rows())
+    findings(run)
+    api = script()
+    assert api.get("/api/v1/runs/1/report").status_code == 409
+    report = api.get("/api/v1/runs/1/report?unblind=true").json
+    jsonschema.validate(report, api.get("/api/v1/schemas/report.json").json)
+    findings(run)
+    assert "admin" in [seen["person"] for seen in run.report["run"]["exposures"]]
+    assert script("researcher").send("/api/v1/runs/1/report").status_code == 403
+
+
+def test_the_published_documents_are_valid(client):
+    validate(client.get("/api/v1/openapi.json").json)
+    schema = client.get("/api/v1/schemas/config.json").json
+    for config in [ROOT / "config.yaml", *ROOT.glob("examples/*/config.yaml")]:
+        jsonschema.validate(yaml.safe_load(config.read_text()), schema)
+
+
+def test_potatos_routes(worker, make_run, llm, script):
+    llm.answer = lambda request: Reply("positive", delay=0.5)
+    make_run(start=False, models=[llm.judge()], labels=label_rows())
+    api = script()
+    assert api.send("/judge_calibration/run", k_samples=0).status_code == 400
+    assert api.send("/judge_calibration/run", k_samples=1).json["judges"][0]["calls"] == 12
+    assert api.send("/judge_calibration/run").status_code == 409
+    wait_until(lambda: api.get("/judge_calibration/progress").json["phase"] != "GENERATING")
+    assert api.send("/judge_calibration/report").json["phase"] == "REPORT"
+    assert "Kappa" in api.get("/judge_calibration/report", follow_redirects=True).text
