@@ -78,7 +78,8 @@ def test_a_new_version_keeps_the_weights_and_drops_its_anchors(
     (anchor,) = after.row.settings.judge_calibration.anchors
     assert f"Answer: {truth(int(anchor[1:]))}" in llm.requests[-1].prompt
 
-    fresh = run_at(services, admin.post(f"/runs/{after.id}/fresh-sample"))
+    address = admin.post(f"/runs/{after.id}/fresh-sample").location
+    fresh = run_at(services, admin.post(f"{address}/start"))
     assert (len(fresh.sample), fresh.sample & run.sample) == (20, set())
     Person(admin, fresh).label(truth)
     findings(fresh)

@@ -1,1 +1,4 @@
-"""People, roles, invitations and access rules. Knows nothing of judges or labels."""
+"""People, roles, invitations and access rules. Knows nothing of judges or labels.
+
+May import `config` and below.
+"""

@@ -1,10 +1,14 @@
-"""The `blindcal` command. Each command imports what it needs when run, so `--help` is quick."""
+"""The `blindcal` command. Each command imports what it needs when run, so `--help` is quick.
+
+May import anything.
+"""
 
 from typing import Any
 
 import click
 
 from app.cli.audit import audit
+from app.cli.backup import backup, restore
 from app.cli.check import check
 from app.cli.export import export
 from app.cli.gate import gate
@@ -23,9 +27,22 @@ class _Commands(click.Group):
         except (BlindcalError, OSError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, InputError) else 1)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            from sqlalchemy.exc import OperationalError
+
+            from app.db.database import explain
+
+            if not isinstance(error, OperationalError):
+                raise
+            raise click.ClickException(explain(error)) from None
 
 
-@click.group(cls=_Commands, commands=[audit, check, export, gate, init, run, serve, user, worker])
+@click.group(
+    cls=_Commands,
+    commands=[audit, backup, check, export, gate, init, restore, run, serve, user, worker],
+)
 @click.version_option(package_name="blindcal")
 def main() -> None:
     """Find out whether an LLM judge can be trusted on your data.

@@ -1,4 +1,5 @@
 import gc
+import logging
 import signal
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,9 @@ def serve(config: Path | None, host: str, port: int) -> None:
         click.echo("Create the admin account with this link. It works once:")
         click.echo(link(services.environment.base_url, token))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("app").setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every short wait
     gc.freeze()  # what is loaded by now stays, and scanning it would slow every request
     with Worker(services):
         server.run()

@@ -1,1 +1,4 @@
-"""Engines, transactions and migrations. Owns no table and imports no other package."""
+"""Engines, transactions and migrations. Owns no table and imports no other package.
+
+May import no other package.
+"""

@@ -5,7 +5,8 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import Engine, create_engine, event, make_url
@@ -50,6 +51,19 @@ class Database:
                 session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             yield session
 
+    @property
+    def path(self) -> Path:
+        """Of a SQLite database."""
+        return Path(str(self.engine.url.database))
+
+    def copy_to(self, target: Path) -> None:
+        """A SQLite database as it is at one moment, whoever is writing to it."""
+        with (
+            closing(sqlite3.connect(self.path)) as source,
+            closing(sqlite3.connect(target)) as copy,
+        ):
+            source.backup(copy)
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -87,3 +101,11 @@ def patiently(work: Callable[[], Result]) -> Result:
         except OperationalError as error:
             log.warning("The database is not available; trying again. %s", error.orig)
             time.sleep(RETRY_SECONDS)
+
+
+def explain(error: OperationalError) -> str:
+    """The database's own words hold no statement, and so no item text."""
+    return (
+        f"The database could not be used: {str(error.orig).strip()}. Nothing saved is lost. "
+        "Check that it is running, not held by another program, and has disk space; then try again."
+    )

@@ -1,1 +1,4 @@
-"""Owns the record of who has seen judge output or others' labels. It holds no verdict."""
+"""Owns the record of who has seen judge output or others' labels. It holds no verdict.
+
+May import `studies` and below.
+"""

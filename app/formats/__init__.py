@@ -1,1 +1,4 @@
-"""Turns other tools' exports, and users' own column names, into our tables. Stores nothing."""
+"""Turns other tools' exports, and users' own column names, into our tables. Stores nothing.
+
+May import `config` and below.
+"""

@@ -3,7 +3,6 @@
 import logging
 import threading
 from functools import partial
-from pathlib import Path
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 from dbos import error as dbos_errors
@@ -180,7 +179,7 @@ def _system_database(database: Database) -> Database:
     """DBOS shares a PostgreSQL database. On SQLite it gets a file of its own, to spare the lock."""
     if not database.is_sqlite:
         return Database(database.url)
-    system = Database(f"sqlite:///{Path(str(database.engine.url.database))}-work")
+    system = Database(f"sqlite:///{database.path}-work")
     system.engine.connect().close()  # turns WAL on, which DBOS does not
     return system
 

@@ -1,1 +1,4 @@
-"""People's side of the wall: labels, the queue and its pages. Cannot read a verdict."""
+"""People's side of the wall: labels, the queue and its pages. Cannot read a verdict.
+
+May import `exposure` and below, never `judging`, `sampling` or `report`.
+"""

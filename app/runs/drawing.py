@@ -61,7 +61,9 @@ def seal(session: Session, run: Run) -> None:
         kin[item_id] = [digest(fold(content["text"])), *([f"group {group}"] if group else [])]
     sealed = sealed_ids(session, run.study_id)
     reported = (
-        select(Run.sample_id).join(Report, Report.run_id == Run.id).filter_by(study_id=run.study_id)
+        select(Run.sample_id)
+        .join(Report, Report.run_id == Run.id)
+        .where(Run.study_id == run.study_id)
     )
     spoilt = set(
         session.scalars(select(SampledItem.item_id).where(SampledItem.sample_id.in_(reported)))

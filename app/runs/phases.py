@@ -1,5 +1,6 @@
 """The one table of allowed moves, and the one way to make a move."""
 
+import logging
 from enum import Enum
 
 from sqlalchemy import update
@@ -7,6 +8,8 @@ from sqlalchemy.orm import Session
 
 from app.db.base import changed
 from app.runs.models import Phase, Run, Transition
+
+log = logging.getLogger(__name__)
 
 
 class Move(Enum):
@@ -24,4 +27,5 @@ def move(session: Session, run_id: int, step: Move, actor: str) -> bool:
     if not changed(session, update(Run).filter_by(id=run_id, phase=source).values(phase=target)):
         return False
     session.add(Transition(run_id=run_id, phase=target, actor=actor))
+    log.info("Run %d is now in %s, by %s", run_id, target, actor)
     return True

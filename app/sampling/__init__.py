@@ -1,1 +1,4 @@
-"""Draws the sample, and keeps its strata and weights. Labelling gets bare item ids only."""
+"""Draws the sample, and keeps its strata and weights. Labelling gets bare item ids only.
+
+May import `exposure` and below.
+"""

@@ -1,4 +1,7 @@
-"""Question types: how each is validated, asked, read and reduced. Pure: no database, no network."""
+"""Question types: how each is validated, asked, read and reduced. Pure: no database, no network.
+
+May import `stats`.
+"""
 
 from typing import Annotated
 

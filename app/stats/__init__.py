@@ -1,1 +1,4 @@
-"""Estimates with intervals that respect the sampling design. Pure: arrays in, figures out."""
+"""Estimates with intervals that respect the sampling design. Pure: arrays in, figures out.
+
+May import no other package.
+"""

@@ -1,1 +1,4 @@
-"""The web app: its factory, and thin views for everything but labelling."""
+"""The web app: its factory, and thin views for everything but labelling.
+
+May import all but `cli`.
+"""

@@ -1,10 +1,14 @@
 """Error pages that name the cause and the fix. Scripts get the same words as JSON."""
 
+import logging
+
 from flask import Flask, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
+from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 
+from app.db.database import explain
 from app.errors import BlindcalError, InputError
 from app.files.limits import MAX_FILE_BYTES
 
@@ -24,12 +28,16 @@ EXPLANATIONS = {
     ),
 }
 
+log = logging.getLogger(__name__)
+
 
 def register_error_pages(app: Flask) -> None:
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(CSRFError, _stale_form)
     app.register_error_handler(InputError, _bad_input)
     app.register_error_handler(BlindcalError, _unfinished)
+    app.register_error_handler(OperationalError, _no_database)
+    app.register_error_handler(OSError, _no_disk)
 
 
 def wants_json() -> bool:
@@ -55,6 +63,18 @@ def _bad_input(error: InputError) -> ResponseReturnValue:
 
 def _unfinished(error: BlindcalError) -> ResponseReturnValue:
     return _page(409, "That could not be done", str(error))
+
+
+def _no_database(error: OperationalError) -> ResponseReturnValue:
+    """Plain text, as a page needs the database to say who is signed in."""
+    log.error(explain(error))
+    message = "The database is busy, full or down. Nothing saved is lost. Try again, or tell the operator."
+    return (jsonify(error=message) if wants_json() else message), 503
+
+
+def _no_disk(error: OSError) -> ResponseReturnValue:
+    log.error("A file could not be used", exc_info=error)
+    return _page(507, "The server could not use a file", f"{error.strerror}. Tell the operator.")
 
 
 def _page(status: int, heading: str, message: str) -> ResponseReturnValue:

@@ -1,0 +1,22 @@
+"""Runs every benchmark in turn: python -m benchmarks"""
+
+import subprocess
+import sys
+
+NAMES = (
+    "starting",
+    "importing",
+    "report",
+    "labelling",
+    "tuning",
+    "biases",
+    "coverage",
+    "generation",
+)
+
+missed = []
+for name in NAMES:
+    print(f"\n## {name}\n", flush=True)
+    if subprocess.call([sys.executable, "-m", f"benchmarks.{name}"]):
+        missed.append(name)
+sys.exit(f"Missed a target: {', '.join(missed)}." if missed else 0)
