@@ -1,6 +1,5 @@
 """One file that holds a whole data folder."""
 
-import os
 import shutil
 import tempfile
 import zipfile
@@ -44,17 +43,15 @@ def restore_from(environment: Environment, source: Path) -> None:
         tempfile.TemporaryDirectory(dir=environment.data_dir) as scratch,
     ):
         if database.path.exists():
-            raise InputError(
-                f"{database.path} exists. Move its folder away, or set BLINDCAL_DATA_DIR to a new one."
-            )
+            raise InputError(f"{database.path} exists. Set BLINDCAL_DATA_DIR to a new folder.")
         try:
             with zipfile.ZipFile(source) as archive:
                 archive.getinfo(DATABASE)
                 archive.extractall(scratch)
         except (zipfile.BadZipFile, KeyError, FileNotFoundError):
             raise InputError(f"{source} is not a whole Blindcal backup.") from None
-        for name in set(KEPT) & set(os.listdir(scratch)):
-            Path(scratch, name).replace(environment.data_dir / name)
+        for path in filter(Path.exists, (Path(scratch, name) for name in KEPT)):
+            path.replace(environment.data_dir / path.name)
         shutil.move(Path(scratch, DATABASE), database.path)
 
 

@@ -68,7 +68,7 @@ def _unfinished(error: BlindcalError) -> ResponseReturnValue:
 def _no_database(error: OperationalError) -> ResponseReturnValue:
     """Plain text, as a page needs the database to say who is signed in."""
     log.error(explain(error))
-    message = "The database is busy, full or down. Nothing saved is lost. Try again, or tell the operator."
+    message = "The database is busy, full or down. Nothing saved is lost. Try again."
     return (jsonify(error=message) if wants_json() else message), 503
 
 
