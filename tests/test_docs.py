@@ -46,7 +46,7 @@ def keys(model, prefix=""):
 
 def reference():
     rows = [f"| `{key}` | {default} |" for key, default in dict(keys(Settings)).items()]
-    head = "# Reference\n\nMade by `python -m tests.test_docs`. See [Config](config.md) for meanings.\n"
+    head = "# Reference\n\nMade by `python -m tests.test_docs`. [Config](config.md) says more.\n"
     every_command = commands(main, click.Context(main, info_name="blindcal"))
     return "\n".join(
         [
