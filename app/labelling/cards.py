@@ -18,16 +18,14 @@ from app.schemes.base import Scheme
 from app.schemes.content import Content, conversation
 from app.studies.models import Item, SchemeVersion
 
-_CONTENTS = select(Item.id, Item.content).where(Item.id.in_(bindparam("ids", expanding=True)))
-_SCHEMES = select(SchemeVersion.id, cast(SchemeVersion.definition, Text)).where(
-    SchemeVersion.id.in_(bindparam("ids", expanding=True))
-)
+_CONTENT = select(Item.content).where(Item.id == bindparam("id"))
+_SCHEME = select(cast(SchemeVersion.definition, Text)).where(SchemeVersion.id == bindparam("id"))
 
 
 def schemes_of(session: Session, queue: Queue) -> dict[int, Scheme]:
     """By id, in the order in which they are asked."""
-    found = dict(session.connection().execute(_SCHEMES, {"ids": queue.scheme_ids}).all())
-    return {scheme_id: _parsed(found[scheme_id]) for scheme_id in queue.scheme_ids}
+    read = session.connection().scalar
+    return {each: _parsed(read(_SCHEME, {"id": each})) for each in queue.scheme_ids}
 
 
 def cards(
@@ -37,16 +35,14 @@ def cards(
     rater: str,
     seats: Sequence[SeatRow],
 ) -> list[dict[str, Any]]:
-    item_ids = [seat.item_id for seat in seats]
-    if not item_ids:
-        return []
-    contents = dict(session.connection().execute(_CONTENTS, {"ids": item_ids}).all())
-    answers = own_answers(session, queue.scope, rater, item_ids)
     found = []
     for seat in seats:
-        sides = Sides(rater, seat.item_id)
-        html = render_card(sides.arrange(Content.from_json(contents[seat.item_id])), schemes)
-        own = [answer for answer in answers if answer.item_id == seat.item_id]
+        sides, stored = (
+            Sides(rater, seat.item_id),
+            session.connection().scalars(_CONTENT, {"id": seat.item_id}).one(),
+        )
+        html = render_card(sides.arrange(Content.from_json(stored)), schemes)
+        own = own_answers(session, queue.scope, rater, seat.item_id)
         values = {a.scheme_id: sides.translate(schemes[a.scheme_id], a.value) for a in own}
         found.append(
             {"item": seat.item_id, "turn": seat.turn, "html": html, "values": values, **_said(own)}

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from sqlalchemy import BindParameter, Select, bindparam, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from app.labelling.models import Label, Scope, SeatState
@@ -16,14 +16,8 @@ _HISTORY = (
     .where(Label.import_id.is_(None) | (Label.import_id == bindparam("import")))
     .order_by(Label.answered_at.nulls_first(), Label.id)
 )
-_schemes: BindParameter[Any] = bindparam("schemes", expanding=True)
-_ALL_HISTORY = _HISTORY.where(Label.scheme_id.in_(_schemes))
-# Adding 0 keeps SQLite off the index by scheme, which holds every label of the study.
-_OWN_HISTORY = _HISTORY.where(
-    Label.item_id.in_(bindparam("items", expanding=True)),
-    Label.rater == bindparam("rater"),
-    (Label.scheme_id + 0).in_(_schemes),
-)
+_ALL_HISTORY = _HISTORY.where(Label.scheme_id.in_(bindparam("schemes", expanding=True)))
+_OWN_HISTORY = _HISTORY.where(Label.item_id == bindparam("item"), Label.rater == bindparam("rater"))
 
 
 class CurrentLabel(NamedTuple):
@@ -56,15 +50,14 @@ def current_labels(session: Session, scope: Scope) -> list[CurrentLabel]:
 
 def newest_answers(session: Session, scope: Scope) -> list[CurrentLabel]:
     """As `current_labels`, but with undos and skips, which have no value."""
-    return list(_newest(_history(session, _ALL_HISTORY, scope), scope).values())
+    return list(_newest(_history(session, scope), scope).values())
 
 
-def own_answers(
-    session: Session, scope: Scope, rater: str, item_ids: list[int]
-) -> list[CurrentLabel]:
-    """One person's newest answers on a few items."""
-    rows = _history(session, _OWN_HISTORY, scope, items=item_ids, rater=rater)
-    return list(_newest(rows, scope).values())
+def own_answers(session: Session, scope: Scope, rater: str, item_id: int) -> list[CurrentLabel]:
+    """One person's newest answers on one item."""
+    own = {"item": item_id, "rater": rater, "import": scope.import_id}
+    rows = session.connection().execute(_OWN_HISTORY, own)
+    return list(_newest((row for row in rows if row.scheme_id in scope.counts_for), scope).values())
 
 
 def answers_while_blind(
@@ -76,7 +69,7 @@ def answers_while_blind(
         until = blind_until.get((row.rater, row.item_id))
         return until is None or row.answered_at is None or row.created_at < until
 
-    rows = _history(session, _ALL_HISTORY, scope)
+    rows = _history(session, scope)
     newest = _newest(rows, scope)
     blind = _newest(filter(was_blind, rows), scope) if blind_until else newest
     for key, last in newest.items():
@@ -109,7 +102,7 @@ def history_with_status(
     for label, when in standing_now.values():
         if label.value is not None:
             yield label, "unblinded" if when is Timing.UNBLINDED else "counts", blindness(label)
-    for row in _history(session, _ALL_HISTORY, scope):
+    for row in _history(session, scope):
         (label,) = _newest([row], scope).values()
         stands = standing_now[label[:3]][0]
         if label.value is None:
@@ -128,9 +121,9 @@ def standing(answers: Collection[CurrentLabel], questions: int) -> SeatState:
     return SeatState.HELD
 
 
-def _history(session: Session, query: Select[*tuple[Any, ...]], scope: Scope, **more: Any) -> Any:
+def _history(session: Session, scope: Scope) -> Any:
     counted = {"schemes": list(scope.counts_for), "import": scope.import_id}
-    return session.connection().execute(query, counted | more).all()
+    return session.connection().execute(_ALL_HISTORY, counted).all()
 
 
 def _newest(rows: Iterable[Any], scope: Scope) -> dict[tuple[int, int, str], CurrentLabel]:

@@ -61,7 +61,7 @@ def save(
         for scheme_id, value in values.items()
     )
     insert_new(session, Label, rows)
-    newest = own_answers(session, queue.scope, rater, [answer.item])
+    newest = own_answers(session, queue.scope, rater, answer.item)
     settle(session, queue, answer.item, rater, standing(newest, len(schemes)))
 
 

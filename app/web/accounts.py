@@ -18,7 +18,6 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_user
 from sqlalchemy import bindparam, select
-from sqlalchemy.orm import defer
 from werkzeug.exceptions import HTTPException
 
 from app.accounts import invitations
@@ -38,16 +37,16 @@ LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 # Labelling requests may not read the hash.
-_SIGNED_IN = (
-    select(User)
-    .options(defer(User.password_hash))
-    .where(User.session_token == bindparam("token"), User.is_active)
+_SIGNED_IN = select(User.id, User.name, User.role, User.is_active, User.session_token).where(
+    User.session_token == bindparam("token"), User.is_active
 )
 
 
 def load_user(session_token: str) -> User | None:
-    with current_database().read() as db:
-        return db.scalar(_SIGNED_IN, {"token": session_token})
+    """On every request, so it spares itself a session."""
+    with current_database().engine.connect() as connection:
+        found = connection.execute(_SIGNED_IN, {"token": session_token}).first()
+    return User(**found._asdict()) if found else None
 
 
 def load_token_owner(sent: Request) -> User | None:
