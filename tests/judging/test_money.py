@@ -39,7 +39,8 @@ def test_a_budget_stops_the_run_and_a_larger_one_finishes_it(make_run, llm):
     assert {job.problem for job in run.jobs} == {"The budget is spent. Raise it to go on."}
     assert 22 <= paid < 60
 
-    run.resume()
+    with pytest.raises(InputError, match="Raise it under"):
+        run.resume()
     assert len(llm.requests) == paid
 
     again = make_run(models=judges, budget=10).wait()

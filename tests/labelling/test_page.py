@@ -200,7 +200,7 @@ def test_a_pair_is_adjudicated_by_key_in_the_terms_of_its_sides(
         study.send(sign_in("annotator", name), *(study.answer(item, value) for item in study.items))
     page = start(study, "admin")
     page.goto(f"{page.url}/adjudicate")
-    page.click("text=Start")
+    page.get_by_role("link", name="Start").click()
     for _ in study.items:
         page.wait_for_selector("#desk[data-ready]")
         b_is_left = "Answer B" in page.locator(".responses section").first.inner_text()
