@@ -11,7 +11,11 @@ class StrictModel(BaseModel):
     """Immutable, and answers a misspelt key with the nearest right one."""
 
     model_config = ConfigDict(
-        frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, hide_input_in_errors=True
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
+        defer_build=True,
     )
 
     @model_validator(mode="before")

@@ -1,4 +1,4 @@
-"""One typed model behind the YAML file and the wizard. Imports only `schemes`.
+"""One typed model behind the YAML file and the wizard.
 
 May import `schemes` and below.
 """

@@ -5,42 +5,18 @@ from typing import Any
 
 from app.errors import InputError
 
-PAGES_AND_STORAGE = {
-    *("task_dir", "output_annotation_dir", "output_annotation_format", "export_annotation_format"),
-    *(
-        "state_dir",
-        "debug",
-        "require_password",
-        "user_config",
-        "login",
-        "port",
-        "host",
-        "server_name",
-    ),
-    *("site_dir", "site_file", "html_layout", "base_html_template", "header_file", "task_layout"),
-    *("customjs", "customjs_hostname", "alert_time_each_instance", "annotation_codebook_url"),
-    *("secret_key", "admin_api_key", "persist_sessions", "session_lifetime_days", "ui", "verbose"),
-    *("assignment_strategy", "max_annotations_per_user", "max_annotations_per_item", "random_seed"),
-    *(
-        "annotation_instructions",
-        "list_as_text",
-        "instance_display",
-        "hide_navbar",
-        "require_no_password",
-    ),
-}
-LOOKS = {
-    *("horizontal", "label_requirement", "sequential_key_binding", "displaying_score", "color"),
-    *(
-        "colors",
-        "display_config",
-        "tooltip_file",
-        "layout",
-        "annotation_id",
-        "abbreviation",
-        "title",
-    ),
-}
+PAGES_AND_STORAGE = """
+    admin_api_key alert_time_each_instance annotation_codebook_url annotation_instructions
+    assignment_strategy base_html_template customjs customjs_hostname debug export_annotation_format
+    header_file hide_navbar host html_layout instance_display list_as_text login
+    max_annotations_per_item max_annotations_per_user output_annotation_dir output_annotation_format
+    persist_sessions port random_seed require_no_password require_password secret_key server_name
+    session_lifetime_days site_dir site_file state_dir task_dir task_layout ui user_config verbose
+"""
+LOOKS = """
+    abbreviation annotation_id color colors display_config displaying_score horizontal
+    label_requirement layout sequential_key_binding title tooltip_file
+"""
 
 
 def from_potato(config: dict[str, Any]) -> list[str]:
@@ -71,8 +47,8 @@ def _mappings(given: Any) -> list[dict[str, Any]]:
     return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
 
 
-def _drop(part: dict[str, Any], keys: set[str]) -> set[str]:
-    found = keys & part.keys()
+def _drop(part: dict[str, Any], keys: str) -> set[str]:
+    found = part.keys() & keys.split()
     for key in found:
         del part[key]
     return found

@@ -1,4 +1,4 @@
-"""Engines, transactions and migrations. Owns no table and imports no other package.
+"""Engines, transactions and migrations. Owns no table.
 
 May import no other package.
 """

@@ -2,11 +2,7 @@
 
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, inspect, select, text
 
 from app.bundled import bundled
 from app.db.database import Database
@@ -17,16 +13,12 @@ MIGRATION_LOCK = 0xB11DCA1
 
 def migrate(database: Database) -> None:
     """Apply pending migrations. Processes that start together take turns."""
-    config = Config()
-    config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
-    newest, *older = (
-        each.revision for each in ScriptDirectory.from_config(config).walk_revisions()
-    )
+    # Each file's name begins with its revision, so an ordinary start need not load Alembic.
+    *older, newest = sorted(path.name[:4] for path in bundled("migrations").glob("versions/*.py"))
     with database.write() as session:
         if not database.is_sqlite:
             session.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
-        config.attributes["connection"] = session.connection()
-        present = MigrationContext.configure(session.connection()).get_current_revision()
+        present = _revision(session.connection())
         if present == newest:
             return
         if present and present not in older:
@@ -35,4 +27,18 @@ def migrate(database: Database) -> None:
             )
         if present and database.is_sqlite:
             database.copy_to(Path(f"{database.path}.before-{newest}"))
-        command.upgrade(config, "head")
+        _upgrade(session.connection())
+
+
+def _revision(connection: Connection) -> str | None:
+    is_known = inspect(connection).has_table("alembic_version")
+    return connection.scalar(text("SELECT version_num FROM alembic_version")) if is_known else None
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")

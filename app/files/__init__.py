@@ -1,4 +1,4 @@
-"""Reads users' tables, and keeps copies of them. Imports no other package.
+"""Reads users' tables, and keeps copies of them.
 
 May import no other package.
 """

@@ -51,10 +51,8 @@ class Files:
             rows = label_studio.verdicts(table, self._schemes, self._key_of)
             table, columns = _converted(table, "Label Studio predictions", rows), Columns()
         elif potato.has_verdicts(table):
-            table, columns = (
-                _converted(table, "judge output", potato.verdicts(table, self._schemes)),
-                Columns(),
-            )
+            table = _converted(table, "judge output", potato.verdicts(table, self._schemes))
+            columns = Columns()
         return self._standard(table, columns.named("judge"))
 
     def _standard(self, table: Table, named: Mapping[str, str]) -> Table:

@@ -40,10 +40,8 @@ class Sheet:
     def __init__(self, path: Path, layout: Layout) -> None:
         self.layout = layout
         self.table: Table = read_table(path, [*layout.humans, *layout.judges])
-        self.humans, self.judges = (
-            self.table.require(*layout.humans),
-            self.table.require(*layout.judges),
-        )
+        self.humans = self.table.require(*layout.humans)
+        self.judges = self.table.require(*layout.judges)
         raters = [*self.humans, *self.judges]
         if len(set(raters)) < len(raters):
             raise InputError("A column is named twice. Each is one person's or one judge's.")

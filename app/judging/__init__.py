@@ -1,4 +1,4 @@
-"""The judges' side of the wall: prompts, calls, replies and verdicts. Never imports `labelling`.
+"""The judges' side of the wall: prompts, calls, replies and verdicts.
 
 May import `exposure` and below, never `labelling`.
 """

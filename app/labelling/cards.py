@@ -37,10 +37,8 @@ def cards(
 ) -> list[dict[str, Any]]:
     found = []
     for seat in seats:
-        sides, stored = (
-            Sides(rater, seat.item_id),
-            session.connection().scalars(_CONTENT, {"id": seat.item_id}).one(),
-        )
+        sides = Sides(rater, seat.item_id)
+        stored = session.connection().scalars(_CONTENT, {"id": seat.item_id}).one()
         html = render_card(sides.arrange(Content.from_json(stored)), schemes)
         own = own_answers(session, queue.scope, rater, seat.item_id)
         values = {a.scheme_id: sides.translate(schemes[a.scheme_id], a.value) for a in own}

@@ -35,11 +35,9 @@ def open_queue(
     answers = newest_answers(session, scope)
     filled = seats_filled(answers, scope.scheme_ids, wanted)
     queue.ticket, queue.is_open, queue.size = ticket, True, len(wanted)
-    queue.scheme_ids, queue.import_id, queue.carried = (
-        scope.scheme_ids,
-        scope.import_id,
-        [*scope.carried],
-    )
+    queue.scheme_ids = scope.scheme_ids
+    queue.import_id = scope.import_id
+    queue.carried = [*scope.carried]
     queue.unfilled = sum(wanted.values()) - filled.total()
     session.add(queue)
     session.flush()

@@ -48,10 +48,8 @@ def with_frozen_choices(
         levels, fitted = np.array(
             [[each["confidence"], each["chance"]] for each in chances[::-1]]
         ).T
-        stated, n_bins = (
-            np.interp(comparison.confidence, levels, fitted),
-            question.config.calibration.n_bins,
-        )
+        stated = np.interp(comparison.confidence, levels, fitted)
+        n_bins = question.config.calibration.n_bins
         found["recalibrated"] = calibration_errors(
             stated, comparison.right, comparison.design, n_bins
         )

@@ -60,7 +60,7 @@ def measure_drift(
         "change": mean(change, Design.simple(len(change))).to_json(),
         "noise": mean(noise[known], design).to_json(),
         "excess": excess.to_json(),
-        "has_drifted": excess.sign == 1,
+        "has_drifted": None if excess.sign is None else excess.sign == 1,
     }
 
 

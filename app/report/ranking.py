@@ -67,10 +67,8 @@ class Tournament:
         played = np.array(
             [item.key in labels and is_a_game(question, item) for item in items], bool
         )
-        items, design = (
-            [item for item, kept in zip(items, played, strict=True) if kept],
-            design[played],
-        )
+        items = [item for item, kept in zip(items, played, strict=True) if kept]
+        design = design[played]
         if not question.settings.item_properties.group_key:
             design = replace(
                 design, groups=encode([item.content.text or item.key for item in items])

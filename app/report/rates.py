@@ -24,7 +24,7 @@ def measure_rates(question: Question, judge: JudgeFacts) -> dict[str, Any]:
     labelled = np.array([places[key] for key in question.decisions], np.intp)
     census = Census(question.judged_design(judge), labelled, question.decided_design)
     found: dict[str, Any] = {"rates": _shares(question, judge, keys, census)}
-    if question.scheme.kind == "likert" and (scores := question.scheme.scores):
+    if question.scheme.is_a_scale and (scores := question.scheme.scores):
         labelled = np.array([places[key] for key in question.answers], np.intp)
         census = replace(census, labelled=labelled, sample=question.design)
         found["mean_rating"] = _mean_rating(question, judge, keys, census, scores)

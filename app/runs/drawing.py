@@ -15,11 +15,10 @@ from app.report.models import Report
 from app.runs.models import Run
 from app.sampling.design import to_seal
 from app.sampling.models import SampledItem
-from app.sampling.samples import Frame
-from app.schemes.content import Content
+from app.sampling.samples import Frame, sampled_ids
 from app.schemes.reply import fold
-from app.studies.models import DatasetItem, Item, SealedItem
-from app.studies.storage import item_ids_by_key, sealed_ids
+from app.studies.models import SealedItem
+from app.studies.storage import item_ids_by_key, sealed_ids, stored_items
 
 NO_VERDICT = "(no verdict)"
 
@@ -41,24 +40,14 @@ def draw_after_judging(session: Session, run: Run, panel: list[Job]) -> int:
 
 
 def seal(session: Session, run: Run) -> None:
-    design, group_key = (
-        run.settings.judge_calibration.design,
-        run.settings.item_properties.group_key,
-    )
+    design = run.settings.judge_calibration.design
+    group_key = run.settings.item_properties.group_key
     if not design.test_share:
         return
-    rows = (
-        select(Item.id, Item.content, DatasetItem.fields)
-        .join(DatasetItem)
-        .filter_by(dataset_id=run.dataset_id)
-    )
-    sampled = rows.join(SampledItem, SampledItem.item_id == Item.id).filter_by(
-        sample_id=run.sample_id
-    )
-    kin = {}
-    for item_id, content, fields in session.execute(sampled):
-        group = fields.get(group_key or "")
-        kin[item_id] = [digest(fold(content["text"])), *([f"group {group}"] if group else [])]
+    kin, sampled = {}, set(sampled_ids(session, run.sample_id))
+    for item_id, item in stored_items(session, run.dataset_id, sampled):
+        group = item.fields.get(group_key or "")
+        kin[item_id] = [digest(fold(item.content.text)), *([f"group {group}"] if group else [])]
     sealed = sealed_ids(session, run.study_id)
     reported = (
         select(Run.sample_id)
@@ -95,8 +84,7 @@ def _rule_failures(session: Session, run: Run) -> dict[int, list[bool]]:
     rules = run.settings.judge_calibration.rules
     if not rules.is_set:
         return {}
-    rows = select(Item.id, Item.content, DatasetItem.fields).join(DatasetItem)
     return {
-        item_id: list(map(bool, rules.broken_by(Content.from_json(content), fields)))
-        for item_id, content, fields in session.execute(rows.filter_by(dataset_id=run.dataset_id))
+        item_id: list(map(bool, rules.broken_by(item.content, item.fields)))
+        for item_id, item in stored_items(session, run.dataset_id)
     }

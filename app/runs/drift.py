@@ -13,10 +13,8 @@ from app.labelling.labels import current_labels
 from app.runs.models import DriftCheck, Run
 from app.runs.services import Services
 from app.sampling.samples import sampled_ids
-from app.schemes.content import Content
-from app.studies.models import DatasetItem, Item
 from app.studies.reading import ItemRecord
-from app.studies.storage import sealed_ids
+from app.studies.storage import sealed_ids, stored_items
 
 
 def start_drift_check(services: Services, run: Run, judge: str) -> None:
@@ -62,11 +60,4 @@ def _labelled_items(session: Session, run: Run) -> dict[int, ItemRecord]:
     wanted &= set(sampled_ids(session, run.sample_id)) - sealed_ids(session, run.study_id)
     if not wanted:
         raise InputError("A drift check asks about the labelled items, and there are none yet.")
-    rows = select(Item.id, DatasetItem.key, Item.content, DatasetItem.fields).join(DatasetItem)
-    return {
-        item_id: ItemRecord(key, Content.from_json(content), fields)
-        for item_id, key, content, fields in session.execute(
-            rows.filter_by(dataset_id=run.dataset_id)
-        )
-        if item_id in wanted
-    }
+    return dict(stored_items(session, run.dataset_id, wanted))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import InputError
@@ -19,10 +18,9 @@ from app.labelling.disputes import rulings
 from app.labelling.labels import history_with_status
 from app.report.evidence import Evidence
 from app.runs.gathering import gather
-from app.runs.models import Run
+from app.runs.models import Phase, Run
 from app.runs.reporting import latest_report
-from app.studies.models import DatasetItem, Item
-from app.studies.storage import item_ids_by_key, sealed_ids
+from app.studies.storage import item_ids_by_key, sealed_ids, stored_items
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Exporter:
     """Whose verdicts are delivered. None is the best in the latest report."""
 
     def written(self, kind: str, suffix: str) -> Iterator[str]:
-        if self.run.sample_id is None or self.run.phase in ("SETUP", "GENERATING"):
+        if self.run.sample_id is None or self.run.phase in (Phase.SETUP, Phase.GENERATING):
             raise InputError("There is nothing to export until the judges are through.")
         rows = ({**row, "canary": self.run.study.canary} for row in EXPORTS[kind].rows(self))
         return FORMATS[suffix]([*EXPORTS[kind].columns.split(), "canary"], rows)
@@ -98,12 +96,8 @@ class Exporter:
         from app.report.delivery import delivered_rows
 
         report = latest_report(self.session, self.run.id)
-        shown = (
-            select(DatasetItem.key, Item.content)
-            .join(Item)
-            .where(DatasetItem.dataset_id == self.run.dataset_id)
-        )
-        texts = {key: content["text"] for key, content in self.session.execute(shown)}
+        items = stored_items(self.session, self.run.dataset_id)
+        texts = {item.key: item.content.text for _, item in items}
         rows = delivered_rows(self._evidence, report.document if report else None, self.judge)
         return (row | {"text": texts[row["item_id"]]} for row in rows)
 
@@ -114,10 +108,8 @@ class Exporter:
     @cached_property
     def _keys(self) -> dict[int, str]:
         """Those of the items that are not sealed."""
-        sealed, ids = (
-            sealed_ids(self.session, self.run.study_id),
-            item_ids_by_key(self.session, self.run.dataset_id),
-        )
+        sealed = sealed_ids(self.session, self.run.study_id)
+        ids = item_ids_by_key(self.session, self.run.dataset_id)
         return {item_id: key for key, item_id in ids.items() if item_id not in sealed}
 
     @cached_property

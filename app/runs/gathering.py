@@ -81,10 +81,8 @@ def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -
 
 
 def _items(session: Session, run: Run, sample: Sample) -> dict[int, ItemFacts]:
-    strata, anchors = (
-        strata_by_item(session, sample.id),
-        set(run.settings.judge_calibration.anchors),
-    )
+    strata = strata_by_item(session, sample.id)
+    anchors = set(run.settings.judge_calibration.anchors)
     needed = select(SampledItem.item_id).filter_by(sample_id=sample.id)
     if run.settings.item_properties.response_keys or run.settings.judge_calibration.rules.is_set:
         needed = select(DatasetItem.item_id).filter_by(dataset_id=run.dataset_id)

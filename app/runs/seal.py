@@ -27,10 +27,8 @@ def open_seal(services: Services, run: Run, judge: str, actor: str) -> None:
             raise InputError(
                 "Close labelling first, so that thresholds are fixed on the open items."
             )
-        fingerprint, found = (
-            job_named(session, run.id, judge).fingerprint,
-            report.document["schemes"],
-        )
+        fingerprint = job_named(session, run.id, judge).fingerprint
+        found = report.document["schemes"]
         evidence = gather(session, run, interim=False, sealed=True)
     facts = next(each for each in evidence.judges if each.name == judge)
     results = {

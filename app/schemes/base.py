@@ -27,6 +27,8 @@ class Scheme(StrictModel):
     """The field of a judge's JSON reply that holds the answer."""
     quotes_text: ClassVar[bool] = False
     """Answers point into the item's text, which must then be shown exactly as stored."""
+    is_a_scale: ClassVar[bool] = False
+    """Its scores are ratings, whose mean is worth reporting."""
     orders: ClassVar[tuple[str, ...]] = ("",)
     """A judge is asked once in each. In `ba`, the item's two answers change places."""
 

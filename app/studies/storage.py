@@ -1,6 +1,6 @@
 """Stores studies, items and questions. Storing the same thing twice changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from app.db.base import ROW_LOCK, get_or_create, insert_new
 from app.digest import digest
 from app.schemes.base import Scheme
+from app.schemes.content import Content
 from app.studies.models import Dataset, DatasetItem, Item, SchemeVersion, SealedItem, Study
 from app.studies.reading import ItemRecord
 
@@ -61,6 +62,16 @@ def store_dataset(session: Session, study_id: int, items: Sequence[ItemRecord]) 
 def item_ids_by_key(session: Session, dataset_id: int) -> dict[str, int]:
     rows = select(DatasetItem.key, DatasetItem.item_id).filter_by(dataset_id=dataset_id)
     return dict(session.execute(rows.order_by(DatasetItem.position)).all())
+
+
+def stored_items(
+    session: Session, dataset_id: int, among: Container[int] | None = None
+) -> Iterator[tuple[int, ItemRecord]]:
+    """Each with its id."""
+    rows = select(Item.id, DatasetItem.key, Item.content, DatasetItem.fields).join(DatasetItem)
+    for item_id, key, content, fields in session.execute(rows.filter_by(dataset_id=dataset_id)):
+        if among is None or item_id in among:
+            yield item_id, ItemRecord(key, Content.from_json(content), fields)
 
 
 def sealed_ids(session: Session, study_id: int) -> set[int]:

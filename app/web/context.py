@@ -2,9 +2,12 @@
 
 from flask import abort, current_app
 
+from app.accounts.access import signed_in_user
+from app.accounts.membership import may_enter
 from app.db.current import current_database
 from app.runs.models import Run
 from app.runs.services import Services
+from app.studies.models import Study
 
 
 def services() -> Services:
@@ -12,6 +15,14 @@ def services() -> Services:
     return found
 
 
+def load_study(study_id: int) -> Study:
+    """To someone who was not added to it, a study does not exist."""
+    with current_database().read() as session:
+        study = session.get(Study, study_id)
+        return study if study and may_enter(session, signed_in_user(), study_id) else abort(404)
+
+
 def load_run(run_id: int) -> Run:
     with current_database().read() as session:
-        return session.get(Run, run_id) or abort(404)
+        run = session.get(Run, run_id)
+        return run if run and may_enter(session, signed_in_user(), run.study_id) else abort(404)

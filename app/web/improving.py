@@ -26,10 +26,8 @@ def improve(run_id: int) -> ResponseReturnValue:
 
     run, judge, problem = load_run(run_id), request.args.get("judge", ""), None
     with current_database().read() as session:
-        job, report = (
-            job_named(session, run_id, judge, live=True),
-            latest_report(session, run_id) or abort(404),
-        )
+        job = job_named(session, run_id, judge, live=True)
+        report = latest_report(session, run_id) or abort(404)
         found = [
             each
             for some in report.disagreements.values()

@@ -7,7 +7,6 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import undefer
 
 from app.accounts.access import allow, signed_in_user
-from app.accounts.membership import may_enter
 from app.accounts.models import Role
 from app.db.current import current_database
 from app.report.models import Report
@@ -16,6 +15,7 @@ from app.runs.models import Run
 from app.runs.overview import latest_report_ids
 from app.runs.reporting import for_sharing, report_json, verdicts_jsonl
 from app.web.consent import disclose
+from app.web.context import load_run
 
 blueprint = Blueprint("reports", __name__)
 
@@ -109,10 +109,8 @@ def disagreements(report_id: int) -> ResponseReturnValue:
 def _open(report_id: int, *options: Any) -> tuple[Run, Report]:
     with current_database().read() as session:
         loaded = [undefer(Report.document), undefer(Report.html), *options]
-        report = session.get(Report, report_id, options=loaded)
-        if report is None or not may_enter(session, signed_in_user(), report.study_id):
-            abort(404)
-        return session.get_one(Run, report.run_id), report
+        report = session.get(Report, report_id, options=loaded) or abort(404)
+    return load_run(report.run_id), report
 
 
 def _shown(report: Report) -> set[str]:

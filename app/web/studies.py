@@ -1,11 +1,10 @@
 """A study across its runs, and its deletion."""
 
-from flask import Blueprint, abort, flash, redirect, render_template, request
+from flask import Blueprint, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import delete, select
 
-from app.accounts.access import allow, signed_in_user
-from app.accounts.membership import may_enter
+from app.accounts.access import allow
 from app.accounts.models import Role
 from app.db.current import current_database
 from app.errors import InputError
@@ -16,7 +15,7 @@ from app.runs.overview import find_run
 from app.studies.models import Study
 from app.web.api.models import Setup
 from app.web.consent import disclose
-from app.web.context import services
+from app.web.context import load_study, services
 from app.web.wizard.models import Draft
 from app.web.wizard.uploads import ITEMS, LABELS, RECORDED
 
@@ -29,15 +28,11 @@ def show(study_id: int) -> ResponseReturnValue:
     from app.runs.gating import gate  # SciPy is slow to load
     from app.runs.versions import versions
 
+    study = load_study(study_id)
     with current_database().read() as session:
-        study = session.get(Study, study_id)
-        if study is None or not may_enter(session, signed_in_user(), study_id):
-            abort(404)
         run = find_run(session, study.name)
-        judges, charted = (
-            {job.name: job.fingerprint for job in jobs_of(session, run.id)},
-            versions(session, study_id),
-        )
+        judges = {job.name: job.fingerprint for job in jobs_of(session, run.id)}
+        charted = versions(session, study_id)
     if charted and (question := disclose(run, "the figures of every version", ())):
         return question
     stale = [each for each in gate(services(), run.settings, judges) if each.status == "stale"]
@@ -52,9 +47,7 @@ def show(study_id: int) -> ResponseReturnValue:
 @blueprint.route("/delete", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def remove(study_id: int) -> ResponseReturnValue:
-    with current_database().read() as session:
-        study = session.get(Study, study_id) or abort(404)
-    problem = None
+    study, problem = load_study(study_id), None
     if request.method == "POST":
         try:
             _delete(study, confirmation=request.form.get("name", ""))

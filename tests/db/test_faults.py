@@ -48,9 +48,9 @@ def test_a_full_disk_is_named_and_nothing_is_half_imported(services, write_confi
 def test_an_upgrade_copies_the_database_first(database, tmp_path, monkeypatch):
     folder = shutil.copytree(bundled("migrations"), tmp_path / "migrations")
     newest = max(path.name[:4] for path in folder.glob("versions/0*.py"))
-    source = f"revision, down_revision = 'next', '{newest}'\ndef upgrade(): pass\n"
-    (folder / "versions" / "next.py").write_text(source)
+    source = f"revision, down_revision = '9999', '{newest}'\ndef upgrade(): pass\n"
+    (folder / "versions" / "9999_next.py").write_text(source)
     monkeypatch.setattr(migration, "bundled", lambda _: folder)
     migration.migrate(database)
-    with closing(sqlite3.connect(f"{database.path}.before-next")) as copy:
+    with closing(sqlite3.connect(f"{database.path}.before-9999")) as copy:
         assert copy.execute("SELECT * FROM alembic_version").fetchall() == [(newest,)]

@@ -48,10 +48,8 @@ class World:
                 for _ in range(self.k)
             ]
             verdicts[key] = scheme.reduce(votes, Rules(key, scheme.orders))
-        sample, judge = (
-            SampleFacts("all", {"all": self.items}),
-            JudgeFacts("j", "j", {"q": verdicts}),
-        )
+        sample = SampleFacts("all", {"all": self.items})
+        judge = JudgeFacts("j", "j", {"q": verdicts})
         evidence = Evidence(
             settings, 1, "", NOW, NOW, False, items, sample, {"q": answers}, [judge]
         )

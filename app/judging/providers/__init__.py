@@ -1,20 +1,13 @@
-"""One small adapter for each kind of endpoint."""
+"""One small adapter for each kind of endpoint, in a module named after it."""
+
+from importlib import import_module
+from typing import get_args
 
 from app.config.judges import EndpointType, JudgeSettings
-from app.judging.providers.anthropic import Anthropic
 from app.judging.providers.base import Provider
-from app.judging.providers.gemini import Gemini
-from app.judging.providers.ollama import Ollama
-from app.judging.providers.openai import VLLM, HuggingFace, OpenAI, OpenRouter
 
 PROVIDERS: dict[EndpointType, Provider] = {
-    "openai": OpenAI(),
-    "anthropic": Anthropic(),
-    "gemini": Gemini(),
-    "ollama": Ollama(),
-    "vllm": VLLM(),
-    "openrouter": OpenRouter(),
-    "huggingface": HuggingFace(),
+    name: import_module(f"{__name__}.{name}").PROVIDER for name in get_args(EndpointType)
 }
 
 

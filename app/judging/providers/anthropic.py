@@ -61,3 +61,6 @@ class Anthropic(Provider):
             sum(usage.get(count) or 0 for count in INPUT_COUNTS) or None,
             usage.get("output_tokens"),
         )
+
+
+PROVIDER = Anthropic()

@@ -54,3 +54,6 @@ class Gemini(Provider):
             usage.get("promptTokenCount"),
             sum(usage.get(count, 0) for count in OUTPUT_COUNTS) if usage else None,
         )
+
+
+PROVIDER = Gemini()

@@ -44,3 +44,6 @@ class Ollama(Provider):
     def has_cut_the_prompt(self, judge: JudgeSettings, body: Any) -> bool:
         # Older servers ignore `truncate`.
         return bool((body.get("prompt_eval_count") or 0) >= judge.num_ctx)
+
+
+PROVIDER = Ollama()

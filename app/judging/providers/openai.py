@@ -1,6 +1,5 @@
 """OpenAI's chat protocol, which most other servers speak too."""
 
-from dataclasses import replace
 from typing import Any
 
 from app.config.judges import JudgeSettings
@@ -66,25 +65,4 @@ class OpenAI(Provider):
         return body.get("system_fingerprint") == "fp_ollama" and read in OLLAMA_CONTEXT_SIZES
 
 
-class VLLM(OpenAI):
-    title = "vLLM"
-    default_base_url = "http://localhost:8000/v1"
-    key_variable = "VLLM_API_KEY"
-
-
-class HuggingFace(OpenAI):
-    title = "Hugging Face"
-    default_base_url = "https://router.huggingface.co/v1"
-    key_variable = "HF_TOKEN"
-
-
-class OpenRouter(OpenAI):
-    title = "OpenRouter"
-    default_base_url = "https://openrouter.ai/api/v1"
-    key_variable = "OPENROUTER_API_KEY"
-
-    def body(self, request: Request) -> dict[str, Any]:
-        # Otherwise it drops, without a word, whatever the chosen backend lacks. Few take a seed.
-        return super().body(replace(request, seed=None)) | {
-            "provider": {"require_parameters": True}
-        }
+PROVIDER = OpenAI()

@@ -7,7 +7,7 @@ from flask import abort, request, url_for
 from sqlalchemy import select
 
 from app.accounts.access import public, signed_in_user
-from app.accounts.membership import may_enter, open_to
+from app.accounts.membership import open_to
 from app.accounts.models import Role
 from app.config.settings import Settings
 from app.db.current import current_database
@@ -29,7 +29,7 @@ from app.web.api.bodies import (
     StudyView,
 )
 from app.web.api.operations import PAGING, blueprint, openapi, operation
-from app.web.context import load_run, services
+from app.web.context import load_run, load_study, services
 from app.web.wizard.uploads import ITEMS, LABELS, RECORDED, FileList
 
 READERS = (Role.ADMIN, Role.RESEARCHER)
@@ -82,20 +82,22 @@ def add_labels(study_id: int, body: Rows) -> StudyView:
 @operation(f"GET {STUDY}/runs", *READERS, gives=Page[RunView], query=PAGING)
 def list_runs(study_id: int) -> Page[RunView]:
     """List a study's runs."""
-    return _page(Run, Run.study_id == _study(study_id).id, lambda run: watch_run(run.id))
+    return _page(Run, Run.study_id == load_study(study_id).id, lambda run: watch_run(run.id))
 
 
 @operation(f"POST {STUDY}/runs", Role.ADMIN, takes=NewRun, gives=RunView)
 def start_run(study_id: int, body: NewRun) -> RunView:
     """Start a run. The same settings and rows resume the same run."""
     actor = signed_in_user().name
-    return watch_run(setups.start_run(services(), _study(study_id), body.judge_calibration, actor))
+    return watch_run(
+        setups.start_run(services(), load_study(study_id), body.judge_calibration, actor)
+    )
 
 
 @operation(f"GET {RUN}", *READERS, gives=RunView)
 def watch_run(run_id: int) -> RunView:
     """See where a run stands. This shows no judge output."""
-    run = _run(run_id)
+    run = load_run(run_id)
     with current_database().read() as session:
         now = standing(session, run)
     return RunView(
@@ -113,7 +115,7 @@ def watch_run(run_id: int) -> RunView:
 @operation(f"POST {RUN}/report", Role.ADMIN, takes=NewReport, gives=RunView)
 def build_report(run_id: int, body: NewReport) -> RunView:
     """Build a report."""
-    make_report(services(), _run(run_id).id, signed_in_user().name, close=body.close)
+    make_report(services(), load_run(run_id).id, signed_in_user().name, close=body.close)
     return watch_run(run_id)
 
 
@@ -122,7 +124,7 @@ def fetch_report(run_id: int) -> dict[str, Any]:
     """Fetch the latest report. That goes on record as an exposure."""
     from app.report.disagreements import items_shown  # SciPy is slow to load
 
-    run = _run(run_id)
+    run = load_run(run_id)
     with current_database().write() as session:
         report = latest_report(session, run_id) or abort(404, "This run has no report yet.")
         disclosure = Disclosure(run, signed_in_user(), "the report", items_shown(report.document))
@@ -136,20 +138,8 @@ def _view_of(study: Study) -> StudyView:
     return StudyView(id=study.id, name=study.name)
 
 
-def _study(study_id: int) -> Study:
-    with current_database().read() as session:
-        study = session.get(Study, study_id)
-        return study if study and may_enter(session, signed_in_user(), study_id) else abort(404)
-
-
-def _run(run_id: int) -> Run:
-    run = load_run(run_id)
-    _study(run.study_id)
-    return run
-
-
 def _add(study_id: int, files: FileList, body: Rows) -> StudyView:
-    study = _study(study_id)
+    study = load_study(study_id)
     setups.add_rows(services(), study, files, body.rows)
     return _view_of(study)
 
