@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-oldest lint
 
 run: .venv/.installed
 	$(BIN)/blindcal serve config.yaml $(ARGS)
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+# The same tests on the lower bounds that pyproject.toml declares.
+test-oldest: .venv/.installed-dev
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --clear --seed --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --extra parquet pyproject.toml -o .venv/oldest/pins.txt
+	$(BIN)/uv pip install --python .venv/oldest --constraints .venv/oldest/pins.txt --editable '.[dev]'
+	$(MAKE) test BIN=.venv/oldest/bin
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

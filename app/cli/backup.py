@@ -6,9 +6,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("file", type=FILE, default="blindcal-backup.zip")
+@click.argument("file", type=FILE)
 def backup(file: Path) -> None:
-    """Copy the data folder into FILE. The server may keep running."""
+    """Copy the data folder into FILE, a new zip file. The server may keep running."""
     from app.environment import Environment
     from app.runs.backups import back_up
 

@@ -46,7 +46,7 @@ class ItemProperties(StrictModel):
     def _answers_come_in_pairs(self) -> Self:
         answers = set(self.response_keys)
         if self.response_keys and not len(self.response_keys) == len(answers) == 2:
-            raise ValueError("response_keys must name two different columns.")
+            raise ValueError("The two answers (response_keys) must be two different columns.")
         if answers & {self.text_key, *self.context_keys}:
             raise ValueError(
                 "An answer cannot also be the text or context: that gives its side away."

@@ -16,7 +16,7 @@ from app.stats.means import mean
 
 ONE_VOTE = "The judge was asked once, so nothing shows how much it varies."
 NEVER_VARIED = (
-    "The votes on an item never differed, so repeating the call told nothing about confidence. "
+    "Repeats of a call never differed, so they told nothing about confidence. "
     "Check that the temperature is above 0; some providers ignore it."
 )
 

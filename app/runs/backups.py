@@ -18,6 +18,10 @@ NOT_SQLITE = "On PostgreSQL, use pg_dump and pg_restore, and copy the data folde
 def back_up(environment: Environment, target: Path) -> None:
     """The database goes first: a file is always stored before a row refers to it."""
     folder = environment.data_dir
+    if target.exists():
+        raise InputError(f"{target} exists, and a backup replaces nothing. Give a new name.")
+    if not target.parent.is_dir():
+        raise InputError(f"There is no folder {target.parent}.")
     with (
         tempfile.TemporaryDirectory(dir=target.parent) as scratch,
         closing(_sqlite(environment)) as database,

@@ -13,7 +13,7 @@ export function mountOptions(root, onChoose) {
   }
   return {
     values: options.map((option) => option.value),
-    titleOf: (value) => options.find((each) => each.value === value).lastElementChild.firstChild.data,
+    titleOf: (value) => titleOf(options.find((each) => each.value === value)),
     highlight(chosen) {
       for (const option of options) option.ariaPressed = String(chosen.includes(option.value));
     },
@@ -44,6 +44,12 @@ export function mountConfirm(root, list, answer) {
       return Boolean(button);
     },
   };
+}
+
+/** A side of a pair has two names, and the layout shows one. */
+function titleOf(option) {
+  const parts = [...option.lastElementChild.childNodes];
+  return (parts.find((part) => part.checkVisibility?.() ?? true) ?? parts[0]).textContent;
 }
 
 function assignKeys(options) {

@@ -71,6 +71,7 @@ def test_a_pair_has_random_sides_and_stores_the_answer_not_the_side(open_study, 
         press(page, "1")
     assert saved(page, study) == [{"first": "A", "second": "B"}[left] for left in lefts]
     assert set(lefts) == {"first", "second"}
+    expect(page.locator("#last")).to_have_text("Left")
 
     page.reload()
     page.wait_for_selector("#desk[data-ready]")

@@ -62,6 +62,17 @@ def test_the_review_offers_to_judge_only_the_sample(send):
     assert "<h2>20 calls" in send("review", do="sample-only").text
 
 
+def test_the_review_offers_the_majority_where_a_first_label_can_be_outvoted(send):
+    assert "most-voted" not in send("review").text
+    send("sample", {"human-num_raters": "3"})
+    assert "The first label, unless" in send("review").text
+    assert "The most-voted label, unless" in send("review", do="majority").text
+
+
+def test_the_review_lists_only_the_requirements_that_will_be_tested(send):
+    assert "<dd>kappa ≥ 0.6, coverage ≥ 0.95</dd>" in send("review").text
+
+
 def test_hidden_columns_verdicts_and_labels_are_never_previewed(send):
     verdicts = "item_id,judge,scheme,sample,label,raw\ni0,old,label,0,positive,MARKER\n"
     labels = "item_id,rater,scheme,label\ni0,MARKER,label,positive\n"

@@ -1,6 +1,6 @@
 """What the run will do, and how many calls that takes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from app.config.loading import parse_settings
 from app.digest import digest
@@ -34,6 +34,19 @@ class Review(NamedTuple):
         fewer = sum(self.inputs.calls_if_sample_only.values())
         return fewer if fewer < self.calls else None
 
+    @property
+    def requirements(self) -> dict[str, Any]:
+        """Those that are set. Each question is held to kappa or to F1, never to both."""
+        from app.report.sections import section_for  # SciPy is slow to load
+
+        if self.inputs is None:
+            return {}
+        settings = self.inputs.settings
+        tested = {key for each in settings.schemes for key in section_for(each.kind).REQUIREMENTS}
+        return settings.judge_calibration.requirements.model_dump(
+            exclude={"min_kappa", "min_f1"} - tested, exclude_none=True
+        )
+
 
 class ReviewStep(Step):
     slug = "review"
@@ -46,6 +59,8 @@ class ReviewStep(Step):
     def act(self, verb: str, subject: str) -> None:
         if verb == "sample-only":
             put(self.document, (*CALIBRATION, "sample_only"), True)
+        if verb == "majority":
+            put(self.document, (*CALIBRATION, "human", "gold"), "majority")
         if verb == "carry-over":
             put(self.document, (*CALIBRATION, "human", "carry_over"), subject == "yes")
 

@@ -98,12 +98,12 @@ class SampleStep(Step):
             Control("seed", "Seed", "The same seed draws the same sample."),
         )
         sample_only, *subset = bind(JudgeCalibration, CALIBRATION, SAMPLE_ONLY, *SUBSET)
-        people = bind(Human, (*CALIBRATION, "human"), *PEOPLE)
+        raters, *people = bind(Human, (*CALIBRATION, "human"), *PEOPLE)
         kappa, *others = bind(
             Requirements, (*CALIBRATION, "requirements"), KAPPA, *OTHER_REQUIREMENTS
         )
         return [
-            Section([strategy, size, sample_only], [*drawing, *people, *subset]),
+            Section([strategy, size, raters, sample_only], [*people, *drawing, *subset]),
             Section(
                 [kappa], [*others, *bind(Calibration, (*CALIBRATION, "calibration"), *ACTING_ALONE)]
             ),
