@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from app.runs.exports import EXPORTS
+from app.runs.successors import top_up
 from app.sampling.design import to_seal
 from app.studies.storage import sealed_ids
 from tests.runs.team import Person, findings
@@ -142,6 +143,35 @@ def test_openings_are_counted_and_a_leaked_set_is_replaced(sealed, sign_in, serv
     larger = run_at(services, admin.post("/runs/1/seal/replace"))
     assert sealed_keys(larger) == larger.sample - sealed.sample
     assert not sealed_keys(larger) & before
+    findings(larger)
+    assert "Retired as leaked, and open since: 8 items" in " ".join(
+        larger.report["run"]["warnings"]
+    )
+
+
+def test_the_sealed_items_give_the_verdict(make_run, sign_in):
+    sampling = {"sample_size": 60, "test_share": 0.1}
+    run = make_run(items=60, verdicts=verdict_rows(60), labels=label_rows(60), sampling=sampling)
+    found, admin = findings(run, close=True), sign_in("admin")
+    assert found["judges"]["recorded"]["cohen_kappa"]["low"] > 0.6
+    assert found["judges"]["recorded"]["verdict"]["status"] == "inconclusive"
+    assert found["advice"][0]["action"] == "Open the seal"
+
+    admin.post("/runs/1/seal/open", data={"judge": "recorded"})
+    verdict = run.report["schemes"]["sentiment"]["judges"]["recorded"]["verdict"]
+    assert verdict["status"] == "inconclusive"
+    assert re.match("On the sealed items: .* on 6 items", verdict["reasons"][0])
+    assert "on the sealed items" in admin.get("/studies/1").text
+
+
+def test_an_opening_reaches_the_reports_of_later_runs(sealed, sign_in, services):
+    admin = sign_in("admin")
+    findings(sealed, close=True)
+    later = RunHandle(services, top_up(services, sealed.row, 5, "admin"))
+    findings(later, close=True)
+    admin.post("/runs/1/seal/open", data={"judge": "recorded"})
+    assert later.report["run"]["seal"]["openings"] == 1
+    assert later.report["run"]["canary"].startswith("blindcal-canary-")
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -173,6 +203,24 @@ def test_a_drift_check_pays_for_new_calls_and_compares_with_noise(
         lambda: "differ anyway" in (page := admin.get("/studies/1").text) and page
     )
     assert len(llm.requests) == 60 + 40
+
+
+def test_a_judge_that_drifted_is_recalibrated_on_the_same_labels(
+    worker, make_run, llm, sign_in, services
+):
+    llm.answer = once_told
+    run = make_run(items=60, labels=label_rows(50), models=[llm.judge()], k_samples=2).wait()
+    findings(run, close=True)
+    llm.answer, admin = right_answer, sign_in("admin")
+    admin.post("/runs/1/drift", data={"judge": "scripted"})
+    wait_until(lambda: ">Recalibrate<" in admin.get("/studies/1").text)
+
+    address = admin.post("/runs/1/recalibrate", data={"judge": "scripted"}).location
+    again = run_at(services, admin.post(f"{address}/start"))
+    assert findings(again, close=True)["judges"]["scripted"]["verdict"]["status"] == "pass"
+    assert again.report["run"]["tuned_judges"] == []
+    assert len(llm.requests) == 120 + 100 + 100
+    assert "is stale" not in admin.get("/studies/1").text
 
 
 def test_a_new_batch_is_spot_checked_with_the_same_judge(worker, make_run, llm, sign_in, services):

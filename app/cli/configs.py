@@ -1,6 +1,7 @@
 """Loading a config file, as `check`, `run` and `serve` all do."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -16,8 +17,8 @@ from app.runs.services import Services
 OPERATOR = "command line"
 
 
-def load_inputs(config: Path) -> Inputs:
-    settings = load_config(config, partial(click.echo, err=True))
+def load_inputs(config: Path, *, needs_keys: bool = True) -> Inputs:
+    settings = load_config(config, partial(click.echo, err=True), needs_keys=needs_keys)
     with working("Reading the files"):
         inputs = read_inputs(settings, config.parent)
     for warning in inputs.warnings:
@@ -42,3 +43,11 @@ def warn_of_rewordings(services: Services, settings: Settings) -> None:
                 "To count them, set judge_calibration.human.carry_over.",
                 err=True,
             )
+
+
+def warn_if_stale(services: Services, settings: Settings, fingerprints: Mapping[str, str]) -> None:
+    from app.runs.gating import gate  # SciPy is slow to load
+
+    for each in gate(services, settings, fingerprints):
+        if each.has_changed_itself:
+            click.echo(f"Warning: {each.judge} is stale. {each.reason}", err=True)

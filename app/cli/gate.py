@@ -33,7 +33,7 @@ def gate(
     from app.runs import gating
     from app.runs.services import Services
 
-    inputs = load_inputs(config)
+    inputs = load_inputs(config, needs_keys=False)
     judges = {name: each for name, each in inputs.fingerprints.items() if judge in (None, name)}
     if not judges:
         raise InputError(

@@ -21,7 +21,13 @@ def run(config: Path, out: Path | None, without_missing: bool) -> None:
 
     The same config resumes the same run. A changed one starts a new run in the same study.
     """
-    from app.cli.configs import OPERATOR, default_output_dir, load_inputs, warn_of_rewordings
+    from app.cli.configs import (
+        OPERATOR,
+        default_output_dir,
+        load_inputs,
+        warn_if_stale,
+        warn_of_rewordings,
+    )
     from app.cli.terminal import show_outcome, watch_judges, working
     from app.environment import Environment
     from app.runs.services import Services
@@ -33,6 +39,8 @@ def run(config: Path, out: Path | None, without_missing: bool) -> None:
     warn_of_rewordings(services, inputs.settings)
     with working(f"Storing {len(inputs.items):,} items"):
         run_id = create_run(services, inputs, OPERATOR, out or default_output_dir(inputs))
+    settings, fingerprints = inputs.settings, inputs.fingerprints
     del inputs  # a large study's items need not stay in memory while judges work
     watch_judges(generate(services, run_id, OPERATOR, without_missing=without_missing))
     show_outcome(conclude(services, run_id, OPERATOR), config)
+    warn_if_stale(services, settings, fingerprints)

@@ -34,6 +34,8 @@ class JudgeSettings(StrictModel):
     family: str | None = Field(None, max_length=200)
     base_url: str | None = None
     api_key: str | None = Field(None, repr=False)
+    revision: int = Field(0, ge=0)
+    """Raised when the model behind the name has changed, so that no old reply is reused."""
     prompt: str | None = None
     examples: list[str] = Field(default_factory=list)
     reference_keys: list[str] = Field(default_factory=list)

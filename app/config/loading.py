@@ -26,7 +26,9 @@ Model = TypeVar("Model", bound=BaseModel)
 log = logging.getLogger(__name__)
 
 
-def load_config(path: Path, tell: Callable[[str], object] = log.info) -> Settings:
+def load_config(
+    path: Path, tell: Callable[[str], object] = log.info, *, needs_keys: bool = True
+) -> Settings:
     """Read a config file on disk: the only place where `${VAR}` expands."""
     try:
         source = path.read_bytes()
@@ -34,7 +36,7 @@ def load_config(path: Path, tell: Callable[[str], object] = log.info) -> Setting
         raise InputError(
             f"Cannot read {path}: {error.strerror}. `blindcal init` writes a starter config."
         ) from None
-    document = _Document(path.name, os.environ)
+    document = _Document(path.name, os.environ, needs_keys)
     data = document.read(source)
     if ignored := from_potato(data):
         tell(f"These keys have no effect in Blindcal: {', '.join(ignored)}.")
@@ -89,6 +91,7 @@ class _Document:
 
     name: str
     variables: Mapping[str, str] | None
+    needs_keys: bool = True
     lines: dict[Location, int] = field(default_factory=dict)
 
     def read(self, source: bytes) -> dict[str, Any]:
@@ -140,6 +143,8 @@ class _Document:
     def _expand(self, match: re.Match[str], location: Location) -> str:
         if self.variables is None:
             return match[0]
+        if location[-1] == "api_key" and not self.needs_keys:
+            return ""
         if match[1] not in self.variables:
             raise InputError(
                 f"{self.name}, line {self.lines[location]}, uses {match[0]}, which is not set. "

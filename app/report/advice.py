@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from app.report.requirements import STILL_SEALED
 from app.report.summary import biases_of, ranked_judges, too_many_flips
 from app.report.wording import listed, number, percent
 
@@ -21,7 +22,7 @@ def advise(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> Iterator[Advice
         name, best = _best(scheme)
         yield from _about_spot_checks(scheme)
         yield from _about_the_verdict(name, best, scheme, run)
-        if best["verdict"]["status"] != "pass":
+        if best["verdict"]["status"] != "pass" and STILL_SEALED not in best["verdict"]["reasons"]:
             yield from _about_its_errors(name, best)
         yield from _about_its_slices(name, best)
         yield from _about_its_biases(name, best)
@@ -65,6 +66,10 @@ def _about_the_verdict(
     elif verdict["status"] == "pass":
         yield _advice(
             f"Use {name}", "Calibrate again when its model, its prompt or your data changes."
+        )
+    elif STILL_SEALED in verdict["reasons"]:
+        yield _advice(
+            "Open the seal", f"{name} passes on the open items. If it is your choice, test it."
         )
     elif (judge["judged_coverage"]["value"] or 0) < (least or 0):
         yield _advice(

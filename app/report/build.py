@@ -19,7 +19,7 @@ from app.report.ranking import Tournament
 from app.report.rates import measure_rates
 from app.report.replacement import Replacement
 from app.report.replies import count_replies
-from app.report.requirements import decide
+from app.report.requirements import decide, decide_under_seal
 from app.report.rule_checks import measure_rules, overlooked_failures
 from app.report.sections import section_for
 from app.report.spot_check import measure_spot_check
@@ -45,6 +45,10 @@ def build_with_disagreements(
         question = Question(evidence, scheme)
         comparisons = {judge.name: question.compare(judge) for judge in evidence.judges}
         found = _plain(_measure_question(question, comparisons))
+        for judge in found["judges"].values():
+            judge["verdict"] = decide_under_seal(
+                question.config.requirements, scheme.kind, judge, run
+            )
         disagreements[scheme.name] = listed = find_disagreements(question, comparisons.values())
         found["disagreements"] = {
             "count": sum(int((~each.right).sum()) for each in comparisons.values()),
@@ -111,7 +115,7 @@ def _measure_judge(question: Question, comparison: Comparison) -> dict[str, Any]
     figures["spot_check"] = measure_spot_check(question, judge, figures["accuracy_all"])
     figures["calibration"] |= measure_autonomy(question, comparison)
     opened = question.evidence.seal.results.get(judge.fingerprint, {})
-    return _with_verdict(question, comparison, figures) | {
+    return _with_basis(question, comparison, figures) | {
         "sealed": opened.get(question.scheme.wording)
     }
 
@@ -125,10 +129,11 @@ def measure_sealed(
         "judged_coverage": _judged_coverage(question, judge)
     }
     figures["calibration"] = with_frozen_choices(question, comparison, chosen)
-    return _with_verdict(question, comparison, figures)
+    found = _with_basis(question, comparison, figures)
+    return found | {"verdict": decide(question.config.requirements, question.scheme.kind, found)}
 
 
-def _with_verdict(
+def _with_basis(
     question: Question, comparison: Comparison, figures: dict[str, Any]
 ) -> dict[str, Any]:
     found: dict[str, Any] = _plain(figures)
@@ -139,7 +144,7 @@ def _with_verdict(
         "gap": comparison.design.gap,
         "interim": question.evidence.interim,
     }
-    return found | {"verdict": decide(question.config.requirements, question.scheme.kind, found)}
+    return found
 
 
 def _measure_agreement(question: Question, comparison: Comparison) -> dict[str, Any]:

@@ -34,6 +34,8 @@ def run_caveats(evidence: Evidence) -> Iterator[str]:
         )
     elif evidence.settings.judge_calibration.design.test_share:
         yield "Nothing could be sealed: results on these items had been seen. Top the sample up."
+    if retired := evidence.seal.retired:
+        yield f"Retired as leaked, and open since: {counted(retired, 'item')} once sealed."
     if evidence.tuned_judges:
         remedy = "the sealed test set" if sealed else "a fresh blind sample, from the run's page"
         yield (

@@ -92,6 +92,7 @@ class SealFacts:
     openings: int = 0
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By fingerprint, then wording, for the judges that the seal was opened for."""
+    retired: int = 0
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ class Evidence:
     """How many people skipped each sampled item, by its key."""
     baselines: dict[tuple[str, str], Baseline] = field(default_factory=dict)
     """For a spot check, by scheme and judge name."""
+    canary: str = ""
     seal: SealFacts = field(default_factory=SealFacts)
     tuned_judges: list[str] = field(default_factory=list)
     """Those that were written after someone had seen results on items of this sample."""

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from app.config.settings import Requirements
-from app.report.requirements import decide
+from app.report.requirements import decide_under_seal
 from app.schemes.base import Scheme
 
 EXIT_STATUS = {"stale": 4, "fail": 1, "inconclusive": 3, "pass": 0}
 """The worst comes first."""
-STILL_SEALED = "It passes on the open items. Open the seal for this version to confirm it."
+RECALIBRATE = "Press Recalibrate on the study's page, or raise the judge's revision in the config."
 
 Document = Mapping[str, Any]
 
@@ -28,6 +28,11 @@ class Decision(NamedTuple):
     status: str
     reason: str
     run: int | None = None
+
+    @property
+    def has_changed_itself(self) -> bool:
+        """Its settings are the same, so a new run would reuse the replies of the old model."""
+        return self.reason.endswith(RECALIBRATE)
 
 
 def check(
@@ -50,13 +55,12 @@ def check(
         reason = (
             f"It was calibrated on {', '.join(served)}, and is now served by {judge.served_model}."
         )
-        return decision("stale", reason, report)
+        return decision("stale", f"{reason} {RECALIBRATE}", report)
     if judge.has_drifted:
-        return decision("stale", "Its latest drift check found more change than noise.", report)
+        reason = "Its latest drift check, in any study, found more change than noise."
+        return decision("stale", f"{reason} {RECALIBRATE}", report)
     figures = report["schemes"][scheme.name]["judges"][name]
-    verdict = decide(required, scheme.kind, figures["sealed"] or figures)
-    if verdict["status"] == "pass" and report["run"]["seal"]["items"] and not figures["sealed"]:
-        return decision("inconclusive", STILL_SEALED, report)
+    verdict = decide_under_seal(required, scheme.kind, figures, report["run"])
     is_tuned = name in report["run"]["tuned_judges"] and not figures["sealed"]
     return decision(
         verdict["status"],

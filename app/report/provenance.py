@@ -47,6 +47,7 @@ def describe_run(evidence: Evidence) -> dict[str, Any]:
         "built_at": evidence.built_at.isoformat(timespec="seconds"),
         "interim": evidence.interim,
         "data_hash": evidence.data_hash,
+        "canary": evidence.canary,
         "item_count": len(evidence.items),
         "group_key": settings.item_properties.group_key,
         "response_keys": settings.item_properties.response_keys,

@@ -16,6 +16,7 @@ WORST_FIRST: tuple[Status, ...] = ("fail", "inconclusive", "pass")
 FEWEST_ITEMS = 5
 """Below this, an interval is mostly pseudo-items: one wrong verdict could fail a good judge."""
 HOPELESS = 2000
+STILL_SEALED = "It passes on the open items. Open the seal for this version to confirm it."
 
 
 class Finding(NamedTuple):
@@ -30,6 +31,19 @@ class Bar:
     figure: Figure
     limit: float
     is_ceiling: bool = False
+
+
+def decide_under_seal(
+    required: Requirements, kind: str, judge: Mapping[str, Any], run: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Where there are sealed items they decide, so no judge passes until they are opened."""
+    if judge["sealed"] and not run["interim"]:
+        verdict = decide(required, kind, judge["sealed"])
+        return verdict | {"reasons": [f"On the sealed items: {why}" for why in verdict["reasons"]]}
+    verdict = decide(required, kind, judge)
+    if verdict["status"] == "pass" and run["seal"]["items"]:
+        return verdict | {"status": "inconclusive", "reasons": [STILL_SEALED, *verdict["reasons"]]}
+    return verdict
 
 
 def decide(required: Requirements, kind: str, judge: Mapping[str, Any]) -> dict[str, Any]:

@@ -72,6 +72,7 @@ def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -
         adjudications=_adjudications(session, run, sampled),
         skips=Counter(sampled[item_id] for item_id, _ in skips),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
+        canary=run.study.canary,
         seal=seal_facts(session, run),
         tuned_judges=tuned_judges(session, run),
         baselines=baselines(session, run) if sample.strategy == "spot_check" else {},

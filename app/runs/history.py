@@ -5,12 +5,14 @@ from sqlalchemy.orm import Session
 
 from app.exposure.models import Exposure, Sight
 from app.judging.jobs import jobs_of
+from app.judging.judge import Judge
 from app.judging.models import Job
 from app.report.evidence import SMALL_SAMPLE, Baseline, SealFacts
 from app.report.models import Report
 from app.runs.models import Opening, Run
 from app.sampling.models import SampledItem
 from app.sampling.samples import sampled_ids
+from app.studies.models import SealedItem
 from app.studies.storage import sealed_ids
 
 
@@ -18,7 +20,11 @@ def seal_facts(session: Session, run: Run) -> SealFacts:
     sealed = sealed_ids(session, run.study_id).intersection(sampled_ids(session, run.sample_id))
     openings = select(Opening).filter_by(study_id=run.study_id, is_retired=False)
     found = session.scalars(openings.order_by(Opening.id)).all()
-    return SealFacts(len(sealed), len(found), {each.fingerprint: each.results for each in found})
+    retired = select(func.count(SealedItem.item_id)).filter_by(
+        study_id=run.study_id, is_retired=True
+    )
+    results = {each.fingerprint: each.results for each in found}
+    return SealFacts(len(sealed), len(found), results, session.scalars(retired).one())
 
 
 def tuned_judges(session: Session, run: Run) -> list[str]:
@@ -35,11 +41,17 @@ def tuned_judges(session: Session, run: Run) -> list[str]:
     )
     if first_look is None:
         return []
-    older = select(Job.fingerprint).join(Run, Run.id == Job.run_id)
-    known = set(
-        session.scalars(older.where(Run.study_id == run.study_id, Run.created_at < first_look))
-    )
-    return [job.name for job in jobs_of(session, run.id) if job.fingerprint not in known]
+    older = select(Job).join(Run, Run.id == Job.run_id)
+    older = older.where(Run.study_id == run.study_id, Run.created_at < first_look)
+    known = set(map(_as_written, session.scalars(older)))
+    return [job.name for job in jobs_of(session, run.id) if _as_written(job) not in known]
+
+
+def _as_written(job: Job) -> str:
+    """Asking the same judge afresh is no tuning."""
+    if job.settings is None:
+        return job.fingerprint
+    return Judge(job.judge_settings.model_copy(update={"revision": 0})).fingerprint
 
 
 def baselines(session: Session, run: Run) -> dict[tuple[str, str], Baseline]:

@@ -1,6 +1,6 @@
 """Opens the sealed test set for one judge, or retires it."""
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from app.errors import InputError
 from app.exposure.record import record_exposure
@@ -13,6 +13,8 @@ from app.runs.services import Services
 from app.runs.successors import can_top_up, top_up
 from app.studies.models import SealedItem
 
+CLOSED = (Phase.REPORT, Phase.COMPLETED)
+
 
 def open_seal(services: Services, run: Run, judge: str, actor: str) -> None:
     """Only figures come out: the items stay hidden, so the set can test a later version."""
@@ -23,7 +25,7 @@ def open_seal(services: Services, run: Run, judge: str, actor: str) -> None:
         report, seal = latest_report(session, run.id), seal_facts(session, run)
         if not seal.items:
             raise InputError("This run has no sealed items.")
-        if report is None or run.phase not in (Phase.REPORT, Phase.COMPLETED):
+        if report is None or run.phase not in CLOSED:
             raise InputError(
                 "Close labelling first, so that thresholds are fixed on the open items."
             )
@@ -46,7 +48,12 @@ def open_seal(services: Services, run: Run, judge: str, actor: str) -> None:
             )
             what = f"the seal opened for {judge}"
             record_exposure(session, study_id=run.study_id, run_id=run.id, person=actor, what=what)
-    keep_report(services, run, actor)
+    # Later reports count openings too, and the newest must be the one left in a shared folder.
+    with services.database.read() as session:
+        closed = select(Run).where(Run.study_id == run.study_id, Run.phase.in_(CLOSED))
+        outdated = session.scalars(closed.where(Run.id >= run.id).order_by(Run.id)).all()
+    for each in outdated:
+        keep_report(services, each, actor)
 
 
 def replace_seal(services: Services, run: Run, actor: str) -> int:

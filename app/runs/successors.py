@@ -79,6 +79,13 @@ def label_the_rest(services: Services, run: Run, judge: str, actor: str) -> int:
     return _follow(services, run, actor, **_alone(run, own), sample_only=False)
 
 
+def recalibrate(services: Services, run: Run, judge: str, actor: str) -> int:
+    """The same judge, asked afresh about the sample. The run waits for Start."""
+    own = _settings_of(run, judge)
+    revised = own.model_dump() | {"revision": own.revision + 1}
+    return _follow(services, run, actor, **_alone(run, revised), sample_only=True)
+
+
 def _settings_of(run: Run, judge: str) -> JudgeSettings:
     for each in run.settings.judge_calibration.models:
         if each.name == judge:

@@ -13,7 +13,7 @@ from app.judging.models import Job
 from app.report.change import measure_change
 from app.report.models import Report
 from app.report.question import Question
-from app.report.summary import headlines, ranked_judges
+from app.report.summary import headlines, ranked_judges, required_of
 from app.runs.gathering import gather
 from app.runs.models import Phase, Run
 
@@ -28,6 +28,9 @@ class Version:
     figure: dict[str, Any]
     status: str
     is_tuned: bool
+    is_sealed: bool
+    """The figure is from the sealed items."""
+    required: float | None
 
 
 def versions(session: Session, study_id: int) -> list[Version]:
@@ -41,9 +44,11 @@ def versions(session: Session, study_id: int) -> list[Version]:
             question,
             name,
             title,
-            judge[key],
+            (judge["sealed"] or judge)[key],
             judge["verdict"]["status"],
             name in run["tuned_judges"],
+            bool(judge["sealed"]),
+            required_of(scheme, run),
         )
         for run_id, document in latest.items()
         for run in [document["run"]]

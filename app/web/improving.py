@@ -83,6 +83,15 @@ def label_the_rest(run_id: int) -> ResponseReturnValue:
     )
 
 
+@blueprint.post("/recalibrate")
+@admins
+def recalibrate(run_id: int) -> ResponseReturnValue:
+    judge = request.form.get("judge", "")
+    return _to_run(
+        successors.recalibrate(services(), load_run(run_id), judge, signed_in_user().name)
+    )
+
+
 @blueprint.post("/fresh-sample")
 @admins
 def fresh_sample(run_id: int) -> ResponseReturnValue:

@@ -81,3 +81,8 @@ def test_another_served_model_is_stale(worker, make_run, write_config, llm):
     make_run(**study | {"items": 41}).wait()
     code, output = gate(write_config(**study))
     assert (code, "now served by v2" in output) == (4, True)
+
+
+def test_it_needs_no_key(write_config, llm):
+    code, output = gate(write_config(models=[llm.judge(api_key="${NOT_SET_ANYWHERE}")]))
+    assert (code, "no report yet" in output) == (3, True)
