@@ -13,8 +13,7 @@ from app.schemes.pairwise import Pairwise
 from app.schemes.single_choice import SingleChoice
 from app.schemes.span import Span
 
-AnyScheme = Annotated[
-    SingleChoice | Likert | Multiselect | Span | Pairwise, Field(discriminator="annotation_type")
-]
+Kinds = SingleChoice | Likert | Multiselect | Span | Pairwise
+AnyScheme = Annotated[Kinds, Field(discriminator="annotation_type")]
 
 parse_scheme = TypeAdapter[AnyScheme](AnyScheme).validate_python

@@ -23,6 +23,8 @@ class Scheme(StrictModel):
 
     kind: ClassVar[str]
     """Names the labelling widget and the report section."""
+    titles: ClassVar[Mapping[str, str]]
+    """What the wizard calls each of its annotation types."""
     answer_key: ClassVar[str] = "label"
     """The field of a judge's JSON reply that holds the answer."""
     quotes_text: ClassVar[bool] = False

@@ -21,6 +21,7 @@ DEFAULT_SIZE = 5
 
 class Likert(OneLabel):
     kind: ClassVar[str] = "likert"
+    titles: ClassVar = {"likert": "A rating on a scale"}
     is_a_scale: ClassVar[bool] = True
     verdict_sentences: ClassVar[tuple[str, ...]] = (
         r"\bi(?: would|'d| will)? (?:rate|give|score) (?:it|this|(?:the|this) \w+) (?:as )?"

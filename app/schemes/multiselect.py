@@ -20,6 +20,7 @@ SEPARATOR = re.compile(r"[,;|、，；]")
 
 class Multiselect(LabelledScheme):
     kind: ClassVar[str] = "multiselect"
+    titles: ClassVar = {"multiselect": "Any number of labels"}
     answer_key: ClassVar[str] = "labels"
 
     annotation_type: Literal["multiselect"]

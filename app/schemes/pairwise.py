@@ -28,6 +28,7 @@ VERDICT_END = r"(?= ?(?:[.!,;:。]|$)| (?:because|as|since|than|overall|for the 
 
 class Pairwise(OneLabel):
     kind: ClassVar[str] = "pairwise"
+    titles: ClassVar = {"pairwise": "The better of two answers"}
     orders: ClassVar[tuple[str, ...]] = ("ab", "ba")
     verdict_sentences: ClassVar[tuple[str, ...]] = (
         rf"(?<!\w)({NOUN} {SLOT}|\([ab]\)|[ab]) is (?:(?:the|slightly|much|clearly|overall) )*"

@@ -52,6 +52,7 @@ class OneLabel(LabelledScheme):
 
 class SingleChoice(OneLabel):
     kind: ClassVar[str] = "single_choice"
+    titles: ClassVar = {"radio": "One of a few labels", "select": "One of a long list"}
 
     annotation_type: Literal["radio", "select"]
     labels: Labels = Field(min_length=2)

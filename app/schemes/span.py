@@ -38,6 +38,7 @@ def marks(answer: Iterable[dict[str, Any]]) -> list[Mark]:
 
 class Span(LabelledScheme):
     kind: ClassVar[str] = "span"
+    titles: ClassVar = {"span": "Parts of the text"}
     answer_key: ClassVar[str] = "spans"
     quotes_text: ClassVar[bool] = True
 

@@ -1,16 +1,12 @@
 """What people and judges are asked."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from werkzeug.datastructures import FileStorage, MultiDict
 
 from app.config.settings import ItemProperties, JudgeCalibration, PairwiseRules
+from app.schemes import Kinds
 from app.schemes.base import Scheme
-from app.schemes.likert import Likert
-from app.schemes.multiselect import Multiselect
-from app.schemes.pairwise import Pairwise
-from app.schemes.single_choice import SingleChoice
-from app.schemes.span import Span
 from app.web.wizard.controls import Choice, Control, LabelList, Paragraph, Redrawing, Several, bind
 from app.web.wizard.document import CALIBRATION, Document, forget, get
 from app.web.wizard.steps.base import ListStep, Section
@@ -20,8 +16,17 @@ from app.web.wizard.steps.data import PROPERTIES, DataStep
 class QuestionType(NamedTuple):
     title: str
     model: type[Scheme]
-    controls: tuple[Control, ...] = ()
-    folded: tuple[Control, ...] = ()
+
+    @property
+    def controls(self) -> list[Control]:
+        fields = self.model.model_fields
+        needs_labels = "labels" in fields and fields["labels"].is_required()
+        return [LABELS] * needs_labels + [each for each in SCALE if each.key in fields]
+
+    @property
+    def folded(self) -> list[Control]:
+        own = [each for each in (FAILING, MIN_IOU) if each.key in self.model.model_fields]
+        return [NAMED_POINTS] * self.model.is_a_scale + own
 
 
 LABELS = LabelList(
@@ -50,12 +55,9 @@ FAILING = Control(
     "If one label blocks an item, the report says how many were let through or wrongly blocked.",
 )
 QUESTION_TYPES = {
-    "radio": QuestionType("One of a few labels", SingleChoice, (LABELS,), (FAILING,)),
-    "select": QuestionType("One of a long list", SingleChoice, (LABELS,), (FAILING,)),
-    "likert": QuestionType("A rating on a scale", Likert, SCALE, (NAMED_POINTS,)),
-    "multiselect": QuestionType("Any number of labels", Multiselect, (LABELS,)),
-    "span": QuestionType("Parts of the text", Span, (LABELS,), (MIN_IOU,)),
-    "pairwise": QuestionType("The better of two answers", Pairwise),
+    name: QuestionType(title, model)
+    for model in get_args(Kinds)
+    for name, title in model.titles.items()
 }
 
 NEW_QUESTION = {"annotation_type": "radio"}
