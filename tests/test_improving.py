@@ -235,3 +235,27 @@ def test_a_new_batch_is_spot_checked_with_the_same_judge(worker, make_run, llm, 
     run = run_at(services, admin.post(review.location, data={"do": "start"}))
     assert len(Person(admin, run).label(truth)) == 10
     assert findings(run)["judges"]["scripted"]["spot_check"]["outcome"] == "no_clear_fall"
+
+
+def test_items_added_to_the_file_after_a_report_count_as_a_late_top_up(make_run):
+    for size in (12, 14):
+        run = make_run(items=size, verdicts=verdict_rows(size), labels=label_rows(size))
+        findings(run, close=True)
+    assert "topped up from 12 to 14 items after" in run.report["run"]["warnings"][0]
+
+
+def test_tied_votes_are_counted_and_owe_nothing_to_the_judges_name(worker, make_run, llm):
+    asked = Counter()
+
+    def each_label_once(request):
+        asked[request.prompt] += 1
+        return json.dumps({"label": truth(asked[request.prompt])})
+
+    llm.answer, found = each_label_once, []
+    for name in ("one", "other"):
+        judge = llm.judge(name=name, max_concurrency=1)
+        run = make_run(items=30, labels=label_rows(30), models=[judge], k_samples=2).wait()
+        scheme = findings(run, close=True)
+        assert f"{name} split its votes evenly on 30 of 30 items" in " ".join(scheme["warnings"])
+        found.append(scheme["judges"][name]["confusion"])
+    assert found[0] == found[1]

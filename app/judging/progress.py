@@ -13,7 +13,7 @@ from app.judging.models import HELD_UP, Failure, Job, Status
 
 MAX_CAUSES_SHOWN = 3
 FAULTS = {
-    "truncated": "truncated, and gave no label. Raise max_tokens, in a new run.",
+    "truncated": "truncated, and gave no label. Raise max_tokens (longest reply) in a new run.",
     "refused": "refused or blocked, and gave no label.",
     "empty": "empty. An empty first reply is asked for once more.",
 }

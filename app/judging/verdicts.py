@@ -70,6 +70,8 @@ def _reduce(
     shown = select(Item.id, Item.identity, Item.content).where(Item.id.in_(item_ids))
     items = {item.id: item for item in session.execute(shown)}
     pattern = job.judge_settings.pattern if job.settings else None
+    # Renaming a live judge must not break its ties another way.
+    judged_by = job.judge_settings.model if job.settings else job.name
     replies = session.execute(replies_of(job).where(Ask.item_id.in_(item_ids)))
     for (item_id, scheme_id), group in groupby(replies, key=lambda reply: reply[:2]):
         scheme, content = schemes[scheme_id], Content.from_json(items[item_id].content)
@@ -81,7 +83,7 @@ def _reduce(
                 vote = read_vote(scheme, content, reply.text, reply.finish, pattern)
             vote = replace(vote, asked_again=True) if reply.attempt else vote
             votes.append(in_order(vote, scheme, reply.pair_order))
-        seed = digest(job.name, items[item_id].identity, scheme.name)
+        seed = digest(judged_by, items[item_id].identity, scheme.name)
         verdict = scheme.reduce(votes, Rules(seed, job.orders, pairwise.inconsistent))
         yield {
             "job_id": job.id,

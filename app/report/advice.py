@@ -87,8 +87,9 @@ def _about_the_verdict(
         yield _advice("Finish the labelling", "Only a closed sample can pass a judge.")
     elif more := verdict["labels_needed"]:
         left = run["item_count"] - scheme["counts"]["labelled"]
-        short = f" The data has only {left:,} unlabelled, so add new ones." if left < more else ""
-        yield _advice("Label more", f"About {more:,} more items would settle {name}.{short}")
+        short = " The data has too few left, so start a new run with more." if left < more else ""
+        chance = f"About {more:,} more items have an even chance of settling {name}."
+        yield _advice("Label more", chance + short)
 
 
 def _about_its_errors(name: str, judge: Mapping[str, Any]) -> Iterator[Advice]:

@@ -77,8 +77,9 @@ def _certified(question: Question, comparison: Comparison) -> dict[str, Any]:
     surest = comparison.confidence == comparison.confidence.max()
     reason = (
         f"Its surest verdicts are wrong on {(~comparison.right[surest]).sum():,} of "
-        f"{surest.sum():,} items. Even with no error it takes "
-        f"{items_to_certify(wanted.max_error, wanted.risk)} independent ones, and more with each."
+        f"{surest.sum():,} items. Certifying takes "
+        f"{items_to_certify(wanted.max_error, wanted.risk)} independent items with no error, "
+        "and more if there are errors."
     )
     return none | {"status": "none", "reason": reason}
 

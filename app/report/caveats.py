@@ -7,6 +7,8 @@ from app.report.question import Question
 from app.report.wording import counted, listed
 from app.stats.selective import has_even_weights
 
+MANY_SPLITS = 0.1
+
 
 def run_caveats(evidence: Evidence) -> Iterator[str]:
     if evidence.interim:
@@ -91,3 +93,11 @@ def question_caveats(question: Question) -> Iterator[str]:
             f"People skipped {counted(skipped, 'item')} that nobody else has labelled. Skipped "
             "items are seldom typical, so the figures may not hold for them."
         )
+    for judge in evidence.judges:
+        verdicts = question.verdicts(judge).values()
+        if (split := sum(each.split for each in verdicts)) > MANY_SPLITS * len(verdicts):
+            yield (
+                f"{judge.name} split its votes evenly on {split:,} of "
+                f"{counted(len(verdicts), 'item')}, so those verdicts are partly luck. "
+                "A larger, odd k gives fewer."
+            )

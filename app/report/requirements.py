@@ -114,9 +114,7 @@ def _test_interval(bar: Bar, basis: Mapping[str, Any]) -> Finding:
     if more is None or more > max(HOPELESS, 20 * figure.n):
         return Finding("inconclusive", f"{undecided}, and settling it would take very many labels.")
     such = "labelled items" if figure.n >= basis["compared"] else "such items"
-    return Finding(
-        "inconclusive", f"{undecided}; about {more:,} more {such} would settle it.", more
-    )
+    return Finding("inconclusive", f"{undecided}; about {more:,} more {such} may settle it.", more)
 
 
 def _test_coverage(figure: Figure, minimum: float) -> Finding:

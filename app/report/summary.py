@@ -8,7 +8,7 @@ from statistics import median
 from typing import Any
 
 from app.report.sections import section_for
-from app.report.wording import counted, number, with_interval
+from app.report.wording import listed, number, with_interval
 
 Ranked = list[tuple[str, dict[str, Any]]]
 SHADES = 4
@@ -83,7 +83,7 @@ def answer(scheme: Mapping[str, Any]) -> str:
         return f"{subject} the requirements."
     undecided = [name for name in statuses if name not in failed]
     subject = f"{undecided[0]} meets" if len(undecided) == 1 else "any judge meets"
-    ruled_out = f" It does rule out {counted(len(failed), 'judge')}." if failed else ""
+    ruled_out = f" It does rule out {listed(failed)}." if failed else ""
     return f"The evidence does not yet settle whether {subject} the requirements.{ruled_out}"
 
 

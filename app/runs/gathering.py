@@ -25,11 +25,11 @@ from app.report.evidence import (
     JudgeFacts,
     SampleFacts,
 )
-from app.runs.history import baselines, seal_facts, tuned_judges
+from app.runs.history import baselines, growth, seal_facts, tuned_judges
 from app.runs.lifecycle import wanted_by
 from app.runs.models import Run
 from app.sampling.models import Sample, SampledItem
-from app.sampling.samples import strata_by_item, top_ups
+from app.sampling.samples import strata_by_item
 from app.schemes.content import Content
 from app.studies.models import DatasetItem, Item
 from app.studies.storage import sealed_ids
@@ -66,7 +66,7 @@ def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -
                 for item in members
                 if item in items
             },
-            top_ups(session, sample),
+            growth(session, run, sample),
         ),
         answers=_answers(run, answers, sampled),
         adjudications=_adjudications(session, run, sampled),

@@ -10,8 +10,8 @@ from app.judging.models import Job
 from app.report.evidence import SMALL_SAMPLE, Baseline, SealFacts
 from app.report.models import Report
 from app.runs.models import Opening, Run
-from app.sampling.models import SampledItem
-from app.sampling.samples import sampled_ids
+from app.sampling.models import Sample, SampledItem
+from app.sampling.samples import TopUp, sampled_ids, top_ups
 from app.studies.models import SealedItem
 from app.studies.storage import sealed_ids
 
@@ -52,6 +52,18 @@ def _as_written(job: Job) -> str:
     if job.settings is None:
         return job.fingerprint
     return Judge(job.judge_settings.model_copy(update={"revision": 0})).fingerprint
+
+
+def growth(session: Session, run: Run, sample: Sample) -> list[TopUp]:
+    """Its top-ups or, where items or labels were added to the files, the step from a report."""
+    if found := top_ups(session, sample):
+        return found
+    own = set(sampled_ids(session, sample.id))
+    reported = select(Run.sample_id).join(Report, Report.run_id == Run.id).distinct()
+    reported = reported.where(Run.study_id == run.study_id, Report.created_at < sample.created_at)
+    earlier = (set(sampled_ids(session, each)) for each in session.scalars(reported).all())
+    sizes = [len(each) for each in earlier if each < own]
+    return [TopUp(min(sizes), sample.size, after_results=True)] if sizes else []
 
 
 def baselines(session: Session, run: Run) -> dict[tuple[str, str], Baseline]:

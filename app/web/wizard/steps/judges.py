@@ -125,6 +125,9 @@ class JudgesStep(ListStep):
     def act(self, verb: str, subject: str) -> None:
         if verb == "forget-key":
             self.rows[self.row_number(subject)]["api_key"] = None
+        elif verb == "add" and self.rows:  # the next judge is usually on the same server
+            same = {key: self.rows[-1].get(key) for key in ("endpoint_type", "base_url")}
+            put(self.document, MODELS, [*self.rows, {key: v for key, v in same.items() if v}])
         else:
             super().act(verb, subject)
 
