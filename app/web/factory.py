@@ -95,6 +95,7 @@ def _guard_requests(app: Flask, services: Services) -> None:
         use_database(behind_the_wall if request.blueprint in walled_off else services.database)
 
     logins = LoginManager(app)
+    logins.session_protection = None  # it only marks a session as unfresh, which no page asks
     logins.user_loader(accounts.load_user)
     logins.request_loader(accounts.load_token_owner)
     logins.unauthorized_handler(accounts.ask_to_sign_in)
