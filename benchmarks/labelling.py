@@ -27,7 +27,7 @@ from tests.support.commands import BLINDCAL
 from tests.support.crowd import Annotator, enrol
 from tests.support.processes import Server, free_port, wait_until
 
-PEOPLE, LABELS_EACH = 20, 100
+PEOPLE, LABELS_EACH, ROUNDS = 20, 25, 5
 KEY_TO_NEXT_FRAME = """async () => {
   const before = document.querySelector(".item"), began = performance.now();
   document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "1", bubbles: true}));
@@ -75,6 +75,7 @@ def study(size, judge_url=None):
         server = Server([BLINDCAL, "serve", "--port", port], port, folder / "log")
         try:
             server.wait_for("/healthz")
+            time.sleep(3)  # until the worker has loaded
             yield server.url, enrol(services.database, 1, PEOPLE)
         finally:
             server.kill()
@@ -82,7 +83,6 @@ def study(size, judge_url=None):
 
 def saving(url, names):
     crowd = [Annotator(url, 1, name) for name in names]
-    time.sleep(3)  # until the worker has loaded
     began = time.perf_counter()
     with ThreadPoolExecutor(PEOPLE) as pool:
         list(pool.map(lambda person: person.label("good", LABELS_EACH), crowd))
@@ -105,20 +105,22 @@ def page_feel(url, name):
     return median(waits), max(waits), kilobytes
 
 
+def in_turns(*studies):
+    """Each one's median over rounds, taken in turn so that a busy minute slows them alike."""
+    rounds = [[saving(*each) for each in studies] for _ in range(ROUNDS)]
+    return [tuple(map(median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
+
+
 def main():
     mock, results = start_mock(), {}
-    cases = {
-        "1,000 items": (1_000, None),
-        "100,000 items": (100_000, None),
-        "1,000 items, while judging": (1_000, f"{mock}/0.5/0.5"),
-    }
+    with study(1_000) as small, study(100_000) as large:
+        results["1,000 items"], results["100,000 items"] = in_turns(small, large)
+    with study(1_000, f"{mock}/0.5/0.5") as busy:
+        wait_until(lambda: httpx.get(mock).json()["calls"])
+        [results["1,000 items, while judging"]] = in_turns(busy)
     print("| Study | Labels/s | p95 |\n|---|---|---|")
-    for case, (size, judge_url) in cases.items():
-        with study(size, judge_url) as (url, names):
-            if judge_url:
-                wait_until(lambda: httpx.get(mock).json()["calls"])
-            rate, p95 = results[case] = saving(url, names)
-            print(f"| {case} | {rate:.0f} | {p95:.0f} ms |", flush=True)
+    for case, (rate, p95) in results.items():
+        print(f"| {case} | {rate:.0f} | {p95:.0f} ms |", flush=True)
     with study(1_000) as (url, names):
         usual, worst, kilobytes = page_feel(url, names[0])
     print(f"\nKey to next item: {usual:.0f} ms, at worst {worst:.0f}. Page: {kilobytes:.0f} KB.")
