@@ -21,7 +21,7 @@ from app.schemes.content import Content
 from app.schemes.votes import Rules, Verdict, Vote
 from app.studies.models import Item
 
-ITEMS_PER_COMMIT = 500
+ITEMS_PER_COMMIT = 100
 VOTE = (Ask.item_id, Ask.scheme_id, Ask.pair_order, Reply.sample)
 
 
