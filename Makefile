@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/.installed
 	$(BIN)/blindcal serve config.yaml $(ARGS)
 
+# Four workers even on two cores, as many tests wait on a server or a browser.
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 # The same tests on the lower bounds that pyproject.toml declares.
 test-oldest: .venv/.installed-dev
