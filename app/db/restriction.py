@@ -2,11 +2,12 @@
 
 import sqlite3
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import event, func, make_url, select, text
-from sqlalchemy.exc import ProgrammingError
+from sqlalchemy.exc import IntegrityError, ProgrammingError
 from sqlalchemy.orm import Session
 
 from app.db.base import Base
@@ -70,15 +71,16 @@ class Restriction:
         user, schema = session.execute(select(func.current_user(), func.current_schema())).one()
         name = f"{user}_{self.name}"
         role = quote(name)
-        if not session.scalar(text("SELECT 1 FROM pg_roles WHERE rolname = :name"), {"name": name}):
+        if not _role_exists(session, name):
             creation = f"CREATE ROLE {role}; GRANT {role} TO {quote(user)};"
-            try:
+            # Roles belong to the whole server, so another database may be making this one too.
+            with suppress(IntegrityError, ProgrammingError), connection.begin_nested():
                 run(creation)
-            except ProgrammingError:
+            if not _role_exists(session, name):
                 raise BlindcalError(
                     f"Blinding needs a restricted role, which {user} may not create. "
                     f"Have the database's administrator run: {creation}"
-                ) from None
+                )
         run(f"REVOKE ALL ON ALL TABLES IN SCHEMA {quote(schema)} FROM {role}")
         run(f"GRANT USAGE ON SCHEMA {quote(schema)} TO {role}")
         run(f"GRANT USAGE ON ALL SEQUENCES IN SCHEMA {quote(schema)} TO {role}")
@@ -91,3 +93,8 @@ class Restriction:
                 part = f"({', '.join(shown)})" if len(shown) < len(columns) else ""
                 run(f"GRANT {privilege} {part} ON {quote(table)} TO {role}")
         return name
+
+
+def _role_exists(session: Session, name: str) -> bool:
+    found = session.scalar(text("SELECT 1 FROM pg_roles WHERE rolname = :name"), {"name": name})
+    return found is not None

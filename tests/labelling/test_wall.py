@@ -1,6 +1,8 @@
 import re
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import psycopg
 import pytest
@@ -10,7 +12,8 @@ from sqlalchemy.exc import DatabaseError
 from app.db.database import Database
 from app.db.migrate import migrate
 from app.errors import BlindcalError
-from app.labelling.wall import restricted
+from app.labelling.wall import WALL, restricted
+from tests.support.processes import wait_until
 
 OWN = {"labels", "label_imports", "queues", "seats"}
 SHOWN = {"adjudications", "exposures", "sightings", "trials", "sealed_items"}
@@ -79,3 +82,18 @@ def test_an_owner_who_may_not_create_the_role_is_told_what_to_ask_for(postgres_u
             with closing(restricted(database)) as walled:
                 assert refuses(walled, "SELECT * FROM verdicts")
                 assert not refuses(walled, "SELECT * FROM labels")
+
+
+def test_two_databases_on_one_server_can_create_the_role_at_once(postgres_url):
+    wall, user = replace(WALL, name=secrets.token_hex(4)), make_url(postgres_url).username
+    role = f"{user}_{wall.name}"
+    blocked = "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+    with closing(Database(postgres_url)) as database, ThreadPoolExecutor() as pool:
+        migrate(database)
+        with psycopg.connect(postgres_url) as rival:
+            rival.execute(f"CREATE ROLE {role}; GRANT {role} TO {user}")
+            connecting = pool.submit(wall.connect, database)
+            wait_until(lambda: rival.execute(blocked).fetchone())
+        with closing(connecting.result()) as walled:
+            assert refuses(walled, "SELECT * FROM verdicts")
+            assert not refuses(walled, "SELECT * FROM labels")
