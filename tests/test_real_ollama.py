@@ -25,6 +25,7 @@ def test_a_real_judge_labels_easy_items_through_both_adapters(
             judge | {"name": "v1", "endpoint_type": "openai", "base_url": f"{ollama.url}/v1"},
         ],
     )
+    before = len(ollama.output)  # other tests share the server
 
     result = blindcal("run", config, "--out", tmp_path / "out")
 
@@ -37,8 +38,8 @@ def test_a_real_judge_labels_easy_items_through_both_adapters(
     for name in ("native", "v1"):
         accuracy = judges["judges"][name]["accuracy"]
         assert (accuracy["value"], accuracy["n"]) == (1, 2)
-    assert ollama.output.count('"/api/chat"') == 4
-    assert ollama.output.count('"/v1/chat/completions"') == 4
+    assert ollama.output[before:].count('"/api/chat"') == 4
+    assert ollama.output[before:].count('"/v1/chat/completions"') == 4
 
 
 def test_a_prompt_that_does_not_fit_fails_and_is_not_cut(ollama, blindcal, write_config):
