@@ -25,8 +25,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (BlindcalError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
-            ctx.exit(2 if isinstance(error, InputError) else 1)
+            message, is_bad_input = str(error), isinstance(error, InputError)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception as error:
@@ -36,7 +35,10 @@ class _Commands(click.Group):
 
             if not isinstance(error, OperationalError):
                 raise
-            raise click.ClickException(explain(error)) from None
+            message, is_bad_input = explain(error), False
+        click.echo(f"Error: {message}", err=True)
+        # From the gate, 1 would say that the judge fails.
+        raise SystemExit(2 if is_bad_input or ctx.invoked_subcommand == gate.name else 1)
 
 
 @click.group(

@@ -86,3 +86,14 @@ def test_another_served_model_is_stale(worker, make_run, write_config, llm):
 def test_it_needs_no_key(write_config, llm):
     code, output = gate(write_config(models=[llm.judge(api_key="${NOT_SET_ANYWHERE}")]))
     assert (code, "no report yet" in output) == (3, True)
+
+
+def test_a_gate_that_breaks_does_not_say_that_the_judge_fails(
+    make_run, write_config, tmp_path, monkeypatch
+):
+    findings(make_run(**STUDY), close=True)
+    config = write_config(**STUDY)
+    assert gate(config, "--json", tmp_path / "absent" / "gate.json")[0] == 2
+    monkeypatch.setenv("BLINDCAL_DATABASE_URL", f"sqlite:///{tmp_path}/absent/blindcal.sqlite")
+    code, output = gate(config)
+    assert (code, "The database could not be used" in output) == (2, True), output
