@@ -131,13 +131,15 @@ def test_answers_given_after_the_session_expired_are_saved_on_signing_in(
     assert [label.value for label in study.labels()] == ["neg", "pos"]
 
 
-def test_in_two_tabs_the_later_answer_stands_though_it_arrives_first(open_study, start):
+def test_in_two_tabs_the_later_answer_stands_though_it_arrives_first(open_study, start, new_page):
     study = open_study()
-    slow = start(study)
+    slow = new_page()
+    # Before the page loads: Chromium applies a route to an open page only after a delay.
+    slow.route("**/answers", lambda route: route.abort())
+    start(study, page=slow)
     quick = slow.context.new_page()
     quick.goto(slow.url)
     quick.wait_for_selector("#desk[data-ready]")
-    slow.route("**/answers", lambda route: route.abort())
     press(slow, "2")
     expect(slow.locator("#saved")).to_have_text("1 not saved yet")
     quick.reload()
