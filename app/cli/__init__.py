@@ -3,6 +3,7 @@
 May import anything.
 """
 
+import gc
 from typing import Any
 
 import click
@@ -51,3 +52,4 @@ def main() -> None:
 
     Start with `blindcal init demo`, then `blindcal serve demo/config.yaml`.
     """
+    gc.set_threshold(20_000)  # at Python's default, a quarter of start-up goes on collecting

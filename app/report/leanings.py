@@ -6,7 +6,6 @@ from functools import cached_property
 from statistics import fmean
 
 import numpy as np
-from scipy.stats import rankdata
 
 from app.report.evidence import JudgeFacts
 from app.report.question import Question
@@ -15,6 +14,7 @@ from app.schemes.votes import Vote
 from app.stats.bias import Contrast, contrast
 from app.stats.design import Design
 from app.stats.figure import Floats
+from app.stats.means import midranks
 from app.stats.regression import unexplained
 
 FOR_A = {"A": 1.0, "tie": 0.5, "B": 0.0}
@@ -78,7 +78,7 @@ class Leanings:
         """Those that vary, scaled so that a slope is the gap between having one and not."""
         traits = {name: np.sign(amount) for name, amount in self.amounts.items()}
         if not self.question.is_pairwise:  # one step is from the lower to the upper quartile
-            traits["length"] = 2 * rankdata(self.amounts["length"]) / len(self.keys)
+            traits["length"] = 2 * midranks(self.amounts["length"]) / len(self.keys)
         return {name: trait for name, trait in traits.items() if self._varies(trait)}
 
     def belonging(self, family: str) -> Floats | None:

@@ -98,15 +98,15 @@ def pearson(first: Floats, second: Floats, design: Design) -> Figure:
 
 
 def spearman(first: Floats, second: Floats, design: Design) -> Figure:
-    return pearson(_ranks(first, design), _ranks(second, design), design)
+    return pearson(midranks(first, design.weights), midranks(second, design.weights), design)
+
+
+def midranks(values: Floats, weights: Floats | None = None) -> Floats:
+    """The weight below each value, plus half that at it. Float error does not break a tie."""
+    levels = np.unique(values.round(9), return_inverse=True)[1]
+    mass = np.bincount(levels, weights)
+    return np.asarray((mass.cumsum() - mass / 2)[levels])
 
 
 def _moments(x: Floats, y: Floats) -> Floats:
     return np.column_stack([x, y, x * x, y * y, x * y])
-
-
-def _ranks(values: Floats, design: Design) -> Floats:
-    """Weighted mid-ranks. Rounded first, so that means which differ only by float error tie."""
-    levels = np.unique(values.round(9), return_inverse=True)[1]
-    mass = np.bincount(levels, design.weights)
-    return np.asarray((mass.cumsum() - mass / 2)[levels])
