@@ -7,8 +7,9 @@ run: .venv/.installed
 	$(BIN)/blindcal serve config.yaml $(ARGS)
 
 # Four workers even on two cores, as many tests wait on a server or a browser.
+# NumPy's own threads would only spin while they wait for a core.
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 # The same tests on the lower bounds that pyproject.toml declares.
 test-oldest: .venv/.installed-dev

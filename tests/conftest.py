@@ -1,5 +1,9 @@
 """The shared fixtures live in tests/support/, one file for each part of the rig."""
 
+import gc
+
+gc.set_threshold(20_000)  # as the `blindcal` command does
+
 # Each comes after those that it imports, or pytest could not rewrite their assertions.
 pytest_plugins = [
     "tests.support.skips",

@@ -9,7 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.event_loop import running_loop
 from tests.support.web import PASSWORD
 
-PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+# The shell comes first: it draws no toolbar, which is most of the cost of a new page.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -25,7 +26,7 @@ def chromium():
     """The one browser and Playwright's event loop, which stays hidden between browser tests."""
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
-        pytest.skip("Needs Chromium on PATH: apt install chromium")
+        pytest.skip("Needs Chromium on PATH: apt install chromium-headless-shell")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=OFFLINE)

@@ -15,12 +15,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, pause=0.02):
     """The first true value of `condition()`. The limit only stops a test from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Still waiting after {seconds} s"
-        time.sleep(0.02)
+        time.sleep(pause)
     return value
 
 

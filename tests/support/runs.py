@@ -67,7 +67,7 @@ class RunHandle:
             unfinished = any(job.status != Status.DONE for job in jobs)
             return at_rest and unfinished and not any(job.busy_with for job in jobs)
 
-        wait_until(lambda: self.row.phase != Phase.GENERATING or is_stuck(self.jobs))
+        wait_until(lambda: self.row.phase != Phase.GENERATING or is_stuck(self.jobs), pause=0.1)
         return self
 
     def resume(self):

@@ -8,6 +8,7 @@ import flask
 import pytest
 from flask.testing import FlaskClient
 from flask_wtf.csrf import generate_csrf
+from jinja2 import FileSystemBytecodeCache
 from sqlalchemy import select
 from werkzeug.datastructures import Headers
 from werkzeug.security import generate_password_hash
@@ -41,12 +42,18 @@ class Client(FlaskClient):
         return token
 
 
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
 @pytest.fixture
-def app(services):
+def app(services, compiled_templates):
     from app.web.factory import create_app
 
     app = create_app(services)
     app.testing = True
+    app.jinja_env.bytecode_cache = compiled_templates
     app.test_client_class = Client
     return app
 
