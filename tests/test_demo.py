@@ -18,9 +18,9 @@ JUDGES = ("smollm2-360m", "smollm2-135m")
 
 
 @pytest.fixture
-def demo(blindcal, tmp_path):
+def demo(invoke, tmp_path):
     """The config of a copy that a test may change."""
-    assert blindcal("init", "demo").returncode == 0
+    assert invoke("init", "demo").exit_code == 0
     return tmp_path / "demo" / "config.yaml"
 
 
@@ -34,9 +34,9 @@ def test_the_root_config_is_the_demo_with_longer_paths():
     assert root.replace("examples/demo/", "") == (DEMO / "config.yaml").read_text()
 
 
-def test_the_root_config_finds_its_files(blindcal):
-    result = blindcal("check", ROOT / "config.yaml")
-    assert result.returncode == 0, result.output
+def test_the_root_config_finds_its_files(invoke):
+    result = invoke("check", ROOT / "config.yaml")
+    assert result.exit_code == 0, result.output
     assert all(f"{judge}: 300 recorded" in result.stdout for judge in JUDGES)
 
 
@@ -69,8 +69,8 @@ def test_recording_again_keeps_each_reply_as_it_was_given(demo, llm):
     ]
 
 
-def test_the_labelling_page_says_where_the_replies_came_from(demo, blindcal, sign_in):
-    assert blindcal("run", demo).returncode == 0
+def test_the_labelling_page_says_where_the_replies_came_from(demo, invoke, sign_in):
+    assert invoke("run", demo).exit_code == 0
     page = sign_in("annotator").get("/annotate", follow_redirects=True)
     assert "recorded from SmolLM2-360M-Instruct and SmolLM2-135M-Instruct" in page.text
 

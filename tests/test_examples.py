@@ -1,15 +1,12 @@
 import json
 
 import pytest
-from click.testing import CliRunner
-
-from app.cli import main
 
 
 @pytest.mark.parametrize("example", ["likert", "multiselect", "span", "pairwise"])
-def test_each_example_runs_without_a_key(example, environment, tmp_path):
+def test_each_example_runs_without_a_key(example, invoke, tmp_path):
     def blindcal(*arguments):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        result = invoke(*arguments)
         assert (result.exit_code, result.stderr.strip()) == (0, "")
         return result.stdout
 

@@ -8,10 +8,10 @@ from pytest import approx
 
 
 @pytest.fixture
-def run_on(blindcal, shared_data, tmp_path):
+def run_on(invoke, shared_data, tmp_path):
     def run(name):
-        result = blindcal("run", shared_data / name / "config.yaml", "--out", "out")
-        assert result.returncode == 0, result.output
+        result = invoke("run", shared_data / name / "config.yaml", "--out", "out")
+        assert result.exit_code == 0, result.output
         report = json.loads((tmp_path / "out" / "report.json").read_text())
         expected = json.loads((shared_data / name / "expected.json").read_text())
         return report["schemes"], expected["recomputed"]

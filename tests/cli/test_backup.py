@@ -40,14 +40,14 @@ def test_a_backup_taken_in_mid_run_restores_and_finishes(
     assert len(llm.requests) == 12 + 1  # the call that was in flight
 
 
-def test_a_backup_replaces_no_file(services, blindcal):
-    result = blindcal("backup", services.database.path)
-    assert (result.returncode, "Give a new name" in result.output) == (2, True)
+def test_a_backup_replaces_no_file(services, invoke):
+    result = invoke("backup", services.database.path)
+    assert (result.exit_code, "Give a new name" in result.output) == (2, True)
     assert services.database.path.read_bytes().startswith(b"SQLite")
 
 
-def test_a_database_from_a_newer_version_is_refused(services, blindcal):
+def test_a_database_from_a_newer_version_is_refused(services, invoke):
     with closing(sqlite3.connect(services.database.path)) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = 'later'")
-    result = blindcal("user", "add", "someone", "--role", "admin")
-    assert (result.returncode, "A newer Blindcal" in result.output) == (1, True)
+    result = invoke("user", "add", "someone", "--role", "admin")
+    assert (result.exit_code, "A newer Blindcal" in result.output) == (1, True)

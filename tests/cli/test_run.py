@@ -67,10 +67,10 @@ def test_check_counts_the_calls_and_makes_none(blindcal, write_config, llm):
 
 
 def test_check_warns_of_a_misspelt_placeholder_and_of_replies_that_fit_no_label(
-    blindcal, write_config, llm
+    invoke, write_config, llm
 ):
     replies = [{"item_id": "i0", "judge": "old", "raw": "yes"}]
-    result = blindcal("check", write_config(models=[llm.judge()], prompt="{txt}", verdicts=replies))
+    result = invoke("check", write_config(models=[llm.judge()], prompt="{txt}", verdicts=replies))
     assert "{txt} in the prompt" in result.stderr
     assert "No reply of old" in result.stderr
 
@@ -87,11 +87,11 @@ def test_user_add_prints_a_working_link_last(blindcal, client):
     assert blindcal("user", "add", "third", "--role", "admin", "--study", "None").returncode == 2
 
 
-def test_it_can_go_on_without_a_call_that_cannot_succeed(blindcal, write_config, llm):
+def test_it_can_go_on_without_a_call_that_cannot_succeed(invoke, write_config, llm):
     too_long = Reply("This model's maximum context length is 8 tokens.", status=400)
     llm.answer = lambda request: too_long if "Order 0 " in request.prompt else right_answer(request)
     config = write_config(models=[llm.judge()], k_samples=1, labels=label_rows())
-    assert blindcal("run", config).returncode == 1
-    assert blindcal("run", config, "--without-missing").returncode == 0
+    assert invoke("run", config).exit_code == 1
+    assert invoke("run", config, "--without-missing").exit_code == 0
     report = (config.parent / "judge_calibration_output" / "report.html").read_text()
     assert "went on without 1 call to scripted" in report

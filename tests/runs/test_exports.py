@@ -38,10 +38,10 @@ def figures(scheme):
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl"])
 def test_exported_labels_and_verdicts_import_to_the_same_figures(
-    run, blindcal, make_run, tmp_path, suffix
+    run, invoke, make_run, tmp_path, suffix
 ):
-    result = blindcal("export", "Orders", "--format", suffix, "--out", "study")
-    assert result.returncode == 0, result.output
+    result = invoke("export", "Orders", "--format", suffix, "--out", "study")
+    assert result.exit_code == 0, result.output
     assert all(
         status in (tmp_path / f"study/labels.{suffix}").read_text()
         for status in ("superseded", "revision", "ruling")

@@ -1,11 +1,13 @@
-"""The real `blindcal` console script, run in the test's folder and environment."""
+"""The `blindcal` command, run in the test's folder and environment."""
 
 import subprocess
 import sysconfig
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from app.cli import main
 from tests.support.processes import Server, free_port, wait_until
 
 BLINDCAL = Path(sysconfig.get_path("scripts")) / "blindcal"
@@ -27,12 +29,19 @@ def run(*command, timeout=300, **options):
 
 @pytest.fixture
 def blindcal(environment, tmp_path):
-    """`blindcal(*args)`: gives `.returncode`, `.stdout`, `.stderr` and `.output`."""
+    """`blindcal(*args)`: the real script's `.returncode`, `.stdout`, `.stderr` and `.output`."""
 
     def command(*args, cwd=tmp_path, **options):
         return run(BLINDCAL, *args, cwd=cwd, **options)
 
     return command
+
+
+@pytest.fixture
+def invoke(environment, tmp_path, monkeypatch):
+    """`invoke(*args)`: Click's result, without the seconds that a new process spends on imports."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *args: CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
 
 
 @pytest.fixture
