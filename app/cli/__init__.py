@@ -4,6 +4,7 @@ May import anything.
 """
 
 import gc
+import traceback
 from typing import Any
 
 import click
@@ -25,21 +26,26 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (BlindcalError, OSError) as error:
-            message, is_bad_input = str(error), isinstance(error, InputError)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception as error:
-            from sqlalchemy.exc import OperationalError
+            click.echo(f"Error: {_explain(error)}", err=True)
+            # From the gate, 1 would say that the judge fails.
+            is_gate = ctx.invoked_subcommand == gate.name
+            raise SystemExit(2 if is_gate or isinstance(error, InputError) else 1) from error
 
-            from app.db.database import explain
 
-            if not isinstance(error, OperationalError):
-                raise
-            message, is_bad_input = explain(error), False
-        click.echo(f"Error: {message}", err=True)
-        # From the gate, 1 would say that the judge fails.
-        raise SystemExit(2 if is_bad_input or ctx.invoked_subcommand == gate.name else 1)
+def _explain(error: Exception) -> str:
+    if isinstance(error, BlindcalError | OSError):
+        return str(error)
+
+    from sqlalchemy.exc import OperationalError
+
+    from app.db.database import explain
+
+    if isinstance(error, OperationalError):
+        return explain(error)
+    return "This is a fault in Blindcal.\n" + "".join(traceback.format_exception(error))
 
 
 @click.group(
