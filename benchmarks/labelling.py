@@ -5,7 +5,6 @@ python -m benchmarks.labelling
 
 import json
 import os
-import shutil
 import sys
 import tempfile
 import time
@@ -22,7 +21,7 @@ from app.environment import Environment
 from app.runs import inputs, lifecycle, setup
 from app.runs.services import Services
 from benchmarks.generation import start_mock
-from tests.support.browser import OFFLINE, submit_sign_in
+from tests.support.browser import OFFLINE, find_chromium, submit_sign_in
 from tests.support.commands import BLINDCAL
 from tests.support.crowd import Annotator, enrol
 from tests.support.processes import Server, free_port, wait_until
@@ -92,7 +91,7 @@ def saving(url, names):
 
 def page_feel(url, name):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=OFFLINE)
         page = browser.new_page()
         submit_sign_in(page, url, name)
         page = browser.new_context(storage_state=page.context.storage_state()).new_page()

@@ -21,11 +21,14 @@ OFFLINE = [
 PATIENCE_MS = 20_000
 
 
+def find_chromium():
+    return next(filter(None, map(shutil.which, PROGRAMS)), None)
+
+
 @pytest.fixture(scope="session")
 def chromium():
     """The one browser and Playwright's event loop, which stays hidden between browser tests."""
-    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
-    if program is None:
+    if (program := find_chromium()) is None:
         pytest.skip("Needs Chromium on PATH: apt install chromium-headless-shell")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
