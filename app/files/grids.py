@@ -27,14 +27,19 @@ def delimited_rows(text: TextIO, name: str, expected: Collection[str]) -> Iterat
     top = list(islice(filter(str.strip, text), ROWS_TO_FIND_THE_HEADER))
     text.seek(0)
 
-    def fit(delimiter: str) -> tuple[int, int]:
+    def header_by(delimiter: str) -> list[str]:
         lines = [next(csv.reader([line], delimiter=delimiter)) for line in top] or [[]]
-        header = lines[_header_place(lines, expected)]
+        return lines[_header_place(lines, expected)]
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        header = header_by(delimiter)
         return _matches(header, expected), len(header)
 
     delimiter = max("\t" * name.lower().endswith(".tsv") + DELIMITERS, key=fit)
+    # Unless the header is typed as "id, text", a leading space belongs to its cell.
+    is_spaced = {cell[:1] for cell in header_by(delimiter)[1:]} == {" "}
     advice = f"Put double quotes around text that holds “{delimiter}”."
-    return _under_header(_split(text, name, delimiter), name, expected, advice)
+    return _under_header(_split(text, name, delimiter, is_spaced), name, expected, advice)
 
 
 def read_workbook(path: Path, expected: Collection[str]) -> Table:
@@ -58,8 +63,9 @@ def read_workbook(path: Path, expected: Collection[str]) -> Table:
         ) from None
 
 
-def _split(text: TextIO, name: str, delimiter: str) -> Iterator[Line]:
-    reader, line = csv.reader(text, delimiter=delimiter, strict=True), 1
+def _split(text: TextIO, name: str, delimiter: str, is_spaced: bool) -> Iterator[Line]:
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+    line = 1
     try:
         for cells in reader:
             yield line, cells

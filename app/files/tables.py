@@ -1,6 +1,7 @@
 """One reader for items, labels and verdicts."""
 
 import io
+import math
 from collections.abc import Collection
 from pathlib import Path
 from typing import TextIO
@@ -43,7 +44,9 @@ def read_table(path: Path, expected: Collection[str] = (), encoding: str | None 
 
 def _decode(path: Path, encoding: str | None) -> tuple[TextIO, str]:
     candidates = [encoding] if encoding else ENCODINGS
-    match = from_bytes(path.read_bytes(), cp_isolation=candidates, threshold=1.0).best()
+    matches = from_bytes(path.read_bytes(), cp_isolation=candidates, threshold=math.inf)
+    # Valid UTF-8 is hardly ever an accident, yet the library can rank GB 18030 above it.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None or "\x00" in str(match):
         raise InputError(f"{path.name} is not {encoding or 'plain'} text. Save it as UTF-8.")
     # StringIO would take four bytes a character.

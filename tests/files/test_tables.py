@@ -30,6 +30,23 @@ def test_the_encoding_and_a_byte_order_mark_change_nothing(cells, encoding):
     assert cells(content) == [{"id": "1", "text": "The café was “fine”"}]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("text", ["échoué", "déjà", "✅", "Zoë Größe-Ça", "好 错误"])
+@pytest.mark.parametrize("count", [1, 3, 40])
+def test_utf_8_is_never_taken_for_another_encoding(cells, encoding, text, count):
+    content = "id,text\n" + "".join(f"{number},{text}\n" for number in range(count))
+    assert {row["text"] for row in cells(content.encode(encoding))} == {text}
+
+
+def test_a_space_after_each_comma_is_no_part_of_the_cell(cells):
+    rows = cells('id, text\n1, fine\n2, "  cheap, but good"\n')
+    assert [row["text"] for row in rows] == ["fine", "  cheap, but good"]
+
+
+def test_under_a_plain_header_a_cell_keeps_its_indent(cells):
+    assert cells("id,text\n1,  return 4\n") == [{"id": "1", "text": "  return 4"}]
+
+
 def test_with_semicolons_a_comma_stays_in_its_cell(cells):
     assert cells("id;text\n1;cheap, but good\n") == [{"id": "1", "text": "cheap, but good"}]
 
