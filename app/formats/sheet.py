@@ -9,7 +9,7 @@ from typing import Any
 
 from app.errors import InputError, listing
 from app.files.store import FileStore
-from app.files.table import Table, as_number, as_text, check_numbers
+from app.files.table import Row, Table, as_number, as_text, check_numbers
 from app.files.tables import read_table
 from app.files.writing import Rows, as_jsonl
 from app.schemes.labels import MAX_LABELS
@@ -86,6 +86,9 @@ class Sheet:
         ]
         if len(self.humans) > 1:
             said.append("The gold is the people's most-voted label; a tie has none.")
+        if bare := [row for row in self._rows if not self._has_a_label(row)]:
+            first = self.table.where(bare[0])
+            said.append(f"Rows with no label at all: {len(bare):,}. The first is {first}.")
         if self.layout.scores and not (self.layout.length or self.text):
             said.append("The score is unused: it serves the length audit, which needs a length.")
         if blanks := [self._spelt[label] for label in self._counts() if label in LOOKS_MISSING]:
@@ -178,6 +181,9 @@ class Sheet:
         return Counter(
             filter(None, (_label(row.cells.get(c)) for row in self._rows for c in columns))
         )
+
+    def _has_a_label(self, row: Row) -> bool:
+        return any(_label(row.cells.get(column)) for column in (*self.humans, *self.judges))
 
     def _places_of(self, labels: list[str]) -> list[str]:
         return [

@@ -46,6 +46,12 @@ def test_one_command_gives_the_report_and_leaves_nothing_else(blindcal, tmp_path
     assert not [*(tmp_path / "blindcal-data").iterdir()]
 
 
+def test_a_row_of_totals_is_pointed_out(tmp_path):
+    (tmp_path / "a.csv").write_text(f"{SHEET}Total,,,3350,7\n")
+    said = Sheet(tmp_path / "a.csv", Layout(["human"], ["llm"])).assumptions
+    assert "Rows with no label at all: 1. The first is a.csv, line 12." in said
+
+
 def test_the_browser_does_the_same(sign_in):
     admin = sign_in("admin")
     form = admin.post("/audit", data={"table": (io.BytesIO(SHEET.encode()), "scores.csv")}).location
