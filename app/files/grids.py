@@ -119,9 +119,15 @@ def _under_header(
                 f"{name}, line {number}, has {len(cells)} cells but the header has "
                 f"{len(header)}. {if_too_long}"
             )
-        if cells != written or len(header) == 1:  # joined files repeat their header
+        if len(header) == 1 or not _repeats(written, cells):
             padding = [] if if_too_long else [""] * len(header)  # a sheet omits its empty cells
             yield Row(number, dict(zip(header, cells + padding, strict=False)))
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Joined files repeat their header, and their byte-order mark."""
+    unmarked = (cell.lstrip("\ufeff").strip('"') for cell in cells)
+    return len(cells) == len(header) and all(map(is_same, unmarked, header))
 
 
 def _header_place(lines: list[list[str]], expected: Collection[str]) -> int:

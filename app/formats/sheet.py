@@ -1,9 +1,11 @@
 """One table with a column for each rater, made into a study."""
 
 import io
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from app.schemes.reply import fold
 SCHEME = "label"
 LIKELY_IDS = ("id", "item_id", "case_id", "instance_id", "uid")
 LOOKS_MISSING = ("n/a", "na", "nan", "null", "-", "?", "#n/a")
+TOTALS = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|合计|总计|平均)\W*")
 MOST_POINTS = 21
 
 
@@ -49,7 +52,10 @@ class Sheet:
             raise InputError("Name one score column for each judge, in the same order, or none.")
         self.id = self._chosen(layout.id, LIKELY_IDS)
         self.text = self._chosen(layout.text, ("text",))
-        self._rows = list(self.table.rows)
+        rows = list(self.table.rows)
+        self._totals = list(takewhile(self._is_a_total, reversed(rows)))[::-1]
+        self._rows = rows[: len(rows) - len(self._totals)]
+        self.table = self.table.with_rows(self._rows) if self._totals else self.table
 
     def study(self, name: str, store: FileStore) -> dict[str, Any]:
         """Its settings, with files in the store."""
@@ -86,9 +92,7 @@ class Sheet:
         ]
         if len(self.humans) > 1:
             said.append("The gold is the people's most-voted label; a tie has none.")
-        if bare := [row for row in self._rows if not self._has_a_label(row)]:
-            first = self.table.where(bare[0])
-            said.append(f"Rows with no label at all: {len(bare):,}. The first is {first}.")
+        said += [f"Left out as a row of totals: {self.table.where(row)}." for row in self._totals]
         if self.layout.scores and not (self.layout.length or self.text):
             said.append("The score is unused: it serves the length audit, which needs a length.")
         if blanks := [self._spelt[label] for label in self._counts() if label in LOOKS_MISSING]:
@@ -167,9 +171,7 @@ class Sheet:
     def _spelt(self) -> dict[str, str]:
         """How each label is written most often."""
         cells = [
-            as_text(row.cells.get(c)).strip()
-            for row in self._rows
-            for c in (*self.humans, *self.judges)
+            _written(row.cells.get(c)) for row in self._rows for c in (*self.humans, *self.judges)
         ]
         common_last = [cell for cell, _ in reversed(Counter(cells).most_common())]
         return {
@@ -182,8 +184,9 @@ class Sheet:
             filter(None, (_label(row.cells.get(c)) for row in self._rows for c in columns))
         )
 
-    def _has_a_label(self, row: Row) -> bool:
-        return any(_label(row.cells.get(column)) for column in (*self.humans, *self.judges))
+    def _is_a_total(self, row: Row) -> bool:
+        captions = {self.id, self.table.columns[0]} - {None, *self.humans, *self.judges}
+        return any(TOTALS.fullmatch(fold(as_text(row.cells.get(str(c))))) for c in captions)
 
     def _places_of(self, labels: list[str]) -> list[str]:
         return [
@@ -243,9 +246,14 @@ def _strays(counts: Counter[str], numbers: list[str]) -> list[str]:
     ]
 
 
+def _written(cell: Any) -> str:
+    """After a stray space, a CSV's quotes stay in the cell."""
+    return re.sub(r'^"(.*)"$', r"\1", as_text(cell).strip())
+
+
 def _label(cell: Any) -> str:
     """One form for all the ways of writing a label."""
-    text = fold(as_text(cell))
+    text = fold(_written(cell))
     return as_text(as_number(text)) if _is_number(text) else text
 
 

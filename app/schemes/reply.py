@@ -21,6 +21,7 @@ def fold(text: str) -> str:
     if not text.isascii():
         normal = unicodedata.normalize("NFKC", text)
         text = "".join(char for char in normal if unicodedata.category(char) != "Cf")
+        text = text.replace("\N{VARIATION SELECTOR-16}", "")  # it only colours an emoji
     return " ".join(text.casefold().split())
 
 

@@ -46,10 +46,21 @@ def test_one_command_gives_the_report_and_leaves_nothing_else(blindcal, tmp_path
     assert not [*(tmp_path / "blindcal-data").iterdir()]
 
 
-def test_a_row_of_totals_is_pointed_out(tmp_path):
-    (tmp_path / "a.csv").write_text(f"{SHEET}Total,,,3350,7\n")
-    said = Sheet(tmp_path / "a.csv", Layout(["human"], ["llm"])).assumptions
-    assert "Rows with no label at all: 1. The first is a.csv, line 12." in said
+def test_closing_rows_of_totals_are_left_out_and_named(tmp_path):
+    (tmp_path / "a.csv").write_text("id,h,j\nmean,1,2\nb,2,3\nc,3,3\nTotal:,6,8\nAVERAGE,2,2.67\n")
+    sheet = Sheet(tmp_path / "a.csv", Layout(["h"], ["j"], kind="likert"))
+    assert sheet.scheme["labels"] == ["1", "2", "3"]
+    assert sheet.assumptions[0].startswith("Read 3 rows")
+    assert "Left out as a row of totals: a.csv, line 5." in sheet.assumptions
+
+
+def test_a_last_label_called_average_is_no_total(tmp_path):
+    assert scheme_of(tmp_path, "good average", "good good")["labels"] == ["average", "good"]
+
+
+def test_quotes_after_a_space_and_an_emojis_colour_make_no_new_label(tmp_path):
+    (tmp_path / "a.csv").write_text('h,j\nno,no\nno, "no"\n✔,✔\n✔\ufe0f,✔\n', "utf-8")
+    assert Sheet(tmp_path / "a.csv", Layout(["h"], ["j"])).scheme["labels"] == ["no", "✔"]
 
 
 def test_the_browser_does_the_same(sign_in):
