@@ -35,6 +35,8 @@ def run(config: Path, out: Path | None, without_missing: bool) -> None:
     from app.runs.unattended import conclude, generate
 
     inputs = load_inputs(config)
+    for note in inputs.notes:
+        click.echo(note, err=True)
     services = Services.open(Environment.read())
     warn_of_rewordings(services, inputs.settings)
     with working(f"Storing {len(inputs.items):,} items"):

@@ -18,6 +18,7 @@ DELIMITED, JSON = (".csv", ".tsv", ".txt"), (".json", ".jsonl", ".ndjson")
 SUFFIXES = (*DELIMITED, *JSON, ".xlsx", ".xlsm", ".parquet")
 # Left to choose among all encodings, detection garbles small files.
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+EASILY_CONFUSED = {"gb18030": "Chinese GB 18030", "cp1252": "Western Windows-1252"}
 
 
 def read_table(path: Path, expected: Collection[str] = (), encoding: str | None = None) -> Table:
@@ -51,4 +52,6 @@ def _decode(path: Path, encoding: str | None) -> tuple[TextIO, str]:
         raise InputError(f"{path.name} is not {encoding or 'plain'} text. Save it as UTF-8.")
     # StringIO would take four bytes a character.
     text = io.TextIOWrapper(io.BytesIO(str(match).encode()), "utf-8")
+    if not encoding and (guess := EASILY_CONFUSED.get(match.encoding)):
+        return text, f"guessed to be {guess}; if it is not, save it as UTF-8"
     return text, match.encoding.replace("_", "-").upper()

@@ -38,6 +38,18 @@ def test_utf_8_is_never_taken_for_another_encoding(cells, encoding, text, count)
     assert {row["text"] for row in cells(content.encode(encoding))} == {text}
 
 
+@pytest.mark.parametrize(("text", "encoding"), [("café", "cp1252"), ("这个回答很好", "gbk")])
+def test_an_older_encoding_is_shown_as_a_guess_unless_it_was_named(tmp_path, text, encoding):
+    (tmp_path / "a.csv").write_text(f"id,text\n1,{text}\n", encoding)
+    assert "guessed to be" in read_table(tmp_path / "a.csv").read_as
+    assert "guessed" not in read_table(tmp_path / "a.csv", encoding=encoding).read_as
+
+
+@pytest.mark.parametrize("again", ["\ufeffid,text", '\ufeff"id","text"', "ID, Text"])
+def test_the_header_of_a_second_joined_file_is_no_row(cells, again):
+    assert [row["id"] for row in cells(f"id,text\n1,a\n{again}\n2,b\n")] == ["1", "2"]
+
+
 def test_a_space_after_each_comma_is_no_part_of_the_cell(cells):
     rows = cells('id, text\n1, fine\n2, "  cheap, but good"\n')
     assert [row["text"] for row in rows] == ["fine", "  cheap, but good"]
