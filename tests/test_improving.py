@@ -8,9 +8,13 @@ from collections import Counter
 
 import pytest
 from playwright.sync_api import expect
+from pytest import approx
 
+from app.report.candidate import Candidate
 from app.runs.exports import EXPORTS
+from app.runs.gating import decisions, gate
 from app.runs.successors import top_up
+from app.runs.versions import compare_with_parent
 from app.sampling.design import to_seal
 from app.studies.storage import sealed_ids
 from tests.runs.team import Person, findings
@@ -26,6 +30,11 @@ def once_told(request):
 
 def run_at(services, response):
     return RunHandle(services, int(response.location.rpartition("/")[2])).wait()
+
+
+def gate_of(services, run):
+    judges = {name: each["fingerprint"] for name, each in run.report["run"]["judges"].items()}
+    return gate(services, run.row.settings, judges)
 
 
 def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
@@ -85,6 +94,54 @@ def test_a_new_version_keeps_the_weights_and_drops_its_anchors(
     Person(admin, fresh).label(truth)
     findings(fresh)
     assert fresh.report["run"]["tuned_judges"] == []
+
+
+def test_leaving_its_errors_out_as_examples_does_not_pass_a_judge(
+    worker, make_run, llm, sign_in, services
+):
+    def wrong_on_a_third(request):
+        number = int(re.findall(r"Order (\d+)", request.prompt)[-1])
+        return json.dumps({"label": truth(number + (number % 3 == 0))})
+
+    llm.answer, admin = wrong_on_a_third, sign_in("admin")
+    run = make_run(items=100, labels=label_rows(90), models=[llm.judge()], k_samples=1).wait()
+    assert findings(run, close=True)["judges"]["scripted"]["verdict"]["status"] == "fail"
+
+    form = {"prompt": "Judge {item}", "anchors": list(range(30))}
+    after = run_at(services, admin.post("/runs/1/improve?judge=scripted", data=form))
+    found = findings(after, close=True)
+    judge = found["judges"]["scripted"]
+    assert judge["cohen_kappa"]["value"] == 1
+    assert (judge["verdict"]["status"], judge["verdict"]["withheld"]) == (
+        "inconclusive",
+        "examples",
+    )
+    assert (judge["funnel"]["not_sampled"], judge["funnel"]["examples"]) == (10, 30)
+    assert found["advice"][0]["action"] == "Draw a fresh blind sample"
+    assert [each.status for each in gate_of(services, after)] == ["inconclusive"]
+
+
+def test_a_version_that_only_says_the_commonest_label_is_not_better(
+    worker, make_run, llm, sign_in, services
+):
+    def answer(request):
+        number = int(re.findall(r"Order (\d+)", request.prompt)[-1])
+        is_harsh = number < 40 and "Be kind" not in request.prompt
+        return json.dumps({"label": "negative" if is_harsh else "positive"})
+
+    labels = [
+        row | {"label": "negative" if n < 10 else "positive"}
+        for n, row in enumerate(label_rows(100))
+    ]
+    llm.answer, admin = answer, sign_in("admin")
+    run = make_run(items=100, labels=labels, models=[llm.judge()], k_samples=1).wait()
+    findings(run, close=True)
+    form = {"prompt": "Be kind. {item}"}
+    after = run_at(services, admin.post("/runs/1/improve?judge=scripted", data=form))
+    (change,) = after.read(lambda s: compare_with_parent(s, after.row))["changes"].values()
+    values = {title: (old["value"], new["value"]) for title, old, new in change["figures"]}
+    assert values == {"Share right": approx((0.7, 0.9)), "Kappa": approx((2 / 7, 0))}
+    assert change["outcome"] == "Mixed"
 
 
 @pytest.fixture
@@ -203,6 +260,21 @@ def test_a_drift_check_pays_for_new_calls_and_compares_with_noise(
         lambda: "differ anyway" in (page := admin.get("/studies/1").text) and page
     )
     assert len(llm.requests) == 60 + 40
+
+
+def test_the_replies_of_a_judge_that_drifted_pass_no_more(worker, make_run, llm, sign_in, services):
+    llm.answer, study = right_answer, {"items": 60, "models": [llm.judge()], "k_samples": 2}
+    findings(make_run(**study, labels=label_rows(50)).wait(), close=True)
+    llm.answer, admin = once_told, sign_in("admin")
+    assert "no longer holds" not in admin.post("/reports/1", follow_redirects=True).text
+    admin.post("/runs/1/drift", data={"judge": "scripted"})
+    wait_until(lambda: "is stale" in admin.get("/studies/1").text)
+    assert "no longer holds" in admin.get("/reports/1").text
+
+    later = make_run(**study, labels=label_rows(60)).wait()
+    assert findings(later, close=True)["judges"]["scripted"]["verdict"]["withheld"] == "stale"
+    as_in_ci = Candidate("scripted", later.report["run"]["judges"]["scripted"]["fingerprint"])
+    assert decisions(later.row.settings, [as_in_ci], [later.report])[0].status == "stale"
 
 
 def test_a_judge_that_drifted_is_recalibrated_on_the_same_labels(

@@ -28,7 +28,8 @@ def gate(
     from app.cli.configs import load_inputs
     from app.cli.terminal import show_table
     from app.environment import Environment
-    from app.report.gate import EXIT_STATUS, Candidate, as_markdown, worst
+    from app.report.candidate import Candidate
+    from app.report.gate import EXIT_STATUS, as_markdown, worst
     from app.report.schema import read_report
     from app.runs import gating
     from app.runs.services import Services

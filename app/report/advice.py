@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from app.report.requirements import STILL_SEALED
 from app.report.summary import biases_of, ranked_judges, too_many_flips
 from app.report.wording import listed, number, percent
 
 FEWEST_ERRORS = 5
 DOMINANT_SHARE = 0.4
 FEWEST_IN_A_SLICE = 10
+TO_CONFIRM = {
+    "stale": ("Recalibrate", "is no longer the model that was measured. See the study's page."),
+    "sealed": ("Open the seal", "passes on the open items. If it is your choice, test it."),
+    "examples": ("Draw a fresh blind sample", "is untested on the kind of item that it got wrong."),
+}
 
 Advice = dict[str, str]
 
@@ -22,7 +26,7 @@ def advise(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> Iterator[Advice
         name, best = _best(scheme)
         yield from _about_spot_checks(scheme)
         yield from _about_the_verdict(name, best, scheme, run)
-        if best["verdict"]["status"] != "pass" and STILL_SEALED not in best["verdict"]["reasons"]:
+        if best["verdict"]["status"] != "pass" and not best["verdict"]["withheld"]:
             yield from _about_its_errors(name, best)
         yield from _about_its_slices(name, best)
         yield from _about_its_biases(name, best)
@@ -67,10 +71,9 @@ def _about_the_verdict(
         yield _advice(
             f"Use {name}", "Calibrate again when its model, its prompt or your data changes."
         )
-    elif STILL_SEALED in verdict["reasons"]:
-        yield _advice(
-            "Open the seal", f"{name} passes on the open items. If it is your choice, test it."
-        )
+    elif verdict["withheld"]:
+        action, why = TO_CONFIRM[verdict["withheld"]]
+        yield _advice(action, f"{name} {why}")
     elif (judge["judged_coverage"]["value"] or 0) < (least or 0):
         yield _advice(
             "Get more verdicts from the judge",

@@ -43,7 +43,8 @@ def funnel(question: Question, judge: JudgeFacts) -> dict[str, int]:
     fates = Counter(_fate(verdicts.get(key)) for key in question.gold)
     return {
         "all": len(question.evidence.items),
-        "not_sampled": len(question.evidence.items) - sampled,
+        "not_sampled": len(question.evidence.items) - sampled - question.evidence.example_count,
+        "examples": question.evidence.example_count,
         "unlabelled": sampled - len(question.decisions),
         "tied_gold": len(question.decisions) - len(question.gold),
         **{

@@ -19,7 +19,7 @@ from app.report.ranking import Tournament
 from app.report.rates import measure_rates
 from app.report.replacement import Replacement
 from app.report.replies import count_replies
-from app.report.requirements import decide, decide_under_seal
+from app.report.requirements import decide, final_verdict
 from app.report.rule_checks import measure_rules, overlooked_failures
 from app.report.sections import section_for
 from app.report.spot_check import measure_spot_check
@@ -46,9 +46,7 @@ def build_with_disagreements(
         comparisons = {judge.name: question.compare(judge) for judge in evidence.judges}
         found = _plain(_measure_question(question, comparisons))
         for judge in found["judges"].values():
-            judge["verdict"] = decide_under_seal(
-                question.config.requirements, scheme.kind, judge, run
-            )
+            judge["verdict"] = final_verdict(question.config.requirements, scheme.kind, judge, run)
         disagreements[scheme.name] = listed = find_disagreements(question, comparisons.values())
         found["disagreements"] = {
             "count": sum(int((~each.right).sum()) for each in comparisons.values()),
@@ -115,8 +113,10 @@ def _measure_judge(question: Question, comparison: Comparison) -> dict[str, Any]
     figures["spot_check"] = measure_spot_check(question, judge, figures["accuracy_all"])
     figures["calibration"] |= measure_autonomy(question, comparison)
     opened = question.evidence.seal.results.get(judge.fingerprint, {})
+    sealed, k = opened.get(question.scheme.wording), judge.provenance.get("k")
+    is_this_version = sealed and sealed.get("k", k) == k
     return _with_basis(question, comparison, figures) | {
-        "sealed": opened.get(question.scheme.wording)
+        "sealed": sealed if is_this_version else None
     }
 
 
@@ -129,7 +129,7 @@ def measure_sealed(
         "judged_coverage": _judged_coverage(question, judge)
     }
     figures["calibration"] = with_frozen_choices(question, comparison, chosen)
-    found = _with_basis(question, comparison, figures)
+    found = _with_basis(question, comparison, figures) | {"k": judge.provenance.get("k")}
     return found | {"verdict": decide(question.config.requirements, question.scheme.kind, found)}
 
 
@@ -137,12 +137,16 @@ def _with_basis(
     question: Question, comparison: Comparison, figures: dict[str, Any]
 ) -> dict[str, Any]:
     found: dict[str, Any] = _plain(figures)
+    is_tuned = comparison.judge.name in question.evidence.tuned_judges
     found["basis"] = {
         "gold": len(question.gold),
         "compared": len(comparison.keys),
         "groups": comparison.design.group_count,
         "gap": comparison.design.gap,
         "interim": question.evidence.interim,
+        # Examples chosen before any result was seen take no errors away on purpose.
+        "examples": question.evidence.example_count if is_tuned else 0,
+        "stale": comparison.judge.stale,
     }
     return found
 

@@ -14,6 +14,8 @@ def run_caveats(evidence: Evidence) -> Iterator[str]:
     if evidence.interim:
         yield "This report is interim: labelling is still open, so no judge can pass yet."
     for judge in evidence.judges:
+        if judge.stale:
+            yield f"The calibration of {judge.name} is stale. {judge.stale}"
         if judge.missing_calls:
             yield f"The run went on without {counted(judge.missing_calls, 'call')} to {judge.name}."
         if len(served := judge.provenance.get("served_models", ())) > 1:
@@ -44,7 +46,7 @@ def run_caveats(evidence: Evidence) -> Iterator[str]:
             f"Tuned on these labels: {listed(evidence.tuned_judges)} came after results on them "
             f"had been seen, so these figures may flatter. For an honest one, use {remedy}."
         )
-    if anchors := len(evidence.settings.judge_calibration.anchors):
+    if anchors := evidence.example_count:
         yield (
             f"Left out: {counted(anchors, 'item')} used as examples in a prompt. If those were "
             "hard ones, the rest are easier than your data."

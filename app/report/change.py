@@ -8,16 +8,21 @@ from typing import Any
 import numpy as np
 
 from app.report.evidence import JudgeFacts
-from app.report.question import Question
+from app.report.question import Comparison, Question
+from app.report.sections import section_for
 from app.schemes.base import Scheme
 from app.schemes.votes import Verdict, Vote
 from app.stats.design import Design
+from app.stats.figure import Figure
 from app.stats.means import mean, mean_score
 from app.stats.paired import difference
 
 
 def measure_change(question: Question, before: JudgeFacts, after: JudgeFacts) -> dict[str, Any]:
-    old, new = (each.over_all_gold(each.credit) for each in map(question.compare, (before, after)))
+    comparisons = question.compare(before), question.compare(after)
+    old, new = (each.over_all_gold(each.credit) for each in comparisons)
+    was, now = (_deciding_figures(question, each) for each in comparisons)
+    change = difference(new, old, question.gold_design)
     design, keys = question.gold_design, np.array([*question.gold], object)
 
     def listed(chosen: Any) -> list[dict[str, str]]:
@@ -29,12 +34,37 @@ def measure_change(question: Question, before: JudgeFacts, after: JudgeFacts) ->
         ]
 
     return {
-        "before": mean_score(old, design).to_json(),
-        "after": mean_score(new, design).to_json(),
-        "change": difference(new, old, design).to_json(),
+        "outcome": _outcome(change, *(next(iter(each.values())) for each in (was, now))),
+        "figures": [
+            (title, first.to_json(), second.to_json())
+            for title, first, second in [
+                ("Share right", mean_score(old, design), mean_score(new, design)),
+                *((title, was[title], now[title]) for title in was),
+            ]
+        ],
+        "change": change.to_json(),
+        "examples": question.evidence.example_count,
         "fixed": listed(new > old),
         "broken": listed(new < old),
     }
+
+
+def _deciding_figures(question: Question, comparison: Comparison) -> dict[str, Figure]:
+    """By title, the headline figure first."""
+    section = section_for(question.scheme.kind)
+    figures = section.measure_judge(question, comparison)
+    key, title = next(iter(section.HEADLINES.items()))
+    gate = {"Let through": figures["failing"]["let_through"]} if "failing" in figures else {}
+    return {title: figures[key], **gate}
+
+
+def _outcome(change: Figure, headline_before: Figure, headline_after: Figure) -> str:
+    """A judge that only ever gives the commonest label can be right more often, and useless."""
+    if not change.sign:
+        return "No clear change"
+    if change.sign * ((headline_after.value or 0) - (headline_before.value or 0)) < 0:
+        return "Mixed"
+    return "Better" if change.sign > 0 else "Worse"
 
 
 def measure_drift(

@@ -29,6 +29,8 @@ class ItemFacts:
     """Loaded for sampled items, and for all where there are pairs or rules."""
     in_overlap: bool = True
     """False for a sampled item that wants one label, whatever `num_raters` is."""
+    is_example: bool = False
+    """It was sampled, and then left the sample to be an example in a prompt."""
 
     def number(self, column: str) -> float:
         return as_number(self.fields[column])
@@ -63,6 +65,8 @@ class JudgeFacts:
     """For sampled items only, keyed as `verdicts`: the text behind each vote."""
     provenance: dict[str, Any] = field(default_factory=dict)
     """How it was asked and what served it. No key and no address."""
+    stale: str | None = None
+    """How its model is known to have changed since it gave these replies."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +126,10 @@ class Evidence:
     seal: SealFacts = field(default_factory=SealFacts)
     tuned_judges: list[str] = field(default_factory=list)
     """Those that were written after someone had seen results on items of this sample."""
+
+    @cached_property
+    def example_count(self) -> int:
+        return sum(item.is_example for item in self.items)
 
     @cached_property
     def broken_rules(self) -> dict[str, list[list[str]]]:

@@ -3,23 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from app.config.settings import Requirements
-from app.report.requirements import decide_under_seal
+from app.config.settings import JudgeCalibration
+from app.report.candidate import Candidate
+from app.report.requirements import final_verdict
 from app.schemes.base import Scheme
 
 EXIT_STATUS = {"stale": 4, "fail": 1, "inconclusive": 3, "pass": 0}
 """The worst comes first."""
-RECALIBRATE = "Press Recalibrate on the study's page, or raise the judge's revision in the config."
+RECALIBRATE = (
+    "Recalibrate it on the study's page or by a new run. "
+    "Either way, raise the judge's revision in your config by one."
+)
 
 Document = Mapping[str, Any]
-
-
-class Candidate(NamedTuple):
-    name: str
-    fingerprint: str
-    served_model: str | None = None
-    """Whatever answered its latest call."""
-    has_drifted: bool = False
 
 
 class Decision(NamedTuple):
@@ -28,45 +24,32 @@ class Decision(NamedTuple):
     status: str
     reason: str
     run: int | None = None
-
-    @property
-    def has_changed_itself(self) -> bool:
-        """Its settings are the same, so a new run would reuse the replies of the old model."""
-        return self.reason.endswith(RECALIBRATE)
+    has_changed_itself: bool = False
+    """Its settings are the same, so a new run would reuse the replies of the old model."""
 
 
 def check(
-    judge: Candidate, scheme: Scheme, required: Requirements, newest_first: Sequence[Document]
+    judge: Candidate, scheme: Scheme, config: JudgeCalibration, newest_first: Sequence[Document]
 ) -> Decision:
-    def decision(status: str, reason: str, report: Document | None = None) -> Decision:
-        return Decision(
-            judge.name, scheme.name, status, reason, report["run"]["number"] if report else None
-        )
-
     if not newest_first:
-        return decision("inconclusive", "This study has no report yet.")
-    covering = (each for each in newest_first if not _difference(judge, scheme, each))
-    report = next(covering, None)
-    if report is None:
-        return decision("stale", str(_difference(judge, scheme, newest_first[0])), newest_first[0])
+        return Decision(judge.name, scheme.name, "inconclusive", "This study has no report yet.")
+    of_this_judge = [each for each in newest_first if _name_in(each, judge)]
+    covering = [each for each in of_this_judge if not _difference(judge, scheme, config, each)]
+    report = (covering or of_this_judge or newest_first)[0]
+    run = report["run"]
+    if difference := _difference(judge, scheme, config, report):
+        reason = f"{difference} Start a run with it as it is now."
+        return Decision(judge.name, scheme.name, "stale", reason, run["number"])
     name = str(_name_in(report, judge))
-    served = report["run"]["judges"][name].get("served_models")
-    if served and judge.served_model and judge.served_model not in served:
-        reason = (
-            f"It was calibrated on {', '.join(served)}, and is now served by {judge.served_model}."
-        )
-        return decision("stale", f"{reason} {RECALIBRATE}", report)
-    if judge.has_drifted:
-        reason = "Its latest drift check, in any study, found more change than noise."
-        return decision("stale", f"{reason} {RECALIBRATE}", report)
     figures = report["schemes"][scheme.name]["judges"][name]
-    verdict = decide_under_seal(required, scheme.kind, figures, report["run"])
-    is_tuned = name in report["run"]["tuned_judges"] and not figures["sealed"]
-    return decision(
-        verdict["status"],
-        verdict["reasons"][0] + " It was tuned on those labels." * is_tuned,
-        report,
-    )
+    served = run["judges"][name].get("served_models", ())
+    if change := judge.change_from(served) or figures["basis"].get("stale"):
+        reason = f"{change} {RECALIBRATE}"
+        return Decision(judge.name, scheme.name, "stale", reason, run["number"], True)
+    verdict = final_verdict(config.requirements, scheme.kind, figures, run)
+    is_tuned = name in run["tuned_judges"] and not figures["sealed"] and not verdict["withheld"]
+    reason = verdict["reasons"][0] + " It was tuned on those labels." * is_tuned
+    return Decision(judge.name, scheme.name, verdict["status"], reason, run["number"])
 
 
 def worst(decisions: Iterable[Decision]) -> str:
@@ -94,11 +77,16 @@ def _name_in(report: Document, judge: Candidate) -> str | None:
     return next((name for name in judges if judges[name]["fingerprint"] == judge.fingerprint), None)
 
 
-def _difference(judge: Candidate, scheme: Scheme, report: Document) -> str | None:
-    if _name_in(report, judge) is None:
+def _difference(
+    judge: Candidate, scheme: Scheme, config: JudgeCalibration, report: Document
+) -> str | None:
+    if (name := _name_in(report, judge)) is None:
         return (
             "Its model, prompt, settings or recorded verdicts are not those that were calibrated."
         )
     if report["schemes"].get(scheme.name, {}).get("wording") != scheme.wording:
         return "The question is not worded as it was when the judge was calibrated."
+    then = report["run"]["judges"][name]
+    if not then["recorded"] and then["k"] != config.k_samples:
+        return f"It was calibrated with k = {then['k']}, and now has k = {config.k_samples}."
     return None

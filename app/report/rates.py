@@ -57,6 +57,13 @@ def _shares(
             extra = max(corrected.extra_labels - (alone.extra_labels or 0), 0)
             corrected = corrected._replace(extra_labels=extra)
         shares[label] = beside(question, raw, corrected)
+    if (
+        len(shares) == 2
+        and exclusive is not None
+        and all(len(g) == 1 for g in golds if g is not None)
+    ):
+        first, second = shares.values()  # one estimate, which the draws' noise would show as two
+        second["labels_worth"] = first["labels_worth"]
     return shares
 
 

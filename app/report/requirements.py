@@ -16,7 +16,12 @@ WORST_FIRST: tuple[Status, ...] = ("fail", "inconclusive", "pass")
 FEWEST_ITEMS = 5
 """Below this, an interval is mostly pseudo-items: one wrong verdict could fail a good judge."""
 HOPELESS = 2000
-STILL_SEALED = "It passes on the open items. Open the seal for this version to confirm it."
+WITHHELD = {
+    "stale": "It passes on these replies, but the model that gave them has changed since.",
+    "sealed": "It passes on the open items. Open the seal for this version to confirm it.",
+    "examples": "It passes once the items picked as its examples are left out, and those are "
+    "the hard ones. Confirm it on a fresh blind sample.",
+}
 
 
 class Finding(NamedTuple):
@@ -33,17 +38,22 @@ class Bar:
     is_ceiling: bool = False
 
 
-def decide_under_seal(
+def final_verdict(
     required: Requirements, kind: str, judge: Mapping[str, Any], run: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Where there are sealed items they decide, so no judge passes until they are opened."""
+    """Sealed items decide once opened. A pass that the figures cannot vouch for is withheld."""
+    doubts = {"stale": judge["basis"].get("stale")}
     if judge["sealed"] and not run["interim"]:
         verdict = decide(required, kind, judge["sealed"])
-        return verdict | {"reasons": [f"On the sealed items: {why}" for why in verdict["reasons"]]}
-    verdict = decide(required, kind, judge)
-    if verdict["status"] == "pass" and run["seal"]["items"]:
-        return verdict | {"status": "inconclusive", "reasons": [STILL_SEALED, *verdict["reasons"]]}
-    return verdict
+        verdict["reasons"] = [f"On the sealed items: {why}" for why in verdict["reasons"]]
+    else:
+        verdict = decide(required, kind, judge)
+        doubts |= {"sealed": run["seal"]["items"], "examples": judge["basis"].get("examples")}
+    doubt = next(filter(doubts.get, doubts), None)
+    if doubt and verdict["status"] == "pass":
+        reasons = [WITHHELD[doubt], *verdict["reasons"]]
+        return verdict | {"status": "inconclusive", "reasons": reasons, "withheld": doubt}
+    return verdict | {"withheld": None}
 
 
 def decide(required: Requirements, kind: str, judge: Mapping[str, Any]) -> dict[str, Any]:

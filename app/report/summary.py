@@ -91,6 +91,11 @@ def chart_rows(scheme: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The judges' first headline figure, then the two levels to hold it against."""
     key = headlines(scheme)[0][0]
     rows = [(name, True, judge[key]) for name, judge in ranked_judges(scheme)]
+    rows += [
+        (f"{name}, sealed items", True, judge["sealed"][key])
+        for name, judge in ranked_judges(scheme)
+        if judge["sealed"]
+    ]
     rows.append(("Person with person", False, scheme["humans"]["level"]))
     # Its kappa is 0 by definition, so an interval would only show the pseudo-items.
     baseline = scheme["baseline"][key] | ({"low": None, "high": None} if "kappa" in key else {})

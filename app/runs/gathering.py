@@ -25,7 +25,7 @@ from app.report.evidence import (
     JudgeFacts,
     SampleFacts,
 )
-from app.runs.history import baselines, growth, seal_facts, tuned_judges
+from app.runs.history import as_it_is_now, baselines, growth, seal_facts, tuned_judges
 from app.runs.lifecycle import wanted_by
 from app.runs.models import Run
 from app.sampling.models import Sample, SampledItem
@@ -99,6 +99,7 @@ def _items(session: Session, run: Run, sample: Sample) -> dict[int, ItemFacts]:
             None if key in anchors else strata.get(item_id),
             contents.get(item_id, NOT_LOADED),
             in_overlap=raters.get(item_id) != 1,
+            is_example=key in anchors and item_id in strata,
         )
         for item_id, key, fields in session.execute(rows)
     }
@@ -157,8 +158,10 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
         if item_id in items:
             replies[names[scheme_id]][items[item_id].key] = texts
     is_recorded, provenance = job.settings is None, _provenance(session, job)
+    today = as_it_is_now(session, job.name, job.fingerprint)
+    stale = today.change_from(provenance.get("served_models", ()))
     return JudgeFacts(
-        job.name, job.fingerprint, verdicts, is_recorded, job.owed, replies, provenance
+        job.name, job.fingerprint, verdicts, is_recorded, job.owed, replies, provenance, stale
     )
 
 

@@ -6,10 +6,11 @@ from sqlalchemy.orm import Session
 from app.exposure.models import Exposure, Sight
 from app.judging.jobs import jobs_of
 from app.judging.judge import Judge
-from app.judging.models import Job
+from app.judging.models import Job, Reply
+from app.report.candidate import Candidate
 from app.report.evidence import SMALL_SAMPLE, Baseline, SealFacts
 from app.report.models import Report
-from app.runs.models import Opening, Run
+from app.runs.models import DriftCheck, Opening, Run
 from app.sampling.models import Sample, SampledItem
 from app.sampling.samples import TopUp, sampled_ids, top_ups
 from app.studies.models import SealedItem
@@ -76,3 +77,27 @@ def baselines(session: Session, run: Run) -> dict[tuple[str, str], Baseline]:
         for judge, figures in found["judges"].items()
         if figures["accuracy_all"]["n"] >= SMALL_SAMPLE
     }
+
+
+def as_it_is_now(session: Session, name: str, fingerprint: str) -> Candidate:
+    checks = (
+        select(DriftCheck).filter_by(fingerprint=fingerprint).where(DriftCheck.result.is_not(None))
+    )
+    drift = session.scalar(checks.order_by(DriftCheck.id.desc()).limit(1))
+    own = [fingerprint, *([drift.job.fingerprint] if drift else [])]
+    replies = select(Reply.served_model).where(Reply.fingerprint.in_(own))
+    served = session.scalar(replies.order_by(Reply.created_at.desc()).limit(1))
+    results = (drift and drift.result) or {}
+    return Candidate(
+        name, fingerprint, served, any(each["has_drifted"] for each in results.values())
+    )
+
+
+def gone_stale(session: Session, report: Report) -> dict[str, str]:
+    """The report's judges whose model has changed by now, and how."""
+    changes = {
+        name: as_it_is_now(session, name, then["fingerprint"]).change_from(then["served_models"])
+        for name, then in report.document["run"]["judges"].items()
+        if not then["recorded"]
+    }
+    return {name: change for name, change in changes.items() if change}

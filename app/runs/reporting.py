@@ -15,6 +15,7 @@ from app.exposure.record import record_exposure
 from app.labelling.queue import close_queue
 from app.report.evidence import Evidence
 from app.report.models import Report
+from app.runs.drift import conclude_drift_checks
 from app.runs.gathering import gather
 from app.runs.lifecycle import labelling_progress
 from app.runs.models import Phase, Run
@@ -42,6 +43,7 @@ def keep_report(services: Services, run: Run, actor: str, *, close: bool = False
     from app.report.render import render_html
 
     run_id = run.id
+    conclude_drift_checks(services)
     with services.database.read() as session:
         evidence = gather(session, run, interim=run.phase == Phase.HUMAN_CALIBRATION and not close)
     document, disagreements = build_with_disagreements(evidence)

@@ -13,6 +13,7 @@ from app.judging.models import Job
 from app.report.change import measure_change
 from app.report.models import Report
 from app.report.question import Question
+from app.report.requirements import WITHHELD
 from app.report.summary import headlines, ranked_judges, required_of
 from app.runs.gathering import gather
 from app.runs.models import Phase, Run
@@ -31,6 +32,8 @@ class Version:
     is_sealed: bool
     """The figure is from the sealed items."""
     required: float | None
+    withheld: str | None
+    """Why a figure that meets the requirements is no pass."""
 
 
 def versions(session: Session, study_id: int) -> list[Version]:
@@ -49,6 +52,7 @@ def versions(session: Session, study_id: int) -> list[Version]:
             name in run["tuned_judges"],
             bool(judge["sealed"]),
             required_of(scheme, run),
+            WITHHELD.get(judge["verdict"].get("withheld")),
         )
         for run_id, document in latest.items()
         for run in [document["run"]]

@@ -11,6 +11,7 @@ from app.accounts.models import Role
 from app.db.current import current_database
 from app.report.models import Report
 from app.runs.gathering import gather
+from app.runs.history import gone_stale
 from app.runs.models import Run
 from app.runs.overview import latest_report_ids
 from app.runs.reporting import for_sharing, report_json, verdicts_jsonl
@@ -120,7 +121,9 @@ def _shown(report: Report) -> set[str]:
 
 
 def _page(html: str, run: Run, report: Report) -> Response:
-    toolbar = render_template("web/reports/toolbar.html", run=run, report=report)
+    with current_database().read() as session:
+        stale = gone_stale(session, report)
+    toolbar = render_template("web/reports/toolbar.html", run=run, report=report, stale=stale)
     html = html.replace("<body>", f"<body>{toolbar}", 1)
     return Response(html, headers={"Content-Security-Policy": REPORT_POLICY})
 

@@ -83,6 +83,27 @@ def test_another_served_model_is_stale(worker, make_run, write_config, llm):
     assert (code, "now served by v2" in output) == (4, True)
 
 
+def test_another_k_is_stale_and_needs_its_own_opening(worker, make_run, write_config, llm, sign_in):
+    llm.answer = right_answer
+    study = {"items": 80, "labels": label_rows(80), "models": [llm.judge()], "k_samples": 2}
+    study["sampling"] = {"test_share": 0.5}
+    findings(make_run(**study).wait(), close=True)
+    sign_in("admin").post("/runs/1/seal/open", data={"judge": "scripted"})
+    assert gate(write_config(**study))[0] == 0
+    study["k_samples"] = 1
+    code, output = gate(write_config(**study))
+    assert (code, "calibrated with k = 2" in output) == (4, True), output
+    findings(make_run(**study).wait(), close=True)
+    assert gate(write_config(**study))[0] == 3
+
+
+def test_the_reason_comes_from_this_judges_report_though_another_is_newer(make_run, write_config):
+    findings(make_run(**STUDY), close=True)
+    findings(make_run(**STUDY | {"verdicts": verdict_rows(100)}), close=True)
+    reworded = {"annotation_schemes": [GATED[0] | {"guidelines": "New."}]}
+    assert "not worded as it was" in gate(write_config(**STUDY | reworded))[1]
+
+
 def test_it_needs_no_key(write_config, llm):
     code, output = gate(write_config(models=[llm.judge(api_key="${NOT_SET_ANYWHERE}")]))
     assert (code, "no report yet" in output) == (3, True)
