@@ -75,6 +75,16 @@ def first_sightings(
     return {(person, item_id): seen_at for person, item_id, seen_at in latest_first}
 
 
+def looks_at_results(session: Session, study_id: int) -> dict[str, list[datetime]]:
+    """Each time that each person was shown judge output, overall figures included."""
+    shown = select(Exposure.person, Exposure.created_at)
+    looks: dict[str, list[datetime]] = {}
+    for person, at in session.execute(shown.filter_by(study_id=study_id, sight=Sight.VERDICT)):
+        if person:
+            looks.setdefault(person, []).append(at)
+    return looks
+
+
 def exposures_in(session: Session, study_id: int) -> list[Seen]:
     shown = select(Exposure.person, Exposure.what, func.min(Exposure.created_at))
     shown = shown.filter_by(study_id=study_id).group_by(Exposure.person, Exposure.what)

@@ -9,7 +9,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.digest import digest
-from app.exposure.record import first_sightings
 from app.labelling.labels import CurrentLabel, Timing, answers_while_blind
 from app.labelling.models import Adjudication, Queue, Scope, Seat, SeatState
 from app.schemes.base import Scheme
@@ -29,8 +28,7 @@ def disputes(session: Session, queue: Queue, schemes: Mapping[int, Scheme]) -> l
     """On items that have all their labels. Ties come first, then a random order."""
     finished = finished_items(session, queue.study_id)
     given = defaultdict(list)
-    blind_until = first_sightings(session, queue.study_id)
-    for label, timing in answers_while_blind(session, queue.scope, blind_until):
+    for label, timing in answers_while_blind(session, queue.scope, queue.study_id):
         if label.item_id in finished and label.value is not None and timing != Timing.UNBLINDED:
             given[label.item_id, label.scheme_id].append(label)
     ruled = {key: each.value for key, each in rulings(session, queue.scope).items()}

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
+from app.exposure.record import first_sightings, looks_at_results
 from app.labelling.models import Label, Scope, SeatState
 
 _HISTORY = (
@@ -61,17 +62,19 @@ def own_answers(session: Session, scope: Scope, rater: str, item_id: int) -> lis
 
 
 def answers_while_blind(
-    session: Session, scope: Scope, blind_until: Mapping[tuple[str, int], datetime]
+    session: Session, scope: Scope, study_id: int
 ) -> Iterator[tuple[CurrentLabel, Timing]]:
     """Each answer as it stood when its author stopped being blind on that item, if they did."""
+    blind_until, looks = first_sightings(session, study_id), looks_at_results(session, study_id)
 
     def was_blind(row: Any) -> bool:
         until = blind_until.get((row.rater, row.item_id))
         return until is None or row.answered_at is None or row.created_at < until
 
     rows = _history(session, scope)
-    newest = _newest(rows, scope)
-    blind = _newest(filter(was_blind, rows), scope) if blind_until else newest
+    newest = blind = _newest(rows, scope)
+    if blind_until or looks:
+        blind = _newest(filter(was_blind, _without_second_thoughts(rows, looks)), scope)
     for key, last in newest.items():
         before = blind.get(key)
         if before and before.value is not None:
@@ -81,12 +84,13 @@ def answers_while_blind(
 
 
 def history_with_status(
-    session: Session, scope: Scope, blind_until: Mapping[tuple[str, int], datetime]
+    session: Session, scope: Scope, study_id: int
 ) -> Iterator[tuple[CurrentLabel, str, str]]:
     """Every answer ever given, with what became of it and its blindness. Those that stand come
     first, in the order that decides a single rater's gold."""
+    blind_until = first_sightings(session, study_id)
     standing_now = {
-        label[:3]: (label, when) for label, when in answers_while_blind(session, scope, blind_until)
+        label[:3]: (label, when) for label, when in answers_while_blind(session, scope, study_id)
     }
 
     def blindness(label: CurrentLabel) -> str:
@@ -107,9 +111,10 @@ def history_with_status(
         stands = standing_now[label[:3]][0]
         if label.value is None:
             yield label, "skipped" if label.skipped else "undone", blindness(label)
-        elif label.answered_at != stands.answered_at:
-            status = "revision" if label.answered_at > stands.answered_at else "superseded"
-            yield label, status, blindness(label)
+        elif label.answered_at > stands.answered_at:
+            yield label, "revision", "unblinded"
+        elif label.answered_at < stands.answered_at:
+            yield label, "superseded", blindness(label)
 
 
 def standing(answers: Collection[CurrentLabel], questions: int) -> SeatState:
@@ -119,6 +124,23 @@ def standing(answers: Collection[CurrentLabel], questions: int) -> SeatState:
     if answers and all(answer.skipped for answer in answers):
         return SeatState.SKIPPED
     return SeatState.HELD
+
+
+def _without_second_thoughts(
+    rows: Iterable[Any], looks: Mapping[str, list[datetime]]
+) -> Iterator[Any]:
+    """Overall figures can betray the verdict on an item that they count, so a look fixes it."""
+    given_at: dict[tuple[int, int, str], datetime] = {}
+    for row in rows:
+        key = (row.item_id, row.scheme_id, row.rater)
+        since = given_at.get(key)
+        if since and any(since <= at <= row.created_at for at in looks.get(row.rater, ())):
+            continue
+        if row.value is None or row.answered_at is None:
+            given_at.pop(key, None)
+        else:
+            given_at[key] = row.created_at
+        yield row
 
 
 def _history(session: Session, scope: Scope) -> Any:

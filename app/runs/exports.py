@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from app.errors import InputError
 from app.exposure.models import Sight
-from app.exposure.record import first_sightings
 from app.files.writing import FORMATS, Rows
 from app.judging.jobs import jobs_of
 from app.judging.models import Reply
@@ -37,9 +36,8 @@ class Exporter:
         return FORMATS[suffix]([*EXPORTS[kind].columns.split(), "canary"], rows)
 
     def labels(self) -> Rows:
-        blind_until = first_sightings(self.session, self.run.study_id)
         for label, status, blindness in history_with_status(
-            self.session, self.run.scope, blind_until
+            self.session, self.run.scope, self.run.study_id
         ):
             if label.item_id in self._keys:
                 yield self._about(label.item_id, label.scheme_id) | {

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.db.base import now
-from app.exposure.record import exposures_in, first_sightings
+from app.exposure.record import exposures_in
 from app.judging.jobs import dropped_jobs_of, jobs_of
 from app.judging.models import Job
 from app.judging.usage import usage_of
@@ -45,7 +45,7 @@ def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -
         i: item for i, item in _items(session, run, sample).items() if (i in under_seal) == sealed
     }
     sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
-    said = answers_while_blind(session, run.scope, first_sightings(session, run.study_id))
+    said = answers_while_blind(session, run.scope, run.study_id)
     answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
     skips = {(answer.item_id, answer.rater) for answer, _ in answers if answer.skipped}
     return Evidence(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy.orm import Session
 
-from app.exposure.record import Seen, exposures_in, first_sightings
+from app.exposure.record import Seen, exposures_in
 from app.labelling.labels import Timing, answers_while_blind
 from app.labelling.queue import still_open_to
 from app.labelling.team import Effort, early_agreement, efforts, skip_reasons
@@ -29,7 +29,7 @@ class Team:
 
 def team_of(session: Session, run: Run, viewer: str) -> Team:
     sampled, finished = wanted_by(session, run), labelling_progress(session, run).finished_items
-    said = answers_while_blind(session, run.scope, first_sightings(session, run.study_id))
+    said = answers_while_blind(session, run.scope, run.study_id)
     answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
     agreement, sealed = {}, sealed_ids(session, run.study_id)
     for scheme_id, scheme in run.schemes.items():

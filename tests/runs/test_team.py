@@ -110,6 +110,21 @@ def test_a_label_changed_after_seeing_the_verdict_is_a_revision(make_run, join, 
     assert run.read(lambda session: session.scalar(select(func.count(Label.id)))) == 13
 
 
+def test_a_label_changed_after_seeing_only_overall_figures_is_a_revision(make_run, join):
+    run = make_run(verdicts=verdict_rows(), human={"num_raters": 2})
+    admin = join(run, "solo", "admin")
+    (first,) = admin.label(lambda n: truth(n + 1), limit=1)
+    assert findings(run)["disagreements"]["shown"] == []
+    admin.client.post("/reports/1")
+    admin.answer(first, truth(int(first[1:])))
+    (second,) = admin.label(lambda n: truth(n + 1), limit=1)
+    admin.answer(second, truth(int(second[1:])))
+
+    found = findings(run)
+    assert found["judges"]["recorded"]["accuracy"]["value"] == 0.5
+    assert (found["counts"]["blind_labels"], found["counts"]["revised_labels"]) == (2, 1)
+
+
 def test_trying_a_judge_on_a_real_item_unblinds_that_item_alone(make_run, join, llm, worker):
     run = make_run(models=[llm.judge()], k_samples=1).wait()
     admin = join(run, "solo", "admin")
