@@ -82,4 +82,6 @@ def _pattern(phrase: str) -> re.Pattern[str]:
     """Whole words, in scripts that put spaces between them: "no" is not in "know"."""
     letter = r"[0-9a-z\u00c0-\u052f]"
     edge = rf"(?:(?<!{letter})|(?!{letter}))"
-    return re.compile(edge + re.escape(_plain(phrase)) + edge)
+    edge += r"(?!(?<=\d)[.,]\d|(?<=\d[.,])\d)"  # nor is 5 in 5,000 or 2.5
+    words = map(re.escape, _plain(phrase).split(" "))
+    return re.compile(edge + r"[*_`]* [*_`]*".join(words) + edge)  # Markdown may fall between

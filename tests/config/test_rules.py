@@ -22,3 +22,17 @@ def test_phrases_match_as_whole_words_in_any_case(text, failures):
 def test_an_items_own_rules_check_each_answer(cell):
     pair = Content("Say c.", responses=("b c", "a"))
     assert RuleSet(required_key="points").broken_by(pair, {"points": cell}) == [[], ["lacks “c”"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "failures"),
+    [
+        ("It is $5, or $5.", []),
+        ("It is $5,000 or $5.99", ["lacks “$5”"]),
+        ("As an **AI**, I say $5", ["says “as an AI”"]),
+    ],
+)
+def test_numbers_match_whole_and_emphasis_hides_no_phrase(text, failures):
+    assert RuleSet(required=["$5"], forbidden=["as an AI"]).broken_by(Content(text), {}) == [
+        failures
+    ]
