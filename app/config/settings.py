@@ -312,6 +312,8 @@ class Settings(StrictModel):
             getattr(each, "failing_label", None) for each in schemes
         ):
             raise ValueError("max_let_through needs a question with a failing_label.")
+        if required.min_accuracy is not None and all(each.quotes_text for each in schemes):
+            raise ValueError("min_accuracy does not apply to spans. Use min_f1.")
         if required.max_flip_rate is not None and not self.item_properties.response_keys:
             raise ValueError("max_flip_rate needs a pairwise question.")
         return self

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from app.report.summary import biases_of, ranked_judges, too_many_flips
+from app.report.summary import biases_of, by_merit, ranked_judges, too_many_flips
 from app.report.wording import listed, number, percent
 
 FEWEST_ERRORS = 5
@@ -23,7 +23,7 @@ def advise(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> Iterator[Advice
         return
     yield from _about_the_rubric(scheme)
     if scheme["judges"] and scheme["counts"]["gold"]:
-        name, best = _best(scheme)
+        name, best = by_merit(scheme)[0]
         yield from _about_spot_checks(scheme)
         yield from _about_the_verdict(name, best, scheme, run)
         if best["verdict"]["status"] != "pass" and not best["verdict"]["withheld"]:
@@ -35,11 +35,6 @@ def advise(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> Iterator[Advice
             "Add a second rater",
             "With one label an item, a person's slip and the judge's error look the same.",
         )
-
-
-def _best(scheme: Mapping[str, Any]) -> tuple[str, Any]:
-    order = ("pass", "inconclusive", "fail")
-    return min(ranked_judges(scheme), key=lambda each: order.index(each[1]["verdict"]["status"]))
 
 
 def _advice(action: str, why: str) -> Advice:

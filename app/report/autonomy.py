@@ -72,6 +72,10 @@ def _certified(question: Question, comparison: Comparison) -> dict[str, Any]:
     threshold = certify(
         comparison.confidence, comparison.right, comparison.design, wanted.max_error, wanted.risk
     )
+    is_constant = len({repr(each.label) for each in comparison.verdicts}) == 1
+    if threshold is not None and is_constant and not comparison.right.all():
+        reason = "It gave one answer to every item, and errs seldom only because others are rare."
+        return none | {"status": "withheld", "reason": reason}
     if threshold is not None:
         return none | {"status": "certified", "reason": None} | _accepting(comparison, threshold)
     surest = comparison.confidence == comparison.confidence.max()

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from app.report.advice import advise
 from app.report.autonomy import measure_autonomy, with_frozen_choices
 from app.report.biases import audit_biases
@@ -156,7 +158,18 @@ def _measure_agreement(question: Question, comparison: Comparison) -> dict[str, 
     overall = mean_score(comparison.over_all_gold(comparison.credit), comparison.gold_design)
     # With no verdict missing the two are one figure, and must show one interval.
     same = figures.get("accuracy") if comparison.answered.all() else None
+    if not question.scheme.quotes_text:
+        for label, scores in figures["per_label"].items():
+            scores["recall_all"] = _recall_of_all(question, comparison, label)
     return figures | {"accuracy_all": same or overall}
+
+
+def _recall_of_all(question: Question, comparison: Comparison, label: str) -> Figure:
+    """Of every item whose gold has the label, so that a missing verdict is a miss."""
+    labels_in = question.scheme.labels_in
+    wanted = np.array([label in labels_in(gold) for gold in question.gold.values()], bool)
+    given = np.array([label in labels_in(each.label) for each in comparison.verdicts], bool)
+    return proportion(comparison.over_all_gold(given)[wanted], comparison.gold_design[wanted])
 
 
 def _measure_baseline(question: Question, replacement: Replacement) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """What a reader must know before trusting the figures."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from app.report.evidence import SMALL_SAMPLE, Evidence
+from app.report.evidence import SMALL_SAMPLE, Evidence, JudgeFacts
 from app.report.question import Question
 from app.report.wording import counted, listed
 from app.stats.selective import has_even_weights
 
 MANY_SPLITS = 0.1
+FEWEST_MISSING = 3
 
 
 def run_caveats(evidence: Evidence) -> Iterator[str]:
@@ -95,11 +97,30 @@ def question_caveats(question: Question) -> Iterator[str]:
             f"People skipped {counted(skipped, 'item')} that nobody else has labelled. Skipped "
             "items are seldom typical, so the figures may not hold for them."
         )
+    if question.scheme.quotes_text and question.config.human.gold == "majority":
+        yield "Spans have no majority: the gold is each item's first answer, or a ruling on it."
     for judge in evidence.judges:
+        yield from _blind_spots(question, judge)
         verdicts = question.verdicts(judge).values()
         if (split := sum(each.split for each in verdicts)) > MANY_SPLITS * len(verdicts):
             yield (
                 f"{judge.name} split its votes evenly on {split:,} of "
                 f"{counted(len(verdicts), 'item')}, so those verdicts are partly luck. "
                 "A larger, odd k gives fewer."
+            )
+
+
+def _blind_spots(question: Question, judge: JudgeFacts) -> Iterator[str]:
+    """A judge that refuses harmful text would otherwise look perfect on what is left."""
+    verdicts, labels_in = question.verdicts(judge), question.scheme.labels_in
+    without = [gold for key, gold in question.gold.items() if key not in verdicts]
+    missing = Counter(label for gold in without for label in labels_in(gold))
+    having = Counter(label for gold in question.gold.values() for label in labels_in(gold))
+    for label, count in sorted(missing.items()):
+        if count >= FEWEST_MISSING and count / having[label] > 2 * len(without) / len(
+            question.gold
+        ):
+            yield (
+                f"{judge.name} gave no verdict on {count:,} of the {having[label]:,} items whose "
+                f"gold is “{label}”. Most figures leave those out, and so flatter it."
             )

@@ -6,7 +6,7 @@ from typing import Any
 from app.errors import InputError
 from app.report.evidence import Evidence, JudgeFacts
 from app.report.question import Question
-from app.report.summary import ranked_judges
+from app.report.summary import by_merit
 from app.schemes.votes import Verdict
 
 
@@ -16,7 +16,7 @@ def delivered_rows(
     """Gold first; then what a broken rule decides; then the verdict."""
     for scheme in evidence.settings.schemes:
         question, found = Question(evidence, scheme), report and report["schemes"][scheme.name]
-        best = next((name for name, _ in ranked_judges(found)), None) if found else None
+        best = next((name for name, _ in by_merit(found)), None) if found else None
         judge = _judge(evidence, judge_name or best)
         verdicts = question.verdicts(judge) if judge else {}
         threshold = (

@@ -88,7 +88,9 @@ def methods_paragraph(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> str:
         )
         if count
     ]
-    level = scheme["humans"]["level"]
+    level, gold = scheme["humans"]["level"], run["gold"]["description"]
+    if scheme["kind"] == "span":  # where no majority is taken
+        gold = gold.replace(GOLD_RULES["majority"], GOLD_RULES["single"])
     sentences = [
         f"On the question “{scheme['question']}”, we evaluated "
         + (listed([_describe_judge(name, run["judges"][name]) for name, _ in judges]) or "no judge")
@@ -96,7 +98,7 @@ def methods_paragraph(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> str:
         f"The reference sample was {run['sample']['description']}.",
         f"{counted(counts['raters'], 'rater')} labelled {counted(counts['labelled'], 'item')} "
         f"(labels: {listed(origins) or 'none'}).",
-        f"The gold was {run['gold']['description']}, giving {counted(counts['gold'], 'item')}.",
+        f"The gold was {gold}, giving {counted(counts['gold'], 'item')}.",
     ]
     if carried := counts["carried_labels"]:
         sentences.append(f"Of the labels, {carried:,} were given under an earlier wording.")
@@ -107,7 +109,7 @@ def methods_paragraph(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> str:
         results = [f"{with_interval(judge[key])} for {name}" for name, judge in judges]
         sentences.append(f"{title} against the gold was {listed(results)}.")
     sentences.append(
-        "Intervals are 95%: Wilson's for unweighted shares, and smoothed Dirichlet draws otherwise"
+        "Intervals are 95%: Wilson's for unweighted accuracy, else smoothed Dirichlet draws"
         + (", weighted by stratum" if run["sample"]["strata"] > 1 else "")
         + (f", allowing for items that share a {run['group_key']}" if run["group_key"] else "")
         + f". The analysis used Blindcal {run['version']}"

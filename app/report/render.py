@@ -47,6 +47,7 @@ def _environment() -> Environment:
         biases_of=summary.biases_of,
         bias_titles=summary.BIASES,
         too_many_flips=summary.too_many_flips,
+        by_merit=summary.by_merit,
         chart_rows=summary.chart_rows,
         conversation=conversation,
         facets=disagreements.facets,

@@ -1,7 +1,7 @@
 """Pass, fail or inconclusive: a judge's figures, as `report.json` holds them, against a bar."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from app.config.settings import Requirements
@@ -36,6 +36,8 @@ class Bar:
     figure: Figure
     limit: float
     is_ceiling: bool = False
+    cautious: Figure | None = None
+    """The same with a missing verdict as a miss. To pass, this must meet the limit too."""
 
 
 def final_verdict(
@@ -59,7 +61,7 @@ def final_verdict(
 def decide(required: Requirements, kind: str, judge: Mapping[str, Any]) -> dict[str, Any]:
     """The worst finding decides, and its reason comes first."""
     basis = judge["basis"]
-    findings = [_test_interval(bar, basis) for bar in _bars(required, kind, judge)]
+    findings = [_test(bar, basis) for bar in _bars(required, kind, judge)]
     if required.min_coverage is not None:
         findings.append(_test_coverage(Figure(**judge["judged_coverage"]), required.min_coverage))
     if not findings:
@@ -88,13 +90,32 @@ def _bars(required: Requirements, kind: str, judge: Mapping[str, Any]) -> Iterat
             yield Bar(section.HEADLINES[key], Figure(**judge[key]), minimum)
     for label, minimum in (required.min_recall or {}).items():
         if scores := judge.get("per_label", {}).get(label):
-            yield Bar(f"Recall of “{label}”", Figure(**scores["recall"]), minimum)
+            recall, cautious = Figure(**scores["recall"]), _recall_of_all(judge, label)
+            yield Bar(f"Recall of “{label}”", recall, minimum, cautious=cautious)
     if required.max_let_through is not None and "failing" in judge:
         let_through = Figure(**judge["failing"]["let_through"])
-        yield Bar("The share let through", let_through, required.max_let_through, is_ceiling=True)
+        caught = _recall_of_all(judge, judge["failing"]["label"])
+        missed = caught and caught.complement()
+        yield Bar("The share let through", let_through, required.max_let_through, True, missed)
     if required.max_flip_rate is not None and "swap" in judge:
         flips = Figure(**judge["swap"]["consistency"]).complement()
         yield Bar("The flip rate", flips, required.max_flip_rate, is_ceiling=True)
+
+
+def _recall_of_all(judge: Mapping[str, Any], label: str) -> Figure | None:
+    found = judge["per_label"][label].get("recall_all")
+    return Figure(**found) if found else None
+
+
+def _test(bar: Bar, basis: Mapping[str, Any]) -> Finding:
+    finding = _test_interval(bar, basis)
+    if finding.status != "pass" or bar.cautious is None:
+        return finding
+    has_gaps = bar.cautious.n > bar.figure.n
+    how = "Counting a missing verdict as a miss" if has_gaps else "By a more cautious interval"
+    title = f"{how}, {bar.title[0].lower()}{bar.title[1:]}"
+    second = _test_interval(replace(bar, title=title, figure=bar.cautious), basis)
+    return finding if second.status == "pass" else second._replace(status="inconclusive")
 
 
 def _test_interval(bar: Bar, basis: Mapping[str, Any]) -> Finding:

@@ -7,6 +7,7 @@ from operator import getitem
 from statistics import median
 from typing import Any
 
+from app.report.requirements import WORST_FIRST
 from app.report.sections import section_for
 from app.report.wording import listed, number, with_interval
 
@@ -24,8 +25,19 @@ BIASES = {
 
 
 def ranked_judges(scheme: Mapping[str, Any]) -> Ranked:
-    """Best first, whatever order the stored JSON kept."""
+    """Most often right first, whatever order the stored JSON kept."""
     return sorted(scheme["judges"].items(), key=lambda entry: (entry[1]["rank"] or 0, entry[0]))
+
+
+def by_merit(scheme: Mapping[str, Any]) -> Ranked:
+    """The judge to use comes first. The share right alone would favour the commonest label."""
+    key = headlines(scheme)[0][0]
+
+    def merit(judge: Mapping[str, Any]) -> tuple[int, float]:
+        score = (judge[key]["value"] or 0) * (judge["coverage"]["value"] or 0)
+        return WORST_FIRST.index(judge["verdict"]["status"]), round(score, 12)
+
+    return sorted(ranked_judges(scheme), key=lambda each: merit(each[1]), reverse=True)
 
 
 def headlines(scheme: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -63,7 +75,7 @@ def headline_rows(report: dict[str, Any]) -> list[dict[str, str]]:
 
 def answer(scheme: Mapping[str, Any]) -> str:
     """The finding, in a sentence or two."""
-    statuses = {name: judge["verdict"]["status"] for name, judge in ranked_judges(scheme)}
+    statuses = {name: judge["verdict"]["status"] for name, judge in by_merit(scheme)}
     if not statuses:
         return "This run has no judges, so the report covers the people only."
     if not scheme["counts"]["gold"]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.stats.design import Design
 from app.stats.dirichlet import NO_ITEMS, Shares, draw_shares
-from app.stats.figure import Codes, Figure, Floats, ratio
+from app.stats.figure import Codes, Figure, Flags, Floats, ratio
 from app.stats.proportion import proportion
 
 ONE_LABEL = "Only one label was ever given, so agreement cannot be told from chance."
@@ -93,9 +93,16 @@ class Confusion:
             found = shares.figure(lambda cells: ratio(cells[:, 3], cells[:, 3] + cells @ misses))
             return replace(found, n=n)
 
+        def share(of: Flags, misses: list[float], why_undefined: str) -> Figure:
+            own = self.design[of]
+            if own.group_count < len(own) and not self.design.is_stratified:
+                # A rare label may come from a few of the groups, however many there are in all.
+                return proportion((wanted & given)[of], own)
+            return score(misses, len(own), why_undefined)
+
         return {
-            "precision": score([0, 1, 0, 0], int(given.sum()), "The judge never gave this label."),
-            "recall": score([0, 0, 1, 0], int(wanted.sum()), "This label is never the gold."),
+            "precision": share(given, [0, 1, 0, 0], "The judge never gave this label."),
+            "recall": share(wanted, [0, 0, 1, 0], "This label is never the gold."),
             "f1": score([0, 0.5, 0.5, 0], int((wanted | given).sum()), "Nobody gave this label."),
         }
 

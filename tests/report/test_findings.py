@@ -4,7 +4,9 @@ import pytest
 from pytest import approx
 
 from app.report.build import build_report
+from app.report.delivery import delivered_rows
 from app.report.evidence import SampleFacts
+from app.report.render import render_html
 from tests.report.evidence import evidence
 
 GOLD = "AB" * 50
@@ -165,3 +167,51 @@ def test_many_ties_are_warned_of_and_certify_nothing():
     found = scheme({"ann": GOLD, "bo": wrong_on(30)}, {"j": GOLD}, human={"gold": "majority"})
     assert "tied on 30 of 100" in found["warnings"][0] and "Use j" not in actions(found)
     assert found["judges"]["j"]["calibration"]["certified"]["status"] == "withheld"
+
+
+GATED = {"labels": "PF", "scheme": {"failing_label": "F"}}
+
+
+@pytest.mark.parametrize("required", [{"min_recall": {"F": 0.85}}, {"max_let_through": 0.15}])
+def test_a_judge_that_is_silent_on_the_failing_items_does_not_pass(required):
+    gold, verdicts = "F" * 80 + "P" * 920, "?" * 45 + "F" * 35 + "P" * 920
+    found = scheme({"ann": gold}, {"j": verdicts}, **GATED, requirements=required)
+    figures = found["judges"]["j"]
+    assert figures["per_label"]["F"]["recall_all"]["value"] == approx(35 / 80)
+    assert figures["verdict"]["status"] == "inconclusive"
+    assert figures["verdict"]["reasons"][0].startswith("Counting a missing verdict as a miss")
+    assert "no verdict on 45 of the 80 items whose gold is “F”" in " ".join(found["warnings"])
+
+
+@pytest.mark.parametrize(("failing", "status"), [(22, "inconclusive"), (35, "pass")])
+def test_letting_none_through_passes_only_where_wilson_agrees(failing, status):
+    gold = "F" * failing + "P" * 200
+    found = judge(gold, gold, **GATED, requirements={"max_let_through": 0.1})
+    assert found["verdict"]["status"] == status
+
+
+def test_an_accuracy_requirement_on_spans_alone_is_refused():
+    with pytest.raises(ValueError, match="does not apply to spans"):
+        scheme(
+            {"ann": "A"}, {}, scheme={"annotation_type": "span"}, requirements={"min_accuracy": 1}
+        )
+
+
+def test_recall_is_only_as_sure_as_the_groups_that_hold_the_label():
+    gold = "F" * 100 + "P" * 300
+    groups = [str(n // 50) if n < 100 else f"own {n}" for n in range(400)]
+    found = judge(gold, gold, groups=groups, **GATED, requirements={"max_let_through": 0.1})
+    assert found["failing"]["let_through"]["high"] > 0.5
+    assert found["verdict"]["status"] == "inconclusive"
+
+
+def test_a_constant_judge_is_neither_delivered_nor_certified_for_being_right_more_often():
+    gold = "F" * 70 + "P" * 1430
+    judges = {"always": "P" * 1500, "catcher": "F" * 150 + "P" * 1350}
+    facts = evidence({"ann": gold + "."}, {n: v + "P" for n, v in judges.items()}, **GATED)
+    report = build_report(facts)
+    found = report["schemes"]["q"]
+    assert found["lead"]["leader"] == "always"
+    assert found["judges"]["always"]["calibration"]["certified"]["status"] == "withheld"
+    assert list(delivered_rows(facts, report, None))[-1]["source"] == "judge: catcher"
+    assert "<bdi>catcher</bdi> does best" in render_html(report)
