@@ -36,7 +36,7 @@ def run(config: Path, out: Path | None, without_missing: bool) -> None:
 
     inputs = load_inputs(config)
     for note in inputs.notes:
-        click.echo(note, err=True)
+        click.echo(note)
     services = Services.open(Environment.read())
     warn_of_rewordings(services, inputs.settings)
     with working(f"Storing {len(inputs.items):,} items"):

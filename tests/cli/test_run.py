@@ -95,3 +95,10 @@ def test_it_can_go_on_without_a_call_that_cannot_succeed(invoke, write_config, l
     assert invoke("run", config, "--without-missing").exit_code == 0
     report = (config.parent / "judge_calibration_output" / "report.html").read_text()
     assert "went on without 1 call to scripted" in report
+
+
+def test_it_says_when_an_encoding_was_guessed(invoke, write_config):
+    config = write_config(verdicts=verdict_rows(), data_files=["items.csv"])
+    rows = "".join(f"i{number},这个回答很好\n" for number in range(12))
+    (config.parent / "items.csv").write_text(f"id,text\n{rows}", "gbk")
+    assert "items.csv: 12 rows, guessed to be Chinese" in invoke("run", config).stdout
