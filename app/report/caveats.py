@@ -117,9 +117,8 @@ def _blind_spots(question: Question, judge: JudgeFacts) -> Iterator[str]:
     missing = Counter(label for gold in without for label in labels_in(gold))
     having = Counter(label for gold in question.gold.values() for label in labels_in(gold))
     for label, count in sorted(missing.items()):
-        if count >= FEWEST_MISSING and count / having[label] > 2 * len(without) / len(
-            question.gold
-        ):
+        expected = having[label] * len(without) / len(question.gold)
+        if count >= FEWEST_MISSING and count > 2 * expected:
             yield (
                 f"{judge.name} gave no verdict on {count:,} of the {having[label]:,} items whose "
                 f"gold is “{label}”. Most figures leave those out, and so flatter it."

@@ -57,11 +57,8 @@ def _shares(
             extra = max(corrected.extra_labels - (alone.extra_labels or 0), 0)
             corrected = corrected._replace(extra_labels=extra)
         shares[label] = beside(question, raw, corrected)
-    if (
-        len(shares) == 2
-        and exclusive is not None
-        and all(len(g) == 1 for g in golds if g is not None)
-    ):
+    has_one_label_each = all(len(each) == 1 for each in (*given, *golds) if each is not None)
+    if len(shares) == 2 and has_one_label_each:
         first, second = shares.values()  # one estimate, which the draws' noise would show as two
         second["labels_worth"] = first["labels_worth"]
     return shares
