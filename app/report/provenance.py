@@ -88,9 +88,7 @@ def methods_paragraph(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> str:
         )
         if count
     ]
-    level, gold = scheme["humans"]["level"], run["gold"]["description"]
-    if scheme["kind"] == "span":  # where no majority is taken
-        gold = gold.replace(GOLD_RULES["majority"], GOLD_RULES["single"])
+    level = scheme["humans"]["level"]
     sentences = [
         f"On the question “{scheme['question']}”, we evaluated "
         + (listed([_describe_judge(name, run["judges"][name]) for name, _ in judges]) or "no judge")
@@ -98,7 +96,7 @@ def methods_paragraph(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> str:
         f"The reference sample was {run['sample']['description']}.",
         f"{counted(counts['raters'], 'rater')} labelled {counted(counts['labelled'], 'item')} "
         f"(labels: {listed(origins) or 'none'}).",
-        f"The gold was {gold}, giving {counted(counts['gold'], 'item')}.",
+        f"The gold was {run['gold']['description']}, giving {counted(counts['gold'], 'item')}.",
     ]
     if carried := counts["carried_labels"]:
         sentences.append(f"Of the labels, {carried:,} were given under an earlier wording.")
@@ -151,6 +149,8 @@ def _describe_top_ups(top_ups: list[TopUp]) -> str:
 def _describe_gold(evidence: Evidence) -> dict[str, Any]:
     human = evidence.settings.judge_calibration.human
     rule = f"the labels of {human.gold_rater}" if human.gold_rater else GOLD_RULES[human.gold]
+    if human.gold == "majority" and any(each.quotes_text for each in evidence.settings.schemes):
+        rule += " (spans have no majority, and take the first answer)"
     if any(evidence.adjudications.values()):
         rule = f"an adjudicator's ruling where there is one, and otherwise {rule}"
     return {"rule": human.gold, "rater": human.gold_rater, "description": rule}

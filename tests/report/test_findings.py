@@ -190,6 +190,15 @@ def test_letting_none_through_passes_only_where_wilson_agrees(failing, status):
     assert found["verdict"]["status"] == status
 
 
+@pytest.mark.parametrize("kind", ["radio", "span"])
+def test_the_gold_rule_says_where_no_majority_is_taken(kind):
+    facts = evidence(
+        {"ann": ".."}, {}, scheme={"annotation_type": kind}, human={"gold": "majority"}
+    )
+    described = build_report(facts)["run"]["gold"]["description"]
+    assert ("spans have no majority" in described) == (kind == "span")
+
+
 def test_an_accuracy_requirement_on_spans_alone_is_refused():
     with pytest.raises(ValueError, match="does not apply to spans"):
         scheme(
@@ -214,4 +223,4 @@ def test_a_constant_judge_is_neither_delivered_nor_certified_for_being_right_mor
     assert found["lead"]["leader"] == "always"
     assert found["judges"]["always"]["calibration"]["certified"]["status"] == "withheld"
     assert list(delivered_rows(facts, report, None))[-1]["source"] == "judge: catcher"
-    assert "<bdi>catcher</bdi> does best" in render_html(report)
+    assert "<bdi>catcher</bdi> comes first" in render_html(report)
