@@ -7,8 +7,8 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from statistics import fmean
 
-from app.report.biases import Audit
-from app.report.leanings import scores_of
+from blindcal.analysis.bias.audit import Audit
+from blindcal.analysis.bias.traits import scores_of
 from tests.report.simulation import World
 
 STUDIES = 400

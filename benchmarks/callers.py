@@ -33,11 +33,11 @@ def measured():
 
 def with_blindcal(url, calls, folder):
     """From pressing Start on a warm server until labelling opens, with every verdict stored."""
-    from app.config.loading import load_config
-    from app.environment import Environment
-    from app.runs import inputs, lifecycle, setup
-    from app.runs.services import Services
-    from app.runs.worker import Worker
+    from blindcal.config.loading import load_config
+    from blindcal.environment import Environment
+    from blindcal.runs import inputs, lifecycle, setup
+    from blindcal.runs.services import Services
+    from blindcal.runs.worker import Worker
 
     with (folder / "items.jsonl").open("w") as file:
         file.writelines(json.dumps({"id": key, "text": text}) + "\n" for key, text in items(calls))

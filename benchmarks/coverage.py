@@ -10,14 +10,14 @@ from functools import partial
 import numpy as np
 from scipy.stats import binom
 
-from app.sampling.design import allocate
-from app.stats.agreement import agreement, tally
-from app.stats.confusion import Confusion
-from app.stats.design import Design
-from app.stats.ordinal import OrdinalConfusion
-from app.stats.proportion import proportion
-from app.stats.rates import Census, corrected_mean, corrected_share
-from app.stats.selective import certify
+from blindcal.sampling.design import allocate
+from blindcal.stats.agreement import agreement, tally
+from blindcal.stats.confusion import Confusion
+from blindcal.stats.design import Design
+from blindcal.stats.ordinal import OrdinalConfusion
+from blindcal.stats.proportion import proportion
+from blindcal.stats.rates import Census, corrected_mean, corrected_share
+from blindcal.stats.selective import certify
 
 SIZES = (50, 100, 200)
 UNLABELLED = 2000

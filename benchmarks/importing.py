@@ -12,12 +12,12 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from app.config.loading import parse_settings
-from app.environment import Environment
-from app.files.writing import FORMATS
-from app.runs.inputs import read_inputs
-from app.runs.services import Services
-from app.runs.setup import create_run
+from blindcal.config.loading import parse_settings
+from blindcal.environment import Environment
+from blindcal.files.writing import FORMATS
+from blindcal.runs.inputs import read_inputs
+from blindcal.runs.services import Services
+from blindcal.runs.setup import create_run
 
 SIZES = (10_000, 100_000)
 QUESTION = {"annotation_type": "radio", "name": "q", "labels": ["good", "bad"]}

@@ -16,11 +16,11 @@ from statistics import median, quantiles
 import httpx
 from playwright.sync_api import sync_playwright
 
-from app.config.loading import load_config
-from app.environment import Environment
-from app.runs import inputs, lifecycle, setup
-from app.runs.services import Services
 from benchmarks.generation import start_mock
+from blindcal.config.loading import load_config
+from blindcal.environment import Environment
+from blindcal.runs import inputs, lifecycle, setup
+from blindcal.runs.services import Services
 from tests.support.browser import OFFLINE, find_chromium, submit_sign_in
 from tests.support.commands import BLINDCAL
 from tests.support.crowd import Annotator, enrol

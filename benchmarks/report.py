@@ -64,10 +64,12 @@ def timed(work):
 def measure(size):
     """In a process of its own, so that the first report pays for every import."""
     with tempfile.TemporaryDirectory() as name:
-        from app.config.loading import load_config
-        from app.environment import Environment
-        from app.runs import gathering, inputs, lifecycle, models, reporting, setup
-        from app.runs.services import Services
+        from blindcal.config.loading import load_config
+        from blindcal.environment import Environment
+        from blindcal.runs import evidence as gathering
+        from blindcal.runs import inputs, lifecycle, models, setup
+        from blindcal.runs import reports as reporting
+        from blindcal.runs.services import Services
 
         folder = Path(name)
         os.environ["BLINDCAL_DATA_DIR"] = name
@@ -79,7 +81,7 @@ def measure(size):
         first = timed(lambda: reporting.make_report(services, run_id, "benchmark", close=True))
         again = timed(lambda: reporting.make_report(services, run_id, "benchmark"))
 
-        from app.report.build import build_report
+        from blindcal.report.document import build_report
 
         with services.database.read() as session:
             evidence = gathering.gather(session, session.get_one(models.Run, run_id), interim=False)

@@ -7,9 +7,9 @@ import sys
 
 import numpy as np
 
-from app.sampling.design import to_seal
-from app.stats.design import Design
-from app.stats.proportion import proportion
+from blindcal.sampling.design import to_seal
+from blindcal.stats.design import Design
+from blindcal.stats.proportion import proportion
 
 STUDIES, PROMPTS, ITEMS, SHARE, TRUTH = 2000, 20, 200, 0.4, 0.8
 

@@ -13,10 +13,10 @@ import click
 import yaml
 from sqlalchemy import select
 
-from app.config.loading import load_config
-from app.db.database import Database
-from app.judging.models import Ask, Job, Reply
-from app.studies.models import DatasetItem, SchemeVersion
+from blindcal.config.loading import load_config
+from blindcal.db.database import Database
+from blindcal.generation.models import Ask, Job, Reply
+from blindcal.studies.models import DatasetItem, SchemeVersion
 
 BLINDCAL = Path(sysconfig.get_path("scripts")) / "blindcal"
 # One call at a time lets Ollama reuse the prompt for an item's k samples.

@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
-from app.config.loading import load_config
+from blindcal.config.loading import load_config
 from tests.support.commands import run
 from tests.support.studies import ROOT, read_jsonl
 from tests.support.web import PASSWORD

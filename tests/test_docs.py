@@ -9,8 +9,8 @@ import pytest
 import yaml
 from pydantic import BaseModel
 
-from app.cli import main
-from app.config.settings import JudgeCalibration, Settings
+from blindcal.cli import main
+from blindcal.config.settings import JudgeCalibration, Settings
 from tests.support.studies import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

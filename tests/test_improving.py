@@ -10,13 +10,13 @@ import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
-from app.report.candidate import Candidate
-from app.runs.exports import EXPORTS
-from app.runs.gating import decisions, gate
-from app.runs.successors import top_up
-from app.runs.versions import compare_with_parent
-from app.sampling.design import to_seal
-from app.studies.storage import sealed_ids
+from blindcal.decisions.candidate import Candidate
+from blindcal.exports.tables import EXPORTS
+from blindcal.overview.standings import decisions, gate
+from blindcal.sampling.design import to_seal
+from blindcal.studies.storage import sealed_ids
+from blindcal.tuning.successors import top_up
+from blindcal.tuning.versions import compare_with_parent
 from tests.runs.team import Person, findings
 from tests.support.crawl import crawl
 from tests.support.processes import wait_until

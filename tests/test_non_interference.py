@@ -4,15 +4,15 @@ import re
 from contextlib import closing
 from dataclasses import replace
 
-from app.accounts.invitations import invite
-from app.accounts.people import find_user, set_studies
-from app.config.loading import load_config
-from app.runs import lifecycle
-from app.runs.inputs import read_inputs
-from app.runs.reporting import make_report
-from app.runs.services import Services
-from app.runs.setup import create_run
-from app.web.factory import create_app
+from blindcal.accounts.invitations import invite
+from blindcal.accounts.people import find_user, set_studies
+from blindcal.config.loading import load_config
+from blindcal.runs import lifecycle
+from blindcal.runs.inputs import read_inputs
+from blindcal.runs.reports import make_report
+from blindcal.runs.services import Services
+from blindcal.runs.setup import create_run
+from blindcal.web.factory import create_app
 from tests.runs.team import Person
 from tests.support.crawl import crawl
 from tests.support.runs import RunHandle, truth, verdict_rows

@@ -62,7 +62,7 @@ def install(source, folder):
     python = folder / "bin" / "python"
     offline = ("--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed")
     succeed(*PIP, "--python", python, "install", *offline, source, cwd=folder)
-    found = succeed(python, "-c", "import app; print(app.__file__)", cwd=folder)
+    found = succeed(python, "-c", "import blindcal; print(blindcal.__file__)", cwd=folder)
     assert Path(found.strip()).is_relative_to(packages)
     return folder / "bin" / "blindcal"
 
@@ -86,4 +86,4 @@ def test_an_installed_copy_takes_the_demo_to_a_report(source, request, environme
 def test_the_wheel_holds_every_page_script_migration_and_example(wheel, repository):
     tracked = succeed("git", "-C", repository, "ls-files", *BUNDLED).splitlines()
     with zipfile.ZipFile(wheel) as archive:
-        assert {f"app/_bundled/{name}" for name in tracked} <= set(archive.namelist())
+        assert {f"blindcal/_bundled/{name}" for name in tracked} <= set(archive.namelist())

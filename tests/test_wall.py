@@ -8,12 +8,12 @@ import pytest
 from sqlalchemy import select
 from sqlalchemy.exc import DatabaseError
 
-from app.accounts.access import allow
-from app.accounts.models import Role
-from app.db.current import current_database
-from app.exposure.models import Exposure
-from app.judging.models import StoredVerdict
-from app.runs.reporting import make_report
+from blindcal.accounts.access import allow
+from blindcal.accounts.models import Role
+from blindcal.db.current import current_database
+from blindcal.exposure.models import Exposure
+from blindcal.generation.models import StoredVerdict
+from blindcal.runs.reports import make_report
 from tests.support.crawl import crawl
 from tests.support.runs import label_rows, truth
 from tests.support.studies import make_items

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from app.accounts.invitations import first_admin_token, invite
-from app.accounts.models import Invitation
-from app.db.base import now
+from blindcal.accounts.invitations import first_admin_token, invite
+from blindcal.accounts.models import Invitation
+from blindcal.db.base import now
 from tests.support.web import PASSWORD
 
 FORM = {"name": "Ada", "password": PASSWORD}

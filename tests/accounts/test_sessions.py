@@ -3,7 +3,7 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from app.accounts import throttling
+from blindcal.accounts import throttling
 from tests.support.web import PASSWORD
 
 

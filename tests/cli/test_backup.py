@@ -1,8 +1,8 @@
 import sqlite3
 from contextlib import closing
 
-from app.environment import Environment
-from app.runs.services import Services
+from blindcal.environment import Environment
+from blindcal.runs.services import Services
 from tests.support.llm import Reply
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, label_rows, right_answer

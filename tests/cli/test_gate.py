@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from app.cli import main
+from blindcal.cli import main
 from tests.runs.team import findings
 from tests.support.llm import Reply
 from tests.support.runs import label_rows, right_answer, truth, verdict_rows
@@ -116,7 +116,7 @@ def test_a_gate_that_breaks_does_not_say_that_the_judge_fails(
     config = write_config(**STUDY)
     assert gate(config, "--json", tmp_path / "absent" / "gate.json")[0] == 2
     with monkeypatch.context() as patch:
-        patch.setattr("app.runs.gating.check", lambda *_: 1 / 0)
+        patch.setattr("blindcal.overview.standings.check", lambda *_: 1 / 0)
         code, output = gate(config)
     assert (code, "ZeroDivisionError" in output) == (2, True), output
     monkeypatch.setenv("BLINDCAL_DATABASE_URL", f"sqlite:///{tmp_path}/absent/blindcal.sqlite")

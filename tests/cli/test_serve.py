@@ -6,8 +6,8 @@ import psutil
 import pytest
 from sqlalchemy import select
 
-from app.labelling.models import Label
-from app.runs.reporting import make_report
+from blindcal.labelling.models import Label
+from blindcal.runs.reports import make_report
 from tests.support.crowd import Annotator, enrol
 from tests.support.llm import Reply
 from tests.support.processes import wait_until

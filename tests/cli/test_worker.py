@@ -4,7 +4,7 @@ import time
 
 from sqlalchemy import func, select
 
-from app.judging.models import Share
+from blindcal.generation.models import Share
 from tests.support.llm import Reply
 from tests.support.processes import wait_until
 from tests.support.runs import right_answer, truth

@@ -1,7 +1,7 @@
 import pytest
 
-from app.config.loading import load_config, read_yaml
-from app.errors import InputError
+from blindcal.config.loading import load_config, read_yaml
+from blindcal.errors import InputError
 
 CONFIG = """\
 annotation_task_name: Orders

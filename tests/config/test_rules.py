@@ -1,7 +1,7 @@
 import pytest
 
-from app.config.rules import RuleSet
-from app.schemes.content import Content
+from blindcal.config.rules import RuleSet
+from blindcal.items.content import Content
 
 RULES = RuleSet(required=["refund | money back", ["退款"]], forbidden=["no"], max_length=40)
 

@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 from click.testing import CliRunner
 
-from app.bundled import bundled
-from app.cli import main
-from app.db import database as module
-from app.db import migrate as migration
+from blindcal.bundled import bundled
+from blindcal.cli import main
+from blindcal.db import database as module
+from blindcal.db import migrate as migration
 from tests.support.studies import make_items
 
 

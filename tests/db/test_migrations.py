@@ -1,7 +1,7 @@
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from app.db.base import Base
+from blindcal.db.base import Base
 
 
 def test_the_migrations_give_exactly_the_models_schema(database, app):

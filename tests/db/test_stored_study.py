@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pytest import approx
 
-from app.report.build import build_report
-from app.runs.gathering import gather
-from app.runs.services import Services
+from blindcal.report.document import build_report
+from blindcal.runs.evidence import gather
+from blindcal.runs.services import Services
 from tests.support.runs import RunHandle
 
 OF_THE_MOMENT = ("built_at", "version", "exposures", "methods")

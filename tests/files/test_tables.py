@@ -9,9 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from app.errors import InputError
-from app.files import writing
-from app.files.tables import SUFFIXES, read_table
+from blindcal.errors import InputError
+from blindcal.files import writing
+from blindcal.files.tables import SUFFIXES, read_table
 
 
 @pytest.fixture

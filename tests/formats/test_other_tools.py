@@ -3,9 +3,9 @@ import json
 import pytest
 import yaml
 
-from app.config.loading import load_config, parse_settings
-from app.errors import InputError
-from app.runs.inputs import read_inputs
+from blindcal.config.loading import load_config, parse_settings
+from blindcal.errors import InputError
+from blindcal.runs.inputs import read_inputs
 
 ITEMS = "id,text\na,First\nb,Second\n"
 SCHEMES = [

@@ -4,8 +4,8 @@ import json
 import pytest
 from pytest import approx
 
-from app.errors import InputError
-from app.formats.sheet import Layout, Sheet
+from blindcal.errors import InputError
+from blindcal.formats.sheet import Layout, Sheet
 
 HUMANS, JUDGES = "1111110000", "1111101100"
 LENGTHS, SCORES = [420, 380, 510, 120, 460, 490, 90, 350, 130, 400], "1110110101"

@@ -3,14 +3,14 @@ from itertools import count
 
 import pytest
 
-from app.db.database import Database
-from app.labelling.labels import current_labels
-from app.labelling.models import Scope
-from app.labelling.progress import progress
-from app.labelling.queue import close_queue, open_queue
-from app.schemes import parse_scheme
-from app.schemes.content import Content
-from app.studies.models import Item, SchemeVersion, Study
+from blindcal.db.database import Database
+from blindcal.items.content import Content
+from blindcal.labelling.labels import current_labels
+from blindcal.labelling.models import Scope
+from blindcal.labelling.progress import progress
+from blindcal.labelling.queue import close_queue, open_queue
+from blindcal.schemes import parse_scheme
+from blindcal.studies.models import Item, SchemeVersion, Study
 
 TONE = {"annotation_type": "radio", "name": "tone", "labels": ["pos", "neg"]}
 TICKET = 7

@@ -1,10 +1,10 @@
 import pytest
 
-from app.errors import InputError
-from app.files.tables import read_table
-from app.labelling.importing import read_labels, store_labels
-from app.schemes import parse_scheme
-from app.schemes.content import Content
+from blindcal.errors import InputError
+from blindcal.files.tables import read_table
+from blindcal.items.content import Content
+from blindcal.labelling.imports import read_labels, store_labels
+from blindcal.schemes import parse_scheme
 
 CONTENTS = {"007": Content("a"), "008": Content("b")}
 

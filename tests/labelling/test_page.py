@@ -1,7 +1,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from app.labelling.disputes import rulings
+from blindcal.labelling.disputes import rulings
 from tests.support.browser import submit_sign_in
 
 

@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select, update
 
-from app.db.base import now
-from app.labelling.models import Label, Seat, SeatState
-from app.labelling.queue import open_ticket
+from blindcal.db.base import now
+from blindcal.labelling.models import Label, Seat, SeatState
+from blindcal.labelling.queue import open_ticket
 
 
 def lapse_leases(database):

@@ -9,10 +9,10 @@ import pytest
 from sqlalchemy import inspect, make_url, text
 from sqlalchemy.exc import DatabaseError
 
-from app.db.database import Database
-from app.db.migrate import migrate
-from app.errors import BlindcalError
-from app.labelling.wall import WALL, restricted
+from blindcal.db.database import Database
+from blindcal.db.migrate import migrate
+from blindcal.errors import BlindcalError
+from blindcal.labelling.wall import WALL, restricted
 from tests.support.processes import wait_until
 
 OWN = {"labels", "label_imports", "queues", "seats"}

@@ -3,9 +3,9 @@
 from collections import Counter
 from datetime import UTC, datetime
 
-from app.config.settings import Settings
-from app.report.evidence import Answer, Evidence, ItemFacts, JudgeFacts, SampleFacts
-from app.schemes.votes import Rules, Vote
+from blindcal.analysis.evidence import Evidence, HumanAnswer, ItemFacts, JudgeFacts, SampleFacts
+from blindcal.config.settings import Settings
+from blindcal.schemes.votes import Rules, Vote
 
 NOW = datetime(2026, 1, 2, 3, 4, tzinfo=UTC)
 
@@ -43,7 +43,7 @@ def evidence(
     answers = {}
     for rater, given in people.items():
         for key, label in _by_item(given):
-            answers.setdefault(key, []).append(Answer(rater, label))
+            answers.setdefault(key, []).append(HumanAnswer(rater, label))
     return Evidence(
         settings=settings,
         run_number=1,

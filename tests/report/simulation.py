@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.config.settings import Settings
-from app.report.evidence import Answer, Evidence, ItemFacts, JudgeFacts, SampleFacts
-from app.report.question import Question
-from app.schemes.content import Content
-from app.schemes.votes import Rules, Vote
+from blindcal.analysis.evidence import Evidence, HumanAnswer, ItemFacts, JudgeFacts, SampleFacts
+from blindcal.analysis.question import Question
+from blindcal.config.settings import Settings
+from blindcal.items.content import Content
+from blindcal.schemes.votes import Rules, Vote
 from tests.report.evidence import NOW
 
 MARKS = {"headings": "# A\n", "lists": "- a\n", "bold": "**a**\n"}
@@ -35,7 +35,7 @@ class World:
             fields = {f"by{place}": side["system"] for place, side in enumerate(sides)}
             items.append(ItemFacts(key, fields, "all", content))
             quality = sides[0]["quality"] - (sides[1]["quality"] if self.pairs else 0)
-            answers[key] = [Answer("person", _label(quality + rng.logistic()))]
+            answers[key] = [HumanAnswer("person", _label(quality + rng.logistic()))]
             # Most of a judge's error on an item is the same at every call.
             belief = quality + self._sway(sides) + self.judge_noise * rng.logistic()
             slot = self.size * (self.bias == "position")

@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 from pytest import approx
 
-from app.report.build import build_report
-from app.report.evidence import Answer, ItemFacts, JudgeFacts, SampleFacts
-from app.report.render import render_html
-from app.schemes.content import Content
-from app.schemes.style import Style
-from app.schemes.votes import Rules, Vote
+from blindcal.analysis.evidence import HumanAnswer, ItemFacts, JudgeFacts, SampleFacts
+from blindcal.items.content import Content
+from blindcal.items.style import Style
+from blindcal.report.document import build_report
+from blindcal.report.html import render_html
+from blindcal.schemes.votes import Rules, Vote
 from tests.report.simulation import World
 
 
@@ -40,7 +40,9 @@ def by_hand(contents, people, votes, systems=None):
         ],
         sample=SampleFacts("all", {"all": len(keys)}),
         answers={
-            "q": {key: [Answer("person", label)] for key, label in zip(keys, people, strict=True)}
+            "q": {
+                key: [HumanAnswer("person", label)] for key, label in zip(keys, people, strict=True)
+            }
         },
         judges=[JudgeFacts("j", "j", {"q": verdicts})],
     )

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 from pytest import approx
 
-from app.report.build import build_report
-from app.report.evidence import SampleFacts
-from app.report.summary import headline_rows
-from app.report.verdict_lines import verdict_lines
+from blindcal.analysis.evidence import SampleFacts
+from blindcal.report.document import build_report
+from blindcal.report.summary import headline_rows
+from blindcal.report.verdict_lines import verdict_lines
 from tests.report.evidence import evidence
 
 GOLD = "AB" * 50

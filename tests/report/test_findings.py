@@ -3,10 +3,10 @@
 import pytest
 from pytest import approx
 
-from app.report.build import build_report
-from app.report.delivery import delivered_rows
-from app.report.evidence import SampleFacts
-from app.report.render import render_html
+from blindcal.analysis.evidence import SampleFacts
+from blindcal.decisions.final_labels import delivered_rows
+from blindcal.report.document import build_report
+from blindcal.report.html import render_html
 from tests.report.evidence import evidence
 
 GOLD = "AB" * 50

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from app.report.build import build_report
-from app.report.render import render_html
+from blindcal.report.document import build_report
+from blindcal.report.html import render_html
 from tests.report.evidence import evidence
 
 

@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from app.runs.reporting import make_report
+from blindcal.runs.reports import make_report
 
 clock = count(1_000)
 

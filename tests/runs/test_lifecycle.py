@@ -3,13 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
-from app.config.loading import load_config
-from app.errors import InputError
-from app.runs import lifecycle
-from app.runs.inputs import read_inputs
-from app.runs.models import Transition
-from app.runs.reporting import make_report
-from app.runs.setup import create_run
+from blindcal.config.loading import load_config
+from blindcal.errors import InputError
+from blindcal.runs import lifecycle
+from blindcal.runs.inputs import read_inputs
+from blindcal.runs.models import Transition
+from blindcal.runs.reports import make_report
+from blindcal.runs.setup import create_run
 from tests.support.runs import RunHandle, label_rows, verdict_rows
 
 

@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 from sqlalchemy import func, select
 
-from app.db.base import Base
-from app.errors import InputError
-from app.labelling.models import Label
+from blindcal.db.base import Base
+from blindcal.errors import InputError
+from blindcal.labelling.models import Label
 from tests.runs.team import Person, findings
 from tests.support.runs import RunHandle, label_rows, truth, verdict_rows
 from tests.support.studies import SCHEME

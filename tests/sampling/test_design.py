@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.sampling.design import allocate, draw, form_strata
+from blindcal.sampling.design import allocate, draw, form_strata
 
 
 def population(*sizes):

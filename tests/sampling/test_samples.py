@@ -1,8 +1,8 @@
 import pytest
 from sqlalchemy import select
 
-from app.runs.reporting import make_report
-from app.sampling.models import SampledItem
+from blindcal.runs.reports import make_report
+from blindcal.sampling.models import SampledItem
 from tests.support.runs import label_rows, verdict_rows
 from tests.support.studies import make_items
 

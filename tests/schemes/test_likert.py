@@ -1,7 +1,7 @@
 import pytest
 
-from app.schemes import parse_scheme
-from app.schemes.content import Content
+from blindcal.items.content import Content
+from blindcal.schemes import parse_scheme
 
 
 def likert(**settings):

@@ -1,8 +1,8 @@
 import pytest
 
-from app.schemes import parse_scheme
-from app.schemes.content import Content
-from app.schemes.votes import Rules, Vote
+from blindcal.items.content import Content
+from blindcal.schemes import parse_scheme
+from blindcal.schemes.votes import Rules, Vote
 
 TOPICS = parse_scheme({"annotation_type": "multiselect", "name": "q", "labels": list("abc")})
 

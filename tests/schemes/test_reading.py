@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.judging.votes import read_vote
-from app.schemes import parse_scheme
-from app.schemes.content import Content
+from blindcal.items.content import Content
+from blindcal.judges.votes import read_vote
+from blindcal.schemes import parse_scheme
 from tests.support.studies import read_jsonl
 
 

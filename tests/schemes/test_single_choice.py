@@ -3,8 +3,8 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.schemes import parse_scheme
-from app.schemes.votes import Rules, Vote
+from blindcal.schemes import parse_scheme
+from blindcal.schemes.votes import Rules, Vote
 
 
 def radio(*labels):

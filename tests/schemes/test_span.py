@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.judging.votes import read_vote
-from app.schemes import parse_scheme
-from app.schemes.content import Content
-from app.schemes.span import Mark, marks
-from app.schemes.votes import Rules, Vote
+from blindcal.items.content import Content
+from blindcal.judges.votes import read_vote
+from blindcal.schemes import parse_scheme
+from blindcal.schemes.span import Mark, marks
+from blindcal.schemes.votes import Rules, Vote
 
 SPAN = parse_scheme({"annotation_type": "span", "name": "errors", "labels": ["x", "y"]})
 

@@ -4,8 +4,8 @@ import pytest
 from pytest import approx
 from statsmodels.stats.inter_rater import fleiss_kappa
 
-from app.stats.agreement import agreement, tally
-from app.stats.design import Design
+from blindcal.stats.agreement import agreement, tally
+from blindcal.stats.design import Design
 
 
 def measure(votes):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from app.stats import bradley_terry
-from app.stats.bradley_terry import ELO, Games
-from app.stats.design import Design
+from blindcal.stats import bradley_terry
+from blindcal.stats.bradley_terry import ELO, Games
+from blindcal.stats.design import Design
 
 TRUE = np.array([1500, 1400, 1300, 1200])
 

@@ -1,8 +1,8 @@
 import numpy as np
 from pytest import approx
 
-from app.stats.calibration import calibration_errors, reliability
-from app.stats.design import Design
+from blindcal.stats.calibration import calibration_errors, reliability
+from blindcal.stats.design import Design
 
 
 def test_known_ece_and_brier():

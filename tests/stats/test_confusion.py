@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from pytest import approx
 from sklearn import metrics
 
-from app.stats.confusion import Confusion
-from app.stats.design import Design
+from blindcal.stats.confusion import Confusion
+from blindcal.stats.design import Design
 
 rated = st.lists(
     st.tuples(st.integers(0, 3), st.integers(0, 3), st.sampled_from("xyz")), min_size=1, max_size=60

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from app.stats.matching import best_matching
+from blindcal.stats.matching import best_matching
 
 
 def test_the_closest_pair_gives_way_when_that_matches_more():

@@ -5,10 +5,10 @@ from pytest import approx
 from scipy import stats
 from sklearn import metrics
 
-from app.stats.agreement import agreement, tally
-from app.stats.design import Design
-from app.stats.means import pearson, spearman
-from app.stats.ordinal import OrdinalConfusion
+from blindcal.stats.agreement import agreement, tally
+from blindcal.stats.design import Design
+from blindcal.stats.means import pearson, spearman
+from blindcal.stats.ordinal import OrdinalConfusion
 
 
 def ratings(seed, raters=2, n=80):

@@ -4,8 +4,8 @@ from pytest import approx
 from scipy.stats import t
 from statsmodels.stats.proportion import proportion_confint
 
-from app.stats.design import Design
-from app.stats.proportion import proportion, wilson
+from blindcal.stats.design import Design
+from blindcal.stats.proportion import proportion, wilson
 
 
 @pytest.mark.parametrize(("hits", "n"), [(0, 1), (2, 2), (17, 20), (93, 100)])

@@ -3,8 +3,8 @@ import pytest
 from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
 from pytest import approx
 
-from app.stats.design import Design
-from app.stats.rates import Census, corrected_mean, corrected_share
+from blindcal.stats.design import Design
+from blindcal.stats.rates import Census, corrected_mean, corrected_share
 
 
 def census(labelled, judged):

@@ -2,8 +2,8 @@ import numpy as np
 import statsmodels.api as sm
 from pytest import approx
 
-from app.stats import regression
-from app.stats.design import Design
+from blindcal.stats import regression
+from blindcal.stats.design import Design
 
 
 def test_it_matches_statsmodels_but_for_the_imagined_misses(monkeypatch):

@@ -5,12 +5,12 @@ from sklearn.linear_model import LogisticRegression
 from statsmodels.stats.contingency_tables import mcnemar as their_mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from app.stats.calibration import noise_floor
-from app.stats.design import Design
-from app.stats.paired import mcnemar
-from app.stats.recalibration import platt, recalibrate
-from app.stats.replacement import benjamini_yekutieli
-from app.stats.selective import certify, select
+from blindcal.stats.calibration import noise_floor
+from blindcal.stats.design import Design
+from blindcal.stats.paired import mcnemar
+from blindcal.stats.recalibration import platt, recalibrate
+from blindcal.stats.replacement import benjamini_yekutieli
+from blindcal.stats.selective import certify, select
 
 
 def certified(*levels, max_error=0.1):

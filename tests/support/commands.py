@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from app.cli import main
+from blindcal.cli import main
 from tests.support.processes import Server, free_port, wait_until
 
 BLINDCAL = Path(sysconfig.get_path("scripts")) / "blindcal"

@@ -8,7 +8,7 @@ from itertools import count
 
 import httpx
 
-from app.accounts.models import Membership, Role, User
+from blindcal.accounts.models import Membership, Role, User
 from tests.support.web import CHEAP_HASH, PASSWORD
 
 

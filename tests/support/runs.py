@@ -4,18 +4,18 @@ import json
 
 import pytest
 
-from app.config.loading import load_config
-from app.judging.jobs import jobs_of
-from app.judging.models import Status
-from app.judging.progress import judge_progress
-from app.judging.verdicts import verdicts_of
-from app.runs import lifecycle
-from app.runs.inputs import read_inputs
-from app.runs.models import Phase, Run
-from app.runs.reporting import latest_report
-from app.runs.setup import create_run
-from app.sampling.samples import sampled_ids
-from app.studies.storage import item_ids_by_key
+from blindcal.config.loading import load_config
+from blindcal.generation.jobs import jobs_of
+from blindcal.generation.models import Status
+from blindcal.generation.progress import judge_progress
+from blindcal.generation.verdicts import verdicts_of
+from blindcal.runs import lifecycle
+from blindcal.runs.inputs import read_inputs
+from blindcal.runs.models import Phase, Run
+from blindcal.runs.reports import latest_report
+from blindcal.runs.setup import create_run
+from blindcal.sampling.samples import sampled_ids
+from blindcal.studies.storage import item_ids_by_key
 from tests.support.processes import wait_until
 
 

@@ -9,9 +9,9 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from app.db.database import Database
-from app.db.migrate import migrate
-from app.environment import Environment
+from blindcal.db.database import Database
+from blindcal.db.migrate import migrate
+from blindcal.environment import Environment
 from tests.support.event_loop import running_loop
 
 
@@ -67,7 +67,7 @@ def migrated_sqlite(tmp_path_factory):
 
 @pytest.fixture
 def services(environment, migrated_sqlite):
-    from app.runs.services import Services
+    from blindcal.runs.services import Services
 
     url = make_url(environment.database_url)
     if url.get_backend_name() == "sqlite":
@@ -85,7 +85,7 @@ def database(services):
 @pytest.fixture
 def worker(services):
     """A running worker. DBOS is one to a process, so a test must not start a second."""
-    from app.runs.worker import Worker
+    from blindcal.runs.worker import Worker
 
     worker = Worker(services)
     with running_loop(None):

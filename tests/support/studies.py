@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from app.config.settings import JudgeCalibration
+from blindcal.config.settings import JudgeCalibration
 
 ROOT = Path(__file__).parents[2]
 LABELS = ["positive", "negative"]

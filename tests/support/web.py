@@ -14,9 +14,9 @@ from werkzeug.datastructures import Headers
 from werkzeug.security import generate_password_hash
 from werkzeug.serving import make_server
 
-from app.accounts.models import Membership, Role, User
-from app.db.base import get_or_create, insert_new
-from app.studies.models import Study
+from blindcal.accounts.models import Membership, Role, User
+from blindcal.db.base import get_or_create, insert_new
+from blindcal.studies.models import Study
 
 PASSWORD = "correct horse battery staple"
 CHEAP_HASH = generate_password_hash(PASSWORD, method="pbkdf2:sha256:1")
@@ -49,7 +49,7 @@ def compiled_templates(tmp_path_factory):
 
 @pytest.fixture
 def app(services, compiled_templates):
-    from app.web.factory import create_app
+    from blindcal.web.factory import create_app
 
     app = create_app(services)
     app.testing = True

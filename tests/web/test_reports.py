@@ -2,8 +2,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from app.runs import lifecycle
-from app.runs.reporting import make_report, output_folder
+from blindcal.runs import lifecycle
+from blindcal.runs.reports import make_report, output_folder
 from tests.support.runs import label_rows, verdict_rows
 from tests.support.studies import make_items
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.accounts.models import Role
+from blindcal.accounts.models import Role
 from tests.support.crawl import addresses
 
 PUBLIC = {

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from app.judging import caller
-from app.runs.reporting import make_report
+from blindcal.generation import caller
+from blindcal.runs.reports import make_report
 from tests.support.llm import Reply
 from tests.support.processes import wait_until
 from tests.support.runs import label_rows, right_answer

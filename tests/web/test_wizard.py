@@ -4,11 +4,11 @@ import json
 import pytest
 from sqlalchemy import select
 
-from app.config.loading import load_config, parse_settings, read_yaml
-from app.runs.inputs import read_inputs
-from app.runs.models import Run
-from app.runs.setup import create_run
-from app.web.wizard.models import Draft
+from blindcal.config.loading import load_config, parse_settings, read_yaml
+from blindcal.runs.inputs import read_inputs
+from blindcal.runs.models import Run
+from blindcal.runs.setup import create_run
+from blindcal.web.wizard.models import Draft
 
 WIZARD = "/judge_calibration/admin"
 ITEMS = "id,text,prior_llm_label\n" + "".join(f"i{n},Order {n},MARKER\n" for n in range(12))

@@ -1,4 +1,0 @@
-"""People, roles, invitations and access rules. Knows nothing of judges or labels.
-
-May import `config` and below.
-"""

@@ -1,0 +1,1 @@
+"""People, roles, invitations and access rules. Knows nothing of judges or labels."""

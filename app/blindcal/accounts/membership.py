@@ -1,0 +1,30 @@
+"""Which studies a person may enter."""
+
+from sqlalchemy import ColumnElement, SQLColumnExpression, bindparam, select, true
+from sqlalchemy.orm import Session
+
+from blindcal.accounts.models import Membership, Role, User
+
+_MEMBER = select(Membership.adjudicates).filter_by(
+    user_id=bindparam("user"), study_id=bindparam("study")
+)
+
+
+def open_to(user: User, study_id: SQLColumnExpression[int]) -> ColumnElement[bool]:
+    """A filter that keeps the rows of this person's studies."""
+    if user.role == Role.ADMIN:
+        return true()
+    return study_id.in_(select(Membership.study_id).filter_by(user_id=user.id))
+
+
+def may_enter(session: Session, user: User, study_id: int) -> bool:
+    return user.role == Role.ADMIN or _adjudicates(session, user, study_id) is not None
+
+
+def may_adjudicate(session: Session, user: User, study_id: int) -> bool:
+    return user.role == Role.ADMIN or bool(_adjudicates(session, user, study_id))
+
+
+def _adjudicates(session: Session, user: User, study_id: int) -> bool | None:
+    """None for someone who is no member."""
+    return session.connection().scalar(_MEMBER, {"user": user.id, "study": study_id})

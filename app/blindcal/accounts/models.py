@@ -1,0 +1,83 @@
+import secrets
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from blindcal.db.base import Base, CreatedAt, Id
+
+
+class Role(StrEnum):
+    ADMIN = "admin"
+    ANNOTATOR = "annotator"
+    RESEARCHER = "researcher"
+
+
+class User(Base):
+    """A person. The name never changes, because labels and exposures are filed under it."""
+
+    __tablename__ = "users"
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[str]
+    password_hash: Mapped[str | None]
+    session_token: Mapped[str] = mapped_column(unique=True, default=secrets.token_hex)
+    is_active: Mapped[bool] = mapped_column(default=True)
+    created_at: Mapped[CreatedAt]
+
+    # What Flask-Login asks of a user.
+    is_authenticated = True
+    is_anonymous = False
+
+    def get_id(self) -> str:
+        return self.session_token
+
+
+class Invitation(Base):
+    """A single-use link. The one without a user creates the first admin."""
+
+    __tablename__ = "invitations"
+
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    expires_at: Mapped[datetime]
+
+
+class Membership(Base):
+    """Lets an annotator or a researcher into a study. Admins need none."""
+
+    __tablename__ = "memberships"
+
+    user_id: Mapped[int] = mapped_column(
+        ForeignKey("users.id", ondelete="CASCADE"), primary_key=True
+    )
+    study_id: Mapped[int] = mapped_column(
+        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
+    )
+    adjudicates: Mapped[bool] = mapped_column(default=False)
+
+
+class Attempt(Base):
+    """A recent try at signing in that has not succeeded."""
+
+    __tablename__ = "attempts"
+
+    id: Mapped[Id]
+    name_hash: Mapped[str] = mapped_column(index=True)
+    """Hashed, as people type passwords into the wrong field."""
+    address: Mapped[str] = mapped_column(index=True)
+    created_at: Mapped[CreatedAt]
+
+
+class Token(Base):
+    """Lets a script act as one person, for as long as they have the role that it was made for."""
+
+    __tablename__ = "tokens"
+
+    id: Mapped[Id]
+    token_hash: Mapped[str] = mapped_column(unique=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    role: Mapped[str]
+    created_at: Mapped[CreatedAt]

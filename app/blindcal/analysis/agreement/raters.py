@@ -1,0 +1,86 @@
+"""How far people and judges agree with one another, where an answer is one label."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import Any, Self
+
+import numpy as np
+
+from blindcal.analysis.question import Question
+from blindcal.stats.agreement import agreement, tally
+from blindcal.stats.confusion import Confusion
+from blindcal.stats.figure import Codes, Figure
+
+NOTHING_SHARED = "These two have no item in common."
+
+
+@dataclass(frozen=True)
+class Rater:
+    name: str
+    codes: Codes
+    """A label's code for each labelled item, or −1."""
+    defines_strata: bool = False
+
+
+class CodedAnswers:
+    """Every rater's answers on the items that people labelled, each as one of `size` codes."""
+
+    def __init__(
+        self, question: Question, code_of: Callable[[Any], int], size: int, *, ordinal: bool = False
+    ) -> None:
+        self.size, self.ordinal = size, ordinal
+        self.design = question.design
+
+        def coded(given: Mapping[str, Any]) -> Codes:
+            codes = [code_of(given[key]) if key in given else -1 for key in question.answers]
+            return np.array(codes, np.intp)
+
+        self.people = [Rater(name, coded(given)) for name, given in question.by_person.items()]
+        self.judges = [
+            Rater(judge.name, coded(question.labels_of(judge)), question.defines_strata(judge))
+            for judge in question.evidence.judges
+        ]
+
+    @classmethod
+    def of_labels(cls, question: Question, *, ordinal: bool = False) -> Self:
+        codes = {label: code for code, label in enumerate(question.scheme.label_names)}
+        return cls(question, codes.__getitem__, len(codes), ordinal=ordinal)
+
+    def measure(self) -> dict[str, Any]:
+        return {
+            "humans": self.agreement(self.people),
+            "all_raters": self.agreement(self.people + self.judges),
+            "pairs": {
+                "human_human": self._kappas(combinations(self.people, 2)),
+                "human_judge": self._kappas(product(self.people, self.judges)),
+                "judge_judge": self._kappas(combinations(self.judges, 2)),
+            },
+        }
+
+    def votes(self, raters: list[Rater]) -> Codes:
+        ratings = np.array([rater.codes for rater in raters], np.intp)
+        return tally(ratings.reshape(len(raters), len(self.design)), self.size)
+
+    def agreement(self, raters: list[Rater]) -> dict[str, Figure]:
+        return agreement(self.votes(raters), self.design, ordinal=self.ordinal)
+
+    def _kappas(self, pairs: Iterable[tuple[Rater, Rater]]) -> list[dict[str, Any]]:
+        return [
+            {"first": first.name, "second": second.name, "cohen_kappa": self._kappa(first, second)}
+            for first, second in pairs
+        ]
+
+    def _kappa(self, first: Rater, second: Rater) -> Figure:
+        if first.defines_strata:
+            first, second = second, first
+        both = (first.codes >= 0) & (second.codes >= 0)
+        if not both.any():
+            return Figure(note=NOTHING_SHARED)
+        return Confusion(
+            first.codes[both],
+            second.codes[both],
+            self.size,
+            self.design[both],
+            second.defines_strata,
+        ).cohen_kappa()

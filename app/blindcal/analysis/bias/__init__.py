@@ -1,0 +1,1 @@
+"""Whether a judge favours position, length, formatting or its own model family."""

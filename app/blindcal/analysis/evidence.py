@@ -1,0 +1,139 @@
+"""Everything that a report is computed from, as plain values."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from blindcal.config.settings import Settings
+from blindcal.exposure.record import Seen
+from blindcal.files.table import as_number
+from blindcal.items.content import Content
+from blindcal.sampling.samples import TopUp
+from blindcal.schemes.votes import Verdict
+
+Blindness = Literal["blind", "unblinded", "imported"]
+NOT_LOADED = Content("")
+SMALL_SAMPLE = 30
+
+
+@dataclass(frozen=True, slots=True)
+class ItemFacts:
+    key: str
+    fields: dict[str, str] = field(default_factory=dict)
+    """The item's group, slice and system fields, under the names that the settings use."""
+    stratum: str | None = None
+    """None for an item outside the sample."""
+    content: Content = field(default_factory=lambda: NOT_LOADED)
+    """Loaded for sampled items, and for all where there are pairs or rules."""
+    in_overlap: bool = True
+    """False for a sampled item that wants one label, whatever `num_raters` is."""
+    is_example: bool = False
+    """It was sampled, and then left the sample to be an example in a prompt."""
+
+    def number(self, column: str) -> float:
+        return as_number(self.fields[column])
+
+
+@dataclass(frozen=True, slots=True)
+class HumanAnswer:
+    """The label that counts for one person, item and question."""
+
+    rater: str
+    value: Any
+    blindness: Blindness = "blind"
+    seconds: float | None = None
+    revised: bool = False
+    """Its author changed it once no longer blind. `value` is the blind one."""
+    carried: bool = False
+    """It was given under an earlier wording."""
+    order: str = ""
+    """How a pair was shown to them, if that was here: `ab` or `ba`."""
+
+
+@dataclass(frozen=True)
+class JudgeFacts:
+    name: str
+    fingerprint: str
+    verdicts: dict[str, dict[str, Verdict]]
+    """By scheme name, then item key. An item with no reply at all has no entry."""
+    recorded: bool = False
+    missing_calls: int = 0
+    """Calls that the admin chose to go on without."""
+    replies: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """For sampled items only, keyed as `verdicts`: the text behind each vote."""
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """How it was asked and what served it. No key and no address."""
+    stale: str | None = None
+    """How its model is known to have changed since it gave these replies."""
+
+
+@dataclass(frozen=True)
+class SampleFacts:
+    strategy: Literal["random", "stratified", "all", "spot_check", "imported"]
+    strata: dict[str, int]
+    """How many of all the items each stratum holds. An unstratified sample has one stratum."""
+    stratified_on: tuple[str, str] | None = None
+    """The fingerprint and scheme name of the verdicts that form the strata, if verdicts do."""
+    frame: dict[str, str] = field(default_factory=dict)
+    """The stratum of every item, sampled or not, by its key."""
+    top_ups: list[TopUp] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A judge's share right at the study's last full calibration."""
+
+    run_number: int
+    right: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SealFacts:
+    items: int = 0
+    """How many of the sampled items are sealed. The evidence holds nothing else of them."""
+    openings: int = 0
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By fingerprint, then wording, for the judges that the seal was opened for."""
+    retired: int = 0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    settings: Settings
+    run_number: int
+    data_hash: str
+    started_at: datetime
+    built_at: datetime
+    interim: bool
+    """Labelling is still open."""
+    items: list[ItemFacts]
+    """Every item of the run, in file order. With `sample_only`, judges saw only the sample."""
+    sample: SampleFacts
+    answers: dict[str, dict[str, list[HumanAnswer]]]
+    """By scheme name, then the key of a sampled item; the earliest rater comes first."""
+    judges: list[JudgeFacts]
+    exposures: list[Seen] = field(default_factory=list)
+    dropped_judges: list[str] = field(default_factory=list)
+    adjudications: dict[str, dict[str, HumanAnswer]] = field(default_factory=dict)
+    """By scheme name, then item key."""
+    skips: Counter[str] = field(default_factory=Counter)
+    """How many people skipped each sampled item, by its key."""
+    baselines: dict[tuple[str, str], Baseline] = field(default_factory=dict)
+    """For a spot check, by scheme and judge name."""
+    canary: str = ""
+    seal: SealFacts = field(default_factory=SealFacts)
+    tuned_judges: list[str] = field(default_factory=list)
+    """Those that were written after someone had seen results on items of this sample."""
+
+    @cached_property
+    def example_count(self) -> int:
+        return sum(item.is_example for item in self.items)
+
+    @cached_property
+    def broken_rules(self) -> dict[str, list[list[str]]]:
+        """By item key, what is wrong with each of its texts. Empty where there are no rules."""
+        rules = self.settings.judge_calibration.rules
+        checked = self.items if rules.is_set else []
+        return {item.key: rules.broken_by(item.content, item.fields) for item in checked}

@@ -1,0 +1,268 @@
+"""One question's evidence, lined up item by item: people's answers, gold, weights and verdicts."""
+
+from collections.abc import Container, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from blindcal.analysis.evidence import Evidence, HumanAnswer, ItemFacts, JudgeFacts
+from blindcal.config.settings import JudgeCalibration, Settings
+from blindcal.items.style import Style
+from blindcal.schemes.base import Scheme
+from blindcal.schemes.votes import Verdict
+from blindcal.stats.design import Design
+from blindcal.stats.figure import Flags, Floats
+
+MANY_TIES = 0.1
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One judge beside the gold."""
+
+    judge: JudgeFacts
+    keys: list[str]
+    gold: list[Any]
+    verdicts: list[Verdict]
+    """In step with `keys` and `gold`: the items that have both."""
+    answered: Flags
+    """Which of all the gold items those are."""
+    gold_design: Design
+    stratified_on_verdicts: bool
+    credit: Floats
+    """How right each verdict is: 0 or 1, or for spans the item's own F1."""
+
+    @property
+    def right(self) -> Flags:
+        return np.asarray(self.credit == 1)
+
+    @cached_property
+    def confidence(self) -> Floats:
+        return np.array([verdict.confidence for verdict in self.verdicts], float)
+
+    @cached_property
+    def design(self) -> Design:
+        return self.gold_design[self.answered]
+
+    def over_all_gold(self, scores: Flags | Floats) -> Any:
+        """Extends an outcome to every gold item, counting a missing verdict as wrong."""
+        extended = np.zeros(len(self.answered), scores.dtype)
+        extended[self.answered] = scores
+        return extended
+
+
+@dataclass(frozen=True)
+class Question:
+    evidence: Evidence
+    scheme: Scheme
+    adjudicated: bool = True
+    """False gives the gold as it was before any ruling."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.evidence.settings
+
+    @property
+    def config(self) -> JudgeCalibration:
+        return self.settings.judge_calibration
+
+    @cached_property
+    def items(self) -> dict[str, ItemFacts]:
+        """The sampled items, by key."""
+        return {item.key: item for item in self.sample}
+
+    @property
+    def is_known_random(self) -> bool:
+        """Imported labels may have been picked by hand, unless they cover every item."""
+        evidence = self.evidence
+        return evidence.sample.strategy != "imported" or len(self.answers) == len(evidence.items)
+
+    @property
+    def has_many_ties(self) -> bool:
+        return len(self.gold) < (1 - MANY_TIES) * len(self.decisions)
+
+    @cached_property
+    def sample(self) -> list[ItemFacts]:
+        return [item for item in self.evidence.items if item.stratum is not None]
+
+    @cached_property
+    def answers(self) -> dict[str, list[HumanAnswer]]:
+        """By item, without answers given after seeing a verdict. No list is empty."""
+        usable = {
+            item.key: [answer for answer in self._given(item) if answer.blindness != "unblinded"]
+            for item in self.sample
+        }
+        return {key: answers for key, answers in usable.items() if answers}
+
+    @cached_property
+    def raters(self) -> list[str]:
+        return sorted({answer.rater for answers in self.answers.values() for answer in answers})
+
+    @cached_property
+    def by_person(self) -> dict[str, dict[str, Any]]:
+        """Each person's answers, by item."""
+        given: dict[str, dict[str, Any]] = {rater: {} for rater in self.raters}
+        for key, answers in self.answers.items():
+            for answer in answers:
+                given[answer.rater][key] = answer.value
+        return given
+
+    @cached_property
+    def design(self) -> Design:
+        """In step with `answers`."""
+        return self._design_of(self.answers)
+
+    @cached_property
+    def gold(self) -> dict[str, Any]:
+        return {key: value for key, value in self.decisions.items() if value is not None}
+
+    @cached_property
+    def decided_design(self) -> Design:
+        """In step with `decisions`."""
+        return self._design_of(self.decisions)
+
+    @cached_property
+    def gold_design(self) -> Design:
+        """In step with `gold`. A tied item keeps its weight, standing for others that would tie."""
+        decided = np.array([value is not None for value in self.decisions.values()], bool)
+        return self.decided_design[decided]
+
+    def counts(self) -> dict[str, int]:
+        answers = [answer for item in self.sample for answer in self._given(item)]
+        given, skips = [answer.blindness for answer in answers], self.evidence.skips
+        return {
+            "sampled": len(self.sample),
+            "labelled": len(self.answers),
+            "tied": len(self.decisions) - len(self.gold),
+            "gold": len(self.gold),
+            "raters": len(self.raters),
+            "blind_labels": given.count("blind"),
+            "imported_labels": given.count("imported"),
+            "unblinded_labels": given.count("unblinded"),
+            "revised_labels": sum(answer.revised for answer in answers),
+            "carried_labels": sum(answer.carried for answer in answers),
+            "skips": skips.total(),
+            "only_skipped": len(skips.keys() - self.answers.keys()),
+            "disputed": sum(
+                any(each.value != some[0].value for each in some) for some in self.answers.values()
+            ),
+            "adjudicated": len(self.rulings),
+            "adjudicated_by_a_party": sum(
+                key in self.by_person.get(ruling.rater, ()) for key, ruling in self.rulings.items()
+            ),
+        }
+
+    def verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
+        """Only those that have a label."""
+        found = self.all_verdicts(judge)
+        return {key: verdict for key, verdict in found.items() if verdict.label is not None}
+
+    def labels_of(self, judge: JudgeFacts) -> dict[str, Any]:
+        return {key: verdict.label for key, verdict in self.verdicts(judge).items()}
+
+    def all_verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
+        """Also those without a label, whose votes were unreadable or abstained."""
+        return judge.verdicts.get(self.scheme.name, {})
+
+    def judged_design(self, judge: JudgeFacts) -> Design:
+        """In step with `asked_of`. Weights matter only where just the sample was judged."""
+        items = self.asked_of(judge)
+        if self.config.sample_only:
+            return self._design_of({item.key for item in items})
+        return Design.stratified([""] * len(items), {"": len(items)}, self.groups_of(items))
+
+    def asked_of(self, judge: JudgeFacts) -> list[ItemFacts]:
+        """The items on which a judge should have a verdict."""
+        if self.config.sample_only:
+            return self.sample
+        if not judge.recorded:
+            return self.evidence.items
+        # A file of verdicts may cover part of the data, but it must cover the sample.
+        found = self.all_verdicts(judge)
+        return [
+            item for item in self.evidence.items if item.stratum is not None or item.key in found
+        ]
+
+    @cached_property
+    def styles(self) -> dict[str, list[Style]]:
+        """By item: those of a pair's two answers, or of the one text."""
+        return {
+            item.key: self._styles_of(item)
+            for item in (self.evidence.items if self.is_pairwise else self.sample)
+        }
+
+    @property
+    def is_pairwise(self) -> bool:
+        return len(self.scheme.orders) > 1
+
+    def systems_of(self, item: ItemFacts) -> list[str]:
+        """Who wrote each answer of a pair, or the one text. Empty if the data does not say."""
+        names = [item.fields[key] for key in self.settings.item_properties.system_keys]
+        return names if item.content.responses or not names else [" / ".join(names)]
+
+    def defines_strata(self, judge: JudgeFacts) -> bool:
+        return self.evidence.sample.stratified_on == (judge.fingerprint, self.scheme.name)
+
+    def compare(self, judge: JudgeFacts) -> Comparison:
+        verdicts = self.verdicts(judge)
+        both = [key for key in self.gold if key in verdicts]
+        return Comparison(
+            judge=judge,
+            keys=both,
+            gold=[self.gold[key] for key in both],
+            verdicts=[verdicts[key] for key in both],
+            answered=np.array([key in verdicts for key in self.gold], bool),
+            gold_design=self.gold_design,
+            stratified_on_verdicts=self.defines_strata(judge),
+            credit=np.array(
+                [self.scheme.credit(verdicts[key].label, self.gold[key]) for key in both], float
+            ),
+        )
+
+    def is_done(self, key: str) -> bool:
+        """Whether an item has all its labels, so that showing its verdict unblinds nobody."""
+        wanted = self.config.human.num_raters if self.items[key].in_overlap else 1
+        given = self.evidence.answers
+        return all(len(given.get(s.name, {}).get(key, ())) >= wanted for s in self.settings.schemes)
+
+    def _styles_of(self, item: ItemFacts) -> list[Style]:
+        styles = [Style.of(text) for text in item.content.responses or [item.content.text]]
+        if (column := self.settings.item_properties.length_key) and not self.is_pairwise:
+            return [styles[0]._replace(length=item.number(column))]
+        return styles
+
+    def _given(self, item: ItemFacts) -> list[HumanAnswer]:
+        return self.evidence.answers.get(self.scheme.name, {}).get(item.key, [])
+
+    @cached_property
+    def rulings(self) -> dict[str, HumanAnswer]:
+        ruled = self.evidence.adjudications.get(self.scheme.name, {}) if self.adjudicated else {}
+        return {key: value for key, value in ruled.items() if key in self.answers}
+
+    @cached_property
+    def decisions(self) -> dict[str, Any]:
+        """The gold, or None for a tie, of each item that has an answer that can be gold."""
+        rule = self.config.human
+        decisions = {}
+        for key, answers in self.answers.items():
+            values = [
+                each.value for each in answers if each.rater == (rule.gold_rater or each.rater)
+            ]
+            if key in self.rulings:
+                decisions[key] = self.rulings[key].value
+            elif values:
+                majority = rule.gold == "majority"
+                decisions[key] = self.scheme.majority(values) if majority else values[0]
+        return decisions
+
+    def _design_of(self, keys: Container[str]) -> Design:
+        items = [item for item in self.sample if item.key in keys]
+        strata = [str(item.stratum) for item in items]
+        return Design.stratified(strata, self.evidence.sample.strata, self.groups_of(items))
+
+    def groups_of(self, items: list[ItemFacts]) -> list[Hashable]:
+        field = self.settings.item_properties.group_key or ""
+        # An item with no group stands alone; the tuple cannot equal a group's name.
+        return [item.fields.get(field) or (item.key,) for item in items]

@@ -1,0 +1,1 @@
+"""Compares the systems that wrote the answers of pairs."""

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import click
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("file", type=FILE)
+def backup(file: Path) -> None:
+    """Copy the data folder into FILE, a new zip file. The server may keep running."""
+    from blindcal.environment import Environment
+    from blindcal.maintenance.backups import back_up
+
+    back_up(Environment.read(), file)
+    click.echo(f"Wrote {file}. It holds verdicts and what decrypts API keys, so keep it private.")
+
+
+@click.command()
+@click.argument("file", type=FILE)
+def restore(file: Path) -> None:
+    """Bring the backup FILE back, into a data folder that has no database."""
+    from blindcal.environment import Environment
+    from blindcal.maintenance.backups import restore_from
+
+    environment = Environment.read()
+    restore_from(environment, file)
+    click.echo(f"Restored {environment.data_dir}.")

@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import click
+
+from blindcal.errors import InputError
+from blindcal.exposure import sights
+
+KINDS = ("delivered", "labels", "verdicts", "replies", "disagreements")
+
+
+@click.command()
+@click.argument("study")
+@click.option(
+    "--what", "kinds", multiple=True, type=click.Choice(KINDS), help="Repeatable. Default: all."
+)
+@click.option(
+    "--format",
+    "suffix",
+    type=click.Choice(["csv", "jsonl"]),
+    default="csv",
+    show_default=True,
+    help="CSV opens in Excel.",
+)
+@click.option("--run", "number", type=int, help="The run's number. Default: the latest.")
+@click.option("--judge", help="Whose verdicts to deliver. Default: the best.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="export",
+    show_default=True,
+    metavar="DIR",
+    help="Where to write the files.",
+)
+@click.option("--yes", is_flag=True, help="Do not ask, though labelling is still open.")
+def export(
+    study: str,
+    kinds: tuple[str, ...],
+    suffix: str,
+    number: int | None,
+    judge: str | None,
+    out: Path,
+    yes: bool,
+) -> None:
+    """Write the data of STUDY, which is a study's name or its config."""
+    from blindcal.config.loading import load_config
+    from blindcal.environment import Environment
+    from blindcal.exports.tables import Exporter
+    from blindcal.exposure.record import record_exposure
+    from blindcal.labelling.queue import open_ticket
+    from blindcal.overview.runs import find_run
+    from blindcal.runs.reports import write_whole
+    from blindcal.runs.services import Services
+
+    name = load_config(Path(study)).annotation_task_name if Path(study).is_file() else study
+    database = Services.open(Environment.read()).database
+    with database.read() as session:
+        run = find_run(session, name, number)
+        is_open = open_ticket(session, run.study_id) is not None
+    if (
+        is_open
+        and not yes
+        and not click.confirm(
+            "Labelling is still open, and whoever reads these files is no longer blind. Write them?"
+        )
+    ):
+        raise InputError("Nothing was written.")
+    with database.write() as session:
+        what = sights.EXPORT_FILES
+        record_exposure(session, study_id=run.study_id, run_id=run.id, person=None, what=what)
+    with database.read() as session:
+        exporter = Exporter(session, run, judge)
+        for kind in kinds or KINDS:
+            write_whole(out / f"{kind}.{suffix}", exporter.written(kind, suffix))
+            click.echo(out / f"{kind}.{suffix}")

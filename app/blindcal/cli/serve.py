@@ -1,0 +1,66 @@
+import gc
+import logging
+import signal
+from pathlib import Path
+from typing import Any
+
+import click
+
+from blindcal.errors import BlindcalError
+
+THREADS = 8
+
+
+@click.command()
+@click.argument("config", type=Path, required=False)
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to others.")
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+def serve(config: Path | None, host: str, port: int) -> None:
+    """Serve the web app, with CONFIG's study if one is given.
+
+    A run that would pay for calls waits for an admin to press Start.
+    """
+    from waitress import create_server
+
+    from blindcal.accounts.invitations import first_admin_token, link
+    from blindcal.cli.configs import OPERATOR, default_output_dir, load_inputs, warn_of_rewordings
+    from blindcal.environment import Environment
+    from blindcal.runs.lifecycle import start_if_free
+    from blindcal.runs.services import Services
+    from blindcal.runs.setup import create_run
+    from blindcal.runs.worker import Worker
+    from blindcal.web.factory import create_app
+
+    inputs = load_inputs(config) if config else None
+    own_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    services = Services.open(Environment.read(default_base_url=f"http://{own_host}:{port}"))
+    try:
+        options = _proxy_options(services.environment.trusted_proxy)
+        server = create_server(
+            create_app(services), host=host, port=port, threads=THREADS, **options
+        )
+    except (OSError, ValueError) as error:
+        raise BlindcalError(f"Cannot listen on {host}:{port} ({error}). Try --port.") from None
+    if inputs:
+        warn_of_rewordings(services, inputs.settings)
+        run_id = create_run(services, inputs, OPERATOR, default_output_dir(inputs))
+        start_if_free(services, run_id, OPERATOR)
+    del inputs
+    with services.database.write() as session:
+        token = first_admin_token(session)
+    click.echo(f"Blindcal is at {services.environment.base_url}")
+    if token:
+        click.echo("Create the admin account with this link. It works once:")
+        click.echo(link(services.environment.base_url, token))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("blindcal").setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every short wait
+    gc.freeze()  # what is loaded by now stays, and scanning it would slow every request
+    with Worker(services):
+        server.run()
+
+
+def _proxy_options(address: str | None) -> dict[str, Any]:
+    headers = {"x-forwarded-for", "x-forwarded-proto"}
+    return {"trusted_proxy": address, "trusted_proxy_headers": headers} if address else {}

@@ -1,0 +1,100 @@
+"""How a run looks in the terminal."""
+
+import shlex
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    SpinnerColumn,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+from rich.table import Table
+
+from blindcal.generation.progress import JudgeProgress
+from blindcal.runs.headless import RunOutcome
+
+
+def watch_judges(updates: Generator[list[JudgeProgress]]) -> None:
+    bars = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn("{task.fields[failed]} failed"),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        refresh_per_second=2,
+    )
+    tasks: dict[int, TaskID] = {}
+    judges: list[JudgeProgress] = []
+    try:
+        with closing(updates), bars:
+            for judges in updates:
+                for judge in judges:
+                    job = judge.job
+                    if job.id not in tasks:
+                        tasks[job.id] = bars.add_task(job.name, total=job.calls, failed=0)
+                    bars.update(tasks[job.id], completed=job.answered, failed=judge.failed)
+    finally:
+        for judge in judges:
+            for line in filter(None, [judge.used, *judge.warnings]):
+                click.echo(f"{judge.job.name}: {line}", err=True)
+
+
+def show_outcome(outcome: RunOutcome, config: Path) -> None:
+    run, labelling = outcome.run, outcome.labelling
+    click.echo(f"{run.study.name}, run {run.number}: {run.phase}")
+    show_report(outcome)
+    if outcome.report and not labelling.complete:
+        click.echo(
+            "Those files hold verdicts on items still to be labelled. Keep them from raters."
+        )
+    if not labelling.complete:
+        click.echo(
+            f"People have given {labelling.done:,} of {labelling.wanted:,} labels. To label, run\n"
+            f"  blindcal serve {shlex.quote(str(config))}\n"
+            "and open /annotate, or list files of labels under judge_calibration.human.labels."
+        )
+
+
+def show_report(outcome: RunOutcome) -> None:
+    from blindcal.report.summary import answer, headline_rows
+
+    if outcome.report:
+        for scheme in outcome.report["schemes"].values():
+            click.echo(answer(scheme))
+        show_table(headline_rows(outcome.report))
+        files = outcome.run.settings.judge_calibration.output.files
+        click.echo(f"Report: {outcome.folder / files.report_html}")
+        click.echo(f"Beside it: {files.report_json} and {files.labels}")
+
+
+@contextmanager
+def working(what: str) -> Iterator[None]:
+    """Says what is being done, and for how long so far."""
+    columns = SpinnerColumn(), TextColumn(what, markup=False), TimeElapsedColumn()
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as shown:
+        shown.add_task(what, total=None)
+        yield
+
+
+def show_table(rows: list[dict[str, str]]) -> None:
+    if rows:
+        table = Table(*rows[0], box=None)
+        for row in rows:
+            table.add_row(*row.values())
+        console = Console(markup=False, emoji=False)
+        if not console.is_terminal:
+            console.width = 200  # a log has no edge to wrap at
+        console.print(table)

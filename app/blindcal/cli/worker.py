@@ -1,0 +1,38 @@
+import signal
+import time
+
+import click
+
+from blindcal.errors import BlindcalError
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Only say whether a worker on this machine is alive.")
+def worker(check: bool) -> None:
+    """Make judges' calls, beside any other workers on the same database.
+
+    On Ctrl+C or SIGTERM it saves the replies to its calls in flight, and then stops.
+    """
+    from blindcal.db.database import Database
+    from blindcal.environment import Environment
+    from blindcal.generation.heartbeat import is_beating_here
+
+    environment = Environment.read()
+    if check:
+        if not is_beating_here(Database(environment.database_url)):
+            raise BlindcalError("No worker on this machine is alive.")
+        click.echo("A worker on this machine is alive.")
+        return
+
+    from blindcal.runs.services import Services
+    from blindcal.runs.worker import Worker
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with Worker(Services.open(environment)) as running:
+            click.echo("Waiting for calls to make.")
+            while running.is_alive:
+                time.sleep(1)
+    except KeyboardInterrupt:
+        return
+    raise BlindcalError("The worker stopped. The others take over its work.")

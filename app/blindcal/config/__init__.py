@@ -1,0 +1,1 @@
+"""One typed model behind the YAML file and the wizard."""

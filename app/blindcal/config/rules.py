@@ -1,0 +1,87 @@
+"""Checks that need no judge: required points, forbidden phrases and a length cap."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from blindcal.items.content import Content
+from blindcal.strict import StrictModel
+
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def _entries(given: Any) -> Any:
+    """A list, which a cell holds as JSON or between semicolons or line breaks."""
+    if not isinstance(given, str):
+        return given
+    if given.lstrip().startswith(('["', "[[", "[]")):
+        return json.loads(given)
+    return [entry for entry in re.split(r"[;；\n]", given) if entry.strip()]
+
+
+def _phrasings(given: Any) -> Any:
+    return given if isinstance(given, list) else str(given).split("|")
+
+
+Point = Annotated[list[Phrase], BeforeValidator(_phrasings, list[str] | str), Field(min_length=1)]
+
+
+class Checks(StrictModel):
+    required: Annotated[list[Point], BeforeValidator(_entries)] = Field(default_factory=list)
+    forbidden: Annotated[list[Phrase], BeforeValidator(_entries)] = Field(default_factory=list)
+    max_length: int | None = Field(None, ge=1)
+
+    def failures(self, text: str) -> Iterator[str]:
+        plain = _plain(text)
+        for point in self.required:
+            if not any(_pattern(phrase).search(plain) for phrase in point):
+                yield f"lacks “{point[0]}”"
+        yield from (f"says “{each}”" for each in self.forbidden if _pattern(each).search(plain))
+        if self.max_length and len(text) > self.max_length:
+            yield f"is over {self.max_length:,} characters"
+
+
+class RuleSet(Checks):
+    """The study's own checks, and the columns that add an item's."""
+
+    required_key: str | None = None
+    forbidden_key: str | None = None
+    max_length_key: str | None = None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        named = {name: getattr(self, f"{name}_key") for name in Checks.model_fields}
+        return {name: column for name, column in named.items() if column}
+
+    @property
+    def is_set(self) -> bool:
+        return self != RuleSet()
+
+    def of_item(self, fields: Mapping[str, str]) -> Checks:
+        """Raises ValueError for a cell that is no rule."""
+        cells = {name: fields[key] for name, key in self.columns.items() if fields[key]}
+        return Checks.model_validate(cells)
+
+    def broken_by(self, content: Content, fields: Mapping[str, str]) -> list[list[str]]:
+        """What is wrong with each answer of a pair, or with the one text."""
+        own, texts = self.of_item(fields), content.responses or [content.text]
+        return [[*self.failures(text), *own.failures(text)] for text in texts]
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+
+
+@lru_cache(maxsize=4096)
+def _pattern(phrase: str) -> re.Pattern[str]:
+    """Whole words, in scripts that put spaces between them: "no" is not in "know"."""
+    letter = r"[0-9a-z\u00c0-\u052f]"
+    edge = rf"(?:(?<!{letter})|(?!{letter}))"
+    edge += r"(?!(?<=\d)[.,]\d|(?<=\d[.,])\d)"  # nor is 5 in 5,000 or 2.5
+    words = map(re.escape, _plain(phrase).split(" "))
+    return re.compile(edge + r"[*_`]* [*_`]*".join(words) + edge)  # Markdown may fall between

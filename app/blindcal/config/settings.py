@@ -1,0 +1,336 @@
+"""Everything that defines a run."""
+
+from collections import Counter
+from pathlib import PureWindowsPath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from blindcal.config.judges import JudgeSettings
+from blindcal.config.rules import RuleSet
+from blindcal.schemes import AnyScheme
+from blindcal.schemes.base import Name, Scheme
+from blindcal.strict import StrictModel
+
+MAX_K = 100
+
+
+class ItemProperties(StrictModel):
+    id_key: str = "id"
+    text_key: str = "text"
+    context_keys: list[str] = Field(default_factory=list)
+    response_keys: list[str] = Field(default_factory=list)
+    system_keys: list[str] = Field(default_factory=list)
+    group_key: str | None = None
+    slice_keys: list[str] = Field(default_factory=list)
+    length_key: str | None = None
+    """Holds each text's length, where the text itself is not at hand."""
+    score_keys: dict[str, str] = Field(default_factory=dict)
+    """By judge, the column with its continuous score."""
+
+    @property
+    def shown_keys(self) -> list[str]:
+        return [self.text_key, *self.context_keys, *self.response_keys]
+
+    @property
+    def grouping_keys(self) -> list[str]:
+        return [*self.system_keys, *self.slice_keys, *filter(None, [self.group_key])]
+
+    @model_validator(mode="after")
+    def _systems_stay_hidden(self) -> Self:
+        if both := set(self.system_keys) & set(self.shown_keys):
+            raise ValueError(f"“{min(both)}” names a system, so it cannot also be shown.")
+        return self
+
+    @model_validator(mode="after")
+    def _answers_come_in_pairs(self) -> Self:
+        answers = set(self.response_keys)
+        if self.response_keys and not len(self.response_keys) == len(answers) == 2:
+            raise ValueError("The two answers (response_keys) must be two different columns.")
+        if answers & {self.text_key, *self.context_keys}:
+            raise ValueError(
+                "An answer cannot also be the text or context: that gives its side away."
+            )
+        if answers and len(self.system_keys) not in (0, 2):
+            raise ValueError("For pairs, system_keys names two columns: who wrote each answer.")
+        return self
+
+
+class Sampling(StrictModel):
+    strategy: Literal["random", "stratified", "all", "spot_check"] = "random"
+    sample_size: int = Field(200, ge=1)
+    seed: int = 42
+    stratify_by: str | None = None
+    oversample: bool = False
+    """Gives every stratum the same number of items, so that rare ones are measured too."""
+    spot_share: float = Field(0.2, gt=0, le=1)
+    """For a spot check: the share of unflagged items that people label."""
+    test_share: float = Field(0, ge=0, le=0.9)
+    """The share of the sample that is sealed."""
+    fresh: bool = False
+    """Leaves out the items of the study's earlier samples."""
+    from_run: int | None = Field(None, ge=1)
+    """The number of a run whose sample to keep, in place of drawing one."""
+
+    @model_validator(mode="after")
+    def _oversampling_needs_strata(self) -> Self:
+        if self.oversample and self.strategy != "stratified":
+            raise ValueError("Oversampling needs a stratified sample. Choose one, or turn it off.")
+        return self
+
+    @property
+    def by_verdict(self) -> bool:
+        return self.strategy == "stratified" and self.stratify_by is None
+
+    @property
+    def needs_verdicts(self) -> bool:
+        return not self.from_run and (self.by_verdict or self.strategy == "spot_check")
+
+
+class Columns(StrictModel):
+    """What a file of labels or verdicts calls our columns."""
+
+    item_id: str = "item_id"
+    by: str | None = None
+    """Who gave the label: `rater` or `judge`, unless set."""
+    scheme: str = "scheme"
+    label: str = "label"
+
+    def named(self, giver: str) -> dict[str, str]:
+        return self.model_dump(exclude={"by"}) | {giver: self.by or giver}
+
+
+class Human(StrictModel):
+    num_raters: int = Field(1, ge=1, le=50)
+    overlap: float = Field(1, gt=0, le=1)
+    """The share of sampled items that get `num_raters` labels. The rest get one."""
+    carry_over: bool = False
+    """Whether labels given under a question's earlier wording count."""
+    gold: Literal["single", "majority"] = "single"
+    gold_rater: str | None = None
+    labels: list[str] = Field(default_factory=list)
+    columns: Columns = Columns()
+
+    @model_validator(mode="after")
+    def _one_rule_for_gold(self) -> Self:
+        if self.gold_rater and self.gold == "majority":
+            raise ValueError("gold_rater needs gold: single. Remove one of the two.")
+        return self
+
+
+class CalibrationSettings(StrictModel):
+    n_bins: int = Field(10, ge=1, le=100)
+    threshold: float = Field(0.8, ge=0, le=1)
+    max_error: float = Field(0.1, gt=0, lt=1)
+    risk: float = Field(0.1, gt=0, le=0.5)
+
+
+class PairwiseRules(StrictModel):
+    inconsistent: Literal["tie", "exclude"] = "tie"
+
+
+class AltTestSettings(StrictModel):
+    epsilon: float = Field(0.2, ge=0, le=1)
+
+
+class Requirements(StrictModel):
+    min_kappa: float | None = Field(0.6, ge=-1, le=1)
+    min_f1: float | None = Field(0.6, ge=0, le=1)
+    min_coverage: float | None = Field(0.95, ge=0, le=1)
+    min_accuracy: float | None = Field(None, ge=0, le=1)
+    min_recall: dict[str, Annotated[float, Field(ge=0, le=1)]] | None = None
+    """By label."""
+    max_let_through: float | None = Field(None, ge=0, le=1)
+    max_flip_rate: float | None = Field(None, ge=0, le=1)
+
+
+class OutputFiles(StrictModel):
+    labels: Name = "llm_labels.jsonl"
+    report_json: Name = "report.json"
+    report_html: Name = "report.html"
+
+    @model_validator(mode="after")
+    def _three_plain_names(self) -> Self:
+        names = {self.labels, self.report_json, self.report_html}
+        if len(names) < 3 or any(PureWindowsPath(name).name != name for name in names):
+            raise ValueError("Give three different file names, without folders; dir sets those.")
+        return self
+
+
+class Output(StrictModel):
+    dir: str = "judge_calibration_output"
+    files: OutputFiles = OutputFiles()
+    item_text: bool = True
+
+
+class JudgeCalibration(StrictModel):
+    enabled: bool = True
+    prompt: str | None = None
+    models: list[JudgeSettings] = Field(default_factory=list)
+    recorded: list[str] = Field(default_factory=list)
+    recorded_columns: Columns = Columns()
+    spellings: dict[str, str] = Field(default_factory=dict)
+    """The label that each odd spelling in a file stands for."""
+    k_samples: int = Field(5, ge=1, le=MAX_K)
+    budget: float | None = Field(None, gt=0, allow_inf_nan=False)
+    max_items: int | None = Field(None, ge=1)
+    fraction: float | None = Field(None, gt=0, le=1)
+    sample_only: bool = False
+    anchors: list[str] = Field(default_factory=list)
+    """The ids of items that serve as examples in a prompt, and so count in no figure."""
+    sampling: Sampling | None = None
+    human: Human = Human()
+    schemas: list[str] = Field(default_factory=list)
+    rules: RuleSet = RuleSet()
+    families: dict[str, str] = Field(default_factory=dict)
+    """By the name of a recorded judge, or of a system whose name does not hold its family."""
+    calibration: CalibrationSettings = CalibrationSettings()
+    pairwise: PairwiseRules = PairwiseRules()
+    alt_test: AltTestSettings = AltTestSettings()
+    requirements: Requirements = Requirements()
+    output: Output = Output()
+
+    @property
+    def design(self) -> Sampling:
+        return self.sampling or Sampling()
+
+    def family_of(self, name: str) -> str:
+        own = next((judge.family for judge in self.models if judge.name == name), None)
+        return (own or self.families.get(name, "")).strip().casefold()
+
+    @property
+    def labels_are_the_sample(self) -> bool:
+        return self.sampling is None and bool(self.human.labels)
+
+    @field_validator("models")
+    @classmethod
+    def _name_every_judge(cls, models: list[JudgeSettings]) -> list[JudgeSettings]:
+        taken = [judge.name for judge in models if judge.name]
+        _refuse_repeats("judge", taken)
+        named = []
+        for judge in models:
+            if not judge.name:
+                name, number = judge.model, 1
+                while name in taken:
+                    number += 1
+                    name = f"{judge.model}-{number}"
+                taken.append(name)
+                judge = judge.model_copy(update={"name": name})
+            named.append(judge)
+        return named
+
+    @field_validator("budget")
+    @classmethod
+    def _can_be_kept(cls, budget: float | None, info: ValidationInfo) -> float | None:
+        unpriced = [judge.name for judge in info.data.get("models", []) if not judge.price]
+        if budget and unpriced:
+            raise ValueError(
+                f"A budget needs a price for every judge, and {', '.join(unpriced)} has none. "
+                "For a free model, give 0."
+            )
+        return budget
+
+    @model_validator(mode="after")
+    def _verdicts_can_stratify(self) -> Self:
+        if not self.design.needs_verdicts:
+            return self
+        what, other = "A spot check", "choose another strategy"
+        if self.design.by_verdict:
+            what, other = "A sample stratified by verdict", "set sampling.stratify_by to a field"
+        if self.sample_only:
+            raise ValueError(
+                f"{what} needs every item judged first. Turn sample_only off, or {other}."
+            )
+        if not (self.models or self.recorded):
+            raise ValueError(f"{what} needs a judge. Add one, or {other}.")
+        return self
+
+
+class Settings(StrictModel):
+    annotation_task_name: Name
+    task_description: str = ""
+    data_files: list[str] = Field(min_length=1)
+    encoding: str | None = None
+    item_properties: ItemProperties = ItemProperties()
+    annotation_schemes: list[AnyScheme] = Field(min_length=1)
+    judge_calibration: JudgeCalibration = JudgeCalibration()
+
+    @property
+    def schemes(self) -> list[Scheme]:
+        """The questions that this run asks."""
+        chosen = self.judge_calibration.schemas
+        return [scheme for scheme in self.annotation_schemes if not chosen or scheme.name in chosen]
+
+    @property
+    def reported_keys(self) -> list[str]:
+        """The unshown columns that a report reads."""
+        properties, rules = self.item_properties, self.judge_calibration.rules
+        numbers = [*filter(None, [properties.length_key]), *properties.score_keys.values()]
+        return [*properties.grouping_keys, *numbers, *rules.columns.values()]
+
+    @property
+    def file_names(self) -> list[str]:
+        calibration = self.judge_calibration
+        return [*self.data_files, *calibration.recorded, *calibration.human.labels]
+
+    @property
+    def requests_per_item(self) -> int:
+        """One for each question, and two for a pair, which is asked in both orders."""
+        return sum(len(scheme.orders) for scheme in self.schemes)
+
+    @property
+    def warnings(self) -> list[str]:
+        k = self.judge_calibration.k_samples
+        return [
+            f"{judge.name} has temperature 0, so its {k} votes on an item will be the same: you "
+            f"pay {k} times and confidence is always 1. Raise the temperature, or set k to 1."
+            for judge in self.judge_calibration.models
+            if k > 1 and judge.temperature == 0
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    @model_validator(mode="after")
+    def _schemes_exist(self) -> Self:
+        names = [scheme.name for scheme in self.annotation_schemes]
+        _refuse_repeats("question", names)
+        for chosen in self.judge_calibration.schemas:
+            if chosen not in names:
+                raise ValueError(f"schemas names “{chosen}”, but there is only {', '.join(names)}.")
+        return self
+
+    @model_validator(mode="after")
+    def _requirements_apply(self) -> Self:
+        required, schemes = self.judge_calibration.requirements, self.schemes
+        labels = {
+            label for scheme in schemes if not scheme.quotes_text for label in scheme.label_names
+        }
+        if unknown := set(required.min_recall or ()) - labels:
+            raise ValueError(f"min_recall names “{min(unknown)}”, which is no label.")
+        if required.max_let_through is not None and not any(
+            getattr(each, "failing_label", None) for each in schemes
+        ):
+            raise ValueError("max_let_through needs a question with a failing_label.")
+        if required.min_accuracy is not None and all(each.quotes_text for each in schemes):
+            raise ValueError("min_accuracy does not apply to spans. Use min_f1.")
+        if required.max_flip_rate is not None and not self.item_properties.response_keys:
+            raise ValueError("max_flip_rate needs a pairwise question.")
+        return self
+
+    @model_validator(mode="after")
+    def _pairs_have_answers(self) -> Self:
+        compares = any(len(scheme.orders) > 1 for scheme in self.annotation_schemes)
+        if compares and not self.item_properties.response_keys:
+            raise ValueError("A pairwise question needs the two answers' columns: response_keys.")
+        if self.item_properties.response_keys and not compares:
+            raise ValueError(
+                "response_keys is for pairwise questions. Add one, or use context_keys."
+            )
+        return self
+
+
+def _refuse_repeats(what: str, names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"More than one {what} is named “{name}”. Give each its own name.")

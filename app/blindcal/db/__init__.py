@@ -1,0 +1,1 @@
+"""Engines, transactions and migrations. Owns no table."""

@@ -1,0 +1,122 @@
+"""What every table is built from."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from functools import cache
+from itertools import islice
+from typing import Annotated, Any, TypeVar, cast
+
+from sqlalchemy import (
+    JSON,
+    CursorResult,
+    DateTime,
+    Dialect,
+    Insert,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    Update,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
+
+from blindcal.messages import Message
+
+ROWS_PER_INSERT = 500
+
+ROW_LOCK: dict[str, Any] = {"key_share": True}
+"""FOR NO KEY UPDATE. Plain FOR UPDATE deadlocks with the inserts that refer to the row."""
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcDateTime(TypeDecorator[datetime]):
+    """Stored without a zone, as SQLite must, and always read back as UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class StoredMessage(TypeDecorator[Message]):
+    """A code and its parameters, as text so that equal messages can be grouped and compared."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Message | None, dialect: Dialect) -> str | None:
+        if value is None:
+            return None
+        return json.dumps(Message.from_json(value).to_json(), sort_keys=True)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Message | None:
+        return None if value is None else Message.from_json(json.loads(value))
+
+
+Id = Annotated[int, mapped_column(primary_key=True)]
+CreatedAt = Annotated[datetime, mapped_column(default=now)]
+
+
+class Base(DeclarativeBase):
+    # SQLite can only alter a constraint that has a name.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map = {  # noqa: RUF012
+        str: Text,
+        Message: StoredMessage,
+        datetime: UtcDateTime,
+        dict[str, Any]: JSON,
+        list[Any]: JSON,
+    }
+
+
+Row = TypeVar("Row", bound=Base)
+
+
+def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, Any]]) -> None:
+    """Insert in bulk, passing over rows that a unique constraint says are already there."""
+    connection = session.connection()
+    statement = _insert_new(connection.dialect.name, model)
+    remaining = iter(rows)
+    while chunk := list(islice(remaining, ROWS_PER_INSERT)):
+        connection.execute(statement, chunk)
+
+
+def get_or_create(
+    session: Session, model: type[Row], key: Mapping[str, Any], **rest: Any
+) -> tuple[Row, bool]:
+    """The row with this unique key, and whether it is new. Safe when two callers race."""
+    connection = session.connection()
+    created = (
+        connection.execute(_insert_new(connection.dialect.name, model), {**key, **rest}).rowcount
+        == 1
+    )
+    return session.scalars(select(model).filter_by(**key)).one(), created
+
+
+def changed(session: Session, statement: Update) -> bool:
+    """Run a compare-and-set, and say whether this caller won it."""
+    return cast(CursorResult[Any], session.execute(statement)).rowcount > 0
+
+
+@cache
+def _insert_new(dialect: str, model: type[Base]) -> Insert:
+    insert = sqlite.insert if dialect == "sqlite" else postgresql.insert
+    statement = insert(cast(Table, model.__table__)).on_conflict_do_nothing()
+    return statement.execution_options(preserve_rowcount=True)

@@ -1,0 +1,111 @@
+"""Connections and transactions, on SQLite or PostgreSQL."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.orm import Session
+
+from blindcal.errors import InputError
+
+LOCK_WAIT_SECONDS = 60
+RETRY_SECONDS = 1.0
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+class Database:
+    def __init__(self, url: str, *, write_lock: AbstractContextManager[Any] | None = None) -> None:
+        self.url = url
+        self.engine = _create_engine(url)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        # SQLite's writers poll for their turn with growing sleeps; a lock hands it over at once.
+        self.write_lock = write_lock or (threading.Lock() if self.is_sqlite else nullcontext())
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A transaction that is never committed."""
+        with Session(self.engine, expire_on_commit=False) as session:
+            if self.is_sqlite:
+                session.connection().exec_driver_sql("BEGIN")
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that commits on success. Never open one inside another."""
+        with (
+            self.write_lock,
+            Session(self.engine, expire_on_commit=False) as session,
+            session.begin(),
+        ):
+            if self.is_sqlite:
+                # A reader that turns writer fails at once on a busy file; this waits instead.
+                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            yield session
+
+    @property
+    def path(self) -> Path:
+        """Of a SQLite database."""
+        return Path(str(self.engine.url.database))
+
+    def copy_to(self, target: Path) -> None:
+        """A SQLite database as it is at one moment, whoever is writing to it."""
+        with (
+            closing(sqlite3.connect(self.path)) as source,
+            closing(sqlite3.connect(target)) as copy,
+        ):
+            source.backup(copy)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _create_engine(given_url: str) -> Engine:
+    advice = "BLINDCAL_DATABASE_URL must start with sqlite:/// or postgresql://."
+    try:
+        url = make_url(given_url)
+    except (ArgumentError, ValueError):
+        raise InputError(advice) from None
+    # Parameters hold item text and verdicts, which must not reach a log.
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 8, "max_overflow": 24}
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, **options
+        )
+    if url.get_backend_name() != "sqlite" or not url.database:
+        raise InputError(advice)
+    engine = create_engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS}, **options)
+    event.listen(engine, "connect", _prepare_sqlite)
+    return engine
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None  # `read` and `write` begin their own transactions.
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA foreign_keys=ON")
+
+
+def patiently(work: Callable[[], Result]) -> Result:
+    """Wait out a database that is restarting. The work must be safe to repeat."""
+    while True:
+        try:
+            return work()
+        except OperationalError as error:
+            log.warning("The database is not available; trying again. %s", error.orig)
+            time.sleep(RETRY_SECONDS)
+
+
+def explain(error: OperationalError) -> str:
+    """The database's own words hold no statement, and so no item text."""
+    return (
+        f"The database could not be used: {str(error.orig).strip()}. Nothing saved is lost. "
+        "Check that it is running, not held by another program, and has disk space; then try again."
+    )

@@ -1,0 +1,1 @@
+"""What follows from findings: requirements, a judge's standing, the gate and advice."""

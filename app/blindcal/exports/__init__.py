@@ -1,0 +1,1 @@
+"""A run's labels, verdicts and replies as files."""

@@ -1,0 +1,154 @@
+"""What a run can be exported as."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from sqlalchemy.orm import Session
+
+from blindcal.analysis.evidence import Evidence
+from blindcal.errors import InputError
+from blindcal.exposure.models import Sight
+from blindcal.files.writing import FORMATS, Rows
+from blindcal.generation.jobs import jobs_of
+from blindcal.generation.models import Reply
+from blindcal.generation.verdicts import replies_of
+from blindcal.labelling.disputes import rulings
+from blindcal.labelling.labels import history_with_status
+from blindcal.runs.evidence import gather
+from blindcal.runs.models import Phase, Run
+from blindcal.runs.reports import latest_report
+from blindcal.studies.storage import item_ids_by_key, sealed_ids, stored_items
+
+
+@dataclass(frozen=True)
+class Exporter:
+    session: Session
+    run: Run
+    judge: str | None = None
+    """Whose verdicts are delivered. None is the best in the latest report."""
+
+    def written(self, kind: str, suffix: str) -> Iterator[str]:
+        if self.run.sample_id is None or self.run.phase in (Phase.SETUP, Phase.GENERATING):
+            raise InputError("There is nothing to export until the judges are through.")
+        rows = ({**row, "canary": self.run.study.canary} for row in EXPORTS[kind].rows(self))
+        return FORMATS[suffix]([*EXPORTS[kind].columns.split(), "canary"], rows)
+
+    def labels(self) -> Rows:
+        for label, status, blindness in history_with_status(
+            self.session, self.run.scope, self.run.study_id
+        ):
+            if label.item_id in self._keys:
+                yield self._about(label.item_id, label.scheme_id) | {
+                    "rater": label.rater,
+                    "label": label.value,
+                    "status": status,
+                    "blindness": blindness,
+                    "note": label.note,
+                    "seconds": label.seconds,
+                    "saved_at": label.saved_at.isoformat(),
+                }
+        for (item_id, scheme_id), ruling in rulings(self.session, self.run.scope).items():
+            if item_id in self._keys:
+                yield self._about(item_id, scheme_id) | {
+                    "rater": ruling.adjudicator,
+                    "label": ruling.value,
+                    "status": "ruling",
+                    "blindness": "imported" if ruling.import_id else "blind",
+                    "saved_at": ruling.created_at.isoformat(),
+                }
+
+    def verdicts(self) -> Rows:
+        from blindcal.report.verdict_lines import vote_rows
+
+        return vote_rows(self._evidence)
+
+    def replies(self) -> Rows:
+        counts = (Reply.served_model, Reply.input_tokens, Reply.output_tokens)
+        for job in jobs_of(self.session, self.run.id):
+            replies = self.session.execute(replies_of(job).add_columns(*counts))
+            for reply in (each for each in replies if each.item_id in self._keys):
+                yield self._about(reply.item_id, reply.scheme_id) | {
+                    "judge": job.name,
+                    "order": reply.pair_order,
+                    "raw": reply.text,
+                    **{name: getattr(reply, name) for name in REPLY_FIELDS},
+                }
+
+    def disagreements(self) -> Rows:
+        report = latest_report(self.session, self.run.id)
+        for scheme, found in report.disagreements.items() if report else ():
+            for each in found:
+                shown = each["text"]
+                yield {
+                    "item_id": each["item"],
+                    "scheme": scheme,
+                    **{name: each[name] for name in ("judge", "confidence", "people")},
+                    **{name: shown[name] for name in ("gold", "verdict")},
+                    "text": shown["content"]["text"],
+                    "reason": "\n".join(one["reason"] for one in shown["reasons"]),
+                }
+
+    def delivered(self) -> Rows:
+        from blindcal.decisions.final_labels import delivered_rows
+
+        report = latest_report(self.session, self.run.id)
+        items = stored_items(self.session, self.run.dataset_id)
+        texts = {item.key: item.content.text for _, item in items}
+        rows = delivered_rows(self._evidence, report.document if report else None, self.judge)
+        return (row | {"text": texts[row["item_id"]]} for row in rows)
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return gather(self.session, self.run, interim=True)
+
+    @cached_property
+    def _keys(self) -> dict[int, str]:
+        """Those of the items that are not sealed."""
+        sealed = sealed_ids(self.session, self.run.study_id)
+        ids = item_ids_by_key(self.session, self.run.dataset_id)
+        return {item_id: key for key, item_id in ids.items() if item_id not in sealed}
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        return {scheme_id: scheme.name for scheme_id, scheme in self.run.schemes.items()}
+
+    def _about(self, item_id: int, scheme_id: int) -> dict[str, Any]:
+        return {"item_id": self._keys[item_id], "scheme": self._names[scheme_id]}
+
+
+class Export(NamedTuple):
+    title: str
+    rows: Callable[[Exporter], Rows]
+    columns: str
+    sight: Sight = Sight.VERDICT
+
+
+REPLY_FIELDS = ("sample", "attempt", "finish", "served_model", "input_tokens", "output_tokens")
+EXPORTS = {
+    "delivered": Export(
+        "The delivered data set: gold where there is one, and otherwise the verdict",
+        Exporter.delivered,
+        "item_id scheme label source confidence certified text",
+    ),
+    "labels": Export(
+        "People's labels, with their history and blindness",
+        Exporter.labels,
+        "item_id rater scheme label status blindness note seconds saved_at",
+        Sight.LABELS,
+    ),
+    "verdicts": Export(
+        "Verdicts, with a row for each vote",
+        Exporter.verdicts,
+        "item_id judge scheme sample order label abstained verdict confidence",
+    ),
+    "replies": Export(
+        "Raw replies", Exporter.replies, f"item_id judge scheme order raw {' '.join(REPLY_FIELDS)}"
+    ),
+    "disagreements": Export(
+        "Disagreements in the latest report",
+        Exporter.disagreements,
+        "item_id scheme judge gold verdict confidence people text reason",
+    ),
+}

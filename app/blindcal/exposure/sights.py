@@ -1,0 +1,16 @@
+"""The things that a person can be shown, as the record names them."""
+
+from blindcal.messages import message
+
+REPORT = message("saw_report", "the report")
+EVERY_VERDICT = message("saw_every_verdict", "every verdict")
+DISAGREEMENTS = message("saw_disagreements", "the disagreements")
+COMPARISON = message("saw_comparison", "the comparison")
+VERSIONS = message("saw_versions", "the figures of every version")
+EXPORT = message("saw_export", "the export of {kind}")
+HOLDOUT_RESULT = message("saw_holdout_result", "the seal opened for {judge}")
+OUTPUT_FILES = message("saw_output_files", "output files written to disk")
+EXPORT_FILES = message("saw_export_files", "exports written to disk")
+DISPUTE_COUNT = message("saw_dispute_count", "the number of disagreements")
+OTHERS_LABELS = message("saw_others_labels", "others' labels, to adjudicate")
+TRIAL = message("saw_trial", "a judge tried on a real item")

@@ -1,0 +1,1 @@
+"""Reads users' tables, and keeps copies of them."""

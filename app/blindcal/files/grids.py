@@ -1,0 +1,148 @@
+"""Files that are a grid of cells under a header: delimited text, and workbooks."""
+
+import csv
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime, time
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median_high
+from typing import Any, TextIO
+
+from blindcal.errors import InputError
+from blindcal.files.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, check_size
+from blindcal.files.table import Row, Table, as_text, is_same
+
+DELIMITERS = ",;\t|"
+ROWS_TO_FIND_THE_HEADER = 30
+
+Line = tuple[int, list[str]]
+
+csv.field_size_limit(MAX_FILE_BYTES)
+
+
+def delimited_rows(text: TextIO, name: str, expected: Collection[str]) -> Iterator[Row]:
+    top = list(islice(filter(str.strip, text), ROWS_TO_FIND_THE_HEADER))
+    text.seek(0)
+
+    def header_by(delimiter: str) -> list[str]:
+        lines = [next(csv.reader([line], delimiter=delimiter)) for line in top] or [[]]
+        return lines[_header_place(lines, expected)]
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        header = header_by(delimiter)
+        return _matches(header, expected), len(header)
+
+    delimiter = max("\t" * name.lower().endswith(".tsv") + DELIMITERS, key=fit)
+    # Unless the header is typed as "id, text", a leading space belongs to its cell.
+    is_spaced = {cell[:1] for cell in header_by(delimiter)[1:]} == {" "}
+    advice = f"Put double quotes around text that holds “{delimiter}”."
+    return _under_header(_split(text, name, delimiter, is_spaced), name, expected, advice)
+
+
+def read_workbook(path: Path, expected: Collection[str]) -> Table:
+    """The first sheet whose header fits best."""
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(part.file_size for part in archive.infolist())
+        check_size(f"{path.name}, once unpacked,", unpacked >> 20, MAX_FILE_BYTES >> 20, "MB")
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+            sheet = max(sheets, key=lambda sheet: _fit_of_sheet(sheet, path.name, expected))
+            rows = _under_header(_sheet_lines(sheet, path.name), path.name, expected, None)
+            return Table(path.name, f"Excel, sheet “{sheet.title}”", "row").add(rows)
+    except InputError:
+        raise
+    except Exception as error:  # noqa: BLE001 - a damaged workbook can raise nearly anything
+        raise InputError(
+            f"{path.name} is not a readable workbook ({error}). Save it as .xlsx again."
+        ) from None
+
+
+def _split(text: TextIO, name: str, delimiter: str, is_spaced: bool) -> Iterator[Line]:
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {line}, has a stray or unclosed double quote. "
+            'Put quotes around the whole cell, and double each one inside it ("").'
+        ) from None
+
+
+def _sheet_lines(sheet: Any, name: str) -> Iterator[Line]:
+    sheet.reset_dimensions()  # some programs write wrong ones
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        check_size(name, number, MAX_ROWS, "rows")
+        check_size(name, len(cells), MAX_COLUMNS, "columns")
+        yield number, list(map(_as_shown, cells))
+
+
+def _as_shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
+    if type(value) is int and re.fullmatch("00+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))
+    return as_text(value) if isinstance(value, int | float | None) else str(value)
+
+
+def _fit_of_sheet(sheet: Any, name: str, expected: Collection[str]) -> tuple[int, bool]:
+    top = [cells for _, cells in islice(_sheet_lines(sheet, name), ROWS_TO_FIND_THE_HEADER)]
+    return max((_matches(cells, expected) for cells in top), default=0), any(map(any, top))
+
+
+def _under_header(
+    lines: Iterable[Line], name: str, expected: Collection[str], if_too_long: str | None
+) -> Iterator[Row]:
+    filled = ((number, cells) for number, cells in lines if any(map(str.strip, cells)))
+    top = list(islice(filled, ROWS_TO_FIND_THE_HEADER))
+    if not top:
+        return
+    place = _header_place([cells for _, cells in top], expected)
+    written = top[place][1]
+    header = [cell.strip() or f"column {number}" for number, cell in enumerate(written, 1)]
+    check_size(name, len(header), MAX_COLUMNS, "columns")
+    for column in header:
+        if sum(column.casefold() == other.casefold() for other in header) > 1:
+            raise InputError(f"{name} has two columns named {column}. Rename one.")
+    for number, cells in chain(top[place + 1 :], filled):
+        if if_too_long and any(map(str.strip, cells[len(header) :])):
+            raise InputError(
+                f"{name}, line {number}, has {len(cells)} cells but the header has "
+                f"{len(header)}. {if_too_long}"
+            )
+        if len(header) == 1 or not _repeats(written, cells):
+            padding = [] if if_too_long else [""] * len(header)  # a sheet omits its empty cells
+            yield Row(number, dict(zip(header, cells + padding, strict=False)))
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Joined files repeat their header, and their byte-order mark."""
+    unmarked = (cell.lstrip("\ufeff").strip('"') for cell in cells)
+    return len(cells) == len(header) and all(map(is_same, unmarked, header))
+
+
+def _header_place(lines: list[list[str]], expected: Collection[str]) -> int:
+    """The line that names most of the expected columns; or else the first that is no title."""
+    matches = [_matches(cells, expected) for cells in lines]
+    if any(matches):
+        return matches.index(max(matches))
+    widths = [sum(map(bool, map(str.strip, cells))) for cells in lines]
+    return next(
+        place
+        for place, width in enumerate(widths)
+        if 2 * width > median_high(widths) or not any(widths)
+    )
+
+
+def _matches(cells: list[str], expected: Collection[str]) -> int:
+    names = [cell for cell in cells if len(cell) < 200]
+    return sum(any(is_same(name, wanted) for name in names) for wanted in expected)

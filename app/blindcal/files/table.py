@@ -1,0 +1,159 @@
+"""A user's table, whatever file it came from."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+from blindcal.errors import InputError, listing
+from blindcal.files.limits import (
+    MAX_CELL_LENGTH,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_NESTING,
+    MAX_ROWS,
+    check_size,
+)
+
+ABSENT: Any = object()
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, Any]
+
+
+@dataclass
+class Table:
+    """Held by column, which takes a fraction of the memory of a dictionary for each row."""
+
+    name: str
+    read_as: str
+    unit: str = "line"
+    lines: list[int] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    _values: dict[str, list[Any]] = field(default_factory=dict)
+
+    def add(self, rows: Iterable[Row]) -> Self:
+        for line, cells in rows:
+            for column, cell in cells.items():
+                if column not in self._values:
+                    self._values[column] = [ABSENT] * len(self.lines)
+                    self.columns.append(column)
+                    check_size(self.name, len(self.columns), MAX_COLUMNS, "columns")
+                if not isinstance(cell, str) or len(cell) > MAX_CELL_LENGTH:
+                    _check_cell(cell, f"{self.name}, {self.unit} {line},")
+            for column, values in self._values.items():
+                values.append(cells.get(column, ABSENT))
+            self.lines.append(line)
+            check_size(self.name, len(self.lines), MAX_ROWS, "rows")
+            check_size(self.name, len(self.lines) * len(self.columns), MAX_CELLS, "cells")
+        return self
+
+    def with_rows(self, rows: Iterable[Row], read_as: str | None = None) -> "Table":
+        return Table(self.name, read_as or self.read_as, self.unit).add(rows)
+
+    @property
+    def rows(self) -> Iterator[Row]:
+        names = list(self._values)
+        for line, *cells in zip(self.lines, *self._values.values(), strict=True):
+            yield Row(line, {n: c for n, c in zip(names, cells, strict=True) if c is not ABSENT})
+
+    @property
+    def paths(self) -> list[str]:
+        """The columns, and the dotted paths into the objects of the first row."""
+        return [path for name in self.columns for path in _paths(name, self._values[name][0])]
+
+    def column(self, wanted: str) -> str | None:
+        """The column with this name, whatever its case, or one made by following a dotted path."""
+        if wanted in self._values:
+            return wanted
+        if same := next((name for name in self.columns if is_same(name, wanted)), None):
+            return same
+        outer, *steps = wanted.split(".")
+        if steps and (root := self.column(outer)):
+            inner = [_follow(cell, steps) for cell in self._values[root]]
+            if any(cell is not ABSENT for cell in inner):
+                self._values[wanted] = inner
+                return wanted
+        return None
+
+    def has(self, *wanted: str) -> bool:
+        return all(map(self.column, wanted))
+
+    def require(self, *wanted: str) -> list[str]:
+        if missing := [name for name in wanted if not self.column(name)]:
+            raise InputError(
+                f"{self.name} has no column named {' or '.join(missing)}. "
+                f"Its columns are {', '.join(self.paths)}."
+            )
+        return [str(self.column(name)) for name in wanted]
+
+    def where(self, row: Row) -> str:
+        return f"{self.name}, {self.unit} {row.line}"
+
+
+def is_same(name: str, other: str) -> bool:
+    return name.casefold().replace("_", " ").split() == other.casefold().replace("_", " ").split()
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return "" if cell is None else json.dumps(cell, ensure_ascii=False)
+
+
+def as_number(text: str) -> float:
+    """NaN for an empty cell. Raises ValueError for a word, or for 1,234, which reads two ways."""
+    if not text.strip():
+        return math.nan
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text.strip()):
+        raise ValueError(f"“{text}” could be a decimal or thousands; leave out the separator")
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        number = math.inf
+    if not math.isfinite(number):
+        raise ValueError(f"“{text}” is not a number; leave the cell empty if there is none")
+    return number
+
+
+def check_numbers(cells: Iterable[tuple[str, str, str, bool]]) -> None:
+    """Each is where it stands, its column, its text, and whether it must be a whole number."""
+    problems = []
+    for where, column, text, is_count in cells:
+        try:
+            if as_number(text) % 1 > 0 and is_count:
+                raise ValueError(f"“{text}” is not a whole number; leave out any separator")
+        except ValueError as error:
+            problems.append(f"{where}, {column}: {error}.")
+    if problems:
+        raise listing("Some numbers cannot be read. Nothing was imported.", problems)
+
+
+def _check_cell(cell: Any, where: str, depth: int = 0) -> None:
+    check_size(where, depth, MAX_NESTING, "levels of nesting")
+    if isinstance(cell, str):
+        check_size(where, len(cell), MAX_CELL_LENGTH, "characters in a cell")
+    elif isinstance(cell, dict | list):
+        for part in cell.values() if isinstance(cell, dict) else cell:
+            _check_cell(part, where, depth + 1)
+
+
+def _paths(name: str, cell: Any) -> Iterator[str]:
+    yield name
+    for key, inner in cell.items() if isinstance(cell, dict) else ():
+        yield from _paths(f"{name}.{key}", inner)
+
+
+def _follow(cell: Any, steps: list[str]) -> Any:
+    for step in steps:
+        parts = dict(enumerate(cell)) if isinstance(cell, list) else cell
+        if not isinstance(parts, dict):
+            return ABSENT
+        cell = parts.get(int(step) if isinstance(cell, list) and step.isdecimal() else step, ABSENT)
+    return cell

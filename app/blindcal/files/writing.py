@@ -1,0 +1,41 @@
+"""Writes rows as JSON Lines, or as CSV that Excel opens as it is."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from blindcal.files.table import as_text
+
+FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+Rows = Iterable[Mapping[str, Any]]
+
+
+def as_jsonl(_columns: Sequence[str], rows: Rows) -> Iterator[str]:
+    return (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def as_csv(columns: Sequence[str], rows: Rows) -> Iterator[str]:
+    yield "\ufeff" + _line(columns)  # without the mark, Excel does not take it for UTF-8
+    yield from (_line(row.get(column) for column in columns) for row in rows)
+
+
+def unguarded(text: str) -> str:
+    """Takes off the apostrophe that kept a cell from being a formula."""
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
+def _line(cells: Iterable[Any]) -> str:
+    texts = map(as_text, cells)
+    line = io.StringIO()
+    csv.writer(line).writerow(
+        f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text for text in texts
+    )
+    return line.getvalue()
+
+
+FORMATS = {"csv": as_csv, "jsonl": as_jsonl}

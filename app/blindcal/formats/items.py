@@ -1,0 +1,72 @@
+"""Turns the rows of users' tables into items."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from blindcal.config.settings import ItemProperties
+from blindcal.digest import digest
+from blindcal.errors import listing
+from blindcal.files.table import Row, Table, as_text
+from blindcal.items.content import Content
+from blindcal.items.record import ItemRecord
+
+MAX_ID_LENGTH = 500
+
+
+def read_items(
+    tables: Sequence[Table], properties: ItemProperties, extra_keys: Sequence[str] = ()
+) -> list[ItemRecord]:
+    items: list[ItemRecord] = []
+    problems: list[str] = []
+    first_seen: dict[str, Table] = {}
+    first_lines: dict[str, int] = {}
+    occurrences: Counter[str] = Counter()
+    for table in tables:
+        id_column = table.column(properties.id_key)
+        (text_column,) = table.require(properties.text_key)
+        for row, content, fields in _split_rows(table, properties, extra_keys):
+            if id_column:
+                key = as_text(row.cells.get(id_column)).strip()
+            else:
+                stem = digest(content.to_json())[:12]
+                occurrences[stem] += 1
+                key = f"{stem}-{occurrences[stem]}"
+            if row.cells.get(text_column) is None:
+                problems.append(
+                    f"{table.where(row)}: there is no {text_column}. Add it, or remove the row."
+                )
+            elif not key or len(key) > MAX_ID_LENGTH or "\x00" in key:
+                problems.append(
+                    f"{table.where(row)}: give it an id of 1 to {MAX_ID_LENGTH} characters."
+                )
+            elif key in first_seen:
+                earlier = first_seen[key].where(Row(first_lines[key], {}))
+                problems.append(f"{table.where(row)}: the id “{key}” is taken by {earlier}.")
+            else:
+                first_seen[key], first_lines[key] = table, row.line
+            items.append(ItemRecord(key, content, fields))
+    if problems:
+        raise listing("Each item needs its own id and a text. Nothing was imported.", problems)
+    return items
+
+
+def _split_rows(
+    table: Table, properties: ItemProperties, extra_keys: Sequence[str]
+) -> Iterator[tuple[Row, Content, dict[str, str]]]:
+    shown = _columns(table, properties.shown_keys)
+    kept = _columns(table, [*properties.grouping_keys, *extra_keys])
+    taken = {table.column(properties.id_key), *shown.values(), *kept.values()}
+    kept |= {column: column for column in table.columns if column not in taken}
+    for row in table.rows:
+        cells = {key: as_text(row.cells.get(column)) for key, column in shown.items()}
+        content = Content(
+            cells[properties.text_key],
+            {key: cells[key] for key in properties.context_keys},
+            tuple(cells[key] for key in properties.response_keys),
+        )
+        fields = {key: as_text(row.cells.get(column)).strip() for key, column in kept.items()}
+        yield row, content, fields
+
+
+def _columns(table: Table, keys: Sequence[str]) -> dict[str, str]:
+    return dict(zip(keys, table.require(*keys), strict=True))

@@ -1,0 +1,69 @@
+"""What an admin can do to a run's jobs. Each is a compare-and-set, as workers act meanwhile."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Update, case, select, update
+from sqlalchemy.orm import Session
+
+from blindcal.db.base import ROW_LOCK
+from blindcal.errors import InputError
+from blindcal.generation.jobs import BUDGET_SPENT, jobs_of
+from blindcal.generation.models import AT_WORK, HELD_UP, Job, Status
+from blindcal.judges.model import Judge
+
+
+def release(session: Session, run_id: int, job_id: int | None = None) -> None:
+    """Let workers make every call that is still owed."""
+    status = case((Job.answered < Job.calls, Status.WAITING.value), else_=Status.DONE.value)
+    idle = _jobs(run_id, (Status.PLANNED, *HELD_UP), job_id)
+    session.execute(idle.values(status=status, problem=None))
+
+
+def resume(session: Session, run_id: int, job_id: int | None = None) -> None:
+    if any(job.problem == BUDGET_SPENT for job in jobs_of(session, run_id)):
+        raise InputError("The budget is spent. Raise it under “Keys and limits” first.")
+    release(session, run_id, job_id)
+
+
+def pause(session: Session, run_id: int, job_id: int | None = None) -> None:
+    session.execute(_jobs(run_id, AT_WORK, job_id).values(status=Status.PAUSED))
+
+
+def withdraw(session: Session, run_id: int) -> None:
+    """Back to before the start, dropped judges included. Their replies are kept."""
+    statuses = session.scalars(
+        select(Job.status).filter_by(run_id=run_id).with_for_update(**ROW_LOCK)
+    )
+    if set(statuses) <= {Status.DONE, Status.DROPPED}:  # their verdicts may be fixed already
+        raise InputError("The judges have just finished, so there is nothing left to cancel.")
+    session.execute(_jobs(run_id, list(Status)).values(status=Status.PLANNED, problem=None))
+
+
+def drop(session: Session, run_id: int, job_id: int) -> None:
+    if not any(job.id != job_id for job in jobs_of(session, run_id)):
+        raise InputError("A run needs a judge, and this is the last. Cancel the run instead.")
+    unfinished = _jobs(run_id, (*AT_WORK, *HELD_UP), job_id)
+    session.execute(unfinished.values(status=Status.DROPPED))
+
+
+def waive(session: Session, run_id: int) -> None:
+    """Let the judges that are held up count as through. Their missing calls stay missing."""
+    for job in jobs_of(session, run_id):
+        if job.status in HELD_UP and not job.answered:
+            raise InputError(f"{job.name} has no reply to go on with. Mend it, or drop it.")
+    session.execute(_jobs(run_id, HELD_UP).values(status=Status.DONE, problem=None))
+
+
+def adjust(session: Session, run_id: int, judges: list[Judge], budget: float | None) -> None:
+    """Take over new keys and limits. A judge at work begins a new round with them."""
+    by_name = {judge.settings.name: judge.settings.model_dump(mode="json") for judge in judges}
+    session.execute(update(Job).filter_by(run_id=run_id).values(budget=budget))
+    session.execute(update(Job).filter_by(run_id=run_id, problem=BUDGET_SPENT).values(problem=None))
+    for name, settings in by_name.items():
+        session.execute(update(Job).filter_by(run_id=run_id, name=name).values(settings=settings))
+    session.execute(_jobs(run_id, [Status.RUNNING]).values(status=Status.WAITING))
+
+
+def _jobs(run_id: int, statuses: Collection[Status], job_id: int | None = None) -> Update:
+    chosen = update(Job).filter_by(run_id=run_id).where(Job.status.in_(statuses))
+    return chosen if job_id is None else chosen.filter_by(id=job_id)

@@ -1,0 +1,163 @@
+import secrets
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from blindcal.config.judges import JudgeSettings
+from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.judges.token_counts import TokenCounts
+from blindcal.messages import Message
+
+
+class Status(StrEnum):
+    PLANNED = "planned"
+    WAITING = "waiting"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FAILED = "failed"
+    """Every call was tried, and some got no reply."""
+    DONE = "done"
+    DROPPED = "dropped"
+
+
+AT_WORK = (Status.WAITING, Status.RUNNING)
+HELD_UP = (Status.PAUSED, Status.FAILED)
+
+
+class Job(Base):
+    """One judge's work in one run. It goes in rounds; each tries every call still owed."""
+
+    __tablename__ = "jobs"
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    run_id: Mapped[int | None] = mapped_column(index=True)
+    """None for a drift check."""
+    name: Mapped[str]
+    fingerprint: Mapped[str]
+    settings: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """None for recorded verdicts."""
+    k: Mapped[int]
+    orders: Mapped[list[Any]]
+    """How it is shown pairs: both ways, unless a recorded file has only one."""
+    status: Mapped[str] = mapped_column(default=Status.PLANNED)
+    problem: Mapped[Message | None]
+    calls: Mapped[int] = mapped_column(default=0)
+    answered: Mapped[int] = mapped_column(default=0)
+    prompt_tokens: Mapped[float] = mapped_column(default=0)
+    """A rough count for the average prompt."""
+    stored_tally: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    budget: Mapped[float | None]
+    """The run's, which all of its jobs draw on."""
+
+    busy_with: Mapped[str | None] = mapped_column(unique=True)
+    """The fingerprint, during a round. Being unique, it stops two runs paying for one call."""
+    round_id: Mapped[str] = mapped_column(default=secrets.token_hex)
+    round_began_at: Mapped[datetime | None]
+    answered_before_round: Mapped[int] = mapped_column(default=0)
+
+    @property
+    def judge_settings(self) -> JudgeSettings:
+        return JudgeSettings.model_validate(self.settings)
+
+    @property
+    def owed(self) -> int:
+        return max(self.calls - self.answered, 0)
+
+    @property
+    def tally(self) -> TokenCounts:
+        return TokenCounts(**self.stored_tally)
+
+    @property
+    def spent(self) -> float | None:
+        """None where the judge has no price."""
+        price = self.judge_settings.price if self.settings else None
+        return price.of(self.tally.input_tokens, self.tally.output_tokens) if price else None
+
+
+class Ask(Base):
+    """One request that a job puts to its judge k times."""
+
+    __tablename__ = "asks"
+    __table_args__ = (Index(None, "job_id", "position"),)
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    item_id: Mapped[int] = mapped_column(primary_key=True)
+    scheme_id: Mapped[int] = mapped_column(primary_key=True)
+    pair_order: Mapped[str] = mapped_column(primary_key=True)
+    request_hash: Mapped[str]
+    position: Mapped[int | None]
+    """None where an earlier item makes the very same request, whose replies it shares."""
+    references: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+
+
+class Reply(Base):
+    """What one call returned. Replies belong to no run, so every run can reuse them."""
+
+    __tablename__ = "replies"
+
+    fingerprint: Mapped[str] = mapped_column(primary_key=True)
+    request_hash: Mapped[str] = mapped_column(primary_key=True)
+    sample: Mapped[int] = mapped_column(primary_key=True)
+    attempt: Mapped[int] = mapped_column(primary_key=True, default=0)
+    is_last: Mapped[bool] = mapped_column(default=True)
+    """False for an unreadable first attempt, which is asked again."""
+    # JSON, because PostgreSQL's text cannot hold every character that a model can emit.
+    text: Mapped[str] = mapped_column(JSON)
+    finish: Mapped[str]
+    recorded_vote: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    served_model: Mapped[str | None]
+    input_tokens: Mapped[int | None]
+    output_tokens: Mapped[int | None]
+    had_schema: Mapped[bool] = mapped_column(default=True)
+    seconds: Mapped[float | None]
+    created_at: Mapped[CreatedAt]
+
+
+class Failure(Base):
+    """A call that got no reply in the job's latest round. It is not a vote: it stays owed."""
+
+    __tablename__ = "failures"
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    request_hash: Mapped[str] = mapped_column(primary_key=True)
+    sample: Mapped[int] = mapped_column(primary_key=True)
+    message: Mapped[Message]
+
+
+class StoredVerdict(Base):
+    """A verdict with its votes, fixed when generation ends."""
+
+    __tablename__ = "verdicts"
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    item_id: Mapped[int] = mapped_column(primary_key=True)
+    scheme_id: Mapped[int] = mapped_column(primary_key=True)
+    verdict: Mapped[dict[str, Any]]
+
+
+class WorkerLease(Base):
+    """A worker's heartbeat. When it stops, another worker takes over its batches."""
+
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    host: Mapped[str]
+    pid: Mapped[int]
+    beats: Mapped[int] = mapped_column(default=0)
+    left: Mapped[bool] = mapped_column(default=False)
+
+
+class Share(Base):
+    """A worker's part of a judge's `max_concurrency`. The parts never add up to more."""
+
+    __tablename__ = "shares"
+
+    round_id: Mapped[str] = mapped_column(primary_key=True)
+    worker_id: Mapped[str] = mapped_column(
+        ForeignKey("workers.id", ondelete="CASCADE"), primary_key=True
+    )
+    slots: Mapped[int]

@@ -1,0 +1,42 @@
+"""Stores what a few calls came to, in one transaction."""
+
+from sqlalchemy import update
+
+from blindcal.db.base import insert_new
+from blindcal.db.database import Database
+from blindcal.generation.caller import Caller, CallOutcome
+from blindcal.generation.jobs import halt, halt_if_over_budget
+from blindcal.generation.models import Failure, Job, Reply
+from blindcal.judges.faults import CallError
+
+
+def save_outcomes(
+    database: Database, job: Job, caller: Caller, outcomes: list[CallOutcome]
+) -> None:
+    with database.write() as session:
+        # Updating the job first locks it, so the workers' tallies add up.
+        lock = update(Job).filter_by(id=job.id).values(answered=Job.answered).returning(Job)
+        current = session.scalars(lock).one()
+        tally, replies, failures = current.tally, [], []
+        for outcome in outcomes:
+            call, result = outcome.call, outcome.result
+            key = {"request_hash": call.question.request_hash, "sample": call.sample}
+            if isinstance(result, CallError):
+                failures.append(key | {"job_id": job.id, "message": str(result)})
+                continue
+            made = {
+                "fingerprint": job.fingerprint,
+                "attempt": call.attempt,
+                "is_last": outcome.is_last,
+                "seconds": outcome.seconds,
+            }
+            replies.append(key | made | vars(result))
+            tally.count(call.question.prompt, result, outcome.unreadable)
+            current.answered += outcome.is_last
+        current.stored_tally = vars(tally)
+        insert_new(session, Reply, replies)
+        insert_new(session, Failure, failures)
+        if caller.problem:
+            halt(session, job.id, caller.problem)
+        elif halt_if_over_budget(session, current):
+            caller.stop()

@@ -1,0 +1,50 @@
+"""What a job's replies took, and what served them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from blindcal.generation.jobs import replies_to_asks
+from blindcal.generation.models import Ask, Job, Reply
+
+
+@dataclass(frozen=True)
+class Usage:
+    served_models: dict[str, int]
+    """How many replies each gave, in the order in which they first did."""
+    input_tokens: int | None
+    output_tokens: int | None
+    first_reply_at: datetime | None
+    last_reply_at: datetime | None
+    replies_without_schema: int
+
+
+def usage_of(session: Session, job: Job) -> Usage:
+    """Counts replies that were reused from other runs too."""
+    first = func.min(Reply.created_at)
+    totals = func.sum(Reply.input_tokens), func.sum(Reply.output_tokens)
+    rows = session.execute(
+        select(
+            Reply.served_model,
+            func.count(),
+            *totals,
+            first,
+            func.max(Reply.created_at),
+            func.count().filter(~Reply.had_schema),
+        )
+        .select_from(Ask)
+        .join(Reply, replies_to_asks(job))
+        .where(Ask.job_id == job.id, Ask.position.is_not(None))
+        .group_by(Reply.served_model)
+        .order_by(first)
+    ).all()
+    return Usage(
+        {model: count for model, count, *_ in rows if model},
+        sum(row[2] or 0 for row in rows) or None,
+        sum(row[3] or 0 for row in rows) or None,
+        min((row[4] for row in rows), default=None),
+        max((row[5] for row in rows), default=None),
+        sum(row[6] for row in rows),
+    )

@@ -1,0 +1,205 @@
+"""Durable work through DBOS: a workflow for each round of a job, and one for each batch in it."""
+
+import logging
+import threading
+from functools import partial
+
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
+from dbos import error as dbos_errors
+from sqlalchemy import select
+
+from blindcal.db.database import Database, patiently
+from blindcal.errors import BlindcalError
+from blindcal.generation import jobs
+from blindcal.generation.batches import owed_batches, run_batch
+from blindcal.generation.caller import Caller
+from blindcal.generation.models import Job, Status
+from blindcal.generation.slots import rebalance
+from blindcal.judges.keyring import Keyring
+from blindcal.judges.model import Judge
+
+# DBOS resumes only work of its own version, so change this only with the workflows' steps.
+WORKFLOW_VERSION = "1"
+QUEUE = "batches"
+OVERLAPPING_BATCHES = 3
+POLL_SECONDS = 0.25
+
+_WAITING = select(Job.id).filter_by(status=Status.WAITING)
+_BUSY = select(Job).where(Job.busy_with.is_not(None))
+
+
+class Generator:
+    """This process's part in generation. DBOS allows one at a time."""
+
+    current: "Generator"
+
+    def __init__(self, database: Database, keyring: Keyring, worker_id: str) -> None:
+        self.database = database
+        self._keyring = keyring
+        self._worker_id = worker_id
+        self._started_rounds: set[str] = set()
+        self._callers: dict[str, Caller] = {}
+        self._batches_at_work = 0
+        self._closing = False
+        self._state = threading.Condition()
+        self._system = _system_database(database)
+        Generator.current = self
+        DBOS(
+            config={
+                "name": "blindcal",
+                "application_version": WORKFLOW_VERSION,
+                "executor_id": worker_id,
+                "system_database_url": self._system.engine.url.render_as_string(False),
+                "log_level": "ERROR",
+            }
+        )
+        logging.getLogger("dbos").addFilter(_is_news)
+        DBOS.launch()
+        DBOS.register_queue(
+            QUEUE,
+            partition_worker_concurrency=OVERLAPPING_BATCHES,
+            polling_interval_sec=POLL_SECONDS,
+        )
+
+    def tend(self) -> None:
+        """Begin the rounds that wait, and end those that are over. Any worker may, at any time."""
+        with self.database.read() as session:
+            waiting = session.connection().scalars(_WAITING).all()
+        for job_id in waiting:
+            with self.database.write() as session:
+                jobs.begin_round(session, job_id)
+        with self._state, self.database.read() as session:
+            busy = session.scalars(_BUSY).all()
+            self._rest_callers({job.round_id: job for job in busy})
+            callers = dict(self._callers)
+        for round_id, caller in callers.items():
+            rebalance(self.database, self._worker_id, round_id, caller)
+        for job in busy:
+            own = callers.get(job.round_id)
+            if not (own and own.has_work and job.status == Status.RUNNING):
+                self._tend_round(job)
+
+    def take_over(self, worker_id: str) -> None:
+        DBOS.recover_workflows([worker_id])
+
+    def close(self) -> None:
+        """Save the replies to calls in flight, and leave the rest for the next worker."""
+        with self._state:
+            self._closing = True
+            for caller in self._callers.values():
+                caller.stop()
+            self._state.wait_for(lambda: not self._batches_at_work)
+        for caller in self._callers.values():
+            caller.close()
+        DBOS.destroy()
+        self._system.close()
+
+    def work(self, round_id: str, positions: range) -> None:
+        with self._state:
+            self._leave_if_closing()
+            self._batches_at_work += 1
+        try:
+            self._work(round_id, positions)
+        finally:
+            with self._state:
+                self._batches_at_work -= 1
+                self._state.notify_all()
+            self._leave_if_closing()
+
+    def _work(self, round_id: str, positions: range) -> None:
+        job = patiently(partial(self._running_job, round_id))
+        if job is None:
+            return
+        try:
+            run_batch(self.database, job, self._caller(job), positions)
+        except BlindcalError as error:
+            with self.database.write() as session:
+                jobs.halt(session, job.id, str(error))
+
+    def _running_job(self, round_id: str) -> Job | None:
+        with self.database.read() as session:
+            return session.scalar(select(Job).filter_by(round_id=round_id, status=Status.RUNNING))
+
+    def _leave_if_closing(self) -> None:
+        if self._closing:
+            raise _WorkerLeft
+
+    def _caller(self, job: Job) -> Caller:
+        with self._state:
+            self._leave_if_closing()
+            if job.round_id not in self._callers:
+                key = self._keyring.key_for(job.judge_settings)
+                self._callers[job.round_id] = Caller(Judge(job.judge_settings), key)
+            return self._callers[job.round_id]
+
+    def _rest_callers(self, busy: dict[str, Job]) -> None:
+        for round_id in list(self._callers):
+            if round_id not in busy:
+                self._callers.pop(round_id).close()
+            elif busy[round_id].status != Status.RUNNING:
+                self._callers[round_id].stop()
+
+    def _tend_round(self, job: Job) -> None:
+        if job.round_id not in self._started_rounds:
+            with SetWorkflowID(job.round_id):  # starting it again, here or elsewhere, does nothing
+                DBOS.start_workflow(_run_round, job.id, job.round_id)
+            self._started_rounds.add(job.round_id)
+        if job.status != Status.RUNNING and (queued := _workflows(job.round_id, ["ENQUEUED"])):
+            DBOS.cancel_workflows(queued)
+        if not _workflows(job.round_id, ["PENDING", "ENQUEUED"], limit=1):
+            with self.database.write() as session:
+                jobs.end_round(session, job.id, job.round_id)
+
+
+def _workflows(round_id: str, statuses: list[str], limit: int | None = None) -> list[str]:
+    """The ids of a round and its batches, which DBOS names after it."""
+    found = DBOS.list_workflows(
+        workflow_id_prefix=round_id,
+        status=statuses,
+        limit=limit,
+        load_input=False,
+        load_output=False,
+    )
+    return [workflow.workflow_id for workflow in found]
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A batch that is cancelled just as it begins is no fault."""
+    return not (
+        record.exc_info
+        and isinstance(record.exc_info[1], dbos_errors.DBOSAwaitedWorkflowCancelledError)
+    )
+
+
+class _WorkerLeft(BaseException):
+    """Not an Exception, so that DBOS records no result and the batch stays pending."""
+
+
+def _system_database(database: Database) -> Database:
+    """DBOS shares a PostgreSQL database. On SQLite it gets a file of its own, to spare the lock."""
+    if not database.is_sqlite:
+        return Database(database.url)
+    system = Database(f"sqlite:///{database.path}-work")
+    system.engine.connect().close()  # turns WAL on, which DBOS does not
+    return system
+
+
+@DBOS.workflow(name="round", max_recovery_attempts=None)
+def _run_round(job_id: int, round_id: str) -> None:
+    for positions in _owed_batches(job_id):
+        with SetEnqueueOptions(queue_partition_key=round_id):
+            DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions)
+
+
+@DBOS.step(name="owed_batches")
+def _owed_batches(job_id: int) -> list[range]:
+    def look() -> list[range]:
+        with Generator.current.database.read() as session:
+            return owed_batches(session, session.get_one(Job, job_id))
+
+    return patiently(look)
+
+
+@DBOS.workflow(name="batch", max_recovery_attempts=None)
+def _run_batch(round_id: str, positions: range) -> None:
+    Generator.current.work(round_id, positions)

@@ -1,0 +1,1 @@
+"""What an item is, and the part of it that people and judges are shown."""

@@ -1,0 +1,1 @@
+"""What a judge is: its kinds, providers and prompts, and how a reply is read. No database."""

@@ -1,0 +1,74 @@
+"""Puts one question to one judge."""
+
+import json
+from dataclasses import replace
+
+from blindcal.judges.diagnosis import diagnose
+from blindcal.judges.faults import CallError, Remedy
+from blindcal.judges.model import Judge, JudgeRequest
+from blindcal.judges.providers import PROVIDERS
+from blindcal.judges.providers.base import Completion, Request, UnfinishedError
+from blindcal.judges.transport import Transport
+
+CUT_PROMPT = (
+    "An item is too long: Ollama read only part of it, so the reply was discarded. "
+    "Use the ollama endpoint type, and raise num_ctx."
+)
+
+
+class Endpoint:
+    def __init__(self, judge: Judge, key: str | None) -> None:
+        self._settings = judge.settings
+        self._key = key
+        self._provider = PROVIDERS[judge.settings.endpoint_type]
+        url = f"{judge.settings.base_url}{self._provider.path(judge.settings)}"
+        limits = judge.settings.timeout, judge.settings.max_concurrency
+        self._transport = Transport(url, self._provider.headers(key), *limits)
+        self._takes_schema = self._takes_seed = True
+
+    def ask(self, question: JudgeRequest, seed: int) -> Completion:
+        """One try, less what the server turns out to reject. Raises CallError if no reply comes."""
+        wanted = question.reply_schema if self._settings.structured_output else None
+        schema = wanted if self._takes_schema else None
+        request = Request(
+            self._settings, question.prompt, schema, seed if self._takes_seed else None
+        )
+        completion = self._negotiate(request)
+        return replace(completion, had_schema=False) if wanted and not schema else completion
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _negotiate(self, request: Request) -> Completion:
+        """A field is given up for good only once the same call has succeeded without it."""
+        try:
+            return self._send(request)
+        except CallError as error:
+            if error.remedy is Remedy.DROP_SCHEMA and request.reply_schema:
+                completion = self._negotiate(replace(request, reply_schema=None))
+                self._takes_schema = False
+                return replace(completion, had_schema=False)
+            if error.remedy is Remedy.DROP_SEED and request.seed is not None:
+                completion = self._negotiate(replace(request, seed=None))
+                self._takes_seed = False
+                return completion
+            raise
+
+    def _send(self, request: Request) -> Completion:
+        response = self._transport.post(self._provider.body(request))
+        if response.status != 200:
+            raise diagnose(response, self._key)
+        try:
+            body = json.loads(response.body)
+            if body.get("error"):
+                raise UnfinishedError(body["error"])
+            completion = self._provider.completion(body)
+        except UnfinishedError as unfinished:
+            error = json.dumps({"error": unfinished.args[0]}).encode()
+            raise diagnose(replace(response, body=error), self._key) from None
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            message = f"{self._settings.base_url} did not answer like a model. Check the address."
+            raise CallError(Remedy.RETRY, message) from None
+        if self._provider.has_cut_the_prompt(self._settings, body):
+            raise CallError(Remedy.FAIL_ITEM, CUT_PROMPT)
+        return completion

@@ -1,0 +1,66 @@
+"""Anthropic's Messages protocol."""
+
+from typing import Any
+
+from blindcal.config.judges import JudgeSettings
+from blindcal.judges.providers.base import (
+    Completion,
+    Finish,
+    Provider,
+    Request,
+    UnfinishedError,
+    present,
+)
+
+VERSION = "2023-06-01"
+"""Later versions have no temperature."""
+DEFAULT_MAX_TOKENS = 4096
+INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+FINISHES = {
+    "max_tokens": Finish.TRUNCATED,
+    "model_context_window_exceeded": Finish.TRUNCATED,
+    "refusal": Finish.REFUSED,
+}
+
+
+class Anthropic(Provider):
+    title = "Anthropic"
+    default_base_url = "https://api.anthropic.com"
+    key_variable = "ANTHROPIC_API_KEY"
+
+    def path(self, judge: JudgeSettings) -> str:
+        return "/v1/messages"
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"anthropic-version": VERSION} | ({"x-api-key": key} if key else {})
+
+    def body(self, request: Request) -> dict[str, Any]:
+        judge, schema = request.judge, request.reply_schema
+        output = present(
+            format=schema and {"type": "json_schema", "schema": schema},
+            effort=judge.think if isinstance(judge.think, str) else None,
+        )
+        thinking = {"type": "adaptive" if judge.think else "disabled"}
+        return present(
+            model=judge.model,
+            messages=[{"role": "user", "content": request.prompt}],
+            max_tokens=judge.max_tokens or DEFAULT_MAX_TOKENS,
+            temperature=judge.temperature,
+            thinking=None if judge.think is None else thinking,
+            output_config=output or None,
+        )
+
+    def completion(self, body: Any) -> Completion:
+        if body.get("stop_reason") == "schema_enforcement_failed":
+            raise UnfinishedError("stop_reason: schema_enforcement_failed")
+        usage = body.get("usage") or {}
+        return Completion(
+            "".join(block["text"] for block in body["content"] if block["type"] == "text"),
+            FINISHES.get(body.get("stop_reason"), Finish.COMPLETE),
+            body.get("model"),
+            sum(usage.get(count) or 0 for count in INPUT_COUNTS) or None,
+            usage.get("output_tokens"),
+        )
+
+
+PROVIDER = Anthropic()

@@ -1,0 +1,22 @@
+"""OpenRouter, which speaks OpenAI's protocol."""
+
+from dataclasses import replace
+from typing import Any
+
+from blindcal.judges.providers.base import Request
+from blindcal.judges.providers.openai import OpenAI
+
+
+class OpenRouter(OpenAI):
+    title = "OpenRouter"
+    default_base_url = "https://openrouter.ai/api/v1"
+    key_variable = "OPENROUTER_API_KEY"
+
+    def body(self, request: Request) -> dict[str, Any]:
+        # Otherwise it drops, without a word, whatever the chosen backend lacks. Few take a seed.
+        return super().body(replace(request, seed=None)) | {
+            "provider": {"require_parameters": True}
+        }
+
+
+PROVIDER = OpenRouter()

@@ -1,0 +1,37 @@
+"""What a job's own calls have taken so far. Reused replies took nothing."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from blindcal.judges.providers.base import Completion, Finish
+
+BYTES_PER_TOKEN = 4
+NAMED_FAULTS = (Finish.TRUNCATED, Finish.REFUSED, "empty")
+
+
+def rough_tokens(text: str) -> float:
+    return len(text.encode(errors="replace")) / BYTES_PER_TOKEN
+
+
+@dataclass
+class TokenCounts:
+    replies: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    unmetered: int = 0
+    """Replies whose tokens the server did not count. They are estimated, so budgets still hold."""
+    without_schema: int = 0
+    faults: dict[str, int] = field(default_factory=dict)
+    served_models: list[str] = field(default_factory=list)
+
+    def count(self, prompt: str, reply: Completion, unreadable: str | None) -> None:
+        self.replies += 1
+        read, wrote = reply.input_tokens, reply.output_tokens
+        self.input_tokens += round(rough_tokens(prompt)) if read is None else read
+        self.output_tokens += round(rough_tokens(reply.text)) if wrote is None else wrote
+        self.unmetered += read is None or wrote is None
+        self.without_schema += not reply.had_schema
+        if unreadable in NAMED_FAULTS:
+            self.faults = dict(Counter(self.faults) + Counter([str(unreadable)]))
+        if reply.served_model and reply.served_model not in self.served_models:
+            self.served_models = [*self.served_models, reply.served_model]

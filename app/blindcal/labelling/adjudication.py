@@ -1,0 +1,159 @@
+"""The adjudicator's page. It is behind the wall too, and names no one."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from blindcal.accounts.access import allow, signed_in_user
+from blindcal.accounts.membership import may_adjudicate
+from blindcal.accounts.models import Role
+from blindcal.db.current import current_database
+from blindcal.errors import InputError
+from blindcal.exposure import sights
+from blindcal.exposure.models import Sight
+from blindcal.exposure.record import record_exposure, verdicts_seen_by
+from blindcal.items.content import Content
+from blindcal.labelling.cards import render_card, schemes_of
+from blindcal.labelling.disputes import Dispute, disputes, finished_items
+from blindcal.labelling.models import Adjudication, Queue
+from blindcal.labelling.sides import Sides
+from blindcal.messages import Message
+from blindcal.schemes.base import Scheme
+from blindcal.studies.models import Item, Study
+from blindcal.studies.storage import sealed_ids
+
+blueprint = Blueprint(
+    "adjudication", __name__, url_prefix="/annotate/<int(max=2147483647):study_id>/adjudicate"
+)
+adjudicators = allow(Role.ADMIN, Role.ANNOTATOR)
+
+DISPUTE = "/<int:item_id>/<int:scheme_id>"
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The disputes of a study, as one person may see them."""
+
+    session: Session
+    queue: Queue
+    person: str
+    withheld: set[int]
+    """The sealed items, for an admin, who may tune a judge."""
+
+    @cached_property
+    def schemes(self) -> Mapping[int, Scheme]:
+        return schemes_of(self.session, self.queue)
+
+    @cached_property
+    def disputes(self) -> list[Dispute]:
+        found = disputes(self.session, self.queue, self.schemes)
+        return [each for each in found if each.item_id not in self.withheld]
+
+    @cached_property
+    def theirs(self) -> list[Dispute]:
+        """Nobody rules on an item whose verdict they have seen, so every ruling is blind."""
+        seen = verdicts_seen_by(self.session, self.queue.study_id, self.person)
+        return [each for each in self.disputes if self.queue.is_open and each.item_id not in seen]
+
+    def find(self, item_id: int, scheme_id: int) -> Dispute:
+        for each in self.theirs:
+            if (each.item_id, each.scheme_id) == (item_id, scheme_id):
+                return each
+        raise InputError("This item is no longer yours to adjudicate. Go back to the list.")
+
+    def address_after(self, dispute: Dispute | None) -> str:
+        later = self.theirs[self.theirs.index(dispute) + 1 :] if dispute else self.theirs
+        waiting = next((each for each in later if each.ruling is None), None)
+        if waiting is None:
+            return url_for(".overview", study_id=self.queue.study_id)
+        ids = {"item_id": waiting.item_id, "scheme_id": waiting.scheme_id}
+        return url_for(".show", study_id=self.queue.study_id, **ids)  # type: ignore[arg-type]
+
+    def content(self, dispute: Dispute) -> Content:
+        return Content.from_json(self.session.get_one(Item, dispute.item_id).content)
+
+
+@blueprint.get("")
+@adjudicators
+def overview(study_id: int) -> str:
+    with current_database().read() as session:
+        bench = _bench(session, study_id)
+        study = session.get_one(Study, study_id)
+        page = render_template("labelling/disputes.html", bench=bench, study=study)
+        # By changing a label and watching the count, they could learn what someone else said.
+        own = finished_items(session, study_id, by=bench.person)
+    if own:
+        _record(bench, sights.DISPUTE_COUNT, own)
+    return page
+
+
+@blueprint.get(DISPUTE)
+@adjudicators
+def show(study_id: int, item_id: int, scheme_id: int) -> str:
+    with current_database().read() as session:
+        bench = _bench(session, study_id)
+        dispute = bench.find(item_id, scheme_id)
+        page = render_template("labelling/dispute.html", **_presented(bench, dispute))
+    _record(bench, sights.OTHERS_LABELS, [item_id])
+    return page
+
+
+@blueprint.post(DISPUTE)
+@adjudicators
+def rule(study_id: int, item_id: int, scheme_id: int) -> ResponseReturnValue:
+    with current_database().read() as session:
+        bench = _bench(session, study_id)
+        dispute, scheme = bench.find(item_id, scheme_id), bench.schemes[scheme_id]
+        try:
+            given = scheme.parse_answer(json.loads(request.form["value"]), bench.content(dispute))
+        except ValueError as error:
+            raise InputError(f"The ruling was not saved: {error}.") from None
+    value = Sides(bench.person, item_id).translate(scheme, given)
+    with current_database().write() as session:
+        ids = {"item_id": item_id, "scheme_id": scheme_id}
+        session.add(Adjudication(**ids, adjudicator=bench.person, value=value))
+    return redirect(bench.address_after(dispute))
+
+
+def _bench(session: Session, study_id: int) -> Bench:
+    user = signed_in_user()
+    if not may_adjudicate(session, user, study_id):
+        abort(404)
+    withheld = sealed_ids(session, study_id) if user.role == Role.ADMIN else set()
+    return Bench(session, session.get(Queue, study_id) or abort(404), user.name, withheld)
+
+
+def _record(bench: Bench, what: Message, item_ids: Iterable[int]) -> None:
+    with current_database().write() as session:
+        record_exposure(
+            session,
+            study_id=bench.queue.study_id,
+            run_id=bench.queue.ticket,
+            person=bench.person,
+            what=what,
+            item_ids=item_ids,
+            sight=Sight.LABELS,
+        )
+
+
+def _presented(bench: Bench, dispute: Dispute) -> dict[str, Any]:
+    scheme, sides = bench.schemes[dispute.scheme_id], Sides(bench.person, dispute.item_id)
+    content = sides.arrange(bench.content(dispute))
+    said = [
+        (scheme.describe_as_shown(sides.translate(scheme, label.value), content), label.note)
+        for label in dispute.labels
+    ]
+    return {
+        "bench": bench,
+        "dispute": dispute,
+        "schemes": {dispute.scheme_id: scheme},
+        "card": render_card(content, {dispute.scheme_id: scheme}),
+        "said": sorted(said),  # their order would say who was first
+        "ruling": sides.translate(scheme, dispute.ruling),
+    }

@@ -1,0 +1,113 @@
+"""Labels that were made elsewhere."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy.orm import Session
+
+from blindcal.db.base import get_or_create, insert_new
+from blindcal.digest import digest
+from blindcal.errors import listing
+from blindcal.files.table import Table, as_text
+from blindcal.items.content import Content
+from blindcal.labelling.models import Adjudication, Label, LabelImport
+from blindcal.schemes.base import Scheme
+
+COUNTS, RULING, UNBLINDED = "counts", "ruling", "unblinded"
+HISTORY = ("superseded", "revision", "skipped", "undone")
+"""The `status` column of our own export. Rows that are only history are passed over."""
+
+
+class ImportedLabel(NamedTuple):
+    item_key: str
+    rater: str
+    scheme: str
+    value: Any
+    status: str = COUNTS
+
+
+def read_labels(
+    tables: list[Table], contents: Mapping[str, Content], schemes: Sequence[Scheme]
+) -> list[ImportedLabel]:
+    """The labels in file order. Raises one InputError that lists every bad row."""
+    by_name = {scheme.name: scheme for scheme in schemes}
+    found: dict[tuple[object, ...], tuple[ImportedLabel, str]] = {}
+    problems = []
+    for table in tables:
+        for where, written in _written_labels(table, schemes):
+            try:
+                label = _checked(written, contents, by_name)
+            except ValueError as error:
+                problems.append(f"{where}: {error}.")
+                continue
+            first, first_where = found.setdefault((*label[:3], label.status), (label, where))
+            if first.value != label.value:
+                problems.append(
+                    f"{where}: {label.rater} gives item “{label.item_key}” the label "
+                    f"“{as_text(label.value)}”, but “{as_text(first.value)}” in {first_where}. "
+                    "Keep one."
+                )
+    if problems:
+        raise listing(
+            "Some human labels cannot be used, so nothing was imported. Correct or remove these "
+            "rows, or say what an odd label means under spellings:",
+            problems,
+        )
+    return [label for label, _ in found.values()]
+
+
+def store_labels(
+    session: Session,
+    study_id: int,
+    labels: Sequence[ImportedLabel],
+    item_ids: Mapping[str, int],
+    scheme_ids: Mapping[str, int],
+) -> int:
+    """Store the labels on these items and schemes, once, and return the id of their import."""
+
+    def rows(status: str, author: str) -> list[dict[str, Any]]:
+        return [
+            {
+                "item_id": item_ids[label.item_key],
+                "scheme_id": scheme_ids[label.scheme],
+                author: label.rater,
+                "value": label.value,
+            }
+            for label in labels
+            if label.status == status and label.item_key in item_ids and label.scheme in scheme_ids
+        ]
+
+    by_table = {Label: rows(COUNTS, "rater"), Adjudication: rows(RULING, "adjudicator")}
+    key = {"study_id": study_id, "rows_hash": digest(*by_table.values())}
+    stored, is_new = get_or_create(session, LabelImport, key)
+    for table, found in by_table.items() if is_new else ():
+        insert_new(session, table, ({**row, "import_id": stored.id} for row in found))
+    return stored.id
+
+
+def _written_labels(table: Table, schemes: Sequence[Scheme]) -> Iterator[tuple[str, ImportedLabel]]:
+    item, rater, label = table.require("item_id", "rater", "label")
+    only = schemes[0].name if len(schemes) == 1 else ""
+    scheme = (table.column("scheme") or "scheme") if only else table.require("scheme")[0]
+    for row in table.rows:
+        key, name, asked, text = (
+            as_text(row.cells.get(column)).strip() for column in (item, rater, scheme, label)
+        )
+        status = as_text(row.cells.get(table.column("status") or ""))
+        if text and status not in HISTORY:
+            value = text if isinstance(row.cells[label], str) else row.cells[label]
+            status = status if status in (RULING, UNBLINDED) else COUNTS
+            yield table.where(row), ImportedLabel(key, name, asked or only, value, status)
+
+
+def _checked(
+    label: ImportedLabel, contents: Mapping[str, Content], schemes: Mapping[str, Scheme]
+) -> ImportedLabel:
+    if label.item_key not in contents:
+        raise ValueError(f"no item has the id “{label.item_key}”")
+    if not label.rater or "\x00" in label.rater:
+        raise ValueError("the rater needs a name")
+    if label.scheme not in schemes:
+        raise ValueError(f"the scheme “{label.scheme}” is not one of {', '.join(schemes)}")
+    value = schemes[label.scheme].parse_answer(label.value, contents[label.item_key])
+    return label._replace(value=value)

@@ -1,0 +1,128 @@
+from collections.abc import Collection
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from blindcal.db.base import Base, CreatedAt, Id
+
+
+class Scope(NamedTuple):
+    """Which labels count: those made here or in one import, under these wordings."""
+
+    scheme_ids: list[int]
+    import_id: int | None = None
+    carried: Collection[Any] = ()
+    """Pairs of an earlier wording and the present one that its labels count for."""
+
+    @property
+    def counts_for(self) -> dict[int, int]:
+        return {each: each for each in self.scheme_ids} | dict(self.carried)
+
+
+class LabelImport(Base):
+    """One set of labels made elsewhere. A corrected file is another set, so none go stale."""
+
+    __tablename__ = "label_imports"
+    __table_args__ = (UniqueConstraint("study_id", "rows_hash"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    rows_hash: Mapped[str]
+
+
+class Label(Base):
+    """One answer, never changed. Without a value it is an undo or a skip.
+
+    `answered_at` is in milliseconds on the server's clock, stamped by the page. The highest
+    counts, so an older save that arrives late loses, and a retry meets the unique key.
+    Imported labels have none.
+    """
+
+    __tablename__ = "labels"
+    __table_args__ = (UniqueConstraint("item_id", "rater", "scheme_id", "answered_at"),)
+
+    id: Mapped[Id]
+    item_id: Mapped[int] = mapped_column(ForeignKey("items.id", ondelete="CASCADE"))
+    scheme_id: Mapped[int] = mapped_column(ForeignKey("schemes.id", ondelete="CASCADE"), index=True)
+    rater: Mapped[str]
+    value: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
+    skipped: Mapped[bool] = mapped_column(default=False)
+    note: Mapped[str] = mapped_column(default="")
+    seconds: Mapped[float | None]
+    answered_at: Mapped[int | None] = mapped_column(BigInteger)
+    import_id: Mapped[int | None] = mapped_column(
+        ForeignKey("label_imports.id", ondelete="CASCADE")
+    )
+    created_at: Mapped[CreatedAt]
+
+
+class Adjudication(Base):
+    """A ruling on an item that people disagree on. The newest counts, and no label is changed."""
+
+    __tablename__ = "adjudications"
+
+    id: Mapped[Id]
+    item_id: Mapped[int] = mapped_column(ForeignKey("items.id", ondelete="CASCADE"), index=True)
+    scheme_id: Mapped[int] = mapped_column(ForeignKey("schemes.id", ondelete="CASCADE"), index=True)
+    adjudicator: Mapped[str]
+    value: Mapped[Any] = mapped_column(JSON)
+    import_id: Mapped[int | None] = mapped_column(
+        ForeignKey("label_imports.id", ondelete="CASCADE")
+    )
+    created_at: Mapped[CreatedAt]
+
+
+class Queue(Base):
+    """What a study asks of people now. `ticket` names whoever opened it, and means nothing here."""
+
+    __tablename__ = "queues"
+
+    study_id: Mapped[int] = mapped_column(
+        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
+    )
+    ticket: Mapped[int]
+    is_open: Mapped[bool]
+    scheme_ids: Mapped[list[Any]]
+    import_id: Mapped[int | None] = mapped_column(
+        ForeignKey("label_imports.id", ondelete="CASCADE")
+    )
+    carried: Mapped[list[Any]]
+    # Running totals, so that no request counts the seats.
+    size: Mapped[int]
+    unfilled: Mapped[int]
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.scheme_ids, self.import_id, self.carried)
+
+
+class SeatState(StrEnum):
+    FREE = "free"
+    HELD = "held"
+    DONE = "done"
+    SKIPPED = "skipped"
+
+
+class Seat(Base):
+    """One wanted label on an item. `turn` orders the seats of one person."""
+
+    __tablename__ = "seats"
+    __table_args__ = (
+        UniqueConstraint("item_id", "rater"),
+        Index(None, "study_id", "state", "position"),
+        Index(None, "study_id", "rater", "state", "turn"),
+    )
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("queues.study_id", ondelete="CASCADE"))
+    item_id: Mapped[int] = mapped_column(ForeignKey("items.id", ondelete="CASCADE"))
+    position: Mapped[int] = mapped_column(BigInteger)
+    wanted: Mapped[int]
+    """How many labels its item wants."""
+    state: Mapped[str]
+    rater: Mapped[str | None]
+    turn: Mapped[int | None]
+    lease_ends: Mapped[datetime | None]

@@ -1,0 +1,56 @@
+"""How far labelling has come, counted from the labels themselves."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from blindcal.labelling.labels import CurrentLabel, current_labels
+from blindcal.labelling.models import Scope
+
+
+@dataclass(frozen=True)
+class Progress:
+    items: int
+    wanted: int
+    """Seats: the labels wanted, over all items."""
+    done: int
+    """Seats filled. Labels beyond those wanted on an item fill none."""
+    labels: int
+    finished_items: set[int]
+    by_rater: dict[str, int]
+    """Items on which each person has a label."""
+
+    @property
+    def complete(self) -> bool:
+        return self.done == self.wanted
+
+
+def progress(session: Session, wanted: Mapping[int, int], scope: Scope) -> Progress:
+    """`wanted` is the number of labels that each item wants."""
+    labels = [label for label in current_labels(session, scope) if label.item_id in wanted]
+    filled = seats_filled(labels, scope.scheme_ids, wanted)
+    visits = dict.fromkeys((label.rater, label.item_id) for label in labels)
+    return Progress(
+        items=len(wanted),
+        wanted=sum(wanted.values()),
+        done=filled.total(),
+        labels=len(labels),
+        finished_items={item_id for item_id, seats in filled.items() if seats == wanted[item_id]},
+        by_rater=dict(Counter(rater for rater, _ in visits)),
+    )
+
+
+def seats_filled(
+    labels: Iterable[CurrentLabel], scheme_ids: Collection[int], wanted: Mapping[int, int]
+) -> Counter[int]:
+    """By item. An item is as far along as its least answered question."""
+    given = Counter((label.item_id, label.scheme_id) for label in labels if label.value is not None)
+    return Counter(
+        {
+            item_id: min(wanted[item_id], *(given[item_id, scheme_id] for scheme_id in scheme_ids))
+            for item_id, _ in given
+            if item_id in wanted
+        }
+    )

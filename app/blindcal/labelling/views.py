@@ -1,0 +1,152 @@
+"""The labelling pages, and the JSON that they exchange."""
+
+from typing import Any
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import generate_csrf
+from pydantic import BaseModel, Field, ValidationError
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from blindcal.accounts.access import allow, signed_in_user
+from blindcal.accounts.membership import may_adjudicate, may_enter, open_to
+from blindcal.accounts.models import Role
+from blindcal.db.base import now
+from blindcal.db.current import current_database
+from blindcal.errors import InputError
+from blindcal.labelling.assignments import deal, seat_before, skipped_and_still_wanted, tally
+from blindcal.labelling.cards import cards, schemes_of
+from blindcal.labelling.guidelines import markdown
+from blindcal.labelling.models import Queue
+from blindcal.labelling.queue import lock_queue
+from blindcal.labelling.saving import MAX_NOTE_LENGTH, RowId, SentAnswer, save
+from blindcal.studies.models import Study
+
+MAX_ANSWERS_AT_ONCE = 50
+STUDY = "/<int(max=2147483647):study_id>"
+
+blueprint = Blueprint("labelling", __name__, url_prefix="/annotate")
+labellers = allow(Role.ADMIN, Role.ANNOTATOR)
+
+blueprint.add_app_template_filter(markdown)
+
+
+class Exchange(BaseModel):
+    """Answers to save, and the items that the page has already loaded."""
+
+    answers: list[SentAnswer] = Field(default_factory=list, max_length=MAX_ANSWERS_AT_ONCE)
+    loaded: set[RowId] = Field(default_factory=set)
+    rater: str | None = None
+
+
+@blueprint.get("")
+@labellers
+def queues() -> ResponseReturnValue:
+    user = signed_in_user()
+    with current_database().read() as session:
+        mine = select(Study, Queue).join(Queue).where(Queue.is_open, open_to(user, Study.id))
+        found = session.execute(mine.order_by(Study.name)).all()
+    if len(found) == 1:
+        return redirect(url_for(".page", study_id=found[0].Study.id))
+    return render_template("labelling/queues.html", queues=found, is_admin=user.role == Role.ADMIN)
+
+
+@blueprint.get(STUDY)
+@labellers
+def page(study_id: int) -> ResponseReturnValue:
+    user = signed_in_user()
+    with current_database().write() as session:
+        queue = _enter(session, study_id, lock=True)
+        study = session.get_one(Study, study_id)
+        schemes = schemes_of(session, queue)
+        state = _exchange(session, queue, Exchange())
+        adjudicates = may_adjudicate(session, user, study_id)
+    return render_template(
+        "labelling/page.html",
+        first_card=state["cards"][0].pop("html") if state["cards"] else "",
+        study=study,
+        schemes=schemes,
+        state=state,
+        rater=user.name,
+        run_id=queue.ticket if user.role == Role.ADMIN else None,
+        adjudicates=adjudicates,
+        max_note_length=MAX_NOTE_LENGTH,
+    )
+
+
+@blueprint.post(f"{STUDY}/answers")
+@labellers
+def answers(study_id: int) -> ResponseReturnValue:
+    """Replies only after the commit, so that an acknowledged answer is a stored one."""
+    try:
+        sent = Exchange.model_validate_json(request.get_data())
+    except ValidationError as error:
+        first = error.errors()[0]
+        return {"error": f"{'.'.join(map(str, first['loc'])) or 'Body'}: {first['msg']}."}, 422
+    if sent.rater not in (None, signed_in_user().name):
+        return {"error": "Someone else is now signed in on this browser."}, 401
+    with current_database().write() as session:
+        return _exchange(session, _enter(session, study_id, lock=True), sent)
+
+
+@blueprint.get(f"{STUDY}/earlier")
+@labellers
+def earlier(study_id: int) -> ResponseReturnValue:
+    rater = signed_in_user().name
+    before = request.args.get("before", type=int)
+    if before is not None and not 0 <= before < 2**31:
+        abort(400)
+    with current_database().read() as session:
+        queue = _enter(session, study_id)
+        seats = seat_before(session, queue, rater, before) if queue.is_open else []
+        return {"cards": cards(session, queue, schemes_of(session, queue), rater, seats)}
+
+
+@blueprint.get(f"{STUDY}/skipped")
+@labellers
+def skipped(study_id: int) -> ResponseReturnValue:
+    rater = signed_in_user().name
+    with current_database().read() as session:
+        queue = _enter(session, study_id)
+        seats = skipped_and_still_wanted(session, queue, rater) if queue.is_open else []
+        return {"cards": cards(session, queue, schemes_of(session, queue), rater, seats)}
+
+
+@blueprint.get("/token")
+@labellers
+def token() -> ResponseReturnValue:
+    """Lets an open page carry on once its owner has signed in again."""
+    return {"token": generate_csrf()}
+
+
+def _enter(session: Session, study_id: int, *, lock: bool = False) -> Queue:
+    if not may_enter(session, signed_in_user(), study_id):
+        abort(404)
+    return (lock_queue(session, study_id) if lock else session.get(Queue, study_id)) or abort(404)
+
+
+def _exchange(session: Session, queue: Queue, sent: Exchange) -> dict[str, Any]:
+    rater = signed_in_user().name
+    schemes = schemes_of(session, queue)
+    refused = []
+    for answer in sent.answers:
+        try:
+            save(session, queue, schemes, rater, answer)
+        except InputError as error:
+            refused.append({"item": answer.item, "reason": str(error)})
+    mine = tally(session, queue, rater)
+    hand = deal(session, queue, rater, mine.last_turn) if queue.is_open else []
+    unloaded = [seat for seat in hand if seat.item_id not in sent.loaded]
+    return {
+        "now": int(now().timestamp() * 1000),
+        "open": queue.is_open,
+        "schemes": queue.scheme_ids,
+        "refused": refused,
+        "held": [seat.item_id for seat in hand],
+        "cards": cards(session, queue, schemes, rater, unloaded),
+        "done": mine.done,
+        "left": min(queue.unfilled, queue.size - mine.done - mine.skipped),
+        "unfilled": queue.unfilled,
+        "skipped": 0 if hand else len(skipped_and_still_wanted(session, queue, rater)),
+    }

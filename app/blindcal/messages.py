@@ -1,0 +1,156 @@
+"""Messages for people: a code with parameters, which gettext turns into a sentence.
+
+Only the code and the parameters are stored or compared. A message that is stored must be declared
+at the top of its module, so that any process can turn its code back into a sentence.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from gettext import NullTranslations
+from string import Formatter
+from typing import Any, Self
+
+from pydantic_core import CoreSchema, core_schema
+
+from blindcal.wording import number, percent
+
+AS_CODES = {"messages": "codes"}
+"""The context in which a model is serialised for storage. Without it, messages become sentences."""
+
+_ENGLISH = NullTranslations()
+_translations = ContextVar("translations", default=_ENGLISH)
+_templates: dict[str, tuple[str, ...]] = {}
+
+
+class Message(str):
+    """`str(message)` is the sentence in the reader's language.
+
+    It is also a string that holds the English sentence, because released fields such as
+    `Figure.note` are strings. Call a declared message to give it its parameters.
+    """
+
+    code: str
+    params: Mapping[str, Any]
+
+    def __new__(cls, code: str, params: Mapping[str, Any]) -> Self:
+        self = super().__new__(cls, _sentence(code, params, _ENGLISH))
+        self.code, self.params = code, params
+        return self
+
+    def __call__(self, **params: Any) -> "Message":
+        return Message(self.code, params)
+
+    def __str__(self) -> str:
+        return _sentence(self.code, self.params, _translations.get())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Message, (self.code, self.params)
+
+    def to_json(self) -> dict[str, object]:
+        return {"code": self.code, "params": {k: _to_json(v) for k, v in self.params.items()}}
+
+    @classmethod
+    def from_json(cls, stored: Any) -> "Message":
+        """A plain sentence, as an earlier release stored it, is shown as it is."""
+        if isinstance(stored, str):
+            return stored if isinstance(stored, Message) else verbatim(stored)
+        return cls(stored["code"], {k: _from_json(v) for k, v in stored["params"].items()})
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:
+        def serialise(value: Message, info: core_schema.SerializationInfo) -> object:
+            return cls.from_json(value).to_json() if info.context == AS_CODES else str(value)
+
+        return core_schema.no_info_plain_validator_function(
+            cls.from_json,
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                serialise, info_arg=True
+            ),
+        )
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, *_: object) -> dict[str, str]:
+        return {"type": "string"}
+
+
+def message(code: str, template: str, /, **params: Any) -> Message:
+    """Declare a message. Parameters are JSON values, other messages, or lists of those.
+
+    Besides Python's own formats, a field may use `:number` or `:number3` (decimals), `:percent`,
+    and for a list `:and`, `:commas`, `:sentences` or `:lines`.
+    """
+    _templates[code] = (template,)
+    return Message(code, params)
+
+
+def plural(code: str, one: str, many: str, /, **params: Any) -> Message:
+    """Declare a message whose form depends on its `count` parameter."""
+    _templates[code] = (one, many)
+    return Message(code, params)
+
+
+def verbatim(text: str) -> Message:
+    """Text that is not ours to translate, such as a server's own words."""
+    return Message("verbatim", {"text": text})
+
+
+def sentences(*parts: Message | None) -> Message:
+    """Whole sentences, one after the other."""
+    return Message("sentences", {"parts": [part for part in parts if part]})
+
+
+@contextmanager
+def translated_by(translations: NullTranslations) -> Iterator[None]:
+    token = _translations.set(translations)
+    try:
+        yield
+    finally:
+        _translations.reset(token)
+
+
+class _Filler(Formatter):
+    def __init__(self, translations: NullTranslations) -> None:
+        self._translations = translations
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Message):
+            return _sentence(value.code, value.params, self._translations)
+        if isinstance(value, list | tuple):
+            return self._joined([self.format_field(each, "") for each in value], format_spec)
+        if format_spec.startswith("number"):
+            return number(value, int(format_spec.removeprefix("number") or 2))
+        return percent(value) if format_spec == "percent" else format(value, format_spec)
+
+    def _joined(self, parts: Sequence[str], how: str) -> str:
+        if how != "and":
+            return {"sentences": " ", "lines": "\n", "commas": ", "}[how].join(parts)
+        if len(parts) < 2:
+            return "".join(parts)
+        both = {"others": ", ".join(parts[:-1]), "last": parts[-1]}
+        return _sentence(_AND.code, both, self._translations)
+
+
+def _sentence(code: str, params: Mapping[str, Any], translations: NullTranslations) -> str:
+    forms = _templates.get(code, (code,))
+    if len(forms) == 1:
+        template = translations.pgettext(code, forms[0])
+    else:
+        template = translations.npgettext(code, forms[0], forms[1], params.get("count", 0))
+    return _Filler(translations).vformat(template, (), params) if params else template
+
+
+def _to_json(value: Any) -> object:
+    if isinstance(value, Message):
+        return value.to_json()
+    return [_to_json(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _from_json(stored: Any) -> object:
+    if isinstance(stored, dict):
+        return Message.from_json(stored)
+    return [_from_json(each) for each in stored] if isinstance(stored, list) else stored
+
+
+_templates |= {"verbatim": ("{text}",), "sentences": ("{parts:sentences}",)}
+_AND = message("list_with_and", "{others} and {last}")

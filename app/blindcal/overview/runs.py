@@ -1,0 +1,126 @@
+"""Where runs stand. Nothing here is judge output, so anyone may see it and stay blind."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from blindcal.accounts.membership import open_to
+from blindcal.accounts.models import User
+from blindcal.analysis.evidence import SealFacts
+from blindcal.errors import InputError
+from blindcal.generation.jobs import BUDGET_SPENT, dropped_jobs_of
+from blindcal.generation.models import AT_WORK, HELD_UP, Job
+from blindcal.generation.progress import JudgeProgress, judge_progress
+from blindcal.labelling.disputes import Dispute, disputes
+from blindcal.labelling.models import Queue
+from blindcal.labelling.progress import Progress
+from blindcal.labelling.queue import open_ticket
+from blindcal.report.models import StoredReport
+from blindcal.runs.history import seal_facts, tuned_judges
+from blindcal.runs.lifecycle import labelling_progress
+from blindcal.runs.models import Phase, Run, Transition
+from blindcal.studies.models import Study
+from blindcal.studies.storage import sealed_ids
+
+
+@dataclass(frozen=True)
+class RunOverview:
+    run: Run
+    judges: list[JudgeProgress]
+    dropped: list[Job]
+    labelling: Progress
+    holds_queue: bool
+    """False once another run of the study has taken over its annotators."""
+    has_disputes: bool
+    """Their number would tell an admin who labels how someone else had labelled an item."""
+    reports: list[StoredReport]
+    history: list[Transition]
+    seal: SealFacts
+    tuned: list[str]
+
+    @property
+    def owed(self) -> int:
+        return sum(judge.job.owed for judge in self.judges)
+
+    @property
+    def held_up(self) -> list[JudgeProgress]:
+        return [judge for judge in self.judges if judge.is_held_up]
+
+    @property
+    def is_calling(self) -> bool:
+        return any(judge.job.status in AT_WORK for judge in self.judges)
+
+    @property
+    def is_out_of_money(self) -> bool:
+        return any(judge.job.problem == BUDGET_SPENT for judge in self.judges)
+
+    @property
+    def cost_to_come(self) -> float:
+        return sum(judge.to_come.cost or 0 for judge in self.judges if judge.to_come)
+
+    @property
+    def spent(self) -> float | None:
+        """None where no judge has a price."""
+        costs = [job.spent for job in (*(judge.job for judge in self.judges), *self.dropped)]
+        return None if set(costs) <= {None} else sum(filter(None, costs))
+
+
+def overview_of(session: Session, run: Run) -> RunOverview:
+    return RunOverview(
+        run,
+        judge_progress(session, run.id),
+        dropped_jobs_of(session, run.id),
+        labelling_progress(session, run),
+        open_ticket(session, run.study_id) == run.id,
+        bool(open_disputes(session, run)),
+        list(
+            session.scalars(
+                select(StoredReport).filter_by(run_id=run.id).order_by(StoredReport.id.desc())
+            )
+        ),
+        list(session.scalars(select(Transition).filter_by(run_id=run.id).order_by(Transition.id))),
+        seal_facts(session, run),
+        tuned_judges(session, run),
+    )
+
+
+def open_disputes(session: Session, run: Run) -> list[Dispute]:
+    queue = session.get(Queue, run.study_id)
+    if queue is None or queue.ticket != run.id or run.phase == Phase.COMPLETED:
+        return []
+    found, sealed = disputes(session, queue, run.schemes), sealed_ids(session, run.study_id)
+    return [each for each in found if each.ruling is None and each.item_id not in sealed]
+
+
+def find_run(session: Session, study: str, number: int | None = None) -> Run:
+    """The run with this number, or the latest."""
+    runs = select(Run).join(Study).where(Study.name == study).order_by(Run.number.desc())
+    run = session.scalar((runs.where(Run.number == number) if number else runs).limit(1))
+    if run is None and number and (latest := find_run(session, study)):
+        raise InputError(f"“{study}” has runs 1 to {latest.number}.")
+    if run is None:
+        known = ", ".join(session.scalars(select(Study.name))) or "none yet"
+        raise InputError(f"There is no run of “{study}” in this data folder. Studies: {known}.")
+    return run
+
+
+def runs_by_study(session: Session, user: User) -> dict[Study, list[Run]]:
+    """The studies that this person may enter, newest run first."""
+    studies: dict[Study, list[Run]] = {}
+    runs = select(Run).where(open_to(user, Run.study_id)).order_by(Run.id.desc())
+    for run in session.scalars(runs):
+        studies.setdefault(run.study, []).append(run)
+    return studies
+
+
+def latest_report_ids(session: Session, user: User) -> dict[int, int]:
+    """By run id, with the newest report of all last."""
+    reports = select(StoredReport.run_id, StoredReport.id).where(
+        open_to(user, StoredReport.study_id)
+    )
+    return dict(session.execute(reports.order_by(StoredReport.id)).all())
+
+
+def held_up_run_ids(session: Session) -> set[int]:
+    return set(filter(None, session.scalars(select(Job.run_id).where(Job.status.in_(HELD_UP)))))

@@ -1,0 +1,1 @@
+"""Turns findings into `report.json`, `report.html` and words. It computes nothing."""

@@ -1,0 +1,1 @@
+"""A run's state machine, and the steps that coordinate the packages below it."""

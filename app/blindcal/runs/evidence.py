@@ -1,0 +1,179 @@
+"""Collects a run's evidence from both sides of the wall."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Any, cast
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from blindcal.analysis.evidence import (
+    NOT_LOADED,
+    Blindness,
+    Evidence,
+    HumanAnswer,
+    ItemFacts,
+    JudgeFacts,
+    SampleFacts,
+)
+from blindcal.db.base import now
+from blindcal.exposure.record import exposures_in
+from blindcal.generation.jobs import dropped_jobs_of, jobs_of
+from blindcal.generation.models import Job
+from blindcal.generation.usage import usage_of
+from blindcal.generation.verdicts import texts_of, verdicts_of
+from blindcal.items.content import Content
+from blindcal.labelling.disputes import rulings
+from blindcal.labelling.labels import CurrentLabel, Timing, answers_while_blind
+from blindcal.labelling.sides import Sides
+from blindcal.runs.history import as_it_is_now, baselines, growth, seal_facts, tuned_judges
+from blindcal.runs.lifecycle import wanted_by
+from blindcal.runs.models import Run
+from blindcal.sampling.models import Sample, SampledItem
+from blindcal.sampling.samples import strata_by_item
+from blindcal.studies.models import DatasetItem, Item
+from blindcal.studies.storage import sealed_ids
+
+REPORTED_SETTINGS = {"endpoint_type", "model", "prompt", "temperature", "max_tokens", "think"}
+
+
+def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -> Evidence:
+    """On the items that are open or, for an opening of the seal, on those that are not."""
+    sample = session.get_one(Sample, run.sample_id)
+    under_seal = sealed_ids(session, run.study_id)
+    items = {
+        i: item for i, item in _items(session, run, sample).items() if (i in under_seal) == sealed
+    }
+    sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
+    said = answers_while_blind(session, run.scope, run.study_id)
+    answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
+    skips = {(answer.item_id, answer.rater) for answer, _ in answers if answer.skipped}
+    return Evidence(
+        settings=run.settings,
+        run_number=run.number,
+        data_hash=run.dataset.data_hash,
+        started_at=run.created_at,
+        built_at=now(),
+        interim=interim,
+        items=list(items.values()),
+        sample=SampleFacts(
+            cast(Any, sample.strategy),
+            {name: len(members) for name, members in sample.strata.items()},
+            tuple(sample.stratified_on) if sample.stratified_on else None,
+            {
+                items[item].key: name
+                for name, members in sample.strata.items()
+                for item in members
+                if item in items
+            },
+            growth(session, run, sample),
+        ),
+        answers=_answers(run, answers, sampled),
+        adjudications=_adjudications(session, run, sampled),
+        skips=Counter(sampled[item_id] for item_id, _ in skips),
+        judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
+        canary=run.study.canary,
+        seal=seal_facts(session, run),
+        tuned_judges=tuned_judges(session, run),
+        baselines=baselines(session, run) if sample.strategy == "spot_check" else {},
+        exposures=exposures_in(session, run.study_id),
+        dropped_judges=[job.name for job in dropped_jobs_of(session, run.id)],
+    )
+
+
+def _items(session: Session, run: Run, sample: Sample) -> dict[int, ItemFacts]:
+    strata = strata_by_item(session, sample.id)
+    anchors = set(run.settings.judge_calibration.anchors)
+    needed = select(SampledItem.item_id).filter_by(sample_id=sample.id)
+    if run.settings.item_properties.response_keys or run.settings.judge_calibration.rules.is_set:
+        needed = select(DatasetItem.item_id).filter_by(dataset_id=run.dataset_id)
+    shown = session.execute(select(Item.id, Item.content).where(Item.id.in_(needed)))
+    contents = {item_id: Content.from_json(content) for item_id, content in shown}
+    rows = select(DatasetItem.item_id, DatasetItem.key, DatasetItem.fields)
+    rows = rows.filter_by(dataset_id=run.dataset_id).order_by(DatasetItem.position)
+    wanted, raters = run.settings.reported_keys, wanted_by(session, run)
+    return {
+        item_id: ItemFacts(
+            key,
+            {name: fields[name] for name in wanted},
+            None if key in anchors else strata.get(item_id),
+            contents.get(item_id, NOT_LOADED),
+            in_overlap=raters.get(item_id) != 1,
+            is_example=key in anchors and item_id in strata,
+        )
+        for item_id, key, fields in session.execute(rows)
+    }
+
+
+def _answers(
+    run: Run, said: list[tuple[CurrentLabel, Timing]], keys: dict[int, str]
+) -> dict[str, dict[str, list[HumanAnswer]]]:
+    schemes = run.schemes
+    answers: dict[str, dict[str, list[HumanAnswer]]] = {
+        scheme.name: {} for scheme in schemes.values()
+    }
+    for label, timing in said:
+        if label.value is None:
+            continue
+        blindness: Blindness = "unblinded" if timing is Timing.UNBLINDED else "blind"
+        answer = HumanAnswer(
+            label.rater,
+            label.value,
+            "imported" if label.imported else blindness,
+            label.seconds,
+            revised=timing is Timing.REVISED,
+            carried=label.carried,
+            order=_order_shown(label) if len(schemes[label.scheme_id].orders) > 1 else "",
+        )
+        answers[schemes[label.scheme_id].name].setdefault(keys[label.item_id], []).append(answer)
+    return answers
+
+
+def _order_shown(label: CurrentLabel) -> str:
+    return "" if label.imported else "ba" if Sides(label.rater, label.item_id).are_swapped else "ab"
+
+
+def _adjudications(
+    session: Session, run: Run, keys: dict[int, str]
+) -> dict[str, dict[str, HumanAnswer]]:
+    schemes = run.schemes
+    found: dict[str, dict[str, HumanAnswer]] = {scheme.name: {} for scheme in schemes.values()}
+    for (item_id, scheme_id), ruling in rulings(session, run.scope).items():
+        if item_id in keys:
+            found[schemes[scheme_id].name][keys[item_id]] = HumanAnswer(
+                ruling.adjudicator, ruling.value
+            )
+    return found
+
+
+def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) -> JudgeFacts:
+    verdicts = {
+        scheme.name: {
+            items[item_id].key: verdict
+            for item_id, verdict in verdicts_of(session, job.id, scheme_id).items()
+            if item_id in items
+        }
+        for scheme_id, scheme in run.schemes.items()
+    }
+    replies: dict[str, dict[str, list[str]]] = {name: {} for name in verdicts}
+    names = {scheme_id: scheme.name for scheme_id, scheme in run.schemes.items()}
+    sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    for (item_id, scheme_id), texts in texts_of(session, job, sampled).items():
+        if item_id in items:
+            replies[names[scheme_id]][items[item_id].key] = texts
+    is_recorded, provenance = job.settings is None, _provenance(session, job)
+    today = as_it_is_now(session, job.name, job.fingerprint)
+    stale = today.change_from(provenance.get("served_models", ()))
+    return JudgeFacts(
+        job.name, job.fingerprint, verdicts, is_recorded, job.owed, replies, provenance, stale
+    )
+
+
+def _provenance(session: Session, job: Job) -> dict[str, Any]:
+    if job.settings is None:
+        return {"k": job.k}
+    usage = {
+        name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+        for name, value in vars(usage_of(session, job)).items()
+    }
+    return {"k": job.k, **job.judge_settings.model_dump(include=REPORTED_SETTINGS), **usage}

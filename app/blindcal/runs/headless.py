@@ -1,0 +1,89 @@
+"""Takes a run as far as it can go without a person."""
+
+import time
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from blindcal.db.database import patiently
+from blindcal.errors import BlindcalError, listing
+from blindcal.generation.models import AT_WORK
+from blindcal.generation.progress import JudgeProgress, judge_progress
+from blindcal.labelling.progress import Progress
+from blindcal.runs import lifecycle
+from blindcal.runs.models import Phase, Run
+from blindcal.runs.reports import latest_report, make_report, output_folder, write_outputs
+from blindcal.runs.services import Services
+from blindcal.runs.worker import Worker
+
+POLL_SECONDS = 0.2
+STILL_OWED = (
+    "Some calls are still owed. Every reply is kept: run the same command to go on, "
+    "or add --without-missing to go on without them."
+)
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    run: Run
+    labelling: Progress
+    report: dict[str, Any] | None
+    folder: Path
+
+
+def generate(
+    services: Services, run_id: int, actor: str, *, without_missing: bool = False
+) -> Generator[list[JudgeProgress]]:
+    """Start or resume the run's calls, and yield their progress until they end."""
+    lifecycle.start(services, run_id, actor)
+    phase, judges = _standing(services, run_id)
+    if phase != Phase.GENERATING:
+        return
+    with Worker(services) as worker:
+        while phase == Phase.GENERATING:
+            if not worker.is_alive:
+                raise BlindcalError("The worker stopped. Run the same command to carry on.")
+            if problems := _problems_if_stuck(judges):
+                if not without_missing:
+                    raise BlindcalError(str(listing(STILL_OWED, problems)))
+                lifecycle.go_on_without_missing(services, run_id, actor)
+            time.sleep(POLL_SECONDS)
+            phase, judges = patiently(partial(_standing, services, run_id))
+            yield judges
+    if phase == Phase.SETUP:
+        raise BlindcalError("An admin cancelled the run. Every reply is kept.")
+
+
+def conclude(services: Services, run_id: int, actor: str) -> RunOutcome:
+    """Report on the labels that there are. A fully labelled sample completes the run."""
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        labelling = lifecycle.labelling_progress(session, run)
+    if run.phase != Phase.HUMAN_CALIBRATION:
+        write_outputs(services, run_id)
+    elif labelling.labels:
+        make_report(services, run_id, actor, close=labelling.complete)
+    if labelling.complete:
+        lifecycle.finish(services, run_id, actor)
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        report = latest_report(session, run_id)
+        document = report.document if report else None
+        return RunOutcome(run, labelling, document, output_folder(services, run))
+
+
+def _standing(services: Services, run_id: int) -> tuple[str, list[JudgeProgress]]:
+    with services.database.read() as session:
+        return session.get_one(Run, run_id).phase, judge_progress(session, run_id)
+
+
+def _problems_if_stuck(judges: list[JudgeProgress]) -> list[str]:
+    if any(judge.job.status in AT_WORK or judge.job.busy_with for judge in judges):
+        return []
+    return [
+        " ".join([f"{judge.job.name}: {judge.job.problem or 'An admin paused it.'}", *judge.causes])
+        for judge in judges
+        if judge.is_held_up
+    ]

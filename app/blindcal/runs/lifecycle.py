@@ -1,0 +1,128 @@
+"""What happens at each move of a run. Every step is safe to repeat."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+
+from sqlalchemy.orm import Session
+
+from blindcal.db.base import ROW_LOCK
+from blindcal.generation import controls, jobs
+from blindcal.generation.models import Status
+from blindcal.generation.verdicts import settle
+from blindcal.labelling.progress import Progress, progress
+from blindcal.labelling.queue import open_queue
+from blindcal.runs.models import Phase, Run
+from blindcal.runs.phases import Move, move
+from blindcal.runs.sample import draw_after_judging, seal
+from blindcal.runs.services import Services
+from blindcal.sampling.design import labels_wanted
+from blindcal.sampling.samples import sampled_ids
+
+AUTOMATIC = "Blindcal"
+
+log = logging.getLogger(__name__)
+
+
+def start(services: Services, run_id: int, actor: str) -> None:
+    """Start the run or, if it is held up, resume it."""
+    with services.database.write() as session:
+        move(session, run_id, Move.START, actor)
+        if session.get_one(Run, run_id).phase == Phase.GENERATING:
+            controls.release(session, run_id)
+    advance(services, run_id)
+
+
+def start_if_free(services: Services, run_id: int, actor: str) -> None:
+    """Start a run that has no call to pay for."""
+    with services.database.read() as session:
+        is_free = not any(job.owed for job in jobs.jobs_of(session, run_id))
+    if is_free:
+        start(services, run_id, actor)
+
+
+def resume(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:
+    """Try again every call that is still owed, by one judge or by all."""
+    _control(services, run_id, actor, "resumed", partial(controls.resume, job_id=job_id))
+
+
+def pause(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:
+    _control(services, run_id, actor, "paused", partial(controls.pause, job_id=job_id))
+
+
+def drop(services: Services, run_id: int, actor: str, job_id: int) -> None:
+    _control(services, run_id, actor, "dropped a judge of", partial(controls.drop, job_id=job_id))
+
+
+def go_on_without_missing(services: Services, run_id: int, actor: str) -> None:
+    _control(services, run_id, actor, "waived the missing calls of", controls.waive)
+
+
+def cancel(services: Services, run_id: int, actor: str) -> None:
+    """Stop calling, and go back to set-up. Every reply is kept."""
+    with services.database.write() as session:
+        if move(session, run_id, Move.CANCEL, actor):
+            controls.withdraw(session, run_id)
+
+
+def advance(services: Services, run_id: int) -> None:
+    """Open labelling, if every judge is through."""
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        panel = jobs.jobs_of(session, run_id)
+    is_through = all(job.status == Status.DONE and not job.busy_with for job in panel)
+    if run.phase != Phase.GENERATING or not is_through:
+        return
+    for job in panel:
+        settle(services.database, job, run.schemes, run.settings.judge_calibration.pairwise)
+    with services.database.write() as session:
+        if move(session, run_id, Move.OPEN_LABELLING, AUTOMATIC):
+            run = session.get_one(Run, run_id)
+            run.sample_id = run.sample_id or draw_after_judging(session, run, panel)
+            seal(session, run)
+            _open_queue(session, run)
+
+
+def open_labelling(services: Services, run_id: int, actor: str) -> None:
+    """Reopen labelling, or take the study's queue back from another run."""
+    with services.database.write() as session:
+        move(session, run_id, Move.REOPEN_LABELLING, actor)
+        run = session.get_one(Run, run_id)
+        if run.phase == Phase.HUMAN_CALIBRATION:
+            _open_queue(session, run)
+
+
+def finish(services: Services, run_id: int, actor: str) -> None:
+    with services.database.write() as session:
+        move(session, run_id, Move.FINISH, actor)
+
+
+def labelling_progress(session: Session, run: Run) -> Progress:
+    return progress(session, wanted_by(session, run), run.scope)
+
+
+def wanted_by(session: Session, run: Run) -> dict[int, int]:
+    """How many labels each sampled item wants."""
+    human, design = run.settings.judge_calibration.human, run.settings.judge_calibration.design
+    item_ids = sampled_ids(session, run.sample_id)
+    return labels_wanted(item_ids, human.num_raters, human.overlap, design.seed)
+
+
+def _control(
+    services: Services, run_id: int, actor: str, deed: str, act: Callable[[Session, int], None]
+) -> None:
+    with services.database.write() as session:
+        if session.get_one(Run, run_id, with_for_update=ROW_LOCK).phase == Phase.GENERATING:
+            act(session, run_id)
+            log.info("%s %s run %d", actor, deed, run_id)
+
+
+def _open_queue(session: Session, run: Run) -> None:
+    open_queue(
+        session,
+        study_id=run.study_id,
+        ticket=run.id,
+        wanted=wanted_by(session, run),
+        scope=run.scope,
+        seed=run.settings.judge_calibration.design.seed,
+    )

@@ -1,0 +1,103 @@
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from blindcal.config.settings import Settings
+from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.generation.models import Job
+from blindcal.labelling.models import Scope
+from blindcal.schemes.base import Scheme
+from blindcal.studies.models import Dataset, Study
+
+
+class Phase(StrEnum):
+    SETUP = "SETUP"
+    GENERATING = "GENERATING"
+    HUMAN_CALIBRATION = "HUMAN_CALIBRATION"
+    REPORT = "REPORT"
+    COMPLETED = "COMPLETED"
+
+
+class Run(Base):
+    __tablename__ = "runs"
+    __table_args__ = (
+        UniqueConstraint("study_id", "identity"),
+        UniqueConstraint("study_id", "number"),
+    )
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    number: Mapped[int]
+    identity: Mapped[str]
+    """A hash of what the run measures. The same settings always lead to the same run."""
+    phase: Mapped[str] = mapped_column(default=Phase.SETUP)
+    stored_settings: Mapped[dict[str, Any]]
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"))
+    scheme_ids: Mapped[list[Any]]
+    sample_id: Mapped[int | None] = mapped_column(ForeignKey("samples.id", ondelete="CASCADE"))
+    label_import_id: Mapped[int | None]
+    carried: Mapped[list[Any]] = mapped_column(default=list)
+    parent_id: Mapped[int | None]
+    """The run whose judge this one tries to improve."""
+    output_dir: Mapped[str | None]
+    """Only the command line sets this, so that no browser can choose where files are written."""
+    created_at: Mapped[CreatedAt]
+
+    study: Mapped[Study] = relationship(lazy="joined", innerjoin=True)
+    dataset: Mapped[Dataset] = relationship(lazy="joined", innerjoin=True)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.model_validate(self.stored_settings)
+
+    @property
+    def schemes(self) -> dict[int, Scheme]:
+        return dict(zip(self.scheme_ids, self.settings.schemes, strict=True))
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.scheme_ids, self.label_import_id, self.carried)
+
+
+class Transition(Base):
+    __tablename__ = "transitions"
+
+    id: Mapped[Id]
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    phase: Mapped[str]
+    actor: Mapped[str]
+    created_at: Mapped[CreatedAt]
+
+
+class Opening(Base):
+    """One look at the sealed test set, for one version of one judge."""
+
+    __tablename__ = "openings"
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    fingerprint: Mapped[str]
+    actor: Mapped[str]
+    results: Mapped[dict[str, Any]]
+    """By the wording of each question."""
+    is_retired: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[CreatedAt]
+
+
+class DriftCheck(Base):
+    """A judge asked again on the labelled items, by a job that belongs to no run."""
+
+    __tablename__ = "drift_checks"
+
+    id: Mapped[Id]
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    fingerprint: Mapped[str]
+    """Of the judge that is checked."""
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    created_at: Mapped[CreatedAt]
+
+    job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)

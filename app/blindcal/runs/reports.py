@@ -1,0 +1,141 @@
+"""Builds a run's reports, keeps them, and writes the output files."""
+
+import json
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from blindcal.analysis.evidence import Evidence
+from blindcal.errors import BlindcalError, InputError
+from blindcal.exposure import sights
+from blindcal.exposure.record import record_exposure
+from blindcal.labelling.queue import close_queue
+from blindcal.report.models import StoredReport
+from blindcal.runs.evidence import gather
+from blindcal.runs.lifecycle import labelling_progress
+from blindcal.runs.models import Phase, Run
+from blindcal.runs.phases import Move, move
+from blindcal.runs.services import Services
+from blindcal.tuning.drift import conclude_drift_checks
+
+
+def make_report(services: Services, run_id: int, actor: str, *, close: bool = False) -> None:
+    """Build and keep a report. Closing labelling commits with it, so REPORT always has one."""
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        is_open = run.phase == Phase.HUMAN_CALIBRATION
+        if close and run.phase in (Phase.REPORT, Phase.COMPLETED):
+            return
+        if not (is_open or run.phase == Phase.REPORT):
+            raise InputError("A report can be built once the judges are through, until Finish.")
+        if not labelling_progress(session, run).labels:
+            raise InputError("Nobody has labelled an item yet, so there is nothing to compare.")
+    keep_report(services, run, actor, close=close)
+
+
+def keep_report(services: Services, run: Run, actor: str, *, close: bool = False) -> None:
+    # NumPy and SciPy are slow to load, and most requests need none of them.
+    from blindcal.report.document import build_with_disagreements
+    from blindcal.report.html import render_html
+
+    run_id = run.id
+    conclude_drift_checks(services)
+    with services.database.read() as session:
+        evidence = gather(session, run, interim=run.phase == Phase.HUMAN_CALIBRATION and not close)
+    document, disagreements = build_with_disagreements(evidence)
+    html = render_html(document)
+    with services.database.write() as session:
+        if close:
+            if not move(session, run_id, Move.CLOSE_LABELLING, actor):
+                return
+            close_queue(session, run.study_id, run_id)
+        session.add(
+            StoredReport(
+                study_id=run.study_id,
+                run_id=run_id,
+                interim=evidence.interim,
+                document=document,
+                html=html,
+                disagreements=disagreements,
+            )
+        )
+    write_outputs(services, run_id, evidence)
+
+
+def latest_report(session: Session, run_id: int) -> StoredReport | None:
+    return session.scalar(
+        select(StoredReport).filter_by(run_id=run_id).order_by(StoredReport.id.desc()).limit(1)
+    )
+
+
+def study_folder(services: Services, study_id: int) -> Path:
+    return services.environment.data_dir / "output" / f"study-{study_id}"
+
+
+def output_folder(services: Services, run: Run) -> Path:
+    own = study_folder(services, run.study_id) / f"run-{run.number}"
+    return Path(run.output_dir) if run.output_dir else own
+
+
+def write_outputs(services: Services, run_id: int, evidence: Evidence | None = None) -> None:
+    """Write the latest report and the verdicts, as the operator's exposure."""
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        report = latest_report(session, run_id)
+        if report is None:
+            return
+        output = run.settings.judge_calibration.output
+        document, html = (report.document, report.html) if output.item_text else for_sharing(report)
+        evidence = evidence or gather(session, run, interim=report.interim)
+        files = {
+            output.files.labels: verdicts_jsonl(evidence),
+            output.files.report_json: [report_json(document)],
+            output.files.report_html: [html],
+        }
+    with services.database.write() as session:
+        what = sights.OUTPUT_FILES
+        record_exposure(session, study_id=run.study_id, run_id=run_id, person=None, what=what)
+    for name, pieces in files.items():
+        write_whole(output_folder(services, run) / name, pieces)
+
+
+def for_sharing(report: StoredReport) -> tuple[dict[str, Any], str]:
+    """The document and its page, without item text."""
+    from blindcal.analysis.disagreements import without_item_text
+    from blindcal.report.html import render_html
+
+    document = without_item_text(report.document)
+    return document, render_html(document)
+
+
+def report_json(document: dict[str, Any]) -> str:
+    return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:
+    from blindcal.report.verdict_lines import verdict_lines
+
+    return (json.dumps(line, ensure_ascii=False) + "\n" for line in verdict_lines(evidence))
+
+
+def write_whole(path: Path, pieces: Iterable[str]) -> None:
+    """A reader finds the old file or the new one, never half of either."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(pieces)
+        draft.replace(path)
+    except OSError as error:
+        raise BlindcalError(
+            f"{path} could not be written: {error.strerror}. Nothing is lost. "
+            "Choose another folder with --out or output.dir."
+        ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

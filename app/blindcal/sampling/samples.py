@@ -1,0 +1,150 @@
+"""Stores a study's samples, and finds one that it already has."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from blindcal.config.settings import Sampling
+from blindcal.db.base import ROW_LOCK, insert_new
+from blindcal.digest import digest
+from blindcal.errors import InputError
+from blindcal.exposure.record import has_shown_results
+from blindcal.sampling.design import draw, form_strata, spot_check
+from blindcal.sampling.models import Sample, SampledItem
+from blindcal.studies.models import Study
+
+EVERYTHING = "all items"
+
+
+@dataclass(frozen=True)
+class TopUp:
+    before: int
+    after: int
+    after_results: bool
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The items that a sample is drawn from."""
+
+    study_id: int
+    item_ids: Mapping[str, int]
+
+    def draw(
+        self,
+        session: Session,
+        design: Sampling,
+        stratum_of: Mapping[str, str] | None = None,
+        stratified_on: tuple[str, str] | None = None,
+    ) -> int:
+        size = len(self.item_ids) if design.strategy == "all" else design.sample_size
+        size = min(size, len(self.item_ids))
+        # A new judge has other verdicts, but must not cost people the labels that they gave.
+        rules = design.model_dump(exclude_defaults=True, exclude={"sample_size", "test_share"})
+        family = digest(rules, None if stratified_on else stratum_of, dict(self.item_ids))
+        smaller = self._largest(session, family, size)
+        if smaller and smaller.size == size:
+            return smaller.id
+        sample = Sample(family=family, strategy=design.strategy, stratified_on=stratified_on)
+        if smaller:
+            # With the same strata and seed, a larger draw contains the smaller, and is as random.
+            keys = {item_id: key for key, item_id in self.item_ids.items()}
+            strata = {name: [keys[each] for each in ids] for name, ids in smaller.strata.items()}
+            sample.grown_from, sample.stratified_on = smaller.id, smaller.stratified_on
+            sample.after_results = has_shown_results(session, self.study_id, smaller.created_at)
+        else:
+            strata = form_strata(stratum_of or dict.fromkeys(self.item_ids, EVERYTHING), size)
+        used = self._sampled_before(session, family) if design.fresh else set()
+        pool = {
+            name: [key for key in keys if self.item_ids[key] not in used]
+            for name, keys in strata.items()
+        }
+        if not all(pool.values()):
+            raise InputError("Too few items are left for a fresh sample. Add new ones to the data.")
+        drawn = draw(pool, size, design.seed, evenly=design.oversample)
+        if smaller and smaller.size == sum(map(len, drawn.values())):
+            return smaller.id
+        return self._store(session, sample, strata, drawn)
+
+    def adopt(self, session: Session, keys: Collection[str]) -> int:
+        """Take items that were labelled elsewhere as the sample."""
+        chosen = {EVERYTHING: sorted(key for key in keys if key in self.item_ids)}
+        return self._fixed(session, "imported", {EVERYTHING: [*self.item_ids]}, chosen)
+
+    def spot_check(self, session: Session, design: Sampling, flagged: Collection[str]) -> int:
+        strata, drawn = spot_check(flagged, self.item_ids, design.spot_share, design.seed)
+        return self._fixed(session, design.strategy, strata, drawn)
+
+    def _fixed(
+        self,
+        session: Session,
+        strategy: str,
+        strata: Mapping[str, list[str]],
+        drawn: Mapping[str, list[str]],
+    ) -> int:
+        family = digest(strategy, drawn, dict(self.item_ids))
+        if known := self._largest(session, family, len(self.item_ids)):
+            return known.id
+        return self._store(session, Sample(family=family, strategy=strategy), strata, drawn)
+
+    def _sampled_before(self, session: Session, family: str) -> set[int]:
+        samples = session.execute(
+            select(Sample.id, Sample.family).filter_by(study_id=self.study_id).order_by(Sample.id)
+        )
+        earlier = takewhile(lambda each: each.family != family, samples.all())
+        return {item_id for each in earlier for item_id in sampled_ids(session, each.id)}
+
+    def _largest(self, session: Session, family: str, at_most: int) -> Sample | None:
+        session.get_one(Study, self.study_id, with_for_update=ROW_LOCK)  # draws take turns
+        known = select(Sample).filter_by(study_id=self.study_id, family=family)
+        return session.scalar(
+            known.where(Sample.size <= at_most).order_by(Sample.size.desc()).limit(1)
+        )
+
+    def _store(
+        self,
+        session: Session,
+        sample: Sample,
+        strata: Mapping[str, list[str]],
+        drawn: Mapping[str, list[str]],
+    ) -> int:
+        sample.study_id, sample.size = self.study_id, sum(map(len, drawn.values()))
+        sample.strata = {
+            name: [self.item_ids[key] for key in keys] for name, keys in strata.items()
+        }
+        session.add(sample)
+        session.flush()
+        rows = (
+            {
+                "sample_id": sample.id,
+                "item_id": self.item_ids[key],
+                "stratum": name,
+                "weight": len(strata[name]) / len(keys),
+            }
+            for name, keys in drawn.items()
+            for key in keys
+        )
+        insert_new(session, SampledItem, rows)
+        return sample.id
+
+
+def top_ups(session: Session, sample: Sample) -> list[TopUp]:
+    """The earliest first."""
+    if sample.grown_from is None:
+        return []
+    smaller = session.get_one(Sample, sample.grown_from)
+    return [*top_ups(session, smaller), TopUp(smaller.size, sample.size, sample.after_results)]
+
+
+def sampled_ids(session: Session, sample_id: int | None) -> list[int]:
+    """Sorted, so that their order gives no stratum away."""
+    ids = select(SampledItem.item_id).filter_by(sample_id=sample_id)
+    return list(session.scalars(ids.order_by(SampledItem.item_id)))
+
+
+def strata_by_item(session: Session, sample_id: int) -> dict[int, str]:
+    rows = select(SampledItem.item_id, SampledItem.stratum).filter_by(sample_id=sample_id)
+    return dict(session.execute(rows).all())

@@ -1,0 +1,122 @@
+"""What every question type provides."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Any, ClassVar
+
+from pydantic import StringConstraints
+
+from blindcal.digest import digest
+from blindcal.items.content import Content
+from blindcal.schemes.reply import ParsedReply
+from blindcal.schemes.votes import Rules, Verdict, Vote
+from blindcal.strict import StrictModel
+
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$"),
+]
+
+
+class Scheme(StrictModel):
+    """One question. Answers to it are JSON values, whose shape the subclass decides."""
+
+    kind: ClassVar[str]
+    """Names the labelling widget and the report section."""
+    titles: ClassVar[Mapping[str, str]]
+    """What the wizard calls each of its annotation types."""
+    answer_key: ClassVar[str] = "label"
+    """The field of a judge's JSON reply that holds the answer."""
+    quotes_text: ClassVar[bool] = False
+    """Answers point into the item's text, which must then be shown exactly as stored."""
+    is_a_scale: ClassVar[bool] = False
+    """Its scores are ratings, whose mean is worth reporting."""
+    orders: ClassVar[tuple[str, ...]] = ("",)
+    """A judge is asked once in each. In `ba`, the item's two answers change places."""
+
+    annotation_type: str
+    name: Name
+    description: str = ""
+    guidelines: str = ""
+
+    @property
+    def question(self) -> str:
+        return self.description or f"Your {self.name} for this item?"
+
+    @property
+    def wording(self) -> str:
+        """A hash of what a person reads. Labels count only under the wording that they answered."""
+        return digest(self.kind, self.name, self.description, self.guidelines, self.label_guide())
+
+    @property
+    @abstractmethod
+    def label_names(self) -> list[str]: ...
+
+    @abstractmethod
+    def label_guide(self) -> str:
+        """The possible answers and their meanings, as a judge is told them."""
+
+    @abstractmethod
+    def answer_instruction(self) -> str:
+        """Tells a judge what to put under `answer_key`."""
+
+    @abstractmethod
+    def answer_schema(self) -> dict[str, Any]:
+        """The JSON Schema of that field, in the subset that every provider accepts."""
+
+    @abstractmethod
+    def parse_answer(self, given: Any, content: Content) -> Any:
+        """The canonical form of an answer from a file or a page. Raises ValueError on a bad one."""
+
+    @abstractmethod
+    def read_vote(self, reply: ParsedReply, content: Content) -> Vote:
+        """The vote in the terms of `content`, as the judge saw it."""
+
+    @abstractmethod
+    def reduce(self, votes: list[Vote], rules: Rules) -> Verdict: ...
+
+    @abstractmethod
+    def majority(self, answers: Sequence[Any]) -> Any:
+        """The gold that several people's answers give, or None for a tie."""
+
+    def from_chosen(self, names: list[str]) -> Any:
+        """What `parse_answer` should get for the boxes ticked in another tool."""
+        return names[0] if len(names) == 1 else " and ".join(names)
+
+    def credit(self, given: Any, wanted: Any) -> float:
+        """How right an answer is, from 0 to 1."""
+        return float(given == wanted)
+
+    def closeness(self, first: Any, second: Any) -> float:
+        """Higher for answers that are more alike, where a near miss is better than a far one."""
+        return self.credit(first, second)
+
+    def labels_in(self, answer: Any) -> Collection[str]:
+        return (answer,)
+
+    @property
+    def scores(self) -> Mapping[str, float] | None:
+        """The number that each label stands for, where labels have one."""
+        return None
+
+    def swapped(self, answer: Any) -> Any:
+        """The same answer, for the item with its two responses in each other's place."""
+        return answer
+
+    def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
+        """The label to deliver, given which of the item's texts break a rule."""
+        return answer
+
+    def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
+        return False
+
+    def category(self, answer: Any) -> str:
+        """Puts an answer in one of few classes, to stratify by."""
+        return str(answer)
+
+    def describe(self, answer: Any, content: Content) -> str:
+        return str(answer)
+
+    def describe_as_shown(self, answer: Any, content: Content) -> str:
+        """In the words of the labelling page."""
+        return self.describe(answer, content)

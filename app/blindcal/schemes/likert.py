@@ -1,0 +1,103 @@
+"""A point on an ordered scale: numbers with end labels, or named points."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from blindcal.items.content import Content
+from blindcal.schemes.labels import MAX_LABELS, LabelOption, Labels
+from blindcal.schemes.reply import fold
+from blindcal.schemes.single_choice import OneLabel
+
+NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
+RATING = re.compile(
+    rf"(?P<value>{NUMBER})(?: ?(?:/|out of) ?(?P<top>\d+))?(?: ?(?:stars?|points?|分))?"
+)
+DEFAULT_SIZE = 5
+
+
+class Likert(OneLabel):
+    kind: ClassVar[str] = "likert"
+    titles: ClassVar = {"likert": "A rating on a scale"}
+    is_a_scale: ClassVar[bool] = True
+    verdict_sentences: ClassVar[tuple[str, ...]] = (
+        r"\bi(?: would|'d| will)? (?:rate|give|score) (?:it|this|(?:the|this) \w+) (?:as )?"
+        rf"(?:an? )?(?:(?:rating|score) of )?({NUMBER}(?: ?(?:/|out of) ?\d+)?)"
+        r"(?=\.(?!\d)|$| because)",
+    )
+
+    annotation_type: Literal["likert"]
+    labels: Labels = Field(default_factory=list)
+    """Named points, lowest first. Without them the points are 1 to `size`."""
+    size: int | None = Field(None, ge=2, le=MAX_LABELS)
+    min_label: str = ""
+    max_label: str = ""
+
+    @cached_property
+    def options(self) -> list[LabelOption]:
+        numbers = range(1, (self.size or DEFAULT_SIZE) + 1)
+        points = list(self.labels) or [LabelOption(name=str(number)) for number in numbers]
+        for end, meaning in ((0, self.min_label), (-1, self.max_label)):
+            points[end] = points[end].model_copy(update={"tooltip": points[end].tooltip or meaning})
+        return points
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return all(re.fullmatch(NUMBER, name) for name in self.label_names)
+
+    def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
+        return min(self.scores, key=self.scores.__getitem__) if any(failed) else answer
+
+    def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
+        middle = (min(self.scores.values()) + max(self.scores.values())) / 2
+        return answer is not None and any(failed) and self.scores[answer] > middle
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """Each point's number: its own, or for named points its place from 1."""
+        return {
+            name: _number(name) if self.is_numeric else float(place)
+            for place, name in enumerate(self.label_names, 1)
+        }
+
+    def closeness(self, first: str, second: str) -> float:
+        return -((self.scores[first] - self.scores[second]) ** 2)
+
+    def label_guide(self) -> str:
+        return f"a scale from lowest to highest: {super().label_guide()}"
+
+    def answer_instruction(self) -> str:
+        return "exactly one point of the scale above"
+
+    def parse_answer(self, given: Any, content: Content) -> str:
+        return self.interpret(given) or self.label_named(given)
+
+    def interpret(self, said: Any) -> str | None:
+        if (named := super().interpret(said)) is not None:
+            return named
+        rating = RATING.fullmatch(fold(str(said)))
+        # A judge is shown only the names of named points, so its number could count from 0 or 1.
+        if not rating or not self.is_numeric:
+            return None
+        if rating["top"] and float(rating["top"]) != max(self.scores.values()):
+            return None
+        value = _number(rating["value"])
+        return next((name for name, score in self.scores.items() if score == value), None)
+
+    @model_validator(mode="after")
+    def _is_one_ordered_scale(self) -> Self:
+        if len(self.labels) == 1:
+            raise ValueError("A scale needs at least two points.")
+        if self.labels and self.size not in (None, len(self.labels)):
+            raise ValueError(f"size is {self.size}, but {len(self.labels)} labels are listed.")
+        scores = list(self.scores.values())
+        if scores != sorted(set(scores)):
+            raise ValueError("List the points from lowest to highest, each once.")
+        return self
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))

@@ -1,0 +1,106 @@
+"""Any number of labels from a list. The empty list is an answer: none applies."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from blindcal.items.content import Content
+from blindcal.schemes.labels import LabelledScheme, Labels
+from blindcal.schemes.reading import Reader
+from blindcal.schemes.reply import ParsedReply, fold
+from blindcal.schemes.votes import Rules, Verdict, Vote, carried
+
+SEPARATOR = re.compile(r"[,;|、，；]")
+
+
+class Multiselect(LabelledScheme):
+    kind: ClassVar[str] = "multiselect"
+    titles: ClassVar = {"multiselect": "Any number of labels"}
+    answer_key: ClassVar[str] = "labels"
+
+    annotation_type: Literal["multiselect"]
+    labels: Labels = Field(min_length=1)
+
+    def answer_instruction(self) -> str:
+        return "a list of every label above that applies, empty if none does"
+
+    def answer_schema(self) -> dict[str, Any]:
+        return {"type": "array", "items": {"type": "string", "enum": self.label_names}}
+
+    def parse_answer(self, given: Any, content: Content) -> list[str]:
+        return self._chosen(given)
+
+    def read_vote(self, reply: ParsedReply, content: Content) -> Vote:
+        return self._reader.read(reply)
+
+    def reduce(self, votes: list[Vote], rules: Rules) -> Verdict:
+        """Each label goes by its own majority; confidence is the share of votes for that set."""
+        cast = [vote.label for vote in votes if vote.label is not None]
+        if not cast:
+            return Verdict(votes)
+        counts = self._counts(cast)
+        chosen = [name for name, n in counts.items() if carried(n, len(cast), rules.seed + name)]
+        return Verdict(
+            votes,
+            chosen,
+            cast.count(chosen) / len(votes),
+            any(2 * count == len(cast) for count in counts.values()),
+            {name: count / len(votes) for name, count in counts.items()},
+        )
+
+    def majority(self, answers: Sequence[list[str]]) -> list[str] | None:
+        counts = self._counts(answers)
+        if any(2 * count == len(answers) for count in counts.values()):
+            return None
+        return [name for name, count in counts.items() if 2 * count > len(answers)]
+
+    def from_chosen(self, names: list[str]) -> list[str]:
+        return names
+
+    def closeness(self, first: list[str], second: list[str]) -> float:
+        either = {*first, *second}
+        return len(set(first) & set(second)) / len(either) if either else 1.0
+
+    def labels_in(self, answer: list[str]) -> list[str]:
+        return answer
+
+    def category(self, answer: list[str]) -> str:
+        return ", ".join(answer) or "(none)"
+
+    def describe(self, answer: list[str], content: Content) -> str:
+        return self.category(answer)
+
+    def _counts(self, answers: Sequence[list[str]]) -> dict[str, int]:
+        return {name: sum(name in answer for answer in answers) for name in self.label_names}
+
+    def _chosen(self, given: Any) -> list[str]:
+        """From a list, a list as JSON, or names between commas or semicolons."""
+        if not isinstance(given, list):
+            given = self._listed(str(given) if given is not None else "")
+        chosen = {self.label_named(name) for name in given}
+        return [name for name in self.label_names if name in chosen]
+
+    def _listed(self, text: str) -> list[Any]:
+        if fold(text) in self.spellings:
+            return [text]
+        if fold(text) == "none":
+            return []
+        with suppress(ValueError, RecursionError):
+            if isinstance(listed := json.loads(text), list):
+                return listed
+        return [name.strip(" []'\"") for name in SEPARATOR.split(text)]
+
+    def _interpret(self, said: Any) -> list[str] | None:
+        try:
+            return self._chosen(said)
+        except ValueError:
+            return None
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._interpret, self.answer_key, self.name, is_list=True)

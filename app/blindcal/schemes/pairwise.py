@@ -1,0 +1,99 @@
+"""Which of two answers is better. Judges are asked in both orders, to expose position bias."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from blindcal.items.content import Content
+from blindcal.schemes.labels import LabelOption, Labels
+from blindcal.schemes.reply import fold
+from blindcal.schemes.single_choice import OneLabel
+from blindcal.schemes.votes import Rules, Verdict, Vote
+
+OUTCOMES = ("A", "B", "tie", "inconsistent", "invalid")
+
+NOUN = r"(?:output|response|answer|assistant|option|model|candidate|reply|回答|答案)"
+SLOT = r"(?:\([ab12]\)|[ab12])"
+NAMED_SLOT = re.compile(rf"(?:{NOUN}[ _]?)?\(?([ab12])\)?")
+SLOTS = {"a": "A", "1": "A", "b": "B", "2": "B"}
+# "[[C]]" is how the widely copied MT-Bench prompt says tie.
+TIES = {"tie", "a tie", "draw", "equal", "c", "平局"}
+# "Better at grammar" is about one aspect, so a verdict must end there or go on to its reason.
+VERDICT_END = r"(?= ?(?:[.!,;:。]|$)| (?:because|as|since|than|overall|for the given)\b)"
+
+
+class Pairwise(OneLabel):
+    kind: ClassVar[str] = "pairwise"
+    titles: ClassVar = {"pairwise": "The better of two answers"}
+    orders: ClassVar[tuple[str, ...]] = ("ab", "ba")
+    verdict_sentences: ClassVar[tuple[str, ...]] = (
+        rf"(?<!\w)({NOUN} {SLOT}|\([ab]\)|[ab]) is (?:(?:the|slightly|much|clearly|overall) )*"
+        rf"(?:better|preferred|winner)(?: (?:one|choice|{NOUN}))?{VERDICT_END}",
+        rf"\bi (?:prefer|choose|pick) ({NOUN} {SLOT}){VERDICT_END}",
+        r"\bit(?: is|'s) (a tie)(?=[.!]|$)",
+    )
+
+    annotation_type: Literal["pairwise"]
+    labels: Labels = Field(default_factory=list, max_length=0)
+
+    @property
+    def question(self) -> str:
+        return self.description or "Which answer is better?"
+
+    @cached_property
+    def options(self) -> list[LabelOption]:
+        return [
+            LabelOption(name="A", tooltip="response A"),
+            LabelOption(name="B", tooltip="response B"),
+            LabelOption(name="tie", tooltip="neither is better"),
+        ]
+
+    def interpret(self, said: Any) -> str | None:
+        word = fold(str(said))
+        if slot := NAMED_SLOT.fullmatch(word):
+            return SLOTS[slot[1]]
+        return "tie" if word in TIES else None
+
+    def describe_as_shown(self, answer: str, content: Content) -> str:
+        return {"A": "The left or upper answer", "B": "The right or lower answer"}.get(
+            answer, "Tie"
+        )
+
+    def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
+        outcomes = {(True, False): "B", (False, True): "A", (True, True): "tie"}
+        return outcomes.get((failed[0], failed[1]), answer)
+
+    def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
+        return answer in ("A", "B") and failed[answer == "B"]
+
+    def swapped(self, answer: Any) -> Any:
+        return {"A": "B", "B": "A"}.get(answer, answer)
+
+    def reduce(self, votes: list[Vote], rules: Rules) -> Verdict:
+        """The outcome is an answer only where every order has a modal vote, and they agree."""
+        by_order = {
+            order: OneLabel.reduce(
+                self,
+                [vote for vote in votes if vote.order == order],
+                replace(rules, seed=rules.seed + order),
+            )
+            for order in sorted(rules.orders)
+        }
+        answers = {order: verdict.label for order, verdict in by_order.items()}
+        named = set(answers.values())
+        outcome = "invalid" if None in named else "inconsistent" if len(named) > 1 else named.pop()
+        as_tie = "tie" if rules.inconsistent == "tie" else None
+        label = {"invalid": None, "inconsistent": as_tie}.get(outcome, outcome)
+        shares = super().reduce(votes, rules).per_label_confidence
+        return Verdict(
+            votes,
+            label,
+            shares[label] if label else None,
+            any(verdict.split for verdict in by_order.values()),
+            shares,
+            {"outcome": outcome, "by_order": answers},
+        )

@@ -1,0 +1,81 @@
+"""Exactly one label from a list: `radio` and `select`, and the base of scales and pairs."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from blindcal.items.content import Content
+from blindcal.schemes.labels import LabelledScheme, Labels
+from blindcal.schemes.reading import Reader
+from blindcal.schemes.reply import ParsedReply, fold
+from blindcal.schemes.votes import Rules, Verdict, Vote, break_tie, most_common
+
+
+class OneLabel(LabelledScheme):
+    verdict_sentences: ClassVar[tuple[str, ...]] = ()
+
+    def answer_instruction(self) -> str:
+        return "exactly one of the labels above"
+
+    def answer_schema(self) -> dict[str, Any]:
+        return {"type": "string", "enum": self.label_names}
+
+    def parse_answer(self, given: Any, content: Content) -> str:
+        return self.label_named(given)
+
+    def interpret(self, said: Any) -> str | None:
+        """The label that a judge's word names."""
+        return None if said is None else self.spellings.get(fold(str(said)))
+
+    def read_vote(self, reply: ParsedReply, content: Content) -> Vote:
+        return self._reader.read(reply)
+
+    def reduce(self, votes: list[Vote], rules: Rules) -> Verdict:
+        cast = [vote.label for vote in votes if vote.label is not None]
+        if not cast:
+            return Verdict(votes)
+        leaders = most_common(cast)
+        label = break_tie(leaders, rules.seed)
+        shares = {name: cast.count(name) / len(votes) for name in self.label_names}
+        return Verdict(votes, label, shares[label], len(leaders) > 1, shares)
+
+    def majority(self, answers: Sequence[str]) -> str | None:
+        leaders = most_common(answers)
+        return leaders[0] if len(leaders) == 1 else None
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.interpret, self.answer_key, self.name, self.verdict_sentences)
+
+
+class SingleChoice(OneLabel):
+    kind: ClassVar[str] = "single_choice"
+    titles: ClassVar = {"radio": "One of a few labels", "select": "One of a long list"}
+
+    annotation_type: Literal["radio", "select"]
+    labels: Labels = Field(min_length=2)
+    failing_label: str | None = None
+    """The label that blocks an item, if the judge is used as a gate."""
+
+    @property
+    def scores(self) -> dict[str, float] | None:
+        names = self.label_names
+        if self.failing_label:
+            return {name: float(name != self.label_named(self.failing_label)) for name in names}
+        return dict(zip(names, (0.0, 1.0), strict=True)) if len(names) == 2 else None
+
+    def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
+        return (
+            self.label_named(self.failing_label) if self.failing_label and any(failed) else answer
+        )
+
+    def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
+        return answer is not None and self.overruled(answer, failed) != answer
+
+    @model_validator(mode="after")
+    def _failing_label_exists(self) -> Self:
+        if self.failing_label:
+            self.label_named(self.failing_label)
+        return self

@@ -1,0 +1,200 @@
+"""Labelled stretches of an item's text. Offsets count code points, and the end is exclusive."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from pydantic import Field
+
+from blindcal.digest import digest
+from blindcal.items.content import Content
+from blindcal.schemes.labels import LabelledScheme, Labels
+from blindcal.schemes.quotes import places_of
+from blindcal.schemes.reading import CONFLICTING, CUES, NO_ANSWER, NOT_ON_OFFER
+from blindcal.schemes.reply import ParsedReply, fold
+from blindcal.schemes.votes import Rules, Verdict, Vote, carried
+from blindcal.stats.matching import best_matching
+
+MAX_SPANS = 500
+SHAPE = 'a list such as [{"start": 0, "end": 4, "label": "…"}]'
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+    label: str
+
+    def iou(self, other: "Mark") -> float:
+        """Characters in both over characters in either; 0 where the labels differ."""
+        shared = min(self.end, other.end) - max(self.start, other.start)
+        if shared <= 0 or self.label != other.label:
+            return 0.0
+        return shared / (max(self.end, other.end) - min(self.start, other.start))
+
+
+def marks(answer: Iterable[dict[str, Any]]) -> list[Mark]:
+    return [Mark(span["start"], span["end"], span["label"]) for span in answer]
+
+
+class Span(LabelledScheme):
+    kind: ClassVar[str] = "span"
+    titles: ClassVar = {"span": "Parts of the text"}
+    answer_key: ClassVar[str] = "spans"
+    quotes_text: ClassVar[bool] = True
+
+    annotation_type: Literal["span"]
+    labels: Labels = Field(min_length=1)
+    min_iou: float = Field(0.5, gt=0, le=1)
+    """How much two spans must overlap to count as the same."""
+
+    @property
+    def question(self) -> str:
+        return self.description or "Mark each part of the text that a label applies to."
+
+    def answer_instruction(self) -> str:
+        return (
+            'a list, empty if there is nothing to mark, of objects with "quote", the words copied '
+            'exactly from the text; "before", the few words just before them; and "label"'
+        )
+
+    def answer_schema(self) -> dict[str, Any]:
+        text = {"type": "string"}
+        fields = {"quote": text, "before": text, "label": text | {"enum": self.label_names}}
+        span = {"properties": fields, "required": list(fields), "additionalProperties": False}
+        return {"type": "array", "items": {"type": "object", **span}}
+
+    def parse_answer(self, given: Any, content: Content) -> list[dict[str, Any]]:
+        try:
+            found = marks(_as_list(given))
+        except (TypeError, KeyError):
+            raise ValueError(f"spans must be {SHAPE}, with at most {MAX_SPANS}") from None
+        for start, end, _ in found:
+            if not (type(start) is type(end) is int and 0 <= start < end <= len(content.text)):
+                raise ValueError(
+                    f"the span from {start} to {end} is not within the text's "
+                    f"{len(content.text)} characters"
+                )
+        return _answer(mark._replace(label=self.label_named(mark.label)) for mark in found)
+
+    def read_vote(self, reply: ParsedReply, content: Content) -> Vote:
+        lists = reply.values([self.answer_key], [*CUES, "annotations", fold(self.name)])
+        # A bare JSON list leaves its objects, with only brackets and commas between them.
+        if "".join(reply.prose.replace(",", "").split()) == "[]" and not any(
+            isinstance(each, list) for each in lists
+        ):
+            lists = [reply.objects]
+        if not lists:
+            return NO_ANSWER
+        if any(each != lists[0] for each in lists):
+            return CONFLICTING
+        try:
+            return self._locate(_as_list(lists[0]), content.text)
+        except (TypeError, KeyError, ValueError, AttributeError):
+            return NOT_ON_OFFER
+
+    def reduce(self, votes: list[Vote], rules: Rules) -> Verdict:
+        """The clusters that most votes contain; confidence is the share of votes for just those."""
+        cast = [marks(vote.label) for vote in votes if vote.label is not None]
+        if not cast:
+            return Verdict(votes)
+        clusters = self._clusters(cast, rules.seed)
+        kept = [
+            (mark, voters)
+            for mark, voters in clusters
+            if carried(len(voters), len(cast), digest(rules.seed, mark))
+        ]
+        agreeing = sum(
+            len(own) == len(kept) and all(voter in voters for _, voters in kept)
+            for voter, own in enumerate(cast)
+        )
+        uses = {n: sum(any(m.label == n for m in own) for own in cast) for n in self.label_names}
+        shares = [
+            mark._asdict() | {"confidence": len(voters) / len(votes)} for mark, voters in clusters
+        ]
+        return Verdict(
+            votes,
+            _answer(mark for mark, _ in kept),
+            agreeing / len(votes),
+            any(2 * len(voters) == len(cast) for _, voters in clusters),
+            {name: count / len(votes) for name, count in uses.items()},
+            {"clusters": shares},
+        )
+
+    def majority(self, answers: Sequence[Any]) -> Any:
+        """Merging people's spans would make a gold that nobody gave, so the first one stands."""
+        return answers[0]
+
+    def match(self, given: list[Mark], wanted: list[Mark]) -> list[tuple[int, int]]:
+        """The places of the spans that pair off, one to one."""
+        return best_matching([[g.iou(w) for w in wanted] for g in given], self.min_iou)
+
+    def credit(self, given: Any, wanted: Any) -> float:
+        """The item's own F1, since two people rarely mark the very same characters."""
+        spans = len(given) + len(wanted)
+        return 2 * len(self.match(marks(given), marks(wanted))) / spans if spans else 1.0
+
+    def labels_in(self, answer: list[dict[str, Any]]) -> set[str]:
+        return {span["label"] for span in answer}
+
+    def category(self, answer: list[dict[str, Any]]) -> str:
+        return "some spans" if answer else "no span"
+
+    def describe(self, answer: list[dict[str, Any]], content: Content) -> str:
+        quoted = (f"{label}: “{content.text[start:end]}”" for start, end, label in marks(answer))
+        return "; ".join(quoted) or "(no span)"
+
+    def _locate(self, quoted: list[dict[str, Any]], text: str) -> Vote:
+        found: list[Mark] = []
+        lost = ambiguous = 0
+        for span in quoted:
+            label = self.label_named(span["label"])
+            places = places_of(span.get("quote") or span["text"], span.get("before") or "", text)
+            # Quoted again under the same label, it means the next place.
+            free = [Mark(*place, label) for place in places if Mark(*place, label) not in found]
+            found += free[:1]
+            lost += not places
+            ambiguous += len(free) > 1
+        if lost and not found:
+            return Vote(unreadable="quotes not in the text", lost_quotes=lost)
+        return Vote(_answer(found), lost_quotes=lost, ambiguous_quotes=ambiguous)
+
+    def _clusters(self, cast: list[list[Mark]], seed: str) -> list[tuple[Mark, set[int]]]:
+        """Each has a centre and at most one span from each vote. The best supported go first."""
+        left = [set(own) for own in cast]
+
+        def members(centre: Mark) -> dict[int, Mark]:
+            nearest = {
+                voter: max(own, key=lambda mark: (centre.iou(mark), mark))
+                for voter, own in enumerate(left)
+                if own
+            }
+            return {v: mark for v, mark in nearest.items() if centre.iou(mark) >= self.min_iou}
+
+        def support(centre: Mark) -> tuple[int, float, str]:
+            overlaps = sorted(map(centre.iou, members(centre).values()))
+            return len(overlaps), sum(overlaps), digest(seed, centre)
+
+        clusters = []
+        for centre in sorted(set().union(*left), key=support, reverse=True):
+            if any(centre in own for own in left):
+                taken = members(centre)
+                for voter, mark in taken.items():
+                    left[voter].remove(mark)
+                clusters.append((centre, set(taken)))
+        return sorted(clusters, key=lambda cluster: cluster[0])
+
+
+def _as_list(given: Any) -> list[Any]:
+    """Raises TypeError for anything but a list, or one written as JSON, or the word none."""
+    if isinstance(given, str):
+        try:
+            given = [] if fold(given) == "none" else json.loads(given)
+        except (ValueError, RecursionError):
+            raise TypeError from None
+    if not isinstance(given, list) or len(given) > MAX_SPANS:
+        raise TypeError
+    return given
+
+
+def _answer(found: Iterable[Mark]) -> list[dict[str, Any]]:
+    return [mark._asdict() for mark in sorted(set(found))]

@@ -1,0 +1,90 @@
+"""Votes, and the verdicts that they reduce to."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, Literal, Self, TypeVar
+
+from blindcal.digest import digest
+
+Choice = TypeVar("Choice", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Vote:
+    """What one reply says: a label, an abstention, or why it cannot be read."""
+
+    label: Any = None
+    unreadable: str | None = None
+    abstained: bool = False
+    asked_again: bool = False
+    """The first reply was unreadable, and this is from the second."""
+    order: str = ""
+    """How a pair was shown, `ab` or `ba`. The label names the answer, not the slot."""
+    lost_quotes: int = 0
+    """Quoted spans that are not in the text."""
+    ambiguous_quotes: int = 0
+    """Quoted spans that fit several places equally, and were put at the first."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a reduction needs besides the votes."""
+
+    seed: str
+    orders: Collection[str] = ("",)
+    """The orders in which this judge was shown pairs."""
+    inconsistent: Literal["tie", "exclude"] = "tie"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A judge's votes on one item, reduced. Without a readable vote it has no label."""
+
+    votes: list[Vote]
+    label: Any = None
+    confidence: float | None = None
+    split: bool = False
+    per_label_confidence: dict[str, float] = field(default_factory=dict)
+    detail: dict[str, Any] = field(default_factory=dict)
+    """What is particular to the question's type: a pair's raw outcome, or clusters of spans."""
+
+    def to_json(self) -> dict[str, Any]:
+        votes = [
+            {name: value for name, value in vars(vote).items() if value or name == "label"}
+            for vote in self.votes
+        ]
+        return vars(self) | {"votes": votes}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        rest = {name: value for name, value in stored.items() if name != "votes"}
+        return cls(list(map(_stored_vote, stored["votes"])), **rest)
+
+
+def _stored_vote(stored: dict[str, Any]) -> Vote:
+    """Most votes are alike, and a large run has millions, so equal ones are one object."""
+    return (Vote if isinstance(stored["label"], list) else _shared_vote)(**stored)
+
+
+_shared_vote = lru_cache(maxsize=4096)(Vote)
+
+
+def most_common(choices: Iterable[Choice]) -> list[Choice]:
+    """Every choice that shares the highest count."""
+    counts = Counter(choices)
+    highest = max(counts.values(), default=0)
+    return [choice for choice, count in counts.items() if count == highest]
+
+
+def break_tie(leaders: list[Choice], seed: str) -> Choice:
+    """A repeatable coin toss that owes nothing to the order of labels or of replies."""
+    if len(leaders) == 1:
+        return leaders[0]
+    return min(leaders, key=lambda leader: digest(seed, leader))
+
+
+def carried(count: int, readable: int, seed: str) -> bool:
+    """Whether most readable votes include something. Exactly half is a coin toss."""
+    return 2 * count > readable or (2 * count == readable and break_tie([True, False], seed))

@@ -1,0 +1,1 @@
+"""Estimates with intervals that respect the sampling design. Pure: arrays in, figures out."""

@@ -1,0 +1,1 @@
+"""Studies, and their items and questions as stored. Knows nothing of judges or labels."""

@@ -1,0 +1,88 @@
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.schemes import parse_scheme
+from blindcal.schemes.base import Scheme
+
+
+class Study(Base):
+    __tablename__ = "studies"
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    description: Mapped[str] = mapped_column(default="")
+    canary: Mapped[str] = mapped_column(default=lambda: f"blindcal-canary-{uuid4()}")
+    """Goes into every export, so that a leak can be searched for."""
+    created_at: Mapped[CreatedAt]
+
+
+class Item(Base):
+    """What is shown of an item. Edited content is a new row, so old labels cannot drift onto it."""
+
+    __tablename__ = "items"
+    __table_args__ = (UniqueConstraint("study_id", "identity"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    identity: Mapped[str]
+    content: Mapped[dict[str, Any]]
+
+
+class SchemeVersion(Base):
+    """One wording of a question."""
+
+    __tablename__ = "schemes"
+    __table_args__ = (UniqueConstraint("study_id", "wording"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    wording: Mapped[str]
+    definition: Mapped[dict[str, Any]]
+
+    @property
+    def scheme(self) -> Scheme:
+        return parse_scheme(self.definition)
+
+
+class Dataset(Base):
+    """The items that a run covers, as they were when it began."""
+
+    __tablename__ = "datasets"
+    __table_args__ = (UniqueConstraint("study_id", "data_hash"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    data_hash: Mapped[str]
+    size: Mapped[int]
+
+
+class DatasetItem(Base):
+    """All that is not shown of an item. Its id is here too, since ids often name the answer."""
+
+    __tablename__ = "dataset_items"
+
+    dataset_id: Mapped[int] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True
+    )
+    item_id: Mapped[int] = mapped_column(
+        ForeignKey("items.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    position: Mapped[int]
+    key: Mapped[str]
+    fields: Mapped[dict[str, Any]]
+
+
+class SealedItem(Base):
+    """An item of the study's test set. Once retired it is open, and is never sealed again."""
+
+    __tablename__ = "sealed_items"
+
+    item_id: Mapped[int] = mapped_column(
+        ForeignKey("items.id", ondelete="CASCADE"), primary_key=True
+    )
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    is_retired: Mapped[bool] = mapped_column(default=False)

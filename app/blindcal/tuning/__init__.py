@@ -1,0 +1,1 @@
+"""Prompt versions, the final test on the held-out set, and drift checks."""

@@ -1,0 +1,110 @@
+"""New runs that follow from an earlier one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import update
+
+from blindcal.config.judges import JudgeSettings
+from blindcal.config.loading import parse_settings
+from blindcal.errors import InputError
+from blindcal.judges.prompts import DEFAULT_PROMPT
+from blindcal.runs import lifecycle
+from blindcal.runs.inputs import read_inputs
+from blindcal.runs.models import Run
+from blindcal.runs.services import Services
+from blindcal.runs.setup import create_run
+from blindcal.sampling.samples import sampled_ids
+
+DRAWN = ("random", "stratified")
+
+
+def can_top_up(run: Run) -> bool:
+    calibration = run.settings.judge_calibration
+    is_drawn = not calibration.labels_are_the_sample and calibration.design.strategy in DRAWN
+    return (
+        is_drawn
+        and not calibration.design.from_run
+        and calibration.design.sample_size < run.dataset.size
+    )
+
+
+def top_up(services: Services, run: Run, more: int, actor: str) -> int:
+    """A run whose sample holds this one's and more. It starts unless it has calls to pay for."""
+    if not can_top_up(run):
+        raise InputError("Only a drawn sample that leaves items out can be topped up.")
+    if more < 1:
+        raise InputError("Give the number of items to add, such as 50.")
+    design = run.settings.judge_calibration.design
+    size = min(design.sample_size + more, run.dataset.size)
+    return _follow(services, run, actor, sampling=design.model_dump() | {"sample_size": size})
+
+
+def fresh_sample(services: Services, run: Run, actor: str) -> int:
+    """The same judges, on as many items that nobody has seen results for."""
+    with services.database.read() as session:
+        size = len(sampled_ids(session, run.sample_id))
+    calibration = run.settings.judge_calibration
+    sampling = {"sample_size": size, "seed": calibration.design.seed + run.number, "fresh": True}
+    return _follow(services, run, actor, sampling=sampling)
+
+
+def improve(
+    services: Services, run: Run, judge: str, prompt: str, anchors: Mapping[str, str], actor: str
+) -> int:
+    """A new version of one judge, on this run's sample alone. `anchors` are examples, by item."""
+    calibration, own = run.settings.judge_calibration, _settings_of(run, judge)
+    if (
+        prompt.strip() == (own.prompt or calibration.prompt or DEFAULT_PROMPT).strip()
+        and not anchors
+    ):
+        raise InputError("Change the prompt, or tick an example.")
+    edited = own.model_dump() | {"prompt": prompt, "examples": [*own.examples, *anchors.values()]}
+    left_out = sorted({*calibration.anchors, *anchors})
+    run_id = _follow(
+        services, run, actor, **_alone(run, edited), sample_only=True, anchors=left_out
+    )
+    with services.database.write() as session:
+        session.execute(
+            update(Run).where(Run.id == run_id, Run.id > run.id).values(parent_id=run.id)
+        )
+    lifecycle.start(services, run_id, actor)
+    return run_id
+
+
+def label_the_rest(services: Services, run: Run, judge: str, actor: str) -> int:
+    """One judge over all the items. The run waits for Start, with its estimate on show."""
+    own = _settings_of(run, judge).model_dump()
+    return _follow(services, run, actor, **_alone(run, own), sample_only=False)
+
+
+def recalibrate(services: Services, run: Run, judge: str, actor: str) -> int:
+    """The same judge, asked afresh about the sample. The run waits for Start."""
+    own = _settings_of(run, judge)
+    revised = own.model_dump() | {"revision": own.revision + 1}
+    return _follow(services, run, actor, **_alone(run, revised), sample_only=True)
+
+
+def _settings_of(run: Run, judge: str) -> JudgeSettings:
+    for each in run.settings.judge_calibration.models:
+        if each.name == judge:
+            return each
+    raise InputError(f"This run has no live judge named “{judge}”.")
+
+
+def _alone(run: Run, judge: dict[str, Any]) -> dict[str, Any]:
+    """Settings for just this judge, with this run's sample and so its weights."""
+    changes: dict[str, Any] = {"models": [judge], "recorded": []}
+    if (design := run.settings.judge_calibration.design).needs_verdicts:
+        changes["sampling"] = design.model_dump() | {"from_run": run.number}
+    return changes
+
+
+def _follow(services: Services, run: Run, actor: str, **changes: Any) -> int:
+    document = run.settings.to_json()
+    document["judge_calibration"] |= changes
+    inputs = read_inputs(parse_settings(document), services.files.folder)
+    run_id = create_run(services, inputs, actor, Path(run.output_dir) if run.output_dir else None)
+    lifecycle.start_if_free(services, run_id, actor)
+    return run_id

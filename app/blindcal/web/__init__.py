@@ -1,0 +1,1 @@
+"""The web app: its factory, and thin views for everything but labelling."""

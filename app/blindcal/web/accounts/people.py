@@ -1,0 +1,146 @@
+"""The pages where an admin invites people, and says what each may do."""
+
+from collections import defaultdict
+from typing import Any
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from blindcal.accounts import invitations
+from blindcal.accounts.access import allow, signed_in_user
+from blindcal.accounts.models import Membership, Role, Token, User
+from blindcal.accounts.people import find_user, set_active, set_role, set_studies
+from blindcal.accounts.tokens import issue_token
+from blindcal.db.current import current_database
+from blindcal.errors import InputError
+from blindcal.studies.models import Study
+from blindcal.web.context import services
+
+blueprint = Blueprint("people", __name__, url_prefix="/people")
+
+ROLES = {
+    Role.ANNOTATOR: "Annotator: labels items",
+    Role.RESEARCHER: "Researcher: reads reports",
+    Role.ADMIN: "Admin: does everything, in every study",
+}
+
+
+@blueprint.get("")
+@allow(Role.ADMIN)
+def index() -> ResponseReturnValue:
+    return _page()
+
+
+@blueprint.post("")
+@allow(Role.ADMIN)
+def invite() -> ResponseReturnValue:
+    name, role = request.form.get("name", ""), _chosen_role()
+    try:
+        with current_database().write() as session:
+            existing = find_user(session, name)
+            if existing and existing.password_hash:
+                raise InputError(f"{existing.name} has already joined. Use another name.")
+            token = invitations.invite(session, name, role, _chosen(session, "studies"))
+    except InputError as error:
+        chosen = request.form.getlist("studies", int)
+        return _page(problem=str(error), name=name, role=role, chosen=chosen), 400
+    return _page_with_link(name, token)
+
+
+@blueprint.post("/<int:user_id>/link")
+@allow(Role.ADMIN)
+def renew_link(user_id: int) -> ResponseReturnValue:
+    with current_database().write() as session:
+        user = session.get(User, user_id) or abort(404)
+        token = invitations.invite(session, user.name, user.role, [])
+    return _page_with_link(user.name, token)
+
+
+@blueprint.route("/<int:user_id>", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def edit(user_id: int) -> ResponseReturnValue:
+    if request.method == "GET":
+        return _person_page(user_id)
+    with current_database().write() as session:
+        user = session.get(User, user_id) or abort(404)
+        set_role(session, user, _chosen_role())
+        set_studies(session, user, _chosen(session, "studies"), _chosen(session, "adjudicates"))
+    flash(f"Saved {user.name}.", "success")
+    return redirect(url_for(".index") if signed_in_user().id != user_id else "/")
+
+
+@blueprint.post("/<int:user_id>/<any(deactivate, reactivate):action>")
+@allow(Role.ADMIN)
+def switch(user_id: int, action: str) -> ResponseReturnValue:
+    with current_database().write() as session:
+        user = session.get(User, user_id) or abort(404)
+        set_active(session, user, action == "reactivate")
+    flash(f"{user.name} is {action}d.", "success")
+    return redirect(url_for(".index"))
+
+
+@blueprint.post("/<int:user_id>/tokens")
+@allow(Role.ADMIN)
+def add_token(user_id: int) -> ResponseReturnValue:
+    with current_database().write() as session:
+        token = issue_token(session, session.get(User, user_id) or abort(404))
+    return _person_page(user_id, new_token=token)
+
+
+@blueprint.post("/<int:user_id>/tokens/<int:token_id>/revoke")
+@allow(Role.ADMIN)
+def revoke_token(user_id: int, token_id: int) -> ResponseReturnValue:
+    with current_database().write() as session:
+        session.execute(delete(Token).filter_by(id=token_id, user_id=user_id))
+    return redirect(url_for(".edit", user_id=user_id))
+
+
+def _person_page(user_id: int, new_token: str | None = None) -> str:
+    with current_database().read() as session:
+        return render_template(
+            "accounts/person.html",
+            person=session.get(User, user_id) or abort(404),
+            memberships=session.scalars(select(Membership).filter_by(user_id=user_id)).all(),
+            tokens=session.scalars(select(Token).filter_by(user_id=user_id)).all(),
+            studies=_studies(session),
+            roles=ROLES,
+            new_token=new_token,
+        )
+
+
+def _chosen_role() -> Role:
+    if (role := request.form.get("role", "")) not in ROLES:
+        raise InputError(f"The role must be one of {', '.join(ROLES)}.")
+    return Role(role)
+
+
+def _chosen(session: Session, field: str) -> set[int]:
+    return set(request.form.getlist(field, int)) & set(_studies(session))
+
+
+def _studies(session: Session) -> dict[int, str]:
+    return dict(session.execute(select(Study.id, Study.name).order_by(Study.id)).all())
+
+
+def _page_with_link(name: str, token: str) -> str:
+    link = invitations.link(services().environment.base_url, token)
+    return _page(invited=name, link=link, days=invitations.LIFETIME.days)
+
+
+def _page(**extra: Any) -> str:
+    with current_database().read() as session:
+        users = session.scalars(select(User).order_by(User.name)).all()
+        studies, joined = _studies(session), defaultdict(list)
+        for membership in session.scalars(select(Membership).order_by(Membership.study_id)):
+            joined[membership.user_id].append(membership)
+    form = {"name": "", "role": Role.ANNOTATOR, "chosen": list(studies)[-1:]}
+    return render_template(
+        "accounts/people.html",
+        users=users,
+        joined=joined,
+        studies=studies,
+        roles=ROLES,
+        **form | extra,
+    )

@@ -1,0 +1,177 @@
+"""Signing in and out, and joining by invitation."""
+
+import re
+from typing import NoReturn
+
+from flask import (
+    Blueprint,
+    Request,
+    abort,
+    flash,
+    g,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
+from flask.typing import ResponseReturnValue
+from flask_login import current_user, login_user
+from sqlalchemy import bindparam, select
+from werkzeug.exceptions import HTTPException
+
+from blindcal.accounts import invitations
+from blindcal.accounts.access import allow, public, signed_in_user
+from blindcal.accounts.models import Role, User
+from blindcal.accounts.people import MIN_PASSWORD_LENGTH, authenticate, hash_password, set_password
+from blindcal.accounts.throttling import WINDOW, admit_attempt, forgive_attempts
+from blindcal.accounts.tokens import owner_of
+from blindcal.db.current import current_database
+from blindcal.errors import InputError
+from blindcal.web.errors import wants_json
+
+blueprint = Blueprint("accounts", __name__)
+
+# Browsers read `//host` and `/\host` as another site, and drop tabs and line breaks first.
+LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
+
+
+# Labelling requests may not read the hash.
+_SIGNED_IN = select(User.id, User.name, User.role, User.is_active, User.session_token).where(
+    User.session_token == bindparam("token"), User.is_active
+)
+
+
+def load_user(session_token: str) -> User | None:
+    """On every request, so it spares itself a session."""
+    with current_database().engine.connect() as connection:
+        found = connection.execute(_SIGNED_IN, {"token": session_token}).first()
+    return User(**found._asdict()) if found else None
+
+
+def load_token_owner(sent: Request) -> User | None:
+    token = sent.headers.get("X-API-Key") or (sent.authorization and sent.authorization.token)
+    if not token or not (
+        sent.blueprint in ("api", "aliases", "reports") or sent.endpoint == "wizard.start"
+    ):
+        return None
+    with current_database().read() as db:
+        g.token_owner = owner = owner_of(db, token)
+    return owner
+
+
+def ask_to_sign_in() -> ResponseReturnValue:
+    if wants_json():
+        abort(401)
+    wanted = request.full_path.rstrip("?") if request.method == "GET" else None
+    return redirect(url_for("accounts.sign_in", next=wanted))
+
+
+@blueprint.route("/login", methods=["GET", "POST"])
+@public
+def sign_in() -> ResponseReturnValue:
+    name, tried = request.form.get("name", ""), request.method == "POST"
+    wanted = request.values.get("next", "")
+    destination = wanted if LOCAL_PATH.fullmatch(wanted) else "/"
+    if current_user.is_authenticated and not tried:
+        return redirect(destination)
+    problem, status = None, 200
+    if tried:
+        try:
+            _begin_session(_verified(name, request.form.get("password", "")))
+            return redirect(destination)
+        except HTTPException as refusal:
+            problem, status = refusal.description, refusal.code or 400
+    with current_database().read() as db:
+        has_admin = invitations.has_admin(db)
+    page = render_template("accounts/sign_in.html", name=name, problem=problem, has_admin=has_admin)
+    return page, status
+
+
+@blueprint.route("/password", methods=["GET", "POST"])
+@allow(*Role)
+def password() -> ResponseReturnValue:
+    problems = {}
+    if request.method == "POST":
+        try:
+            password_hash = hash_password(request.form.get("password", ""))
+            user = _verified(signed_in_user().name, request.form.get("current", ""))
+        except InputError as error:
+            problems["password"] = str(error)
+        except HTTPException as refusal:
+            problems["current"] = str(refusal.description)
+        else:
+            with current_database().write() as db:
+                user = db.get_one(User, user.id)
+                set_password(db, user, password_hash)
+            _begin_session(user)
+            flash("Your password is changed, and your other sessions have ended.", "success")
+            return redirect("/")
+    page = render_template(
+        "accounts/password.html", problems=problems, min_length=MIN_PASSWORD_LENGTH
+    )
+    return page, 400 if problems else 200
+
+
+@blueprint.post("/logout")
+@public
+def sign_out() -> ResponseReturnValue:
+    session.clear()
+    return redirect(url_for(".sign_in"))
+
+
+@blueprint.route("/join/<token>", methods=["GET", "POST"])
+@public
+def join(token: str) -> ResponseReturnValue:
+    with current_database().read() as db:
+        invitation = invitations.find_invitation(db, token) or _link_is_gone()
+        invited = db.get(User, invitation.user_id) if invitation.user_id else None
+    name, problem = request.form.get("name", ""), None
+    if request.method == "POST":
+        try:
+            password_hash = hash_password(request.form.get("password", ""))
+            with current_database().write() as db:
+                user = invitations.accept(db, token, name, password_hash) or _link_is_gone()
+        except InputError as error:
+            problem = str(error)
+        else:
+            _begin_session(user)
+            return redirect("/")
+    page = render_template(
+        "accounts/join.html",
+        invited=invited,
+        name=name,
+        problem=problem,
+        min_length=MIN_PASSWORD_LENGTH,
+    )
+    return page, 400 if problem else 200
+
+
+def _verified(name: str, password: str) -> User:
+    with current_database().write() as db:
+        is_admitted = admit_attempt(db, name, request.remote_addr or "")
+    if not is_admitted:
+        minutes = WINDOW.seconds // 60
+        abort(429, f"Too many tries. Wait {minutes} minutes, or ask an admin for a password link.")
+    with current_database().read() as db:
+        user = authenticate(db, name, password)
+    if user is None:
+        abort(400, "That name and password do not match. Check both and try again.")
+    with current_database().write() as db:
+        forgive_attempts(db, name)
+    return user
+
+
+def _begin_session(user: User) -> None:
+    session.clear()
+    session.permanent = True
+    login_user(user)
+
+
+def _link_is_gone() -> NoReturn:
+    abort(
+        410,
+        "This link has been used, has expired or was replaced by a newer one. If you have chosen "
+        "a password, sign in. If not, ask an admin for a new link; the first admin gets one by "
+        "starting the server again.",
+    )

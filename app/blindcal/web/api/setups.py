@@ -1,0 +1,95 @@
+"""Builds a study up from a script's requests, and makes runs of it."""
+
+import io
+from copy import deepcopy
+from typing import Any
+
+from flask import abort
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from blindcal.config.loading import parse_settings
+from blindcal.config.settings import Settings
+from blindcal.db.base import ROW_LOCK
+from blindcal.errors import InputError
+from blindcal.files.tables import read_table
+from blindcal.files.writing import Rows, as_jsonl
+from blindcal.overview.runs import find_run
+from blindcal.runs import lifecycle
+from blindcal.runs.inputs import read_inputs
+from blindcal.runs.services import Services
+from blindcal.runs.setup import create_run, with_sealed_keys
+from blindcal.studies.models import Study
+from blindcal.studies.storage import store_study
+from blindcal.web.api.models import Setup
+from blindcal.web.wizard.document import get, put
+from blindcal.web.wizard.uploads import FileList
+
+
+def create_study(services: Services, settings: Settings) -> Study:
+    sealed = with_sealed_keys(settings, services.keyring).to_json()
+    with services.database.write() as session:
+        if known := session.scalar(select(Study.id).filter_by(name=settings.annotation_task_name)):
+            abort(409, f"Study {known} already has this name. Add to it, or choose another.")
+        study = store_study(session, settings.annotation_task_name, settings.task_description)
+        session.add(Setup(study_id=study.id, settings=sealed))
+    return study
+
+
+def add_rows(services: Services, study: Study, files: FileList, rows: Rows) -> None:
+    """They are checked now, so that a bad batch is refused and spoils no later run."""
+    kept = services.files.keep(
+        io.BytesIO("".join(as_jsonl([], rows)).encode(errors="replace")), f"{files.at[-1]}.jsonl"
+    )
+    read_table(services.files.folder / kept)
+
+    def with_them(session: Session) -> dict[str, Any]:
+        document = _document(session, study)
+        put(document, files.at, [*dict.fromkeys([*get(document, files.at), kept])])
+        return document
+
+    with services.database.read() as session:
+        document = with_them(session)
+    _checked(services, document)
+    with services.database.write() as session:
+        session.get_one(Study, study.id, with_for_update=ROW_LOCK)
+        session.merge(Setup(study_id=study.id, settings=with_them(session)))
+
+
+def start_run(services: Services, study: Study, overrides: dict[str, Any], actor: str) -> int:
+    with services.database.read() as session:
+        document = _document(session, study)
+    own_files = _parsed(document).file_names
+    settings = _parsed(_merged(document, {"judge_calibration": overrides}))
+    if not set(settings.file_names) <= set(own_files):
+        raise InputError("A request cannot name a file. Send its rows instead.")
+    run_id = create_run(services, read_inputs(settings, services.files.folder), actor)
+    lifecycle.start(services, run_id, actor)
+    return run_id
+
+
+def _parsed(document: dict[str, Any]) -> Settings:
+    if not document["data_files"]:
+        raise InputError("This study has no items yet. Add them first.")
+    return parse_settings(document, "The request")
+
+
+def _checked(services: Services, document: dict[str, Any]) -> None:
+    calibration = document["judge_calibration"]
+    # What a run needs beyond its files may arrive later.
+    alone = {"sampling": {}, "human": calibration["human"] | {"gold_rater": None}}
+    read_inputs(
+        _parsed(document | {"judge_calibration": calibration | alone}), services.files.folder
+    )
+
+
+def _document(session: Session, study: Study) -> dict[str, Any]:
+    """A study that was made elsewhere starts from its latest run."""
+    setup = session.get(Setup, study.id)
+    return deepcopy(setup.settings if setup else find_run(session, study.name).stored_settings)
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}

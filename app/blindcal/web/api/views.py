@@ -1,0 +1,158 @@
+"""The routes under /api/v1."""
+
+from collections.abc import Callable
+from typing import Any
+
+from flask import abort, request, url_for
+from sqlalchemy import select
+
+from blindcal.accounts.access import public, signed_in_user
+from blindcal.accounts.membership import open_to
+from blindcal.accounts.models import Role
+from blindcal.config.settings import Settings
+from blindcal.db.current import current_database
+from blindcal.exposure import sights
+from blindcal.overview.disclosure import Disclosure
+from blindcal.overview.runs import overview_of
+from blindcal.report.schema import ReportDocument
+from blindcal.runs.models import Run
+from blindcal.runs.reports import latest_report, make_report
+from blindcal.studies.models import Study
+from blindcal.web.api import setups
+from blindcal.web.api.bodies import (
+    JudgeView,
+    NewReport,
+    NewRun,
+    NewStudy,
+    Page,
+    Rows,
+    RunView,
+    StudyView,
+)
+from blindcal.web.api.operations import PAGING, blueprint, openapi, operation
+from blindcal.web.context import load_run, load_study, services
+from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED, FileList
+
+READERS = (Role.ADMIN, Role.RESEARCHER)
+STUDY, RUN = "/studies/<int:study_id>", "/runs/<int:run_id>"
+LARGEST_PAGE = 100
+
+
+@blueprint.get("/openapi.json")
+@public
+def description() -> dict[str, Any]:
+    return openapi()
+
+
+@blueprint.get("/schemas/<any(config, report):name>.json")
+@public
+def schema(name: str) -> dict[str, Any]:
+    return (Settings if name == "config" else ReportDocument).model_json_schema()
+
+
+@operation("GET /studies", *READERS, gives=Page[StudyView], query=PAGING)
+def list_studies() -> Page[StudyView]:
+    """List the studies that are open to you."""
+    return _page(Study, open_to(signed_in_user(), Study.id), _view_of)
+
+
+@operation("POST /studies", Role.ADMIN, takes=NewStudy, gives=StudyView)
+def create_study(body: NewStudy) -> StudyView:
+    """Create a study."""
+    return _view_of(setups.create_study(services(), body))
+
+
+@operation(f"POST {STUDY}/items", Role.ADMIN, takes=Rows, gives=StudyView)
+def add_items(study_id: int, body: Rows) -> StudyView:
+    """Add items, for the runs to come."""
+    return _add(study_id, ITEMS, body)
+
+
+@operation(f"POST {STUDY}/verdicts", Role.ADMIN, takes=Rows, gives=StudyView)
+def add_verdicts(study_id: int, body: Rows) -> StudyView:
+    """Add recorded verdicts, for the runs to come."""
+    return _add(study_id, RECORDED, body)
+
+
+@operation(f"POST {STUDY}/labels", Role.ADMIN, takes=Rows, gives=StudyView)
+def add_labels(study_id: int, body: Rows) -> StudyView:
+    """Add people's labels, for the runs to come."""
+    return _add(study_id, LABELS, body)
+
+
+@operation(f"GET {STUDY}/runs", *READERS, gives=Page[RunView], query=PAGING)
+def list_runs(study_id: int) -> Page[RunView]:
+    """List a study's runs."""
+    return _page(Run, Run.study_id == load_study(study_id).id, lambda run: watch_run(run.id))
+
+
+@operation(f"POST {STUDY}/runs", Role.ADMIN, takes=NewRun, gives=RunView)
+def start_run(study_id: int, body: NewRun) -> RunView:
+    """Start a run. The same settings and rows resume the same run."""
+    actor = signed_in_user().name
+    return watch_run(
+        setups.start_run(services(), load_study(study_id), body.judge_calibration, actor)
+    )
+
+
+@operation(f"GET {RUN}", *READERS, gives=RunView)
+def watch_run(run_id: int) -> RunView:
+    """See where a run stands. This shows no judge output."""
+    run = load_run(run_id)
+    with current_database().read() as session:
+        now = overview_of(session, run)
+    return RunView(
+        id=run.id,
+        study_id=run.study_id,
+        number=run.number,
+        phase=run.phase,
+        judges=[JudgeView.model_validate(each.job, from_attributes=True) for each in now.judges],
+        labels_given=now.labelling.done,
+        labels_wanted=now.labelling.wanted,
+        has_report=bool(now.reports),
+    )
+
+
+@operation(f"POST {RUN}/report", Role.ADMIN, takes=NewReport, gives=RunView)
+def build_report(run_id: int, body: NewReport) -> RunView:
+    """Build a report."""
+    make_report(services(), load_run(run_id).id, signed_in_user().name, close=body.close)
+    return watch_run(run_id)
+
+
+@operation(f"GET {RUN}/report", *READERS, gives=ReportDocument, query={"unblind": "boolean"})
+def fetch_report(run_id: int) -> dict[str, Any]:
+    """Fetch the latest report. That goes on record as an exposure."""
+    from blindcal.analysis.disagreements import items_shown  # SciPy is slow to load
+
+    run = load_run(run_id)
+    with current_database().write() as session:
+        report = latest_report(session, run_id) or abort(404, "This run has no report yet.")
+        disclosure = Disclosure(run, signed_in_user(), sights.REPORT, items_shown(report.document))
+        if request.args.get("unblind") != "true" and disclosure.needs_consent(session):
+            abort(409, "You could still label or adjudicate in this study. Add ?unblind=true.")
+        disclosure.record(session)
+        return report.document
+
+
+def _view_of(study: Study) -> StudyView:
+    return StudyView(id=study.id, name=study.name)
+
+
+def _add(study_id: int, files: FileList, body: Rows) -> StudyView:
+    study = load_study(study_id)
+    setups.add_rows(services(), study, files, body.rows)
+    return _view_of(study)
+
+
+def _page(table: Any, condition: Any, view: Callable[[Any], Any]) -> Page[Any]:
+    after = min(max(request.args.get("after", 0, int), 0), 2**31 - 1)
+    limit = min(max(request.args.get("limit", LARGEST_PAGE, int), 1), LARGEST_PAGE)
+    with current_database().read() as session:
+        rows = select(table).where(condition, table.id > after).order_by(table.id)
+        found = session.scalars(rows.limit(limit + 1)).all()
+    following = None
+    if len(found) > limit:
+        place = {**(request.view_args or {}), "after": found[limit - 1].id, "limit": limit}
+        following = url_for(str(request.endpoint), **place)
+    return Page(results=[view(each) for each in found[:limit]], next=following)

@@ -1,0 +1,118 @@
+"""Builds the Flask app. Everything that must hold for every route is set here."""
+
+from datetime import timedelta
+
+from flask import Flask, Response, g, request
+from flask_login import LoginManager
+from flask_wtf import CSRFProtect
+
+from blindcal.accounts.access import enforce_access, public
+from blindcal.bundled import bundled
+from blindcal.db.current import use_database
+from blindcal.files.limits import MAX_FILE_BYTES
+from blindcal.labelling import adjudication as adjudicating
+from blindcal.labelling import views as labelling
+from blindcal.labelling.wall import restricted
+from blindcal.runs.services import Services
+from blindcal.web.accounts import people
+from blindcal.web.accounts import sessions as accounts
+from blindcal.web.api import aliases
+from blindcal.web.api import views as api
+from blindcal.web.errors import register_error_pages
+from blindcal.web.navigation import NAVIGATION
+from blindcal.web.reports import exports
+from blindcal.web.reports import pages as reports
+from blindcal.web.runs import limits, team
+from blindcal.web.runs import pages as runs
+from blindcal.web.studies import audits
+from blindcal.web.studies import pages as studies
+from blindcal.web.tuning import pages as improving
+from blindcal.web.wizard import views as wizard
+from blindcal.wording import interval, number
+
+PAGES = (accounts, people, wizard, audits, studies, runs, limits, team, improving, reports, exports)
+WALLED_OFF = (labelling, adjudicating)
+MAX_FORM_BYTES = 2 * 1024 * 1024
+
+SECURITY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    # On a shared computer, Back must not show the last person's report to the next.
+    "Cache-Control": "no-store",
+}
+
+
+def create_app(services: Services) -> Flask:
+    app = Flask("blindcal", template_folder=bundled("templates"), static_folder=bundled("static"))
+    app.extensions["blindcal"] = services
+    app.config.update(
+        SECRET_KEY=services.environment.secret,
+        SESSION_COOKIE_NAME="blindcal_session",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=services.environment.base_url.startswith("https://"),
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        MAX_CONTENT_LENGTH=MAX_FORM_BYTES,
+        MAX_FORM_MEMORY_SIZE=MAX_FORM_BYTES,
+        # A labelling page may stay open for days; its token lasts as long as the session.
+        WTF_CSRF_TIME_LIMIT=None,
+        WTF_CSRF_CHECK_DEFAULT=False,
+    )
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals["navigation"] = NAVIGATION
+    app.add_template_filter("{:,}".format, "thousands")
+    app.jinja_env.filters.update(number=number, interval=interval)
+
+    _guard_requests(app, services)
+    register_error_pages(app)
+    app.add_url_rule("/healthz", view_func=healthz)
+    for views in (*PAGES, *WALLED_OFF, api, aliases):
+        app.register_blueprint(views.blueprint)
+    return app
+
+
+@public
+def healthz() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+def _guard_requests(app: Flask, services: Services) -> None:
+    """The order matters: no body is read until its sender is known to be allowed."""
+    behind_the_wall = restricted(services.database)
+    walled_off = {views.blueprint.name for views in WALLED_OFF}
+
+    @app.before_request
+    def choose_database() -> None:
+        use_database(behind_the_wall if request.blueprint in walled_off else services.database)
+
+    logins = LoginManager(app)
+    logins.session_protection = None  # it only marks a session as unfresh, which no page asks
+    logins.user_loader(accounts.load_user)
+    logins.request_loader(accounts.load_token_owner)
+    logins.unauthorized_handler(accounts.ask_to_sign_in)
+    app.before_request(enforce_access)
+
+    @app.before_request
+    def allow_uploads() -> None:
+        if request.blueprint in ("wizard", "audits", "api"):
+            request.max_content_length = MAX_FILE_BYTES + MAX_FORM_BYTES
+
+    csrf = CSRFProtect(app)
+
+    @app.before_request
+    def check_form() -> None:
+        # No browser sends an API token by itself.
+        if request.endpoint and not g.get("token_owner"):
+            csrf.protect()
+
+    @app.after_request
+    def add_security_headers(response: Response) -> Response:
+        for name, value in SECURITY_HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response

@@ -1,0 +1,1 @@
+"""Reports and exports. Each records who saw it."""

@@ -1,0 +1,30 @@
+"""Asks before showing what could unblind someone."""
+
+from collections.abc import Collection
+
+from flask import redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from blindcal.accounts.access import signed_in_user
+from blindcal.db.current import current_database
+from blindcal.exposure.models import Sight
+from blindcal.messages import Message
+from blindcal.overview.disclosure import Disclosure
+from blindcal.runs.models import Run
+
+
+def disclose(
+    run: Run, what: Message, item_keys: Collection[str] | None, sight: Sight = Sight.VERDICT
+) -> ResponseReturnValue | None:
+    """None once the exposure is on record; until then, what to send instead. A POST consents."""
+    disclosure = Disclosure(run, signed_in_user(), what, item_keys, sight)
+    with current_database().write() as session:
+        if request.method != "POST" and disclosure.needs_consent(session):
+            return render_template(
+                "web/reports/consent.html",
+                about=disclosure,
+                at_stake=disclosure.at_stake(session),
+                rulings=disclosure.rulings_at_stake(session),
+            )
+        disclosure.record(session)
+    return redirect(request.full_path.rstrip("?")) if request.method == "POST" else None

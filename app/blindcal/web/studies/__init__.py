@@ -1,0 +1,1 @@
+"""A study's pages, and the audit of one table."""

@@ -1,0 +1,77 @@
+"""A study across its runs, and its deletion."""
+
+from flask import Blueprint, flash, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy import delete, select
+
+from blindcal.accounts.access import allow
+from blindcal.accounts.models import Role
+from blindcal.db.current import current_database
+from blindcal.errors import InputError
+from blindcal.exposure import sights
+from blindcal.generation.jobs import jobs_of
+from blindcal.maintenance.deletion import delete_study
+from blindcal.overview.runs import find_run
+from blindcal.runs.models import DriftCheck, Run
+from blindcal.studies.models import Study
+from blindcal.web.api.models import Setup
+from blindcal.web.context import load_study, services
+from blindcal.web.reports.consent import disclose
+from blindcal.web.wizard.models import Draft
+from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
+
+blueprint = Blueprint("studies", __name__, url_prefix="/studies/<int:study_id>")
+
+
+@blueprint.route("", methods=["GET", "POST"])
+@allow(Role.ADMIN, Role.RESEARCHER)
+def show(study_id: int) -> ResponseReturnValue:
+    from blindcal.overview.standings import gate  # SciPy is slow to load
+    from blindcal.tuning.versions import versions
+
+    study = load_study(study_id)
+    with current_database().read() as session:
+        run = find_run(session, study.name)
+        judges = {job.name: job.fingerprint for job in jobs_of(session, run.id)}
+        charted = versions(session, study_id)
+    if charted and (question := disclose(run, sights.VERSIONS, ())):
+        return question
+    stale = [each for each in gate(services(), run.settings, judges) if each.status == "stale"]
+    with current_database().read() as session:
+        checks = select(DriftCheck).join(Run).where(Run.study_id == study_id)
+        drift = session.scalars(checks.order_by(DriftCheck.id.desc())).all()
+    return render_template(
+        "web/studies/study.html", run=run, versions=charted, stale=stale, drift=drift, files=ITEMS
+    )
+
+
+@blueprint.route("/delete", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def remove(study_id: int) -> ResponseReturnValue:
+    study, problem = load_study(study_id), None
+    if request.method == "POST":
+        try:
+            _delete(study, confirmation=request.form.get("name", ""))
+            flash(f"“{study.name}” is deleted.", "success")
+            return redirect("/")
+        except InputError as error:
+            problem = str(error)
+    page = render_template("web/studies/delete.html", study=study, problem=problem)
+    return page, 400 if problem else 200
+
+
+def _delete(study: Study, confirmation: str) -> None:
+    if confirmation.split() != study.name.split():
+        raise InputError("That is not the study's name. Nothing was deleted.")
+    with current_database().read() as session:
+        drafts = session.scalars(select(Draft).filter_by(run_id=None)).all()
+        setups = session.scalars(select(Setup)).all()
+    own = [draft.id for draft in drafts if draft.settings.get("annotation_task_name") == study.name]
+    others = [draft.settings for draft in drafts if draft.id not in own]
+    others += [each.settings for each in setups if each.study_id != study.id]
+    in_use = [
+        name for each in others for kind in (ITEMS, LABELS, RECORDED) for name in kind.paths(each)
+    ]
+    delete_study(services(), study.id, in_use)
+    with current_database().write() as session:
+        session.execute(delete(Draft).where(Draft.id.in_(own)))

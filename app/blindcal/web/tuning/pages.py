@@ -1,0 +1,129 @@
+"""What an admin can do with a judge once its report is in."""
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from blindcal.accounts.access import allow, signed_in_user
+from blindcal.accounts.models import Role
+from blindcal.db.current import current_database
+from blindcal.errors import InputError
+from blindcal.exposure import sights
+from blindcal.generation.jobs import job_named
+from blindcal.runs.reports import latest_report
+from blindcal.tuning import drift, successors
+from blindcal.tuning import holdout_test as seal
+from blindcal.web.context import load_run, services
+from blindcal.web.reports.consent import disclose
+
+blueprint = Blueprint("improving", __name__, url_prefix="/runs/<int:run_id>")
+admins = allow(Role.ADMIN)
+
+MOST_SHOWN = 50
+
+
+@blueprint.route("/improve", methods=["GET", "POST"])
+@admins
+def improve(run_id: int) -> ResponseReturnValue:
+    from blindcal.tuning.versions import example_from  # SciPy is slow to load
+
+    run, judge, problem = load_run(run_id), request.args.get("judge", ""), None
+    with current_database().read() as session:
+        job = job_named(session, run_id, judge, live=True)
+        report = latest_report(session, run_id) or abort(404)
+        found = [
+            each
+            for some in report.disagreements.values()
+            for each in some
+            if each["judge"] == judge
+        ]
+    shown = found[:MOST_SHOWN]
+    prompt = request.form.get("prompt", job.judge_settings.prompt or "").replace("\r\n", "\n")
+    if "prompt" in request.form:
+        ticked = request.form.getlist("anchors", int)
+        anchors = {
+            each["item"]: example_from(each) for at, each in enumerate(shown) if at in ticked
+        }
+        try:
+            new_id = successors.improve(
+                services(), run, judge, prompt, anchors, signed_in_user().name
+            )
+            return redirect(url_for("runs.show", run_id=new_id))
+        except InputError as error:
+            problem = str(error)
+    elif question := disclose(run, sights.DISAGREEMENTS, {each["item"] for each in shown}):
+        return question
+    context = {"run": run, "job": job, "prompt": prompt, "shown": shown, "count": len(found)}
+    return render_template(
+        "web/runs/improve.html", problem=problem, **context
+    ), 400 if problem else 200
+
+
+@blueprint.route("/compare", methods=["GET", "POST"])
+@admins
+def compare(run_id: int) -> ResponseReturnValue:
+    from blindcal.tuning.versions import compare_with_parent
+
+    run = load_run(run_id)
+    with current_database().read() as session:
+        found = compare_with_parent(session, run)
+    keys = {
+        each["item"]
+        for change in found["changes"].values()
+        for each in change["fixed"] + change["broken"]
+    }
+    return disclose(run, sights.COMPARISON, keys) or render_template(
+        "web/runs/compare.html", run=run, **found
+    )
+
+
+@blueprint.post("/label-the-rest")
+@admins
+def label_the_rest(run_id: int) -> ResponseReturnValue:
+    judge = request.form.get("judge", "")
+    return _to_run(
+        successors.label_the_rest(services(), load_run(run_id), judge, signed_in_user().name)
+    )
+
+
+@blueprint.post("/recalibrate")
+@admins
+def recalibrate(run_id: int) -> ResponseReturnValue:
+    judge = request.form.get("judge", "")
+    return _to_run(
+        successors.recalibrate(services(), load_run(run_id), judge, signed_in_user().name)
+    )
+
+
+@blueprint.post("/fresh-sample")
+@admins
+def fresh_sample(run_id: int) -> ResponseReturnValue:
+    return _to_run(successors.fresh_sample(services(), load_run(run_id), signed_in_user().name))
+
+
+@blueprint.post("/drift")
+@admins
+def check_drift(run_id: int) -> ResponseReturnValue:
+    run = load_run(run_id)
+    drift.start_drift_check(services(), run, request.form.get("judge", ""))
+    return redirect(url_for("studies.show", study_id=run.study_id))
+
+
+@blueprint.post("/seal/open")
+@admins
+def open_seal(run_id: int) -> ResponseReturnValue:
+    seal.open_seal(
+        services(), load_run(run_id), request.form.get("judge", ""), signed_in_user().name
+    )
+    return redirect(url_for("reports.latest_of_run", run_id=run_id))
+
+
+@blueprint.post("/seal/replace")
+@admins
+def replace_seal(run_id: int) -> ResponseReturnValue:
+    new_id = seal.replace_seal(services(), load_run(run_id), signed_in_user().name)
+    flash("The old test set is now open. This run draws and seals a new one.", "success")
+    return _to_run(new_id)
+
+
+def _to_run(run_id: int) -> ResponseReturnValue:
+    return redirect(url_for("runs.show", run_id=run_id))

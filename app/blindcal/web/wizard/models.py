@@ -1,0 +1,22 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from blindcal.db.base import Base, Id, now
+
+
+class Draft(Base):
+    """Settings in the making: shaped like `Settings`, but holding what was typed, valid or not."""
+
+    __tablename__ = "drafts"
+    # A tab left open on a discarded draft must never write into a newer one.
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[Id]
+    settings: Mapped[dict[str, Any]]
+    output_dir: Mapped[str | None]
+    """Inherited from the run that the draft began with; never from the browser."""
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
+    updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)

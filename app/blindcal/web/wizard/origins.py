@@ -1,0 +1,77 @@
+"""What a draft begins with: nothing, an earlier run's settings or a YAML file."""
+
+import re
+from pathlib import PureWindowsPath
+
+from werkzeug.datastructures import FileStorage
+
+from blindcal.config.loading import MAX_BYTES, VARIABLE, parse_settings, read_yaml
+from blindcal.config.settings import Settings
+from blindcal.errors import InputError
+from blindcal.runs.services import Services
+from blindcal.web.wizard.document import CALIBRATION, Document, forget, get, put
+from blindcal.web.wizard.limits import MODELS
+from blindcal.web.wizard.steps.judges import NEW_JUDGE
+from blindcal.web.wizard.steps.questions import FIRST_QUESTION
+from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
+
+
+def blank() -> Document:
+    document: Document = {"annotation_schemes": [dict(FIRST_QUESTION)]}
+    put(document, MODELS, [dict(NEW_JUDGE)])
+    return document
+
+
+def from_settings(settings: Settings) -> Document:
+    document = settings.to_json()
+    for judge in get(document, MODELS):
+        # A name that came from the model must follow it when the model is changed.
+        if re.fullmatch(re.escape(judge["model"]) + r"(-\d)?", judge["name"]):
+            judge["name"] = ""
+    # Unless dropping the names would hand them out differently.
+    return document if Settings.model_validate(document) == settings else settings.to_json()
+
+
+def for_new_batch(settings: Settings, items: FileStorage, services: Services) -> Document:
+    """The same judges and questions, spot-checked on other items."""
+    document = from_settings(settings)
+    for files in (ITEMS, RECORDED, LABELS):
+        put(document, files.at, [])
+    ITEMS.add(document, items, services.files)
+    for key in ("sample_only", "anchors", "max_items", "fraction"):
+        forget(document, (*CALIBRATION, key))
+    put(document, (*CALIBRATION, "sampling"), {"strategy": "spot_check"})
+    return document
+
+
+def from_yaml(
+    config: FileStorage, tables: list[FileStorage], services: Services
+) -> tuple[Document, list[str]]:
+    """The draft, and what its owner must still supply."""
+    name, source = config.filename or "The file", config.stream.read(MAX_BYTES + 1)
+    settings = parse_settings(read_yaml(source, name), name)
+    document = from_settings(settings)
+    forget(document, (*CALIBRATION, "output"))
+    forget(document, (*CALIBRATION, "enabled"))
+
+    missing = []
+    by_name = {table.filename: table for table in tables}
+    for files in (ITEMS, RECORDED, LABELS):
+        wanted = [PureWindowsPath(path).name for path in files.paths(document)]
+        if len(set(wanted)) < len(wanted):
+            raise InputError(f"{name} lists two files of one name. Rename one of them.")
+        put(document, files.at, [])
+        for file_name in wanted:
+            if file_name in by_name:
+                by_name[file_name].stream.seek(0)
+                files.add(document, by_name[file_name], services.files)
+            else:
+                missing.append(f"Upload {file_name} under “{files.label}”.")
+
+    for judge, stored in zip(settings.judge_calibration.models, get(document, MODELS), strict=True):
+        if variable := VARIABLE.search(judge.api_key or ""):
+            stored["api_key"] = None
+            missing.append(f"Give {judge.name} its key: an upload cannot read {variable[0]}.")
+        else:
+            stored["api_key"] = services.keyring.seal(judge).api_key
+    return document, missing

@@ -1,0 +1,153 @@
+"""The items, and which of their columns are shown."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from blindcal.config.settings import ItemProperties, Settings
+from blindcal.errors import InputError
+from blindcal.files.table import Table, as_text
+from blindcal.formats.items import read_items
+from blindcal.formats.recognising import read_items_file
+from blindcal.items.content import Content
+from blindcal.web.wizard.controls import Choice, Control, Paragraph, Several, bind
+from blindcal.web.wizard.document import get, name_of, put
+from blindcal.web.wizard.steps.base import Card, Step
+from blindcal.web.wizard.uploads import ITEMS, FileList
+
+PROPERTIES = ("item_properties",)
+TEXT_KEY = (*PROPERTIES, "text_key")
+CONTEXT_KEYS = (*PROPERTIES, "context_keys")
+
+# Guessed by name alone: the longest column could be an earlier judge's reasoning.
+LIKELY_NAMES = {
+    "text_key": (
+        "text",
+        "response",
+        "answer",
+        "reply",
+        "output",
+        "content",
+        "message",
+        "body",
+        "prompt",
+        "question",
+    ),
+    "id_key": ("id", "item_id", "instance_id", "uid"),
+}
+
+
+class DataPreview(NamedTuple):
+    """Cells of the columns that people will see. The others go by name: they may hold verdicts."""
+
+    shown: list[str]
+    rows: list[list[str]]
+    hidden: list[str]
+
+
+class DataStep(Step):
+    slug = "data"
+    title = "Data"
+    files = (ITEMS,)
+    rules = (PROPERTIES,)
+
+    @property
+    def tops(self) -> list[Table]:
+        return [peek.top for peek in ITEMS.peeks(self.document, self.services.files).values()]
+
+    @property
+    def text_key(self) -> str:
+        return str(get(self.document, TEXT_KEY, ItemProperties().text_key))
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """As the options of a control."""
+        return {column: column for table in self.tops for column in table.paths}
+
+    def sections(self) -> list[Card]:
+        columns = self.columns
+        no_text = {} if self.text_key in columns else {self.text_key: "Choose a column…"}
+        no_id = {} if "id" in columns else {"id": "None: make ids from the content"}
+        shown = bind(
+            ItemProperties,
+            PROPERTIES,
+            Choice("text_key", "Text to judge", options=no_text | columns),
+            Several(
+                "context_keys",
+                "Also show",
+                "People and judges see the same columns. Leave out any that give the answer away.",
+                options=columns,
+            ),
+        )
+        other = bind(
+            ItemProperties,
+            PROPERTIES,
+            Choice("id_key", "Id column", "Never shown.", options=no_id | columns),
+            Choice(
+                "group_key",
+                "Group column",
+                "Items that share it, such as turns of one conversation, are not independent.",
+                options={"": "None"} | columns,
+            ),
+            Several(
+                "system_keys",
+                "Who wrote the text",
+                "Never shown. For pairs, tick A's and B's to rank the systems.",
+                options=columns,
+            ),
+        )
+        name, description = bind(
+            Settings,
+            (),
+            Control(
+                "annotation_task_name",
+                "Study name",
+                "Runs under one name share their human labels.",
+            ),
+            Paragraph("task_description", "Study description"),
+        )
+        return [Card([name, *shown], [*other, description])]
+
+    def uploaded(self, files: FileList) -> None:
+        table = self.tops[0]
+        if not self.document.get("annotation_task_name"):
+            self.document["annotation_task_name"] = Path(table.name).stem
+        for key, names in LIKELY_NAMES.items():
+            chosen = get(self.document, (*PROPERTIES, key))
+            if key == "text_key" and len(table.columns) == 1:
+                chosen = table.columns[0]
+            if found := next(filter(None, map(table.column, [chosen] if chosen else names)), None):
+                put(self.document, (*PROPERTIES, key), found)
+
+    def preview(self) -> DataPreview:
+        table = self.tops[0]
+        wanted = [self.text_key, *get(self.document, CONTEXT_KEYS, [])]
+        wanted += get(self.document, (*PROPERTIES, "response_keys"), [])
+        shown = list(dict.fromkeys(filter(None, map(table.column, wanted))))
+        rows = [[as_text(row.cells.get(column)) for column in shown] for row in table.rows]
+        return DataPreview(shown, rows, [column for column in table.columns if column not in shown])
+
+    def first_item(self, properties: ItemProperties) -> Content:
+        return read_items(self.tops[:1], properties)[0].content
+
+    def problems(self) -> dict[str, str]:
+        if not self.tops:
+            return {ITEMS.name: "Choose a file of items."}
+        if not self.tops[0].column(self.text_key):
+            return {name_of(TEXT_KEY): "Choose the column that holds the text."}
+        return super().problems() or self._problems_in_the_files()
+
+    def _problems_in_the_files(self) -> dict[str, str]:
+        folder = self.services.files.folder
+        properties = ItemProperties.model_validate(get(self.document, PROPERTIES, {}))
+        expected = [properties.id_key, *properties.shown_keys]
+        try:
+            read_items(
+                [
+                    read_items_file(folder / path, expected, self.document.get("encoding"))
+                    for path in ITEMS.paths(self.document)
+                ],
+                properties,
+            )
+        except InputError as error:
+            return {ITEMS.name: str(error)}
+        return {}

@@ -1,0 +1,77 @@
+"""What the run will do, and how many calls that takes."""
+
+from typing import Any, NamedTuple
+
+from blindcal.config.loading import parse_settings
+from blindcal.digest import digest
+from blindcal.errors import InputError
+from blindcal.runs.inputs import Inputs, read_inputs
+from blindcal.runs.rewording import Rewording, rewordings
+from blindcal.web.wizard.document import CALIBRATION, put
+from blindcal.web.wizard.steps.base import Step
+from blindcal.web.wizard.steps.data import DataStep
+from blindcal.web.wizard.steps.judges import JudgesStep
+from blindcal.web.wizard.steps.questions import QuestionsStep
+from blindcal.web.wizard.steps.sample import SampleStep
+
+EDITED = (DataStep, QuestionsStep, JudgesStep, SampleStep)
+
+
+class Review(NamedTuple):
+    unfinished: list[Step]
+    problem: str | None = None
+    inputs: Inputs | None = None
+
+    @property
+    def calls(self) -> int:
+        return sum(self.inputs.calls.values()) if self.inputs else 0
+
+    @property
+    def cheaper(self) -> int | None:
+        """The number of calls when only the sample is judged, if that is possible and fewer."""
+        if self.inputs is None or self.inputs.settings.judge_calibration.design.needs_verdicts:
+            return None
+        fewer = sum(self.inputs.calls_if_sample_only.values())
+        return fewer if fewer < self.calls else None
+
+    @property
+    def requirements(self) -> dict[str, Any]:
+        """Those that are set. Each question is held to kappa or to F1, never to both."""
+        from blindcal.analysis.agreement import section_for  # SciPy is slow to load
+
+        if self.inputs is None:
+            return {}
+        settings = self.inputs.settings
+        tested = {key for each in settings.schemes for key in section_for(each.kind).REQUIREMENTS}
+        return settings.judge_calibration.requirements.model_dump(
+            exclude={"min_kappa", "min_f1"} - tested, exclude_none=True
+        )
+
+
+class ReviewStep(Step):
+    slug = "review"
+    title = "Review"
+
+    def version(self) -> str:
+        """Start pays for exactly what was reviewed, even if another tab has changed the draft."""
+        return digest(self.document)
+
+    def act(self, verb: str, subject: str) -> None:
+        if verb == "sample-only":
+            put(self.document, (*CALIBRATION, "sample_only"), True)
+        if verb == "majority":
+            put(self.document, (*CALIBRATION, "human", "gold"), "majority")
+        if verb == "carry-over":
+            put(self.document, (*CALIBRATION, "human", "carry_over"), subject == "yes")
+
+    def rewordings(self, inputs: Inputs) -> list[Rewording]:
+        with self.services.database.read() as session:
+            return rewordings(session, inputs.settings)
+
+    def review(self) -> Review:
+        try:
+            inputs = read_inputs(parse_settings(self.document), self.services.files.folder)
+        except InputError as error:
+            steps = [step(self.document, self.services) for step in EDITED]
+            return Review([step for step in steps if step.problems()], str(error))
+        return Review([], inputs=inputs)

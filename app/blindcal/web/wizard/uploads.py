@@ -1,0 +1,101 @@
+"""A draft's files. They arrive as uploads only: the browser never names a path on the server."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from werkzeug.datastructures import FileStorage
+
+from blindcal.config.loading import Location
+from blindcal.config.settings import Columns, JudgeCalibration
+from blindcal.files.store import FileStore
+from blindcal.files.table import Table
+from blindcal.files.tables import SUFFIXES
+from blindcal.formats.recognising import read_items_file
+from blindcal.web.wizard.controls import Choice, Control, Pairs, bind
+from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, put
+
+PREVIEW_ROWS = 4
+LIKELY_COLUMNS = ("id", "text", "item_id", "label")
+
+
+class Peek(NamedTuple):
+    top: Table
+    row_count: int
+
+
+@lru_cache(maxsize=64)
+def peek(path: Path) -> Peek:
+    """The first rows of a kept file. Its path holds its hash, so the cache cannot go stale."""
+    table = read_items_file(path, LIKELY_COLUMNS)
+    return Peek(table.with_rows(islice(table.rows, PREVIEW_ROWS)), len(table.lines))
+
+
+@dataclass(frozen=True)
+class FileList:
+    at: Location
+    label: str
+    hint: str
+    accept = ",".join(SUFFIXES)
+
+    @property
+    def name(self) -> str:
+        return name_of(self.at)
+
+    def paths(self, document: Document) -> list[str]:
+        return list(get(document, self.at, []))
+
+    def peeks(self, document: Document, store: FileStore) -> dict[str, Peek]:
+        return {path: peek(store.folder / path) for path in self.paths(document)}
+
+    def mapping(self, document: Document, store: FileStore, at: Location) -> list[Control]:
+        """Controls that say which of its files' columns are which, and what odd labels mean."""
+        paths = [path for each in self.peeks(document, store).values() for path in each.top.paths]
+        columns = {path: path for path in paths}
+        if not columns:
+            return []
+        choices = (
+            Choice("item_id", "The item's id is in", options=columns),
+            Choice("by", "Who gave it is in", options={"": "rater or judge"} | columns),
+            Choice("label", "The label is in", options=columns),
+            Choice(
+                "scheme",
+                "The question's name is in",
+                "Not needed with one question.",
+                options=columns,
+            ),
+        )
+        spellings = Pairs("spellings", "Odd spellings", "One a line, such as pos = positive.")
+        return bind(Columns, at, *choices) + bind(JudgeCalibration, CALIBRATION, spellings)
+
+    def add(self, document: Document, upload: FileStorage, store: FileStore) -> None:
+        """Keep a readable table, in place of any earlier one of the same name."""
+        kept = store.keep(upload.stream, upload.filename or "")
+        peek(store.folder / kept)
+        by_name = {Path(path).name: path for path in [*self.paths(document), kept]}
+        put(document, self.at, list(by_name.values()))
+
+    def remove(self, document: Document, unwanted: str) -> None:
+        if unwanted in self.paths(document):
+            get(document, self.at).remove(unwanted)
+
+
+ITEMS = FileList(
+    ("data_files",),
+    "Items",
+    "CSV, Excel, JSON or Parquet, with one item in each row; or a Label Studio export.",
+)
+RECORDED = FileList(
+    (*CALIBRATION, "recorded"),
+    "Recorded verdicts",
+    "A table of item_id, judge, scheme, sample and label, or Label Studio's predictions. "
+    "It is never previewed, so you can still label blind.",
+)
+LABELS = FileList(
+    (*CALIBRATION, "human", "labels"),
+    "Existing human labels",
+    "A table of item_id, rater, scheme and label, or a Label Studio or Potato export. "
+    "It is never previewed, so you can still label blind.",
+)

@@ -1,0 +1,190 @@
+"""The wizard's routes. Every form saves what was typed first, and redirects."""
+
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import delete, select, update
+
+from blindcal.accounts.access import allow, signed_in_user
+from blindcal.accounts.models import Role
+from blindcal.config.loading import parse_settings
+from blindcal.db.current import current_database
+from blindcal.errors import InputError
+from blindcal.runs import lifecycle
+from blindcal.runs.models import Run
+from blindcal.runs.setup import create_run, portable_yaml
+from blindcal.studies.models import Study
+from blindcal.web.context import load_run, services
+from blindcal.web.errors import wants_json
+from blindcal.web.wizard import origins
+from blindcal.web.wizard.document import CALIBRATION, Document, forget
+from blindcal.web.wizard.models import Draft
+from blindcal.web.wizard.steps import STEPS
+from blindcal.web.wizard.steps.data import DataStep
+from blindcal.web.wizard.steps.judges import JudgesStep
+from blindcal.web.wizard.steps.review import ReviewStep
+from blindcal.web.wizard.uploads import ITEMS
+
+blueprint = Blueprint("wizard", __name__, url_prefix="/judge_calibration/admin")
+
+RECENT_RUNS = 20
+TESTS = ("test", "try")
+OUT_OF_DATE = "This draft had changed since the page was drawn. Check it, then try again."
+
+
+@blueprint.get("")
+@allow(Role.ADMIN)
+def start() -> ResponseReturnValue:
+    with current_database().read() as session:
+        open_drafts = select(Draft).filter_by(run_id=None).order_by(Draft.updated_at.desc())
+        earlier = select(Run.id, Run.number, Study.name).join(Study, Study.id == Run.study_id)
+        drafts = session.scalars(open_drafts).all()
+        runs = session.execute(earlier.order_by(Run.id.desc()).limit(RECENT_RUNS)).all()
+    return render_template("web/wizard/start.html", drafts=drafts, runs=runs, files=ITEMS)
+
+
+@blueprint.post("/drafts")
+@allow(Role.ADMIN)
+def new() -> ResponseReturnValue:
+    step = DataStep(origins.blank(), services())
+    step.read(request.form, request.files)
+    for refusal in step.refusals:
+        flash(refusal, "error")
+    if step.refusals and not step.tops:
+        return redirect(url_for(".start"))
+    return _open_new(step.document)
+
+
+@blueprint.post("/from-yaml")
+@allow(Role.ADMIN)
+def from_yaml() -> ResponseReturnValue:
+    try:
+        document, missing = origins.from_yaml(
+            request.files["config"], request.files.getlist("tables"), services()
+        )
+    except InputError as error:
+        flash(str(error), "error")
+        return redirect(url_for(".start"))
+    if missing:
+        flash("\n".join(["The settings are loaded. Still to do:", *missing]), "warning")
+    return _open_new(document)
+
+
+@blueprint.post("/from-run/<int:run_id>")
+@allow(Role.ADMIN)
+def from_run(run_id: int) -> ResponseReturnValue:
+    run = load_run(run_id)
+    document = origins.from_settings(run.settings)
+    forget(document, (*CALIBRATION, "human", "carry_over"))  # each rewording needs its own choice
+    return _open_new(document, run.output_dir)
+
+
+@blueprint.post("/new-batch/<int:run_id>")
+@allow(Role.ADMIN)
+def new_batch(run_id: int) -> ResponseReturnValue:
+    document = origins.for_new_batch(load_run(run_id).settings, request.files["items"], services())
+    return _open_new(document, slug=ReviewStep.slug)
+
+
+@blueprint.get("/drafts/<int:draft_id>/<slug>")
+@allow(Role.ADMIN)
+def show(draft_id: int, slug: str) -> ResponseReturnValue:
+    draft = _load(draft_id)
+    step = (STEPS.get(slug) or abort(404))(draft.settings, services())
+    problems = step.problems() if "check" in request.args else {}
+    return render_template(
+        f"web/wizard/{slug}.html", draft=draft, step=step, steps=STEPS, problems=problems
+    )
+
+
+@blueprint.post("/drafts/<int:draft_id>/<slug>")
+@allow(Role.ADMIN)
+def save(draft_id: int, slug: str) -> ResponseReturnValue:
+    draft = _load(draft_id)
+    step = (STEPS.get(slug) or abort(404))(draft.settings, services())
+    if request.form.get("version", step.version()) != step.version():
+        if wants_json():
+            abort(409, "This draft was changed in another tab. Reload the page.")
+        flash(OUT_OF_DATE, "warning")
+        return _go(draft_id, slug)
+    verb, _, subject = request.form.get("do", "").partition(" ")
+    if verb == "start" and isinstance(step, ReviewStep):
+        return _start_run(draft, step)
+
+    step.read(request.form, request.files)
+    step.act(verb, subject)
+    _update(draft_id, settings=step.document)
+    # Only after saving: a test may take minutes.
+    if verb in TESTS and isinstance(step, JudgesStep) and not step.refusals:
+        step.test(subject, on_real_item=verb == "try")
+    for refusal in step.refusals:
+        flash(refusal, "error")
+
+    if verb in ("go", "next") and subject in STEPS:
+        if not step.refusals and (verb == "go" or not step.problems()):
+            return _go(draft_id, subject)
+        return _go(draft_id, slug, check=True)
+    return _go(draft_id, slug, check=verb in TESTS or (verb != "add" and "check" in request.args))
+
+
+@blueprint.get("/drafts/<int:draft_id>/config.yaml")
+@allow(Role.ADMIN)
+def download(draft_id: int) -> ResponseReturnValue:
+    return Response(
+        portable_yaml(parse_settings(_load(draft_id).settings)),
+        mimetype="application/yaml",
+        headers={"Content-Disposition": "attachment; filename=config.yaml"},
+    )
+
+
+@blueprint.post("/drafts/<int:draft_id>/discard")
+@allow(Role.ADMIN)
+def discard(draft_id: int) -> ResponseReturnValue:
+    with current_database().write() as session:
+        session.execute(delete(Draft).filter_by(id=draft_id))
+    return redirect(url_for(".start"))
+
+
+def _start_run(draft: Draft, step: ReviewStep) -> ResponseReturnValue:
+    inputs, actor = step.review().inputs, signed_in_user().name
+    if inputs is None:
+        return _go(draft.id, step.slug)
+    output_dir = Path(draft.output_dir) if draft.output_dir else None
+    try:
+        run_id = create_run(services(), inputs, actor, output_dir)
+        lifecycle.start(services(), run_id, actor)
+    except InputError as error:
+        flash(str(error), "error")
+        return _go(draft.id, step.slug)
+    _update(draft.id, run_id=run_id)
+    return redirect(url_for("runs.show", run_id=run_id))
+
+
+def _open_new(
+    document: Document, output_dir: str | None = None, slug: str = DataStep.slug
+) -> ResponseReturnValue:
+    draft = Draft(settings=document, output_dir=output_dir)
+    with current_database().write() as session:
+        session.add(draft)
+    return _go(draft.id, slug)
+
+
+def _load(draft_id: int) -> Draft:
+    """The open draft. One that has been started leads to its run instead."""
+    with current_database().read() as session:
+        draft = session.get(Draft, draft_id) or abort(404)
+    if draft.run_id is not None:
+        if wants_json():
+            abort(409, "This draft has been started. Reload the page to see its run.")
+        abort(redirect(url_for("runs.show", run_id=draft.run_id)))
+    return draft
+
+
+def _update(draft_id: int, **values: object) -> None:
+    with current_database().write() as session:
+        session.execute(update(Draft).filter_by(id=draft_id).values(**values))
+
+
+def _go(draft_id: int, slug: str, *, check: bool = False) -> ResponseReturnValue:
+    return redirect(url_for(".show", draft_id=draft_id, slug=slug, check=1 if check else None))

@@ -1,4 +1,0 @@
-"""One typed model behind the YAML file and the wizard.
-
-May import `schemes` and below.
-"""

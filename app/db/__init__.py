@@ -1,4 +1,0 @@
-"""Engines, transactions and migrations. Owns no table.
-
-May import no other package.
-"""

@@ -1,4 +1,0 @@
-"""Owns the record of who has seen judge output or others' labels. It holds no verdict.
-
-May import `studies` and below.
-"""

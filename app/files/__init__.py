@@ -1,4 +1,0 @@
-"""Reads users' tables, and keeps copies of them.
-
-May import no other package.
-"""

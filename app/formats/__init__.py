@@ -1,4 +1,0 @@
-"""Turns other tools' exports, and users' own column names, into our tables. Stores nothing.
-
-May import `config` and below.
-"""

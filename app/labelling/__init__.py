@@ -1,4 +1,0 @@
-"""People's side of the wall: labels, the queue and its pages. Cannot read a verdict.
-
-May import `exposure` and below, never `judging`, `sampling` or `report`.
-"""

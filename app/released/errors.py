@@ -1,0 +1,3 @@
+from blindcal.released_imports import forward
+
+forward(__name__)

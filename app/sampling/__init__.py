@@ -1,4 +1,0 @@
-"""Draws the sample, and keeps its strata and weights. Labelling gets bare item ids only.
-
-May import `exposure` and below.
-"""

@@ -1,4 +1,0 @@
-"""The web app: its factory, and thin views for everything but labelling.
-
-May import all but `cli`.
-"""
