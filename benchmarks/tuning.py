@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from blindcal.sampling.design import to_seal
+from blindcal.sampling import holdout
 from blindcal.stats.design import Design
 from blindcal.stats.proportion import proportion
 
@@ -19,7 +19,7 @@ def winners(seed):
     rng = np.random.default_rng(seed)
     right = rng.random((PROMPTS, ITEMS)) < rng.beta(10 * TRUTH, 10 * (1 - TRUTH), ITEMS)
     sealed = np.isin(
-        range(ITEMS), [*to_seal(dict.fromkeys(range(ITEMS), ()), set(), set(), SHARE, seed)]
+        range(ITEMS), [*holdout.choose(dict.fromkeys(range(ITEMS), ()), set(), set(), SHARE, seed)]
     )
     best = right[right[:, ~sealed].mean(axis=1).argmax()]
     return [proportion(best[part], Design.simple(part.sum())) for part in (~sealed, sealed)]

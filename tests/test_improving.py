@@ -13,8 +13,7 @@ from pytest import approx
 from blindcal.decisions.candidate import Candidate
 from blindcal.exports.tables import EXPORTS
 from blindcal.overview.standings import decisions, gate
-from blindcal.sampling.design import to_seal
-from blindcal.studies.storage import sealed_ids
+from blindcal.sampling import holdout
 from blindcal.tuning.successors import top_up
 from blindcal.tuning.versions import compare_with_parent
 from tests.runs.team import Person, findings
@@ -160,8 +159,8 @@ def sealed(make_run, sign_in):
 
 
 def sealed_keys(run):
-    from_seal = run.read(lambda session: sealed_ids(session, 1))
-    return {key for key, item_id in run.item_ids.items() if item_id in from_seal}
+    keys = {item_id: key for key, item_id in run.item_ids.items()}
+    return set(run.read(lambda session: holdout.items_for_opening(session, 1, keys)).values())
 
 
 @pytest.mark.parametrize("role", ["admin", "researcher"])
@@ -235,7 +234,7 @@ def test_an_opening_reaches_the_reports_of_later_runs(sealed, sign_in, services)
 def test_groups_and_duplicates_stay_on_one_side(seed):
     rng = random.Random(seed)
     kin = {n: [f"text {rng.randrange(300)}", f"group {n // 2}"] for n in range(100)}
-    chosen = to_seal(kin, set(), set(), 0.3, seed)
+    chosen = holdout.choose(kin, set(), set(), 0.3, seed)
     sides = Counter(
         tag for tag, _ in {(tag, n in chosen) for n, tags in kin.items() for tag in tags}
     )

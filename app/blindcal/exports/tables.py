@@ -19,7 +19,8 @@ from blindcal.labelling.labels import history_with_status
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import latest_report
-from blindcal.studies.storage import item_ids_by_key, sealed_ids, stored_items
+from blindcal.sampling import holdout
+from blindcal.studies.storage import item_ids_by_key, stored_items
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Exporter:
         for label, status, blindness in history_with_status(
             self.session, self.run.scope, self.run.study_id
         ):
-            if label.item_id in self._keys:
+            if label.item_id in self._open_keys:
                 yield self._about(label.item_id, label.scheme_id) | {
                     "rater": label.rater,
                     "label": label.value,
@@ -50,7 +51,7 @@ class Exporter:
                     "saved_at": label.saved_at.isoformat(),
                 }
         for (item_id, scheme_id), ruling in rulings(self.session, self.run.scope).items():
-            if item_id in self._keys:
+            if item_id in self._open_keys:
                 yield self._about(item_id, scheme_id) | {
                     "rater": ruling.adjudicator,
                     "label": ruling.value,
@@ -68,7 +69,7 @@ class Exporter:
         counts = (Reply.served_model, Reply.input_tokens, Reply.output_tokens)
         for job in jobs_of(self.session, self.run.id):
             replies = self.session.execute(replies_of(job).add_columns(*counts))
-            for reply in (each for each in replies if each.item_id in self._keys):
+            for reply in (each for each in replies if each.item_id in self._open_keys):
                 yield self._about(reply.item_id, reply.scheme_id) | {
                     "judge": job.name,
                     "order": reply.pair_order,
@@ -104,18 +105,17 @@ class Exporter:
         return gather(self.session, self.run, interim=True)
 
     @cached_property
-    def _keys(self) -> dict[int, str]:
-        """Those of the items that are not sealed."""
-        sealed = sealed_ids(self.session, self.run.study_id)
+    def _open_keys(self) -> dict[int, str]:
         ids = item_ids_by_key(self.session, self.run.dataset_id)
-        return {item_id: key for key, item_id in ids.items() if item_id not in sealed}
+        keys = {item_id: key for key, item_id in ids.items()}
+        return holdout.open_items(self.session, self.run.study_id, keys)
 
     @cached_property
     def _names(self) -> dict[int, str]:
         return {scheme_id: scheme.name for scheme_id, scheme in self.run.schemes.items()}
 
     def _about(self, item_id: int, scheme_id: int) -> dict[str, Any]:
-        return {"item_id": self._keys[item_id], "scheme": self._names[scheme_id]}
+        return {"item_id": self._open_keys[item_id], "scheme": self._names[scheme_id]}
 
 
 class Export(NamedTuple):

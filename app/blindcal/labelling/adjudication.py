@@ -1,12 +1,12 @@
 """The adjudicator's page. It is behind the wall too, and names no one."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, Flask, abort, current_app, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
@@ -26,7 +26,6 @@ from blindcal.labelling.sides import Sides
 from blindcal.messages import Message
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Item, Study
-from blindcal.studies.storage import sealed_ids
 
 blueprint = Blueprint(
     "adjudication", __name__, url_prefix="/annotate/<int(max=2147483647):study_id>/adjudicate"
@@ -34,6 +33,13 @@ blueprint = Blueprint(
 adjudicators = allow(Role.ADMIN, Role.ANNOTATOR)
 
 DISPUTE = "/<int:item_id>/<int:scheme_id>"
+
+OpenRows = Callable[[Session, int, Iterable[Dispute]], list[Dispute]]
+
+
+def init_app(app: Flask, open_rows: OpenRows) -> None:
+    """Labelling cannot import the holdout, so it is handed the filter for a study's disputes."""
+    app.extensions[blueprint.name] = open_rows
 
 
 @dataclass(frozen=True)
@@ -43,8 +49,8 @@ class Bench:
     session: Session
     queue: Queue
     person: str
-    withheld: set[int]
-    """The sealed items, for an admin, who may tune a judge."""
+    may_tune: bool
+    """Whoever may tune a judge is shown no held-out item."""
 
     @cached_property
     def schemes(self) -> Mapping[int, Scheme]:
@@ -53,7 +59,10 @@ class Bench:
     @cached_property
     def disputes(self) -> list[Dispute]:
         found = disputes(self.session, self.queue, self.schemes)
-        return [each for each in found if each.item_id not in self.withheld]
+        if not self.may_tune:
+            return found
+        open_rows: OpenRows = current_app.extensions[blueprint.name]
+        return open_rows(self.session, self.queue.study_id, found)
 
     @cached_property
     def theirs(self) -> list[Dispute]:
@@ -125,8 +134,8 @@ def _bench(session: Session, study_id: int) -> Bench:
     user = signed_in_user()
     if not may_adjudicate(session, user, study_id):
         abort(404)
-    withheld = sealed_ids(session, study_id) if user.role == Role.ADMIN else set()
-    return Bench(session, session.get(Queue, study_id) or abort(404), user.name, withheld)
+    queue = session.get(Queue, study_id) or abort(404)
+    return Bench(session, queue, user.name, may_tune=user.role == Role.ADMIN)
 
 
 def _record(bench: Bench, what: Message, item_ids: Iterable[int]) -> None:

@@ -30,12 +30,12 @@ def efforts(answers: Iterable[CurrentLabel]) -> dict[str, Effort]:
     return {rater: _effort(own) for rater, own in sorted(by_rater.items())}
 
 
-def skip_reasons(answers: Iterable[CurrentLabel], withheld: Collection[int]) -> Counter[str]:
-    """A reason can hint at a label, so those on the withheld items are only counted."""
+def skip_reasons(answers: Iterable[CurrentLabel], shown: Collection[int]) -> Counter[str]:
+    """A reason can hint at a label, so those on other items than `shown` are only counted."""
     notes = {(each.item_id, each.rater): each.note.strip() for each in answers if each.skipped}
     return Counter(
         "Hidden, as the item is sealed or you could still label it"
-        if note and item_id in withheld
+        if note and item_id not in shown
         else note
         for (item_id, _), note in notes.items()
     )

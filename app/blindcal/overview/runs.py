@@ -7,7 +7,6 @@ from sqlalchemy.orm import Session
 
 from blindcal.accounts.membership import open_to
 from blindcal.accounts.models import User
-from blindcal.analysis.evidence import SealFacts
 from blindcal.errors import InputError
 from blindcal.generation.jobs import BUDGET_SPENT, dropped_jobs_of
 from blindcal.generation.models import AT_WORK, HELD_UP, Job
@@ -17,11 +16,12 @@ from blindcal.labelling.models import Queue
 from blindcal.labelling.progress import Progress
 from blindcal.labelling.queue import open_ticket
 from blindcal.report.models import StoredReport
-from blindcal.runs.history import seal_facts, tuned_judges
+from blindcal.runs.history import tuned_judges
 from blindcal.runs.lifecycle import labelling_progress
 from blindcal.runs.models import Phase, Run, Transition
+from blindcal.sampling import holdout
+from blindcal.sampling.holdout import HoldoutState
 from blindcal.studies.models import Study
-from blindcal.studies.storage import sealed_ids
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class RunOverview:
     """Their number would tell an admin who labels how someone else had labelled an item."""
     reports: list[StoredReport]
     history: list[Transition]
-    seal: SealFacts
+    holdout: HoldoutState
     tuned: list[str]
 
     @property
@@ -80,7 +80,7 @@ def overview_of(session: Session, run: Run) -> RunOverview:
             )
         ),
         list(session.scalars(select(Transition).filter_by(run_id=run.id).order_by(Transition.id))),
-        seal_facts(session, run),
+        holdout.state_of(session, run.study_id, run.sample_id),
         tuned_judges(session, run),
     )
 
@@ -89,8 +89,8 @@ def open_disputes(session: Session, run: Run) -> list[Dispute]:
     queue = session.get(Queue, run.study_id)
     if queue is None or queue.ticket != run.id or run.phase == Phase.COMPLETED:
         return []
-    found, sealed = disputes(session, queue, run.schemes), sealed_ids(session, run.study_id)
-    return [each for each in found if each.ruling is None and each.item_id not in sealed]
+    found = holdout.open_rows(session, run.study_id, disputes(session, queue, run.schemes))
+    return [each for each in found if each.ruling is None]
 
 
 def find_run(session: Session, study: str, number: int | None = None) -> Run:

@@ -12,10 +12,10 @@ from blindcal.labelling.queue import still_open_to
 from blindcal.labelling.team import Effort, early_agreement, efforts, skip_reasons
 from blindcal.runs.lifecycle import labelling_progress, wanted_by
 from blindcal.runs.models import Run
+from blindcal.sampling import holdout
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure
 from blindcal.stats.means import mean_score
-from blindcal.studies.storage import sealed_ids
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,15 @@ def team_of(session: Session, run: Run, viewer: str) -> Team:
     sampled, finished = wanted_by(session, run), labelling_progress(session, run).finished_items
     said = answers_while_blind(session, run.scope, run.study_id)
     answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
-    agreement, sealed = {}, sealed_ids(session, run.study_id)
+    agreement, shown = {}, holdout.open_ids(session, run.study_id, sampled)
     for scheme_id, scheme in run.schemes.items():
         blind = (a for a, when in answers if a.scheme_id == scheme_id and when != Timing.UNBLINDED)
-        if scores := early_agreement(blind, scheme, finished - sealed):
+        if scores := early_agreement(blind, scheme, finished & shown):
             agreement[scheme.question] = mean_score(np.array(scores), Design.simple(len(scores)))
     given = [answer for answer, _ in answers]
     return Team(
         efforts(given),
-        skip_reasons(given, still_open_to(session, run.study_id, viewer) | sealed),
+        skip_reasons(given, shown - still_open_to(session, run.study_id, viewer)),
         agreement,
         exposures_in(session, run.study_id),
     )

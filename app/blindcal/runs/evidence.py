@@ -29,10 +29,10 @@ from blindcal.labelling.sides import Sides
 from blindcal.runs.history import as_it_is_now, baselines, growth, seal_facts, tuned_judges
 from blindcal.runs.lifecycle import wanted_by
 from blindcal.runs.models import Run
+from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.samples import strata_by_item
 from blindcal.studies.models import DatasetItem, Item
-from blindcal.studies.storage import sealed_ids
 
 REPORTED_SETTINGS = {"endpoint_type", "model", "prompt", "temperature", "max_tokens", "think"}
 
@@ -40,10 +40,8 @@ REPORTED_SETTINGS = {"endpoint_type", "model", "prompt", "temperature", "max_tok
 def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -> Evidence:
     """On the items that are open or, for an opening of the seal, on those that are not."""
     sample = session.get_one(Sample, run.sample_id)
-    under_seal = sealed_ids(session, run.study_id)
-    items = {
-        i: item for i, item in _items(session, run, sample).items() if (i in under_seal) == sealed
-    }
+    part = holdout.items_for_opening if sealed else holdout.open_items
+    items = part(session, run.study_id, _items(session, run, sample))
     sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
     said = answers_while_blind(session, run.scope, run.study_id)
     answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]

@@ -10,22 +10,15 @@ from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job, Reply
 from blindcal.judges.model import Judge
 from blindcal.report.models import StoredReport
-from blindcal.runs.models import DriftCheck, Opening, Run
+from blindcal.runs.models import DriftCheck, Run
+from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.samples import TopUp, sampled_ids, top_ups
-from blindcal.studies.models import SealedItem
-from blindcal.studies.storage import sealed_ids
 
 
 def seal_facts(session: Session, run: Run) -> SealFacts:
-    sealed = sealed_ids(session, run.study_id).intersection(sampled_ids(session, run.sample_id))
-    openings = select(Opening).filter_by(study_id=run.study_id, is_retired=False)
-    found = session.scalars(openings.order_by(Opening.id)).all()
-    retired = select(func.count(SealedItem.item_id)).filter_by(
-        study_id=run.study_id, is_retired=True
-    )
-    results = {each.fingerprint: each.results for each in found}
-    return SealFacts(len(sealed), len(found), results, session.scalars(retired).one())
+    state = holdout.state_of(session, run.study_id, run.sample_id)
+    return SealFacts(state.items, state.openings, state.results, state.retired)
 
 
 def tuned_judges(session: Session, run: Run) -> list[str]:

@@ -14,7 +14,7 @@ from blindcal.labelling.progress import Progress, progress
 from blindcal.labelling.queue import open_queue
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.phases import Move, move
-from blindcal.runs.sample import draw_after_judging, seal
+from blindcal.runs.sample import draw_after_judging, hold_out
 from blindcal.runs.services import Services
 from blindcal.sampling.design import labels_wanted
 from blindcal.sampling.samples import sampled_ids
@@ -79,7 +79,7 @@ def advance(services: Services, run_id: int) -> None:
         if move(session, run_id, Move.OPEN_LABELLING, AUTOMATIC):
             run = session.get_one(Run, run_id)
             run.sample_id = run.sample_id or draw_after_judging(session, run, panel)
-            seal(session, run)
+            hold_out(session, run)
             _open_queue(session, run)
 
 

@@ -72,21 +72,6 @@ class Transition(Base):
     created_at: Mapped[CreatedAt]
 
 
-class Opening(Base):
-    """One look at the sealed test set, for one version of one judge."""
-
-    __tablename__ = "openings"
-
-    id: Mapped[Id]
-    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
-    fingerprint: Mapped[str]
-    actor: Mapped[str]
-    results: Mapped[dict[str, Any]]
-    """By the wording of each question."""
-    is_retired: Mapped[bool] = mapped_column(default=False)
-    created_at: Mapped[CreatedAt]
-
-
 class DriftCheck(Base):
     """A judge asked again on the labelled items, by a job that belongs to no run."""
 

@@ -1,24 +1,17 @@
-"""Draws the samples that have to wait for verdicts, and the part that is sealed."""
+"""Draws the samples that have to wait for verdicts, and the part that is held out."""
 
 from collections.abc import Iterator
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import insert_new
-from blindcal.digest import digest
-from blindcal.exposure.models import Sight
-from blindcal.exposure.record import first_sightings
 from blindcal.generation.models import Job
 from blindcal.generation.verdicts import verdicts_of
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import Run
-from blindcal.sampling.design import to_seal
-from blindcal.sampling.models import SampledItem
+from blindcal.sampling import holdout
 from blindcal.sampling.samples import Frame, sampled_ids
-from blindcal.schemes.reply import fold
-from blindcal.studies.models import SealedItem
-from blindcal.studies.storage import item_ids_by_key, sealed_ids, stored_items
+from blindcal.studies.storage import item_ids_by_key, stored_items
 
 NO_VERDICT = "(no verdict)"
 
@@ -39,29 +32,13 @@ def draw_after_judging(session: Session, run: Run, panel: list[Job]) -> int:
     return frame.draw(session, design, strata, stratified_on=(panel[0].fingerprint, scheme.name))
 
 
-def seal(session: Session, run: Run) -> None:
-    design = run.settings.judge_calibration.design
-    group_key = run.settings.item_properties.group_key
-    if not design.test_share:
+def hold_out(session: Session, run: Run) -> None:
+    if not run.settings.judge_calibration.design.test_share:
         return
-    kin, sampled = {}, set(sampled_ids(session, run.sample_id))
-    for item_id, item in stored_items(session, run.dataset_id, sampled):
-        group = item.fields.get(group_key or "")
-        kin[item_id] = [digest(fold(item.content.text)), *([f"group {group}"] if group else [])]
-    sealed = sealed_ids(session, run.study_id)
-    reported = (
-        select(Run.sample_id)
-        .join(StoredReport, StoredReport.run_id == Run.id)
-        .where(Run.study_id == run.study_id)
-    )
-    spoilt = set(
-        session.scalars(select(SampledItem.item_id).where(SampledItem.sample_id.in_(reported)))
-    )
-    spoilt |= {item_id for _, item_id in first_sightings(session, run.study_id, [Sight.VERDICT])}
-    chosen = to_seal(kin, sealed, spoilt - sealed, design.test_share, design.seed)
-    insert_new(
-        session, SealedItem, ({"item_id": each, "study_id": run.study_id} for each in chosen)
-    )
+    sampled = dict(stored_items(session, run.dataset_id, set(sampled_ids(session, run.sample_id))))
+    reported = select(Run.sample_id).join(StoredReport, StoredReport.run_id == Run.id)
+    samples = session.scalars(reported.where(Run.study_id == run.study_id))
+    holdout.hold_out(session, run.study_id, run.settings, sampled, set(filter(None, samples)))
 
 
 def _flagged(session: Session, run: Run, panel: list[Job], item_ids: set[int]) -> Iterator[int]:

@@ -1,1 +1,1 @@
-"""Draws the sample, and keeps its strata and weights. Labelling gets bare item ids only."""
+"""Draws the sample, and keeps its strata, weights and holdout. Labelling gets bare item ids."""

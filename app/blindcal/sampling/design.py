@@ -86,23 +86,3 @@ def spot_check(
 
 def spot_size(unflagged: int, share: float) -> int:
     return min(max(math.ceil(round(share * unflagged, 6)), FEWEST_SPOTS), unflagged)
-
-
-def to_seal(
-    kin: Mapping[int, Iterable[str]], sealed: set[int], spoilt: set[int], share: float, seed: int
-) -> set[int]:
-    """Which sampled items to seal. Items that share a tag in `kin` stay on one side, and none is
-    sealed if one of them is spoilt by having been open."""
-    families: dict[str, set[int]] = {}
-    for item_id, tags in kin.items():
-        tags = [*tags, f"item {item_id}"]
-        family = {item_id}.union(*(families.get(tag, ()) for tag in tags))
-        families |= {tag: family for member in family for tag in [*kin[member], f"item {member}"]}
-    chosen = sealed & kin.keys()
-    distinct = {min(family): family for family in families.values()}
-    for _, family in sorted(
-        distinct.items(), key=lambda each: (not each[1] & sealed, digest("seal", seed, each[0]))
-    ):
-        if not family & spoilt and (family & sealed or len(chosen) < round(share * len(kin))):
-            chosen |= family
-    return chosen

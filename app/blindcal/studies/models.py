@@ -74,15 +74,3 @@ class DatasetItem(Base):
     position: Mapped[int]
     key: Mapped[str]
     fields: Mapped[dict[str, Any]]
-
-
-class SealedItem(Base):
-    """An item of the study's test set. Once retired it is open, and is never sealed again."""
-
-    __tablename__ = "sealed_items"
-
-    item_id: Mapped[int] = mapped_column(
-        ForeignKey("items.id", ondelete="CASCADE"), primary_key=True
-    )
-    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
-    is_retired: Mapped[bool] = mapped_column(default=False)

@@ -10,7 +10,7 @@ from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.schemes.base import Scheme
-from blindcal.studies.models import Dataset, DatasetItem, Item, SchemeVersion, SealedItem, Study
+from blindcal.studies.models import Dataset, DatasetItem, Item, SchemeVersion, Study
 
 
 def store_study(session: Session, name: str, description: str) -> Study:
@@ -72,8 +72,3 @@ def stored_items(
     for item_id, key, content, fields in session.execute(rows.filter_by(dataset_id=dataset_id)):
         if among is None or item_id in among:
             yield item_id, ItemRecord(key, Content.from_json(content), fields)
-
-
-def sealed_ids(session: Session, study_id: int) -> set[int]:
-    sealed = select(SealedItem.item_id).filter_by(study_id=study_id, is_retired=False)
-    return set(session.scalars(sealed))

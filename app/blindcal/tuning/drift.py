@@ -13,8 +13,9 @@ from blindcal.judges.model import Judge
 from blindcal.labelling.labels import current_labels
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.runs.services import Services
+from blindcal.sampling import holdout
 from blindcal.sampling.samples import sampled_ids
-from blindcal.studies.storage import sealed_ids, stored_items
+from blindcal.studies.storage import stored_items
 
 
 def start_drift_check(services: Services, run: Run, judge: str) -> None:
@@ -57,7 +58,7 @@ def conclude_drift_checks(services: Services) -> None:
 
 def _labelled_items(session: Session, run: Run) -> dict[int, ItemRecord]:
     wanted = {label.item_id for label in current_labels(session, run.scope)}
-    wanted &= set(sampled_ids(session, run.sample_id)) - sealed_ids(session, run.study_id)
+    wanted &= holdout.open_ids(session, run.study_id, sampled_ids(session, run.sample_id))
     if not wanted:
         raise InputError("A drift check asks about the labelled items, and there are none yet.")
     return dict(stored_items(session, run.dataset_id, wanted))

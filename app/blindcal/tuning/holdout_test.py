@@ -1,17 +1,15 @@
 """Opens the sealed test set for one judge, or retires it."""
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from blindcal.errors import InputError
-from blindcal.exposure import sights
-from blindcal.exposure.record import record_exposure
 from blindcal.generation.jobs import job_named
 from blindcal.runs.evidence import gather
 from blindcal.runs.history import seal_facts
-from blindcal.runs.models import Opening, Phase, Run
+from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import keep_report, latest_report
 from blindcal.runs.services import Services
-from blindcal.studies.models import SealedItem
+from blindcal.sampling import holdout
 from blindcal.tuning.successors import can_top_up, top_up
 
 CLOSED = (Phase.REPORT, Phase.COMPLETED)
@@ -40,15 +38,16 @@ def open_seal(services: Services, run: Run, judge: str, actor: str) -> None:
         )
         for scheme in run.settings.schemes
     }
-    if results != seal.results.get(fingerprint):  # looking again at the same figures is no opening
-        with services.database.write() as session:
-            session.add(
-                Opening(
-                    study_id=run.study_id, fingerprint=fingerprint, actor=actor, results=results
-                )
-            )
-            what = sights.HOLDOUT_RESULT(judge=judge)
-            record_exposure(session, study_id=run.study_id, run_id=run.id, person=actor, what=what)
+    with services.database.write() as session:
+        holdout.record_opening(
+            session,
+            study_id=run.study_id,
+            run_id=run.id,
+            judge=judge,
+            fingerprint=fingerprint,
+            actor=actor,
+            results=results,
+        )
     # Later reports count openings too, and the newest must be the one left in a shared folder.
     with services.database.read() as session:
         closed = select(Run).where(Run.study_id == run.study_id, Run.phase.in_(CLOSED))
@@ -63,6 +62,5 @@ def replace_seal(services: Services, run: Run, actor: str) -> int:
         size = seal_facts(session, run).items
         if not (size and can_top_up(run)):
             raise InputError("There are no undrawn items to replace it with. Add some to the data.")
-        for table in (SealedItem, Opening):
-            session.execute(update(table).filter_by(study_id=run.study_id).values(is_retired=True))
+        holdout.retire(session, run.study_id)
     return top_up(services, run, size, actor)

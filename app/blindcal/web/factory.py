@@ -14,6 +14,7 @@ from blindcal.labelling import adjudication as adjudicating
 from blindcal.labelling import views as labelling
 from blindcal.labelling.wall import restricted
 from blindcal.runs.services import Services
+from blindcal.sampling import holdout
 from blindcal.web.accounts import people
 from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases
@@ -70,6 +71,7 @@ def create_app(services: Services) -> Flask:
     app.jinja_env.filters.update(number=number, interval=interval)
 
     _guard_requests(app, services)
+    adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)
     app.add_url_rule("/healthz", view_func=healthz)
     for views in (*PAGES, *WALLED_OFF, api, aliases):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from flask import session
 from pydantic import ValidationError
-from sqlalchemy import select
 from werkzeug.datastructures import FileStorage, MultiDict
 
 from blindcal.accounts.access import signed_in_user
@@ -20,7 +19,7 @@ from blindcal.judges.probe import probe
 from blindcal.judges.prompts import DEFAULT_PROMPT
 from blindcal.judges.providers import PROVIDERS
 from blindcal.runs.inputs import read_all_items
-from blindcal.studies.models import Item, SealedItem
+from blindcal.sampling.holdout import first_open_item
 from blindcal.web.wizard.controls import (
     Choice,
     Control,
@@ -179,12 +178,7 @@ class JudgesStep(ListStep):
     def _expose_first_item(self, settings: Settings) -> ItemRecord:
         items = read_all_items(settings, self.services.files.folder, [])
         with self.services.database.write() as db:
-            sealed = set(
-                db.scalars(select(Item.identity).join(SealedItem).filter_by(is_retired=False))
-            )
-            item = next((item for item in items if item.identity not in sealed), None)
-            if item is None:
-                raise InputError("Every item is sealed.")
+            item = first_open_item(db, items)
             record_trial(db, signed_in_user().name, item.identity)
         return item
 
