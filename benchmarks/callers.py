@@ -67,20 +67,21 @@ def with_blindcal(url, calls, folder):
 
 
 def with_httpx(url, calls, _folder):
+    """A bare loop: a client for each thread, and nothing stored."""
     import httpx
 
     tls = httpx.create_ssl_context()
     texts, turn = (text for _, text in items(calls) for _ in range(K)), threading.Lock()
 
     def call_until_done(_):
-        client = httpx.Client(verify=tls)
-        while True:
-            with turn:
-                text = next(texts, None)
-            if text is None:
-                return
-            body = {"model": "mock", "messages": [{"role": "user", "content": text}]}
-            client.post(f"{url}/chat/completions", json=body, timeout=60).json()
+        with httpx.Client(verify=tls, trust_env=False) as client:
+            while True:
+                with turn:
+                    text = next(texts, None)
+                if text is None:
+                    return
+                body = {"model": "mock", "messages": [{"role": "user", "content": text}]}
+                client.post(f"{url}/chat/completions", json=body, timeout=60).json()
 
     with measured(), ThreadPoolExecutor(IN_FLIGHT) as pool:
         list(pool.map(call_until_done, range(IN_FLIGHT)))

@@ -1,6 +1,6 @@
 """How close judging comes to a provider's limit, and what a call costs in CPU and memory.
 
-python -m benchmarks.generation [--potato PYTHON]
+python -m benchmarks.generation [--case NAME]... [--potato PYTHON]
 """
 
 import argparse
@@ -21,6 +21,7 @@ CASES = {
     "small": (20_000, 0.05, 0.05),
     "large": (200_000, 0.05, 0.05),
 }
+LEAST_OF_IDEAL = {"steady": 0.9, "spread": 0.85}
 PATIENCE_SECONDS = 900
 
 
@@ -37,26 +38,31 @@ class Result:
 
 
 def measure(python, caller, server, calls, least, most):
-    httpx.get(server)
+    httpx.get(server, trust_env=False)
     command = [python, callers.__file__, caller, f"{server}/{least}/{most}", str(calls)]
     output = subprocess.check_output(command, timeout=PATIENCE_SECONDS)
     seconds, cpu, megabytes = json.loads(output.splitlines()[-1])
-    served = httpx.get(server).json()
+    served = httpx.get(server, trust_env=False).json()
     if served["calls"] != calls:
         sys.exit(f"{caller} made {served['calls']:,} calls in place of {calls:,}.")
     ideal = served["seconds"] / callers.IN_FLIGHT
     return Result(calls / seconds, ideal / seconds, 1000 * cpu / calls, megabytes)
 
 
-def misses(steady, spread, small, large):
-    targets = {
-        "90% of the ideal rate": steady.of_ideal >= 0.9,
-        "85% with spread latencies": spread.of_ideal >= 0.85,
-        "1.5 ms of CPU a call": max(steady.cpu_ms, small.cpu_ms, large.cpu_ms) <= 1.5,
-        "the same rate at ten times the size": abs(large.rate / small.rate - 1) <= 0.15,
-        "flat memory": large.megabytes <= min(1.3 * small.megabytes, 400),
-    }
-    return [target for target, is_met in targets.items() if not is_met]
+def targets(ours, bare):
+    """For each target that these cases bear on: what was measured, and whether it is met."""
+    for case, least in LEAST_OF_IDEAL.items():
+        if case in ours:
+            share = ours[case].of_ideal
+            yield f"{case}: {share:.1%} of the ideal rate (at least {least:.0%})", share >= least
+    for case in ours.keys() & bare.keys():
+        times = ours[case].cpu_ms / bare[case].cpu_ms
+        yield f"{case}: {times:.2f} times a bare loop's CPU a call (at most 2)", times <= 2
+    if (small := ours.get("small")) and (large := ours.get("large")):
+        rate, memory = large.rate / small.rate, large.megabytes / small.megabytes
+        yield f"large: {rate:.2f} times the rate of small (within 15%)", abs(rate - 1) <= 0.15
+        is_flat = memory <= 1.3 and large.megabytes <= 400
+        yield f"large: {memory:.2f} times the memory of small (at most 1.3, and 400 MB)", is_flat
 
 
 def start_mock():
@@ -67,26 +73,34 @@ def start_mock():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--case", action="append", choices=CASES, help="repeats; default: all")
     parser.add_argument("--potato", metavar="PYTHON", help="one that has potato-annotation")
+    options = parser.parse_args()
     pythons = {"blindcal": sys.executable, "httpx": sys.executable}
-    if potato := parser.parse_args().potato:
-        pythons["potato"] = potato
-    server, ours = start_mock(), {}
+    if options.potato:
+        pythons["potato"] = options.potato
+    server, results = start_mock(), {caller: {} for caller in pythons}
     print("| Caller | Calls | Latency | Calls/s | Of ideal | CPU a call | Peak memory |")
     print("|---" * 7 + "|")
-    for caller, python in pythons.items():
-        for case, (calls, least, most) in CASES.items():
+    unfinished = []
+    # A case's callers run back to back, so that they meet the same machine.
+    for case in options.case or CASES:
+        calls, least, most = CASES[case]
+        for caller, python in pythons.items():
             try:
-                result = measure(python, caller, server, calls, least, most)
-                cells = str(result)
-                if caller == "blindcal":
-                    ours[case] = result
+                results[caller][case] = measure(python, caller, server, calls, least, most)
+                cells = str(results[caller][case])
             except subprocess.TimeoutExpired:
                 cells = f"unfinished after {PATIENCE_SECONDS} s | | |"
+                if caller != "potato":
+                    unfinished.append((f"{case}: {caller} did not finish", False))
             latency = f"{least} s" if least == most else f"{least} to {most} s"
             print(f"| {caller} | {calls:,} | {latency} | {cells} |", flush=True)
-    if missed := misses(**ours):
-        sys.exit(f"Missed: {'; '.join(missed)}.")
+    outcomes = sorted([*unfinished, *targets(results["blindcal"], results["httpx"])])
+    print()
+    for measured, is_met in outcomes:
+        print(f"{'met' if is_met else 'MISSED':<7}{measured}")
+    sys.exit(not all(is_met for _, is_met in outcomes))
 
 
 if __name__ == "__main__":

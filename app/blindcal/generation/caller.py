@@ -12,6 +12,7 @@ from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.model import Judge, JudgeRequest
 from blindcal.judges.providers.base import Completion
 from blindcal.judges.votes import is_worth_asking_again
+from blindcal.messages import Message
 
 MAX_TRIES = 8
 MAX_TRIES_BEFORE_ANY_SUCCESS = 4
@@ -46,7 +47,7 @@ class Caller:
 
     def __init__(self, judge: Judge, key: str | None) -> None:
         self.judge = judge
-        self.problem: str | None = None
+        self.problem: Message | None = None
         self._endpoint = Endpoint(judge, key)
         self._threads = ThreadPoolExecutor(judge.settings.max_concurrency, "call")
         self._failing: set[str] = set()
@@ -133,5 +134,5 @@ class Caller:
             error.remedy is Remedy.PAUSE_JUDGE
             or len(self._failing) >= MAX_REQUESTS_FAILING_IN_A_ROW
         ):
-            self.problem = self.problem or str(error)
+            self.problem = self.problem or error.message
             self.stop()

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import changed, now
 from blindcal.errors import InputError
 from blindcal.generation.models import AT_WORK, HELD_UP, Ask, Failure, Job, Reply, Share, Status
-from blindcal.messages import message
+from blindcal.messages import Message, message
 
 BUDGET_SPENT = message("budget_spent", "The budget is spent. Raise it to go on.")
 UNANSWERED = message("calls_unanswered", "{count:,} of its calls got no reply.")
@@ -53,7 +53,7 @@ def count_answered(session: Session, job: Job) -> int:
     return session.scalars(asks.where(Ask.job_id == job.id, Ask.position.is_not(None))).one()
 
 
-def halt(session: Session, job_id: int, problem: str) -> None:
+def halt(session: Session, job_id: int, problem: Message) -> None:
     running = update(Job).filter_by(id=job_id, status=Status.RUNNING)
     session.execute(running.values(status=Status.PAUSED, problem=problem))
 

@@ -22,7 +22,7 @@ def save_outcomes(
             call, result = outcome.call, outcome.result
             key = {"request_hash": call.question.request_hash, "sample": call.sample}
             if isinstance(result, CallError):
-                failures.append(key | {"job_id": job.id, "message": str(result)})
+                failures.append(key | {"job_id": job.id, "message": result.message})
                 continue
             made = {
                 "fingerprint": job.fingerprint,

@@ -114,7 +114,7 @@ class Generator:
             run_batch(self.database, job, self._caller(job), positions)
         except BlindcalError as error:
             with self.database.write() as session:
-                jobs.halt(session, job.id, str(error))
+                jobs.halt(session, job.id, error.message)
 
     def _running_job(self, round_id: str) -> Job | None:
         with self.database.read() as session:

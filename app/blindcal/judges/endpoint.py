@@ -9,11 +9,14 @@ from blindcal.judges.model import Judge, JudgeRequest
 from blindcal.judges.providers import PROVIDERS
 from blindcal.judges.providers.base import Completion, Request, UnfinishedError
 from blindcal.judges.transport import Transport
+from blindcal.messages import message
 
-CUT_PROMPT = (
+CUT_PROMPT = message(
+    "fault_prompt_cut",
     "An item is too long: Ollama read only part of it, so the reply was discarded. "
-    "Use the ollama endpoint type, and raise num_ctx."
+    "Use the ollama endpoint type, and raise num_ctx.",
 )
+NOT_A_MODEL = message("fault_not_a_model", "{url} did not answer like a model. Check the address.")
 
 
 class Endpoint:
@@ -22,8 +25,7 @@ class Endpoint:
         self._key = key
         self._provider = PROVIDERS[judge.settings.endpoint_type]
         url = f"{judge.settings.base_url}{self._provider.path(judge.settings)}"
-        limits = judge.settings.timeout, judge.settings.max_concurrency
-        self._transport = Transport(url, self._provider.headers(key), *limits)
+        self._transport = Transport(url, self._provider.headers(key), judge.settings.timeout)
         self._takes_schema = self._takes_seed = True
 
     def ask(self, question: JudgeRequest, seed: int) -> Completion:
@@ -67,8 +69,7 @@ class Endpoint:
             error = json.dumps({"error": unfinished.args[0]}).encode()
             raise diagnose(replace(response, body=error), self._key) from None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            message = f"{self._settings.base_url} did not answer like a model. Check the address."
-            raise CallError(Remedy.RETRY, message) from None
+            raise CallError(Remedy.RETRY, NOT_A_MODEL(url=self._settings.base_url)) from None
         if self._provider.has_cut_the_prompt(self._settings, body):
             raise CallError(Remedy.FAIL_ITEM, CUT_PROMPT)
         return completion

@@ -1,7 +1,12 @@
-"""Why a call got no reply, and what to do about it."""
+"""Why a call got no reply, and what to do about it.
+
+A fault's message is stored, so it must be declared at the top of its module.
+"""
 
 from dataclasses import dataclass
 from enum import Enum, auto
+
+from blindcal.messages import Message
 
 
 class Remedy(Enum):
@@ -20,9 +25,9 @@ class Remedy(Enum):
 @dataclass(eq=False)
 class CallError(Exception):
     remedy: Remedy
-    message: str
+    message: Message
     wait: float | None = None
     """The seconds that the server asked us to wait."""
 
     def __str__(self) -> str:
-        return self.message
+        return str(self.message)

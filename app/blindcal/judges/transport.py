@@ -3,145 +3,240 @@
 import json
 import socket
 import ssl
+import threading
 import time
+import zlib
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
-from ipaddress import ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import certifi
-import urllib3
-from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import HTTPError, ReadTimeoutError, SSLError
+import httpx
 
 from blindcal.judges.faults import CallError, Remedy
+from blindcal.messages import Message, message
 
 CONNECT_SECONDS = 10
 MAX_REPLY_MEGABYTES = 4
-UNREACHABLE = "Check the address and that it is running."
-UNTRUSTED = "If it has a private certificate, name that file in SSL_CERT_FILE and restart."
+MAX_REPLY_BYTES = MAX_REPLY_MEGABYTES * 2**20
+HEADERS = {
+    "User-Agent": "blindcal",
+    "Content-Type": "application/json",
+    "Accept-Encoding": "identity",
+}
+
+TIMED_OUT = message(
+    "call_timed_out",
+    "{url} did not answer in time. Raise the judge's timeout: "
+    "a provider may bill every try that times out.",
+)
+UNREACHABLE = message(
+    "judge_unreachable",
+    "Could not reach {url} ({cause}). Check the address and that it is running.",
+)
+UNREACHABLE_BY_PROXY = message(
+    "judge_unreachable_by_proxy",
+    "Could not reach {url} through the proxy {proxy} ({cause}). Check both addresses and the "
+    "proxy's password, or add the judge's host to NO_PROXY and restart.",
+)
+UNTRUSTED = message(
+    "certificate_untrusted",
+    "Could not reach {url} ({cause}). "
+    "If it has a private certificate, name that file in SSL_CERT_FILE and restart.",
+)
+BROKEN_REPLY = message("reply_broken", "the reply broke off, or was not valid HTTP")
+TOO_LARGE = message(
+    "reply_too_large", "A reply was over the limit of {megabytes} MB. Set max_tokens."
+)
+BAD_ADDRESS = message("judge_address_invalid", "{url} is not a valid address. Correct it.")
+LINK_LOCAL = message(
+    "judge_address_link_local",
+    "{address} is a link-local address, where clouds keep their secrets. "
+    "Give the judge another address.",
+)
+SOCKS_PROXY = message(
+    "proxy_is_socks",
+    "{variable} names a SOCKS proxy, which Blindcal cannot use. "
+    "Name an HTTP proxy there, or add the judge's host to NO_PROXY, and restart.",
+)
+BAD_PROXY = message(
+    "proxy_invalid",
+    "{variable} is not the address of an HTTP proxy. Write it as http://host:port and restart.",
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Response:
+class HttpReply:
     status: int
     headers: Mapping[str, str]
     body: bytes
 
 
 class Transport:
-    def __init__(self, url: str, headers: dict[str, str], timeout: float, connections: int) -> None:
-        self._url = urllib3.util.parse_url(url)
-        self._headers = {"User-Agent": "blindcal", "Content-Type": "application/json"} | headers
-        self._timeout = timeout
-        self._is_address_checked = False
-        proxy = _proxy_for(self._url)
-        self._pool = _pool(url, proxy, timeout, connections)
-        self._target = url if proxy and self._url.scheme == "http" else self._url.request_uri
+    """Posts JSON to one address, from any number of threads.
 
-    def post(self, body: dict[str, Any]) -> Response:
-        self._check_address()
+    Each thread has its own client: a shared one spends its time searching its pool under a lock.
+    """
+
+    def __init__(self, url: str, headers: Mapping[str, str], timeout: float) -> None:
+        self._url = url
+        self._headers = httpx.Headers({**HEADERS, **headers})
+        self._timeout = timeout
+        self._route: _Route | None = None
+        self._clients: dict[int, httpx.Client] = {}
+
+    def post(self, body: object) -> HttpReply:
+        """Raises CallError unless a whole reply arrives. No redirect is followed."""
+        route = self._route = self._route or _route_to(self._url)
+        # Built apart from the client, which would add the cookies of earlier replies.
+        request = httpx.Request(
+            "POST",
+            route.url,
+            headers=self._headers,
+            content=json.dumps(body).encode(),
+            extensions={"trace": _check_peer},
+        )
         deadline = time.monotonic() + self._timeout
         try:
-            response = self._pool.urlopen(
-                "POST",
-                self._target,
-                json.dumps(body).encode(),
-                self._headers,
-                retries=False,
-                redirect=False,
-                assert_same_host=False,
-                preload_content=False,
-            )
-            return Response(response.status, response.headers, _read(response, deadline))
-        except (ReadTimeoutError, TimeoutError):
-            message = (
-                f"{self._url} did not answer in time. Raise the judge's timeout: "
-                "a provider may bill every try that times out."
-            )
-            raise CallError(Remedy.RETRY, message) from None
-        except HTTPError as error:
-            cause = error.__cause__ or error.args[-1]
-            advice = UNTRUSTED if isinstance(error, SSLError) else UNREACHABLE
-            raise CallError(
-                Remedy.RETRY, f"Could not reach {self._url} ({cause}). {advice}"
-            ) from None
+            with closing(self._client(route).send(request, stream=True)) as response:
+                return HttpReply(response.status_code, response.headers, _read(response, deadline))
+        except (httpx.RequestError, httpx.InvalidURL, zlib.error) as error:
+            # A tunnel whose handshake failed would hold its place in the client's pool for good.
+            self._clients.pop(threading.get_ident()).close()
+            raise CallError(Remedy.RETRY, self._explain(error, route.proxy)) from None
 
     def close(self) -> None:
-        self._pool.close()
+        while self._clients:
+            self._clients.popitem()[1].close()
 
-    def _check_address(self) -> None:
-        if not self._is_address_checked:
-            with suppress(OSError, UnicodeError):  # a proxy may know a name that we do not
-                for *_, address in socket.getaddrinfo(str(self._url.host).strip("[]"), None):
-                    _refuse_link_local(str(address[0]))
-            self._is_address_checked = True
+    def _client(self, route: "_Route") -> httpx.Client:
+        thread = threading.get_ident()
+        if thread not in self._clients:
+            self._clients[thread] = httpx.Client(
+                transport=httpx.HTTPTransport(verify=_tls(), proxy=route.proxy),
+                timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS)),
+                trust_env=False,
+            )
+        return self._clients[thread]
 
-
-class _Guarded(HTTPConnection):
-    """A name can change its address after it was checked. This runs before a request is sent."""
-
-    def connect(self) -> None:
-        super().connect()
-        _refuse_link_local(self.sock.getpeername()[0])
-
-
-class _GuardedTls(_Guarded, HTTPSConnection):
-    pass
-
-
-def _proxy_for(url: urllib3.util.Url) -> str | None:
-    return None if proxy_bypass(str(url.netloc)) else getproxies().get(str(url.scheme))
-
-
-def _credentials(proxy: str) -> dict[str, str]:
-    return urllib3.make_headers(proxy_basic_auth=urllib3.util.parse_url(proxy).auth_decoded_joined)
+    def _explain(self, error: Exception, proxy: httpx.Proxy | None) -> Message:
+        if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
+            return TIMED_OUT(url=self._url)
+        # The other errors quote raw headers, which can hold a key.
+        is_quotable = isinstance(
+            error, httpx.NetworkError | httpx.TimeoutException | httpx.ProxyError
+        )
+        cause = str(error) if is_quotable else BROKEN_REPLY
+        if "CERTIFICATE_VERIFY_FAILED" in cause:
+            return UNTRUSTED(url=self._url, cause=cause)
+        if proxy:  # httpx keeps a proxy's password out of its `url`
+            return UNREACHABLE_BY_PROXY(url=self._url, proxy=str(proxy.url), cause=cause)
+        return UNREACHABLE(url=self._url, cause=cause)
 
 
-def _pool(url: str, proxy: str | None, timeout: float, size: int) -> urllib3.HTTPConnectionPool:
-    limits = urllib3.Timeout(connect=min(timeout, CONNECT_SECONDS), read=timeout)
-    options: dict[str, Any] = {"timeout": limits, "maxsize": size, "ssl_context": _tls()}
-    manager = (
-        urllib3.ProxyManager(proxy, proxy_headers=_credentials(proxy), **options)
-        if proxy
-        else urllib3.PoolManager(**options)
-    )
-    pool = manager.connection_from_url(url)
-    pool.ConnectionCls = _GuardedTls if pool.scheme == "https" else _Guarded
-    return pool
+@dataclass(frozen=True)
+class _Route:
+    url: httpx.URL
+    proxy: httpx.Proxy | None
 
 
-def _read(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
-    content = bytearray()
+def _route_to(address: str) -> _Route:
     try:
-        for chunk in response.stream():
-            content += chunk
-            if len(content) > MAX_REPLY_MEGABYTES * 2**20:
-                message = f"A reply was over the limit of {MAX_REPLY_MEGABYTES} MB. Set max_tokens."
-                raise CallError(Remedy.GIVE_UP, message)
-            if chunk.isspace() and time.monotonic() > deadline:  # some servers stall with blanks
-                raise TimeoutError
-    except BaseException:
-        response.close()
-        raise
-    finally:
-        response.release_conn()
-    return bytes(content)
+        url = httpx.URL(address)
+        with suppress(OSError):  # a proxy may know a name that we do not
+            for *_, found in socket.getaddrinfo(url.raw_host.decode(), None):
+                _refuse_link_local(str(found[0]))
+        return _Route(url, _proxy_for(url))
+    except (httpx.InvalidURL, UnicodeError):
+        raise CallError(Remedy.PAUSE_JUDGE, BAD_ADDRESS(url=address)) from None
+
+
+def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
+    """httpx's own choice would send loopback to the proxy, and match no range in NO_PROXY."""
+    proxies = getproxies()
+    scheme = url.scheme if url.scheme in proxies else "all"
+    if scheme not in proxies or _is_direct(url, proxies.get("no", "")):
+        return None
+    given, variable = proxies[scheme].strip(), f"{scheme.upper()}_PROXY"
+    address = given if "://" in given else f"http://{given}"
+    if address.lower().startswith("socks"):
+        raise CallError(Remedy.PAUSE_JUDGE, SOCKS_PROXY(variable=variable))
+    with suppress(httpx.InvalidURL, ValueError):  # their messages can quote the password
+        is_secure = address.lower().startswith("https:")
+        proxy = httpx.Proxy(address, ssl_context=_tls() if is_secure else None)
+        if proxy.url.host.encode("idna") and "@" not in str(proxy.url):
+            return proxy
+    raise CallError(Remedy.PAUSE_JUDGE, BAD_PROXY(variable=variable))
+
+
+def _is_direct(url: httpx.URL, no_proxy: str) -> bool:
+    if proxy_bypass(url.netloc.decode()):
+        return True
+    try:
+        address = _address(url.host)
+    except ValueError:
+        return url.host.rstrip(".").rpartition(".")[2] == "localhost"
+    for entry in no_proxy.split(","):
+        with suppress(ValueError):
+            if address in ip_network(entry.strip(), strict=False):
+                return True
+    return address.is_loopback or address.is_unspecified
+
+
+def _read(response: httpx.Response, deadline: float) -> bytes:
+    content = bytearray()
+    for chunk in response.iter_raw():
+        content += chunk
+        _check_size(content)
+        if chunk.isspace() and time.monotonic() > deadline:  # some servers stall with blanks
+            raise httpx.ReadTimeout("stalled")
+    if response.headers.get("Content-Encoding", "").lower() not in ("gzip", "deflate"):
+        return bytes(content)
+    # Some servers compress unasked, and httpx would unpack that without a limit.
+    unpacked = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(content, MAX_REPLY_BYTES + 1)
+    _check_size(unpacked)
+    return unpacked
+
+
+def _check_size(content: bytes | bytearray) -> None:
+    if len(content) > MAX_REPLY_BYTES:
+        raise CallError(Remedy.GIVE_UP, TOO_LARGE(megabytes=MAX_REPLY_MEGABYTES))
+
+
+def _check_peer(event: str, details: Mapping[str, Any]) -> None:
+    """A name can change its address after it was checked. This runs before a request is sent."""
+    if event == "connection.connect_tcp.complete":
+        stream = details["return_value"]
+        try:
+            _refuse_link_local(stream.get_extra_info("server_addr")[0])
+        except OSError as error:  # the peer has hung up already
+            stream.close()
+            raise httpx.ConnectError(str(error)) from None
+        except CallError:
+            stream.close()
+            raise
 
 
 def _refuse_link_local(text: str) -> None:
+    if _address(text).is_link_local:
+        raise CallError(Remedy.PAUSE_JUDGE, LINK_LOCAL(address=text))
+
+
+def _address(text: str) -> IPv4Address | IPv6Address:
     address = ip_address(text)
-    if (getattr(address, "ipv4_mapped", None) or address).is_link_local:
-        message = f"{address} is a link-local address, where clouds keep their secrets."
-        raise CallError(Remedy.PAUSE_JUDGE, f"{message} Give the judge another address.")
+    return getattr(address, "ipv4_mapped", None) or address
 
 
 @cache
 def _tls() -> ssl.SSLContext:
-    """Shared, as loading the certificates takes as long as thirty calls."""
+    """Shared, as loading the certificates takes as long as thirty calls.
+
+    SSL_CERT_FILE and SSL_CERT_DIR add to certifi's authorities; in httpx they would replace them.
+    """
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())
     return context

@@ -6,13 +6,13 @@ import pytest
 
 from blindcal.judges.diagnosis import diagnose
 from blindcal.judges.faults import Remedy
-from blindcal.judges.transport import Response
+from blindcal.judges.transport import HttpReply
 
 PAUSE, ITEM, RETRY, SLOW = Remedy.PAUSE_JUDGE, Remedy.FAIL_ITEM, Remedy.RETRY, Remedy.SLOW_DOWN
 
 
 def diagnosis(status, error, headers=None, key=None):
-    return diagnose(Response(status, headers or {}, json.dumps({"error": error}).encode()), key)
+    return diagnose(HttpReply(status, headers or {}, json.dumps({"error": error}).encode()), key)
 
 
 def gemini_quota(quota):
@@ -46,11 +46,12 @@ def gemini_quota(quota):
         (400, {"code": "unsupported_value", "param": "temperature"}, PAUSE, "settings"),
         (400, '"x" does not support thinking', PAUSE, "settings"),
         (500, "invalid JSON schema in format", Remedy.DROP_SCHEMA, "parameter"),
+        (407, "", PAUSE, "proxy"),
         (307, "", PAUSE, "Redirects"),
         (400, "Who knows", Remedy.GIVE_UP, "rejected"),
     ],
 )
-def test_an_error_is_sorted_by_what_can_mend_it(status, error, remedy, advice):
+def test_an_error_is_sorted_by_what_can_fix_it(status, error, remedy, advice):
     found = diagnosis(status, error)
     assert found.remedy is remedy
     assert advice in found.message.partition("The server answered")[0]
