@@ -16,8 +16,8 @@ export class Outbox {
   #stored = true;
 
   /** `page` has `loaded()`, `onReply(state)` and `onTrouble(status)`; status 0 is no reply. */
-  constructor({ url, tokenUrl, study, rater }, serverNow, page) {
-    Object.assign(this, { url, tokenUrl, rater, page });
+  constructor({ url, tokenUrl, study, queue, rater }, serverNow, page) {
+    Object.assign(this, { url, tokenUrl, queue, rater, page });
     // One key an answer, so that two tabs never overwrite each other's.
     this.prefix = `blindcal:${JSON.stringify([url, study, rater])}:`;
     this.#clockOffset = serverNow - Date.now();
@@ -52,7 +52,7 @@ export class Outbox {
     this.#busy = true;
     clearTimeout(this.#retry);
     const batch = [...this.#unsent].slice(0, BATCH);
-    const { status, body } = await this.#request(`${this.url}/answers`, {
+    const { status, body } = await this.#request(this.#address("answers"), {
       answers: batch.map(([, answer]) => answer),
       loaded: this.page.loaded(),
       rater: this.rater,
@@ -73,9 +73,15 @@ export class Outbox {
   }
 
   async fetchCards(path) {
-    const { body } = await this.#request(`${this.url}/${path}`);
+    const { body } = await this.#request(this.#address(path));
     if (!body) this.send(); // Finds out what is wrong, says so and keeps trying.
     return body?.cards;
+  }
+
+  #address(path) {
+    const address = new URL(`${this.url}/${path}`, location);
+    address.searchParams.set("queue", this.queue);
+    return address;
   }
 
   async #request(url, sent) {

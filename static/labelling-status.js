@@ -40,10 +40,11 @@ export function showEnding(state, unsent) {
     part.hidden = part.dataset.ending !== ending;
   }
   $("next-steps").hidden = ending === "waiting";
-  document.querySelector("[data-command=revisit]").hidden = ending !== "skipped";
+  document.querySelector("[data-command=revisit]").hidden = !(state.open && state.skipped);
 }
 
-function endingOf({ open, unfilled, skipped }) {
+function endingOf({ open, unfilled, skipped, more }) {
+  if (more) return "more";
   if (!open) return "closed";
   if (!unfilled) return "complete";
   return skipped ? "skipped" : "others";

@@ -8,12 +8,13 @@ from blindcal.items.content import Content
 from blindcal.labelling.labels import current_labels
 from blindcal.labelling.models import Scope
 from blindcal.labelling.progress import progress
-from blindcal.labelling.queue import close_queue, open_queue
+from blindcal.labelling.queue import open_queue, queue_for
+from blindcal.sampling.models import Sample
 from blindcal.schemes import parse_scheme
 from blindcal.studies.models import Item, SchemeVersion, Study
 
 TONE = {"annotation_type": "radio", "name": "tone", "labels": ["pos", "neg"]}
-TICKET = 7
+RUN_ID = 7
 clock = count(1_000)
 
 
@@ -24,6 +25,7 @@ class OpenStudy:
     items: list[int]
     schemes: list[int]
     raters: int
+    sample_id: int
     import_id: int | None = None
 
     @property
@@ -34,20 +36,16 @@ class OpenStudy:
     def scope(self):
         return Scope(self.schemes, self.import_id)
 
-    def open(self, ticket=TICKET, seed=1):
-        with self.database.write() as session:
-            open_queue(
-                session,
-                study_id=self.id,
-                ticket=ticket,
-                wanted=dict.fromkeys(self.items, self.raters),
-                scope=self.scope,
-                seed=seed,
-            )
+    def queue(self, session):
+        return queue_for(session, self.id, self.sample_id, self.scope, RUN_ID)
 
-    def close(self, ticket=TICKET):
+    def open(self):
         with self.database.write() as session:
-            close_queue(session, self.id, ticket)
+            open_queue(session, self.queue(session), dict.fromkeys(self.items, self.raters), seed=1)
+
+    def close(self):
+        with self.database.write() as session:
+            self.queue(session).is_open = False
 
     def labels(self):
         with self.database.read() as session:
@@ -107,9 +105,12 @@ def open_study(database):
                 SchemeVersion(study_id=study.id, wording=parse_scheme(s).wording, definition=s)
                 for s in schemes
             ]
-            session.add_all([*items, *versions])
+            sample = Sample(
+                study_id=study.id, family="", size=len(texts), strategy="all", strata={}
+            )
+            session.add_all([*items, *versions, sample])
         opened = OpenStudy(
-            database, study.id, [i.id for i in items], [v.id for v in versions], raters
+            database, study.id, [i.id for i in items], [v.id for v in versions], raters, sample.id
         )
         opened.open()
         return opened

@@ -1,7 +1,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from blindcal.labelling.disputes import rulings
+from blindcal.labelling.disputes import adjudicated_labels
 from tests.support.browser import submit_sign_in
 
 
@@ -135,7 +135,7 @@ def test_in_two_tabs_the_later_answer_stands_though_it_arrives_first(open_study,
     study = open_study()
     slow = new_page()
     # Before the page loads: Chromium applies a route to an open page only after a delay.
-    slow.route("**/answers", lambda route: route.abort())
+    slow.route("**/answers?*", lambda route: route.abort())
     start(study, page=slow)
     quick = slow.context.new_page()
     quick.goto(slow.url)
@@ -146,7 +146,7 @@ def test_in_two_tabs_the_later_answer_stands_though_it_arrives_first(open_study,
     expect(quick.locator("#count")).to_have_text("1 of 6 labelled")
     press(quick, "ArrowLeft", "1")
     assert saved(quick, study) == ["pos"]
-    slow.unroute("**/answers")
+    slow.unroute("**/answers?*")
     assert saved(slow, study) == ["pos"]
 
 
@@ -209,4 +209,6 @@ def test_a_pair_is_adjudicated_by_key_in_the_terms_of_its_sides(
         with page.expect_navigation():
             page.keyboard.press("1" if b_is_left else "3")
     with database.read() as session:
-        assert [each.value for each in rulings(session, study.scope).values()] == ["B"] * 4
+        assert [each.value for each in adjudicated_labels(session, study.scope).values()] == [
+            "B"
+        ] * 4

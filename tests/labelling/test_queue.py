@@ -7,13 +7,12 @@ import pytest
 from sqlalchemy import func, select, update
 
 from blindcal.db.base import now
-from blindcal.labelling.models import Label, Seat, SeatState
-from blindcal.labelling.queue import open_ticket
+from blindcal.labelling.models import Assignment, AssignmentState, Label
 
 
 def lapse_leases(database):
     with database.write() as session:
-        held = update(Seat).filter_by(state=SeatState.HELD)
+        held = update(Assignment).filter_by(state=AssignmentState.HELD)
         session.execute(held.values(lease_ends=now() - timedelta(seconds=1)))
 
 
@@ -64,7 +63,10 @@ def test_a_skip_goes_to_someone_else_and_survives_a_rebuild(open_study, sign_in)
     [item] = study.items
     ann = sign_in("annotator", "ann")
     study.send(ann, study.answer(item, skipped=True, note="Not my language"))
-    study.open(ticket=8)
+    study.raters = 2
+    study.open()
+    study.raters = 1
+    study.open()
     assert study.send(ann)["held"] == study.labels() == []
     [card] = ann.get(f"{study.url}/skipped").json["cards"]
     assert card["note"] == "Not my language"
@@ -72,7 +74,7 @@ def test_a_skip_goes_to_someone_else_and_survives_a_rebuild(open_study, sign_in)
     assert ann.get(f"{study.url}/skipped").json["cards"] == []
 
 
-def test_answering_after_a_skip_takes_the_offered_seat_back(open_study, sign_in):
+def test_answering_after_a_skip_takes_the_offered_assignment_back(open_study, sign_in):
     study = open_study(1)
     [item] = study.items
     study.send(sign_in("annotator", "ann"), study.answer(item, skipped=True), study.answer(item))
@@ -110,13 +112,8 @@ def test_a_new_note_does_not_make_an_old_label_look_new(open_study, sign_in):
     assert (after.note, after.seconds, after.saved_at) == ("Sarcasm?", 4, before.saved_at)
 
 
-def test_a_closed_queue_serves_nothing_but_keeps_an_answer_on_its_way(
-    open_study, sign_in, database
-):
+def test_a_closed_queue_serves_nothing_but_keeps_an_answer_on_its_way(open_study, sign_in):
     study = open_study(3)
-    study.close(ticket=99)
-    with database.read() as session:
-        assert open_ticket(session, study.id) == 7
     study.close()
     state = study.send(sign_in("annotator"), study.answer(study.items[0]))
     assert (state["open"], state["cards"], len(study.labels())) == (False, [], 1)
@@ -167,12 +164,15 @@ def test_the_queue_agrees_with_the_labels_whatever_people_do(open_study, sign_in
     people = [sign_in("annotator", f"person {n}") for n in range(3)]
     for _ in range(40):
         if chance.random() < 0.2:
-            lapse_leases(database) if chance.random() < 0.7 else study.open()
+            lapse_leases(database)
+        if chance.random() < 0.1:
+            study.raters = chance.choice([1, 2, 3])
+            study.open()
         value, skipped = chance.choice(["pos", "neg", None]), chance.random() < 0.25
         answer = study.answer(chance.choice(study.items), value, skipped=skipped)
         state = study.send(chance.choice(people), answer)
-        assert state["unfilled"] == 10 - study.progress().done
+        assert state["unfilled"] == 5 * study.raters - study.progress().done
     lapse_leases(database)
-    for name in ("late", "later"):
+    for name in ("late", "later", "last"):
         study.label_all(sign_in("annotator", name))
     assert study.progress().finished_items == set(study.items)

@@ -9,12 +9,13 @@ clock = count(1_000)
 
 
 class Person:
-    def __init__(self, client, run):
-        self.client, self.run = client, run
+    def __init__(self, client, run, query=""):
+        self.client, self.run, self.query = client, run, query
         self.url = f"/annotate/{run.row.study_id}"
 
     def send(self, *answers):
-        return self.client.post(f"{self.url}/answers", json={"answers": list(answers)}).json
+        address = f"{self.url}/answers{self.query}"
+        return self.client.post(address, json={"answers": list(answers)}).json
 
     def answer(self, key, value, **more):
         values = {self.run.row.scheme_ids[0]: value}

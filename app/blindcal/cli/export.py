@@ -46,7 +46,7 @@ def export(
     from blindcal.environment import Environment
     from blindcal.exports.tables import Exporter
     from blindcal.exposure.record import record_exposure
-    from blindcal.labelling.queue import open_ticket
+    from blindcal.labelling.queue import is_labelling_open
     from blindcal.overview.runs import find_run
     from blindcal.runs.reports import write_whole
     from blindcal.runs.services import Services
@@ -55,7 +55,7 @@ def export(
     database = Services.open(Environment.read()).database
     with database.read() as session:
         run = find_run(session, name, number)
-        is_open = open_ticket(session, run.study_id) is not None
+        is_open = is_labelling_open(session, run.study_id)
     if (
         is_open
         and not yes

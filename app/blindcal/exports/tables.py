@@ -14,7 +14,7 @@ from blindcal.files.writing import FORMATS, Rows
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Reply
 from blindcal.generation.verdicts import replies_of
-from blindcal.labelling.disputes import rulings
+from blindcal.labelling.disputes import adjudicated_labels
 from blindcal.labelling.labels import history_with_status
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase, Run
@@ -50,14 +50,16 @@ class Exporter:
                     "seconds": label.seconds,
                     "saved_at": label.saved_at.isoformat(),
                 }
-        for (item_id, scheme_id), ruling in rulings(self.session, self.run.scope).items():
+        for (item_id, scheme_id), decided in adjudicated_labels(
+            self.session, self.run.scope
+        ).items():
             if item_id in self._open_keys:
                 yield self._about(item_id, scheme_id) | {
-                    "rater": ruling.adjudicator,
-                    "label": ruling.value,
+                    "rater": decided.adjudicator,
+                    "label": decided.value,
                     "status": "ruling",
-                    "blindness": "imported" if ruling.import_id else "blind",
-                    "saved_at": ruling.created_at.isoformat(),
+                    "blindness": "imported" if decided.import_id else "blind",
+                    "saved_at": decided.created_at.isoformat(),
                 }
 
     def verdicts(self) -> Rows:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from flask import Blueprint, Flask, abort, current_app, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -22,8 +21,10 @@ from blindcal.items.content import Content
 from blindcal.labelling.cards import render_card, schemes_of
 from blindcal.labelling.disputes import Dispute, disputes, finished_items
 from blindcal.labelling.models import Adjudication, Queue
+from blindcal.labelling.queue import in_use, queues_of
 from blindcal.labelling.sides import Sides
-from blindcal.messages import Message
+from blindcal.labelling.views import requested
+from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Item, Study
 
@@ -43,8 +44,8 @@ def init_app(app: Flask, open_rows: OpenRows) -> None:
 
 
 @dataclass(frozen=True)
-class Bench:
-    """The disputes of a study, as one person may see them."""
+class Worklist:
+    """The disputes of a queue, as one person may see them."""
 
     session: Session
     queue: Queue
@@ -66,7 +67,7 @@ class Bench:
 
     @cached_property
     def theirs(self) -> list[Dispute]:
-        """Nobody rules on an item whose verdict they have seen, so every ruling is blind."""
+        """Nobody adjudicates an item whose verdict they have seen, so all of it is blind."""
         seen = verdicts_seen_by(self.session, self.queue.study_id, self.person)
         return [each for each in self.disputes if self.queue.is_open and each.item_id not in seen]
 
@@ -74,15 +75,27 @@ class Bench:
         for each in self.theirs:
             if (each.item_id, each.scheme_id) == (item_id, scheme_id):
                 return each
-        raise InputError("This item is no longer yours to adjudicate. Go back to the list.")
+        raise InputError(
+            message(
+                "dispute_not_yours",
+                "This item is no longer yours to adjudicate. Go back to the list.",
+            )
+        )
 
     def address_after(self, dispute: Dispute | None) -> str:
         later = self.theirs[self.theirs.index(dispute) + 1 :] if dispute else self.theirs
-        waiting = next((each for each in later if each.ruling is None), None)
-        if waiting is None:
-            return url_for(".overview", study_id=self.queue.study_id)
-        ids = {"item_id": waiting.item_id, "scheme_id": waiting.scheme_id}
-        return url_for(".show", study_id=self.queue.study_id, **ids)  # type: ignore[arg-type]
+        waiting = next((each for each in later if each.adjudicated_label is None), None)
+        return self.address(waiting)
+
+    def address(self, dispute: Dispute | None = None) -> str:
+        """Of a dispute, or of the list. It names the queue if this request did."""
+        return url_for(
+            ".show" if dispute else ".overview",
+            study_id=self.queue.study_id,
+            item_id=dispute and dispute.item_id,
+            scheme_id=dispute and dispute.scheme_id,
+            queue=request.args.get("queue"),
+        )
 
     def content(self, dispute: Dispute) -> Content:
         return Content.from_json(self.session.get_one(Item, dispute.item_id).content)
@@ -92,13 +105,13 @@ class Bench:
 @adjudicators
 def overview(study_id: int) -> str:
     with current_database().read() as session:
-        bench = _bench(session, study_id)
+        worklist = _worklist(session, study_id)
         study = session.get_one(Study, study_id)
-        page = render_template("labelling/disputes.html", bench=bench, study=study)
+        page = render_template("labelling/disputes.html", worklist=worklist, study=study)
         # By changing a label and watching the count, they could learn what someone else said.
-        own = finished_items(session, study_id, by=bench.person)
+        own = finished_items(session, worklist.queue, by=worklist.person)
     if own:
-        _record(bench, sights.DISPUTE_COUNT, own)
+        _record(worklist, sights.DISPUTE_COUNT, own)
     return page
 
 
@@ -106,63 +119,72 @@ def overview(study_id: int) -> str:
 @adjudicators
 def show(study_id: int, item_id: int, scheme_id: int) -> str:
     with current_database().read() as session:
-        bench = _bench(session, study_id)
-        dispute = bench.find(item_id, scheme_id)
-        page = render_template("labelling/dispute.html", **_presented(bench, dispute))
-    _record(bench, sights.OTHERS_LABELS, [item_id])
+        worklist = _worklist(session, study_id)
+        dispute = worklist.find(item_id, scheme_id)
+        page = _dispute_page(worklist, dispute)
+    _record(worklist, sights.OTHERS_LABELS, [item_id])
     return page
 
 
 @blueprint.post(DISPUTE)
 @adjudicators
-def rule(study_id: int, item_id: int, scheme_id: int) -> ResponseReturnValue:
+def decide(study_id: int, item_id: int, scheme_id: int) -> ResponseReturnValue:
     with current_database().read() as session:
-        bench = _bench(session, study_id)
-        dispute, scheme = bench.find(item_id, scheme_id), bench.schemes[scheme_id]
+        worklist = _worklist(session, study_id)
+        dispute, scheme = worklist.find(item_id, scheme_id), worklist.schemes[scheme_id]
         try:
-            given = scheme.parse_answer(json.loads(request.form["value"]), bench.content(dispute))
+            given = scheme.parse_answer(
+                json.loads(request.form["value"]), worklist.content(dispute)
+            )
         except ValueError as error:
-            raise InputError(f"The ruling was not saved: {error}.") from None
-    value = Sides(bench.person, item_id).translate(scheme, given)
+            raise InputError(
+                message(
+                    "adjudication_refused",
+                    "The adjudicated label was not saved: {reason}.",
+                    reason=error.args[0],
+                )
+            ) from None
+    value = Sides(worklist.person, item_id).translate(scheme, given)
     with current_database().write() as session:
         ids = {"item_id": item_id, "scheme_id": scheme_id}
-        session.add(Adjudication(**ids, adjudicator=bench.person, value=value))
-    return redirect(bench.address_after(dispute))
+        session.add(Adjudication(**ids, adjudicator=worklist.person, value=value))
+    return redirect(worklist.address_after(dispute))
 
 
-def _bench(session: Session, study_id: int) -> Bench:
+def _worklist(session: Session, study_id: int) -> Worklist:
     user = signed_in_user()
     if not may_adjudicate(session, user, study_id):
         abort(404)
-    queue = session.get(Queue, study_id) or abort(404)
-    return Bench(session, queue, user.name, may_tune=user.role == Role.ADMIN)
+    queue = in_use(requested(queues_of(session, study_id)))[0]
+    return Worklist(session, queue, user.name, may_tune=user.role == Role.ADMIN)
 
 
-def _record(bench: Bench, what: Message, item_ids: Iterable[int]) -> None:
+def _record(worklist: Worklist, what: Message, item_ids: Iterable[int]) -> None:
     with current_database().write() as session:
         record_exposure(
             session,
-            study_id=bench.queue.study_id,
-            run_id=bench.queue.ticket,
-            person=bench.person,
+            study_id=worklist.queue.study_id,
+            run_id=worklist.queue.run_id,
+            person=worklist.person,
             what=what,
             item_ids=item_ids,
             sight=Sight.LABELS,
         )
 
 
-def _presented(bench: Bench, dispute: Dispute) -> dict[str, Any]:
-    scheme, sides = bench.schemes[dispute.scheme_id], Sides(bench.person, dispute.item_id)
-    content = sides.arrange(bench.content(dispute))
+def _dispute_page(worklist: Worklist, dispute: Dispute) -> str:
+    scheme, sides = worklist.schemes[dispute.scheme_id], Sides(worklist.person, dispute.item_id)
+    content = sides.arrange(worklist.content(dispute))
     said = [
         (scheme.describe_as_shown(sides.translate(scheme, label.value), content), label.note)
         for label in dispute.labels
     ]
-    return {
-        "bench": bench,
-        "dispute": dispute,
-        "schemes": {dispute.scheme_id: scheme},
-        "card": render_card(content, {dispute.scheme_id: scheme}),
-        "said": sorted(said),  # their order would say who was first
-        "ruling": sides.translate(scheme, dispute.ruling),
-    }
+    return render_template(
+        "labelling/dispute.html",
+        worklist=worklist,
+        dispute=dispute,
+        schemes={dispute.scheme_id: scheme},
+        card=render_card(content, {dispute.scheme_id: scheme}),
+        said=sorted(said),  # their order would say who was first
+        decided=sides.translate(scheme, dispute.adjudicated_label),
+    )

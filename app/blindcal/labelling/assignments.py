@@ -1,4 +1,4 @@
-"""Hands out seats and takes them back. Whatever writes here needs a locked queue.
+"""Hands out assignments and takes them back. Whatever writes here needs the queues locked.
 
 This runs on every key press, so statements are built once, and rows are not made into objects.
 """
@@ -13,35 +13,55 @@ from sqlalchemy.orm.attributes import set_committed_value
 
 from blindcal.db.base import now
 from blindcal.digest import digest
-from blindcal.labelling.models import Queue, Seat, SeatState
-from blindcal.labelling.queue import POSITION_BITS
+from blindcal.labelling.models import Assignment, AssignmentState, Queue
 
+POSITION_BITS = 60
 LEASE = timedelta(minutes=15)
 HAND_SIZE = 3
 """The item on screen and those loaded behind it."""
-VACANT = {"state": SeatState.FREE, "rater": None, "turn": None, "lease_ends": None}
+VACANT = {"state": AssignmentState.FREE, "rater": None, "turn": None, "lease_ends": None}
 
-SeatRow = Row[*tuple[Any, ...]]
+AssignmentRow = Row[*tuple[Any, ...]]
 
-_other = aliased(Seat)
-_seats = select(Seat.__table__)
-_in_queue = Seat.study_id == bindparam("study")
-_theirs = _in_queue & (Seat.rater == bindparam("person"))
-_HAND = _seats.where(_theirs, Seat.state == SeatState.HELD).order_by(Seat.turn)
-_LAPSED = _seats.where(_in_queue, Seat.state == SeatState.HELD, Seat.lease_ends < bindparam("now"))
-_ON_ITEM = _seats.where(Seat.item_id == bindparam("item")).order_by(Seat.id)
-_TALLY = select(Seat.state, func.count(), func.max(Seat.turn)).where(_theirs).group_by(Seat.state)
+_other = aliased(Assignment)
+_assignments = select(Assignment.__table__)
+_in_queue = Assignment.queue_id == bindparam("queue")
+_theirs = _in_queue & (Assignment.rater == bindparam("person"))
+_same_item = (_other.item_id == Assignment.item_id) & (_other.queue_id == Assignment.queue_id)
+_is_new_to_them = ~exists().where(_same_item, _other.rater == bindparam("person"))
+_HAND = _assignments.where(_theirs, Assignment.state == AssignmentState.HELD).order_by(
+    Assignment.turn
+)
+_LAPSED = _assignments.where(
+    _in_queue, Assignment.state == AssignmentState.HELD, Assignment.lease_ends < bindparam("now")
+)
+_ON_ITEM = _assignments.where(_in_queue, Assignment.item_id == bindparam("item")).order_by(
+    Assignment.id
+)
+_TALLY = (
+    select(Assignment.state, func.count(), func.max(Assignment.turn))
+    .where(_theirs)
+    .group_by(Assignment.state)
+)
 _NEXT_FREE = (
-    select(Seat.id)
-    .where(_in_queue, Seat.state == SeatState.FREE, Seat.position >= bindparam("point"))
-    .where(~exists().where(_other.item_id == Seat.item_id, _other.rater == bindparam("person")))
-    .order_by(Seat.position)
+    select(Assignment.id)
+    .where(
+        _in_queue,
+        Assignment.state == AssignmentState.FREE,
+        Assignment.position >= bindparam("point"),
+    )
+    .where(_is_new_to_them)
+    .order_by(Assignment.position)
     .limit(1)
     .correlate(None)
 )
-_TAKE = update(Seat).where(Seat.id == _NEXT_FREE.scalar_subquery()).returning(Seat.__table__)
-_CHANGE = update(Seat).where(Seat.id == bindparam("seat"))
-_COUNT = update(Queue).where(Queue.study_id == bindparam("study"))
+_TAKE = (
+    update(Assignment)
+    .where(Assignment.id == _NEXT_FREE.scalar_subquery())
+    .returning(Assignment.__table__)
+)
+_CHANGE = update(Assignment).where(Assignment.id == bindparam("assignment"))
+_COUNT = update(Queue).where(Queue.id == bindparam("queue"))
 
 
 class OwnProgress(NamedTuple):
@@ -51,23 +71,25 @@ class OwnProgress(NamedTuple):
 
 
 def tally(session: Session, queue: Queue, rater: str) -> OwnProgress:
-    rows = _rows(session, _TALLY, study=queue.study_id, person=rater)
+    rows = _rows(session, _TALLY, queue=queue.id, person=rater)
     counts = {state: count for state, count, _ in rows}
     last_turn = max((turn or 0 for _, _, turn in rows), default=0)
-    return OwnProgress(counts.get(SeatState.DONE, 0), counts.get(SeatState.SKIPPED, 0), last_turn)
+    return OwnProgress(
+        counts.get(AssignmentState.DONE, 0), counts.get(AssignmentState.SKIPPED, 0), last_turn
+    )
 
 
-def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[SeatRow]:
-    """The seats that this person holds, renewed and topped up from the pool."""
-    person, lease_ends = {"study": queue.study_id, "person": rater}, now() + LEASE
+def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[AssignmentRow]:
+    """The assignments that this person holds, renewed and topped up from the pool."""
+    person, lease_ends = {"queue": queue.id, "person": rater}, now() + LEASE
     hand = list(_rows(session, _HAND, **person))
-    for seat in hand:
-        if seat.lease_ends < lease_ends - LEASE / 10:
-            _change(session, seat, lease_ends=lease_ends)
-    for lapsed in _rows(session, _LAPSED, study=queue.study_id, now=now()):
+    for assignment in hand:
+        if assignment.lease_ends < lease_ends - LEASE / 10:
+            _change(session, assignment, lease_ends=lease_ends)
+    for lapsed in _rows(session, _LAPSED, queue=queue.id, now=now()):
         _change(session, lapsed, **VACANT)
-        _balance(session, lapsed.item_id)
-    held = person | {"state": SeatState.HELD, "rater": rater, "lease_ends": lease_ends}
+        _balance(session, queue, lapsed.item_id)
+    held = person | {"state": AssignmentState.HELD, "rater": rater, "lease_ends": lease_ends}
     for turn in range(last_turn + 1, last_turn + 1 + HAND_SIZE - len(hand)):
         taken = _rows(session, _TAKE, **held, turn=turn, point=_point(rater, turn))
         taken = taken or _rows(session, _TAKE, **held, turn=turn, point=0)
@@ -77,63 +99,104 @@ def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[Sea
     return hand
 
 
-def settle(session: Session, queue: Queue, item_id: int, rater: str, state: SeatState) -> None:
-    """Put a person's seat in this state. If their lease has lapsed, they get a seat again."""
-    seats = _rows(session, _ON_ITEM, item=item_id)
-    own = next((seat for seat in seats if seat.rater == rater), None)
-    lease_ends = now() + LEASE if state == SeatState.HELD else None
+def settle(
+    session: Session, queue: Queue, item_id: int, rater: str, state: AssignmentState
+) -> None:
+    """Put a person's assignment in this state. If they have none on the item, they get one."""
+    assignments = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
+    own = next((assignment for assignment in assignments if assignment.rater == rater), None)
+    lease_ends = now() + LEASE if state == AssignmentState.HELD else None
     if own:
         _change(session, own, state=state, lease_ends=lease_ends)
     else:
         turn = tally(session, queue, rater).last_turn + 1
-        _add_seat(session, seats[-1], state=state, rater=rater, turn=turn, lease_ends=lease_ends)
-    if own is None or SeatState.SKIPPED in (own.state, state):
-        _balance(session, item_id)
+        _add_assignment(
+            session, assignments[-1], state=state, rater=rater, turn=turn, lease_ends=lease_ends
+        )
+    if own is None or AssignmentState.SKIPPED in (own.state, state):
+        _balance(session, queue, item_id)
 
-    others = sum(seat.state == SeatState.DONE for seat in seats if seat is not own)
-    gained = (state == SeatState.DONE) - bool(own and own.state == SeatState.DONE)
-    if gained and others < seats[0].wanted:
+    others = sum(
+        assignment.state == AssignmentState.DONE
+        for assignment in assignments
+        if assignment is not own
+    )
+    gained = (state == AssignmentState.DONE) - bool(own and own.state == AssignmentState.DONE)
+    if gained and others < assignments[0].wanted:
         set_committed_value(queue, "unfilled", queue.unfilled - gained)
-        session.connection().execute(_COUNT, {"study": queue.study_id, "unfilled": queue.unfilled})
+        session.connection().execute(_COUNT, {"queue": queue.id, "unfilled": queue.unfilled})
 
 
-def seat_before(session: Session, queue: Queue, rater: str, turn: int | None) -> Sequence[SeatRow]:
-    """The last seat that this person finished, or the last before a turn, if there is one."""
-    finished = _seats.where(_theirs, Seat.state != SeatState.HELD)
-    if turn is not None:
-        finished = finished.where(Seat.turn < turn)
-    last = finished.order_by(Seat.turn.desc()).limit(1)
-    return _rows(session, last, study=queue.study_id, person=rater)
+def mirror(
+    session: Session, queue: Queue, item_id: int, rater: str, state: AssignmentState
+) -> None:
+    """Count an answer that was given in another queue. A finished item leaves every hand."""
+    before = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
+    if state == AssignmentState.HELD and all(each.rater != rater for each in before):
+        return
+    settle(session, queue, item_id, rater, state)
+    after = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
+    if sum(each.state == AssignmentState.DONE for each in after) >= after[0].wanted:
+        held = [each.id for each in after if each.state == AssignmentState.HELD]
+        session.connection().execute(delete(Assignment).where(Assignment.id.in_(held)))
 
 
-def skipped_and_still_wanted(session: Session, queue: Queue, rater: str) -> Sequence[SeatRow]:
-    wanted = exists().where(_other.item_id == Seat.item_id, _other.state == SeatState.FREE)
-    skipped = _seats.where(_theirs, Seat.state == SeatState.SKIPPED, wanted).order_by(Seat.turn)
-    return _rows(session, skipped, study=queue.study_id, person=rater)
-
-
-def _balance(session: Session, item_id: int) -> None:
-    """Keep as many seats on an item as labels are wanted: skips add one, late answers take one."""
-    seats = _rows(session, _ON_ITEM, item=item_id)
-    spare = sum(seat.state != SeatState.SKIPPED for seat in seats) - seats[0].wanted
-    if spare < 0:
-        _add_seat(session, seats[-1], **VACANT)
-    if free := [seat.id for seat in seats if seat.state == SeatState.FREE][: max(spare, 0)]:
-        session.connection().execute(delete(Seat).where(Seat.id.in_(free)))
-
-
-def _add_seat(session: Session, beside: SeatRow, **values: Any) -> None:
-    same = {"study_id": beside.study_id, "item_id": beside.item_id, "wanted": beside.wanted}
-    session.connection().execute(
-        insert(Seat), same | values | {"position": _point(beside.position)}
+def has_work(session: Session, queue: Queue, rater: str) -> bool:
+    """Whether `deal` would give this person an item."""
+    person = {"queue": queue.id, "person": rater}
+    return bool(
+        _rows(session, _HAND, **person)
+        or _rows(session, _NEXT_FREE, **person, point=0)
+        or _rows(session, _LAPSED.where(_is_new_to_them).limit(1), **person, now=now())
     )
 
 
-def _change(session: Session, seat: SeatRow, **values: Any) -> None:
-    session.connection().execute(_CHANGE, {"seat": seat.id, **values})
+def assignment_before(
+    session: Session, queue: Queue, rater: str, turn: int | None
+) -> Sequence[AssignmentRow]:
+    """The last assignment that this person finished, or the last before a turn, if any."""
+    finished = _assignments.where(_theirs, Assignment.state != AssignmentState.HELD)
+    if turn is not None:
+        finished = finished.where(Assignment.turn < turn)
+    last = finished.order_by(Assignment.turn.desc()).limit(1)
+    return _rows(session, last, queue=queue.id, person=rater)
 
 
-def _rows(session: Session, statement: Executable, **parameters: Any) -> Sequence[SeatRow]:
+def skipped_and_still_wanted(session: Session, queue: Queue, rater: str) -> Sequence[AssignmentRow]:
+    wanted = exists().where(_same_item, _other.state == AssignmentState.FREE)
+    skipped = _assignments.where(
+        _theirs, Assignment.state == AssignmentState.SKIPPED, wanted
+    ).order_by(Assignment.turn)
+    return _rows(session, skipped, queue=queue.id, person=rater)
+
+
+def _balance(session: Session, queue: Queue, item_id: int) -> None:
+    """Keep an assignment for each label that is wanted: skips add one, late answers take one."""
+    assignments = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
+    spare = (
+        sum(assignment.state != AssignmentState.SKIPPED for assignment in assignments)
+        - assignments[0].wanted
+    )
+    if spare < 0:
+        _add_assignment(session, assignments[-1], **VACANT)
+    if free := [
+        assignment.id for assignment in assignments if assignment.state == AssignmentState.FREE
+    ][: max(spare, 0)]:
+        session.connection().execute(delete(Assignment).where(Assignment.id.in_(free)))
+
+
+def _add_assignment(session: Session, beside: AssignmentRow, **values: object) -> None:
+    same = {"queue_id": beside.queue_id, "item_id": beside.item_id, "wanted": beside.wanted}
+    session.connection().execute(
+        insert(Assignment), same | values | {"position": _point(beside.position)}
+    )
+
+
+def _change(session: Session, assignment: AssignmentRow, **values: object) -> None:
+    session.connection().execute(_CHANGE, {"assignment": assignment.id, **values})
+
+
+def _rows(session: Session, statement: Executable, **parameters: object) -> Sequence[AssignmentRow]:
     return session.connection().execute(statement, parameters).all()
 
 

@@ -3,15 +3,15 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from flask import current_app
 from sqlalchemy import Text, bindparam, cast, select
 from sqlalchemy.orm import Session
 
 from blindcal.items.content import Content, conversation
-from blindcal.labelling.assignments import SeatRow
-from blindcal.labelling.labels import CurrentLabel, own_answers
+from blindcal.labelling.assignments import AssignmentRow
+from blindcal.labelling.labels import own_answers
 from blindcal.labelling.models import Queue
 from blindcal.labelling.sides import Sides
 from blindcal.schemes import parse_scheme
@@ -20,6 +20,17 @@ from blindcal.studies.models import Item, SchemeVersion
 
 _CONTENT = select(Item.content).where(Item.id == bindparam("id"))
 _SCHEME = select(cast(SchemeVersion.definition, Text)).where(SchemeVersion.id == bindparam("id"))
+
+
+class ItemCard(TypedDict):
+    item: int
+    turn: int
+    html: NotRequired[str]
+    """Left out of the first card, which the page already holds."""
+    values: dict[int, object]
+    note: str
+    skipped: bool
+    answered_at: int
 
 
 def schemes_of(session: Session, queue: Queue) -> dict[int, Scheme]:
@@ -33,17 +44,26 @@ def cards(
     queue: Queue,
     schemes: Mapping[int, Scheme],
     rater: str,
-    seats: Sequence[SeatRow],
-) -> list[dict[str, Any]]:
+    assignments: Sequence[AssignmentRow],
+) -> list[ItemCard]:
     found = []
-    for seat in seats:
-        sides = Sides(rater, seat.item_id)
-        stored = session.connection().scalars(_CONTENT, {"id": seat.item_id}).one()
+    for assignment in assignments:
+        sides = Sides(rater, assignment.item_id)
+        stored = session.connection().scalars(_CONTENT, {"id": assignment.item_id}).one()
         html = render_card(sides.arrange(Content.from_json(stored)), schemes)
-        own = own_answers(session, queue.scope, rater, seat.item_id)
+        own = own_answers(session, queue.scope, rater, assignment.item_id)
         values = {a.scheme_id: sides.translate(schemes[a.scheme_id], a.value) for a in own}
+        last = max(own, key=lambda answer: answer.answered_at, default=None)
         found.append(
-            {"item": seat.item_id, "turn": seat.turn, "html": html, "values": values, **_said(own)}
+            ItemCard(
+                item=assignment.item_id,
+                turn=assignment.turn,
+                html=html,
+                values=values,
+                note=last.note if last else "",
+                skipped=last.skipped if last else False,
+                answered_at=last.answered_at if last else 0,
+            )
         )
     return found
 
@@ -55,15 +75,6 @@ def render_card(content: Content, schemes: Mapping[int, Scheme]) -> str:
         conversation=conversation,
         text_is_in_a_widget=any(scheme.quotes_text for scheme in schemes.values()),
     )
-
-
-def _said(answers: list[CurrentLabel]) -> dict[str, Any]:
-    last = max(answers, key=lambda answer: answer.answered_at, default=None)
-    return {
-        "note": last.note if last else "",
-        "skipped": last.skipped if last else False,
-        "answered_at": last.answered_at if last else 0,
-    }
 
 
 @lru_cache

@@ -1,4 +1,4 @@
-"""The items on which people disagree, and the rulings on them."""
+"""The items on which people disagree, and their adjudicated labels."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.digest import digest
 from blindcal.labelling.labels import CurrentLabel, Timing, answers_while_blind
-from blindcal.labelling.models import Adjudication, Queue, Scope, Seat, SeatState
+from blindcal.labelling.models import Adjudication, Assignment, AssignmentState, Queue, Scope
 from blindcal.schemes.base import Scheme
 
 
@@ -20,20 +20,20 @@ class Dispute:
     scheme_id: int
     labels: list[CurrentLabel]
     is_tie: bool
-    ruling: Any
+    adjudicated_label: Any
     """None until it is adjudicated."""
 
 
 def disputes(session: Session, queue: Queue, schemes: Mapping[int, Scheme]) -> list[Dispute]:
     """On items that have all their labels. Ties come first, then a random order."""
-    finished = finished_items(session, queue.study_id)
+    finished = finished_items(session, queue)
     given = defaultdict(list)
     for label, timing in answers_while_blind(session, queue.scope, queue.study_id):
         if label.item_id in finished and label.value is not None and timing != Timing.UNBLINDED:
             given[label.item_id, label.scheme_id].append(label)
-    ruled = {key: each.value for key, each in rulings(session, queue.scope).items()}
+    decided = {key: each.value for key, each in adjudicated_labels(session, queue.scope).items()}
     found = [
-        Dispute(*key, labels, schemes[key[1]].majority(values) is None, ruled.get(key))
+        Dispute(*key, labels, schemes[key[1]].majority(values) is None, decided.get(key))
         for key, labels in given.items()
         for values in [[label.value for label in labels]]
         if any(value != values[0] for value in values)
@@ -41,15 +41,15 @@ def disputes(session: Session, queue: Queue, schemes: Mapping[int, Scheme]) -> l
     return sorted(found, key=lambda each: (not each.is_tie, digest(each.item_id), each.scheme_id))
 
 
-def finished_items(session: Session, study_id: int, by: str | None = None) -> set[int]:
+def finished_items(session: Session, queue: Queue, by: str | None = None) -> set[int]:
     """Those that have all their labels; with `by`, only where one of them is that person's."""
-    seats = select(Seat.item_id).filter_by(study_id=study_id)
-    wanting = seats.where(Seat.state.in_([SeatState.FREE, SeatState.HELD]))
-    labelled = seats.filter_by(rater=by, state=SeatState.DONE) if by else seats
+    assignments = select(Assignment.item_id).filter_by(queue_id=queue.id)
+    wanting = assignments.where(Assignment.state.in_([AssignmentState.FREE, AssignmentState.HELD]))
+    labelled = assignments.filter_by(rater=by, state=AssignmentState.DONE) if by else assignments
     return set(session.scalars(labelled.except_(wanting)))
 
 
-def rulings(session: Session, scope: Scope) -> dict[tuple[int, int], Adjudication]:
+def adjudicated_labels(session: Session, scope: Scope) -> dict[tuple[int, int], Adjudication]:
     """By item and question."""
     counts_for = scope.counts_for
     made = select(Adjudication).where(Adjudication.scheme_id.in_(counts_for))

@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from blindcal.exposure.record import first_sightings, looks_at_results
-from blindcal.labelling.models import Label, Scope, SeatState
+from blindcal.labelling.models import AssignmentState, Label, Scope
 
 _HISTORY = (
     select(Label.item_id, Label.scheme_id, Label.rater, Label.value, Label.note, Label.seconds)
@@ -117,13 +117,13 @@ def history_with_status(
             yield label, "superseded", blindness(label)
 
 
-def standing(answers: Collection[CurrentLabel], questions: int) -> SeatState:
-    """What one person's newest answers on one item make of their seat."""
+def standing(answers: Collection[CurrentLabel], questions: int) -> AssignmentState:
+    """What one person's newest answers on one item make of their assignment."""
     if sum(answer.value is not None for answer in answers) == questions:
-        return SeatState.DONE
+        return AssignmentState.DONE
     if answers and all(answer.skipped for answer in answers):
-        return SeatState.SKIPPED
-    return SeatState.HELD
+        return AssignmentState.SKIPPED
+    return AssignmentState.HELD
 
 
 def _without_second_thoughts(

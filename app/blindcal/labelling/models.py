@@ -60,7 +60,7 @@ class Label(Base):
 
 
 class Adjudication(Base):
-    """A ruling on an item that people disagree on. The newest counts, and no label is changed."""
+    """The adjudicated label of a disputed item. The newest counts, and no label is changed."""
 
     __tablename__ = "adjudications"
 
@@ -76,21 +76,22 @@ class Adjudication(Base):
 
 
 class Queue(Base):
-    """What a study asks of people now. `ticket` names whoever opened it, and means nothing here."""
+    """What people are asked about a sample. Every run that asks the same shares it."""
 
     __tablename__ = "queues"
 
-    study_id: Mapped[int] = mapped_column(
-        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
-    )
-    ticket: Mapped[int]
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    sample_id: Mapped[int] = mapped_column(ForeignKey("samples.id", ondelete="CASCADE"))
+    run_id: Mapped[int] = mapped_column("ticket")
+    """The newest run that needs it: where an admin's links lead, and exposures are filed."""
     is_open: Mapped[bool]
     scheme_ids: Mapped[list[Any]]
     import_id: Mapped[int | None] = mapped_column(
         ForeignKey("label_imports.id", ondelete="CASCADE")
     )
     carried: Mapped[list[Any]]
-    # Running totals, so that no request counts the seats.
+    # Running totals, so that no request counts the assignments.
     size: Mapped[int]
     unfilled: Mapped[int]
 
@@ -99,25 +100,25 @@ class Queue(Base):
         return Scope(self.scheme_ids, self.import_id, self.carried)
 
 
-class SeatState(StrEnum):
+class AssignmentState(StrEnum):
     FREE = "free"
     HELD = "held"
     DONE = "done"
     SKIPPED = "skipped"
 
 
-class Seat(Base):
-    """One wanted label on an item. `turn` orders the seats of one person."""
+class Assignment(Base):
+    """One wanted label on an item. `turn` orders the assignments of one person."""
 
     __tablename__ = "seats"
     __table_args__ = (
-        UniqueConstraint("item_id", "rater"),
-        Index(None, "study_id", "state", "position"),
-        Index(None, "study_id", "rater", "state", "turn"),
+        UniqueConstraint("item_id", "queue_id", "rater"),
+        Index(None, "queue_id", "state", "position"),
+        Index(None, "queue_id", "rater", "state", "turn"),
     )
 
     id: Mapped[Id]
-    study_id: Mapped[int] = mapped_column(ForeignKey("queues.study_id", ondelete="CASCADE"))
+    queue_id: Mapped[int] = mapped_column(ForeignKey("queues.id", ondelete="CASCADE"))
     item_id: Mapped[int] = mapped_column(ForeignKey("items.id", ondelete="CASCADE"))
     position: Mapped[int] = mapped_column(BigInteger)
     wanted: Mapped[int]

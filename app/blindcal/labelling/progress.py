@@ -14,9 +14,9 @@ from blindcal.labelling.models import Scope
 class Progress:
     items: int
     wanted: int
-    """Seats: the labels wanted, over all items."""
+    """Assignments: the labels wanted, over all items."""
     done: int
-    """Seats filled. Labels beyond those wanted on an item fill none."""
+    """Assignments filled. Labels beyond those wanted on an item fill none."""
     labels: int
     finished_items: set[int]
     by_rater: dict[str, int]
@@ -30,19 +30,21 @@ class Progress:
 def progress(session: Session, wanted: Mapping[int, int], scope: Scope) -> Progress:
     """`wanted` is the number of labels that each item wants."""
     labels = [label for label in current_labels(session, scope) if label.item_id in wanted]
-    filled = seats_filled(labels, scope.scheme_ids, wanted)
+    filled = assignments_filled(labels, scope.scheme_ids, wanted)
     visits = dict.fromkeys((label.rater, label.item_id) for label in labels)
     return Progress(
         items=len(wanted),
         wanted=sum(wanted.values()),
         done=filled.total(),
         labels=len(labels),
-        finished_items={item_id for item_id, seats in filled.items() if seats == wanted[item_id]},
+        finished_items={
+            item_id for item_id, assignments in filled.items() if assignments == wanted[item_id]
+        },
         by_rater=dict(Counter(rater for rater, _ in visits)),
     )
 
 
-def seats_filled(
+def assignments_filled(
     labels: Iterable[CurrentLabel], scheme_ids: Collection[int], wanted: Mapping[int, int]
 ) -> Counter[int]:
     """By item. An item is as far along as its least answered question."""

@@ -1,100 +1,129 @@
-"""Opens and closes a study's queue."""
+"""Opens and closes the queues of a study's samples, and says which one a person is served."""
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK, insert_new
 from blindcal.digest import digest
+from blindcal.labelling.assignments import POSITION_BITS, has_work
 from blindcal.labelling.labels import CurrentLabel, newest_answers, standing
-from blindcal.labelling.models import Queue, Scope, Seat, SeatState
-from blindcal.labelling.progress import seats_filled
+from blindcal.labelling.models import Assignment, AssignmentState, Queue, Scope
+from blindcal.labelling.progress import assignments_filled
 
-POSITION_BITS = 60
-
-_LOCKED_QUEUE = (
-    select(Queue).where(Queue.study_id == bindparam("study")).with_for_update(**ROW_LOCK)
-)
+_QUEUES = select(Queue).where(Queue.study_id == bindparam("study")).order_by(Queue.id)
+_LOCKED_QUEUES = _QUEUES.with_for_update(**ROW_LOCK)
 
 
-def open_queue(
-    session: Session,
-    *,
-    study_id: int,
-    ticket: int,
-    wanted: Mapping[int, int],
-    scope: Scope,
-    seed: int | str,
-) -> None:
-    """Replace the study's queue. Labels that already exist fill their seats."""
-    queue = lock_queue(session, study_id) or Queue(study_id=study_id)
-    answers = newest_answers(session, scope)
-    filled = seats_filled(answers, scope.scheme_ids, wanted)
-    queue.ticket, queue.is_open, queue.size = ticket, True, len(wanted)
-    queue.scheme_ids = scope.scheme_ids
-    queue.import_id = scope.import_id
-    queue.carried = [*scope.carried]
-    queue.unfilled = sum(wanted.values()) - filled.total()
+class _Place(NamedTuple):
+    """An assignment, without its item."""
+
+    state: str
+    rater: str | None = None
+    turn: int | None = None
+    lease_ends: datetime | None = None
+
+
+def queues_of(session: Session, study_id: int, *, lock: bool = False) -> list[Queue]:
+    """The newest first. Samples overlap, so whoever changes any assignment locks them all."""
+    found = session.scalars(_LOCKED_QUEUES if lock else _QUEUES, {"study": study_id})
+    return list(found)[::-1]
+
+
+def queue_for(session: Session, study_id: int, sample_id: int, scope: Scope, run_id: int) -> Queue:
+    """The sample's queue for these questions, locked. A new one is empty until it is opened."""
+    for queue in queues_of(session, study_id, lock=True):
+        if queue.sample_id == sample_id and queue.scope == scope._replace(carried=[*scope.carried]):
+            return queue
+    queue = Queue(study_id=study_id, sample_id=sample_id, run_id=run_id, is_open=False)
+    queue.scheme_ids, queue.import_id = scope.scheme_ids, scope.import_id
+    queue.carried, queue.size, queue.unfilled = [*scope.carried], 0, 0
     session.add(queue)
     session.flush()
-    session.execute(delete(Seat).filter_by(study_id=study_id))
+    return queue
+
+
+def open_queue(session: Session, queue: Queue, wanted: Mapping[int, int], seed: int) -> None:
+    """Ask for this many labels on each item. Existing labels count, and people keep their items."""
+    queue.is_open = True
+    present = select(Assignment.item_id, Assignment.wanted).filter_by(queue_id=queue.id)
+    if dict(session.execute(present).all()) == wanted:
+        return
+    answers = newest_answers(session, queue.scope)
+    filled = assignments_filled(answers, queue.scheme_ids, wanted)
+    queue.size, queue.unfilled = len(wanted), sum(wanted.values()) - filled.total()
+    taken = _taken_so_far(session, queue) or _taken_by(answers, len(queue.scheme_ids))
+    session.execute(delete(Assignment).filter_by(queue_id=queue.id))
     # Hashed, so that the order owes nothing to a sample that was drawn with the same seed.
     positions = random.Random(digest("seats", seed))
-    seats = (
-        {"study_id": study_id, "position": positions.getrandbits(POSITION_BITS), **seat}
-        for seat in _seats(queue, wanted, answers, filled)
+    rows = (
+        {"queue_id": queue.id, "item_id": item_id, "wanted": count}
+        | {"position": positions.getrandbits(POSITION_BITS), **place._asdict()}
+        for item_id, count in sorted(wanted.items())
+        for place in _places(taken[item_id], count, filled[item_id])
     )
-    insert_new(session, Seat, seats)
+    insert_new(session, Assignment, rows)
 
 
-def close_queue(session: Session, study_id: int, ticket: int) -> None:
-    """Serve no more items, unless another ticket has taken the queue over."""
-    session.execute(update(Queue).filter_by(study_id=study_id, ticket=ticket).values(is_open=False))
+def in_use(queues: Sequence[Queue]) -> list[Queue]:
+    """The open ones or, if there are none, the newest, which an admin may reopen."""
+    return [queue for queue in queues if queue.is_open] or [*queues[:1]]
 
 
-def open_ticket(session: Session, study_id: int) -> int | None:
-    return session.scalar(select(Queue.ticket).filter_by(study_id=study_id, is_open=True))
+def next_queue(session: Session, queues: Sequence[Queue], rater: str) -> Queue:
+    """The newest that has work for this person, if any has."""
+    first, *others = candidates = in_use(queues)
+    if not others:
+        return first
+    return next((queue for queue in candidates if has_work(session, queue, rater)), first)
+
+
+def is_labelling_open(session: Session, study_id: int) -> bool:
+    return any(queue.is_open for queue in queues_of(session, study_id))
 
 
 def still_open_to(session: Session, study_id: int, rater: str) -> set[int]:
     """The items that want a label which this person has not given."""
-    seats = select(Seat.item_id).filter_by(study_id=study_id)
-    wanted = seats.where(Seat.state.in_([SeatState.FREE, SeatState.HELD]))
-    done = seats.filter_by(rater=rater, state=SeatState.DONE)
-    return set(session.scalars(wanted.except_(done)))
+    found: set[int] = set()
+    for queue in in_use(queues_of(session, study_id)):
+        items = select(Assignment.item_id).filter_by(queue_id=queue.id)
+        wanted = items.where(Assignment.state.in_([AssignmentState.FREE, AssignmentState.HELD]))
+        done = items.filter_by(rater=rater, state=AssignmentState.DONE)
+        found.update(session.scalars(wanted.except_(done)))
+    return found
 
 
-def lock_queue(session: Session, study_id: int) -> Queue | None:
-    """Whoever changes seats calls this first, so that writers to one queue take turns."""
-    return session.scalar(_LOCKED_QUEUE, {"study": study_id})
+def _places(taken: list[_Place], wanted: int, filled: int) -> Iterator[_Place]:
+    held = [place for place in taken if place.state == AssignmentState.HELD]
+    yield from (place for place in taken if place not in held)
+    for number in range(sum(place.state == AssignmentState.DONE for place in taken), wanted):
+        if number < filled:  # by raters who answered different questions
+            yield _Place(AssignmentState.DONE)
+        else:
+            yield held.pop() if held else _Place(AssignmentState.FREE)
 
 
-def _seats(
-    queue: Queue, wanted: Mapping[int, int], answers: list[CurrentLabel], filled: Counter[int]
-) -> Iterator[dict[str, Any]]:
-    taken = _taken_seats(answers, len(queue.scheme_ids))
-    for item_id, count in sorted(wanted.items()):
-        on_item = {"item_id": item_id, "wanted": count}
-        yield from (on_item | seat for seat in taken[item_id])
-        done = sum(seat["state"] == SeatState.DONE for seat in taken[item_id])
-        # Raters who answered different questions can fill a seat between them.
-        for number in range(done, count):
-            state = SeatState.DONE if number < filled[item_id] else SeatState.FREE
-            yield on_item | {"state": state, "rater": None, "turn": None}
+def _taken_so_far(session: Session, queue: Queue) -> dict[int, list[_Place]]:
+    rows = select(Assignment.__table__).filter_by(queue_id=queue.id).order_by(Assignment.id)
+    taken = defaultdict(list)
+    for row in session.execute(rows.where(Assignment.rater.is_not(None))):
+        taken[row.item_id].append(_Place(row.state, row.rater, row.turn, row.lease_ends))
+    return taken
 
 
-def _taken_seats(answers: list[CurrentLabel], questions: int) -> dict[int, list[dict[str, Any]]]:
+def _taken_by(answers: list[CurrentLabel], questions: int) -> dict[int, list[_Place]]:
     visits = defaultdict(list)
     for answer in answers:
         visits[answer.item_id, answer.rater].append(answer)
     taken = defaultdict(list)
     turns = Counter[str]()
     for (item_id, rater), given in visits.items():
-        if (state := standing(given, questions)) != SeatState.HELD:
+        if (state := standing(given, questions)) != AssignmentState.HELD:
             turns[rater] += 1
-            taken[item_id].append({"state": state, "rater": rater, "turn": turns[rater]})
+            taken[item_id].append(_Place(state, rater, turns[rater]))
     return taken

@@ -1,6 +1,6 @@
 """Stores the answers that a page sends."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field
@@ -10,10 +10,12 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import insert_new
 from blindcal.errors import InputError
 from blindcal.items.content import Content
-from blindcal.labelling.assignments import settle
+from blindcal.labelling.assignments import mirror, settle
+from blindcal.labelling.cards import schemes_of
 from blindcal.labelling.labels import own_answers, standing
-from blindcal.labelling.models import Label, Queue, Seat
+from blindcal.labelling.models import Assignment, Label, Queue
 from blindcal.labelling.sides import Sides
+from blindcal.messages import message
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Item
 
@@ -25,10 +27,12 @@ Note = Annotated[
     str, Field(max_length=MAX_NOTE_LENGTH), AfterValidator(lambda note: note.replace("\x00", ""))
 ]
 
-_QUEUED_CONTENT = select(Item.content).where(
-    Item.id == bindparam("item"),
-    Item.study_id == bindparam("study"),
-    exists().where(Seat.item_id == Item.id),
+_CONTENT = select(Item.content).where(Item.id == bindparam("item"))
+_QUEUES_WITH_ITEM = (
+    select(Queue)
+    .where(Queue.study_id == bindparam("study"))
+    .where(exists().where(Assignment.item_id == bindparam("item"), Assignment.queue_id == Queue.id))
+    .order_by(Queue.id.desc())
 )
 
 
@@ -43,15 +47,16 @@ class SentAnswer(BaseModel):
     seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
 
 
-def save(
-    session: Session, queue: Queue, schemes: Mapping[int, Scheme], rater: str, answer: SentAnswer
-) -> None:
-    """Safe to repeat, and in any order. Raises InputError before it has written anything."""
-    stored = session.connection().scalar(
-        _QUEUED_CONTENT, {"item": answer.item, "study": queue.study_id}
-    )
-    if stored is None:
-        raise InputError("The item is no longer among those to label.")
+def save(session: Session, served: Queue, rater: str, answer: SentAnswer) -> None:
+    """Safe to repeat, and in any order. Raises InputError before it has written anything.
+
+    A label belongs to its item, so it counts in every queue of the study that asks for it.
+    """
+    on_item = {"item": answer.item, "study": served.study_id}
+    queues = session.scalars(_QUEUES_WITH_ITEM, on_item).all()
+    answered = _queue_answered(answer, served, queues)
+    schemes = schemes_of(session, answered)
+    stored = session.connection().scalars(_CONTENT, on_item).one()
     values = _checked_values(answer, schemes, Content.from_json(stored))
     sides = Sides(rater, answer.item)
     values = {key: sides.translate(schemes[key], value) for key, value in values.items()}
@@ -61,8 +66,25 @@ def save(
         for scheme_id, value in values.items()
     )
     insert_new(session, Label, rows)
-    newest = own_answers(session, queue.scope, rater, answer.item)
-    settle(session, queue, answer.item, rater, standing(newest, len(schemes)))
+    for queue in queues:
+        if values.keys() & queue.scope.counts_for:
+            newest = own_answers(session, queue.scope, rater, answer.item)
+            count = settle if queue is served else mirror
+            count(session, queue, answer.item, rater, standing(newest, len(queue.scheme_ids)))
+
+
+def _queue_answered(answer: SentAnswer, served: Queue, queues: Sequence[Queue]) -> Queue:
+    """Not always the one that is served: a browser also sends what an earlier page left unsent."""
+    if not queues:
+        raise InputError(message("item_not_queued", "The item is no longer among those to label."))
+    asking = [
+        each for each in queues if answer.skipped or answer.values.keys() <= {*each.scheme_ids}
+    ]
+    if not asking:
+        raise InputError(
+            message("question_changed", "The question has changed since the page was loaded.")
+        )
+    return served if served in asking else asking[0]
 
 
 def _checked_values(
@@ -71,13 +93,11 @@ def _checked_values(
     if answer.skipped:
         return dict.fromkeys(schemes)
     if not answer.values:
-        raise InputError("It holds no label.")
-    if not answer.values.keys() <= schemes.keys():
-        raise InputError("The question has changed since the page was loaded.")
+        raise InputError(message("answer_is_empty", "It holds no label."))
     try:
         return {
             scheme_id: None if given is None else schemes[scheme_id].parse_answer(given, content)
             for scheme_id, given in answer.values.items()
         }
     except ValueError as error:
-        raise InputError(f"{error}.") from None
+        raise InputError(message("answer_refused", "{reason}.", reason=error.args[0])) from None

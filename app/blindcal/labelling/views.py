@@ -1,6 +1,6 @@
 """The labelling pages, and the JSON that they exchange."""
 
-from typing import Any
+from typing import TypedDict
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -15,12 +15,19 @@ from blindcal.accounts.models import Role
 from blindcal.db.base import now
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
-from blindcal.labelling.assignments import deal, seat_before, skipped_and_still_wanted, tally
-from blindcal.labelling.cards import cards, schemes_of
+from blindcal.labelling.assignments import (
+    assignment_before,
+    deal,
+    has_work,
+    skipped_and_still_wanted,
+    tally,
+)
+from blindcal.labelling.cards import ItemCard, cards, schemes_of
 from blindcal.labelling.guidelines import markdown
 from blindcal.labelling.models import Queue
-from blindcal.labelling.queue import lock_queue
+from blindcal.labelling.queue import next_queue, queues_of
 from blindcal.labelling.saving import MAX_NOTE_LENGTH, RowId, SentAnswer, save
+from blindcal.messages import message
 from blindcal.studies.models import Study
 
 MAX_ANSWERS_AT_ONCE = 50
@@ -40,15 +47,38 @@ class Exchange(BaseModel):
     rater: str | None = None
 
 
+class Refusal(TypedDict):
+    item: int
+    reason: str
+
+
+class PageState(TypedDict):
+    now: int
+    open: bool
+    schemes: list[int]
+    refused: list[Refusal]
+    held: list[int]
+    cards: list[ItemCard]
+    done: int
+    left: int
+    unfilled: int
+    skipped: int
+    more: bool
+    """Whether another queue of the study has work for this person, once this one has none."""
+
+
 @blueprint.get("")
 @labellers
 def queues() -> ResponseReturnValue:
     user = signed_in_user()
     with current_database().read() as session:
-        mine = select(Study, Queue).join(Queue).where(Queue.is_open, open_to(user, Study.id))
-        found = session.execute(mine.order_by(Study.name)).all()
+        mine = select(Study).join(Queue).where(Queue.is_open, open_to(user, Study.id)).distinct()
+        found = [
+            (study, next_queue(session, queues_of(session, study.id), user.name))
+            for study in session.scalars(mine.order_by(Study.name, Study.id)).all()
+        ]
     if len(found) == 1:
-        return redirect(url_for(".page", study_id=found[0].Study.id))
+        return redirect(url_for(".page", study_id=found[0][0].id))
     return render_template("labelling/queues.html", queues=found, is_admin=user.role == Role.ADMIN)
 
 
@@ -66,10 +96,11 @@ def page(study_id: int) -> ResponseReturnValue:
         "labelling/page.html",
         first_card=state["cards"][0].pop("html") if state["cards"] else "",
         study=study,
+        queue=queue,
         schemes=schemes,
         state=state,
         rater=user.name,
-        run_id=queue.ticket if user.role == Role.ADMIN else None,
+        run_id=queue.run_id if user.role == Role.ADMIN else None,
         adjudicates=adjudicates,
         max_note_length=MAX_NOTE_LENGTH,
     )
@@ -85,7 +116,10 @@ def answers(study_id: int) -> ResponseReturnValue:
         first = error.errors()[0]
         return {"error": f"{'.'.join(map(str, first['loc'])) or 'Body'}: {first['msg']}."}, 422
     if sent.rater not in (None, signed_in_user().name):
-        return {"error": "Someone else is now signed in on this browser."}, 401
+        refusal = message(
+            "other_person_signed_in", "Someone else is now signed in on this browser."
+        )
+        return {"error": str(refusal)}, 401
     with current_database().write() as session:
         return _exchange(session, _enter(session, study_id, lock=True), sent)
 
@@ -99,8 +133,8 @@ def earlier(study_id: int) -> ResponseReturnValue:
         abort(400)
     with current_database().read() as session:
         queue = _enter(session, study_id)
-        seats = seat_before(session, queue, rater, before) if queue.is_open else []
-        return {"cards": cards(session, queue, schemes_of(session, queue), rater, seats)}
+        assignments = assignment_before(session, queue, rater, before) if queue.is_open else []
+        return {"cards": cards(session, queue, schemes_of(session, queue), rater, assignments)}
 
 
 @blueprint.get(f"{STUDY}/skipped")
@@ -109,8 +143,8 @@ def skipped(study_id: int) -> ResponseReturnValue:
     rater = signed_in_user().name
     with current_database().read() as session:
         queue = _enter(session, study_id)
-        seats = skipped_and_still_wanted(session, queue, rater) if queue.is_open else []
-        return {"cards": cards(session, queue, schemes_of(session, queue), rater, seats)}
+        assignments = skipped_and_still_wanted(session, queue, rater) if queue.is_open else []
+        return {"cards": cards(session, queue, schemes_of(session, queue), rater, assignments)}
 
 
 @blueprint.get("/token")
@@ -120,33 +154,47 @@ def token() -> ResponseReturnValue:
     return {"token": generate_csrf()}
 
 
+def requested(queues: list[Queue]) -> list[Queue]:
+    """Only the one that `?queue=` names, if the address has that."""
+    named = request.args.get("queue", type=int)
+    return [queue for queue in queues if named in (None, queue.id)] or abort(404)
+
+
 def _enter(session: Session, study_id: int, *, lock: bool = False) -> Queue:
-    if not may_enter(session, signed_in_user(), study_id):
+    """The queue that the address names, or else the one that this person should label next."""
+    user = signed_in_user()
+    if not may_enter(session, user, study_id):
         abort(404)
-    return (lock_queue(session, study_id) if lock else session.get(Queue, study_id)) or abort(404)
+    return next_queue(session, requested(queues_of(session, study_id, lock=lock)), user.name)
 
 
-def _exchange(session: Session, queue: Queue, sent: Exchange) -> dict[str, Any]:
+def _exchange(session: Session, queue: Queue, sent: Exchange) -> PageState:
     rater = signed_in_user().name
     schemes = schemes_of(session, queue)
-    refused = []
+    refused: list[Refusal] = []
     for answer in sent.answers:
         try:
-            save(session, queue, schemes, rater, answer)
+            save(session, queue, rater, answer)
         except InputError as error:
             refused.append({"item": answer.item, "reason": str(error)})
     mine = tally(session, queue, rater)
     hand = deal(session, queue, rater, mine.last_turn) if queue.is_open else []
-    unloaded = [seat for seat in hand if seat.item_id not in sent.loaded]
+    unloaded = [assignment for assignment in hand if assignment.item_id not in sent.loaded]
     return {
         "now": int(now().timestamp() * 1000),
         "open": queue.is_open,
         "schemes": queue.scheme_ids,
         "refused": refused,
-        "held": [seat.item_id for seat in hand],
+        "held": [assignment.item_id for assignment in hand],
         "cards": cards(session, queue, schemes, rater, unloaded),
         "done": mine.done,
         "left": min(queue.unfilled, queue.size - mine.done - mine.skipped),
         "unfilled": queue.unfilled,
         "skipped": 0 if hand else len(skipped_and_still_wanted(session, queue, rater)),
+        "more": not hand and _has_work_elsewhere(session, queue, rater),
     }
+
+
+def _has_work_elsewhere(session: Session, queue: Queue, rater: str) -> bool:
+    others = (each for each in queues_of(session, queue.study_id) if each is not queue)
+    return any(each.is_open and has_work(session, each, rater) for each in others)

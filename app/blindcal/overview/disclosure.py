@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from blindcal.accounts.models import Role, User
 from blindcal.exposure.models import Sight
 from blindcal.exposure.record import first_sightings, record_exposure, verdicts_seen_by, was_shown
-from blindcal.labelling.queue import open_ticket, still_open_to
+from blindcal.labelling.queue import is_labelling_open, still_open_to
 from blindcal.messages import Message
 from blindcal.overview.runs import open_disputes
 from blindcal.runs.models import Run
@@ -31,7 +31,7 @@ class Disclosure:
             return True
         if was_shown(session, self.run.id, self.user.name, self.what):
             return False
-        return self.item_keys is None or open_ticket(session, self.run.study_id) is not None
+        return self.item_keys is None or is_labelling_open(session, self.run.study_id)
 
     def at_stake(self, session: Session) -> int:
         """How many items this person could still label blind, and could not afterwards."""

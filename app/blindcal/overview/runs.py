@@ -14,7 +14,6 @@ from blindcal.generation.progress import JudgeProgress, judge_progress
 from blindcal.labelling.disputes import Dispute, disputes
 from blindcal.labelling.models import Queue
 from blindcal.labelling.progress import Progress
-from blindcal.labelling.queue import open_ticket
 from blindcal.report.models import StoredReport
 from blindcal.runs.history import tuned_judges
 from blindcal.runs.lifecycle import labelling_progress
@@ -30,8 +29,6 @@ class RunOverview:
     judges: list[JudgeProgress]
     dropped: list[Job]
     labelling: Progress
-    holds_queue: bool
-    """False once another run of the study has taken over its annotators."""
     has_disputes: bool
     """Their number would tell an admin who labels how someone else had labelled an item."""
     reports: list[StoredReport]
@@ -72,7 +69,6 @@ def overview_of(session: Session, run: Run) -> RunOverview:
         judge_progress(session, run.id),
         dropped_jobs_of(session, run.id),
         labelling_progress(session, run),
-        open_ticket(session, run.study_id) == run.id,
         bool(open_disputes(session, run)),
         list(
             session.scalars(
@@ -86,11 +82,11 @@ def overview_of(session: Session, run: Run) -> RunOverview:
 
 
 def open_disputes(session: Session, run: Run) -> list[Dispute]:
-    queue = session.get(Queue, run.study_id)
-    if queue is None or queue.ticket != run.id or run.phase == Phase.COMPLETED:
+    if run.queue_id is None or run.phase == Phase.COMPLETED:
         return []
+    queue = session.get_one(Queue, run.queue_id)
     found = holdout.open_rows(session, run.study_id, disputes(session, queue, run.schemes))
-    return [each for each in found if each.ruling is None]
+    return [each for each in found if each.adjudicated_label is None]
 
 
 def find_run(session: Session, study: str, number: int | None = None) -> Run:

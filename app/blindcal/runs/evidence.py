@@ -23,7 +23,7 @@ from blindcal.generation.models import Job
 from blindcal.generation.usage import usage_of
 from blindcal.generation.verdicts import texts_of, verdicts_of
 from blindcal.items.content import Content
-from blindcal.labelling.disputes import rulings
+from blindcal.labelling.disputes import adjudicated_labels
 from blindcal.labelling.labels import CurrentLabel, Timing, answers_while_blind
 from blindcal.labelling.sides import Sides
 from blindcal.runs.history import as_it_is_now, baselines, growth, seal_facts, tuned_judges
@@ -136,7 +136,7 @@ def _adjudications(
 ) -> dict[str, dict[str, HumanAnswer]]:
     schemes = run.schemes
     found: dict[str, dict[str, HumanAnswer]] = {scheme.name: {} for scheme in schemes.values()}
-    for (item_id, scheme_id), ruling in rulings(session, run.scope).items():
+    for (item_id, scheme_id), ruling in adjudicated_labels(session, run.scope).items():
         if item_id in keys:
             found[schemes[scheme_id].name][keys[item_id]] = HumanAnswer(
                 ruling.adjudicator, ruling.value

@@ -1,9 +1,11 @@
 """What happens at each move of a run. Every step is safe to repeat."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK
@@ -11,12 +13,13 @@ from blindcal.generation import controls, jobs
 from blindcal.generation.models import Status
 from blindcal.generation.verdicts import settle
 from blindcal.labelling.progress import Progress, progress
-from blindcal.labelling.queue import open_queue
+from blindcal.labelling.queue import open_queue, queue_for, queues_of
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.phases import Move, move
 from blindcal.runs.sample import draw_after_judging, hold_out
 from blindcal.runs.services import Services
 from blindcal.sampling.design import labels_wanted
+from blindcal.sampling.models import Sample
 from blindcal.sampling.samples import sampled_ids
 
 AUTOMATIC = "Blindcal"
@@ -80,16 +83,35 @@ def advance(services: Services, run_id: int) -> None:
             run = session.get_one(Run, run_id)
             run.sample_id = run.sample_id or draw_after_judging(session, run, panel)
             hold_out(session, run)
-            _open_queue(session, run)
+            _join_queue(session, run)
 
 
 def open_labelling(services: Services, run_id: int, actor: str) -> None:
-    """Reopen labelling, or take the study's queue back from another run."""
+    """Reopen labelling, or ask for labels again after `stop_labelling`."""
     with services.database.write() as session:
         move(session, run_id, Move.REOPEN_LABELLING, actor)
         run = session.get_one(Run, run_id)
         if run.phase == Phase.HUMAN_CALIBRATION:
-            _open_queue(session, run)
+            _join_queue(session, run)
+
+
+def stop_labelling(services: Services, run_id: int, actor: str) -> None:
+    """Ask for no more labels for this run, without a report."""
+    with services.database.write() as session:
+        run = session.get_one(Run, run_id)
+        if run.phase == Phase.HUMAN_CALIBRATION:
+            queue_id, run.queue_id = run.queue_id, None
+            _update_queue(session, run.study_id, queue_id)
+            log.info("%s stopped the labelling of run %d", actor, run_id)
+
+
+def close_labelling(session: Session, run_id: int, actor: str) -> bool:
+    """False if it was not open. The queue closes with the last run that needs it."""
+    if not move(session, run_id, Move.CLOSE_LABELLING, actor):
+        return False
+    run = session.get_one(Run, run_id)
+    _update_queue(session, run.study_id, run.queue_id)
+    return True
 
 
 def finish(services: Services, run_id: int, actor: str) -> None:
@@ -117,12 +139,25 @@ def _control(
             log.info("%s %s run %d", actor, deed, run_id)
 
 
-def _open_queue(session: Session, run: Run) -> None:
-    open_queue(
-        session,
-        study_id=run.study_id,
-        ticket=run.id,
-        wanted=wanted_by(session, run),
-        scope=run.scope,
-        seed=run.settings.judge_calibration.design.seed,
-    )
+def _join_queue(session: Session, run: Run) -> None:
+    # Locked, so that runs which open together make one queue.
+    sample = session.get_one(Sample, run.sample_id, with_for_update=ROW_LOCK)
+    run.queue_id = queue_for(session, run.study_id, sample.id, run.scope, run.id).id
+    _update_queue(session, run.study_id, run.queue_id)
+
+
+def _update_queue(session: Session, study_id: int, queue_id: int | None) -> None:
+    """A queue asks for as many labels on each item as any of its open runs wants."""
+    if queue_id is None:
+        return
+    queue = next(each for each in queues_of(session, study_id, lock=True) if each.id == queue_id)
+    needing = select(Run).filter_by(queue_id=queue_id, phase=Phase.HUMAN_CALIBRATION)
+    runs = session.scalars(needing.order_by(Run.id)).all()
+    if not runs:
+        queue.is_open = False
+        return
+    wanted = Counter[int]()
+    for run in runs:
+        wanted |= Counter(wanted_by(session, run))
+    queue.run_id = runs[-1].id
+    open_queue(session, queue, wanted, runs[0].settings.judge_calibration.design.seed)

@@ -38,6 +38,8 @@ class Run(Base):
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"))
     scheme_ids: Mapped[list[Any]]
     sample_id: Mapped[int | None] = mapped_column(ForeignKey("samples.id", ondelete="CASCADE"))
+    queue_id: Mapped[int | None]
+    """Its sample's queue. None before labelling opens, and while an admin has stopped it."""
     label_import_id: Mapped[int | None]
     carried: Mapped[list[Any]] = mapped_column(default=list)
     parent_id: Mapped[int | None]

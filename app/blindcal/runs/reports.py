@@ -14,12 +14,10 @@ from blindcal.analysis.evidence import Evidence
 from blindcal.errors import BlindcalError, InputError
 from blindcal.exposure import sights
 from blindcal.exposure.record import record_exposure
-from blindcal.labelling.queue import close_queue
 from blindcal.report.models import StoredReport
 from blindcal.runs.evidence import gather
-from blindcal.runs.lifecycle import labelling_progress
+from blindcal.runs.lifecycle import close_labelling, labelling_progress
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.phases import Move, move
 from blindcal.runs.services import Services
 from blindcal.tuning.drift import conclude_drift_checks
 
@@ -50,10 +48,8 @@ def keep_report(services: Services, run: Run, actor: str, *, close: bool = False
     document, disagreements = build_with_disagreements(evidence)
     html = render_html(document)
     with services.database.write() as session:
-        if close:
-            if not move(session, run_id, Move.CLOSE_LABELLING, actor):
-                return
-            close_queue(session, run.study_id, run_id)
+        if close and not close_labelling(session, run_id, actor):
+            return
         session.add(
             StoredReport(
                 study_id=run.study_id,

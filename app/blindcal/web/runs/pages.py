@@ -45,6 +45,7 @@ ACTIONS: dict[str, Callable[..., None]] = {
     "cancel": lifecycle.cancel,
     "proceed": lifecycle.go_on_without_missing,
     "reopen": lifecycle.open_labelling,
+    "stop": lifecycle.stop_labelling,
     "finish": lifecycle.finish,
 }
 
