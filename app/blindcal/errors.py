@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from blindcal.messages import Message, message
+from blindcal.messages import Message, message, verbatim
 
 MAX_LISTED_PROBLEMS = 15
 
@@ -17,6 +17,12 @@ class BlindcalError(Exception):
 
 class InputError(BlindcalError):
     """A config, file or request is wrong."""
+
+
+def reason_of(error: ValueError) -> Message:
+    """The message that it was raised with, or else a library's own words."""
+    given = error.args[0] if error.args else None
+    return given if isinstance(given, Message) else verbatim(str(error))
 
 
 def listing(heading: str, problems: Sequence[str]) -> InputError:

@@ -11,20 +11,50 @@ from werkzeug.exceptions import HTTPException
 from blindcal.db.database import explain
 from blindcal.errors import BlindcalError, InputError
 from blindcal.files.limits import MAX_FILE_BYTES
+from blindcal.messages import Message, message, verbatim
 
 EXPLANATIONS = {
-    401: ("You are signed out", "Sign in again or send a valid API token, then repeat it."),
-    403: ("This page is not open to you", "Ask an admin if you need it."),
-    404: ("There is no such page", "Check the address, or go to the start page."),
-    405: ("This address cannot be opened that way", "Use the buttons on the page instead."),
-    410: ("This link no longer works", "Ask an admin for a new one."),
+    400: (
+        message("http_400", "That request is incomplete"),
+        message("http_400_advice", "Go back, reload the page and send it again."),
+    ),
+    401: (
+        message("http_401", "You are signed out"),
+        message("http_401_advice", "Sign in again or send a valid API token, then repeat it."),
+    ),
+    403: (
+        message("http_403", "This page is not open to you"),
+        message("http_403_advice", "Ask an admin if you need it."),
+    ),
+    404: (
+        message("http_404", "There is no such page"),
+        message("http_404_advice", "Check the address, or go to the start page."),
+    ),
+    405: (
+        message("http_405", "This address cannot be opened that way"),
+        message("http_405_advice", "Use the buttons on the page instead."),
+    ),
+    409: (
+        message("http_409", "That could not be done"),
+        message("http_409_advice", "Reload the page, then try again."),
+    ),
+    410: (
+        message("http_410", "This link no longer works"),
+        message("http_410_advice", "Ask an admin for a new one."),
+    ),
     413: (
-        "That is too much to send",
-        f"Files may hold up to {MAX_FILE_BYTES >> 20} MB. Split a larger one, or shorten the text.",
+        message("http_413", "That is too much to send"),
+        message(
+            "http_413_advice",
+            "Files may hold up to {limit} MB. Split a larger one, or shorten the text.",
+            limit=MAX_FILE_BYTES >> 20,
+        ),
     ),
     500: (
-        "Something went wrong on the server",
-        "Try again. If it happens again, the server's log has the details.",
+        message("http_500", "Something went wrong on the server"),
+        message(
+            "http_500_advice", "Try again. If it happens again, the server's log has the details."
+        ),
     ),
 }
 
@@ -47,37 +77,45 @@ def wants_json() -> bool:
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:
     status = error.code or 500
-    heading, advice = EXPLANATIONS.get(status, (error.name, error.description))
+    heading, advice = EXPLANATIONS.get(status, (verbatim(error.name), error.description))
     from_a_view = error.description != type(error).description
-    return _page(status, heading, str(error.description if from_a_view else advice))
+    return _page(status, heading, Message.from_json(error.description if from_a_view else advice))
 
 
 def _stale_form(_error: CSRFError) -> ResponseReturnValue:
-    advice = "Go back, reload the page and send it again. Blindcal needs cookies to be allowed."
-    return _page(400, "This form is out of date", advice)
+    advice = message(
+        "stale_form_advice",
+        "Go back, reload the page and send it again. Blindcal needs cookies to be allowed.",
+    )
+    return _page(400, message("stale_form", "This form is out of date"), advice)
 
 
 def _bad_input(error: InputError) -> ResponseReturnValue:
-    return _page(400, "That needs mending", str(error))
+    return _page(400, message("bad_input", "That needs fixing"), error.message)
 
 
 def _unfinished(error: BlindcalError) -> ResponseReturnValue:
-    return _page(409, "That could not be done", str(error))
+    heading, _ = EXPLANATIONS[409]
+    return _page(409, heading, error.message)
 
 
 def _no_database(error: OperationalError) -> ResponseReturnValue:
     """Plain text, as a page needs the database to say who is signed in."""
     log.error(explain(error))
-    message = "The database is busy, full or down. Nothing saved is lost. Try again."
-    return (jsonify(error=message) if wants_json() else message), 503
+    advice = message(
+        "database_unavailable",
+        "The database is busy, full or down. Nothing saved is lost. Try again.",
+    )
+    return (jsonify(error=advice) if wants_json() else str(advice)), 503
 
 
 def _no_disk(error: OSError) -> ResponseReturnValue:
     log.error("A file could not be used", exc_info=error)
-    return _page(507, "The server could not use a file", f"{error.strerror}. Tell the operator.")
+    advice = message("disk_failure_advice", "{cause}. Tell the operator.", cause=error.strerror)
+    return _page(507, message("disk_failure", "The server could not use a file"), advice)
 
 
-def _page(status: int, heading: str, message: str) -> ResponseReturnValue:
+def _page(status: int, heading: Message, advice: Message) -> ResponseReturnValue:
     if wants_json():
-        return jsonify(error=message), status
-    return render_template("error.html", heading=heading, message=message), status
+        return jsonify(error=advice), status
+    return render_template("error.html", heading=heading, message=advice), status

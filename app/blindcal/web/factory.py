@@ -20,6 +20,7 @@ from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases
 from blindcal.web.api import views as api
 from blindcal.web.errors import register_error_pages
+from blindcal.web.languages import translate_requests
 from blindcal.web.navigation import NAVIGATION
 from blindcal.web.reports import exports
 from blindcal.web.reports import pages as reports
@@ -70,6 +71,7 @@ def create_app(services: Services) -> Flask:
     app.add_template_filter("{:,}".format, "thousands")
     app.jinja_env.filters.update(number=number, interval=interval)
 
+    translate_requests(app)
     _guard_requests(app, services)
     adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)

@@ -3,21 +3,22 @@
 from typing import NamedTuple
 
 from blindcal.accounts.models import Role
+from blindcal.messages import Message, message
 
 
 class Link(NamedTuple):
-    title: str
+    title: Message
     path: str
     blueprints: tuple[str, ...]
 
 
 STUDIES = Link(
-    "Studies",
+    message("link_studies", "Studies"),
     "/",
     ("studies", "runs", "limits", "team", "improving", "audits", "exports", "reports", "wizard"),
 )
-LABEL = Link("Label", "/annotate", ("labelling", "adjudication"))
-PEOPLE = Link("People", "/people", ("people",))
+LABEL = Link(message("link_label", "Label"), "/annotate", ("labelling", "adjudication"))
+PEOPLE = Link(message("link_people", "People"), "/people", ("people",))
 
 NAVIGATION = {
     Role.ADMIN: [STUDIES, LABEL, PEOPLE],

@@ -1,0 +1,69 @@
+"""Within a request, every message becomes a sentence in the reader's language."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from babel import negotiate_locale
+from flask import Flask, g, request
+from flask.json.provider import DefaultJSONProvider
+from flask_babel import Babel, get_locale, get_translations
+from jinja2 import pass_eval_context
+from jinja2.filters import sync_do_join
+from jinja2.nodes import EvalContext
+
+from blindcal.messages import Message, translated_by
+
+CATALOGUES = Path(__file__).parents[1] / "translations"
+"""Each `<language>/LC_MESSAGES/messages.mo` in it is a language on offer."""
+
+
+def translate_requests(app: Flask) -> None:
+    """Call this before adding any other hook, so that their refusals are translated too."""
+    offered = ["en", *(path.parts[-3] for path in CATALOGUES.glob("*/LC_MESSAGES/messages.mo"))]
+
+    def preferred() -> str | None:
+        wanted = [tag.replace("-", "_") for tag, quality in request.accept_languages if quality]
+        return negotiate_locale(wanted, offered)
+
+    Babel(app, default_translation_directories=str(CATALOGUES), locale_selector=preferred)
+    app.json = _TranslatingJson(app)
+    app.jinja_env.policies["json.dumps_function"] = app.json.dumps
+    app.jinja_env.filters["join"] = _join
+    app.jinja_env.globals["locale"] = get_locale
+
+    @app.before_request
+    def begin_translating() -> None:
+        g.translating = ExitStack()
+        g.translating.enter_context(translated_by(get_translations()))
+
+    @app.teardown_request
+    def end_translating(_error: BaseException | None) -> None:
+        g.pop("translating", ExitStack()).close()
+
+
+class _TranslatingJson(DefaultJSONProvider):
+    """`json` would write a message's English. The session, with its flashes, passes here too."""
+
+    def dumps(self, obj: Any, **kwargs: Any) -> str:
+        kwargs.setdefault("default", lambda other: _translated(self.default(other)))
+        return super().dumps(_translated(obj), **kwargs)
+
+
+@pass_eval_context
+def _join(
+    context: EvalContext, parts: Iterable[object], between: str = "", attribute: str | None = None
+) -> str:
+    """Jinja's own filter would join the messages' English."""
+    return sync_do_join(context, map(_sentence, parts), between, attribute)
+
+
+def _translated(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _translated(each) for key, each in value.items()}
+    return list(map(_translated, value)) if isinstance(value, list | tuple) else _sentence(value)
+
+
+def _sentence(value: object) -> object:
+    return str(value) if isinstance(value, Message) else value
