@@ -4,7 +4,9 @@ from difflib import get_close_matches
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-from pydantic_core import InitErrorDetails, PydanticCustomError
+from pydantic_core import InitErrorDetails
+
+from blindcal.messages import message
 
 
 class StrictModel(BaseModel):
@@ -38,6 +40,12 @@ class StrictModel(BaseModel):
     @classmethod
     def _unknown_key(cls, key: str) -> InitErrorDetails:
         nearest = get_close_matches(key, cls.model_fields, n=1, cutoff=0.5)
-        hint = f"Did you mean {nearest[0]}?" if nearest else f"Use {', '.join(cls.model_fields)}."
-        error = PydanticCustomError("unknown_key", "Unknown key. {hint}", {"hint": hint})
-        return InitErrorDetails(type=error, loc=(key,), input=None)
+        if nearest:
+            advice = message("key_misspelt", "Unknown key. Did you mean {key}?", key=nearest[0])
+        else:
+            advice = message(
+                "key_unknown", "Unknown key. Use {keys:commas}.", keys=list(cls.model_fields)
+            )
+        return InitErrorDetails(
+            type="value_error", loc=(key,), input=None, ctx={"error": ValueError(advice)}
+        )

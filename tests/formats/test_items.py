@@ -4,11 +4,14 @@ from blindcal.config.settings import ItemProperties
 from blindcal.errors import InputError
 from blindcal.files.table import Row, Table
 from blindcal.formats.items import read_items
+from blindcal.messages import verbatim
 
 
 def read(*rows, **properties):
     numbered = [Row(line, cells) for line, cells in enumerate(rows, 1)]
-    return read_items([Table("a.csv", "UTF-8").add(numbered)], ItemProperties(**properties))
+    return read_items(
+        [Table("a.csv", verbatim("UTF-8")).add(numbered)], ItemProperties(**properties)
+    )
 
 
 def test_only_named_columns_are_content():

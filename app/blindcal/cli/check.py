@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -16,7 +17,7 @@ def check(config: Path) -> None:
     )
     how = how.replace("spot_check", "a spot check, which adds every flagged item")
     raters = {label.rater for label in inputs.labels}
-    facts = {
+    facts: dict[str, Sequence[str]] = {
         "Study": [settings.annotation_task_name],
         "Files": inputs.notes,
         "Items": [

@@ -4,6 +4,7 @@ import click
 
 from blindcal.errors import InputError
 from blindcal.exposure import sights
+from blindcal.messages import verbatim
 
 KINDS = ("delivered", "labels", "verdicts", "replies", "disagreements")
 
@@ -63,7 +64,7 @@ def export(
             "Labelling is still open, and whoever reads these files is no longer blind. Write them?"
         )
     ):
-        raise InputError("Nothing was written.")
+        raise InputError(verbatim("Nothing was written."))
     with database.write() as session:
         what = sights.EXPORT_FILES
         record_exposure(session, study_id=run.study_id, run_id=run.id, person=None, what=what)

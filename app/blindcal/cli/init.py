@@ -6,6 +6,7 @@ import click
 
 from blindcal.bundled import bundled
 from blindcal.errors import InputError
+from blindcal.messages import verbatim
 
 
 @click.command()
@@ -15,10 +16,12 @@ def init(folder: Path, example: str) -> None:
     """Write a starter config and its data into DIR."""
     examples = {path.parent.name: path.parent for path in bundled("examples").glob("*/config.yaml")}
     if example not in examples:
-        raise InputError(f"There is no example “{example}”. Use {', '.join(sorted(examples))}.")
+        raise InputError(
+            verbatim(f"There is no example “{example}”. Use {', '.join(sorted(examples))}.")
+        )
     files = sorted(examples[example].iterdir())
     if taken := [file.name for file in files if (folder / file.name).exists()]:
-        raise InputError(f"{folder} already has {', '.join(taken)}. Name another folder.")
+        raise InputError(verbatim(f"{folder} already has {', '.join(taken)}. Name another folder."))
     folder.mkdir(parents=True, exist_ok=True)
     for file in files:
         shutil.copyfile(file, folder / file.name)

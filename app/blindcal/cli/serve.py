@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from blindcal.errors import BlindcalError
+from blindcal.messages import verbatim
 
 THREADS = 8
 
@@ -40,7 +41,9 @@ def serve(config: Path | None, host: str, port: int) -> None:
             create_app(services), host=host, port=port, threads=THREADS, **options
         )
     except (OSError, ValueError) as error:
-        raise BlindcalError(f"Cannot listen on {host}:{port} ({error}). Try --port.") from None
+        raise BlindcalError(
+            verbatim(f"Cannot listen on {host}:{port} ({error}). Try --port.")
+        ) from None
     if inputs:
         warn_of_rewordings(services, inputs.settings)
         run_id = create_run(services, inputs, OPERATOR, default_output_dir(inputs))

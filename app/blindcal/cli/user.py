@@ -1,6 +1,7 @@
 import click
 
 from blindcal.errors import InputError
+from blindcal.messages import verbatim
 
 
 @click.group()
@@ -29,7 +30,7 @@ def add(name: str, role: str, studies: tuple[str, ...]) -> None:
         known = dict(session.execute(select(Study.name, Study.id)).all())
         if unknown := [study for study in studies if study not in known]:
             there = ", ".join(known) or "none yet"
-            raise InputError(f"There is no study named “{unknown[0]}”. Studies: {there}.")
+            raise InputError(verbatim(f"There is no study named “{unknown[0]}”. Studies: {there}."))
         token = invite(session, name, Role(role), [known[study] for study in studies or known])
     click.echo(f"Send {name} this link. It works once:")
     click.echo(link(services.environment.base_url, token))
@@ -47,6 +48,8 @@ def token(name: str) -> None:
     with Services.open(Environment.read()).database.write() as session:
         person = find_user(session, name)
         if person is None:
-            raise InputError(f"Nobody is named {name}. Add them with `blindcal user add`.")
+            raise InputError(
+                verbatim(f"Nobody is named {name}. Add them with `blindcal user add`.")
+            )
         issued = issue_token(session, person)
     click.echo(issued)

@@ -4,6 +4,7 @@ import time
 import click
 
 from blindcal.errors import BlindcalError
+from blindcal.messages import verbatim
 
 
 @click.command()
@@ -20,7 +21,7 @@ def worker(check: bool) -> None:
     environment = Environment.read()
     if check:
         if not is_beating_here(Database(environment.database_url)):
-            raise BlindcalError("No worker on this machine is alive.")
+            raise BlindcalError(verbatim("No worker on this machine is alive."))
         click.echo("A worker on this machine is alive.")
         return
 
@@ -35,4 +36,4 @@ def worker(check: bool) -> None:
                 time.sleep(1)
     except KeyboardInterrupt:
         return
-    raise BlindcalError("The worker stopped. The others take over its work.")
+    raise BlindcalError(verbatim("The worker stopped. The others take over its work."))

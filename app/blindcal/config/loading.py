@@ -6,21 +6,23 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from blindcal.config.potato import from_potato
+from blindcal.config.problems import Location, location_of, message_of
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError, listing
+from blindcal.messages import Message, message
 
 MAX_BYTES = 2**20
 MAX_VALUES = 50_000
 VARIABLE = re.compile(r"\$\{(\w+)\}")
+SETUP = message("the_setup", "The set-up")
 
-Location = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 
 log = logging.getLogger(__name__)
@@ -34,7 +36,12 @@ def load_config(
         source = path.read_bytes()
     except OSError as error:
         raise InputError(
-            f"Cannot read {path}: {error.strerror}. `blindcal init` writes a starter config."
+            message(
+                "config_unreadable",
+                "Cannot read {path}: {cause}. `blindcal init` writes a starter config.",
+                path=str(path),
+                cause=error.strerror,
+            )
         ) from None
     document = _Document(path.name, os.environ, needs_keys)
     data = document.read(source)
@@ -43,7 +50,7 @@ def load_config(
     return parse_settings(data, path.name, document.lines)
 
 
-def read_yaml(source: bytes, name: str) -> dict[str, Any]:
+def read_yaml(source: bytes, name: str) -> dict[str, object]:
     """Plain data from YAML that came from elsewhere, with `${VAR}` left as typed."""
     data = _Document(name, None).read(source)
     from_potato(data)
@@ -51,14 +58,14 @@ def read_yaml(source: bytes, name: str) -> dict[str, Any]:
 
 
 def parse_settings(
-    data: Mapping[str, Any], name: str = "The set-up", lines: Mapping[Location, int] | None = None
+    data: Mapping[str, object], name: str = SETUP, lines: Mapping[Location, int] | None = None
 ) -> Settings:
     return parse(Settings, data, name, lines)
 
 
 def parse(
     model: type[Model],
-    data: Mapping[str, Any],
+    data: Mapping[str, object],
     name: str,
     lines: Mapping[Location, int] | None = None,
 ) -> Model:
@@ -66,23 +73,26 @@ def parse(
         return model.model_validate(data)
     except ValidationError as error:
         problems = [_describe(problem, lines or {}) for problem in error.errors()]
-        raise listing(f"{name} needs mending:", problems) from None
+        raise listing(
+            message("settings_invalid", "{name} needs fixing:", name=name), problems
+        ) from None
 
 
-def plain_message(problem: ErrorDetails) -> str:
-    if problem["type"] == "missing":
-        return "This is required."
-    return problem["msg"].removeprefix("Value error, ").replace("Input should", "This must")
-
-
-def _describe(problem: ErrorDetails, lines: Mapping[Location, int]) -> str:
-    location = problem["loc"]
-    if location[:1] == ("annotation_schemes",):
-        location = location[:2] + location[3:]  # pydantic puts the question's type in the path
+def _describe(problem: ErrorDetails, lines: Mapping[Location, int]) -> Message:
+    location, reason = location_of(problem), message_of(problem)
+    if not location:
+        return reason
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)[1:]
     known = [location[:end] for end in range(len(location), 0, -1) if location[:end] in lines]
-    line = f"line {lines[known[0]]}, " if known else ""
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
-    return f"{line}{path[1:]}: {plain_message(problem)}" if path else plain_message(problem)
+    if not known:
+        return message("problem_at_key", "{key}: {reason}", key=key, reason=reason)
+    return message(
+        "problem_at_line",
+        "line {line}, {key}: {reason}",
+        line=lines[known[0]],
+        key=key,
+        reason=reason,
+    )
 
 
 @dataclass
@@ -94,29 +104,65 @@ class _Document:
     needs_keys: bool = True
     lines: dict[Location, int] = field(default_factory=dict)
 
-    def read(self, source: bytes) -> dict[str, Any]:
+    def read(self, source: bytes) -> dict[str, object]:
         if len(source) > MAX_BYTES:
-            raise InputError(f"{self.name} is too large to be a config. Choose the YAML file.")
+            raise InputError(
+                message(
+                    "config_too_large",
+                    "{name} is too large to be a config. Choose the YAML file.",
+                    name=self.name,
+                )
+            )
         try:
             root = yaml.compose(source, yaml.SafeLoader)
             if not isinstance(root, yaml.MappingNode):
-                raise InputError(f"{self.name} must hold keys and values, such as data_files: […].")
+                raise InputError(
+                    message(
+                        "config_not_mapping",
+                        "{name} must hold keys and values, such as data_files: […].",
+                        name=self.name,
+                    )
+                )
             return self._mapping(root, ())
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise InputError(
-                f"{self.name}, line {line}, is not valid YAML: {error.problem}. "
-                "Indent with spaces, and put quotes around text that holds : or {."
+                message(
+                    "yaml_invalid",
+                    "{name}, line {line}, is not valid YAML: {cause}. "
+                    "Indent with spaces, and put quotes around text that holds : or {brace}.",
+                    name=self.name,
+                    line=line,
+                    cause=error.problem,
+                    brace="{",
+                )
             ) from None
         except yaml.YAMLError:
-            raise InputError(f"{self.name} is not UTF-8 text. Save it as UTF-8.") from None
+            raise InputError(
+                message(
+                    "config_not_utf8", "{name} is not UTF-8 text. Save it as UTF-8.", name=self.name
+                )
+            ) from None
         except RecursionError:
-            raise InputError(f"{self.name} is nested too deeply, or refers to itself.") from None
+            raise InputError(
+                message(
+                    "config_too_deep",
+                    "{name} is nested too deeply, or refers to itself.",
+                    name=self.name,
+                )
+            ) from None
 
-    def _value(self, node: yaml.Node, location: Location) -> Any:
+    def _value(self, node: yaml.Node, location: Location) -> object:
         self.lines.setdefault(location, node.start_mark.line + 1)
         if len(self.lines) > MAX_VALUES:
-            raise InputError(f"{self.name} expands to more than {MAX_VALUES:,} values.")
+            raise InputError(
+                message(
+                    "config_too_many_values",
+                    "{name} expands to more than {limit:,} values.",
+                    name=self.name,
+                    limit=MAX_VALUES,
+                )
+            )
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, location)
         if isinstance(node, yaml.SequenceNode):
@@ -125,13 +171,21 @@ class _Document:
             return None
         return VARIABLE.sub(lambda match: self._expand(match, location), node.value)
 
-    def _mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:
-        inherited: dict[str, Any] = {}
-        own: dict[str, Any] = {}
+    def _mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, object]:
+        inherited: dict[str, object] = {}
+        own: dict[str, object] = {}
         for key_node, value_node in node.value:
             key, line = str(key_node.value), key_node.start_mark.line + 1
             if key in own:
-                raise InputError(f"{self.name}, line {line}: {key} is given twice. Keep one.")
+                raise InputError(
+                    message(
+                        "config_key_repeated",
+                        "{name}, line {line}: {key} is given twice. Keep one.",
+                        name=self.name,
+                        line=line,
+                        key=key,
+                    )
+                )
             self.lines[(*location, key)] = line
             value = self._value(value_node, (*location, key))
             if key == "<<" and isinstance(value, dict):
@@ -147,7 +201,14 @@ class _Document:
             return ""
         if match[1] not in self.variables:
             raise InputError(
-                f"{self.name}, line {self.lines[location]}, uses {match[0]}, which is not set. "
-                f"Set it first: export {match[1]}=…"
+                message(
+                    "variable_not_set",
+                    "{name}, line {line}, uses {reference}, which is not set. "
+                    "Set it first: export {variable}=…",
+                    name=self.name,
+                    line=self.lines[location],
+                    reference=match[0],
+                    variable=match[1],
+                )
             )
         return self.variables[match[1]]

@@ -1,9 +1,9 @@
 """Lets a Potato config load unchanged."""
 
 from pathlib import PurePath
-from typing import Any
 
 from blindcal.errors import InputError
+from blindcal.messages import message
 
 PAGES_AND_STORAGE = """
     admin_api_key alert_time_each_instance annotation_codebook_url annotation_instructions
@@ -19,7 +19,7 @@ LOOKS = """
 """
 
 
-def from_potato(config: dict[str, Any]) -> list[str]:
+def from_potato(config: dict[str, object]) -> list[str]:
     """Rewrites it in our terms, and returns the keys that have no effect here."""
     calibration = _mappings([config.get("judge_calibration")])
     for model in (each for block in calibration for each in _mappings(block.get("models"))):
@@ -28,7 +28,11 @@ def from_potato(config: dict[str, Any]) -> list[str]:
     if isinstance(files := config.get("data_files"), list):
         named = {each["encoding"] for each in _mappings(files) if each.get("encoding")}
         if len(named) > 1:
-            raise InputError("data_files names two encodings. Save the files in one.")
+            raise InputError(
+                message(
+                    "encodings_differ", "data_files names two encodings. Save the files in one."
+                )
+            )
         if named:
             config["encoding"] = named.pop()
         paths = [each.get("path") if isinstance(each, dict) else each for each in files]
@@ -43,11 +47,11 @@ def from_potato(config: dict[str, Any]) -> list[str]:
     return sorted(set().union(*ignored) - {"task_dir"})
 
 
-def _mappings(given: Any) -> list[dict[str, Any]]:
+def _mappings(given: object) -> list[dict[str, object]]:
     return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
 
 
-def _drop(part: dict[str, Any], keys: str) -> set[str]:
+def _drop(part: dict[str, object], keys: str) -> set[str]:
     found = part.keys() & keys.split()
     for key in found:
         del part[key]

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from blindcal.items.content import Content
+from blindcal.messages import Message, message
 from blindcal.strict import StrictModel
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -36,14 +37,18 @@ class Checks(StrictModel):
     forbidden: Annotated[list[Phrase], BeforeValidator(_entries)] = Field(default_factory=list)
     max_length: int | None = Field(None, ge=1)
 
-    def failures(self, text: str) -> Iterator[str]:
+    def failures(self, text: str) -> Iterator[Message]:
         plain = _plain(text)
         for point in self.required:
             if not any(_pattern(phrase).search(plain) for phrase in point):
-                yield f"lacks “{point[0]}”"
-        yield from (f"says “{each}”" for each in self.forbidden if _pattern(each).search(plain))
+                yield message("rule_point_missing", "lacks “{phrase}”", phrase=point[0])
+        for phrase in self.forbidden:
+            if _pattern(phrase).search(plain):
+                yield message("rule_phrase_forbidden", "says “{phrase}”", phrase=phrase)
         if self.max_length and len(text) > self.max_length:
-            yield f"is over {self.max_length:,} characters"
+            yield message(
+                "rule_text_too_long", "is over {limit:,} characters", limit=self.max_length
+            )
 
 
 class RuleSet(Checks):
@@ -67,7 +72,7 @@ class RuleSet(Checks):
         cells = {name: fields[key] for name, key in self.columns.items() if fields[key]}
         return Checks.model_validate(cells)
 
-    def broken_by(self, content: Content, fields: Mapping[str, str]) -> list[list[str]]:
+    def broken_by(self, content: Content, fields: Mapping[str, str]) -> list[list[Message]]:
         """What is wrong with each answer of a pair, or with the one text."""
         own, texts = self.of_item(fields), content.responses or [content.text]
         return [[*self.failures(text), *own.failures(text)] for text in texts]

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from blindcal.config import conflicts
 from blindcal.config.judges import JudgeSettings
 from blindcal.config.rules import RuleSet
+from blindcal.messages import Message, message
 from blindcal.schemes import AnyScheme
 from blindcal.schemes.base import Name, Scheme
 from blindcal.strict import StrictModel
@@ -39,20 +41,39 @@ class ItemProperties(StrictModel):
     @model_validator(mode="after")
     def _systems_stay_hidden(self) -> Self:
         if both := set(self.system_keys) & set(self.shown_keys):
-            raise ValueError(f"“{min(both)}” names a system, so it cannot also be shown.")
+            raise ValueError(
+                message(
+                    "system_key_shown",
+                    "“{key}” names a system, so it cannot also be shown.",
+                    key=min(both),
+                )
+            )
         return self
 
     @model_validator(mode="after")
     def _answers_come_in_pairs(self) -> Self:
         answers = set(self.response_keys)
         if self.response_keys and not len(self.response_keys) == len(answers) == 2:
-            raise ValueError("The two answers (response_keys) must be two different columns.")
+            raise ValueError(
+                message(
+                    "response_keys_not_two",
+                    "The two answers (response_keys) must be two different columns.",
+                )
+            )
         if answers & {self.text_key, *self.context_keys}:
             raise ValueError(
-                "An answer cannot also be the text or context: that gives its side away."
+                message(
+                    "response_key_shown",
+                    "An answer cannot also be the text or context: that gives its side away.",
+                )
             )
         if answers and len(self.system_keys) not in (0, 2):
-            raise ValueError("For pairs, system_keys names two columns: who wrote each answer.")
+            raise ValueError(
+                message(
+                    "system_keys_not_two",
+                    "For pairs, system_keys names two columns: who wrote each answer.",
+                )
+            )
         return self
 
 
@@ -66,7 +87,7 @@ class Sampling(StrictModel):
     spot_share: float = Field(0.2, gt=0, le=1)
     """For a spot check: the share of unflagged items that people label."""
     test_share: float = Field(0, ge=0, le=0.9)
-    """The share of the sample that is sealed."""
+    """The share of the sample that is held out."""
     fresh: bool = False
     """Leaves out the items of the study's earlier samples."""
     from_run: int | None = Field(None, ge=1)
@@ -75,7 +96,12 @@ class Sampling(StrictModel):
     @model_validator(mode="after")
     def _oversampling_needs_strata(self) -> Self:
         if self.oversample and self.strategy != "stratified":
-            raise ValueError("Oversampling needs a stratified sample. Choose one, or turn it off.")
+            raise ValueError(
+                message(
+                    "oversample_needs_strata",
+                    "Oversampling needs a stratified sample. Choose one, or turn it off.",
+                )
+            )
         return self
 
     @property
@@ -114,7 +140,12 @@ class Human(StrictModel):
     @model_validator(mode="after")
     def _one_rule_for_gold(self) -> Self:
         if self.gold_rater and self.gold == "majority":
-            raise ValueError("gold_rater needs gold: single. Remove one of the two.")
+            raise ValueError(
+                message(
+                    "gold_rater_with_majority",
+                    "gold_rater needs gold: single. Remove one of the two.",
+                )
+            )
         return self
 
 
@@ -153,7 +184,12 @@ class OutputFiles(StrictModel):
     def _three_plain_names(self) -> Self:
         names = {self.labels, self.report_json, self.report_html}
         if len(names) < 3 or any(PureWindowsPath(name).name != name for name in names):
-            raise ValueError("Give three different file names, without folders; dir sets those.")
+            raise ValueError(
+                message(
+                    "output_names_invalid",
+                    "Give three different file names, without folders; dir sets those.",
+                )
+            )
         return self
 
 
@@ -206,7 +242,7 @@ class JudgeCalibration(StrictModel):
     @classmethod
     def _name_every_judge(cls, models: list[JudgeSettings]) -> list[JudgeSettings]:
         taken = [judge.name for judge in models if judge.name]
-        _refuse_repeats("judge", taken)
+        _refuse_repeats(taken, conflicts.JUDGE_REPEATED)
         named = []
         for judge in models:
             if not judge.name:
@@ -225,24 +261,24 @@ class JudgeCalibration(StrictModel):
         unpriced = [judge.name for judge in info.data.get("models", []) if not judge.price]
         if budget and unpriced:
             raise ValueError(
-                f"A budget needs a price for every judge, and {', '.join(unpriced)} has none. "
-                "For a free model, give 0."
+                message(
+                    "budget_needs_prices",
+                    "A budget needs a price for every judge, and {judges:commas} has none. "
+                    "For a free model, give 0.",
+                    judges=unpriced,
+                )
             )
         return budget
 
     @model_validator(mode="after")
     def _verdicts_can_stratify(self) -> Self:
-        if not self.design.needs_verdicts:
-            return self
-        what, other = "A spot check", "choose another strategy"
-        if self.design.by_verdict:
-            what, other = "A sample stratified by verdict", "set sampling.stratify_by to a field"
-        if self.sample_only:
+        by_verdict = self.design.by_verdict
+        if self.design.needs_verdicts and self.sample_only:
+            raise ValueError(conflicts.STRATA_NEED_ALL if by_verdict else conflicts.SPOT_NEEDS_ALL)
+        if self.design.needs_verdicts and not (self.models or self.recorded):
             raise ValueError(
-                f"{what} needs every item judged first. Turn sample_only off, or {other}."
+                conflicts.STRATA_NEED_JUDGE if by_verdict else conflicts.SPOT_NEEDS_JUDGE
             )
-        if not (self.models or self.recorded):
-            raise ValueError(f"{what} needs a judge. Add one, or {other}.")
         return self
 
 
@@ -279,11 +315,16 @@ class Settings(StrictModel):
         return sum(len(scheme.orders) for scheme in self.schemes)
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Message]:
         k = self.judge_calibration.k_samples
         return [
-            f"{judge.name} has temperature 0, so its {k} votes on an item will be the same: you "
-            f"pay {k} times and confidence is always 1. Raise the temperature, or set k to 1."
+            message(
+                "temperature_zero",
+                "{judge} has temperature 0, so its {k} votes on an item will be the same: you "
+                "pay {k} times and confidence is always 1. Raise the temperature, or set k to 1.",
+                judge=judge.name,
+                k=k,
+            )
             for judge in self.judge_calibration.models
             if k > 1 and judge.temperature == 0
         ]
@@ -294,43 +335,52 @@ class Settings(StrictModel):
     @model_validator(mode="after")
     def _schemes_exist(self) -> Self:
         names = [scheme.name for scheme in self.annotation_schemes]
-        _refuse_repeats("question", names)
+        _refuse_repeats(names, conflicts.QUESTION_REPEATED)
         for chosen in self.judge_calibration.schemas:
             if chosen not in names:
-                raise ValueError(f"schemas names “{chosen}”, but there is only {', '.join(names)}.")
+                raise ValueError(
+                    message(
+                        "schemas_unknown",
+                        "schemas names “{chosen}”, but there is only {names:commas}.",
+                        chosen=chosen,
+                        names=names,
+                    )
+                )
         return self
 
     @model_validator(mode="after")
     def _requirements_apply(self) -> Self:
         required, schemes = self.judge_calibration.requirements, self.schemes
         labels = {
-            label for scheme in schemes if not scheme.quotes_text for label in scheme.label_names
+            name for each in schemes if each.supports("min_recall") for name in each.label_names
         }
         if unknown := set(required.min_recall or ()) - labels:
-            raise ValueError(f"min_recall names “{min(unknown)}”, which is no label.")
-        if required.max_let_through is not None and not any(
-            getattr(each, "failing_label", None) for each in schemes
-        ):
-            raise ValueError("max_let_through needs a question with a failing_label.")
-        if required.min_accuracy is not None and all(each.quotes_text for each in schemes):
-            raise ValueError("min_accuracy does not apply to spans. Use min_f1.")
+            raise ValueError(
+                message(
+                    "min_recall_unknown",
+                    "min_recall names “{label}”, which is no label.",
+                    label=min(unknown),
+                )
+            )
+        for name, refusal in conflicts.UNSUPPORTED.items():
+            if getattr(required, name) is not None and not any(s.supports(name) for s in schemes):
+                raise ValueError(refusal)
         if required.max_flip_rate is not None and not self.item_properties.response_keys:
-            raise ValueError("max_flip_rate needs a pairwise question.")
+            raise ValueError(
+                message("max_flip_rate_unsupported", "max_flip_rate needs a pairwise question.")
+            )
         return self
 
     @model_validator(mode="after")
     def _pairs_have_answers(self) -> Self:
-        compares = any(len(scheme.orders) > 1 for scheme in self.annotation_schemes)
-        if compares and not self.item_properties.response_keys:
-            raise ValueError("A pairwise question needs the two answers' columns: response_keys.")
-        if self.item_properties.response_keys and not compares:
-            raise ValueError(
-                "response_keys is for pairwise questions. Add one, or use context_keys."
-            )
+        given = len(self.item_properties.response_keys)
+        needed = max(scheme.response_count for scheme in self.annotation_schemes)
+        if given != needed:
+            raise ValueError(conflicts.RESPONSES_MISSING if needed else conflicts.RESPONSES_UNUSED)
         return self
 
 
-def _refuse_repeats(what: str, names: list[str]) -> None:
+def _refuse_repeats(names: list[str], refusal: Message) -> None:
     for name, count in Counter(names).items():
         if count > 1:
-            raise ValueError(f"More than one {what} is named “{name}”. Give each its own name.")
+            raise ValueError(refusal(name=name))

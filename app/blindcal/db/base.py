@@ -89,7 +89,7 @@ class Base(DeclarativeBase):
 Row = TypeVar("Row", bound=Base)
 
 
-def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, Any]]) -> None:
+def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, object]]) -> None:
     """Insert in bulk, passing over rows that a unique constraint says are already there."""
     connection = session.connection()
     statement = _insert_new(connection.dialect.name, model)
@@ -99,7 +99,7 @@ def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, 
 
 
 def get_or_create(
-    session: Session, model: type[Row], key: Mapping[str, Any], **rest: Any
+    session: Session, model: type[Row], key: Mapping[str, object], **rest: object
 ) -> tuple[Row, bool]:
     """The row with this unique key, and whether it is new. Safe when two callers race."""
     connection = session.connection()

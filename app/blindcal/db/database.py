@@ -14,6 +14,7 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import Session
 
 from blindcal.errors import InputError
+from blindcal.messages import message
 
 LOCK_WAIT_SECONDS = 60
 RETRY_SECONDS = 1.0
@@ -69,13 +70,15 @@ class Database:
 
 
 def _create_engine(given_url: str) -> Engine:
-    advice = "BLINDCAL_DATABASE_URL must start with sqlite:/// or postgresql://."
+    advice = message(
+        "database_url_invalid", "BLINDCAL_DATABASE_URL must start with sqlite:/// or postgresql://."
+    )
     try:
         url = make_url(given_url)
     except (ArgumentError, ValueError):
         raise InputError(advice) from None
     # Parameters hold item text and verdicts, which must not reach a log.
-    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 8, "max_overflow": 24}
+    options = {"hide_parameters": True, "pool_size": 8, "max_overflow": 24}
     if url.get_backend_name() in ("postgresql", "postgres"):
         return create_engine(
             url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, **options

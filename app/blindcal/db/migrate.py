@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, inspect, select, text
 from blindcal.bundled import bundled
 from blindcal.db.database import Database
 from blindcal.errors import BlindcalError
+from blindcal.messages import message
 
 MIGRATION_LOCK = 0xB11DCA1
 
@@ -23,7 +24,10 @@ def migrate(database: Database) -> None:
             return
         if present and present not in older:
             raise BlindcalError(
-                "A newer Blindcal has used this database. Upgrade, or restore an older backup."
+                message(
+                    "database_too_new",
+                    "A newer Blindcal has used this database. Upgrade, or restore an older backup.",
+                )
             )
         if present and database.is_sqlite:
             database.copy_to(Path(f"{database.path}.before-{newest}"))

@@ -14,6 +14,7 @@ from blindcal.db.base import Base
 from blindcal.db.database import Database
 from blindcal.db.migrate import MIGRATION_LOCK
 from blindcal.errors import BlindcalError
+from blindcal.messages import message
 
 Privilege = Literal["SELECT", "INSERT", "UPDATE", "DELETE"]
 
@@ -78,8 +79,13 @@ class Restriction:
                 run(creation)
             if not _role_exists(session, name):
                 raise BlindcalError(
-                    f"Blinding needs a restricted role, which {user} may not create. "
-                    f"Have the database's administrator run: {creation}"
+                    message(
+                        "role_not_allowed",
+                        "Blinding needs a restricted role, which {user} may not create. "
+                        "Have the database's administrator run: {statements}",
+                        user=user,
+                        statements=creation,
+                    )
                 )
         run(f"REVOKE ALL ON ALL TABLES IN SCHEMA {quote(schema)} FROM {role}")
         run(f"GRANT USAGE ON SCHEMA {quote(schema)} TO {role}")

@@ -12,8 +12,9 @@ from statistics import median_high
 from typing import Any, TextIO
 
 from blindcal.errors import InputError
-from blindcal.files.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, check_size
-from blindcal.files.table import Row, Table, as_text, is_same
+from blindcal.files.limits import COLUMNS, MAX_FILE_BYTES, ROWS, UNPACKED_MEGABYTES
+from blindcal.files.table import AT_ROW, Row, Table, as_text, is_same
+from blindcal.messages import message
 
 DELIMITERS = ",;\t|"
 ROWS_TO_FIND_THE_HEADER = 30
@@ -38,8 +39,7 @@ def delimited_rows(text: TextIO, name: str, expected: Collection[str]) -> Iterat
     delimiter = max("\t" * name.lower().endswith(".tsv") + DELIMITERS, key=fit)
     # Unless the header is typed as "id, text", a leading space belongs to its cell.
     is_spaced = {cell[:1] for cell in header_by(delimiter)[1:]} == {" "}
-    advice = f"Put double quotes around text that holds “{delimiter}”."
-    return _under_header(_split(text, name, delimiter, is_spaced), name, expected, advice)
+    return _under_header(_split(text, name, delimiter, is_spaced), name, expected, delimiter)
 
 
 def read_workbook(path: Path, expected: Collection[str]) -> Table:
@@ -49,17 +49,23 @@ def read_workbook(path: Path, expected: Collection[str]) -> Table:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(part.file_size for part in archive.infolist())
-        check_size(f"{path.name}, once unpacked,", unpacked >> 20, MAX_FILE_BYTES >> 20, "MB")
+        UNPACKED_MEGABYTES.check(path.name, unpacked >> 20)
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
             sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
             sheet = max(sheets, key=lambda sheet: _fit_of_sheet(sheet, path.name, expected))
             rows = _under_header(_sheet_lines(sheet, path.name), path.name, expected, None)
-            return Table(path.name, f"Excel, sheet “{sheet.title}”", "row").add(rows)
+            read_as = message("read_as_excel", "Excel, sheet “{sheet}”", sheet=sheet.title)
+            return Table(path.name, read_as, AT_ROW).add(rows)
     except InputError:
         raise
     except Exception as error:  # noqa: BLE001 - a damaged workbook can raise nearly anything
         raise InputError(
-            f"{path.name} is not a readable workbook ({error}). Save it as .xlsx again."
+            message(
+                "workbook_unreadable",
+                "{name} is not a readable workbook ({cause}). Save it as .xlsx again.",
+                name=path.name,
+                cause=str(error),
+            )
         ) from None
 
 
@@ -72,16 +78,21 @@ def _split(text: TextIO, name: str, delimiter: str, is_spaced: bool) -> Iterator
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(
-            f"{name}, line {line}, has a stray or unclosed double quote. "
-            'Put quotes around the whole cell, and double each one inside it ("").'
+            message(
+                "csv_stray_quote",
+                "{name}, line {line}, has a stray or unclosed double quote. "
+                'Put quotes around the whole cell, and double each one inside it ("").',
+                name=name,
+                line=line,
+            )
         ) from None
 
 
 def _sheet_lines(sheet: Any, name: str) -> Iterator[Line]:
     sheet.reset_dimensions()  # some programs write wrong ones
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        check_size(name, number, MAX_ROWS, "rows")
-        check_size(name, len(cells), MAX_COLUMNS, "columns")
+        ROWS.check(name, number)
+        COLUMNS.check(name, len(cells))
         yield number, list(map(_as_shown, cells))
 
 
@@ -100,7 +111,7 @@ def _fit_of_sheet(sheet: Any, name: str, expected: Collection[str]) -> tuple[int
 
 
 def _under_header(
-    lines: Iterable[Line], name: str, expected: Collection[str], if_too_long: str | None
+    lines: Iterable[Line], name: str, expected: Collection[str], delimiter: str | None
 ) -> Iterator[Row]:
     filled = ((number, cells) for number, cells in lines if any(map(str.strip, cells)))
     top = list(islice(filled, ROWS_TO_FIND_THE_HEADER))
@@ -109,18 +120,33 @@ def _under_header(
     place = _header_place([cells for _, cells in top], expected)
     written = top[place][1]
     header = [cell.strip() or f"column {number}" for number, cell in enumerate(written, 1)]
-    check_size(name, len(header), MAX_COLUMNS, "columns")
+    COLUMNS.check(name, len(header))
     for column in header:
         if sum(column.casefold() == other.casefold() for other in header) > 1:
-            raise InputError(f"{name} has two columns named {column}. Rename one.")
-    for number, cells in chain(top[place + 1 :], filled):
-        if if_too_long and any(map(str.strip, cells[len(header) :])):
             raise InputError(
-                f"{name}, line {number}, has {len(cells)} cells but the header has "
-                f"{len(header)}. {if_too_long}"
+                message(
+                    "column_repeated",
+                    "{name} has two columns named {column}. Rename one.",
+                    name=name,
+                    column=column,
+                )
+            )
+    for number, cells in chain(top[place + 1 :], filled):
+        if delimiter and any(map(str.strip, cells[len(header) :])):
+            raise InputError(
+                message(
+                    "csv_row_too_long",
+                    "{name}, line {line}, has {count} cells but the header has {expected}. "
+                    "Put double quotes around text that holds “{delimiter}”.",
+                    name=name,
+                    line=number,
+                    count=len(cells),
+                    expected=len(header),
+                    delimiter=delimiter,
+                )
             )
         if len(header) == 1 or not _repeats(written, cells):
-            padding = [] if if_too_long else [""] * len(header)  # a sheet omits its empty cells
+            padding = [] if delimiter else [""] * len(header)  # a sheet omits its empty cells
             yield Row(number, dict(zip(header, cells + padding, strict=False)))
 
 

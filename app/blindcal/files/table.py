@@ -3,21 +3,19 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from blindcal.errors import InputError, listing
-from blindcal.files.limits import (
-    MAX_CELL_LENGTH,
-    MAX_CELLS,
-    MAX_COLUMNS,
-    MAX_NESTING,
-    MAX_ROWS,
-    check_size,
-)
+from blindcal.errors import InputError, listing, reason_of
+from blindcal.files.limits import CELL_LENGTH, CELLS, COLUMNS, NESTING, ROWS
+from blindcal.messages import Message, message
 
 ABSENT: Any = object()
+
+AT_LINE = message("at_line", "{name}, line {number}")
+AT_ROW = message("at_row", "{name}, row {number}")
+AT_RECORD = message("at_record", "{name}, record {number}")
 
 
 class Row(NamedTuple):
@@ -30,8 +28,9 @@ class Table:
     """Held by column, which takes a fraction of the memory of a dictionary for each row."""
 
     name: str
-    read_as: str
-    unit: str = "line"
+    read_as: Message
+    place: Message = AT_LINE
+    """How a row's number is given to a person."""
     lines: list[int] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     _values: dict[str, list[Any]] = field(default_factory=dict)
@@ -42,18 +41,24 @@ class Table:
                 if column not in self._values:
                     self._values[column] = [ABSENT] * len(self.lines)
                     self.columns.append(column)
-                    check_size(self.name, len(self.columns), MAX_COLUMNS, "columns")
-                if not isinstance(cell, str) or len(cell) > MAX_CELL_LENGTH:
-                    _check_cell(cell, f"{self.name}, {self.unit} {line},")
+                    COLUMNS.check(self.name, len(self.columns))
+                if not isinstance(cell, str) or len(cell) > CELL_LENGTH.most:
+                    self._check_cell(cell, line)
             for column, values in self._values.items():
                 values.append(cells.get(column, ABSENT))
             self.lines.append(line)
-            check_size(self.name, len(self.lines), MAX_ROWS, "rows")
-            check_size(self.name, len(self.lines) * len(self.columns), MAX_CELLS, "cells")
+            ROWS.check(self.name, len(self.lines))
+            CELLS.check(self.name, len(self.lines) * len(self.columns))
         return self
 
-    def with_rows(self, rows: Iterable[Row], read_as: str | None = None) -> "Table":
-        return Table(self.name, read_as or self.read_as, self.unit).add(rows)
+    def with_rows(self, rows: Iterable[Row], read_as: Message | None = None) -> "Table":
+        return Table(self.name, read_as or self.read_as, self.place).add(rows)
+
+    def renamed(self, columns: Mapping[str, str]) -> "Table":
+        """`columns` gives the present name for each new one."""
+        values = {name: self._values[name] for name in self._values if name not in columns.values()}
+        values |= {new: self._values[present] for new, present in columns.items()}
+        return replace(self, columns=list(values), _values=values)
 
     @property
     def rows(self) -> Iterator[Row]:
@@ -86,13 +91,27 @@ class Table:
     def require(self, *wanted: str) -> list[str]:
         if missing := [name for name in wanted if not self.column(name)]:
             raise InputError(
-                f"{self.name} has no column named {' or '.join(missing)}. "
-                f"Its columns are {', '.join(self.paths)}."
+                message(
+                    "columns_missing",
+                    "{name} has no column named {missing}. Its columns are {columns:commas}.",
+                    name=self.name,
+                    missing=_either(missing),
+                    columns=self.paths,
+                )
             )
         return [str(self.column(name)) for name in wanted]
 
-    def where(self, row: Row) -> str:
-        return f"{self.name}, {self.unit} {row.line}"
+    def where(self, row: Row) -> Message:
+        return self.place(name=self.name, number=row.line)
+
+    def _check_cell(self, cell: object, line: int, depth: int = 0) -> None:
+        length = len(cell) if isinstance(cell, str) else 0
+        if depth > NESTING.most or length > CELL_LENGTH.most:  # only now is the place worth wording
+            NESTING.check(self.where(Row(line, {})), depth)
+            CELL_LENGTH.check(self.where(Row(line, {})), length)
+        if isinstance(cell, dict | list):
+            for part in cell.values() if isinstance(cell, dict) else cell:
+                self._check_cell(part, line, depth + 1)
 
 
 def is_same(name: str, other: str) -> bool:
@@ -112,13 +131,25 @@ def as_number(text: str) -> float:
     if not text.strip():
         return math.nan
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text.strip()):
-        raise ValueError(f"“{text}” could be a decimal or thousands; leave out the separator")
+        raise ValueError(
+            message(
+                "number_ambiguous",
+                "“{text}” could be a decimal or thousands; leave out the separator",
+                text=text,
+            )
+        )
     try:
         number = float(text.replace(",", "."))
     except ValueError:
         number = math.inf
     if not math.isfinite(number):
-        raise ValueError(f"“{text}” is not a number; leave the cell empty if there is none")
+        raise ValueError(
+            message(
+                "number_unreadable",
+                "“{text}” is not a number; leave the cell empty if there is none",
+                text=text,
+            )
+        )
     return number
 
 
@@ -128,20 +159,35 @@ def check_numbers(cells: Iterable[tuple[str, str, str, bool]]) -> None:
     for where, column, text, is_count in cells:
         try:
             if as_number(text) % 1 > 0 and is_count:
-                raise ValueError(f"“{text}” is not a whole number; leave out any separator")
+                raise ValueError(
+                    message(
+                        "number_not_whole",
+                        "“{text}” is not a whole number; leave out any separator",
+                        text=text,
+                    )
+                )
         except ValueError as error:
-            problems.append(f"{where}, {column}: {error}.")
+            problems.append(
+                message(
+                    "number_problem",
+                    "{where}, {column}: {problem}.",
+                    where=where,
+                    column=column,
+                    problem=reason_of(error),
+                )
+            )
     if problems:
-        raise listing("Some numbers cannot be read. Nothing was imported.", problems)
+        raise listing(
+            message("numbers_unreadable", "Some numbers cannot be read. Nothing was imported."),
+            problems,
+        )
 
 
-def _check_cell(cell: Any, where: str, depth: int = 0) -> None:
-    check_size(where, depth, MAX_NESTING, "levels of nesting")
-    if isinstance(cell, str):
-        check_size(where, len(cell), MAX_CELL_LENGTH, "characters in a cell")
-    elif isinstance(cell, dict | list):
-        for part in cell.values() if isinstance(cell, dict) else cell:
-            _check_cell(part, where, depth + 1)
+def _either(names: list[str]) -> str:
+    *others, last = names
+    if not others:
+        return last
+    return message("either_column", "{others} or {last}", others=_either(others), last=last)
 
 
 def _paths(name: str, cell: Any) -> Iterator[str]:

@@ -10,48 +10,83 @@ from charset_normalizer import from_bytes
 
 from blindcal.errors import InputError
 from blindcal.files.grids import delimited_rows, read_workbook
-from blindcal.files.limits import MAX_FILE_BYTES, check_size
+from blindcal.files.limits import MEGABYTES
 from blindcal.files.records import read_json, read_parquet
 from blindcal.files.table import Table
+from blindcal.messages import Message, message, verbatim
 
 DELIMITED, JSON = (".csv", ".tsv", ".txt"), (".json", ".jsonl", ".ndjson")
 SUFFIXES = (*DELIMITED, *JSON, ".xlsx", ".xlsm", ".parquet")
 # Left to choose among all encodings, detection garbles small files.
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-EASILY_CONFUSED = {"gb18030": "Chinese GB 18030", "cp1252": "Western Windows-1252"}
+EASILY_CONFUSED = {
+    "gb18030": message(
+        "guessed_gb18030", "guessed to be Chinese GB 18030; if it is not, save it as UTF-8"
+    ),
+    "cp1252": message(
+        "guessed_cp1252", "guessed to be Western Windows-1252; if it is not, save it as UTF-8"
+    ),
+}
+CANNOT_READ = message("file_unreadable", "Cannot read {path}: {cause}.")
 
 
 def read_table(path: Path, expected: Collection[str] = (), encoding: str | None = None) -> Table:
     """`expected` are names of columns, by which the header is found under any title."""
+    check_file(path, SUFFIXES)
     suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
-        raise InputError(f"{path.name} must end in one of {', '.join(SUFFIXES)}.")
     try:
-        check_size(path.name, path.stat().st_size >> 20, MAX_FILE_BYTES >> 20, "MB")
         if suffix in JSON:
-            text, encoding = _decode(path, encoding)
-            table = read_json(text, path.name, encoding)
+            text, read_as = _decode(path, encoding)
+            table = read_json(text, path.name, read_as)
         elif suffix in DELIMITED:
-            text, encoding = _decode(path, encoding)
-            table = Table(path.name, encoding).add(delimited_rows(text, path.name, expected))
+            text, read_as = _decode(path, encoding)
+            table = Table(path.name, read_as).add(delimited_rows(text, path.name, expected))
         else:
             table = read_parquet(path) if suffix == ".parquet" else read_workbook(path, expected)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
     if not table.columns:
-        raise InputError(f"{path.name} has no rows of data.")
+        raise InputError(message("file_empty", "{name} has no rows of data.", name=path.name))
     return table
 
 
-def _decode(path: Path, encoding: str | None) -> tuple[TextIO, str]:
+def check_file(path: Path, suffixes: Collection[str]) -> None:
+    """That it is there, is named as a file that can be read, and is not too large."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(
+            message(
+                "file_suffix_unknown",
+                "{name} must end in one of {suffixes:commas}.",
+                name=path.name,
+                suffixes=list(suffixes),
+            )
+        )
+    try:
+        MEGABYTES.check(path.name, path.stat().st_size >> 20)
+    except OSError as error:
+        raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
+
+
+def _decode(path: Path, encoding: str | None) -> tuple[TextIO, Message]:
     candidates = [encoding] if encoding else ENCODINGS
     matches = from_bytes(path.read_bytes(), cp_isolation=candidates, threshold=math.inf)
     # Valid UTF-8 is hardly ever an accident, yet the library can rank GB 18030 above it.
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None or "\x00" in str(match):
-        raise InputError(f"{path.name} is not {encoding or 'plain'} text. Save it as UTF-8.")
+        raise InputError(
+            message(
+                "file_not_in_encoding",
+                "{name} is not {encoding} text. Save it as UTF-8.",
+                name=path.name,
+                encoding=encoding,
+            )
+            if encoding
+            else message(
+                "file_not_text", "{name} is not plain text. Save it as UTF-8.", name=path.name
+            )
+        )
     # StringIO would take four bytes a character.
     text = io.TextIOWrapper(io.BytesIO(str(match).encode()), "utf-8")
     if not encoding and (guess := EASILY_CONFUSED.get(match.encoding)):
-        return text, f"guessed to be {guess}; if it is not, save it as UTF-8"
-    return text, match.encoding.replace("_", "-").upper()
+        return text, guess
+    return text, verbatim(match.encoding.replace("_", "-").upper())

@@ -5,14 +5,13 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 from blindcal.files.table import as_text
 
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
-Rows = Iterable[Mapping[str, Any]]
+Rows = Iterable[Mapping[str, object]]
 
 
 def as_jsonl(_columns: Sequence[str], rows: Rows) -> Iterator[str]:
@@ -29,7 +28,7 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
-def _line(cells: Iterable[Any]) -> str:
+def _line(cells: Iterable[object]) -> str:
     texts = map(as_text, cells)
     line = io.StringIO()
     csv.writer(line).writerow(

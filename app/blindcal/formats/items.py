@@ -9,6 +9,7 @@ from blindcal.errors import listing
 from blindcal.files.table import Row, Table, as_text
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
+from blindcal.messages import Message, message
 
 MAX_ID_LENGTH = 500
 
@@ -17,7 +18,7 @@ def read_items(
     tables: Sequence[Table], properties: ItemProperties, extra_keys: Sequence[str] = ()
 ) -> list[ItemRecord]:
     items: list[ItemRecord] = []
-    problems: list[str] = []
+    problems: list[Message] = []
     first_seen: dict[str, Table] = {}
     first_lines: dict[str, int] = {}
     occurrences: Counter[str] = Counter()
@@ -33,20 +34,43 @@ def read_items(
                 key = f"{stem}-{occurrences[stem]}"
             if row.cells.get(text_column) is None:
                 problems.append(
-                    f"{table.where(row)}: there is no {text_column}. Add it, or remove the row."
+                    message(
+                        "item_without_text",
+                        "{where}: there is no {column}. Add it, or remove the row.",
+                        where=table.where(row),
+                        column=text_column,
+                    )
                 )
             elif not key or len(key) > MAX_ID_LENGTH or "\x00" in key:
                 problems.append(
-                    f"{table.where(row)}: give it an id of 1 to {MAX_ID_LENGTH} characters."
+                    message(
+                        "item_id_invalid",
+                        "{where}: give it an id of 1 to {limit} characters.",
+                        where=table.where(row),
+                        limit=MAX_ID_LENGTH,
+                    )
                 )
             elif key in first_seen:
                 earlier = first_seen[key].where(Row(first_lines[key], {}))
-                problems.append(f"{table.where(row)}: the id “{key}” is taken by {earlier}.")
+                problems.append(
+                    message(
+                        "item_id_taken",
+                        "{where}: the id “{key}” is taken by {earlier}.",
+                        where=table.where(row),
+                        key=key,
+                        earlier=earlier,
+                    )
+                )
             else:
                 first_seen[key], first_lines[key] = table, row.line
             items.append(ItemRecord(key, content, fields))
     if problems:
-        raise listing("Each item needs its own id and a text. Nothing was imported.", problems)
+        raise listing(
+            message(
+                "items_invalid", "Each item needs its own id and a text. Nothing was imported."
+            ),
+            problems,
+        )
     return items
 
 

@@ -3,34 +3,49 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
+from blindcal.config.settings import Columns
 from blindcal.files.table import Row, Table, as_text
+from blindcal.formats.base import Format, ImportTarget, converted
+from blindcal.messages import message
 from blindcal.schemes.base import Scheme
 
 UNSELECTED = {"", "false", "0", "none"}
 RAW_STATE = "instance_id_to_label_to_value"
+JUDGE_OUTPUT = message("potato_judge_output", "judge output")
 
 
-def has_labels(table: Table) -> bool:
-    return table.has("instance_id", "user_id") or table.has("user_id", RAW_STATE)
+class Potato(Format):
+    headers = ("instance_id", "user_id")
+
+    def labels(self, table: Table, target: ImportTarget) -> Table | None:
+        is_export = table.has(*self.headers) or table.has("user_id", RAW_STATE)
+        # Anyone's table may have these headers. A user who names its columns means those.
+        if is_export and target.settings.judge_calibration.human.columns == Columns():
+            return converted(table, "Potato", _labels(table, target.schemes))
+        return None
+
+    def verdicts(self, table: Table, target: ImportTarget) -> Table | None:
+        if table.has("model", "instance_id", "schema_name", "samples"):
+            return converted(table, JUDGE_OUTPUT, _verdicts(table, target.schemes))
+        return None
 
 
-def has_verdicts(table: Table) -> bool:
-    return table.has("model", "instance_id", "schema_name", "samples")
-
-
-def labels(table: Table, schemes: Mapping[str, Scheme]) -> Iterator[Row]:
+def _labels(table: Table, schemes: Mapping[str, Scheme]) -> Iterator[Row]:
     for row in table.rows:
         for record in _records(row.cells):
             made = {"item_id": record["instance_id"], "rater": record["user_id"]}
             for name, scheme in schemes.items():
-                label = _spans(record, name) if scheme.quotes_text else _chosen(record, scheme)
+                label = scheme.from_export(
+                    partial(_chosen, record, scheme), partial(_spans, record, name)
+                )
                 if label is not None:
                     yield Row(row.line, made | {"scheme": name, "label": label})
 
 
-def verdicts(table: Table, schemes: Mapping[str, Scheme]) -> Iterator[Row]:
+def _verdicts(table: Table, schemes: Mapping[str, Scheme]) -> Iterator[Row]:
     for line, cells in table.rows:
         name, samples = cells["schema_name"], cells["samples"]
         made = {"item_id": cells["instance_id"], "judge": cells["model"], "scheme": name}
@@ -46,7 +61,7 @@ def _records(cells: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     if RAW_STATE not in cells:
         yield cells
     for item, pairs in cells.get(RAW_STATE, {}).items():
-        given: dict[str, dict[str, Any]] = defaultdict(dict)
+        given: dict[str, dict[str, object]] = defaultdict(dict)
         for label, value in pairs:
             given[label["schema"]][label["name"]] = value
         yield {"instance_id": item, "user_id": cells["user_id"], "labels": given}

@@ -1,30 +1,43 @@
 """Reads a study's files, whichever tool wrote them, into tables with our columns."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
+from inspect import getmembers, isclass
 from pathlib import Path
-from typing import Any
+from pkgutil import iter_modules
 
+from blindcal import formats
 from blindcal.config.settings import Columns, Settings
-from blindcal.errors import InputError
-from blindcal.files.table import Row, Table, as_text, is_same
-from blindcal.files.tables import read_table
+from blindcal.files.table import Row, Table, as_text
+from blindcal.files.tables import check_file
 from blindcal.files.writing import unguarded
-from blindcal.formats import label_studio, potato
+from blindcal.formats.base import Format, ImportTarget
 from blindcal.items.content import Content
-from blindcal.schemes.base import Scheme
+from blindcal.messages import Message, plural
 from blindcal.schemes.reply import fold
 
-KNOWN_HEADERS = ("instance_id", "user_id", "annotator", "annotation_id")
+
+@cache
+def known_formats() -> list[Format]:
+    """Those that this package's modules define, in the order in which they are tried."""
+    found = [
+        each()
+        for module in iter_modules(formats.__path__, f"{formats.__name__}.")
+        for _, each in getmembers(import_module(module.name), isclass)
+        if issubclass(each, Format) and each is not Format and each.__module__ == module.name
+    ]
+    return sorted(found, key=lambda each: each.is_fallback)
+
+
+def known_suffixes() -> list[str]:
+    return list(dict.fromkeys(suffix for each in known_formats() for suffix in each.suffixes))
 
 
 def read_items_file(path: Path, expected: Iterable[str], encoding: str | None = None) -> Table:
-    table = read_table(path, list(expected), encoding)
-    if label_studio.is_export(table):
-        return _converted(table, "Label Studio", label_studio.items(table))
-    return table
+    table = _load(path, list(expected), encoding)
+    return _first(each.items(table) for each in known_formats())
 
 
 @dataclass(frozen=True)
@@ -32,93 +45,62 @@ class Files:
     settings: Settings
     folder: Path
     contents: Mapping[str, Content]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
     def labels(self, name: str) -> Table:
-        columns = self.settings.judge_calibration.human.columns
-        table = read_table(self.folder / name, [*columns.named("rater").values(), *KNOWN_HEADERS])
-        if label_studio.is_export(table):
-            rows = label_studio.labels(table, self._schemes, self._key_of)
-            table, columns = _converted(table, "Label Studio", rows), Columns()
-        elif potato.has_labels(table) and columns == Columns():
-            table = _converted(table, "Potato", potato.labels(table, self._schemes))
-        return self._standard(table, columns.named("rater"))
+        table = self._load(name, self.settings.judge_calibration.human.columns, "rater")
+        found = _first(each.labels(table, self._target) for each in known_formats())
+        return self._standard(found, "rater")
 
     def verdicts(self, name: str) -> Table:
-        columns = self.settings.judge_calibration.recorded_columns
-        table = read_table(self.folder / name, columns.named("judge").values())
-        if label_studio.is_export(table):
-            rows = label_studio.verdicts(table, self._schemes, self._key_of)
-            table, columns = _converted(table, "Label Studio predictions", rows), Columns()
-        elif potato.has_verdicts(table):
-            table = _converted(table, "judge output", potato.verdicts(table, self._schemes))
-            columns = Columns()
-        return self._standard(table, columns.named("judge"))
+        table = self._load(name, self.settings.judge_calibration.recorded_columns, "judge")
+        found = _first(each.verdicts(table, self._target) for each in known_formats())
+        return self._standard(found, "judge")
 
-    def _standard(self, table: Table, named: Mapping[str, str]) -> Table:
-        """With our names for the columns, and the study's spellings of labels."""
+    @cached_property
+    def _target(self) -> ImportTarget:
+        return ImportTarget(self.settings, self.contents)
+
+    def _load(self, name: str, columns: Columns, giver: str) -> Table:
+        headers = [header for each in known_formats() for header in each.headers]
+        return _load(self.folder / name, [*columns.named(giver).values(), *headers])
+
+    def _standard(self, table: Table, giver: str) -> Table:
+        """Without the guards that our own CSV has, and with the study's spellings of labels."""
         self.notes.append(describe(table))
-        optional = {"scheme", *(["label"] if table.has("raw") else [])}
-        try:
-            table.require(*(theirs for theirs in named.values() if theirs not in optional))
-        except InputError as error:
-            raise InputError(
-                f"{error} Say which is which, in the wizard or under columns."
-            ) from None
-        found = {ours: column for ours, theirs in named.items() if (column := table.column(theirs))}
+        ours = Columns().named(giver)
         spellings = {
             fold(odd): label for odd, label in self.settings.judge_calibration.spellings.items()
         }
 
-        def standard(cells: dict[str, Any]) -> dict[str, Any]:
-            ours = {name: cells.pop(theirs) for name, theirs in found.items() if theirs in cells}
-            ours = {name: unguarded(c) if isinstance(c, str) else c for name, c in ours.items()}
-            if spellings and "label" in ours:
-                ours["label"] = spellings.get(fold(as_text(ours["label"])), ours["label"])
-            return cells | ours
+        def standard(row: Row) -> Row:
+            cells = row.cells
+            cells |= {name: unguarded(c) for name in ours if isinstance(c := cells.get(name), str)}
+            if spellings and "label" in cells:
+                cells["label"] = spellings.get(fold(as_text(cells["label"])), cells["label"])
+            return row
 
-        return table.with_rows(Row(line, standard(cells)) for line, cells in table.rows)
-
-    @cached_property
-    def _schemes(self) -> dict[str, Scheme]:
-        return {scheme.name: scheme for scheme in self.settings.annotation_schemes}
-
-    @cached_property
-    def _keys_by_text(self) -> dict[str, list[str]]:
-        keys = defaultdict(list)
-        for key, content in self.contents.items():
-            keys[content.text].append(key)
-        return keys
-
-    def _key_of(self, data: Mapping[str, Any]) -> str:
-        """By the id among a task's data or, without one, by its text."""
-        properties = self.settings.item_properties
-        own = next((cell for name, cell in data.items() if is_same(name, properties.id_key)), None)
-        if own is not None:
-            return as_text(own)
-        text = as_text(data.get(properties.text_key))
-        keys = self._keys_by_text.get(text, [])
-        return (
-            keys[0]
-            if len(keys) == 1
-            else f"(no id, and {len(keys)} items have the text {text[:40]})"
-        )
+        return table.with_rows(map(standard, table.rows))
 
 
-def describe(table: Table) -> str:
-    return f"{table.name}: {len(table.lines):,} rows, {table.read_as}"
+def describe(table: Table) -> Message:
+    return plural(
+        "file_read",
+        "{name}: {count:,} row, {read_as}",
+        "{name}: {count:,} rows, {read_as}",
+        name=table.name,
+        count=len(table.lines),
+        read_as=table.read_as,
+    )
 
 
-def _converted(table: Table, tool: str, rows: Iterable[Row]) -> Table:
-    try:
-        converted = table.with_rows(rows, f"read as {tool}")
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"{table.name} looks like {tool}, but is not shaped like it: {error!r}."
-        ) from None
-    if not converted.lines:
-        raise InputError(
-            f"{table.name} looks like {tool}, but holds no answer to this study's questions. "
-            "Give each question the name that it has there."
-        )
-    return converted
+def _load(path: Path, expected: list[str], encoding: str | None = None) -> Table:
+    check_file(path, known_suffixes())
+    suffix = path.suffix.lower()
+    able = [each for each in known_formats() if suffix in each.suffixes or each.is_fallback]
+    return _first(each.load(path, expected, encoding) for each in able)
+
+
+def _first(attempts: Iterable[Table | None]) -> Table:
+    """There is always one, since the plain table passes over no file."""
+    return next(table for table in attempts if table is not None)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from blindcal.errors import InputError, listing
 from blindcal.files.store import FileStore
 from blindcal.files.table import Row, Table, as_number, as_text, check_numbers
 from blindcal.files.tables import read_table
 from blindcal.files.writing import Rows, as_jsonl
+from blindcal.messages import Message, message, plural
 from blindcal.schemes.labels import MAX_LABELS
 from blindcal.schemes.reply import fold
 
@@ -22,6 +23,26 @@ LIKELY_IDS = ("id", "item_id", "case_id", "instance_id", "uid")
 LOOKS_MISSING = ("n/a", "na", "nan", "null", "-", "?", "#n/a")
 TOTALS = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|合计|总计|平均)\W*")
 MOST_POINTS = 21
+
+AS_A_SCALE = message("sheet_as_a_scale", "Took the labels as a rating scale: {labels:commas}.")
+AS_CHOICES = message("sheet_as_choices", "Took the labels as single choices: {labels:commas}.")
+NAMED_BY_COLUMN = message(
+    "sheet_named_by_column", "Items are named by {column}. An empty cell is a missing label."
+)
+NAMED_BY_ROW = message(
+    "sheet_named_by_row", "Items are named by their row. An empty cell is a missing label."
+)
+MAJORITY = message(
+    "sheet_majority", "The human label is the people's most-voted one; a tie has none."
+)
+TOTALS_LEFT_OUT = message("sheet_totals_left_out", "Left out as a row of totals: {where}.")
+SCORE_UNUSED = message(
+    "sheet_score_unused", "The score is unused: it serves the length audit, which needs a length."
+)
+BLANKS_COUNTED = message(
+    "sheet_blanks_counted", "Counted as a label: {labels:commas}. If it means none, empty it."
+)
+USED_ONCE = message("sheet_used_once", "Used only once, so check for a typo: {labels:commas}.")
 
 
 @dataclass(frozen=True)
@@ -39,6 +60,14 @@ class Layout:
     """`radio` or `likert`, where the labels should not decide."""
 
 
+class InferredScheme(TypedDict):
+    name: str
+    description: str
+    annotation_type: str
+    labels: list[str]
+    failing_label: NotRequired[str]
+
+
 class Sheet:
     def __init__(self, path: Path, layout: Layout) -> None:
         self.layout = layout
@@ -47,9 +76,19 @@ class Sheet:
         self.judges = self.table.require(*layout.judges)
         raters = [*self.humans, *self.judges]
         if len(set(raters)) < len(raters):
-            raise InputError("A column is named twice. Each is one person's or one judge's.")
+            raise InputError(
+                message(
+                    "sheet_column_repeated",
+                    "A column is named twice. Each is one person's or one judge's.",
+                )
+            )
         if len(layout.scores) not in (0, len(self.judges)):
-            raise InputError("Name one score column for each judge, in the same order, or none.")
+            raise InputError(
+                message(
+                    "sheet_scores_unmatched",
+                    "Name one score column for each judge, in the same order, or none.",
+                )
+            )
         self.id = self._chosen(layout.id, LIKELY_IDS)
         self.text = self._chosen(layout.text, ("text",))
         rows = list(self.table.rows)
@@ -57,7 +96,7 @@ class Sheet:
         self._rows = rows[: len(rows) - len(self._totals)]
         self.table = self.table.with_rows(self._rows) if self._totals else self.table
 
-    def study(self, name: str, store: FileStore) -> dict[str, Any]:
+    def study(self, name: str, store: FileStore) -> dict[str, object]:
         """Its settings, with files in the store."""
 
         def keep(suffix: str, rows: Rows) -> list[str]:
@@ -83,82 +122,116 @@ class Sheet:
         }
 
     @property
-    def assumptions(self) -> list[str]:
-        kind = "a rating scale" if self.scheme["annotation_type"] == "likert" else "single choices"
+    def assumptions(self) -> list[Message]:
+        labels, counts = self.scheme["labels"], self._counts()
         said = [
-            f"Read {len(self._rows):,} rows of {self.table.name} ({self.table.read_as}).",
-            f"Took the labels as {kind}: {', '.join(self.scheme['labels'])}.",
-            f"Items are named by {self.id or 'their row'}. An empty cell is a missing label.",
+            plural(
+                "sheet_read",
+                "Read {count:,} row of {name} ({read_as}).",
+                "Read {count:,} rows of {name} ({read_as}).",
+                count=len(self._rows),
+                name=self.table.name,
+                read_as=self.table.read_as,
+            ),
+            AS_A_SCALE(labels=labels) if self._is_a_scale else AS_CHOICES(labels=labels),
+            NAMED_BY_COLUMN(column=self.id) if self.id else NAMED_BY_ROW,
+            *([MAJORITY] if len(self.humans) > 1 else []),
+            *(TOTALS_LEFT_OUT(where=self.table.where(row)) for row in self._totals),
         ]
-        if len(self.humans) > 1:
-            said.append("The gold is the people's most-voted label; a tie has none.")
-        said += [f"Left out as a row of totals: {self.table.where(row)}." for row in self._totals]
         if self.layout.scores and not (self.layout.length or self.text):
-            said.append("The score is unused: it serves the length audit, which needs a length.")
-        if blanks := [self._spelt[label] for label in self._counts() if label in LOOKS_MISSING]:
-            said.append(f"Counted as a label: {', '.join(blanks)}. If it means none, empty it.")
-        if self.scheme["annotation_type"] != "likert":
-            rare = [self._spelt[label] for label, count in self._counts().items() if count == 1]
-            said += [f"Used only once, so check for a typo: {', '.join(rare)}."] * bool(rare)
+            said.append(SCORE_UNUSED)
+        if blanks := [self._spelt[label] for label in counts if label in LOOKS_MISSING]:
+            said.append(BLANKS_COUNTED(labels=blanks))
+        rare = [self._spelt[label] for label, count in counts.items() if count == 1]
+        if rare and not self._is_a_scale:
+            said.append(USED_ONCE(labels=rare))
         return said
 
     @cached_property
-    def scheme(self) -> dict[str, Any]:
+    def scheme(self) -> InferredScheme:
         for column in (*self.humans, *self.judges):
             if not self._counts([column]):
-                raise InputError(f"The column {column} is empty. Leave it out.")
+                raise InputError(
+                    message(
+                        "sheet_column_empty",
+                        "The column {column} is empty. Leave it out.",
+                        column=column,
+                    )
+                )
         counts = self._counts()
         numbers = sorted(filter(_is_number, counts), key=float)
         words = sorted(counts.keys() - numbers)
-        if (
-            words
-            and sum(counts[each] for each in numbers) > counts.total() / 2
-            and self.layout.kind != "radio"
-        ):
+        are_most_numbers = sum(counts[each] for each in numbers) > counts.total() / 2
+        if words and are_most_numbers and self.layout.kind != "radio":
             raise listing(
-                "Most labels are numbers, but these are not. Empty or correct them:",
+                message(
+                    "sheet_words_among_numbers",
+                    "Most labels are numbers, but these are not. Empty or correct them:",
+                ),
                 self._places_of(words),
             )
-        scheme: dict[str, Any] = {
-            "name": SCHEME,
-            "description": "Does the judge agree with people?",
-        }
-        if self.layout.kind == "likert" or (
-            self.layout.kind is None and len(numbers) > 2 and not words
-        ):
-            return scheme | {"annotation_type": "likert", "labels": self._scale(numbers, words)}
-        if (
-            not self._counts(self.humans).keys() & self._counts(self.judges).keys()
-            and len(counts) > 2
-        ):
-            raise InputError("People and judges share no label. Write them the same way in both.")
-        if len(counts) > MAX_LABELS:
-            raise InputError(f"There are over {MAX_LABELS} different labels. Check the columns.")
+        scheme = InferredScheme(
+            name=SCHEME,
+            description="Does the judge agree with people?",
+            annotation_type="likert" if self._is_a_scale else "radio",
+            labels=(self._scale if self._is_a_scale else self._choices)(numbers, words),
+        )
+        if counts.keys() == {"pass", "fail"}:
+            scheme["failing_label"] = self._spelt["fail"]
+        return scheme
+
+    @cached_property
+    def _is_a_scale(self) -> bool:
+        if self.layout.kind:
+            return self.layout.kind == "likert"
+        labels = self._counts()
+        return len(labels) > 2 and all(map(_is_number, labels))
+
+    def _choices(self, numbers: list[str], words: list[str]) -> list[str]:
         labels = [self._spelt[label] for label in [*numbers, *words]]
-        failing = (
-            {"failing_label": self._spelt["fail"]} if counts.keys() == {"pass", "fail"} else {}
-        )
-        return (
-            scheme
-            | failing
-            | {"annotation_type": "radio", "labels": labels + ["(other)"] * (len(labels) < 2)}
-        )
+        shared = self._counts(self.humans).keys() & self._counts(self.judges).keys()
+        if not shared and len(labels) > 2:
+            raise InputError(
+                message(
+                    "sheet_no_shared_label",
+                    "People and judges share no label. Write them the same way in both.",
+                )
+            )
+        if len(labels) > MAX_LABELS:
+            raise InputError(
+                message(
+                    "sheet_too_many_labels",
+                    "There are over {limit} different labels. Check the columns.",
+                    limit=MAX_LABELS,
+                )
+            )
+        return labels + ["(other)"] * (len(labels) < 2)
 
     def _scale(self, numbers: list[str], words: list[str]) -> list[str]:
         if words or len(numbers) < 2:
             raise InputError(
-                "A rating scale needs labels that are numbers, and two or more of them."
+                message(
+                    "sheet_not_a_scale",
+                    "A rating scale needs labels that are numbers, and two or more of them.",
+                )
             )
         if self.layout.kind is None and (strays := _strays(self._counts(), numbers)):
-            heading = "These numbers lie off the scale of the rest. Mend them, or name the type:"
+            heading = message(
+                "sheet_numbers_off_scale",
+                "These numbers lie off the scale of the rest. Fix them, or name the type:",
+            )
             raise listing(heading, self._places_of(strays))
         low, high = float(numbers[0]), float(numbers[-1])
         if all(float(each).is_integer() for each in numbers) and high - low < MOST_POINTS:
             return [str(point) for point in range(int(low), int(high) + 1)]
         if len(numbers) > MOST_POINTS:
             raise InputError(
-                f"The labels take {len(numbers):,} different values, which is a continuous score. "
-                "Round them to a scale, and name the unrounded column as the score."
+                message(
+                    "sheet_continuous",
+                    "The labels take {count:,} different values, which is a continuous score. "
+                    "Round them to a scale, and name the unrounded column as the score.",
+                    count=len(numbers),
+                )
             )
         return numbers
 
@@ -188,9 +261,15 @@ class Sheet:
         captions = {self.id, self.table.columns[0]} - {None, *self.humans, *self.judges}
         return any(TOTALS.fullmatch(fold(as_text(row.cells.get(str(c))))) for c in captions)
 
-    def _places_of(self, labels: list[str]) -> list[str]:
+    def _places_of(self, labels: list[str]) -> list[Message]:
         return [
-            f"{self.table.where(row)}: {column} is “{row.cells[column]}”."
+            message(
+                "sheet_cell",
+                "{where}: {column} is “{cell}”.",
+                where=self.table.where(row),
+                column=column,
+                cell=str(row.cells[column]),
+            )
             for row in self._rows
             for column in (*self.humans, *self.judges)
             if _label(row.cells.get(column)) in labels
@@ -204,9 +283,22 @@ class Sheet:
         counts = Counter(keys)
         for key, row in zip(keys, self._rows, strict=True):
             if not key or counts[key] > 1:
-                problems.append(f"{self.table.where(row)}: the {self.id} is “{key}”.")
+                problems.append(
+                    message(
+                        "sheet_id",
+                        "{where}: the {column} is “{key}”.",
+                        where=self.table.where(row),
+                        column=self.id,
+                        key=key,
+                    )
+                )
         if problems:
-            raise listing("Each row needs an id of its own. Correct or remove these:", problems)
+            raise listing(
+                message(
+                    "sheet_ids_invalid", "Each row needs an id of its own. Correct or remove these:"
+                ),
+                problems,
+            )
         return keys
 
     def _items(self, scores: dict[str, str]) -> Rows:

@@ -10,6 +10,7 @@ from blindcal.db.base import ROW_LOCK
 from blindcal.errors import InputError
 from blindcal.exposure.models import Trial
 from blindcal.generation.models import AT_WORK, Ask, Job, Reply
+from blindcal.messages import message
 from blindcal.runs.models import Run
 from blindcal.runs.reports import study_folder
 from blindcal.runs.services import Services
@@ -21,7 +22,12 @@ def delete_study(services: Services, study_id: int, files_in_drafts: Iterable[st
         session.get_one(Study, study_id, with_for_update=ROW_LOCK)
         jobs = session.scalars(select(Job).filter_by(study_id=study_id).with_for_update())
         if any(job.busy_with or job.status in AT_WORK for job in jobs):
-            raise InputError("Its judges are still at work. Cancel that run, then delete it.")
+            raise InputError(
+                message(
+                    "study_still_judging",
+                    "Its judges are still at work. Cancel that run, then delete it.",
+                )
+            )
         if services.database.is_sqlite:
             session.execute(text("PRAGMA secure_delete=ON"))
         own, others = set[str](), set(files_in_drafts)

@@ -19,6 +19,7 @@ from blindcal.judges.prompts import unknown_placeholders
 from blindcal.judges.recorded import RecordedJudge, read_recorded
 from blindcal.judges.token_counts import rough_tokens
 from blindcal.labelling.imports import COUNTS, UNBLINDED, ImportedLabel, read_labels
+from blindcal.messages import Message
 from blindcal.sampling.design import shuffled, spot_size
 
 ITEMS_FOR_ESTIMATE = 500
@@ -31,7 +32,7 @@ class Inputs:
     items: list[ItemRecord]
     recorded: dict[str, RecordedJudge]
     labels: list[ImportedLabel]
-    notes: list[str]
+    notes: list[Message]
     """What was understood of each file."""
 
     @cached_property
@@ -128,7 +129,7 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
     calibration = settings.judge_calibration
     if not calibration.enabled:
         raise InputError("judge_calibration.enabled is false. Set it to true to run this study.")
-    notes: list[str] = []
+    notes: list[Message] = []
     items = read_all_items(settings, folder, notes)
     contents = {item.key: item.content for item in items}
     files, schemes = Files(settings, folder, contents, notes), settings.annotation_schemes
@@ -141,7 +142,7 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
     return inputs
 
 
-def read_all_items(settings: Settings, folder: Path, notes: list[str]) -> list[ItemRecord]:
+def read_all_items(settings: Settings, folder: Path, notes: list[Message]) -> list[ItemRecord]:
     calibration, properties = settings.judge_calibration, settings.item_properties
     expected = [properties.id_key, *properties.shown_keys]
     tables = [

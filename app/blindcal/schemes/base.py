@@ -1,13 +1,14 @@
 """What every question type provides."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Annotated, Any, ClassVar
 
 from pydantic import StringConstraints
 
 from blindcal.digest import digest
 from blindcal.items.content import Content
+from blindcal.messages import Message
 from blindcal.schemes.reply import ParsedReply
 from blindcal.schemes.votes import Rules, Verdict, Vote
 from blindcal.strict import StrictModel
@@ -23,8 +24,14 @@ class Scheme(StrictModel):
 
     kind: ClassVar[str]
     """Names the labelling widget and the report section."""
-    titles: ClassVar[Mapping[str, str]]
+    titles: ClassVar[Mapping[str, Message]]
     """What the wizard calls each of its annotation types."""
+    main_settings: ClassVar[tuple[str, ...]] = ()
+    """Those of its own fields that the wizard asks for at once."""
+    more_settings: ClassVar[tuple[str, ...]] = ()
+    """Those that the wizard folds away."""
+    response_count: ClassVar[int] = 0
+    """How many answers an item must have, besides its text."""
     answer_key: ClassVar[str] = "label"
     """The field of a judge's JSON reply that holds the answer."""
     quotes_text: ClassVar[bool] = False
@@ -61,7 +68,7 @@ class Scheme(StrictModel):
         """Tells a judge what to put under `answer_key`."""
 
     @abstractmethod
-    def answer_schema(self) -> dict[str, Any]:
+    def answer_schema(self) -> dict[str, object]:
         """The JSON Schema of that field, in the subset that every provider accepts."""
 
     @abstractmethod
@@ -78,6 +85,14 @@ class Scheme(StrictModel):
     @abstractmethod
     def majority(self, answers: Sequence[Any]) -> Any:
         """The gold that several people's answers give, or None for a tie."""
+
+    def supports(self, requirement: str) -> bool:
+        """Whether it gives the figure for `min_accuracy`, `min_recall` or `max_let_through`."""
+        return requirement in ("min_accuracy", "min_recall")
+
+    def from_export(self, choice: Callable[[], object], spans: Callable[[], object]) -> object:
+        """Other tools keep choices and spans in different places. Reads the one that applies."""
+        return choice()
 
     def from_chosen(self, names: list[str]) -> Any:
         """What `parse_answer` should get for the boxes ticked in another tool."""

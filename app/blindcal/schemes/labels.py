@@ -6,11 +6,15 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from blindcal.messages import message
 from blindcal.schemes.base import Name, Scheme
 from blindcal.schemes.reply import fold
 from blindcal.strict import StrictModel
 
 MAX_LABELS = 100
+
+LABEL_REPEATED = message("label_repeated", "The label “{value}” is listed twice. Each must differ.")
+KEY_REPEATED = message("label_key_repeated", "The key “{value}” is listed twice. Each must differ.")
 
 
 def without_decimal_zeros(text: str) -> str:
@@ -31,10 +35,10 @@ def _from_bare_name(given: Any) -> Any:
 def _distinct(labels: list[LabelOption]) -> list[LabelOption]:
     names = [fold(label.name) for label in labels]
     keys = [label.key_value.lower() for label in labels if label.key_value]
-    for what, values in (("label", names), ("key", keys)):
+    for refusal, values in ((LABEL_REPEATED, names), (KEY_REPEATED, keys)):
         for value in values:
             if values.count(value) > 1:
-                raise ValueError(f"The {what} “{value}” is listed twice. Each must differ.")
+                raise ValueError(refusal(value=value))
     return labels
 
 
@@ -78,5 +82,12 @@ class LabelledScheme(Scheme):
         written = fold(str(given))
         name = self.spellings.get(written) or self.spellings.get(without_decimal_zeros(written))
         if given is None or name is None:
-            raise ValueError(f"“{given}” is not one of {', '.join(self.label_names)}")
+            raise ValueError(
+                message(
+                    "label_not_offered",
+                    "“{given}” is not one of {labels:commas}",
+                    given=str(given),
+                    labels=self.label_names,
+                )
+            )
         return name

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from blindcal.items.content import Content
+from blindcal.messages import message
 from blindcal.schemes.labels import MAX_LABELS, LabelOption, Labels
 from blindcal.schemes.reply import fold
 from blindcal.schemes.single_choice import OneLabel
@@ -21,7 +22,9 @@ DEFAULT_SIZE = 5
 
 class Likert(OneLabel):
     kind: ClassVar[str] = "likert"
-    titles: ClassVar = {"likert": "A rating on a scale"}
+    titles: ClassVar = {"likert": message("type_likert", "A rating on a scale")}
+    main_settings: ClassVar = ("size", "min_label", "max_label")
+    more_settings: ClassVar = ("labels",)
     is_a_scale: ClassVar[bool] = True
     verdict_sentences: ClassVar[tuple[str, ...]] = (
         r"\bi(?: would|'d| will)? (?:rate|give|score) (?:it|this|(?:the|this) \w+) (?:as )?"
@@ -90,12 +93,21 @@ class Likert(OneLabel):
     @model_validator(mode="after")
     def _is_one_ordered_scale(self) -> Self:
         if len(self.labels) == 1:
-            raise ValueError("A scale needs at least two points.")
+            raise ValueError(message("scale_too_short", "A scale needs at least two points."))
         if self.labels and self.size not in (None, len(self.labels)):
-            raise ValueError(f"size is {self.size}, but {len(self.labels)} labels are listed.")
+            raise ValueError(
+                message(
+                    "scale_size_differs",
+                    "size is {size}, but {count} labels are listed.",
+                    size=self.size,
+                    count=len(self.labels),
+                )
+            )
         scores = list(self.scores.values())
         if scores != sorted(set(scores)):
-            raise ValueError("List the points from lowest to highest, each once.")
+            raise ValueError(
+                message("scale_out_of_order", "List the points from lowest to highest, each once.")
+            )
         return self
 
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from blindcal.items.content import Content
+from blindcal.messages import message
 from blindcal.schemes.labels import LabelledScheme, Labels
 from blindcal.schemes.reading import Reader
 from blindcal.schemes.reply import ParsedReply, fold
@@ -20,7 +21,8 @@ SEPARATOR = re.compile(r"[,;|、，；]")
 
 class Multiselect(LabelledScheme):
     kind: ClassVar[str] = "multiselect"
-    titles: ClassVar = {"multiselect": "Any number of labels"}
+    titles: ClassVar = {"multiselect": message("type_multiselect", "Any number of labels")}
+    main_settings: ClassVar = ("labels",)
     answer_key: ClassVar[str] = "labels"
 
     annotation_type: Literal["multiselect"]
@@ -29,7 +31,7 @@ class Multiselect(LabelledScheme):
     def answer_instruction(self) -> str:
         return "a list of every label above that applies, empty if none does"
 
-    def answer_schema(self) -> dict[str, Any]:
+    def answer_schema(self) -> dict[str, object]:
         return {"type": "array", "items": {"type": "string", "enum": self.label_names}}
 
     def parse_answer(self, given: Any, content: Content) -> list[str]:
@@ -73,7 +75,7 @@ class Multiselect(LabelledScheme):
         return ", ".join(answer) or "(none)"
 
     def describe(self, answer: list[str], content: Content) -> str:
-        return self.category(answer)
+        return ", ".join(answer) or message("no_label_chosen", "(none)")
 
     def _counts(self, answers: Sequence[list[str]]) -> dict[str, int]:
         return {name: sum(name in answer for answer in answers) for name in self.label_names}

@@ -9,12 +9,18 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from blindcal.items.content import Content
+from blindcal.messages import message
 from blindcal.schemes.labels import LabelOption, Labels
 from blindcal.schemes.reply import fold
 from blindcal.schemes.single_choice import OneLabel
 from blindcal.schemes.votes import Rules, Verdict, Vote
 
 OUTCOMES = ("A", "B", "tie", "inconsistent", "invalid")
+AS_SHOWN = {
+    "A": message("pair_left", "The left or upper answer"),
+    "B": message("pair_right", "The right or lower answer"),
+    "tie": message("pair_tie", "Tie"),
+}
 
 NOUN = r"(?:output|response|answer|assistant|option|model|candidate|reply|回答|答案)"
 SLOT = r"(?:\([ab12]\)|[ab12])"
@@ -28,7 +34,8 @@ VERDICT_END = r"(?= ?(?:[.!,;:。]|$)| (?:because|as|since|than|overall|for the 
 
 class Pairwise(OneLabel):
     kind: ClassVar[str] = "pairwise"
-    titles: ClassVar = {"pairwise": "The better of two answers"}
+    titles: ClassVar = {"pairwise": message("type_pairwise", "The better of two answers")}
+    response_count: ClassVar[int] = 2
     orders: ClassVar[tuple[str, ...]] = ("ab", "ba")
     verdict_sentences: ClassVar[tuple[str, ...]] = (
         rf"(?<!\w)({NOUN} {SLOT}|\([ab]\)|[ab]) is (?:(?:the|slightly|much|clearly|overall) )*"
@@ -59,9 +66,7 @@ class Pairwise(OneLabel):
         return "tie" if word in TIES else None
 
     def describe_as_shown(self, answer: str, content: Content) -> str:
-        return {"A": "The left or upper answer", "B": "The right or lower answer"}.get(
-            answer, "Tie"
-        )
+        return AS_SHOWN[answer]
 
     def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
         outcomes = {(True, False): "B", (False, True): "A", (True, True): "tie"}

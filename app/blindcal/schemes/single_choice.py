@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from blindcal.items.content import Content
+from blindcal.messages import message
 from blindcal.schemes.labels import LabelledScheme, Labels
 from blindcal.schemes.reading import Reader
 from blindcal.schemes.reply import ParsedReply, fold
@@ -19,7 +20,7 @@ class OneLabel(LabelledScheme):
     def answer_instruction(self) -> str:
         return "exactly one of the labels above"
 
-    def answer_schema(self) -> dict[str, Any]:
+    def answer_schema(self) -> dict[str, object]:
         return {"type": "string", "enum": self.label_names}
 
     def parse_answer(self, given: Any, content: Content) -> str:
@@ -52,7 +53,12 @@ class OneLabel(LabelledScheme):
 
 class SingleChoice(OneLabel):
     kind: ClassVar[str] = "single_choice"
-    titles: ClassVar = {"radio": "One of a few labels", "select": "One of a long list"}
+    titles: ClassVar = {
+        "radio": message("type_radio", "One of a few labels"),
+        "select": message("type_select", "One of a long list"),
+    }
+    main_settings: ClassVar = ("labels",)
+    more_settings: ClassVar = ("failing_label",)
 
     annotation_type: Literal["radio", "select"]
     labels: Labels = Field(min_length=2)
@@ -65,6 +71,11 @@ class SingleChoice(OneLabel):
         if self.failing_label:
             return {name: float(name != self.label_named(self.failing_label)) for name in names}
         return dict(zip(names, (0.0, 1.0), strict=True)) if len(names) == 2 else None
+
+    def supports(self, requirement: str) -> bool:
+        if requirement == "max_let_through":
+            return bool(self.failing_label)
+        return super().supports(requirement)
 
     def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
         return (

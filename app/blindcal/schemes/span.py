@@ -1,13 +1,14 @@
 """Labelled stretches of an item's text. Offsets count code points, and the end is exclusive."""
 
 import json
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 
 from pydantic import Field
 
 from blindcal.digest import digest
 from blindcal.items.content import Content
+from blindcal.messages import message
 from blindcal.schemes.labels import LabelledScheme, Labels
 from blindcal.schemes.quotes import places_of
 from blindcal.schemes.reading import CONFLICTING, CUES, NO_ANSWER, NOT_ON_OFFER
@@ -16,7 +17,13 @@ from blindcal.schemes.votes import Rules, Verdict, Vote, carried
 from blindcal.stats.matching import best_matching
 
 MAX_SPANS = 500
-SHAPE = 'a list such as [{"start": 0, "end": 4, "label": "…"}]'
+EXAMPLE = '[{"start": 0, "end": 4, "label": "…"}]'
+
+
+class StoredSpan(TypedDict):
+    start: int
+    end: int
+    label: str
 
 
 class Mark(NamedTuple):
@@ -32,13 +39,15 @@ class Mark(NamedTuple):
         return shared / (max(self.end, other.end) - min(self.start, other.start))
 
 
-def marks(answer: Iterable[dict[str, Any]]) -> list[Mark]:
+def marks(answer: Iterable[StoredSpan]) -> list[Mark]:
     return [Mark(span["start"], span["end"], span["label"]) for span in answer]
 
 
 class Span(LabelledScheme):
     kind: ClassVar[str] = "span"
-    titles: ClassVar = {"span": "Parts of the text"}
+    titles: ClassVar = {"span": message("type_span", "Parts of the text")}
+    main_settings: ClassVar = ("labels",)
+    more_settings: ClassVar = ("min_iou",)
     answer_key: ClassVar[str] = "spans"
     quotes_text: ClassVar[bool] = True
 
@@ -57,22 +66,35 @@ class Span(LabelledScheme):
             'exactly from the text; "before", the few words just before them; and "label"'
         )
 
-    def answer_schema(self) -> dict[str, Any]:
+    def answer_schema(self) -> dict[str, object]:
         text = {"type": "string"}
         fields = {"quote": text, "before": text, "label": text | {"enum": self.label_names}}
         span = {"properties": fields, "required": list(fields), "additionalProperties": False}
         return {"type": "array", "items": {"type": "object", **span}}
 
-    def parse_answer(self, given: Any, content: Content) -> list[dict[str, Any]]:
+    def parse_answer(self, given: Any, content: Content) -> list[StoredSpan]:
         try:
             found = marks(_as_list(given))
         except (TypeError, KeyError):
-            raise ValueError(f"spans must be {SHAPE}, with at most {MAX_SPANS}") from None
+            raise ValueError(
+                message(
+                    "spans_misshapen",
+                    "spans must be a list such as {example}, with at most {limit}",
+                    example=EXAMPLE,
+                    limit=MAX_SPANS,
+                )
+            ) from None
         for start, end, _ in found:
             if not (type(start) is type(end) is int and 0 <= start < end <= len(content.text)):
                 raise ValueError(
-                    f"the span from {start} to {end} is not within the text's "
-                    f"{len(content.text)} characters"
+                    message(
+                        "span_out_of_range",
+                        "the span from {start} to {end} is not within "
+                        "the text's {length} characters",
+                        start=str(start),
+                        end=str(end),
+                        length=len(content.text),
+                    )
                 )
         return _answer(mark._replace(label=self.label_named(mark.label)) for mark in found)
 
@@ -124,6 +146,12 @@ class Span(LabelledScheme):
         """Merging people's spans would make a gold that nobody gave, so the first one stands."""
         return answers[0]
 
+    def supports(self, requirement: str) -> bool:
+        return False
+
+    def from_export(self, choice: Callable[[], object], spans: Callable[[], object]) -> object:
+        return spans()
+
     def match(self, given: list[Mark], wanted: list[Mark]) -> list[tuple[int, int]]:
         """The places of the spans that pair off, one to one."""
         return best_matching([[g.iou(w) for w in wanted] for g in given], self.min_iou)
@@ -133,15 +161,15 @@ class Span(LabelledScheme):
         spans = len(given) + len(wanted)
         return 2 * len(self.match(marks(given), marks(wanted))) / spans if spans else 1.0
 
-    def labels_in(self, answer: list[dict[str, Any]]) -> set[str]:
+    def labels_in(self, answer: list[StoredSpan]) -> set[str]:
         return {span["label"] for span in answer}
 
-    def category(self, answer: list[dict[str, Any]]) -> str:
+    def category(self, answer: list[StoredSpan]) -> str:
         return "some spans" if answer else "no span"
 
-    def describe(self, answer: list[dict[str, Any]], content: Content) -> str:
+    def describe(self, answer: list[StoredSpan], content: Content) -> str:
         quoted = (f"{label}: “{content.text[start:end]}”" for start, end, label in marks(answer))
-        return "; ".join(quoted) or "(no span)"
+        return "; ".join(quoted) or message("no_span_marked", "(no span)")
 
     def _locate(self, quoted: list[dict[str, Any]], text: str) -> Vote:
         found: list[Mark] = []
@@ -196,5 +224,7 @@ def _as_list(given: Any) -> list[Any]:
     return given
 
 
-def _answer(found: Iterable[Mark]) -> list[dict[str, Any]]:
-    return [mark._asdict() for mark in sorted(set(found))]
+def _answer(found: Iterable[Mark]) -> list[StoredSpan]:
+    return [
+        StoredSpan(start=start, end=end, label=label) for start, end, label in sorted(set(found))
+    ]

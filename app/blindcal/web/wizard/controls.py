@@ -6,9 +6,14 @@ from types import NoneType
 from typing import Any, ClassVar, get_args
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
-from blindcal.config.loading import Location
+from blindcal.config.problems import Location
+from blindcal.messages import Message, message, sentences
 from blindcal.web.wizard.document import Document, forget, get, name_of, put
+
+RANGE = message("hint_range", "From {low:g} to {high:g}.")
+NO_LIMIT = message("hint_no_limit", "Empty: any.")
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Control:
 
     key: str
     label: str
-    hint: str = ""
+    hint: str | None = None
     placeholder: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
     # `bind` fills these in.
@@ -110,7 +115,7 @@ class Several(Control):
 
 
 class Secret(Control):
-    """Write-only. Its step seals what was typed before the draft is stored."""
+    """Write-only. Its step encrypts what was typed before the draft is stored."""
 
     widget: ClassVar[str] = "secret"
 
@@ -181,13 +186,28 @@ def bind(model: type[BaseModel], parent: Location, *controls: Control) -> list[C
         info = model.model_fields[control.key]
         default = None if info.is_required() else info.get_default(call_default_factory=True)
         nullable = NoneType in get_args(info.annotation)
-        bound.append(replace(control, parent=parent, default=default, nullable=nullable))
+        hint = control.hint or _range_of(info, nullable)
+        bound.append(replace(control, hint=hint, parent=parent, default=default, nullable=nullable))
     return bound
 
 
-def _line(label: dict[str, Any]) -> str:
+def _range_of(info: FieldInfo, nullable: bool) -> Message | None:
+    """The hint for a number that has none of its own."""
+    limits = {
+        name: limit
+        for each in info.metadata
+        for name in ("ge", "gt", "le")
+        if (limit := getattr(each, name, None)) is not None
+    }
+    low, high = limits.get("ge", limits.get("gt")), limits.get("le")
+    if low is None or high is None:
+        return None
+    return sentences(RANGE(low=low, high=high), NO_LIMIT if nullable else None)
+
+
+def _line(label: Mapping[str, str]) -> str:
     meaning = " ".join(label.get("tooltip", "").split())
-    return f"{label['name']}: {meaning}" if meaning else str(label["name"])
+    return f"{label['name']}: {meaning}" if meaning else label["name"]
 
 
 def _unix_lines(text: str) -> str:

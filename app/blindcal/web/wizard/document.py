@@ -5,21 +5,23 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from blindcal.config.loading import Location, plain_message
+from blindcal.config.problems import REQUIRED, Location, location_of, message_of
 from blindcal.config.settings import Settings
+from blindcal.messages import Message, message
 
 Document = dict[str, Any]
 
 CALIBRATION: Location = ("judge_calibration",)
 
-MESSAGES = {
-    "int_parsing": "Give a whole number.",
-    "float_parsing": "Give a number, such as 0.7.",
-    "string_too_short": "This is required.",
-    "too_short": "Give at least {min_length}.",
-    "greater_than_equal": "This must be {ge:g} or more.",
-    "less_than_equal": "This must be {le:g} or less.",
+IN_A_FORM = {
+    "int_parsing": message("form_not_integer", "Give a whole number."),
+    "float_parsing": message("form_not_number", "Give a number, such as 0.7."),
+    "string_too_short": REQUIRED,
+    "too_short": message("form_too_few", "Give at least {min_length}."),
+    "greater_than_equal": message("form_below", "This must be {ge:g} or more."),
+    "less_than_equal": message("form_above", "This must be {le:g} or less."),
 }
+"""By pydantic's error type, where a form words it otherwise than a config does."""
 
 
 def get(document: Document, at: Location, default: Any = None) -> Any:
@@ -51,21 +53,14 @@ def within(at: Location, outer: Location) -> bool:
     return at[: len(outer)] == outer
 
 
-def problems_in(document: Document) -> dict[Location, str]:
+def problems_in(document: Document) -> dict[Location, Message]:
     try:
         Settings.model_validate(document)
     except ValidationError as error:
-        return {_location(problem): _message(problem) for problem in error.errors()}
+        return {location_of(problem): _message(problem) for problem in error.errors()}
     return {}
 
 
-def _location(problem: ErrorDetails) -> Location:
-    at = problem["loc"]
-    # pydantic puts a question's type in the path.
-    return at[:2] + at[3:] if within(at, ("annotation_schemes",)) else at
-
-
-def _message(problem: ErrorDetails) -> str:
-    if template := MESSAGES.get(problem["type"]):
-        return template.format(**problem.get("ctx", {}))
-    return plain_message(problem)
+def _message(problem: ErrorDetails) -> Message:
+    known = IN_A_FORM.get(problem["type"])
+    return known(**problem.get("ctx", {})) if known else message_of(problem)

@@ -1,26 +1,47 @@
 """The controls for settings that change no answer, which a run's own page offers too."""
 
 from blindcal.config.judges import JudgeSettings, Price
-from blindcal.config.loading import Location
+from blindcal.config.problems import Location
 from blindcal.config.settings import JudgeCalibration
+from blindcal.messages import message
 from blindcal.web.wizard.controls import Control, PartOfOptional, bind
 from blindcal.web.wizard.document import CALIBRATION, Document
 
 MODELS = (*CALIBRATION, "models")
 LIMITS = (
-    Control("max_concurrency", "Calls at once"),
-    Control("requests_per_minute", "Calls a minute", "Empty: no limit."),
-    Control("timeout", "Time-out, in seconds"),
+    Control("max_concurrency", message("field_max_concurrency", "Calls at once")),
+    Control(
+        "requests_per_minute",
+        message("field_requests_per_minute", "Calls a minute"),
+        message("hint_requests_per_minute", "Empty: no limit."),
+    ),
+    Control("timeout", message("field_timeout", "Time-out, in seconds")),
 )
-CONTEXT = Control("num_ctx", "Context, in tokens", "An item that does not fit fails; none is cut.")
+CONTEXT = Control(
+    "num_ctx",
+    message("field_num_ctx", "Context, in tokens"),
+    message("hint_num_ctx", "An item that does not fit fails; none is cut."),
+)
 PRICE = (
-    PartOfOptional("input", "Price of a million input tokens", "Empty: no cost is shown."),
-    PartOfOptional("output", "Price of a million output tokens", "In any one currency."),
+    PartOfOptional(
+        "input",
+        message("field_price_input", "Price of a million input tokens"),
+        message("hint_price_input", "Empty: no cost is shown."),
+    ),
+    PartOfOptional(
+        "output",
+        message("field_price_output", "Price of a million output tokens"),
+        message("hint_price_output", "In any one currency."),
+    ),
 )
 BUDGET = bind(
     JudgeCalibration,
     CALIBRATION,
-    Control("budget", "Budget", "The judges pause once they have spent this. Empty: no limit."),
+    Control(
+        "budget",
+        message("field_budget", "Budget"),
+        message("hint_budget", "The judges pause once they have spent this. Empty: no limit."),
+    ),
 )
 
 

@@ -8,6 +8,7 @@ from werkzeug.datastructures import FileStorage
 from blindcal.config.loading import MAX_BYTES, VARIABLE, parse_settings, read_yaml
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError
+from blindcal.messages import Message, message
 from blindcal.runs.services import Services
 from blindcal.web.wizard.document import CALIBRATION, Document, forget, get, put
 from blindcal.web.wizard.limits import MODELS
@@ -46,9 +47,12 @@ def for_new_batch(settings: Settings, items: FileStorage, services: Services) ->
 
 def from_yaml(
     config: FileStorage, tables: list[FileStorage], services: Services
-) -> tuple[Document, list[str]]:
+) -> tuple[Document, list[Message]]:
     """The draft, and what its owner must still supply."""
-    name, source = config.filename or "The file", config.stream.read(MAX_BYTES + 1)
+    name, source = (
+        config.filename or message("the_file", "The file"),
+        config.stream.read(MAX_BYTES + 1),
+    )
     settings = parse_settings(read_yaml(source, name), name)
     document = from_settings(settings)
     forget(document, (*CALIBRATION, "output"))
@@ -59,19 +63,39 @@ def from_yaml(
     for files in (ITEMS, RECORDED, LABELS):
         wanted = [PureWindowsPath(path).name for path in files.paths(document)]
         if len(set(wanted)) < len(wanted):
-            raise InputError(f"{name} lists two files of one name. Rename one of them.")
+            raise InputError(
+                message(
+                    "file_names_repeated",
+                    "{name} lists two files of one name. Rename one of them.",
+                    name=name,
+                )
+            )
         put(document, files.at, [])
         for file_name in wanted:
             if file_name in by_name:
                 by_name[file_name].stream.seek(0)
                 files.add(document, by_name[file_name], services.files)
             else:
-                missing.append(f"Upload {file_name} under “{files.label}”.")
+                missing.append(
+                    message(
+                        "upload_missing",
+                        "Upload {name} under “{field}”.",
+                        name=file_name,
+                        field=files.label,
+                    )
+                )
 
     for judge, stored in zip(settings.judge_calibration.models, get(document, MODELS), strict=True):
         if variable := VARIABLE.search(judge.api_key or ""):
             stored["api_key"] = None
-            missing.append(f"Give {judge.name} its key: an upload cannot read {variable[0]}.")
+            missing.append(
+                message(
+                    "upload_without_key",
+                    "Give {judge} its key: an upload cannot read {variable}.",
+                    judge=judge.name,
+                    variable=variable[0],
+                )
+            )
         else:
             stored["api_key"] = services.keyring.seal(judge).api_key
     return document, missing

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from werkzeug.datastructures import FileStorage
 
-from blindcal.config.loading import Location
+from blindcal.config.problems import Location
 from blindcal.config.settings import Columns, JudgeCalibration
 from blindcal.files.store import FileStore
 from blindcal.files.table import Table
-from blindcal.files.tables import SUFFIXES
-from blindcal.formats.recognising import read_items_file
+from blindcal.formats.recognising import known_suffixes, read_items_file
+from blindcal.messages import Message, message
 from blindcal.web.wizard.controls import Choice, Control, Pairs, bind
 from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, put
 
@@ -36,9 +36,12 @@ def peek(path: Path) -> Peek:
 @dataclass(frozen=True)
 class FileList:
     at: Location
-    label: str
-    hint: str
-    accept = ",".join(SUFFIXES)
+    label: Message
+    hint: Message
+
+    @property
+    def accept(self) -> str:
+        return ",".join(known_suffixes())
 
     @property
     def name(self) -> str:
@@ -57,17 +60,27 @@ class FileList:
         if not columns:
             return []
         choices = (
-            Choice("item_id", "The item's id is in", options=columns),
-            Choice("by", "Who gave it is in", options={"": "rater or judge"} | columns),
-            Choice("label", "The label is in", options=columns),
+            Choice(
+                "item_id", message("field_column_item_id", "The item's id is in"), options=columns
+            ),
+            Choice(
+                "by",
+                message("field_column_by", "Who gave it is in"),
+                options={"": message("option_rater_or_judge", "rater or judge")} | columns,
+            ),
+            Choice("label", message("field_column_label", "The label is in"), options=columns),
             Choice(
                 "scheme",
-                "The question's name is in",
-                "Not needed with one question.",
+                message("field_column_scheme", "The question's name is in"),
+                message("hint_column_scheme", "Not needed with one question."),
                 options=columns,
             ),
         )
-        spellings = Pairs("spellings", "Odd spellings", "One a line, such as pos = positive.")
+        spellings = Pairs(
+            "spellings",
+            message("field_spellings", "Odd spellings"),
+            message("hint_spellings", "One a line, such as pos = positive."),
+        )
         return bind(Columns, at, *choices) + bind(JudgeCalibration, CALIBRATION, spellings)
 
     def add(self, document: Document, upload: FileStorage, store: FileStore) -> None:
@@ -84,18 +97,27 @@ class FileList:
 
 ITEMS = FileList(
     ("data_files",),
-    "Items",
-    "CSV, Excel, JSON or Parquet, with one item in each row; or a Label Studio export.",
+    message("field_items_file", "Items"),
+    message(
+        "hint_items_file",
+        "CSV, Excel, JSON or Parquet, with one item in each row; or a Label Studio export.",
+    ),
 )
 RECORDED = FileList(
     (*CALIBRATION, "recorded"),
-    "Recorded verdicts",
-    "A table of item_id, judge, scheme, sample and label, or Label Studio's predictions. "
-    "It is never previewed, so you can still label blind.",
+    message("field_verdicts_file", "Recorded verdicts"),
+    message(
+        "hint_verdicts_file",
+        "A table of item_id, judge, scheme, sample and label, or Label Studio's predictions. "
+        "It is never previewed, so you can still label blind.",
+    ),
 )
 LABELS = FileList(
     (*CALIBRATION, "human", "labels"),
-    "Existing human labels",
-    "A table of item_id, rater, scheme and label, or a Label Studio or Potato export. "
-    "It is never previewed, so you can still label blind.",
+    message("field_labels_file", "Existing human labels"),
+    message(
+        "hint_labels_file",
+        "A table of item_id, rater, scheme and label, or a Label Studio or Potato export. "
+        "It is never previewed, so you can still label blind.",
+    ),
 )

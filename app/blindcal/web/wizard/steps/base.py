@@ -5,8 +5,9 @@ from typing import ClassVar, NamedTuple
 
 from werkzeug.datastructures import FileStorage, MultiDict
 
-from blindcal.config.loading import Location
+from blindcal.config.problems import Location
 from blindcal.errors import InputError
+from blindcal.messages import Message, message
 from blindcal.runs.services import Services
 from blindcal.web.wizard.controls import Control
 from blindcal.web.wizard.document import Document, get, name_of, problems_in, put, within
@@ -57,7 +58,7 @@ class Step:
                 try:
                     files.add(self.document, upload, self.services.files)
                 except InputError as error:
-                    self.refusals.append(str(error))
+                    self.refusals.append(error.message)
                 else:
                     self.uploaded(files)
 
@@ -70,20 +71,20 @@ class Step:
             for files in self.files:
                 files.remove(self.document, subject)
 
-    def problems(self) -> dict[str, str]:
+    def problems(self) -> dict[str, Message]:
         """What is wrong on this page, by the name of the control or of the rule."""
         places = [control.at for control in self.controls()] + [files.at for files in self.files]
         found = {}
-        for at, message in problems_in(self.document).items():
+        for at, problem in problems_in(self.document).items():
             if place := next((place for place in places if within(at, place)), None):
-                found[name_of(place)] = message
+                found[name_of(place)] = problem
             elif at in self.rules or (at[:-1] in self.rules and isinstance(at[-1], int)):
-                found[name_of(("rule", *at))] = message
+                found[name_of(("rule", *at))] = problem
         return found
 
-    def general(self, problems: dict[str, str]) -> list[str]:
+    def general(self, problems: dict[str, Message]) -> list[Message]:
         """The problems that have no control to stand beside."""
-        return [message for name, message in problems.items() if name.startswith("rule")]
+        return [problem for name, problem in problems.items() if name.startswith("rule")]
 
 
 class ListStep(Step):
@@ -98,7 +99,9 @@ class ListStep(Step):
 
     def row_number(self, sent: str) -> int:
         if sent not in map(str, range(len(self.rows))):
-            raise InputError("That card is no longer there. Go back and reload the page.")
+            raise InputError(
+                message("card_gone", "That card is no longer there. Go back and reload the page.")
+            )
         return int(sent)
 
     def version(self) -> str:

@@ -9,6 +9,7 @@ from blindcal.files.table import Table, as_text
 from blindcal.formats.items import read_items
 from blindcal.formats.recognising import read_items_file
 from blindcal.items.content import Content
+from blindcal.messages import Message, message
 from blindcal.web.wizard.controls import Choice, Control, Paragraph, Several, bind
 from blindcal.web.wizard.document import get, name_of, put
 from blindcal.web.wizard.steps.base import Card, Step
@@ -17,6 +18,7 @@ from blindcal.web.wizard.uploads import ITEMS, FileList
 PROPERTIES = ("item_properties",)
 TEXT_KEY = (*PROPERTIES, "text_key")
 CONTEXT_KEYS = (*PROPERTIES, "context_keys")
+NO_COLUMN: dict[str, str] = {"": message("option_no_column", "None")}
 
 # Guessed by name alone: the longest column could be an earlier judge's reasoning.
 LIKELY_NAMES = {
@@ -46,7 +48,7 @@ class DataPreview(NamedTuple):
 
 class DataStep(Step):
     slug = "data"
-    title = "Data"
+    title = message("step_data", "Data")
     files = (ITEMS,)
     rules = (PROPERTIES,)
 
@@ -65,33 +67,58 @@ class DataStep(Step):
 
     def sections(self) -> list[Card]:
         columns = self.columns
-        no_text = {} if self.text_key in columns else {self.text_key: "Choose a column…"}
-        no_id = {} if "id" in columns else {"id": "None: make ids from the content"}
+        no_text = (
+            {}
+            if self.text_key in columns
+            else {self.text_key: message("option_choose_column", "Choose a column…")}
+        )
+        no_id = (
+            {}
+            if "id" in columns
+            else {"id": message("option_no_id", "None: make ids from the content")}
+        )
         shown = bind(
             ItemProperties,
             PROPERTIES,
-            Choice("text_key", "Text to judge", options=no_text | columns),
+            Choice(
+                "text_key", message("field_text_key", "Text to judge"), options=no_text | columns
+            ),
             Several(
                 "context_keys",
-                "Also show",
-                "People and judges see the same columns. Leave out any that give the answer away.",
+                message("field_context_keys", "Also show"),
+                message(
+                    "hint_context_keys",
+                    "People and judges see the same columns. "
+                    "Leave out any that give the answer away.",
+                ),
                 options=columns,
             ),
         )
         other = bind(
             ItemProperties,
             PROPERTIES,
-            Choice("id_key", "Id column", "Never shown.", options=no_id | columns),
+            Choice(
+                "id_key",
+                message("field_id_key", "Id column"),
+                message("hint_id_key", "Never shown."),
+                options=no_id | columns,
+            ),
             Choice(
                 "group_key",
-                "Group column",
-                "Items that share it, such as turns of one conversation, are not independent.",
-                options={"": "None"} | columns,
+                message("field_group_key", "Group column"),
+                message(
+                    "hint_group_key",
+                    "Items that share it, such as turns of one conversation, are not independent.",
+                ),
+                options=NO_COLUMN | columns,
             ),
             Several(
                 "system_keys",
-                "Who wrote the text",
-                "Never shown. For pairs, tick A's and B's to rank the systems.",
+                message("field_system_keys", "Who wrote the text"),
+                message(
+                    "hint_system_keys",
+                    "Never shown. For pairs, tick A's and B's to rank the systems.",
+                ),
                 options=columns,
             ),
         )
@@ -100,10 +127,12 @@ class DataStep(Step):
             (),
             Control(
                 "annotation_task_name",
-                "Study name",
-                "Runs under one name share their human labels.",
+                message("field_annotation_task_name", "Study name"),
+                message(
+                    "hint_annotation_task_name", "Runs under one name share their human labels."
+                ),
             ),
-            Paragraph("task_description", "Study description"),
+            Paragraph("task_description", message("field_task_description", "Study description")),
         )
         return [Card([name, *shown], [*other, description])]
 
@@ -129,14 +158,18 @@ class DataStep(Step):
     def first_item(self, properties: ItemProperties) -> Content:
         return read_items(self.tops[:1], properties)[0].content
 
-    def problems(self) -> dict[str, str]:
+    def problems(self) -> dict[str, Message]:
         if not self.tops:
-            return {ITEMS.name: "Choose a file of items."}
+            return {ITEMS.name: message("items_file_missing", "Choose a file of items.")}
         if not self.tops[0].column(self.text_key):
-            return {name_of(TEXT_KEY): "Choose the column that holds the text."}
+            return {
+                name_of(TEXT_KEY): message(
+                    "text_column_missing", "Choose the column that holds the text."
+                )
+            }
         return super().problems() or self._problems_in_the_files()
 
-    def _problems_in_the_files(self) -> dict[str, str]:
+    def _problems_in_the_files(self) -> dict[str, Message]:
         folder = self.services.files.folder
         properties = ItemProperties.model_validate(get(self.document, PROPERTIES, {}))
         expected = [properties.id_key, *properties.shown_keys]
@@ -149,5 +182,5 @@ class DataStep(Step):
                 properties,
             )
         except InputError as error:
-            return {ITEMS.name: str(error)}
+            return {ITEMS.name: error.message}
         return {}

@@ -1,5 +1,6 @@
 """The judges, their prompt, and a test of each connection."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -78,7 +79,7 @@ SHARED = (
 class PromptPreview(NamedTuple):
     prompts: dict[str, list[str]]
     """Each distinct text that the first item gives, and who is sent it."""
-    warnings: list[str]
+    warnings: Sequence[str]
 
 
 class JudgesStep(ListStep):

@@ -1,12 +1,15 @@
 """What people and judges are asked."""
 
-from typing import NamedTuple, get_args
+from itertools import chain
+from typing import get_args
 
 from werkzeug.datastructures import FileStorage, MultiDict
 
 from blindcal.config.settings import ItemProperties, JudgeCalibration, PairwiseRules
+from blindcal.messages import message
 from blindcal.schemes import Kinds
 from blindcal.schemes.base import Scheme
+from blindcal.schemes.likert import DEFAULT_SIZE
 from blindcal.web.wizard.controls import (
     Choice,
     Control,
@@ -20,76 +23,90 @@ from blindcal.web.wizard.document import CALIBRATION, Document, forget, get
 from blindcal.web.wizard.steps.base import Card, ListStep
 from blindcal.web.wizard.steps.data import PROPERTIES, DataStep
 
-
-class QuestionType(NamedTuple):
-    title: str
-    model: type[Scheme]
-
-    @property
-    def controls(self) -> list[Control]:
-        fields = self.model.model_fields
-        needs_labels = "labels" in fields and fields["labels"].is_required()
-        return [LABELS] * needs_labels + [each for each in SCALE if each.key in fields]
-
-    @property
-    def folded(self) -> list[Control]:
-        own = [each for each in (FAILING, MIN_IOU) if each.key in self.model.model_fields]
-        return [NAMED_POINTS] * self.model.is_a_scale + own
-
-
 LABELS = LabelList(
     "labels",
-    "Labels",
-    "One on each line. To explain one, add a colon and its meaning.",
-    "good: answers the question correctly\nbad: wrong or beside the point",
+    message("field_labels", "Labels"),
+    message("hint_labels", "One on each line. To explain one, add a colon and its meaning."),
+    message(
+        "example_labels", "good: answers the question correctly\nbad: wrong or beside the point"
+    ),
     rows=4,
 )
 
 SCALE = (
-    Control("size", "Points on the scale", "Empty: 5."),
-    Control("min_label", "The lowest point means"),
-    Control("max_label", "The highest point means"),
+    Control(
+        "size",
+        message("field_size", "Points on the scale"),
+        message("hint_size", "Empty: {size}.", size=DEFAULT_SIZE),
+    ),
+    Control("min_label", message("field_min_label", "The lowest point means")),
+    Control("max_label", message("field_max_label", "The highest point means")),
 )
-NAMED_POINTS = LabelList("labels", "Or name every point", "One on each line, lowest first.")
+NAMED_POINTS = LabelList(
+    "labels",
+    message("field_named_points", "Or name every point"),
+    message("hint_named_points", "One on each line, lowest first."),
+)
 MIN_IOU = Control(
     "min_iou",
-    "Least overlap",
-    "The share of their joint length that two spans must have in common to match.",
+    message("field_min_iou", "Least overlap"),
+    message(
+        "hint_min_iou",
+        "The share of their joint length that two spans must have in common to match.",
+    ),
 )
 
 FAILING = Control(
     "failing_label",
-    "The failing label",
-    "If one label blocks an item, the report says how many were let through or wrongly blocked.",
+    message("field_failing_label", "The failing label"),
+    message(
+        "hint_failing_label",
+        "If one label blocks an item, the report says how many were false passes or false fails.",
+    ),
 )
-QUESTION_TYPES = {
-    name: QuestionType(title, model)
-    for model in get_args(Kinds)
-    for name, title in model.titles.items()
+MAIN = {control.key: control for control in (LABELS, *SCALE)}
+MORE = {control.key: control for control in (NAMED_POINTS, FAILING, MIN_IOU)}
+
+QUESTION_TYPES: dict[str, type[Scheme]] = {
+    name: kind for kind in get_args(Kinds) for name in kind.titles
 }
 
 NEW_QUESTION = {"annotation_type": "radio"}
 FIRST_QUESTION = NEW_QUESTION | {"name": "label"}
 
 QUESTION = Paragraph(
-    "description", "Question", placeholder="Does the reply solve the customer's problem?", rows=2
+    "description",
+    message("field_question_description", "Question"),
+    placeholder=message(
+        "example_question_description", "Does the reply solve the customer's problem?"
+    ),
+    rows=2,
 )
-NAME = Control("name", "Short name", "Names the question in reports and files.")
+NAME = Control(
+    "name",
+    message("field_question_name", "Short name"),
+    message("hint_question_name", "Names the question in reports and files."),
+)
 TYPE = Redrawing(
-    "annotation_type", "Type", options={name: kind.title for name, kind in QUESTION_TYPES.items()}
+    "annotation_type",
+    message("field_annotation_type", "Type"),
+    options={name: kind.titles[name] for name, kind in QUESTION_TYPES.items()},
 )
 GUIDELINES = Paragraph(
     "guidelines",
-    "Guidelines",
-    "How to decide hard cases, in Markdown. Give examples as a table, or on lines that start "
-    "with >. People and judges both get them.",
+    message("field_guidelines", "Guidelines"),
+    message(
+        "hint_guidelines",
+        "How to decide hard cases, in Markdown. Give examples as a table, or on lines that start "
+        "with >. People and judges both get them.",
+    ),
     rows=5,
 )
 
 
 class QuestionsStep(ListStep):
     slug = "questions"
-    title = "Questions"
+    title = message("step_questions", "Questions")
     rows_at = ("annotation_schemes",)
     rules = ((), rows_at, PROPERTIES)
     new_row = NEW_QUESTION
@@ -105,24 +122,36 @@ class QuestionsStep(ListStep):
         if not get(self.document, (*CALIBRATION, "schemas")):
             return []
         names = {row["name"]: row["name"] for row in self.rows if row.get("name")}
-        asked = Several("schemas", "Ask only", "With none ticked, all are asked.", options=names)
+        asked = Several(
+            "schemas",
+            message("field_schemas", "Ask only"),
+            message("hint_schemas", "With none ticked, all are asked."),
+            options=names,
+        )
         return bind(JudgeCalibration, CALIBRATION, asked)
 
     def pairs(self) -> list[Control]:
         """What a pairwise question needs of the data."""
-        if not any(len(_type_of(row).model.orders) > 1 for row in self.rows):
+        if not any(_type_of(row).response_count for row in self.rows):
             return []
         columns = DataStep(self.document, self.services).columns
         answers = Several(
             "response_keys",
-            "The two answers",
-            "Tick two columns. The first is answer A in reports; people see them on random sides.",
+            message("field_response_keys", "The two answers"),
+            message(
+                "hint_response_keys",
+                "Tick two columns. The first is answer A in reports; "
+                "people see them on random sides.",
+            ),
             options=columns,
         )
         rule = Choice(
             "inconsistent",
-            "If a judge changes its mind when they are swapped",
-            options={"tie": "Count it as a tie", "exclude": "Count it as no verdict"},
+            message("field_inconsistent", "If a judge changes its mind when they are swapped"),
+            options={
+                "tie": message("option_tie", "Count it as a tie"),
+                "exclude": message("option_exclude", "Count it as no verdict"),
+            },
         )
         return [
             *bind(ItemProperties, PROPERTIES, answers),
@@ -146,18 +175,22 @@ class QuestionsStep(ListStep):
 
     def _section(self, number: int, row: Document) -> Card:
         kind, at = _type_of(row), (*self.rows_at, number)
-        return Card(
-            bind(kind.model, at, TYPE, NAME, QUESTION, *kind.controls),
-            bind(kind.model, at, GUIDELINES, *kind.folded),
-        )
+        main, more = _own_controls(kind)
+        return Card(bind(kind, at, TYPE, NAME, QUESTION, *main), bind(kind, at, GUIDELINES, *more))
 
 
-def _type_of(row: Document) -> QuestionType:
+def _type_of(row: Document) -> type[Scheme]:
     return QUESTION_TYPES.get(row.get("annotation_type", ""), QUESTION_TYPES["radio"])
 
 
-def _forget_what_no_longer_applies(row: Document, was: QuestionType) -> None:
-    now = _type_of(row)
-    for control in (*was.controls, *was.folded):
-        if control not in (*now.controls, *now.folded):
+def _own_controls(kind: type[Scheme]) -> Card:
+    return Card(
+        [MAIN[key] for key in kind.main_settings], [MORE[key] for key in kind.more_settings]
+    )
+
+
+def _forget_what_no_longer_applies(row: Document, was: type[Scheme]) -> None:
+    now = [*chain(*_own_controls(_type_of(row)))]
+    for control in chain(*_own_controls(was)):
+        if control not in now:
             row.pop(control.key, None)

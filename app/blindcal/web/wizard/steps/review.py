@@ -1,10 +1,11 @@
 """What the run will do, and how many calls that takes."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from blindcal.config.loading import parse_settings
 from blindcal.digest import digest
 from blindcal.errors import InputError
+from blindcal.messages import Message, message
 from blindcal.runs.inputs import Inputs, read_inputs
 from blindcal.runs.rewording import Rewording, rewordings
 from blindcal.web.wizard.document import CALIBRATION, put
@@ -19,7 +20,7 @@ EDITED = (DataStep, QuestionsStep, JudgesStep, SampleStep)
 
 class Review(NamedTuple):
     unfinished: list[Step]
-    problem: str | None = None
+    problem: Message | None = None
     inputs: Inputs | None = None
 
     @property
@@ -35,7 +36,7 @@ class Review(NamedTuple):
         return fewer if fewer < self.calls else None
 
     @property
-    def requirements(self) -> dict[str, Any]:
+    def requirements(self) -> dict[str, float | dict[str, float]]:
         """Those that are set. Each question is held to kappa or to F1, never to both."""
         from blindcal.analysis.agreement import section_for  # SciPy is slow to load
 
@@ -50,7 +51,7 @@ class Review(NamedTuple):
 
 class ReviewStep(Step):
     slug = "review"
-    title = "Review"
+    title = message("step_review", "Review")
 
     def version(self) -> str:
         """Start pays for exactly what was reviewed, even if another tab has changed the draft."""
@@ -73,5 +74,5 @@ class ReviewStep(Step):
             inputs = read_inputs(parse_settings(self.document), self.services.files.folder)
         except InputError as error:
             steps = [step(self.document, self.services) for step in EDITED]
-            return Review([step for step in steps if step.problems()], str(error))
+            return Review([step for step in steps if step.problems()], error.message)
         return Review([], inputs=inputs)

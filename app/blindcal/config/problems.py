@@ -1,0 +1,66 @@
+"""Pydantic's errors, as messages and places in the settings."""
+
+from pydantic_core import ErrorDetails
+
+from blindcal.errors import reason_of
+from blindcal.messages import Message, message, verbatim
+
+Location = tuple[str | int, ...]
+
+REQUIRED = message("value_required", "This is required.")
+INTEGER = message("value_not_integer", "This must be a valid integer")
+NUMBER = message("value_not_number", "This must be a valid number")
+BOOLEAN = message("value_not_boolean", "This must be true or false")
+MAPPING = message("value_not_mapping", "This must hold keys and values")
+
+BY_ERROR_TYPE = {
+    "missing": REQUIRED,
+    "int_type": INTEGER,
+    "int_parsing": INTEGER,
+    "int_from_float": INTEGER,
+    "float_type": NUMBER,
+    "float_parsing": NUMBER,
+    "bool_type": BOOLEAN,
+    "bool_parsing": BOOLEAN,
+    "dict_type": MAPPING,
+    "model_type": MAPPING,
+    "model_attributes_type": MAPPING,
+    "finite_number": message("value_not_finite", "This must be a finite number"),
+    "string_type": message("value_not_text", "This must be a valid string"),
+    "list_type": message("value_not_list", "This must be a valid list"),
+    "literal_error": message("value_not_offered", "This must be {expected}"),
+    "greater_than": message("value_not_above", "This must be greater than {gt:g}"),
+    "greater_than_equal": message("value_below", "This must be greater than or equal to {ge:g}"),
+    "less_than": message("value_not_below", "This must be less than {lt:g}"),
+    "less_than_equal": message("value_above", "This must be less than or equal to {le:g}"),
+    "string_too_short": message("text_empty", "This must not be empty"),
+    "string_too_long": message(
+        "text_too_long", "This is too long: the limit in characters is {max_length}"
+    ),
+    "string_pattern_mismatch": message(
+        "text_invalid", "This holds a character that is not allowed"
+    ),
+    "too_short": message(
+        "list_too_short", "This must list at least {min_length}, not {actual_length}"
+    ),
+    "too_long": message("list_too_long", "This must list at most {max_length}"),
+    "union_tag_not_found": message("type_missing", "This needs the key {discriminator}"),
+    "union_tag_invalid": message(
+        "type_unknown", "{discriminator} is “{tag}”, but must be one of {expected_tags}"
+    ),
+}
+"""The parameters are those of the error's context."""
+
+
+def message_of(problem: ErrorDetails) -> Message:
+    context = problem.get("ctx", {})
+    if problem["type"] == "value_error":
+        return reason_of(context["error"])
+    known = BY_ERROR_TYPE.get(problem["type"])
+    return known(**context) if known else verbatim(problem["msg"])
+
+
+def location_of(problem: ErrorDetails) -> Location:
+    at = problem["loc"]
+    # pydantic puts a question's type in the path.
+    return at[:2] + at[3:] if at[:1] == ("annotation_schemes",) else at
