@@ -33,7 +33,7 @@ def run_at(services, response):
 
 def gate_of(services, run):
     judges = {name: each["fingerprint"] for name, each in run.report["run"]["judges"].items()}
-    return gate(services, run.row.settings, judges)
+    return gate(services, run.row.study_id, run.row.settings, judges)
 
 
 def test_a_judge_goes_from_fail_to_pass_with_no_new_label(

@@ -25,6 +25,12 @@ def may_adjudicate(session: Session, user: User, study_id: int) -> bool:
     return user.role == Role.ADMIN or bool(_adjudicates(session, user, study_id))
 
 
+def member_names(session: Session, study_id: int) -> list[str]:
+    """Those who can enter it besides the admins."""
+    members = select(User.name).join(Membership).where(Membership.study_id == study_id)
+    return list(session.scalars(members.where(User.role != Role.ADMIN).order_by(User.name)))
+
+
 def _adjudicates(session: Session, user: User, study_id: int) -> bool | None:
     """None for someone who is no member."""
     return session.connection().scalar(_MEMBER, {"user": user.id, "study": study_id})

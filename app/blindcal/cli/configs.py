@@ -10,9 +10,11 @@ import click
 from blindcal.cli.terminal import working
 from blindcal.config.loading import load_config
 from blindcal.config.settings import Settings
+from blindcal.labelling.rewording import Rewording
 from blindcal.runs.inputs import Inputs, read_inputs
-from blindcal.runs.rewording import rewordings
 from blindcal.runs.services import Services
+from blindcal.runs.setup import reworded_in
+from blindcal.studies.lookup import find_study, studies_named, study_of_config
 
 OPERATOR = "command line"
 
@@ -33,9 +35,23 @@ def default_output_dir(inputs: Inputs) -> Path:
     return (folder if is_writable else Path.cwd()) / inputs.settings.judge_calibration.output.dir
 
 
-def warn_of_rewordings(services: Services, settings: Settings) -> None:
+def study_to_join(services: Services, settings: Settings, chosen: str | None) -> int | None:
+    """The id of the study that `--study` names, or else of the config's own, if it has one yet."""
+    name = settings.annotation_task_name
     with services.database.read() as session:
-        found = rewordings(session, settings)
+        if study := find_study(session, chosen) if chosen else study_of_config(session, name):
+            _warn_of_rewordings(reworded_in(session, study.id, settings), settings)
+            return study.id
+        for other in studies_named(session, name):
+            click.echo(
+                f"Note: study id:{other.id} is also named “{name}”, but no config made it, so this "
+                f"config gets a new study. To add to that one, pass --study id:{other.id}.",
+                err=True,
+            )
+    return None
+
+
+def _warn_of_rewordings(found: list[Rewording], settings: Settings) -> None:
     for each in found:
         if each.can_carry and not settings.judge_calibration.human.carry_over:
             click.echo(
@@ -45,9 +61,11 @@ def warn_of_rewordings(services: Services, settings: Settings) -> None:
             )
 
 
-def warn_if_stale(services: Services, settings: Settings, fingerprints: Mapping[str, str]) -> None:
+def warn_if_stale(
+    services: Services, study_id: int, settings: Settings, fingerprints: Mapping[str, str]
+) -> None:
     from blindcal.overview.standings import gate  # SciPy is slow to load
 
-    for each in gate(services, settings, fingerprints):
+    for each in gate(services, study_id, settings, fingerprints):
         if each.has_changed_itself:
             click.echo(f"Warning: {each.judge} is stale. {each.reason}", err=True)

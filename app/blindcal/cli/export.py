@@ -42,7 +42,7 @@ def export(
     out: Path,
     yes: bool,
 ) -> None:
-    """Write the data of STUDY, which is a study's name or its config."""
+    """Write the data of STUDY, which is a study's name, its id as id:3, or its config."""
     from blindcal.config.loading import load_config
     from blindcal.environment import Environment
     from blindcal.exports.tables import Exporter
@@ -51,11 +51,14 @@ def export(
     from blindcal.overview.runs import find_run
     from blindcal.runs.reports import write_whole
     from blindcal.runs.services import Services
+    from blindcal.studies.lookup import find_study, study_of_config
 
-    name = load_config(Path(study)).annotation_task_name if Path(study).is_file() else study
+    is_config = Path(study).is_file()
+    name = load_config(Path(study)).annotation_task_name if is_config else study
     database = Services.open(Environment.read()).database
     with database.read() as session:
-        run = find_run(session, name, number)
+        own = study_of_config(session, name) if is_config else None
+        run = find_run(session, own or find_study(session, name), number)
         is_open = is_labelling_open(session, run.study_id)
     if (
         is_open

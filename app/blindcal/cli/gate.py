@@ -14,12 +14,16 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--report", type=FILE, help="A report.json to use in place of the database.")
 @click.option("--json", "json_file", type=FILE, help="Also write the result here, as JSON.")
 @click.option("--markdown", type=FILE, help="Also append a summary here.")
+@click.option(
+    "--study", help="The study to read, by its name or as id:3. Default: the config's own."
+)
 def gate(
     config: Path,
     judge: str | None,
     report: Path | None,
     json_file: Path | None,
     markdown: Path | None,
+    study: str | None,
 ) -> None:
     """Test CONFIG's judges against its requirements. Calls no judge.
 
@@ -33,6 +37,7 @@ def gate(
     from blindcal.overview import standings as gating
     from blindcal.report.schema import read_report
     from blindcal.runs.services import Services
+    from blindcal.studies.lookup import find_study, study_to_read
 
     inputs = load_inputs(config, needs_keys=False)
     judges = {name: each for name, each in inputs.fingerprints.items() if judge in (None, name)}
@@ -44,7 +49,10 @@ def gate(
         candidates = [Candidate(*each) for each in judges.items()]
         found = gating.decisions(inputs.settings, candidates, [read_report(report)])
     else:
-        found = gating.gate(Services.open(Environment.read()), inputs.settings, judges)
+        services, name = Services.open(Environment.read()), inputs.settings.annotation_task_name
+        with services.database.read() as session:
+            own = find_study(session, study) if study else study_to_read(session, name)
+        found = gating.gate(services, own.id if own else None, inputs.settings, judges)
     show_table(
         [dict(zip(("Judge", "Question", "Status", "Why"), each[:4], strict=True)) for each in found]
     )

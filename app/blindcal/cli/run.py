@@ -16,7 +16,11 @@ import click
     is_flag=True,
     help="If calls still fail, go on without them. The report counts them.",
 )
-def run(config: Path, out: Path | None, without_missing: bool) -> None:
+@click.option(
+    "--study",
+    help="The study to add the run to, by its name or as id:3. Default: the config's own.",
+)
+def run(config: Path, out: Path | None, without_missing: bool, study: str | None) -> None:
     """Run CONFIG without a browser: judge, sample and, given labels, report.
 
     The same config resumes the same run. A changed one starts a new run in the same study.
@@ -25,8 +29,8 @@ def run(config: Path, out: Path | None, without_missing: bool) -> None:
         OPERATOR,
         default_output_dir,
         load_inputs,
+        study_to_join,
         warn_if_stale,
-        warn_of_rewordings,
     )
     from blindcal.cli.terminal import show_outcome, watch_judges, working
     from blindcal.environment import Environment
@@ -38,11 +42,14 @@ def run(config: Path, out: Path | None, without_missing: bool) -> None:
     for note in inputs.notes:
         click.echo(note)
     services = Services.open(Environment.read())
-    warn_of_rewordings(services, inputs.settings)
+    study_id = study_to_join(services, inputs.settings, study)
     with working(f"Storing {len(inputs.items):,} items"):
-        run_id = create_run(services, inputs, OPERATOR, out or default_output_dir(inputs))
+        run_id = create_run(
+            services, inputs, OPERATOR, out or default_output_dir(inputs), into=study_id
+        )
     settings, fingerprints = inputs.settings, inputs.fingerprints
     del inputs  # a large study's items need not stay in memory while judges work
     watch_judges(generate(services, run_id, OPERATOR, without_missing=without_missing))
-    show_outcome(conclude(services, run_id, OPERATOR), config)
-    warn_if_stale(services, settings, fingerprints)
+    outcome = conclude(services, run_id, OPERATOR)
+    show_outcome(outcome, config)
+    warn_if_stale(services, outcome.run.study_id, settings, fingerprints)

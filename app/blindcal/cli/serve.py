@@ -16,7 +16,11 @@ THREADS = 8
 @click.argument("config", type=Path, required=False)
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to others.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
-def serve(config: Path | None, host: str, port: int) -> None:
+@click.option(
+    "--study",
+    help="The study to add the run to, by its name or as id:3. Default: the config's own.",
+)
+def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
     """Serve the web app, with CONFIG's study if one is given.
 
     A run that would pay for calls waits for an admin to press Start.
@@ -24,7 +28,7 @@ def serve(config: Path | None, host: str, port: int) -> None:
     from waitress import create_server
 
     from blindcal.accounts.invitations import first_admin_token, link
-    from blindcal.cli.configs import OPERATOR, default_output_dir, load_inputs, warn_of_rewordings
+    from blindcal.cli.configs import OPERATOR, default_output_dir, load_inputs, study_to_join
     from blindcal.environment import Environment
     from blindcal.runs.lifecycle import start_if_free
     from blindcal.runs.services import Services
@@ -45,8 +49,8 @@ def serve(config: Path | None, host: str, port: int) -> None:
             verbatim(f"Cannot listen on {host}:{port} ({error}). Try --port.")
         ) from None
     if inputs:
-        warn_of_rewordings(services, inputs.settings)
-        run_id = create_run(services, inputs, OPERATOR, default_output_dir(inputs))
+        study_id = study_to_join(services, inputs.settings, study)
+        run_id = create_run(services, inputs, OPERATOR, default_output_dir(inputs), into=study_id)
         start_if_free(services, run_id, OPERATOR)
     del inputs
     with services.database.write() as session:

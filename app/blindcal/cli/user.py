@@ -13,25 +13,24 @@ def user() -> None:
 @click.argument("name")
 @click.option("--role", required=True, type=click.Choice(["admin", "annotator", "researcher"]))
 @click.option(
-    "--study", "studies", multiple=True, help="Repeatable. Default: every existing study."
+    "--study",
+    "studies",
+    multiple=True,
+    help="Its name, or as id:3. Repeatable. Default: every study.",
 )
 def add(name: str, role: str, studies: tuple[str, ...]) -> None:
     """Invite NAME, and print their single-use link as the last line."""
-    from sqlalchemy import select
 
     from blindcal.accounts.invitations import invite, link
     from blindcal.accounts.models import Role
     from blindcal.environment import Environment
     from blindcal.runs.services import Services
-    from blindcal.studies.models import Study
+    from blindcal.studies.lookup import find_study, titles
 
     services = Services.open(Environment.read())
     with services.database.write() as session:
-        known = dict(session.execute(select(Study.name, Study.id)).all())
-        if unknown := [study for study in studies if study not in known]:
-            there = ", ".join(known) or "none yet"
-            raise InputError(verbatim(f"There is no study named “{unknown[0]}”. Studies: {there}."))
-        token = invite(session, name, Role(role), [known[study] for study in studies or known])
+        chosen = [find_study(session, study).id for study in studies] or list(titles(session))
+        token = invite(session, name, Role(role), chosen)
     click.echo(f"Send {name} this link. It works once:")
     click.echo(link(services.environment.base_url, token))
 

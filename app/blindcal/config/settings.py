@@ -1,6 +1,7 @@
 """Everything that defines a run."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
@@ -308,6 +309,13 @@ class Settings(StrictModel):
     def file_names(self) -> list[str]:
         calibration = self.judge_calibration
         return [*self.data_files, *calibration.recorded, *calibration.human.labels]
+
+    def with_files_renamed(self, rename: Callable[[str], str]) -> "Settings":
+        copy = self.model_copy(deep=True)
+        calibration = copy.judge_calibration
+        for names in (copy.data_files, calibration.recorded, calibration.human.labels):
+            names[:] = map(rename, names)
+        return copy
 
     @property
     def requests_per_item(self) -> int:

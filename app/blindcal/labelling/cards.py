@@ -73,7 +73,7 @@ def render_card(content: Content, schemes: Mapping[int, Scheme]) -> str:
         content=content,
         schemes=schemes,
         conversation=conversation,
-        text_is_in_a_widget=any(scheme.quotes_text for scheme in schemes.values()),
+        text_is_in_a_widget=any(scheme.widget_shows_text for scheme in schemes.values()),
     )
 
 

@@ -14,6 +14,7 @@ from blindcal.generation.progress import JudgeProgress, judge_progress
 from blindcal.labelling.disputes import Dispute, disputes
 from blindcal.labelling.models import Queue
 from blindcal.labelling.progress import Progress
+from blindcal.messages import message
 from blindcal.report.models import StoredReport
 from blindcal.runs.history import tuned_judges
 from blindcal.runs.lifecycle import labelling_progress
@@ -89,15 +90,22 @@ def open_disputes(session: Session, run: Run) -> list[Dispute]:
     return [each for each in found if each.adjudicated_label is None]
 
 
-def find_run(session: Session, study: str, number: int | None = None) -> Run:
+def find_run(session: Session, study: Study, number: int | None = None) -> Run:
     """The run with this number, or the latest."""
-    runs = select(Run).join(Study).where(Study.name == study).order_by(Run.number.desc())
-    run = session.scalar((runs.where(Run.number == number) if number else runs).limit(1))
-    if run is None and number and (latest := find_run(session, study)):
-        raise InputError(f"“{study}” has runs 1 to {latest.number}.")
+    runs = select(Run).filter_by(study_id=study.id).order_by(Run.number.desc())
+    latest = session.scalar(runs.limit(1))
+    if latest is None:
+        raise InputError(message("study_has_no_run", "“{study}” has no run yet.", study=study.name))
+    run = session.scalar(runs.filter_by(number=number)) if number else latest
     if run is None:
-        known = ", ".join(session.scalars(select(Study.name))) or "none yet"
-        raise InputError(f"There is no run of “{study}” in this data folder. Studies: {known}.")
+        raise InputError(
+            message(
+                "no_such_run",
+                "“{study}” has runs 1 to {last}.",
+                study=study.name,
+                last=latest.number,
+            )
+        )
     return run
 
 

@@ -11,18 +11,15 @@ from blindcal.decisions.gate import Decision, check
 from blindcal.report.models import StoredReport
 from blindcal.runs.history import as_it_is_now
 from blindcal.runs.services import Services
-from blindcal.studies.models import Study
 from blindcal.tuning.drift import conclude_drift_checks
 
 
-def gate(services: Services, settings: Settings, fingerprints: Mapping[str, str]) -> list[Decision]:
+def gate(
+    services: Services, study_id: int | None, settings: Settings, fingerprints: Mapping[str, str]
+) -> list[Decision]:
     conclude_drift_checks(services)
     with services.database.read() as session:
-        reports = (
-            select(StoredReport.document)
-            .join(Study)
-            .where(Study.name == settings.annotation_task_name)
-        )
+        reports = select(StoredReport.document).filter_by(study_id=study_id)
         documents = session.scalars(reports.order_by(StoredReport.id.desc())).all()
         judges = [as_it_is_now(session, *each) for each in fingerprints.items()]
     return decisions(settings, judges, list(documents))

@@ -9,6 +9,7 @@ from blindcal.runs.headless import RunOutcome, conclude
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
+from blindcal.studies.models import new_origin
 
 
 def audit(
@@ -16,6 +17,7 @@ def audit(
 ) -> RunOutcome:
     study = sheet.study(f"Audit of {sheet.table.name}", services.files)
     settings = parse_settings(study | {"task_description": " ".join(sheet.assumptions)})
-    run_id = create_run(services, read_inputs(settings, services.files.folder), actor, output_dir)
+    inputs = read_inputs(settings, services.files.folder)
+    run_id = create_run(services, inputs, actor, output_dir, into=new_origin())
     lifecycle.start(services, run_id, actor)
     return conclude(services, run_id, actor)

@@ -14,13 +14,16 @@ from blindcal.generation.models import Status
 from blindcal.generation.verdicts import settle
 from blindcal.labelling.progress import Progress, progress
 from blindcal.labelling.queue import open_queue, queue_for, queues_of
+from blindcal.report.models import StoredReport
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.phases import Move, move
-from blindcal.runs.sample import draw_after_judging, hold_out
 from blindcal.runs.services import Services
+from blindcal.sampling import holdout
+from blindcal.sampling.by_verdict import draw_after_judging
 from blindcal.sampling.design import labels_wanted
 from blindcal.sampling.models import Sample
 from blindcal.sampling.samples import sampled_ids
+from blindcal.studies.storage import stored_items
 
 AUTOMATIC = "Blindcal"
 
@@ -45,7 +48,7 @@ def start_if_free(services: Services, run_id: int, actor: str) -> None:
 
 
 def resume(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:
-    """Try again every call that is still owed, by one judge or by all."""
+    """Try again every call that is still pending, by one judge or by all."""
     _control(services, run_id, actor, "resumed", partial(controls.resume, job_id=job_id))
 
 
@@ -81,8 +84,10 @@ def advance(services: Services, run_id: int) -> None:
     with services.database.write() as session:
         if move(session, run_id, Move.OPEN_LABELLING, AUTOMATIC):
             run = session.get_one(Run, run_id)
-            run.sample_id = run.sample_id or draw_after_judging(session, run, panel)
-            hold_out(session, run)
+            run.sample_id = run.sample_id or draw_after_judging(
+                session, run.dataset, run.settings, run.schemes, panel
+            )
+            _hold_out(session, run)
             _join_queue(session, run)
 
 
@@ -137,6 +142,15 @@ def _control(
         if session.get_one(Run, run_id, with_for_update=ROW_LOCK).phase == Phase.GENERATING:
             act(session, run_id)
             log.info("%s %s run %d", actor, deed, run_id)
+
+
+def _hold_out(session: Session, run: Run) -> None:
+    if not run.settings.judge_calibration.design.test_share:
+        return
+    sampled = dict(stored_items(session, run.dataset_id, set(sampled_ids(session, run.sample_id))))
+    reported = select(Run.sample_id).join(StoredReport, StoredReport.run_id == Run.id)
+    samples = session.scalars(reported.where(Run.study_id == run.study_id))
+    holdout.hold_out(session, run.study_id, run.settings, sampled, set(filter(None, samples)))
 
 
 def _join_queue(session: Session, run: Run) -> None:

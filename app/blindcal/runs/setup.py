@@ -1,10 +1,7 @@
 """Turns checked inputs into a run, in one transaction."""
 
-from collections.abc import Callable
-from pathlib import Path, PurePath
-from typing import Any
+from pathlib import Path
 
-import yaml
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -17,24 +14,33 @@ from blindcal.generation import controls
 from blindcal.generation.plan import Plan
 from blindcal.judges.keyring import Keyring, environment_key
 from blindcal.judges.model import Judge, live_judges
-from blindcal.judges.providers import PROVIDERS
 from blindcal.labelling.imports import store_labels
+from blindcal.labelling.rewording import Rewording, carried_over, rewordings
+from blindcal.messages import message
 from blindcal.runs.inputs import Inputs
 from blindcal.runs.models import Phase, Run, Transition
-from blindcal.runs.rewording import carried_over
 from blindcal.runs.services import Services
 from blindcal.sampling.samples import Frame, sampled_ids
+from blindcal.studies.models import Origin, config_origin
 from blindcal.studies.storage import item_ids_by_key, store_dataset, store_scheme, store_study
 
 
 def create_run(
-    services: Services, inputs: Inputs, actor: str, output_dir: Path | None = None
+    services: Services,
+    inputs: Inputs,
+    actor: str,
+    output_dir: Path | None = None,
+    *,
+    into: int | Origin | None = None,
 ) -> int:
-    """The run for these inputs: a new one in SETUP, or the one that they made before."""
+    """The run for these inputs: a new one in SETUP, or the one that they made before.
+
+    `into` is the id or the origin of its study. Without it, the inputs are a config file's.
+    """
     settings = _self_contained(services, inputs)
-    judges = live_judges(settings)
+    name, judges = settings.annotation_task_name, live_judges(settings)
     with services.database.write() as session:
-        study = store_study(session, settings.annotation_task_name, settings.task_description)
+        study = store_study(session, into or config_origin(name), name, settings.task_description)
         earlier = session.scalars(select(func.count(Run.id)).filter_by(study_id=study.id)).one()
         run, is_new = get_or_create(
             session,
@@ -62,20 +68,15 @@ def adjust(session: Session, run: Run, settings: Settings) -> None:
         controls.adjust(session, run.id, live_judges(settings), settings.judge_calibration.budget)
 
 
+def reworded_in(session: Session, study_id: int, settings: Settings) -> list[Rewording]:
+    """The questions that people have labelled in this study under another wording."""
+    return rewordings(session, settings.schemes, _newest_first(session, study_id))
+
+
 def with_sealed_keys(settings: Settings, keyring: Keyring) -> Settings:
     calibration = settings.judge_calibration
     sealed = calibration.model_copy(update={"models": list(map(keyring.seal, calibration.models))})
     return settings.model_copy(update={"judge_calibration": sealed})
-
-
-def portable_yaml(settings: Settings) -> str:
-    """A config to keep beside the data files. It names a variable in place of each key."""
-    data = settings.model_dump(mode="json", exclude_defaults=True)
-    _rename_files(data, lambda path: PurePath(path).name)
-    for judge in data.get("judge_calibration", {}).get("models", []):
-        if "api_key" in judge:
-            judge["api_key"] = f"${{{PROVIDERS[judge['endpoint_type']].key_variable}}}"
-    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
 
 
 def _self_contained(services: Services, inputs: Inputs) -> Settings:
@@ -87,7 +88,7 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
 
     data = inputs.settings.to_json()
     if inputs.folder != services.files.folder:
-        _rename_files(data, keep)
+        data = inputs.settings.with_files_renamed(keep).to_json()
         # The workers that make the calls may lack this command's environment.
         given = inputs.settings.judge_calibration.models
         for stored, judge in zip(data["judge_calibration"]["models"], given, strict=True):
@@ -95,11 +96,8 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
     return with_sealed_keys(Settings.model_validate(data), services.keyring)
 
 
-def _rename_files(data: dict[str, Any], rename: Callable[[str], str]) -> None:
-    calibration = data.get("judge_calibration", {})
-    labels = calibration.get("human", {}).get("labels", [])
-    for names in (data["data_files"], calibration.get("recorded", []), labels):
-        names[:] = map(rename, names)
+def _newest_first(session: Session, study_id: int) -> list[Run]:
+    return list(session.scalars(select(Run).filter_by(study_id=study_id).order_by(Run.id.desc())))
 
 
 def _identity(settings: Settings, judges: list[Judge]) -> str:
@@ -123,7 +121,7 @@ def _prepare(session: Session, run: Run, inputs: Inputs, judges: list[Judge]) ->
     calibration = inputs.settings.judge_calibration
     item_ids = item_ids_by_key(session, run.dataset_id)
     if calibration.human.carry_over:
-        run.carried = carried_over(session, run)
+        run.carried = carried_over(session, run.schemes, _newest_first(session, run.study_id))
     if inputs.labels:
         scheme_ids = {scheme.name: scheme_id for scheme_id, scheme in run.schemes.items()}
         run.label_import_id = store_labels(
@@ -156,7 +154,11 @@ def _early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:
             and item_ids_by_key(session, earlier.dataset_id) == frame.item_ids
         ):
             raise InputError(
-                f"Run {design.from_run} has no sample of these items. Remove sampling.from_run."
+                message(
+                    "run_has_no_such_sample",
+                    "Run {number} has no sample of these items. Remove sampling.from_run.",
+                    number=design.from_run,
+                )
             )
         return earlier.sample_id
     if design.needs_verdicts:

@@ -38,6 +38,8 @@ class Scheme(StrictModel):
     """Answers point into the item's text, which must then be shown exactly as stored."""
     is_a_scale: ClassVar[bool] = False
     """Its scores are ratings, whose mean is worth reporting."""
+    widget_shows_text: ClassVar[bool] = False
+    """Its labelling widget holds the item's text, so the card does not show it again."""
     orders: ClassVar[tuple[str, ...]] = ("",)
     """A judge is asked once in each. In `ba`, the item's two answers change places."""
 
@@ -93,6 +95,10 @@ class Scheme(StrictModel):
     def from_export(self, choice: Callable[[], object], spans: Callable[[], object]) -> object:
         """Other tools keep choices and spans in different places. Reads the one that applies."""
         return choice()
+
+    def offers_every_answer_of(self, earlier: "Scheme") -> bool:
+        """Whether labels given under an earlier wording are still possible answers."""
+        return earlier.kind == self.kind and {*earlier.label_names} <= {*self.label_names}
 
     def from_chosen(self, names: list[str]) -> Any:
         """What `parse_answer` should get for the boxes ticked in another tool."""

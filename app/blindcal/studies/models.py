@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, NewType
 from uuid import uuid4
 
 from sqlalchemy import ForeignKey, UniqueConstraint
@@ -8,12 +8,33 @@ from blindcal.db.base import Base, CreatedAt, Id
 from blindcal.schemes import parse_scheme
 from blindcal.schemes.base import Scheme
 
+Origin = NewType("Origin", str)
+"""What made a study. The same origin leads to the same study again, and a name alone never does."""
+
+
+def config_origin(name: str) -> Origin:
+    """A config is known by its study's name, so it can be edited, moved and checked out anew."""
+    return Origin(f"config:{name}")
+
+
+def draft_origin(draft_id: int) -> Origin:
+    """Pressing Start twice makes one study."""
+    return Origin(f"draft:{draft_id}")
+
+
+def new_origin() -> Origin:
+    return Origin(str(uuid4()))
+
 
 class Study(Base):
     __tablename__ = "studies"
+    # The constraint was made for the name, and SQLite cannot rename it.
+    __table_args__ = (UniqueConstraint("origin", name="uq_studies_name"),)
 
     id: Mapped[Id]
-    name: Mapped[str] = mapped_column(unique=True)
+    origin: Mapped[str] = mapped_column(default=new_origin)
+    name: Mapped[str]
+    """A label, which other studies may have too."""
     description: Mapped[str] = mapped_column(default="")
     canary: Mapped[str] = mapped_column(default=lambda: f"blindcal-canary-{uuid4()}")
     """Goes into every export, so that a leak can be searched for."""

@@ -10,12 +10,15 @@ from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.schemes.base import Scheme
-from blindcal.studies.models import Dataset, DatasetItem, Item, SchemeVersion, Study
+from blindcal.studies.models import Dataset, DatasetItem, Item, Origin, SchemeVersion, Study
 
 
-def store_study(session: Session, name: str, description: str) -> Study:
-    """Also locks the study until the commit, so that its runs are numbered in turn."""
-    study, _ = get_or_create(session, Study, {"name": name})
+def store_study(session: Session, which: int | Origin, name: str, description: str) -> Study:
+    """By its id or its origin. It is locked until the commit, so its runs are numbered in turn."""
+    if isinstance(which, int):
+        study = session.get_one(Study, which)
+    else:
+        study, _ = get_or_create(session, Study, {"origin": which}, name=name)
     session.refresh(study, with_for_update=ROW_LOCK)
     study.description = description
     return study

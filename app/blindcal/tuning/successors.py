@@ -105,6 +105,7 @@ def _follow(services: Services, run: Run, actor: str, **changes: Any) -> int:
     document = run.settings.to_json()
     document["judge_calibration"] |= changes
     inputs = read_inputs(parse_settings(document), services.files.folder)
-    run_id = create_run(services, inputs, actor, Path(run.output_dir) if run.output_dir else None)
+    output_dir = Path(run.output_dir) if run.output_dir else None
+    run_id = create_run(services, inputs, actor, output_dir, into=run.study_id)
     lifecycle.start_if_free(services, run_id, actor)
     return run_id

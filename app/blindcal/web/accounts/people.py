@@ -15,7 +15,7 @@ from blindcal.accounts.people import find_user, set_active, set_role, set_studie
 from blindcal.accounts.tokens import issue_token
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
-from blindcal.studies.models import Study
+from blindcal.studies.lookup import titles
 from blindcal.web.context import services
 
 blueprint = Blueprint("people", __name__, url_prefix="/people")
@@ -104,7 +104,7 @@ def _person_page(user_id: int, new_token: str | None = None) -> str:
             person=session.get(User, user_id) or abort(404),
             memberships=session.scalars(select(Membership).filter_by(user_id=user_id)).all(),
             tokens=session.scalars(select(Token).filter_by(user_id=user_id)).all(),
-            studies=_studies(session),
+            studies=titles(session),
             roles=ROLES,
             new_token=new_token,
         )
@@ -117,11 +117,7 @@ def _chosen_role() -> Role:
 
 
 def _chosen(session: Session, field: str) -> set[int]:
-    return set(request.form.getlist(field, int)) & set(_studies(session))
-
-
-def _studies(session: Session) -> dict[int, str]:
-    return dict(session.execute(select(Study.id, Study.name).order_by(Study.id)).all())
+    return set(request.form.getlist(field, int)) & set(titles(session))
 
 
 def _page_with_link(name: str, token: str) -> str:
@@ -132,7 +128,7 @@ def _page_with_link(name: str, token: str) -> str:
 def _page(**extra: Any) -> str:
     with current_database().read() as session:
         users = session.scalars(select(User).order_by(User.name)).all()
-        studies, joined = _studies(session), defaultdict(list)
+        studies, joined = titles(session), defaultdict(list)
         for membership in session.scalars(select(Membership).order_by(Membership.study_id)):
             joined[membership.user_id].append(membership)
     form = {"name": "", "role": Role.ANNOTATOR, "chosen": list(studies)[-1:]}

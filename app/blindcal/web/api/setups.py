@@ -5,7 +5,6 @@ from copy import deepcopy
 from typing import Any
 
 from flask import abort
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.config.loading import parse_settings
@@ -14,24 +13,38 @@ from blindcal.db.base import ROW_LOCK
 from blindcal.errors import InputError
 from blindcal.files.tables import read_table
 from blindcal.files.writing import Rows, as_jsonl
+from blindcal.messages import message
 from blindcal.overview.runs import find_run
 from blindcal.runs import lifecycle
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run, with_sealed_keys
-from blindcal.studies.models import Study
+from blindcal.studies.lookup import studies_named
+from blindcal.studies.models import Study, new_origin
 from blindcal.studies.storage import store_study
 from blindcal.web.api.models import Setup
 from blindcal.web.wizard.document import get, put
 from blindcal.web.wizard.uploads import FileList
 
 
-def create_study(services: Services, settings: Settings) -> Study:
-    sealed = with_sealed_keys(settings, services.keyring).to_json()
+def create_study(services: Services, settings: Settings, *, same_name: bool) -> Study:
+    """Without `same_name`, a script that is run twice is told so, and makes no second study."""
+    name, sealed = (
+        settings.annotation_task_name,
+        with_sealed_keys(settings, services.keyring).to_json(),
+    )
     with services.database.write() as session:
-        if known := session.scalar(select(Study.id).filter_by(name=settings.annotation_task_name)):
-            abort(409, f"Study {known} already has this name. Add to it, or choose another.")
-        study = store_study(session, settings.annotation_task_name, settings.task_description)
+        if not same_name and (known := studies_named(session, name)):
+            abort(
+                409,
+                message(
+                    "study_name_taken",
+                    "Study {id} already has this name. Add to it, choose another name, "
+                    "or add ?same_name=true to make a separate study.",
+                    id=known[0].id,
+                ),
+            )
+        study = store_study(session, new_origin(), name, settings.task_description)
         session.add(Setup(study_id=study.id, settings=sealed))
     return study
 
@@ -63,7 +76,8 @@ def start_run(services: Services, study: Study, overrides: dict[str, Any], actor
     settings = _parsed(_merged(document, {"judge_calibration": overrides}))
     if not set(settings.file_names) <= set(own_files):
         raise InputError("A request cannot name a file. Send its rows instead.")
-    run_id = create_run(services, read_inputs(settings, services.files.folder), actor)
+    inputs = read_inputs(settings, services.files.folder)
+    run_id = create_run(services, inputs, actor, into=study.id)
     lifecycle.start(services, run_id, actor)
     return run_id
 
@@ -86,7 +100,7 @@ def _checked(services: Services, document: dict[str, Any]) -> None:
 def _document(session: Session, study: Study) -> dict[str, Any]:
     """A study that was made elsewhere starts from its latest run."""
     setup = session.get(Setup, study.id)
-    return deepcopy(setup.settings if setup else find_run(session, study.name).stored_settings)
+    return deepcopy(setup.settings if setup else find_run(session, study).stored_settings)
 
 
 def _merged(base: Any, changes: Any) -> Any:

@@ -56,10 +56,13 @@ def list_studies() -> Page[StudyView]:
     return _page(Study, open_to(signed_in_user(), Study.id), _view_of)
 
 
-@operation("POST /studies", Role.ADMIN, takes=NewStudy, gives=StudyView)
+@operation(
+    "POST /studies", Role.ADMIN, takes=NewStudy, gives=StudyView, query={"same_name": "boolean"}
+)
 def create_study(body: NewStudy) -> StudyView:
     """Create a study."""
-    return _view_of(setups.create_study(services(), body))
+    same_name = request.args.get("same_name") == "true"
+    return _view_of(setups.create_study(services(), body, same_name=same_name))
 
 
 @operation(f"POST {STUDY}/items", Role.ADMIN, takes=Rows, gives=StudyView)

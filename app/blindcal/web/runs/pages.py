@@ -10,6 +10,7 @@ from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.errors import BlindcalError
+from blindcal.exports.config_file import portable_yaml
 from blindcal.judges.estimate import money
 from blindcal.overview.runs import (
     RunOverview,
@@ -21,7 +22,7 @@ from blindcal.overview.runs import (
 from blindcal.runs import lifecycle
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import make_report, output_folder
-from blindcal.runs.setup import portable_yaml
+from blindcal.studies.lookup import titles
 from blindcal.web.context import load_run, services
 
 blueprint = Blueprint("runs", __name__)
@@ -60,9 +61,14 @@ def home() -> ResponseReturnValue:
         return redirect("/annotate")
     with current_database().read() as session:
         studies, reports = runs_by_study(session, user), latest_report_ids(session, user)
-        held_up = held_up_run_ids(session)
+        held_up, names = held_up_run_ids(session), titles(session)
     return render_template(
-        "web/runs/home.html", studies=studies, reports=reports, held_up=held_up, phases=PHASE_TITLES
+        "web/runs/home.html",
+        studies=studies,
+        titles=names,
+        reports=reports,
+        held_up=held_up,
+        phases=PHASE_TITLES,
     )
 
 

@@ -31,12 +31,13 @@ def show(study_id: int) -> ResponseReturnValue:
 
     study = load_study(study_id)
     with current_database().read() as session:
-        run = find_run(session, study.name)
+        run = find_run(session, study)
         judges = {job.name: job.fingerprint for job in jobs_of(session, run.id)}
         charted = versions(session, study_id)
     if charted and (question := disclose(run, sights.VERSIONS, ())):
         return question
-    stale = [each for each in gate(services(), run.settings, judges) if each.status == "stale"]
+    decisions = gate(services(), study_id, run.settings, judges)
+    stale = [each for each in decisions if each.status == "stale"]
     with current_database().read() as session:
         checks = select(DriftCheck).join(Run).where(Run.study_id == study_id)
         drift = session.scalars(checks.order_by(DriftCheck.id.desc())).all()
@@ -66,7 +67,7 @@ def _delete(study: Study, confirmation: str) -> None:
     with current_database().read() as session:
         drafts = session.scalars(select(Draft).filter_by(run_id=None)).all()
         setups = session.scalars(select(Setup)).all()
-    own = [draft.id for draft in drafts if draft.settings.get("annotation_task_name") == study.name]
+    own = [draft.id for draft in drafts if draft.study_id == study.id]
     others = [draft.settings for draft in drafts if draft.id not in own]
     others += [each.settings for each in setups if each.study_id != study.id]
     in_use = [

@@ -18,5 +18,7 @@ class Draft(Base):
     settings: Mapped[dict[str, Any]]
     output_dir: Mapped[str | None]
     """Inherited from the run that the draft began with; never from the browser."""
+    study_id: Mapped[int | None]
+    """The study of the run that the draft began with."""
     run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
     updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)

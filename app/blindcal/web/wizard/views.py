@@ -7,14 +7,17 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import delete, select, update
 
 from blindcal.accounts.access import allow, signed_in_user
+from blindcal.accounts.membership import member_names
 from blindcal.accounts.models import Role
 from blindcal.config.loading import parse_settings
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
+from blindcal.exports.config_file import portable_yaml
 from blindcal.runs import lifecycle
 from blindcal.runs.models import Run
-from blindcal.runs.setup import create_run, portable_yaml
-from blindcal.studies.models import Study
+from blindcal.runs.setup import create_run
+from blindcal.studies.lookup import titles
+from blindcal.studies.models import Study, draft_origin
 from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
 from blindcal.web.wizard import origins
@@ -28,6 +31,7 @@ from blindcal.web.wizard.uploads import ITEMS
 
 blueprint = Blueprint("wizard", __name__, url_prefix="/judge_calibration/admin")
 
+NAME = "annotation_task_name"
 RECENT_RUNS = 20
 TESTS = ("test", "try")
 OUT_OF_DATE = "This draft had changed since the page was drawn. Check it, then try again."
@@ -38,10 +42,13 @@ OUT_OF_DATE = "This draft had changed since the page was drawn. Check it, then t
 def start() -> ResponseReturnValue:
     with current_database().read() as session:
         open_drafts = select(Draft).filter_by(run_id=None).order_by(Draft.updated_at.desc())
-        earlier = select(Run.id, Run.number, Study.name).join(Study, Study.id == Run.study_id)
+        earlier = select(Run.id, Run.number, Run.study_id)
         drafts = session.scalars(open_drafts).all()
         runs = session.execute(earlier.order_by(Run.id.desc()).limit(RECENT_RUNS)).all()
-    return render_template("web/wizard/start.html", drafts=drafts, runs=runs, files=ITEMS)
+        names = titles(session)
+    return render_template(
+        "web/wizard/start.html", drafts=drafts, runs=runs, titles=names, files=ITEMS
+    )
 
 
 @blueprint.post("/drafts")
@@ -77,14 +84,15 @@ def from_run(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
     document = origins.from_settings(run.settings)
     forget(document, (*CALIBRATION, "human", "carry_over"))  # each rewording needs its own choice
-    return _open_new(document, run.output_dir)
+    return _open_new(document, run.study, run.output_dir)
 
 
 @blueprint.post("/new-batch/<int:run_id>")
 @allow(Role.ADMIN)
 def new_batch(run_id: int) -> ResponseReturnValue:
-    document = origins.for_new_batch(load_run(run_id).settings, request.files["items"], services())
-    return _open_new(document, slug=ReviewStep.slug)
+    run = load_run(run_id)
+    document = origins.for_new_batch(run.settings, request.files["items"], services())
+    return _open_new(document, run.study, slug=ReviewStep.slug)
 
 
 @blueprint.get("/drafts/<int:draft_id>/<slug>")
@@ -93,8 +101,17 @@ def show(draft_id: int, slug: str) -> ResponseReturnValue:
     draft = _load(draft_id)
     step = (STEPS.get(slug) or abort(404))(draft.settings, services())
     problems = step.problems() if "check" in request.args else {}
+    study = _study_joined_by(draft)
+    with current_database().read() as session:
+        members = member_names(session, study.id) if study else []
     return render_template(
-        f"web/wizard/{slug}.html", draft=draft, step=step, steps=STEPS, problems=problems
+        f"web/wizard/{slug}.html",
+        draft=draft,
+        step=step,
+        steps=STEPS,
+        problems=problems,
+        study=study,
+        members=members,
     )
 
 
@@ -111,6 +128,8 @@ def save(draft_id: int, slug: str) -> ResponseReturnValue:
     verb, _, subject = request.form.get("do", "").partition(" ")
     if verb == "start" and isinstance(step, ReviewStep):
         return _start_run(draft, step)
+    if verb == "new-study":
+        _update(draft_id, study_id=None, output_dir=None)
 
     step.read(request.form, request.files)
     step.act(verb, subject)
@@ -151,8 +170,10 @@ def _start_run(draft: Draft, step: ReviewStep) -> ResponseReturnValue:
     if inputs is None:
         return _go(draft.id, step.slug)
     output_dir = Path(draft.output_dir) if draft.output_dir else None
+    study = _study_joined_by(draft)
+    into = study.id if study else draft_origin(draft.id)
     try:
-        run_id = create_run(services(), inputs, actor, output_dir)
+        run_id = create_run(services(), inputs, actor, output_dir, into=into)
         lifecycle.start(services(), run_id, actor)
     except InputError as error:
         flash(str(error), "error")
@@ -161,10 +182,22 @@ def _start_run(draft: Draft, step: ReviewStep) -> ResponseReturnValue:
     return redirect(url_for("runs.show", run_id=run_id))
 
 
+def _study_joined_by(draft: Draft) -> Study | None:
+    """The study that it began with. Giving it another name asks for a new study."""
+    with current_database().read() as session:
+        study = session.get(Study, draft.study_id) if draft.study_id else None
+    return study if study and study.name == str(draft.settings.get(NAME)).strip() else None
+
+
 def _open_new(
-    document: Document, output_dir: str | None = None, slug: str = DataStep.slug
+    document: Document,
+    study: Study | None = None,
+    output_dir: str | None = None,
+    slug: str = DataStep.slug,
 ) -> ResponseReturnValue:
     draft = Draft(settings=document, output_dir=output_dir)
+    if study:
+        draft.study_id, document[NAME] = study.id, study.name
     with current_database().write() as session:
         session.add(draft)
     return _go(draft.id, slug)

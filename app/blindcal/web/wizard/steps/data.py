@@ -129,7 +129,8 @@ class DataStep(Step):
                 "annotation_task_name",
                 message("field_annotation_task_name", "Study name"),
                 message(
-                    "hint_annotation_task_name", "Runs under one name share their human labels."
+                    "hint_annotation_task_name",
+                    "Only a label. Another study can have the same name.",
                 ),
             ),
             Paragraph("task_description", message("field_task_description", "Study description")),

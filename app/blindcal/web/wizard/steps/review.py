@@ -5,9 +5,10 @@ from typing import NamedTuple
 from blindcal.config.loading import parse_settings
 from blindcal.digest import digest
 from blindcal.errors import InputError
+from blindcal.labelling.rewording import Rewording
 from blindcal.messages import Message, message
 from blindcal.runs.inputs import Inputs, read_inputs
-from blindcal.runs.rewording import Rewording, rewordings
+from blindcal.runs.setup import reworded_in
 from blindcal.web.wizard.document import CALIBRATION, put
 from blindcal.web.wizard.steps.base import Step
 from blindcal.web.wizard.steps.data import DataStep
@@ -65,9 +66,9 @@ class ReviewStep(Step):
         if verb == "carry-over":
             put(self.document, (*CALIBRATION, "human", "carry_over"), subject == "yes")
 
-    def rewordings(self, inputs: Inputs) -> list[Rewording]:
+    def rewordings(self, study_id: int, inputs: Inputs) -> list[Rewording]:
         with self.services.database.read() as session:
-            return rewordings(session, inputs.settings)
+            return reworded_in(session, study_id, inputs.settings)
 
     def review(self) -> Review:
         try:

@@ -1,0 +1,69 @@
+"""Draws the samples that have to wait for verdicts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from sqlalchemy.orm import Session
+
+from blindcal.config.settings import Settings
+from blindcal.generation.models import Job
+from blindcal.generation.verdicts import verdicts_of
+from blindcal.sampling.samples import Frame
+from blindcal.schemes.base import Scheme
+from blindcal.studies.models import Dataset
+from blindcal.studies.storage import item_ids_by_key, stored_items
+
+NO_VERDICT = "(no verdict)"
+
+
+def draw_after_judging(
+    session: Session,
+    dataset: Dataset,
+    settings: Settings,
+    schemes: Mapping[int, Scheme],
+    panel: Sequence[Job],
+) -> int:
+    design = settings.judge_calibration.design
+    frame = Frame(dataset.study_id, item_ids_by_key(session, dataset.id))
+    if design.strategy == "spot_check":
+        failed = _rule_failures(session, dataset, settings)
+        flagged = set(_flagged(session, schemes, panel, set(frame.item_ids.values()), failed))
+        keys = {key for key, item_id in frame.item_ids.items() if item_id in flagged}
+        return frame.spot_check(session, design, keys)
+    scheme_id, scheme = next(iter(schemes.items()))
+    verdicts = verdicts_of(session, panel[0].id, scheme_id)
+    labels = {
+        item_id: scheme.category(v.label) for item_id, v in verdicts.items() if v.label is not None
+    }
+    strata = {key: labels.get(item_id, NO_VERDICT) for key, item_id in frame.item_ids.items()}
+    return frame.draw(session, design, strata, stratified_on=(panel[0].fingerprint, scheme.name))
+
+
+def _flagged(
+    session: Session,
+    schemes: Mapping[int, Scheme],
+    panel: Sequence[Job],
+    item_ids: set[int],
+    failed: Mapping[int, list[bool]],
+) -> Iterator[int]:
+    """Where any judge flipped on a swap, gave no verdict, or favoured what breaks a rule."""
+    for job in panel:
+        for scheme_id, scheme in schemes.items():
+            verdicts = verdicts_of(session, job.id, scheme_id)
+            yield from item_ids - verdicts.keys()
+            for item_id, verdict in verdicts.items():
+                has_flipped = verdict.detail.get("outcome") == "inconsistent"
+                is_lax = item_id in failed and scheme.favours_failure(
+                    verdict.label, failed[item_id]
+                )
+                if verdict.label is None or has_flipped or is_lax:
+                    yield item_id
+
+
+def _rule_failures(session: Session, dataset: Dataset, settings: Settings) -> dict[int, list[bool]]:
+    rules = settings.judge_calibration.rules
+    if not rules.is_set:
+        return {}
+    return {
+        item_id: list(map(bool, rules.broken_by(item.content, item.fields)))
+        for item_id, item in stored_items(session, dataset.id)
+    }
