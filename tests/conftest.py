@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.runs",
     "tests.support.llm",
     "tests.support.commands",
+    "tests.support.release",
     "tests.support.postgres",
     "tests.support.ollama",
     "tests.support.web",

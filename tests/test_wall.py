@@ -19,6 +19,7 @@ from tests.support.runs import label_rows, truth
 from tests.support.studies import make_items
 
 HIDDEN = {"prior_llm_label": "MARKER-column", "system": "MARKER-system", "topic": "MARKER-slice"}
+CHART = r'<svg[^>]* class="(chart|marks)\b'
 
 
 @pytest.fixture
@@ -94,10 +95,16 @@ def test_an_admin_who_has_not_labelled_sees_no_verdict_on_any_page(run, sign_in)
     assert "secret-judge" in pages["GET", "/runs/1"]
     assert pages["GET", "/judge_calibration/admin/drafts/1/review"].startswith("200")
     assert "Before you look" in pages["GET", "/reports/1/llm_labels.jsonl"]
-    assert not re.search("MARKER|modal_label|cohen_kappa|<svg[^>]*vega", "".join(pages.values()))
+    signs, everything = ("MARKER", "modal_label", "cohen_kappa", CHART), "".join(pages.values())
+    assert [sign for sign in signs if re.search(sign, everything)] == []
     for address in ("/", "/runs/1", "/reports/1", "/reports/1/report.html"):
         assert "positive" not in pages["GET", address]
     assert run.read(lambda session: session.scalars(select(Exposure.person)).all()) == [None]
+
+    # Each sign is found once the admin agrees to look, so its absence above means something.
+    files = ("report.html", "report.json", "llm_labels.jsonl")
+    shown = "".join(admin.post(f"/reports/1/{file}", follow_redirects=True).text for file in files)
+    assert [sign for sign in signs if not re.search(sign, shown)] == []
 
 
 @pytest.mark.parametrize(("file", "counted"), [("report.json", 10), ("llm_labels.jsonl", None)])

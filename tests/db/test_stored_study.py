@@ -1,37 +1,70 @@
 """A finished study with every kind of question, as a release stored it. Never edit the dump."""
 
+import html
 import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from pytest import approx
+import pytest
 
-from blindcal.report.document import build_report
-from blindcal.runs.evidence import gather
+from blindcal.runs.reports import keep_report
 from blindcal.runs.services import Services
+from tests.support.comparison import compare
 from tests.support.runs import RunHandle
 
-OF_THE_MOMENT = ("built_at", "version", "exposures", "methods")
+DUMP = Path(__file__).with_name("finished_study.sql")
+REBUILD = """
+from app.environment import Environment
+from app.runs import models, reporting, services
+opened = services.Services.open(Environment.read())
+with opened.database.read() as session:
+    run = session.get_one(models.Run, 1)
+reporting.keep_report(opened, run, "tester")
+"""
 
 
-def leaves(found, path=()):
-    if isinstance(found, dict | list):
-        for key, part in found.items() if isinstance(found, dict) else enumerate(found):
-            if key not in OF_THE_MOMENT:
-                yield from leaves(part, (*path, key))
-    else:
-        yield path, found
-
-
-def test_it_opens_and_gives_the_same_report(environment):
+@pytest.fixture
+def stored(environment):
+    """Fills the database, and gives the report in it."""
     with closing(sqlite3.connect(environment.data_dir / "blindcal.sqlite")) as connection:
-        connection.executescript(Path(__file__).with_name("finished_study.sql").read_text("utf-8"))
+        connection.executescript(DUMP.read_text("utf-8"))
+        return json.loads(connection.execute("SELECT document FROM reports").fetchone()[0])
+
+
+@pytest.fixture
+def services(stored, environment):
     services = Services.open(environment)
     with closing(services.database):
-        run = RunHandle(services, 1)
-        evidence = run.read(lambda session: gather(session, run.row, interim=False))
-        stored = dict(leaves(run.report))
-    rebuilt = dict(leaves(json.loads(json.dumps(build_report(evidence)))))
-    assert len({kind for path, kind in stored.items() if path[2:] == ("kind",)}) == 5
-    assert {path: rebuilt.get(path) for path in stored} == approx(stored)
+        yield services
+
+
+def test_a_new_report_has_the_same_numbers_and_structure(stored, services, sign_in):
+    keep_report(services, RunHandle(services, 1).row, "tester")
+    rebuilt = sign_in("researcher").get("/reports/2/report.json").json
+    assert len({found["kind"] for found in stored["schemes"].values()}) == 5
+    # Writing the first report's files was itself an exposure.
+    assert [seen["what"] for seen in rebuilt["run"]["exposures"]] == [
+        "output files written to disk"
+    ]
+    rebuilt["run"]["exposures"].clear()
+    found = compare(stored, rebuilt)
+    assert (found.breaks, found.compared > 1000) == ([], True)
+
+
+def test_what_was_stored_is_served_unchanged(stored, sign_in):
+    assert sign_in("researcher").get("/reports/1/report.json").json == stored
+    assert "output files written to disk" in sign_in("admin").get("/runs/1/team").text
+
+
+def test_the_sentences_of_the_releases_report_display(stored, release, request):
+    release.python(REBUILD)
+    reader = request.getfixturevalue("sign_in")("researcher")  # only now is the database upgraded
+    report = reader.get("/reports/2/report.json").json
+    assert len(report["schemes"]) == 5
+    # The copy without item text is drawn afresh from the stored report.
+    page = html.unescape(reader.get("/reports/2/report.html?text=no").text)
+    for found in report["schemes"].values():
+        [judge] = found["judges"].values()
+        sentences = (*judge["verdict"]["reasons"], *found["warnings"], found["methods"])
+        assert [each for each in sentences if each not in page] == []
