@@ -57,6 +57,17 @@ def test_lists_are_paged(script):
 
 
 @pytest.mark.parametrize(
+    ("query", "ids"),
+    [("limit=0", [1]), ("limit=many&after=1", [2]), (f"after={10**30}", []), ("other=1", [1, 2])],
+)
+def test_paging_that_is_out_of_range_is_brought_into_it(script, query, ids):
+    api = script()
+    for name in "ab":
+        api.send("/api/v1/studies", **STUDY | {"annotation_task_name": name})
+    assert [each["id"] for each in api.get(f"/api/v1/studies?{query}").json["results"]] == ids
+
+
+@pytest.mark.parametrize(
     ("path", "body", "status"),
     [
         ("/studies", STUDY, 409),
@@ -93,6 +104,64 @@ def test_the_published_documents_are_valid(client):
     schema = client.get("/api/v1/schemas/config.json").json
     for config in [ROOT / "config.yaml", *ROOT.glob("examples/*/config.yaml")]:
         jsonschema.validate(yaml.safe_load(config.read_text()), schema)
+
+
+def test_every_route_is_described_and_answers_as_described(app, script):
+    api = script()
+    document = api.get("/api/v1/openapi.json").json
+    described = {
+        (method.upper(), operation.get("servers", document["servers"])[0]["url"] + path): operation
+        for path, methods in document["paths"].items()
+        for method, operation in methods.items()
+    }
+    assert set(described) == {
+        (method, re.sub(r"<int:(\w+)>", r"{\1}", rule.rule))
+        for rule in app.url_map.iter_rules()
+        if rule.endpoint.startswith(("api.", "aliases."))
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+    }
+
+    def check(value, described):
+        schema = described["content"]["application/json"]["schema"]
+        jsonschema.validate(value, schema | {"components": document["components"]})
+
+    def call(method, path, body=None):
+        operation = described.pop((method, path))
+        address = re.sub(r"{\w+}", "1", path) + "?unblind=true"
+        response = api.open(address, method=method, json=body, csrf=False)
+        assert response.status_code == 200, response.text
+        if body is not None:
+            check(body, operation["requestBody"])
+        check(response.json, operation["responses"]["200"])
+        check(app.test_client().get("/api/v1/studies").json, operation["responses"]["default"])
+        return response.json
+
+    study, run = "/api/v1/studies/{study_id}", "/api/v1/runs/{run_id}"
+    assert call("POST", "/api/v1/studies", STUDY) == {"id": 1, "name": "Orders"}
+    call("POST", f"{study}/items", {"rows": make_items(12)})
+    call("POST", f"{study}/verdicts", {"rows": verdict_rows()})
+    call("POST", f"{study}/labels", {"rows": label_rows()})
+    started = call("POST", f"{study}/runs", {"judge_calibration": {}})
+    assert started == {
+        "id": 1,
+        "study_id": 1,
+        "number": 1,
+        "phase": "HUMAN_CALIBRATION",
+        "judges": [
+            {"name": "recorded", "status": "done", "calls": 12, "answered": 12, "problem": None}
+        ],
+        "labels_given": 12,
+        "labels_wanted": 12,
+        "has_report": False,
+    }
+    assert call("GET", run) == call("GET", "/judge_calibration/progress") == started
+    assert call("POST", "/judge_calibration/run", {}) == started
+    assert call("GET", f"{study}/runs") == {"results": [started], "next": None}
+    assert call("GET", "/api/v1/studies")["results"] == [{"id": 1, "name": "Orders"}]
+    assert call("POST", f"{run}/report", {"close": True})["has_report"]
+    assert call("POST", "/judge_calibration/report")["phase"] == "REPORT"
+    assert call("GET", f"{run}/report")["run"]["study"] == "Orders"
+    assert described == {}
 
 
 def test_potatos_routes(worker, make_run, llm, script):

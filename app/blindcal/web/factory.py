@@ -17,7 +17,7 @@ from blindcal.runs.services import Services
 from blindcal.sampling import holdout
 from blindcal.web.accounts import people
 from blindcal.web.accounts import sessions as accounts
-from blindcal.web.api import aliases
+from blindcal.web.api import aliases, openapi
 from blindcal.web.api import views as api
 from blindcal.web.errors import register_error_pages
 from blindcal.web.languages import translate_requests
@@ -76,7 +76,7 @@ def create_app(services: Services) -> Flask:
     adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)
     app.add_url_rule("/healthz", view_func=healthz)
-    for views in (*PAGES, *WALLED_OFF, api, aliases):
+    for views in (*PAGES, *WALLED_OFF, api, aliases, openapi):
         app.register_blueprint(views.blueprint)
     return app
 

@@ -1,45 +1,48 @@
 """The routes that scripts written for Potato call. They act on the latest run's study."""
 
-from typing import Any
-
-from flask import Blueprint, abort
+from flask import abort
 from sqlalchemy import select
 
-from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
+from blindcal.messages import message
 from blindcal.runs.models import Phase, Run
 from blindcal.web.api import views
-from blindcal.web.api.bodies import NewReport, NewRun
-from blindcal.web.api.operations import json_body
+from blindcal.web.api.bodies import NewReport, NewRun, Overrides, RunView
+from blindcal.web.api.operations import Routes
 
-blueprint = Blueprint("aliases", __name__, url_prefix="/judge_calibration")
+routes = Routes("aliases", "/judge_calibration")
+blueprint = routes.blueprint
 
 
-@blueprint.post("/run")
-@allow(Role.ADMIN)
-def run() -> dict[str, Any]:
-    latest, overrides = _latest(), json_body()
+@routes.operation("POST /run", Role.ADMIN)
+def run(body: Overrides) -> RunView:
+    """Start a run in the latest run's study."""
+    latest = _latest()
     if latest.phase == Phase.GENERATING:
-        abort(409, "A run is under way. Wait for it, or cancel it on its page.")
-    return views.start_run(latest.study_id, NewRun(judge_calibration=overrides)).model_dump()
+        abort(
+            409,
+            message("run_under_way", "A run is under way. Wait for it, or cancel it on its page."),
+        )
+    return views.start_run(latest.study_id, NewRun(judge_calibration=body.root))
 
 
-@blueprint.get("/progress")
-@allow(Role.ADMIN)
-def progress() -> dict[str, Any]:
-    return views.watch_run(_latest().id).model_dump()
+@routes.operation("GET /progress", Role.ADMIN)
+def progress() -> RunView:
+    """See where the latest run stands."""
+    return views.watch_run(_latest().id)
 
 
-@blueprint.post("/report")
-@allow(Role.ADMIN)
-def report() -> dict[str, Any]:
+@routes.operation("POST /report", Role.ADMIN)
+def report() -> RunView:
+    """Build the latest run's report. It is an interim report while labels are pending."""
     now = views.watch_run(_latest().id)
-    is_labelled = now.labels_given == now.labels_wanted
-    return views.build_report(now.id, NewReport(close=is_labelled)).model_dump()
+    return views.build_report(now.id, NewReport(close=now.labels_given == now.labels_wanted))
 
 
 def _latest() -> Run:
     with current_database().read() as session:
         latest = session.scalar(select(Run).order_by(Run.id.desc()).limit(1))
-    return latest or abort(404, "There is no study yet. Serve a config, or use the wizard.")
+    return latest or abort(
+        404, message("no_latest_run", "There is no study yet. Serve a config, or use the wizard.")
+    )

@@ -1,13 +1,53 @@
 """What the API takes and gives."""
 
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, RootModel, model_validator
 
 from blindcal.config.settings import Settings
+from blindcal.generation.models import Status
+from blindcal.messages import Message, message
+from blindcal.runs.models import Phase
 from blindcal.strict import StrictModel
 
 Entry = TypeVar("Entry")
+
+LARGEST_PAGE = 100
+NAMES_A_FILE = message(
+    "request_names_a_file", "A request cannot name a file. Send its rows instead."
+)
+
+
+def _clamped(low: int, high: int, *, otherwise: int) -> BeforeValidator:
+    def clamp(given: str) -> int:
+        try:
+            return min(max(int(given), low), high)
+        except ValueError:
+            return otherwise
+
+    return BeforeValidator(clamp)
+
+
+Flag = Annotated[bool, BeforeValidator(lambda given: given == "true")]
+
+
+class Paging(BaseModel):
+    after: Annotated[int, _clamped(0, 2**31 - 1, otherwise=0)] = Field(
+        0, description="List the entries whose id is greater than this."
+    )
+    limit: Annotated[int, _clamped(1, LARGEST_PAGE, otherwise=LARGEST_PAGE)] = Field(
+        LARGEST_PAGE, description=f"The size of a page, from 1 to {LARGEST_PAGE}."
+    )
+
+
+class NewStudyQuery(BaseModel):
+    same_name: Flag = Field(False, description="Create the study even if another has its name.")
+
+
+class ReportQuery(BaseModel):
+    unblind: Flag = Field(
+        False, description="Fetch the report even if you could still label or adjudicate."
+    )
 
 
 class NewStudy(Settings):
@@ -18,7 +58,7 @@ class NewStudy(Settings):
     @model_validator(mode="after")
     def _names_no_file(self) -> "NewStudy":
         if self.file_names:
-            raise ValueError("A request cannot name a file. Send its rows instead.")
+            raise ValueError(NAMES_A_FILE)
         return self
 
 
@@ -34,6 +74,10 @@ class NewRun(StrictModel):
     )
 
 
+class Overrides(RootModel[dict[str, Any]]):
+    """Keys of the config's `judge_calibration` block, for this run."""
+
+
 class NewReport(StrictModel):
     close: bool = Field(True, description="False builds an interim report, and labelling goes on.")
 
@@ -45,17 +89,17 @@ class StudyView(BaseModel):
 
 class JudgeView(BaseModel):
     name: str
-    status: str
+    status: Status
     calls: int
     answered: int
-    problem: str | None
+    problem: Message | None
 
 
 class RunView(BaseModel):
     id: int
     study_id: int
     number: int
-    phase: str
+    phase: Phase
     judges: list[JudgeView]
     labels_given: int
     labels_wanted: int
@@ -64,8 +108,8 @@ class RunView(BaseModel):
 
 class Page(BaseModel, Generic[Entry]):
     results: list[Entry]
-    next: str | None
+    next: str | None = Field(description="The address of the next page.")
 
 
 class Error(BaseModel):
-    error: str
+    error: Message

@@ -1,113 +1,78 @@
-"""Declares each route once, for both Flask and the OpenAPI document."""
+"""Declares each route once. Its view's signature gives the models that it takes and returns."""
 
-import re
 from collections.abc import Callable
-from functools import cache, wraps
-from importlib.metadata import version
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from functools import wraps
+from typing import TypeVar, get_type_hints
 
-from flask import Blueprint, request
-from flask.typing import ResponseReturnValue
+from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
 
 from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
 from blindcal.config.loading import parse
 from blindcal.errors import InputError
-from blindcal.web.api.bodies import Error
+from blindcal.messages import message
 
-blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
+View = TypeVar("View", bound=Callable[..., BaseModel | Response])
 
-View = TypeVar("View", bound=Callable[..., Any])
-PAGING = {"after": "integer", "limit": "integer"}
+THE_REQUEST = message("the_request", "The request")
 
 
-class Operation(NamedTuple):
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    summary: str
     method: str
+    prefix: str
     path: str
-    view: Callable[..., Any]
-    takes: type[BaseModel] | None
-    gives: type[BaseModel]
-    query: dict[str, str]
+    body: type[BaseModel] | None
+    query: type[BaseModel] | None
+    response: type[BaseModel]
 
 
-OPERATIONS: list[Operation] = []
+class Routes:
+    def __init__(self, name: str, prefix: str) -> None:
+        self.blueprint = Blueprint(name, __name__, url_prefix=prefix)
+        self.operations: list[Operation] = []
+        self._prefix = prefix
+
+    def operation(
+        self, route: str, *roles: Role, gives: type[BaseModel] | None = None
+    ) -> Callable[[View], View]:
+        """The view gets its `body` and `query` checked.
+
+        `gives` describes the JSON of a view that sends a stored document, and so returns no model.
+        """
+        method, path = route.split()
+
+        def declare(view: View) -> View:
+            hints = get_type_hints(view)
+            body, query = hints.get("body"), hints.get("query")
+
+            @wraps(view)
+            def respond(**arguments: object) -> Response:
+                if body:
+                    arguments["body"] = parse(body, _json_body(), THE_REQUEST)
+                if query:
+                    arguments["query"] = parse(query, request.args.to_dict(), THE_REQUEST)
+                result = view(**arguments)
+                if isinstance(result, Response):
+                    return result
+                return jsonify(result.model_dump(mode="json"))
+
+            self.blueprint.add_url_rule(path, view_func=allow(*roles)(respond), methods=[method])
+            name, summary, response = view.__name__, view.__doc__ or "", gives or hints["return"]
+            self.operations.append(
+                Operation(name, summary, method, self._prefix, path, body, query, response)
+            )
+            return view
+
+        return declare
 
 
-def operation(
-    route: str,
-    *roles: Role,
-    takes: type[BaseModel] | None = None,
-    gives: type[BaseModel],
-    query: dict[str, str] | None = None,
-) -> Callable[[View], View]:
-    """The view gets the checked `body`, and returns a model or a plain document."""
-    method, path = route.split()
-
-    def declare(view: View) -> View:
-        @wraps(view)
-        def respond(**arguments: Any) -> ResponseReturnValue:
-            if takes:
-                arguments["body"] = parse(takes, json_body(), "The request")
-            result = view(**arguments)
-            return result.model_dump(mode="json") if isinstance(result, BaseModel) else result
-
-        blueprint.add_url_rule(path, view_func=allow(*roles)(respond), methods=[method])
-        OPERATIONS.append(Operation(method, path, view, takes, gives, query or {}))
-        return view
-
-    return declare
-
-
-def json_body() -> dict[str, Any]:
+def _json_body() -> dict[str, object]:
     body = request.get_json(force=True, silent=True) if request.get_data() else {}
     if not isinstance(body, dict):
-        raise InputError("The body must be a JSON object.")
+        raise InputError(message("body_not_an_object", "The body must be a JSON object."))
     return body
-
-
-@cache
-def openapi() -> dict[str, Any]:
-    models: dict[Any, None] = dict.fromkeys(
-        [Error, *(model for each in OPERATIONS for model in (each.takes, each.gives) if model)]
-    )
-    references, schemas = models_json_schema(
-        [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
-    )
-
-    def content(model: type[BaseModel]) -> dict[str, Any]:
-        return {"content": {"application/json": {"schema": references[model, "validation"]}}}
-
-    paths: dict[str, Any] = {}
-    for each in OPERATIONS:
-        path = re.sub(r"<\w+:(\w+)>", r"{\1}", each.path)
-        ids = [
-            {"name": name, "in": "path", "required": True, "schema": {"type": "integer"}}
-            for name in re.findall(r"{(\w+)}", path)
-        ]
-        query = [
-            {"name": name, "in": "query", "schema": {"type": kind}}
-            for name, kind in each.query.items()
-        ]
-        paths.setdefault(path, {})[each.method.lower()] = {
-            "operationId": each.view.__name__,
-            "summary": each.view.__doc__,
-            "parameters": ids + query,
-            **({"requestBody": content(each.takes)} if each.takes else {}),
-            "responses": {
-                "200": {"description": "Done.", **content(each.gives)},
-                "default": {"description": "The cause, and the fix.", **content(Error)},
-            },
-        }
-    return {
-        "openapi": "3.1.0",
-        "info": {"title": "Blindcal", "version": version("blindcal")},
-        "servers": [{"url": blueprint.url_prefix}],
-        "security": [{"token": []}],
-        "paths": paths,
-        "components": {
-            "schemas": schemas["$defs"],
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-        },
-    }

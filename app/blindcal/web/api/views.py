@@ -1,95 +1,90 @@
 """The routes under /api/v1."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
-from flask import abort, request, url_for
-from sqlalchemy import select
+from flask import Response, abort, jsonify, request, url_for
+from sqlalchemy import ColumnElement, select
 
-from blindcal.accounts.access import public, signed_in_user
+from blindcal.accounts.access import signed_in_user
 from blindcal.accounts.membership import open_to
 from blindcal.accounts.models import Role
-from blindcal.config.settings import Settings
 from blindcal.db.current import current_database
 from blindcal.exposure import sights
+from blindcal.messages import message
 from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.runs import overview_of
 from blindcal.report.schema import ReportDocument
-from blindcal.runs.models import Run
+from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import latest_report, make_report
 from blindcal.studies.models import Study
 from blindcal.web.api import setups
 from blindcal.web.api.bodies import (
+    Entry,
     JudgeView,
     NewReport,
     NewRun,
     NewStudy,
+    NewStudyQuery,
     Page,
+    Paging,
+    ReportQuery,
     Rows,
     RunView,
     StudyView,
 )
-from blindcal.web.api.operations import PAGING, blueprint, openapi, operation
+from blindcal.web.api.operations import Routes
 from blindcal.web.context import load_run, load_study, services
 from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED, FileList
 
 READERS = (Role.ADMIN, Role.RESEARCHER)
 STUDY, RUN = "/studies/<int:study_id>", "/runs/<int:run_id>"
-LARGEST_PAGE = 100
+PREFIX = "/api/v1"
+
+Listed = TypeVar("Listed", Study, Run)
+
+routes = Routes("api", PREFIX)
+blueprint, operation = routes.blueprint, routes.operation
 
 
-@blueprint.get("/openapi.json")
-@public
-def description() -> dict[str, Any]:
-    return openapi()
-
-
-@blueprint.get("/schemas/<any(config, report):name>.json")
-@public
-def schema(name: str) -> dict[str, Any]:
-    return (Settings if name == "config" else ReportDocument).model_json_schema()
-
-
-@operation("GET /studies", *READERS, gives=Page[StudyView], query=PAGING)
-def list_studies() -> Page[StudyView]:
+@operation("GET /studies", *READERS)
+def list_studies(query: Paging) -> Page[StudyView]:
     """List the studies that are open to you."""
-    return _page(Study, open_to(signed_in_user(), Study.id), _view_of)
+    return _page(Study, open_to(signed_in_user(), Study.id), query, _view_of)
 
 
-@operation(
-    "POST /studies", Role.ADMIN, takes=NewStudy, gives=StudyView, query={"same_name": "boolean"}
-)
-def create_study(body: NewStudy) -> StudyView:
+@operation("POST /studies", Role.ADMIN)
+def create_study(body: NewStudy, query: NewStudyQuery) -> StudyView:
     """Create a study."""
-    same_name = request.args.get("same_name") == "true"
-    return _view_of(setups.create_study(services(), body, same_name=same_name))
+    return _view_of(setups.create_study(services(), body, same_name=query.same_name))
 
 
-@operation(f"POST {STUDY}/items", Role.ADMIN, takes=Rows, gives=StudyView)
+@operation(f"POST {STUDY}/items", Role.ADMIN)
 def add_items(study_id: int, body: Rows) -> StudyView:
     """Add items, for the runs to come."""
     return _add(study_id, ITEMS, body)
 
 
-@operation(f"POST {STUDY}/verdicts", Role.ADMIN, takes=Rows, gives=StudyView)
+@operation(f"POST {STUDY}/verdicts", Role.ADMIN)
 def add_verdicts(study_id: int, body: Rows) -> StudyView:
     """Add recorded verdicts, for the runs to come."""
     return _add(study_id, RECORDED, body)
 
 
-@operation(f"POST {STUDY}/labels", Role.ADMIN, takes=Rows, gives=StudyView)
+@operation(f"POST {STUDY}/labels", Role.ADMIN)
 def add_labels(study_id: int, body: Rows) -> StudyView:
     """Add people's labels, for the runs to come."""
     return _add(study_id, LABELS, body)
 
 
-@operation(f"GET {STUDY}/runs", *READERS, gives=Page[RunView], query=PAGING)
-def list_runs(study_id: int) -> Page[RunView]:
+@operation(f"GET {STUDY}/runs", *READERS)
+def list_runs(study_id: int, query: Paging) -> Page[RunView]:
     """List a study's runs."""
-    return _page(Run, Run.study_id == load_study(study_id).id, lambda run: watch_run(run.id))
+    in_study = Run.study_id == load_study(study_id).id
+    return _page(Run, in_study, query, lambda run: watch_run(run.id))
 
 
-@operation(f"POST {STUDY}/runs", Role.ADMIN, takes=NewRun, gives=RunView)
+@operation(f"POST {STUDY}/runs", Role.ADMIN)
 def start_run(study_id: int, body: NewRun) -> RunView:
     """Start a run. The same settings and rows resume the same run."""
     actor = signed_in_user().name
@@ -98,7 +93,7 @@ def start_run(study_id: int, body: NewRun) -> RunView:
     )
 
 
-@operation(f"GET {RUN}", *READERS, gives=RunView)
+@operation(f"GET {RUN}", *READERS)
 def watch_run(run_id: int) -> RunView:
     """See where a run stands. This shows no judge output."""
     run = load_run(run_id)
@@ -108,7 +103,7 @@ def watch_run(run_id: int) -> RunView:
         id=run.id,
         study_id=run.study_id,
         number=run.number,
-        phase=run.phase,
+        phase=Phase(run.phase),
         judges=[JudgeView.model_validate(each.job, from_attributes=True) for each in now.judges],
         labels_given=now.labelling.done,
         labels_wanted=now.labelling.wanted,
@@ -116,26 +111,34 @@ def watch_run(run_id: int) -> RunView:
     )
 
 
-@operation(f"POST {RUN}/report", Role.ADMIN, takes=NewReport, gives=RunView)
+@operation(f"POST {RUN}/report", Role.ADMIN)
 def build_report(run_id: int, body: NewReport) -> RunView:
     """Build a report."""
     make_report(services(), load_run(run_id).id, signed_in_user().name, close=body.close)
     return watch_run(run_id)
 
 
-@operation(f"GET {RUN}/report", *READERS, gives=ReportDocument, query={"unblind": "boolean"})
-def fetch_report(run_id: int) -> dict[str, Any]:
+@operation(f"GET {RUN}/report", *READERS, gives=ReportDocument)
+def fetch_report(run_id: int, query: ReportQuery) -> Response:
     """Fetch the latest report. That goes on record as an exposure."""
     from blindcal.analysis.disagreements import items_shown  # SciPy is slow to load
 
     run = load_run(run_id)
     with current_database().write() as session:
-        report = latest_report(session, run_id) or abort(404, "This run has no report yet.")
+        report = latest_report(session, run_id) or abort(
+            404, message("run_has_no_report", "This run has no report yet.")
+        )
         disclosure = Disclosure(run, signed_in_user(), sights.REPORT, items_shown(report.document))
-        if request.args.get("unblind") != "true" and disclosure.needs_consent(session):
-            abort(409, "You could still label or adjudicate in this study. Add ?unblind=true.")
+        if not query.unblind and disclosure.needs_consent(session):
+            abort(
+                409,
+                message(
+                    "add_unblind",
+                    "You could still label or adjudicate in this study. Add ?unblind=true.",
+                ),
+            )
         disclosure.record(session)
-        return report.document
+        return jsonify(report.document)
 
 
 def _view_of(study: Study) -> StudyView:
@@ -148,11 +151,15 @@ def _add(study_id: int, files: FileList, body: Rows) -> StudyView:
     return _view_of(study)
 
 
-def _page(table: Any, condition: Any, view: Callable[[Any], Any]) -> Page[Any]:
-    after = min(max(request.args.get("after", 0, int), 0), 2**31 - 1)
-    limit = min(max(request.args.get("limit", LARGEST_PAGE, int), 1), LARGEST_PAGE)
+def _page(
+    table: type[Listed],
+    condition: ColumnElement[bool],
+    paging: Paging,
+    view: Callable[[Listed], Entry],
+) -> Page[Entry]:
+    limit = paging.limit
     with current_database().read() as session:
-        rows = select(table).where(condition, table.id > after).order_by(table.id)
+        rows = select(table).where(condition, table.id > paging.after).order_by(table.id)
         found = session.scalars(rows.limit(limit + 1)).all()
     following = None
     if len(found) > limit:
