@@ -9,8 +9,8 @@ PUBLIC = {
     "accounts.sign_in",
     "accounts.sign_out",
     "accounts.join",
-    "api.description",
-    "api.schema",
+    "openapi.description",
+    "openapi.schema",
 }
 EVERYONE = ("runs.home", "accounts.password")
 OPEN_TO = {
