@@ -6,6 +6,7 @@ gc.set_threshold(20_000)  # as the `blindcal` command does
 
 # Each comes after those that it imports, or pytest could not rewrite their assertions.
 pytest_plugins = [
+    "tests.support.fast",
     "tests.support.skips",
     "tests.support.services",
     "tests.support.studies",

@@ -19,6 +19,8 @@ from tests.support.processes import Server, free_port
 from tests.support.release import RELEASE
 from tests.support.studies import ROOT
 
+pytestmark = pytest.mark.slow
+
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check")
 BUNDLED = ("examples", "migrations", "static", "templates")
 RELEASED_IMPORTS = """
