@@ -15,7 +15,7 @@ from sqlalchemy import select
 
 from blindcal.config.loading import load_config
 from blindcal.db.database import Database
-from blindcal.generation.models import Ask, Job, Reply
+from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.studies.models import DatasetItem, SchemeVersion
 
 BLINDCAL = Path(sysconfig.get_path("scripts")) / "blindcal"
@@ -60,16 +60,24 @@ def generate(settings: dict[str, Any]) -> list[dict[str, Any]]:
 def read_replies(database: Database) -> list[dict[str, Any]]:
     """Rows carry no label, so that each reply is read just as a live one would be."""
     query = (
-        select(DatasetItem.key, Job.name, SchemeVersion, Ask.pair_order, Reply)
-        .select_from(Ask)
-        .join(Job, Job.id == Ask.job_id)
+        select(DatasetItem.key, Job.name, SchemeVersion, StoredRequest.pair_order, Reply)
+        .select_from(StoredRequest)
+        .join(Job, Job.id == StoredRequest.job_id)
         .join(
-            Reply, (Reply.fingerprint == Job.fingerprint) & (Reply.request_hash == Ask.request_hash)
+            Reply,
+            (Reply.fingerprint == Job.fingerprint)
+            & (Reply.request_hash == StoredRequest.request_hash),
         )
-        .join(DatasetItem, DatasetItem.item_id == Ask.item_id)
-        .join(SchemeVersion, SchemeVersion.id == Ask.scheme_id)
+        .join(DatasetItem, DatasetItem.item_id == StoredRequest.item_id)
+        .join(SchemeVersion, SchemeVersion.id == StoredRequest.scheme_id)
         .where(Reply.is_last)
-        .order_by(Job.id, DatasetItem.position, Ask.scheme_id, Ask.pair_order, Reply.sample)
+        .order_by(
+            Job.id,
+            DatasetItem.position,
+            StoredRequest.scheme_id,
+            StoredRequest.pair_order,
+            Reply.sample,
+        )
     )
     with database.read() as session:
         return [

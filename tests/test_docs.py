@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel
 
 from blindcal.cli import main
+from blindcal.config.judges import JudgeSettings, settings_models
 from blindcal.config.settings import JudgeCalibration, Settings
 from tests.support.studies import ROOT
 
@@ -25,6 +26,8 @@ def commands(command, context):
 
 
 def models_in(annotation):
+    if annotation is JudgeSettings:
+        return list(dict.fromkeys(settings_models().values()))
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return [annotation]
     return [model for each in get_args(annotation) for model in models_in(each)]

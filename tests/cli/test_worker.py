@@ -22,7 +22,7 @@ def assert_whole(run, items, k):
     verdicts = run.wait().verdicts()
     found = {key: (verdict.label, len(verdict.votes)) for key, verdict in verdicts.items()}
     assert found == {f"i{n}": (truth(n), k) for n in range(items)}
-    assert (run.jobs[0].answered, run.jobs[0].owed) == (items * k, 0)
+    assert (run.jobs[0].answered, run.jobs[0].pending) == (items * k, 0)
 
 
 def test_killed_again_and_again_it_repeats_only_the_calls_in_flight(start_workers, make_run, llm):
@@ -32,7 +32,7 @@ def test_killed_again_and_again_it_repeats_only_the_calls_in_flight(start_worker
         (worker,) = start_workers(1)
         wait_until(lambda made=made: len(llm.requests) >= made)
         worker.kill()
-    assert run.jobs[0].owed
+    assert run.jobs[0].pending
 
     start_workers(1)
     assert_whole(run, 30, 3)

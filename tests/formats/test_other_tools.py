@@ -95,7 +95,8 @@ def test_one_label_studio_file_gives_items_labels_and_verdicts(read):
     )
     assert [item.key for item in inputs.items] == ["a", "b"]
     assert counted(inputs) == EXPECTED
-    assert [reply.vote for reply in inputs.recorded["v2"].replies.values()] == [{"label": "rude"}]
+    (judge,) = (each for each in inputs.judges if each.name == "v2")
+    assert [reply.vote for reply in judge.replies.values()] == [{"label": "rude"}]
     assert "made with a verdict in view" in inputs.warnings[0]
 
 

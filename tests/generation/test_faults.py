@@ -65,7 +65,7 @@ def test_long_or_blocked_items_fail_alone_and_are_not_retried(worker, make_run, 
         Reply(said, status=400) if "awful" in request.prompt else "positive"
     )
     run = make_run(items=40, models=[llm.judge()], k_samples=1).wait()
-    assert (run.jobs[0].status, run.jobs[0].owed, len(llm.requests)) == ("failed", 20, 40)
+    assert (run.jobs[0].status, run.jobs[0].pending, len(llm.requests)) == ("failed", 20, 40)
 
 
 def test_no_call_is_made_during_the_wait_that_the_server_asks_for(worker, make_run, llm):

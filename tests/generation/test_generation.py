@@ -47,10 +47,10 @@ def test_an_unreadable_reply_is_kept_and_stays_in_k(make_run, llm, database):
         assert "Hard to say." in session.scalars(select(StoredReply.text)).all()
 
 
-def test_failed_calls_stay_owed_and_resuming_makes_just_those(make_run, llm):
+def test_failed_calls_stay_pending_and_resuming_makes_just_those(make_run, llm):
     llm.answer = lambda request: "positive" if request.number < 3 else Reply(status=500)
     run = make_run(items=1, models=[llm.judge(max_concurrency=1)]).wait()
-    assert (run.row.phase, run.jobs[0].owed, run.verdicts()) == ("GENERATING", 2, {})
+    assert (run.row.phase, run.jobs[0].pending, run.verdicts()) == ("GENERATING", 2, {})
 
     llm.requests.clear()
     llm.answer = right_answer

@@ -85,12 +85,12 @@ def test_an_unreadable_reply_is_asked_again_once(make_run, llm, second, label):
         assert (vote.label, vote.asked_again, len(llm.requests)) == (label, True, 2)
 
 
-def test_a_second_ask_that_fails_is_owed_and_the_first_is_not_repeated(make_run, llm):
+def test_a_second_ask_that_fails_is_pending_and_the_first_is_not_repeated(make_run, llm):
     llm.answer = lambda request: {0: "No idea", 1: Reply(status=400)}.get(
         request.number, "positive"
     )
     run = make_run(items=1, models=[llm.judge()], k_samples=1).wait()
-    assert run.jobs[0].owed == 1
+    assert run.jobs[0].pending == 1
     assert run.resume().verdicts()["i0"].votes[0].asked_again
     assert len(llm.requests) == 3
 

@@ -4,11 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from blindcal.config.judges import JudgeSettings
 from blindcal.items.content import Content
-from blindcal.judges.endpoint import Endpoint
-from blindcal.judges.model import Judge
+from blindcal.judges.keyring import Keyring
 from blindcal.schemes.single_choice import SingleChoice
+from tests.support.judges import judge_from
 
 
 @pytest.fixture(autouse=True)
@@ -34,13 +33,13 @@ def hosts(monkeypatch):
 
 
 @pytest.fixture
-def ask(llm):
-    """`ask(endpoint_type, key, **settings)`: one try, straight at the scripted server."""
+def call(llm):
+    """`call(endpoint_type, key, **settings)`: one try, straight at the scripted server."""
     scheme = SingleChoice(annotation_type="radio", name="mood", labels=["positive", "negative"])
 
     def once(endpoint_type="openai", key=None, **settings):
-        judge = Judge.from_settings(JudgeSettings(**llm.judge(endpoint_type, **settings)))
-        with closing(Endpoint(judge, key)) as endpoint:
-            return endpoint.ask(judge.question(scheme, Content("Lovely.")), seed=1)
+        judge = judge_from(llm.judge(endpoint_type, api_key=key, **settings))
+        with closing(judge.connect(Keyring("secret"))) as connection:
+            return connection.call(judge.request(scheme, Content("Lovely.")), seed=1)
 
     return once

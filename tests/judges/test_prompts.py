@@ -1,18 +1,17 @@
 import pytest
 
-from blindcal.config.judges import JudgeSettings
 from blindcal.items.content import Content
-from blindcal.judges.model import Judge
 from blindcal.schemes import parse_scheme
+from tests.support.judges import judge_from
 from tests.support.studies import SCHEME
 
 
 def judge(**settings):
-    return Judge.from_settings(JudgeSettings(endpoint_type="openai", model="m", **settings))
+    return judge_from({"endpoint_type": "openai", "model": "m", **settings})
 
 
 def prompt_for(content, template=None):
-    return judge(prompt=template).question(parse_scheme(SCHEME), content).prompt
+    return judge(prompt=template).request(parse_scheme(SCHEME), content).prompt
 
 
 def test_a_prompt_without_the_item_still_gets_all_of_it():

@@ -1,8 +1,8 @@
 import pytest
 
+from blindcal.judges.calls import Completion, Finish
 from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.providers import PROVIDERS
-from blindcal.judges.providers.base import Completion, Finish
 from tests.support.dialects import DIALECTS
 from tests.support.llm import Reply
 
@@ -15,9 +15,9 @@ def chat(message=None, **choice):
 
 @each_provider
 @pytest.mark.parametrize("think", [None, False, True, "low"])
-def test_a_provider_is_asked_in_its_own_terms_and_its_reply_is_read(ask, llm, provider, think):
+def test_a_provider_is_asked_in_its_own_terms_and_its_reply_is_read(call, llm, provider, think):
     llm.answer = lambda request: "positive"
-    reply = ask(provider, "sk-test", temperature=0.5, max_tokens=99, think=think)
+    reply = call(provider, "sk-test", temperature=0.5, max_tokens=99, think=think)
 
     assert reply == Completion("positive", Finish.COMPLETE, "scripted", 40, 7)
     (request,) = llm.requests
@@ -28,9 +28,9 @@ def test_a_provider_is_asked_in_its_own_terms_and_its_reply_is_read(ask, llm, pr
 
 
 @each_provider
-def test_a_reply_that_was_cut_off_is_named_truncated(ask, llm, provider):
+def test_a_reply_that_was_cut_off_is_named_truncated(call, llm, provider):
     llm.answer = lambda request: Reply("posi", truncated=True)
-    assert ask(provider).finish == Finish.TRUNCATED
+    assert call(provider).finish == Finish.TRUNCATED
     assert "temperature" not in str(llm.requests[0].body)
 
 
@@ -46,9 +46,9 @@ def test_a_reply_that_was_cut_off_is_named_truncated(ask, llm, provider):
         ("gemini", {"candidates": [{"finishReason": "MAX_TOKENS"}]}, Finish.TRUNCATED),
     ],
 )
-def test_finish_reasons(ask, llm, provider, body, finish):
+def test_finish_reasons(call, llm, provider, body, finish):
     llm.answer = lambda request: Reply(body=body)
-    reply = ask(provider)
+    reply = call(provider)
     assert (reply.finish, reply.input_tokens, reply.output_tokens) == (finish, None, None)
 
 
@@ -60,20 +60,20 @@ def test_finish_reasons(ask, llm, provider, body, finish):
         ("anthropic", {"content": ["positive"], "stop_reason": "schema_enforcement_failed"}),
     ],
 )
-def test_an_error_under_status_200_is_named_and_quotes_no_answer(ask, llm, provider, body):
+def test_an_error_under_status_200_is_named_and_quotes_no_answer(call, llm, provider, body):
     llm.answer = lambda request: Reply(body=body)
     with pytest.raises(CallError, match="an error in place of an answer") as raised:
-        ask(provider)
+        call(provider)
     assert "positive" not in str(raised.value)
 
 
 @pytest.mark.parametrize(
     "body", ["<html>", [], {"choices": []}, chat({"content": 7}), chat() | {"model": "a\0"}]
 )
-def test_a_body_of_another_shape_is_no_reply(ask, llm, body):
+def test_a_body_of_another_shape_is_no_reply(call, llm, body):
     llm.answer = lambda request: Reply(body=body)
     with pytest.raises(CallError, match="did not answer like a model"):
-        ask()
+        call()
 
 
 @pytest.mark.parametrize(
@@ -83,23 +83,23 @@ def test_a_body_of_another_shape_is_no_reply(ask, llm, body):
         ("openai", chat() | {"system_fingerprint": "fp_ollama", "usage": {"prompt_tokens": 4096}}),
     ],
 )
-def test_a_reply_to_a_prompt_that_ollama_cut_is_discarded(ask, llm, provider, body):
+def test_a_reply_to_a_prompt_that_ollama_cut_is_discarded(call, llm, provider, body):
     llm.answer = lambda request: Reply(body=body)
     with pytest.raises(CallError, match="raise num_ctx") as raised:
-        ask(provider, num_ctx=256)
+        call(provider, num_ctx=256)
     assert raised.value.remedy is Remedy.FAIL_ITEM
 
 
 @each_provider
-def test_a_rejected_schema_is_left_out_and_that_is_recorded(ask, llm, provider):
+def test_a_rejected_schema_is_left_out_and_that_is_recorded(call, llm, provider):
     rejection = Reply("This model does not support json_schema", status=400)
     llm.answer = lambda request: rejection if request.schema else "positive"
-    reply = ask(provider)
+    reply = call(provider)
     assert (reply.text, reply.had_schema) == ("positive", False)
 
 
-def test_a_rejected_seed_is_left_out(ask, llm):
+def test_a_rejected_seed_is_left_out(call, llm):
     rejection = Reply('Unknown name "seed"', status=400)
     llm.answer = lambda request: rejection if "seed" in request.body else "positive"
-    reply = ask()
+    reply = call()
     assert (reply.text, reply.had_schema) == ("positive", True)

@@ -41,9 +41,9 @@ def at(server, origin="http://judge.test"):
     return f"{origin}:{server.server_port}/v1"
 
 
-def fault(ask, address):
+def fault(call, address):
     with pytest.raises(CallError) as raised:
-        ask(key="sk-secret", base_url=address)
+        call(key="sk-secret", base_url=address)
     assert "secret" not in str(raised.value)
     return raised.value
 
@@ -51,15 +51,15 @@ def fault(ask, address):
 @pytest.mark.parametrize(
     ("variable", "part"), [("SSL_CERT_FILE", "file"), ("SSL_CERT_DIR", "folder")]
 )
-def test_a_private_authority_is_trusted(ask, secure_llm, authority, monkeypatch, variable, part):
+def test_a_private_authority_is_trusted(call, secure_llm, authority, monkeypatch, variable, part):
     monkeypatch.setenv(variable, str(getattr(authority, part)))
-    assert ask(base_url=at(secure_llm, "https://localhost")).text == POSITIVE
+    assert call(base_url=at(secure_llm, "https://localhost")).text == POSITIVE
 
 
 @pytest.mark.parametrize("host", ["localhost", "judge.test"])
-def test_an_unknown_authority_is_refused_with_the_fix(ask, secure_llm, proxy, monkeypatch, host):
+def test_an_unknown_authority_is_refused_with_the_fix(call, secure_llm, proxy, monkeypatch, host):
     monkeypatch.setenv("HTTPS_PROXY", proxy.address)
-    assert "name that file in SSL_CERT_FILE" in str(fault(ask, at(secure_llm, f"https://{host}")))
+    assert "name that file in SSL_CERT_FILE" in str(fault(call, at(secure_llm, f"https://{host}")))
     assert not secure_llm.requests
 
 
@@ -71,34 +71,34 @@ def test_failed_tunnels_do_not_use_up_a_clients_connections(secure_llm, proxy, m
                 calls.post({})
 
 
-def test_a_certificate_for_another_name_is_refused(ask, secure_llm, trusted, hosts):
+def test_a_certificate_for_another_name_is_refused(call, secure_llm, trusted, hosts):
     hosts.add("other.test")
-    assert "not valid for 'other.test'" in str(fault(ask, at(secure_llm, "https://other.test")))
+    assert "not valid for 'other.test'" in str(fault(call, at(secure_llm, "https://other.test")))
     assert not secure_llm.requests
 
 
 @pytest.mark.parametrize("variable", ["http_proxy", "HTTP_PROXY", "ALL_PROXY"])
 @pytest.mark.parametrize("scheme", ["http://", ""])
-def test_a_proxy_forwards_http(ask, llm, proxy, monkeypatch, variable, scheme):
+def test_a_proxy_forwards_http(call, llm, proxy, monkeypatch, variable, scheme):
     proxy.login = b"me:p@ss"
     monkeypatch.setenv(variable, f"{scheme}me:p%40ss@{proxy.address}")
-    assert ask(base_url=at(llm)).text == POSITIVE
+    assert call(base_url=at(llm)).text == POSITIVE
     assert proxy.seen == [("POST", f"{at(llm)}/chat/completions")]
 
 
-def test_a_proxy_tunnels_https(ask, secure_llm, trusted, proxy, monkeypatch):
+def test_a_proxy_tunnels_https(call, secure_llm, trusted, proxy, monkeypatch):
     proxy.login = b"me:word"
     monkeypatch.setenv("HTTPS_PROXY", f"http://me:word@{proxy.address}")
-    assert ask(key="sk-test", base_url=at(secure_llm, "https://judge.test")).text == POSITIVE
+    assert call(key="sk-test", base_url=at(secure_llm, "https://judge.test")).text == POSITIVE
     assert proxy.seen == [("CONNECT", f"judge.test:{secure_llm.server_port}")]
     headers = secure_llm.requests[0].headers
     assert (headers["Authorization"], headers["Proxy-Authorization"]) == ("Bearer sk-test", None)
 
 
-def test_a_proxy_may_itself_speak_https(ask, secure_llm, authority, trusted, monkeypatch):
+def test_a_proxy_may_itself_speak_https(call, secure_llm, authority, trusted, monkeypatch):
     with authority.secure(ForwardingProxy(), "localhost") as proxy:
         monkeypatch.setenv("HTTPS_PROXY", f"https://localhost:{proxy.server_port}")
-        assert ask(base_url=at(secure_llm, "https://judge.test")).text == POSITIVE
+        assert call(base_url=at(secure_llm, "https://judge.test")).text == POSITIVE
 
 
 @pytest.mark.parametrize(
@@ -121,11 +121,11 @@ def test_a_proxy_may_itself_speak_https(ask, secure_llm, authority, trusted, mon
         ("localhost.test", "", False),
     ],
 )
-def test_who_bypasses_the_proxy(ask, llm, proxy, hosts, monkeypatch, host, no_proxy, is_direct):
+def test_who_bypasses_the_proxy(call, llm, proxy, hosts, monkeypatch, host, no_proxy, is_direct):
     hosts.add(host.strip("[]"))
     monkeypatch.setenv("HTTP_PROXY", proxy.address)
     monkeypatch.setenv("NO_PROXY", no_proxy)
-    assert ask(base_url=at(llm, f"http://{host}")).text == POSITIVE
+    assert call(base_url=at(llm, f"http://{host}")).text == POSITIVE
     assert len(proxy.seen) == (0 if is_direct else 1)
 
 
@@ -142,25 +142,25 @@ def test_who_bypasses_the_proxy(ask, llm, proxy, hosts, monkeypatch, host, no_pr
     ],
 )
 def test_an_unusable_proxy_pauses_the_judges_behind_it(
-    ask, llm, monkeypatch, variable, value, said
+    call, llm, monkeypatch, variable, value, said
 ):
     monkeypatch.setenv(variable, value)
-    error = fault(ask, at(llm))
+    error = fault(call, at(llm))
     assert (error.remedy, said in str(error)) == (Remedy.PAUSE_JUDGE, True)
-    assert ask().text == POSITIVE
+    assert call().text == POSITIVE
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
-def test_a_wrong_proxy_password_is_explained(ask, llm, proxy, monkeypatch, scheme):
+def test_a_wrong_proxy_password_is_explained(call, llm, proxy, monkeypatch, scheme):
     proxy.login = b"me:word"
     monkeypatch.setenv("ALL_PROXY", f"me:secret@{proxy.address}")
-    said = str(fault(ask, at(llm, f"{scheme}://judge.test")))
+    said = str(fault(call, at(llm, f"{scheme}://judge.test")))
     assert all(word in said for word in ("proxy", "password", "407"))
 
 
-def test_a_proxy_that_is_down_is_named(ask, llm, monkeypatch):
+def test_a_proxy_that_is_down_is_named(call, llm, monkeypatch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         monkeypatch.setenv("HTTP_PROXY", f"me:secret@{address}")
-        assert f"through the proxy http://{address} (" in str(fault(ask, at(llm)))
+        assert f"through the proxy http://{address} (" in str(fault(call, at(llm)))

@@ -16,7 +16,7 @@ def test_a_null_label_is_unreadable_and_an_absent_one_is_read_from_the_raw_reply
     assert verdict.confidence == 2 / 3
 
 
-def test_missing_rows_are_not_owed_and_leave_k(make_run):
+def test_missing_rows_are_not_pending_and_leave_k(make_run):
     run = make_run(verdicts=rows({"label": "positive"}, {"label": "positive", "sample": 4}))
     assert run.row.phase == "HUMAN_CALIBRATION"
     assert {key: verdict.confidence for key, verdict in run.verdicts().items()} == {"i0": 1}

@@ -33,22 +33,22 @@ def network(monkeypatch):
     return stub
 
 
-def test_an_ordinary_address_is_called(ask, network):
-    assert ask(base_url="http://judge.invalid").text == "positive"
+def test_an_ordinary_address_is_called(call, network):
+    assert call(base_url="http://judge.invalid").text == "positive"
     assert network.sent[0].startswith(b"POST /chat/completions ")
 
 
 @pytest.mark.parametrize("when", ["resolved", "peer"])
 @pytest.mark.parametrize("address", ["169.254.0.7", "fe80::1%eth0", "::ffff:169.254.0.7"])
-def test_a_link_local_address_is_refused_before_anything_is_sent(ask, network, when, address):
+def test_a_link_local_address_is_refused_before_anything_is_sent(call, network, when, address):
     setattr(network, when, address)
     with pytest.raises(CallError, match="link-local") as raised:
-        ask(base_url="http://judge.invalid")
+        call(base_url="http://judge.invalid")
     assert (raised.value.remedy, network.sent) == (Remedy.PAUSE_JUDGE, [])
     assert network.socket.close.called == (when == "peer")
 
 
-def test_a_server_that_stalls_with_blanks_times_out(ask, network):
+def test_a_server_that_stalls_with_blanks_times_out(call, network):
     def endless():
         yield b"HTTP/1.0 200 OK\r\n\r\n"
         while True:
@@ -56,55 +56,55 @@ def test_a_server_that_stalls_with_blanks_times_out(ask, network):
 
     network.chunks = endless()
     with pytest.raises(CallError, match="did not answer in time"):
-        ask(base_url="http://judge.invalid", timeout=0.05)
+        call(base_url="http://judge.invalid", timeout=0.05)
 
 
-def test_a_broken_reply_is_not_quoted_as_it_can_echo_the_key(ask, network):
+def test_a_broken_reply_is_not_quoted_as_it_can_echo_the_key(call, network):
     network.chunks = iter([b"HTTP/1.0 200 OK\r\nBearer sk-secret\r\n\r\n"])
     with pytest.raises(CallError, match="not valid HTTP") as raised:
-        ask(key="sk-secret", base_url="http://judge.invalid")
+        call(key="sk-secret", base_url="http://judge.invalid")
     assert "sk-secret" not in str(raised.value)
 
 
-def test_a_silent_server_times_out(ask, llm):
+def test_a_silent_server_times_out(call, llm):
     llm.answer = lambda request: Reply("late", delay=60)
     with pytest.raises(CallError, match="Raise the judge's timeout") as raised:
-        ask(timeout=0.2)
+        call(timeout=0.2)
     assert raised.value.remedy is Remedy.RETRY
 
 
 @pytest.mark.parametrize(
     ("host", "said"), [("judge.test", "Could not reach"), ("judge..test", "not a valid address")]
 )
-def test_a_wrong_host_is_named(ask, host, said):
+def test_a_wrong_host_is_named(call, host, said):
     with pytest.raises(CallError, match=said) as raised:
-        ask(base_url=f"http://{host}")
+        call(base_url=f"http://{host}")
     assert host in str(raised.value)
 
 
-def test_a_redirect_is_not_followed(ask, llm):
+def test_a_redirect_is_not_followed(call, llm):
     with ScriptedLLM() as other:
         moved = {"Location": f"{other.base_url()}/chat/completions"}
         llm.answer = lambda request: Reply(status=307, headers=moved)
         with pytest.raises(CallError, match="Redirects are not followed"):
-            ask(key="sk-test")
+            call(key="sk-test")
     assert not other.requests
 
 
-def test_an_oversized_reply_is_refused(ask, llm):
+def test_an_oversized_reply_is_refused(call, llm):
     llm.answer = lambda request: "a" * 5 * 2**20
     with pytest.raises(CallError, match="limit of 4 MB"):
-        ask()
+        call()
 
 
-def test_a_compressed_reply_is_read_up_to_the_same_limit(ask, llm):
+def test_a_compressed_reply_is_read_up_to_the_same_limit(call, llm):
     bodies = [ANSWER, ANSWER + b" " * 5 * 2**20]
     llm.answer = lambda request: Reply(
         body=gzip.compress(bodies[request.number]), headers={"Content-Encoding": "gzip"}
     )
-    assert ask().text == "positive"
+    assert call().text == "positive"
     with pytest.raises(CallError, match="limit of 4 MB"):
-        ask()
+        call()
 
 
 def test_no_cookie_is_sent_back(llm):

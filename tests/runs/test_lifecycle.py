@@ -63,7 +63,7 @@ def test_a_new_key_or_limit_keeps_the_run_and_a_new_measure_does_not(make_run, l
     same = make_run(start=False, models=[llm.judge(api_key="new", max_concurrency=2)])
     other = make_run(start=False, models=[llm.judge()], k_samples=2)
     assert same.id == first.id
-    assert same.jobs[0].judge_settings.max_concurrency == 2
+    assert same.jobs[0].judge.settings.max_concurrency == 2
     assert (other.row.study_id, other.row.number) == (first.row.study_id, 2)
 
 

@@ -89,7 +89,7 @@ def test_waived_calls_are_counted_and_are_no_votes(admin, make_run, llm):
 
     llm.answer = answer
     run = make_run(models=[llm.judge()], k_samples=5, labels=label_rows()).wait()
-    assert (run.row.phase, run.jobs[0].owed) == ("GENERATING", 7)
+    assert (run.row.phase, run.jobs[0].pending) == ("GENERATING", 7)
 
     act(admin, run, "proceed")
     verdicts = run.wait().verdicts()

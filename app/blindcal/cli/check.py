@@ -27,8 +27,10 @@ def check(config: Path) -> None:
             f"{scheme.name} ({scheme.annotation_type}): {', '.join(scheme.label_names)}"
             for scheme in settings.schemes
         ],
-        "Judges": [f"{name}: {estimate}" for name, estimate in inputs.estimates.items()]
-        + [f"{name}: {len(judge.replies):,} recorded" for name, judge in inputs.recorded.items()],
+        "Judges": [
+            f"{judge.name}: {inputs.estimates.get(judge.name, judge.origin)}"
+            for judge in inputs.judges
+        ],
         "Sample": [f"{inputs.sample_size:,} of {len(inputs.items):,} items ({how})"],
         "Labels": [f"{len(inputs.labels):,} imported; raters: {len(raters)}"],
         "Calls": [f"{sum(inputs.calls.values()):,} in all, before any stored reply is reused"],

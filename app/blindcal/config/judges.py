@@ -1,20 +1,18 @@
-"""How a live judge is described."""
+"""What every entry of `models` has. Each kind of judge adds its own keys, in `judges/kinds/`."""
 
-import re
-from typing import Literal
-from urllib.parse import urlsplit
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, ClassVar, Self
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator
+from pydantic_core import PydanticKnownError
 
-from blindcal.schemes.base import Name
+from blindcal.digest import digest
+from blindcal.messages import Message
 from blindcal.strict import StrictModel
 
-EndpointType = Literal[
-    "openai", "anthropic", "gemini", "ollama", "vllm", "openrouter", "huggingface"
-]
-
-ADJUSTABLE = {"api_key", "max_concurrency", "requests_per_minute", "timeout", "num_ctx", "price"}
-"""Settings that cannot change an answer, and so may change in the middle of a run."""
+USUAL_ENDPOINT_TYPE = "openai"
 
 
 class Price(StrictModel):
@@ -28,56 +26,72 @@ class Price(StrictModel):
 
 
 class JudgeSettings(StrictModel):
-    endpoint_type: EndpointType
-    model: Name
+    adjustable: ClassVar[set[str]] = {"max_concurrency", "requests_per_minute", "timeout", "price"}
+    """Settings that cannot change an answer, and so may change in the middle of a run."""
+    outside_fingerprint: ClassVar[set[str]] = {"name", "family"}
+    """Settings that change no reply either, but that do make another run."""
+    has_prompt: ClassVar[bool] = False
+
+    endpoint_type: str
     name: str = Field("", max_length=200)
     family: str | None = Field(None, max_length=200)
-    base_url: str | None = None
-    api_key: str | None = Field(None, repr=False)
     revision: int = Field(0, ge=0)
-    """Raised when the model behind the name has changed, so that no old reply is reused."""
-    prompt: str | None = None
-    examples: list[str] = Field(default_factory=list)
+    """Raised when the judge behind the name has changed, so that no old reply is reused."""
     reference_keys: list[str] = Field(default_factory=list)
-    explain: bool = True
-    abstain: bool = False
-    pattern: str | None = None
-    structured_output: bool = True
-    temperature: float | None = Field(None, ge=0, le=2)
-    max_tokens: int | None = Field(None, ge=1)
-    think: bool | Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     timeout: float = Field(300, gt=0, le=3600)
     max_concurrency: int = Field(16, ge=1, le=1024)
     requests_per_minute: int | None = Field(None, ge=1)
-    num_ctx: int = Field(8192, ge=64)
     price: Price | None = None
 
-    @field_validator("base_url")
-    @classmethod
-    def _plain_web_address(cls, address: str | None) -> str | None:
-        if not address:
-            return None
-        address = address.strip().rstrip("/")
-        parts = urlsplit(address)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("Give a full address, such as http://127.0.0.1:8080/v1.")
-        if parts.username or parts.password or parts.query or parts.fragment:
-            raise ValueError("Leave passwords and ?queries out of the address; use api_key.")
-        return address
+    @property
+    @abstractmethod
+    def default_name(self) -> str: ...
 
-    @field_validator("pattern")
-    @classmethod
-    def _is_a_regular_expression(cls, pattern: str | None) -> str | None:
-        try:
-            re.compile(pattern or "")
-        except re.error as error:
-            raise ValueError(f"This is no regular expression: {error}.") from None
-        return pattern or None
+    def fingerprint(self) -> str:
+        """A hash of all that can change a reply. Stored replies are filed under it."""
+        ignored = self.adjustable | self.outside_fingerprint
+        return digest(self.model_dump(exclude=ignored, exclude_defaults=True))
 
-    @field_validator("api_key")
+    def warnings(self, k: int) -> list[Message]:
+        return []
+
+    def self_contained(self, folder: Path) -> Self:
+        """For a worker, which may lack this command's environment and the config's folder."""
+        return self
+
+    def portable(self) -> Self:
+        """For a config that is handed out, and so must hold no secret."""
+        return self
+
+    def with_secrets(self, change: Callable[[str, str], str]) -> Self:
+        """With `change(secret, address that it is sent to)` in place of each secret."""
+        return self
+
+    @field_validator("endpoint_type")
     @classmethod
-    def _fits_in_a_header(cls, key: str | None) -> str | None:
-        key = (key or "").strip()
-        if not (key.isascii() and key.isprintable()):
-            raise ValueError("The key holds a character that no key has. Paste it again.")
-        return key or None
+    def _is_known(cls, endpoint_type: str) -> str:
+        if endpoint_type not in settings_models():
+            *others, last = map(repr, settings_models())
+            expected = f"{', '.join(others)} or {last}"
+            raise PydanticKnownError("literal_error", {"expected": expected})
+        return endpoint_type
+
+
+def settings_models() -> dict[str, type[JudgeSettings]]:
+    """By `endpoint_type`."""
+    # The one import that points up: it lets a new kind bring its settings in its own module.
+    from blindcal.judges.kinds import LIVE_KINDS
+
+    return {endpoint_type: kind.settings_model for endpoint_type, kind in LIVE_KINDS.items()}
+
+
+def _as_its_kind(given: object) -> object:
+    if not isinstance(given, dict):
+        return given
+    # An entry of no known kind is checked as the usual one, so that all its faults are listed.
+    models = settings_models()
+    model = models.get(str(given.get("endpoint_type")), models[USUAL_ENDPOINT_TYPE])
+    return model.model_validate(given)
+
+
+AnyJudgeSettings = Annotated[SerializeAsAny[JudgeSettings], BeforeValidator(_as_its_kind)]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from blindcal.config import conflicts
-from blindcal.config.judges import JudgeSettings
+from blindcal.config.judges import AnyJudgeSettings, JudgeSettings
 from blindcal.config.rules import RuleSet
 from blindcal.messages import Message, message
 from blindcal.schemes import AnyScheme
@@ -203,7 +203,7 @@ class Output(StrictModel):
 class JudgeCalibration(StrictModel):
     enabled: bool = True
     prompt: str | None = None
-    models: list[JudgeSettings] = Field(default_factory=list)
+    models: list[AnyJudgeSettings] = Field(default_factory=list)
     recorded: list[str] = Field(default_factory=list)
     recorded_columns: Columns = Columns()
     spellings: dict[str, str] = Field(default_factory=dict)
@@ -247,10 +247,10 @@ class JudgeCalibration(StrictModel):
         named = []
         for judge in models:
             if not judge.name:
-                name, number = judge.model, 1
+                name, number = judge.default_name, 1
                 while name in taken:
                     number += 1
-                    name = f"{judge.model}-{number}"
+                    name = f"{judge.default_name}-{number}"
                 taken.append(name)
                 judge = judge.model_copy(update={"name": name})
             named.append(judge)
@@ -310,6 +310,11 @@ class Settings(StrictModel):
         calibration = self.judge_calibration
         return [*self.data_files, *calibration.recorded, *calibration.human.labels]
 
+    def with_models(self, change: Callable[[JudgeSettings], JudgeSettings]) -> Self:
+        calibration = self.judge_calibration
+        changed = calibration.model_copy(update={"models": list(map(change, calibration.models))})
+        return self.model_copy(update={"judge_calibration": changed})
+
     def with_files_renamed(self, rename: Callable[[str], str]) -> "Settings":
         copy = self.model_copy(deep=True)
         calibration = copy.judge_calibration
@@ -325,17 +330,7 @@ class Settings(StrictModel):
     @property
     def warnings(self) -> list[Message]:
         k = self.judge_calibration.k_samples
-        return [
-            message(
-                "temperature_zero",
-                "{judge} has temperature 0, so its {k} votes on an item will be the same: you "
-                "pay {k} times and confidence is always 1. Raise the temperature, or set k to 1.",
-                judge=judge.name,
-                k=k,
-            )
-            for judge in self.judge_calibration.models
-            if k > 1 and judge.temperature == 0
-        ]
+        return [each for judge in self.judge_calibration.models for each in judge.warnings(k)]
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")

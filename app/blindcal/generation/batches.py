@@ -13,11 +13,11 @@ from sqlalchemy.orm import Session
 from blindcal.db.database import Database, patiently
 from blindcal.errors import BlindcalError
 from blindcal.generation.caller import Call, Caller, CallOutcome
-from blindcal.generation.jobs import last_replies_to_asks, replies_to_asks
-from blindcal.generation.models import Ask, Job, Reply
+from blindcal.generation.jobs import PROMPT_CHANGED, last_replies_to_requests, replies_to_requests
+from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.generation.replies import save_outcomes
 from blindcal.items.content import Content
-from blindcal.judges.model import Judge
+from blindcal.judges.base import LiveJudge
 from blindcal.studies.models import Item, SchemeVersion
 
 COMMIT_EVERY_SECONDS = 0.2
@@ -27,13 +27,16 @@ MIN_CALLS = 64
 Work = TypeVar("Work")
 
 
-def owed_batches(session: Session, job: Job) -> list[range]:
-    """The positions of the asks in each batch that has a call still to make."""
-    size = max(max(CALLS_PER_SLOT * job.judge_settings.max_concurrency, MIN_CALLS) // job.k, 1)
-    answered = select(func.count()).where(last_replies_to_asks(job)).scalar_subquery()
-    owing = select(cast(Ask.position // size, Integer)).distinct()
+def pending_batches(session: Session, job: Job) -> list[range]:
+    """The positions of the requests in each batch that has a call still to make."""
+    slots = job.judge.live().settings.max_concurrency
+    size = max(max(CALLS_PER_SLOT * slots, MIN_CALLS) // job.k, 1)
+    answered = select(func.count()).where(last_replies_to_requests(job)).scalar_subquery()
+    pending = select(cast(StoredRequest.position // size, Integer)).distinct()
     numbers = session.scalars(
-        owing.where(Ask.job_id == job.id, Ask.position.is_not(None), answered < job.k)
+        pending.where(
+            StoredRequest.job_id == job.id, StoredRequest.position.is_not(None), answered < job.k
+        )
     )
     return _shuffled(job, [range(n * size, (n + 1) * size) for n in sorted(numbers)])
 
@@ -61,29 +64,38 @@ def _shuffled(job: Job, work: list[Work]) -> list[Work]:
     return random.Random(job.round_id).sample(work, len(work))
 
 
-def _missing_calls(session: Session, job: Job, judge: Judge, positions: range) -> list[Call]:
-    in_batch = (Ask.job_id == job.id, Ask.position.between(positions.start, positions.stop - 1))
-    replies = select(Ask.request_hash, Reply.sample, Reply.is_last).join(
-        Reply, replies_to_asks(job)
+def _missing_calls(session: Session, job: Job, judge: LiveJudge, positions: range) -> list[Call]:
+    in_batch = (
+        StoredRequest.job_id == job.id,
+        StoredRequest.position.between(positions.start, positions.stop - 1),
+    )
+    replies = select(StoredRequest.request_hash, Reply.sample, Reply.is_last).join(
+        Reply, replies_to_requests(job)
     )
     stored = set(session.execute(replies.where(*in_batch)))
-    asks = session.execute(
-        select(Ask.request_hash, Ask.scheme_id, Ask.pair_order, Ask.references, Item.content)
-        .join(Item, Item.id == Ask.item_id)
+    rows = session.execute(
+        select(
+            StoredRequest.request_hash,
+            StoredRequest.scheme_id,
+            StoredRequest.pair_order,
+            StoredRequest.references,
+            Item.content,
+        )
+        .join(Item, Item.id == StoredRequest.item_id)
         .where(*in_batch)
-        .order_by(Ask.position)
+        .order_by(StoredRequest.position)
     ).all()
-    scheme_ids = {ask.scheme_id for ask in asks}
+    scheme_ids = {row.scheme_id for row in rows}
     schemes = {each: session.get_one(SchemeVersion, each).scheme for each in scheme_ids}
     calls = []
-    for ask in _shuffled(job, list(asks)):
-        content = Content.from_json(ask.content)
-        question = judge.question(schemes[ask.scheme_id], content, ask.pair_order, ask.references)
-        if question.request_hash != ask.request_hash:
-            raise BlindcalError("An upgrade changed this judge's prompt. Start a new run.")
+    for row in _shuffled(job, list(rows)):
+        content = Content.from_json(row.content)
+        request = judge.request(schemes[row.scheme_id], content, row.pair_order, row.references)
+        if request.request_hash != row.request_hash:
+            raise BlindcalError(PROMPT_CHANGED)
         calls += [
-            Call(question, sample, attempt=int((ask.request_hash, sample, False) in stored))
+            Call(request, sample, attempt=int((row.request_hash, sample, False) in stored))
             for sample in range(job.k)
-            if (ask.request_hash, sample, True) not in stored
+            if (row.request_hash, sample, True) not in stored
         ]
     return calls

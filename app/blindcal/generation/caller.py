@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from queue import SimpleQueue
 
 from blindcal.generation.throttle import Throttle
-from blindcal.judges.endpoint import Endpoint
+from blindcal.judges.base import LiveJudge
+from blindcal.judges.calls import Completion, JudgeRequest
 from blindcal.judges.faults import CallError, Remedy
-from blindcal.judges.model import Judge, JudgeRequest
-from blindcal.judges.providers.base import Completion
-from blindcal.judges.votes import is_worth_asking_again
+from blindcal.judges.keyring import Keyring
+from blindcal.judges.votes import is_worth_repeating
 from blindcal.messages import Message
 
 MAX_TRIES = 8
@@ -24,13 +24,13 @@ WORTH_RETRYING = (Remedy.RETRY, Remedy.SLOW_DOWN)
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    question: JudgeRequest
+    request: JudgeRequest
     sample: int
     attempt: int
 
     @property
     def seed(self) -> int:
-        return (int(self.question.request_hash[:8], 16) + 2 * self.sample + self.attempt) % 2**31
+        return (int(self.request.request_hash[:8], 16) + 2 * self.sample + self.attempt) % 2**31
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +45,10 @@ class CallOutcome:
 class Caller:
     """Shared by all of a job's batches in this process, so its threads never run out of work."""
 
-    def __init__(self, judge: Judge, key: str | None) -> None:
+    def __init__(self, judge: LiveJudge, keyring: Keyring) -> None:
         self.judge = judge
         self.problem: Message | None = None
-        self._endpoint = Endpoint(judge, key)
+        self._connection = judge.connect(keyring)
         self._threads = ThreadPoolExecutor(judge.settings.max_concurrency, "call")
         self._failing: set[str] = set()
         self._unfinished: set[Future[None]] = set()
@@ -77,7 +77,7 @@ class Caller:
     def close(self) -> None:
         self.stop()
         self._threads.shutdown()
-        self._endpoint.close()
+        self._connection.close()
 
     def _make(self, call: Call, outcomes: SimpleQueue[CallOutcome]) -> None:
         outcome = self._persist(call)
@@ -88,8 +88,9 @@ class Caller:
             outcomes.put(outcome)
             return
         self._failing.clear()
-        vote = self.judge.vote(call.question, outcome.result)
-        again = not call.attempt and is_worth_asking_again(vote)
+        request, reply = call.request, outcome.result
+        vote = self.judge.vote(request.scheme, request.content, reply.text, reply.finish)
+        again = not call.attempt and is_worth_repeating(vote)
         outcomes.put(replace(outcome, unreadable=vote.unreadable, is_last=not again))
         if again:
             self._make(replace(call, attempt=1), outcomes)
@@ -118,7 +119,7 @@ class Caller:
             return None
         error = None
         try:
-            reply = self._endpoint.ask(call.question, call.seed)
+            reply = self._connection.call(call.request, call.seed)
             return CallOutcome(call, reply, time.monotonic() - began)
         except CallError as raised:
             error = raised
@@ -129,7 +130,7 @@ class Caller:
     def _weigh(self, call: Call, error: CallError) -> None:
         """Pause the judge if the fault is not this item's alone."""
         if error.remedy is not Remedy.FAIL_ITEM:
-            self._failing.add(call.question.request_hash)
+            self._failing.add(call.request.request_hash)
         if (
             error.remedy is Remedy.PAUSE_JUDGE
             or len(self._failing) >= MAX_REQUESTS_FAILING_IN_A_ROW

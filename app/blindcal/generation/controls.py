@@ -1,6 +1,6 @@
 """What an admin can do to a run's jobs. Each is a compare-and-set, as workers act meanwhile."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Update, case, select, update
 from sqlalchemy.orm import Session
@@ -9,11 +9,12 @@ from blindcal.db.base import ROW_LOCK
 from blindcal.errors import InputError
 from blindcal.generation.jobs import BUDGET_SPENT, jobs_of
 from blindcal.generation.models import AT_WORK, HELD_UP, Job, Status
-from blindcal.judges.model import Judge
+from blindcal.judges.base import Judge
+from blindcal.messages import message
 
 
 def release(session: Session, run_id: int, job_id: int | None = None) -> None:
-    """Let workers make every call that is still owed."""
+    """Let workers make every call that is still pending."""
     status = case((Job.answered < Job.calls, Status.WAITING.value), else_=Status.DONE.value)
     idle = _jobs(run_id, (Status.PLANNED, *HELD_UP), job_id)
     session.execute(idle.values(status=status, problem=None))
@@ -21,7 +22,11 @@ def release(session: Session, run_id: int, job_id: int | None = None) -> None:
 
 def resume(session: Session, run_id: int, job_id: int | None = None) -> None:
     if any(job.problem == BUDGET_SPENT for job in jobs_of(session, run_id)):
-        raise InputError("The budget is spent. Raise it under “Keys and limits” first.")
+        raise InputError(
+            message(
+                "resume_over_budget", "The budget is spent. Raise it under “Keys and limits” first."
+            )
+        )
     release(session, run_id, job_id)
 
 
@@ -35,13 +40,23 @@ def withdraw(session: Session, run_id: int) -> None:
         select(Job.status).filter_by(run_id=run_id).with_for_update(**ROW_LOCK)
     )
     if set(statuses) <= {Status.DONE, Status.DROPPED}:  # their verdicts may be fixed already
-        raise InputError("The judges have just finished, so there is nothing left to cancel.")
+        raise InputError(
+            message(
+                "cancel_too_late",
+                "The judges have just finished, so there is nothing left to cancel.",
+            )
+        )
     session.execute(_jobs(run_id, list(Status)).values(status=Status.PLANNED, problem=None))
 
 
 def drop(session: Session, run_id: int, job_id: int) -> None:
     if not any(job.id != job_id for job in jobs_of(session, run_id)):
-        raise InputError("A run needs a judge, and this is the last. Cancel the run instead.")
+        raise InputError(
+            message(
+                "drop_last_judge",
+                "A run needs a judge, and this is the last. Cancel the run instead.",
+            )
+        )
     unfinished = _jobs(run_id, (*AT_WORK, *HELD_UP), job_id)
     session.execute(unfinished.values(status=Status.DROPPED))
 
@@ -50,17 +65,23 @@ def waive(session: Session, run_id: int) -> None:
     """Let the judges that are held up count as through. Their missing calls stay missing."""
     for job in jobs_of(session, run_id):
         if job.status in HELD_UP and not job.answered:
-            raise InputError(f"{job.name} has no reply to go on with. Mend it, or drop it.")
+            raise InputError(
+                message(
+                    "waive_without_replies",
+                    "{judge} has no reply to go on with. Fix it, or drop it.",
+                    judge=job.name,
+                )
+            )
     session.execute(_jobs(run_id, HELD_UP).values(status=Status.DONE, problem=None))
 
 
-def adjust(session: Session, run_id: int, judges: list[Judge], budget: float | None) -> None:
+def adjust(session: Session, run_id: int, judges: Sequence[Judge], budget: float | None) -> None:
     """Take over new keys and limits. A judge at work begins a new round with them."""
-    by_name = {judge.settings.name: judge.settings.model_dump(mode="json") for judge in judges}
     session.execute(update(Job).filter_by(run_id=run_id).values(budget=budget))
     session.execute(update(Job).filter_by(run_id=run_id, problem=BUDGET_SPENT).values(problem=None))
-    for name, settings in by_name.items():
-        session.execute(update(Job).filter_by(run_id=run_id, name=name).values(settings=settings))
+    for judge in judges:
+        own = update(Job).filter_by(run_id=run_id, name=judge.name)
+        session.execute(own.values(settings=judge.stored_settings()))
     session.execute(_jobs(run_id, [Status.RUNNING]).values(status=Status.WAITING))
 
 

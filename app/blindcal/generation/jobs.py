@@ -8,11 +8,23 @@ from sqlalchemy.orm import Session
 
 from blindcal.db.base import changed, now
 from blindcal.errors import InputError
-from blindcal.generation.models import AT_WORK, HELD_UP, Ask, Failure, Job, Reply, Share, Status
+from blindcal.generation.models import (
+    AT_WORK,
+    HELD_UP,
+    Failure,
+    Job,
+    Reply,
+    Share,
+    Status,
+    StoredRequest,
+)
 from blindcal.messages import Message, message
 
 BUDGET_SPENT = message("budget_spent", "The budget is spent. Raise it to go on.")
 UNANSWERED = message("calls_unanswered", "{count:,} of its calls got no reply.")
+PROMPT_CHANGED = message(
+    "prompt_changed_by_upgrade", "An upgrade changed this judge's prompt. Start a new run."
+)
 
 
 def jobs_of(session: Session, run_id: int) -> list[Job]:
@@ -21,12 +33,12 @@ def jobs_of(session: Session, run_id: int) -> list[Job]:
     return list(session.scalars(kept.order_by(Job.id)))
 
 
-def job_named(session: Session, run_id: int, name: str, *, live: bool = False) -> Job:
+def job_named(session: Session, run_id: int, name: str) -> Job:
     job = next((job for job in jobs_of(session, run_id) if job.name == name), None)
     if job is None:
-        raise InputError(f"This run has no judge named “{name}”.")
-    if live and job.settings is None:
-        raise InputError(f"The verdicts of {name} were recorded elsewhere, so it cannot be asked.")
+        raise InputError(
+            message("run_lacks_judge", "This run has no judge named “{name}”.", name=name)
+        )
     return job
 
 
@@ -35,22 +47,26 @@ def dropped_jobs_of(session: Session, run_id: int) -> list[Job]:
     return list(session.scalars(dropped.order_by(Job.id)))
 
 
-def replies_to_asks(job: Job) -> ColumnElement[bool]:
-    """Joins a job's asks to the replies that count for it."""
+def replies_to_requests(job: Job) -> ColumnElement[bool]:
+    """Joins a job's requests to the replies that count for it."""
     return and_(
         Reply.fingerprint == job.fingerprint,
-        Reply.request_hash == Ask.request_hash,
+        Reply.request_hash == StoredRequest.request_hash,
         Reply.sample < job.k,
     )
 
 
-def last_replies_to_asks(job: Job) -> ColumnElement[bool]:
-    return and_(replies_to_asks(job), Reply.is_last)
+def last_replies_to_requests(job: Job) -> ColumnElement[bool]:
+    return and_(replies_to_requests(job), Reply.is_last)
 
 
 def count_answered(session: Session, job: Job) -> int:
-    asks = select(func.count()).select_from(Ask).join(Reply, last_replies_to_asks(job))
-    return session.scalars(asks.where(Ask.job_id == job.id, Ask.position.is_not(None))).one()
+    requests = (
+        select(func.count()).select_from(StoredRequest).join(Reply, last_replies_to_requests(job))
+    )
+    return session.scalars(
+        requests.where(StoredRequest.job_id == job.id, StoredRequest.position.is_not(None))
+    ).one()
 
 
 def halt(session: Session, job_id: int, problem: Message) -> None:
@@ -59,7 +75,7 @@ def halt(session: Session, job_id: int, problem: Message) -> None:
 
 
 def halt_if_over_budget(session: Session, job: Job) -> bool:
-    price = job.judge_settings.price
+    price = job.judge.price
     if job.budget is None or not (price and price.of(1, 1)):
         return False
     panel = session.scalars(select(Job).filter_by(run_id=job.run_id))
@@ -95,11 +111,11 @@ def end_round(session: Session, job_id: int, round_id: str) -> None:
     job.answered = count_answered(session, job)
     session.execute(delete(Share).filter_by(round_id=round_id))
     failed = session.scalars(select(func.count()).where(Failure.job_id == job_id)).one()
-    if not job.owed and job.status in (*AT_WORK, *HELD_UP):
+    if not job.pending and job.status in (*AT_WORK, *HELD_UP):
         job.status, job.problem = Status.DONE, None
     elif job.status != Status.RUNNING:
         return
-    elif job.owed > failed and job.answered > job.answered_before_round:
+    elif job.pending > failed and job.answered > job.answered_before_round:
         job.status = Status.WAITING  # a batch was lost before it had tried its calls
     else:
-        job.status, job.problem = Status.FAILED, UNANSWERED(count=job.owed)
+        job.status, job.problem = Status.FAILED, UNANSWERED(count=job.pending)

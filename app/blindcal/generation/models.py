@@ -1,13 +1,15 @@
 import secrets
+from dataclasses import asdict
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
 
+from pydantic import JsonValue, TypeAdapter
 from sqlalchemy import JSON, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from blindcal.config.judges import JudgeSettings
 from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.judges.base import GivenVote, Judge
+from blindcal.judges.kinds import restore_judge
 from blindcal.judges.token_counts import TokenCounts
 from blindcal.messages import Message
 
@@ -25,10 +27,11 @@ class Status(StrEnum):
 
 AT_WORK = (Status.WAITING, Status.RUNNING)
 HELD_UP = (Status.PAUSED, Status.FAILED)
+_TOKEN_COUNTS = TypeAdapter(TokenCounts)
 
 
 class Job(Base):
-    """One judge's work in one run. It goes in rounds; each tries every call still owed."""
+    """One judge's work in one run. It goes in rounds; each tries every call still pending."""
 
     __tablename__ = "jobs"
 
@@ -38,10 +41,10 @@ class Job(Base):
     """None for a drift check."""
     name: Mapped[str]
     fingerprint: Mapped[str]
-    settings: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
-    """None for recorded verdicts."""
+    settings: Mapped[dict[str, JsonValue] | None] = mapped_column(JSON(none_as_null=True))
+    """The judge's own. Read them through `judge`."""
     k: Mapped[int]
-    orders: Mapped[list[Any]]
+    orders: Mapped[list[str]] = mapped_column(JSON)
     """How it is shown pairs: both ways, unless a recorded file has only one."""
     status: Mapped[str] = mapped_column(default=Status.PLANNED)
     problem: Mapped[Message | None]
@@ -49,7 +52,7 @@ class Job(Base):
     answered: Mapped[int] = mapped_column(default=0)
     prompt_tokens: Mapped[float] = mapped_column(default=0)
     """A rough count for the average prompt."""
-    stored_tally: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    stored_tally: Mapped[dict[str, JsonValue]] = mapped_column(JSON, default=dict)
     budget: Mapped[float | None]
     """The run's, which all of its jobs draw on."""
 
@@ -60,25 +63,29 @@ class Job(Base):
     answered_before_round: Mapped[int] = mapped_column(default=0)
 
     @property
-    def judge_settings(self) -> JudgeSettings:
-        return JudgeSettings.model_validate(self.settings)
+    def judge(self) -> Judge:
+        return restore_judge(self.name, self.fingerprint, self.settings)
 
     @property
-    def owed(self) -> int:
+    def pending(self) -> int:
         return max(self.calls - self.answered, 0)
 
     @property
     def tally(self) -> TokenCounts:
-        return TokenCounts(**self.stored_tally)
+        return _TOKEN_COUNTS.validate_python(self.stored_tally)
+
+    @tally.setter
+    def tally(self, counts: TokenCounts) -> None:
+        self.stored_tally = asdict(counts)
 
     @property
     def spent(self) -> float | None:
         """None where the judge has no price."""
-        price = self.judge_settings.price if self.settings else None
-        return price.of(self.tally.input_tokens, self.tally.output_tokens) if price else None
+        price, tally = self.judge.price, self.tally
+        return price.of(tally.input_tokens, tally.output_tokens) if price else None
 
 
-class Ask(Base):
+class StoredRequest(Base):
     """One request that a job puts to its judge k times."""
 
     __tablename__ = "asks"
@@ -91,7 +98,7 @@ class Ask(Base):
     request_hash: Mapped[str]
     position: Mapped[int | None]
     """None where an earlier item makes the very same request, whose replies it shares."""
-    references: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    references: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))
 
 
 class Reply(Base):
@@ -104,11 +111,11 @@ class Reply(Base):
     sample: Mapped[int] = mapped_column(primary_key=True)
     attempt: Mapped[int] = mapped_column(primary_key=True, default=0)
     is_last: Mapped[bool] = mapped_column(default=True)
-    """False for an unreadable first attempt, which is asked again."""
+    """False for an unreadable first attempt, which is made again."""
     # JSON, because PostgreSQL's text cannot hold every character that a model can emit.
     text: Mapped[str] = mapped_column(JSON)
     finish: Mapped[str]
-    recorded_vote: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    recorded_vote: Mapped[GivenVote | None] = mapped_column(JSON(none_as_null=True))
     served_model: Mapped[str | None]
     input_tokens: Mapped[int | None]
     output_tokens: Mapped[int | None]
@@ -118,7 +125,7 @@ class Reply(Base):
 
 
 class Failure(Base):
-    """A call that got no reply in the job's latest round. It is not a vote: it stays owed."""
+    """A call that got no reply in the job's latest round. It is not a vote: it stays pending."""
 
     __tablename__ = "failures"
 
@@ -136,7 +143,7 @@ class StoredVerdict(Base):
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
     item_id: Mapped[int] = mapped_column(primary_key=True)
     scheme_id: Mapped[int] = mapped_column(primary_key=True)
-    verdict: Mapped[dict[str, Any]]
+    verdict: Mapped[dict[str, JsonValue]] = mapped_column(JSON)
 
 
 class WorkerLease(Base):

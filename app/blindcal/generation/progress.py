@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -9,15 +10,42 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import now
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import HELD_UP, Failure, Job, Status
-from blindcal.judges.estimate import Estimate, estimate, money
-from blindcal.messages import Message
+from blindcal.judges.estimate import Estimate, money
+from blindcal.messages import Message, message
 
 MAX_CAUSES_SHOWN = 3
 FAULTS = {
-    "truncated": "truncated, and gave no label. Raise max_tokens (longest reply) in a new run.",
-    "refused": "refused or blocked, and gave no label.",
-    "empty": "empty. An empty first reply is asked for once more.",
+    "truncated": message(
+        "replies_truncated",
+        "{count:,} of {total:,} replies came back truncated, and gave no label. "
+        "Raise max_tokens (longest reply) in a new run.",
+    ),
+    "refused": message(
+        "replies_refused",
+        "{count:,} of {total:,} replies came back refused or blocked, and gave no label.",
+    ),
+    "empty": message(
+        "replies_empty",
+        "{count:,} of {total:,} replies came back empty. "
+        "An empty first reply is asked for once more.",
+    ),
 }
+MODEL_CHANGED = message(
+    "served_model_changed_in_run", "The served model changed within this run: {models}."
+)
+THEN = message("one_then_another", "{first}, then {second}")
+WITHOUT_SCHEMA = message(
+    "replies_without_schema",
+    "The server rejects structured output: {count:,} of {total:,} replies had none.",
+)
+UNMETERED = message(
+    "replies_unmetered",
+    "The server counted no tokens for {count:,} of {total:,} replies; those are estimated.",
+)
+USED = message("tokens_used", "Used {read:,} tokens in and {wrote:,} out.")
+USED_AT_COST = message(
+    "tokens_used_at_cost", "Used {read:,} tokens in and {wrote:,} out, costing {cost}."
+)
 
 
 @dataclass(frozen=True)
@@ -37,39 +65,35 @@ class JudgeProgress:
         if self.job.status != Status.RUNNING or not made or not self.job.round_began_at:
             return None
         elapsed = (now() - self.job.round_began_at).total_seconds()
-        return max(self.job.owed - self.failed, 0) * elapsed / made
+        return max(self.job.pending - self.failed, 0) * elapsed / made
 
     @property
-    def used(self) -> str | None:
+    def used(self) -> Message | None:
         tally, spent = self.job.tally, self.job.spent
         if not tally.replies:
             return None
-        cost = "" if spent is None else f", costing {money(spent)}"
-        return f"Used {tally.input_tokens:,} tokens in and {tally.output_tokens:,} out{cost}."
+        tokens = {"read": tally.input_tokens, "wrote": tally.output_tokens}
+        return USED(**tokens) if spent is None else USED_AT_COST(**tokens, cost=money(spent))
 
     @property
     def to_come(self) -> Estimate | None:
         job = self.job
-        if not (job.settings and job.owed):
-            return None
-        return estimate(job.judge_settings, job.owed, job.prompt_tokens, job.tally)
+        return (
+            job.judge.estimate(job.pending, job.prompt_tokens, job.tally) if job.pending else None
+        )
 
     @property
-    def warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[Message]:
         tally = self.job.tally
-
-        def share(count: int) -> str:
-            return f"{count:,} of {tally.replies:,} replies"
-
         if len(tally.served_models) > 1:
-            served = ", then ".join(tally.served_models)
-            yield f"The served model changed within this run: {served}."
+            models = reduce(lambda a, b: THEN(first=a, second=b), tally.served_models)
+            yield MODEL_CHANGED(models=models)
         for fault, count in tally.faults.items():
-            yield f"{share(count)} came back {FAULTS[fault]}"
+            yield FAULTS[fault](count=count, total=tally.replies)
         if tally.without_schema:
-            yield f"The server rejects structured output: {share(tally.without_schema)} had none."
+            yield WITHOUT_SCHEMA(count=tally.without_schema, total=tally.replies)
         if tally.unmetered:
-            yield f"The server counted no tokens for {share(tally.unmetered)}; those are estimated."
+            yield UNMETERED(count=tally.unmetered, total=tally.replies)
 
 
 def judge_progress(session: Session, run_id: int) -> list[JudgeProgress]:
@@ -78,6 +102,6 @@ def judge_progress(session: Session, run_id: int) -> list[JudgeProgress]:
         counts = select(Failure.message, func.count()).filter_by(job_id=job.id)
         rows = session.execute(counts.group_by(Failure.message).order_by(func.count().desc()))
         faults = dict(rows.all())
-        causes = [message for message in faults if message != job.problem]
+        causes = [cause for cause in faults if cause != job.problem]
         progress.append(JudgeProgress(job, sum(faults.values()), causes[:MAX_CAUSES_SHOWN]))
     return progress

@@ -20,7 +20,7 @@ def save_outcomes(
         tally, replies, failures = current.tally, [], []
         for outcome in outcomes:
             call, result = outcome.call, outcome.result
-            key = {"request_hash": call.question.request_hash, "sample": call.sample}
+            key = {"request_hash": call.request.request_hash, "sample": call.sample}
             if isinstance(result, CallError):
                 failures.append(key | {"job_id": job.id, "message": result.message})
                 continue
@@ -31,9 +31,9 @@ def save_outcomes(
                 "seconds": outcome.seconds,
             }
             replies.append(key | made | vars(result))
-            tally.count(call.question.prompt, result, outcome.unreadable)
+            tally.count(call.request.prompt, result, outcome.unreadable)
             current.answered += outcome.is_last
-        current.stored_tally = vars(tally)
+        current.tally = tally
         insert_new(session, Reply, replies)
         insert_new(session, Failure, failures)
         if caller.problem:

@@ -6,8 +6,8 @@ from datetime import datetime
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from blindcal.generation.jobs import replies_to_asks
-from blindcal.generation.models import Ask, Job, Reply
+from blindcal.generation.jobs import replies_to_requests
+from blindcal.generation.models import Job, Reply, StoredRequest
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ def usage_of(session: Session, job: Job) -> Usage:
             func.max(Reply.created_at),
             func.count().filter(~Reply.had_schema),
         )
-        .select_from(Ask)
-        .join(Reply, replies_to_asks(job))
-        .where(Ask.job_id == job.id, Ask.position.is_not(None))
+        .select_from(StoredRequest)
+        .join(Reply, replies_to_requests(job))
+        .where(StoredRequest.job_id == job.id, StoredRequest.position.is_not(None))
         .group_by(Reply.served_model)
         .order_by(first)
     ).all()

@@ -13,16 +13,16 @@ from blindcal.config.settings import PairwiseRules
 from blindcal.db.base import insert_new
 from blindcal.db.database import Database
 from blindcal.digest import digest
-from blindcal.generation.jobs import replies_to_asks
-from blindcal.generation.models import Ask, Job, Reply, StoredVerdict
+from blindcal.generation.jobs import replies_to_requests
+from blindcal.generation.models import Job, Reply, StoredRequest, StoredVerdict
 from blindcal.items.content import Content
-from blindcal.judges.votes import in_order, read_vote
+from blindcal.judges.votes import in_order
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.votes import Rules, Verdict, Vote
 from blindcal.studies.models import Item
 
 ITEMS_PER_COMMIT = 100
-VOTE = (Ask.item_id, Ask.scheme_id, Ask.pair_order, Reply.sample)
+VOTE = (StoredRequest.item_id, StoredRequest.scheme_id, StoredRequest.pair_order, Reply.sample)
 
 
 def settle(
@@ -30,7 +30,12 @@ def settle(
 ) -> None:
     """Fix a job's verdicts, a few items at a time so that labelling never waits long."""
     with database.read() as session:
-        asked = select(Ask.item_id).filter_by(job_id=job.id).distinct().order_by(Ask.item_id)
+        asked = (
+            select(StoredRequest.item_id)
+            .filter_by(job_id=job.id)
+            .distinct()
+            .order_by(StoredRequest.item_id)
+        )
         item_ids = session.scalars(asked).all()
     for start in range(0, len(item_ids), ITEMS_PER_COMMIT):
         with database.read() as session:
@@ -53,7 +58,11 @@ def texts_of(
     session: Session, job: Job, item_ids: Select[*tuple[Any, ...]]
 ) -> dict[tuple[int, int], list[str]]:
     """The text behind each vote, by item and question."""
-    lean = replies_of(job).with_only_columns(*VOTE, Reply.text).where(Ask.item_id.in_(item_ids))
+    lean = (
+        replies_of(job)
+        .with_only_columns(*VOTE, Reply.text)
+        .where(StoredRequest.item_id.in_(item_ids))
+    )
     texts: dict[tuple[int, int], dict[tuple[str, int], str]] = defaultdict(dict)
     for item_id, scheme_id, order, sample, text in session.connection().execute(lean):
         texts[item_id, scheme_id][order, sample] = text  # the last attempt decides
@@ -66,13 +75,11 @@ def _reduce(
     schemes: Mapping[int, Scheme],
     pairwise: PairwiseRules,
     item_ids: list[int],
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[dict[str, object]]:
     shown = select(Item.id, Item.identity, Item.content).where(Item.id.in_(item_ids))
     items = {item.id: item for item in session.execute(shown)}
-    pattern = job.judge_settings.pattern if job.settings else None
-    # Renaming a live judge must not break its ties another way.
-    judged_by = job.judge_settings.model if job.settings else job.name
-    replies = session.execute(replies_of(job).where(Ask.item_id.in_(item_ids)))
+    judge = job.judge
+    replies = session.execute(replies_of(job).where(StoredRequest.item_id.in_(item_ids)))
     for (item_id, scheme_id), group in groupby(replies, key=lambda reply: reply[:2]):
         scheme, content = schemes[scheme_id], Content.from_json(items[item_id].content)
         votes = []
@@ -80,10 +87,10 @@ def _reduce(
             if reply.recorded_vote:
                 vote = Vote(**reply.recorded_vote)
             else:
-                vote = read_vote(scheme, content, reply.text, reply.finish, pattern)
+                vote = judge.vote(scheme, content, reply.text, reply.finish)
             vote = replace(vote, asked_again=True) if reply.attempt else vote
             votes.append(in_order(vote, scheme, reply.pair_order))
-        seed = digest(judged_by, items[item_id].identity, scheme.name)
+        seed = digest(judge.tie_seed, items[item_id].identity, scheme.name)
         verdict = scheme.reduce(votes, Rules(seed, job.orders, pairwise.inconsistent))
         yield {
             "job_id": job.id,
@@ -98,8 +105,8 @@ def replies_of(job: Job) -> Select[*tuple[Any, ...]]:
     place = (*VOTE, Reply.attempt)
     return (
         select(*place, Reply.text, Reply.finish, Reply.recorded_vote)
-        .join(Reply, replies_to_asks(job))
-        .where(Ask.job_id == job.id)
+        .join(Reply, replies_to_requests(job))
+        .where(StoredRequest.job_id == job.id)
         .order_by(*place)
     )
 

@@ -11,14 +11,14 @@ from sqlalchemy import select
 from blindcal.db.database import Database, patiently
 from blindcal.errors import BlindcalError
 from blindcal.generation import jobs
-from blindcal.generation.batches import owed_batches, run_batch
+from blindcal.generation.batches import pending_batches, run_batch
 from blindcal.generation.caller import Caller
 from blindcal.generation.models import Job, Status
 from blindcal.generation.slots import rebalance
 from blindcal.judges.keyring import Keyring
-from blindcal.judges.model import Judge
 
 # DBOS resumes only work of its own version, so change this only with the workflows' steps.
+# It also finds work by the names of the queue, the workflows and the step.
 WORKFLOW_VERSION = "1"
 QUEUE = "batches"
 OVERLAPPING_BATCHES = 3
@@ -128,8 +128,7 @@ class Generator:
         with self._state:
             self._leave_if_closing()
             if job.round_id not in self._callers:
-                key = self._keyring.key_for(job.judge_settings)
-                self._callers[job.round_id] = Caller(Judge(job.judge_settings), key)
+                self._callers[job.round_id] = Caller(job.judge.live(), self._keyring)
             return self._callers[job.round_id]
 
     def _rest_callers(self, busy: dict[str, Job]) -> None:
@@ -186,16 +185,16 @@ def _system_database(database: Database) -> Database:
 
 @DBOS.workflow(name="round", max_recovery_attempts=None)
 def _run_round(job_id: int, round_id: str) -> None:
-    for positions in _owed_batches(job_id):
+    for positions in _pending_batches(job_id):
         with SetEnqueueOptions(queue_partition_key=round_id):
             DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions)
 
 
 @DBOS.step(name="owed_batches")
-def _owed_batches(job_id: int) -> list[range]:
+def _pending_batches(job_id: int) -> list[range]:
     def look() -> list[range]:
         with Generator.current.database.read() as session:
-            return owed_batches(session, session.get_one(Job, job_id))
+            return pending_batches(session, session.get_one(Job, job_id))
 
     return patiently(look)
 

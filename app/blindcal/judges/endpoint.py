@@ -1,13 +1,12 @@
-"""Puts one question to one judge."""
+"""The connection to a model, in its provider's protocol."""
 
 import json
 from dataclasses import replace
 
+from blindcal.judges.calls import Completion, JudgeRequest
 from blindcal.judges.diagnosis import diagnose
 from blindcal.judges.faults import CallError, Remedy
-from blindcal.judges.model import Judge, JudgeRequest
-from blindcal.judges.providers import PROVIDERS
-from blindcal.judges.providers.base import Completion, Request, UnfinishedError
+from blindcal.judges.providers.base import ModelOptions, Provider, ProviderRequest, UnfinishedError
 from blindcal.judges.transport import Transport
 from blindcal.messages import message
 
@@ -20,28 +19,31 @@ NOT_A_MODEL = message("fault_not_a_model", "{url} did not answer like a model. C
 
 
 class Endpoint:
-    def __init__(self, judge: Judge, key: str | None) -> None:
-        self._settings = judge.settings
+    def __init__(
+        self, provider: Provider, options: ModelOptions, key: str | None, timeout: float
+    ) -> None:
+        self._provider = provider
+        self._options = options
         self._key = key
-        self._provider = PROVIDERS[judge.settings.endpoint_type]
-        url = f"{judge.settings.base_url}{self._provider.path(judge.settings)}"
-        self._transport = Transport(url, self._provider.headers(key), judge.settings.timeout)
+        url = f"{options.base_url}{provider.path(options)}"
+        self._transport = Transport(url, provider.headers(key), timeout)
         self._takes_schema = self._takes_seed = True
 
-    def ask(self, question: JudgeRequest, seed: int) -> Completion:
+    def call(self, request: JudgeRequest, seed: int) -> Completion:
         """One try, less what the server turns out to reject. Raises CallError if no reply comes."""
-        wanted = question.reply_schema if self._settings.structured_output else None
+        wanted = request.reply_schema if self._options.structured_output else None
         schema = wanted if self._takes_schema else None
-        request = Request(
-            self._settings, question.prompt, schema, seed if self._takes_seed else None
+        completion = self._negotiate(
+            ProviderRequest(
+                self._options, request.prompt, schema, seed if self._takes_seed else None
+            )
         )
-        completion = self._negotiate(request)
         return replace(completion, had_schema=False) if wanted and not schema else completion
 
     def close(self) -> None:
         self._transport.close()
 
-    def _negotiate(self, request: Request) -> Completion:
+    def _negotiate(self, request: ProviderRequest) -> Completion:
         """A field is given up for good only once the same call has succeeded without it."""
         try:
             return self._send(request)
@@ -56,7 +58,7 @@ class Endpoint:
                 return completion
             raise
 
-    def _send(self, request: Request) -> Completion:
+    def _send(self, request: ProviderRequest) -> Completion:
         response = self._transport.post(self._provider.body(request))
         if response.status != 200:
             raise diagnose(response, self._key)
@@ -69,7 +71,7 @@ class Endpoint:
             error = json.dumps({"error": unfinished.args[0]}).encode()
             raise diagnose(replace(response, body=error), self._key) from None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise CallError(Remedy.RETRY, NOT_A_MODEL(url=self._settings.base_url)) from None
-        if self._provider.has_cut_the_prompt(self._settings, body):
+            raise CallError(Remedy.RETRY, NOT_A_MODEL(url=self._options.base_url)) from None
+        if self._provider.has_cut_the_prompt(self._options, body):
             raise CallError(Remedy.FAIL_ITEM, CUT_PROMPT)
         return completion

@@ -3,12 +3,20 @@
 import math
 from dataclasses import dataclass
 
-from blindcal.config.judges import JudgeSettings
-from blindcal.judges.token_counts import TokenCounts
+from blindcal.messages import plural
 
 ANSWER_TOKENS = 20
-REASON_TOKENS = 60
-THINKING_TOKENS = 1000
+
+UNPRICED = plural(
+    "estimate",
+    "{count:,} call, roughly {read:,} tokens in and {wrote:,} out",
+    "{count:,} calls, roughly {read:,} tokens in and {wrote:,} out",
+)
+PRICED = plural(
+    "estimate_with_cost",
+    "{count:,} call, roughly {read:,} tokens in and {wrote:,} out, costing {cost}",
+    "{count:,} calls, roughly {read:,} tokens in and {wrote:,} out, costing {cost}",
+)
 
 
 @dataclass(frozen=True)
@@ -20,22 +28,10 @@ class Estimate:
     """None where the judge has no price."""
 
     def __str__(self) -> str:
-        tokens = f"{_rounded(self.input_tokens)} tokens in and {_rounded(self.output_tokens)} out"
-        cost = "" if self.cost is None else f", costing {money(self.cost)}"
-        return f"{self.calls:,} call{'s' * (self.calls != 1)}, roughly {tokens}{cost}"
-
-
-def estimate(
-    judge: JudgeSettings, calls: int, prompt_tokens: float, so_far: TokenCounts | None = None
-) -> Estimate:
-    """From the replies so far or, without any, from the length of the average prompt."""
-    if so_far and so_far.replies:
-        read, wrote = so_far.input_tokens / so_far.replies, so_far.output_tokens / so_far.replies
-    else:
-        wanted = ANSWER_TOKENS + REASON_TOKENS * judge.explain + THINKING_TOKENS * bool(judge.think)
-        read, wrote = prompt_tokens, min(wanted, judge.max_tokens or wanted)
-    cost = judge.price.of(calls * read, calls * wrote) if judge.price else None
-    return Estimate(calls, round(calls * read), round(calls * wrote), cost)
+        read, wrote = _rounded(self.input_tokens), _rounded(self.output_tokens)
+        if self.cost is None:
+            return str(UNPRICED(count=self.calls, read=read, wrote=wrote))
+        return str(PRICED(count=self.calls, read=read, wrote=wrote, cost=money(self.cost)))
 
 
 def money(amount: float) -> str:
@@ -44,5 +40,5 @@ def money(amount: float) -> str:
     return f"{amount:,.{decimals}f}"
 
 
-def _rounded(tokens: int) -> str:
-    return f"{round(tokens, 2 - len(str(tokens))):,}"
+def _rounded(tokens: int) -> int:
+    return round(tokens, 2 - len(str(tokens)))

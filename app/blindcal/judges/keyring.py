@@ -3,15 +3,27 @@
 import base64
 import hashlib
 import json
-import os
+from typing import TypeVar
 
 from cryptography.fernet import Fernet, InvalidToken
 
 from blindcal.config.judges import JudgeSettings
 from blindcal.errors import InputError
-from blindcal.judges.providers import PROVIDERS, address_of
+from blindcal.judges.remote import RemoteSettings
+from blindcal.messages import message
 
-SEALED = "sealed:"
+ENCRYPTED = "sealed:"
+
+OTHER_SECRET = message(
+    "key_under_other_secret",
+    "The key of {judge} was saved under another BLINDCAL_SECRET_KEY. "
+    "Restore that secret, or enter the key again.",
+)
+OTHER_ADDRESS = message(
+    "key_for_other_address", "The saved key is for {address}. Enter one for the new address."
+)
+
+OfAnyKind = TypeVar("OfAnyKind", bound=JudgeSettings)
 
 
 class Keyring:
@@ -19,40 +31,27 @@ class Keyring:
         key = hashlib.sha256(f"api keys:{secret}".encode()).digest()
         self._cipher = Fernet(base64.urlsafe_b64encode(key))
 
-    def seal(self, judge: JudgeSettings) -> JudgeSettings:
-        if not judge.api_key:
-            return judge
-        if judge.api_key.startswith(SEALED):
-            self.key_for(judge)  # refuses a key that was sealed for another address
-            return judge
-        token = self._cipher.encrypt(json.dumps([address_of(judge), judge.api_key]).encode())
-        return judge.model_copy(update={"api_key": SEALED + token.decode()})
+    def encrypt(self, judge: OfAnyKind) -> OfAnyKind:
+        def encrypted(secret: str, address: str) -> str:
+            if secret.startswith(ENCRYPTED):
+                self._decrypt(judge, secret, address)  # refuses one that is for another address
+                return secret
+            return ENCRYPTED + self._cipher.encrypt(json.dumps([address, secret]).encode()).decode()
 
-    def key_for(self, judge: JudgeSettings) -> str | None:
+        return judge.with_secrets(encrypted)
+
+    def key_for(self, judge: RemoteSettings) -> str | None:
         if not judge.api_key:
-            return environment_key(judge)
-        if not judge.api_key.startswith(SEALED):
-            return judge.api_key
+            return judge.environment_key()
+        return self._decrypt(judge, judge.api_key, judge.address)
+
+    def _decrypt(self, judge: JudgeSettings, secret: str, address: str) -> str:
+        if not secret.startswith(ENCRYPTED):
+            return secret
         try:
-            address, key = json.loads(self._cipher.decrypt(judge.api_key.removeprefix(SEALED)))
+            given_for, plain = json.loads(self._cipher.decrypt(secret.removeprefix(ENCRYPTED)))
         except InvalidToken:
-            raise InputError(
-                f"The key of {judge.name or judge.model} was saved under another "
-                "BLINDCAL_SECRET_KEY. Restore that secret, or enter the key again."
-            ) from None
-        if address != address_of(judge):
-            raise InputError(f"The saved key is for {address}. Enter one for the new address.")
-        return str(key)
-
-
-def environment_key(judge: JudgeSettings) -> str | None:
-    """The provider's usual variable serves the provider's own address only."""
-    provider = PROVIDERS[judge.endpoint_type]
-    if address_of(judge) != provider.default_base_url:
-        return None
-    for variable in (provider.key_variable, *provider.other_key_variables):
-        if key := os.environ.get(variable, "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise InputError(f"{variable} holds a character that no key has. Set it again.")
-            return key
-    return None
+            raise InputError(OTHER_SECRET(judge=judge.name or judge.default_name)) from None
+        if given_for != address:
+            raise InputError(OTHER_ADDRESS(address=given_for))
+        return str(plain)

@@ -1,54 +1,56 @@
-"""Tests key, model and parameters together, with one generation."""
+"""Tests key, model and parameters together, with one call."""
 
 from contextlib import closing
 from dataclasses import dataclass
 
-from blindcal.config.judges import JudgeSettings
 from blindcal.errors import InputError
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
-from blindcal.judges.endpoint import Endpoint
+from blindcal.judges.base import LiveJudge
 from blindcal.judges.faults import CallError
 from blindcal.judges.keyring import Keyring
-from blindcal.judges.model import Judge
+from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
 
-MADE_UP_ITEM = Content("The parcel came on Tuesday, as promised.")
-MADE_UP_PAIR = Content("What is two and two?", responses=("Four.", "Five."))
+MADE_UP_ITEMS = {
+    0: Content("The parcel came on Tuesday, as promised."),
+    2: Content("What is two and two?", responses=("Four.", "Five.")),
+}
+"""By the number of responses that a question compares."""
 PATIENCE_SECONDS = 60
+
+UNREADABLE = message(
+    "probe_unreadable",
+    "{model} answered, but its reply could not be read ({why}): “{reply}”. "
+    "Raise the token limit, or change the prompt.",
+)
+ANSWERED = message("probe_answered", "{model} answered your first item:\n{reply}")
+CONNECTED = message(
+    "probe_connected", "Connected. {model} answered a made-up item, and its reply was readable."
+)
 
 
 @dataclass(frozen=True)
 class Probe:
     ok: bool
-    message: str
+    message: Message
 
 
 def probe(
-    settings: JudgeSettings,
-    scheme: Scheme,
-    keyring: Keyring,
-    item: ItemRecord | None = None,
+    judge: LiveJudge, scheme: Scheme, keyring: Keyring, item: ItemRecord | None = None
 ) -> Probe:
     """With a real item, the message is judge output: record the exposure first."""
-    impatient = settings.model_copy(update={"timeout": min(settings.timeout, PATIENCE_SECONDS)})
-    judge = Judge(impatient)
-    made_up = MADE_UP_PAIR if len(scheme.orders) > 1 else MADE_UP_ITEM
+    judge = judge.with_settings(timeout=min(judge.settings.timeout, PATIENCE_SECONDS))
+    made_up = MADE_UP_ITEMS[scheme.response_count]
     content, fields = (item.content, item.fields) if item else (made_up, {})
-    question = judge.question(scheme, content, scheme.orders[0], judge.references(fields))
+    request = judge.request(scheme, content, scheme.orders[0], judge.references(fields))
     try:
-        with closing(Endpoint(judge, keyring.key_for(settings))) as endpoint:
-            reply = endpoint.ask(question, seed=0)
+        with closing(judge.connect(keyring)) as connection:
+            reply = connection.call(request, seed=0)
     except (CallError, InputError) as error:
-        return Probe(False, str(error))
-    model = reply.served_model or settings.model
-    vote = judge.vote(question, reply)
+        return Probe(False, error.message)
+    model = reply.served_model or judge.settings.default_name
+    vote = judge.vote(scheme, request.content, reply.text, reply.finish)
     if vote.unreadable:
-        return Probe(
-            False,
-            f"{model} answered, but its reply could not be read ({vote.unreadable}): "
-            f"“{reply.text[:200]}”. Raise the token limit, or change the prompt.",
-        )
-    if item:
-        return Probe(True, f"{model} answered your first item:\n{reply.text}")
-    return Probe(True, f"Connected. {model} answered a made-up item, and its reply was readable.")
+        return Probe(False, UNREADABLE(model=model, why=vote.unreadable, reply=reply.text[:200]))
+    return Probe(True, ANSWERED(model=model, reply=reply.text) if item else CONNECTED(model=model))

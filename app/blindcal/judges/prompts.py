@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from blindcal.config.settings import ItemProperties
 from blindcal.digest import digest
-from blindcal.items.content import Content, conversation
+from blindcal.items.content import Content, Turn
 from blindcal.schemes.base import Scheme
 
 DEFAULT_PROMPT = """\
@@ -35,9 +35,7 @@ def render_prompt(template: str, scheme: Scheme, content: Content) -> str:
     placed = set(PLACEHOLDER.findall(template))
     own = {"text": content.text} | dict(zip(SLOTS, content.responses, strict=False))
     fields = {_placeholder(name, own): text for name, text in content.context.items()} | own
-    # Spans are quoted from the text, so the judge must see the very characters that people do.
-    if not scheme.quotes_text:
-        fields = {name: _as_dialogue(text) for name, text in fields.items()}
+    fields = {name: _as_dialogue(scheme.turns_in(text)) or text for name, text in fields.items()}
     parts = {
         "item": "\n".join(_delimited(n, text) for n, text in fields.items() if n not in placed),
         "description": scheme.question,
@@ -72,8 +70,8 @@ def _placeholder(field: str, taken: Collection[str]) -> str:
     return f"field_{field}" if field in CAPTIONS or field in taken else field
 
 
-def _as_dialogue(text: str) -> str:
-    return "\n".join(_delimited(turn.role, turn.text) for turn in conversation(text)) or text
+def _as_dialogue(turns: list[Turn]) -> str:
+    return "\n".join(_delimited(turn.role, turn.text) for turn in turns)
 
 
 def _delimited(name: str, text: str) -> str:

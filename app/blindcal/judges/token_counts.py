@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from blindcal.judges.providers.base import Completion, Finish
+from blindcal.judges.calls import Completion, Finish
 
 BYTES_PER_TOKEN = 4
 NAMED_FAULTS = (Finish.TRUNCATED, Finish.REFUSED, "empty")

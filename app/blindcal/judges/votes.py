@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from blindcal.items.content import Content
-from blindcal.judges.providers.base import Finish
+from blindcal.judges.calls import Finish
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.reading import CONFLICTING, NO_ANSWER
 from blindcal.schemes.reply import ParsedReply, without_thinking
@@ -41,7 +41,7 @@ def in_order(vote: Vote, scheme: Scheme, order: str) -> Vote:
     return replace(vote, label=label, order=order) if order else vote
 
 
-def is_worth_asking_again(vote: Vote) -> bool:
+def is_worth_repeating(vote: Vote) -> bool:
     """A reply that was cut off or refused would only be cut off or refused again."""
     return vote.unreadable not in (None, Finish.TRUNCATED, Finish.REFUSED)
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import ROW_LOCK
 from blindcal.errors import InputError
 from blindcal.exposure.models import Trial
-from blindcal.generation.models import AT_WORK, Ask, Job, Reply
+from blindcal.generation.models import AT_WORK, Job, Reply, StoredRequest
 from blindcal.messages import message
 from blindcal.runs.models import Run
 from blindcal.runs.reports import study_folder
@@ -45,7 +45,7 @@ def delete_study(services: Services, study_id: int, files_in_drafts: Iterable[st
 
 def _delete_what_has_no_owner(session: Session, study_id: int) -> None:
     """Replies and trials belong to no study, so no cascade reaches them."""
-    asked = select(Job.fingerprint, Ask.request_hash).join(Ask)
+    asked = select(Job.fingerprint, StoredRequest.request_hash).join(StoredRequest)
     only_here = asked.where(Job.study_id == study_id).except_(asked.where(Job.study_id != study_id))
     shown = select(Item.identity)
     only_ours = shown.filter_by(study_id=study_id).except_(shown.where(Item.study_id != study_id))

@@ -39,7 +39,7 @@ class RunOverview:
 
     @property
     def owed(self) -> int:
-        return sum(judge.job.owed for judge in self.judges)
+        return sum(judge.job.pending for judge in self.judges)
 
     @property
     def held_up(self) -> list[JudgeProgress]:

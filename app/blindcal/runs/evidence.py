@@ -34,8 +34,6 @@ from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.samples import strata_by_item
 from blindcal.studies.models import DatasetItem, Item
 
-REPORTED_SETTINGS = {"endpoint_type", "model", "prompt", "temperature", "max_tokens", "think"}
-
 
 def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -> Evidence:
     """On the items that are open or, for an opening of the seal, on those that are not."""
@@ -159,19 +157,20 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
     for (item_id, scheme_id), texts in texts_of(session, job, sampled).items():
         if item_id in items:
             replies[names[scheme_id]][items[item_id].key] = texts
-    is_recorded, provenance = job.settings is None, _provenance(session, job)
+    is_recorded, provenance = job.judge.is_recorded, _provenance(session, job)
     today = as_it_is_now(session, job.name, job.fingerprint)
     stale = today.change_from(provenance.get("served_models", ()))
     return JudgeFacts(
-        job.name, job.fingerprint, verdicts, is_recorded, job.owed, replies, provenance, stale
+        job.name, job.fingerprint, verdicts, is_recorded, job.pending, replies, provenance, stale
     )
 
 
 def _provenance(session: Session, job: Job) -> dict[str, Any]:
-    if job.settings is None:
-        return {"k": job.k}
+    facts = {"k": job.k, **job.judge.reported_settings()}
+    if not job.judge.makes_calls:
+        return facts
     usage = {
         name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
         for name, value in vars(usage_of(session, job)).items()
     }
-    return {"k": job.k, **job.judge_settings.model_dump(include=REPORTED_SETTINGS), **usage}
+    return facts | usage

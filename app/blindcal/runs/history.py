@@ -8,7 +8,6 @@ from blindcal.decisions.candidate import Candidate
 from blindcal.exposure.models import Exposure, Sight
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job, Reply
-from blindcal.judges.model import Judge
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.sampling import holdout
@@ -37,15 +36,10 @@ def tuned_judges(session: Session, run: Run) -> list[str]:
         return []
     older = select(Job).join(Run, Run.id == Job.run_id)
     older = older.where(Run.study_id == run.study_id, Run.created_at < first_look)
-    known = set(map(_as_written, session.scalars(older)))
-    return [job.name for job in jobs_of(session, run.id) if _as_written(job) not in known]
-
-
-def _as_written(job: Job) -> str:
-    """Asking the same judge afresh is no tuning."""
-    if job.settings is None:
-        return job.fingerprint
-    return Judge(job.judge_settings.model_copy(update={"revision": 0})).fingerprint
+    known = {job.judge.written_fingerprint for job in session.scalars(older)}
+    return [
+        job.name for job in jobs_of(session, run.id) if job.judge.written_fingerprint not in known
+    ]
 
 
 def growth(session: Session, run: Run, sample: Sample) -> list[TopUp]:

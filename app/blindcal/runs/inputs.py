@@ -1,8 +1,8 @@
 """Reads and checks every file that a run needs, before anything is stored or paid for."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -13,16 +13,45 @@ from blindcal.files.table import check_numbers
 from blindcal.formats.items import read_items
 from blindcal.formats.recognising import Files, describe, read_items_file
 from blindcal.items.record import ItemRecord
-from blindcal.judges.estimate import Estimate, estimate, money
-from blindcal.judges.model import live_judges
-from blindcal.judges.prompts import unknown_placeholders
-from blindcal.judges.recorded import RecordedJudge, read_recorded
-from blindcal.judges.token_counts import rough_tokens
+from blindcal.judges.base import Judge
+from blindcal.judges.estimate import Estimate, money
+from blindcal.judges.kinds import all_judges, live_judges
 from blindcal.labelling.imports import COUNTS, UNBLINDED, ImportedLabel, read_labels
-from blindcal.messages import Message
+from blindcal.messages import Message, message, plural
 from blindcal.sampling.design import shuffled, spot_size
 
 ITEMS_FOR_ESTIMATE = 500
+
+DISABLED = message(
+    "calibration_disabled", "judge_calibration.enabled is false. Set it to true to run this study."
+)
+SMALL_BUDGET = message(
+    "budget_below_estimate",
+    "The calls may cost about {cost}, and the budget is {budget}. "
+    "Unless stored replies make up for it, the run will pause before its end.",
+)
+UNBLINDED_LABELS = plural(
+    "imported_labels_unblinded",
+    "{count:,} label was made with a verdict in view, and is left out.",
+    "{count:,} labels were made with a verdict in view, and are left out.",
+)
+NAME_TAKEN = message(
+    "judge_name_taken", "A recorded judge is also named {name}. Rename the live one."
+)
+BAD_RULES = message(
+    "item_rules_invalid",
+    "The rules of item {item} cannot be read. Give phrases as “a|b; c” or as a JSON list, "
+    "and a length as a whole number.",
+)
+ITEM = message("item_by_key", "item {key}")
+EMPTY_SAMPLE = message(
+    "labels_match_no_item",
+    "The label files hold no label for these items, so the sample would be empty. "
+    "Remove them, or add a sampling section to draw a sample.",
+)
+NO_GOLD_RATER = message(
+    "gold_rater_unknown", "gold_rater is {name}, but the raters are {raters:commas}."
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +59,7 @@ class Inputs:
     settings: Settings
     folder: Path
     items: list[ItemRecord]
-    recorded: dict[str, RecordedJudge]
+    judges: list[Judge]
     labels: list[ImportedLabel]
     notes: list[Message]
     """What was understood of each file."""
@@ -43,8 +72,7 @@ class Inputs:
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
-        live = {judge.settings.name: judge.fingerprint for judge in live_judges(self.settings)}
-        return live | {name: judge.fingerprint(name) for name, judge in self.recorded.items()}
+        return {judge.name: judge.fingerprint for judge in self.judges}
 
     @property
     def sample_size(self) -> int:
@@ -72,14 +100,9 @@ class Inputs:
         some = self.items[:: math.ceil(len(self.items) / ITEMS_FOR_ESTIMATE)]
         estimates = {}
         for judge in live_judges(self.settings):
-            prompts = [
-                judge.question(scheme, item.content, order, judge.references(item.fields)).prompt
-                for item in some
-                for scheme in self.settings.schemes
-                for order in scheme.orders
-            ]
-            name, tokens = judge.settings.name, fmean(map(rough_tokens, prompts))
-            estimates[name] = estimate(judge.settings, self.calls[name], tokens)
+            requests = judge.plan(some, self.settings.schemes, k=1).requests
+            tokens = fmean(request.prompt_tokens for request in requests)
+            estimates[judge.name] = judge.estimate(self.calls[judge.name], tokens)
         return estimates
 
     @property
@@ -87,36 +110,17 @@ class Inputs:
         return self._calls(self.sample_size)
 
     @property
-    def warnings(self) -> list[str]:
-        doubts = [*self._unknown_placeholders(), *self._unreadable_files(), *self._small_budget()]
-        if unblinded := sum(label.status == UNBLINDED for label in self.labels):
-            doubts.append(
-                f"{unblinded:,} labels were made with a verdict in view, and are left out."
-            )
-        return self.settings.warnings + doubts
-
-    def _small_budget(self) -> Iterator[str]:
+    def warnings(self) -> list[Message]:
+        doubts = self.settings.warnings
+        for judge in self.judges:
+            doubts += judge.warnings(self.settings, self.items)
         if budget := self.settings.judge_calibration.budget:
             cost = sum(each.cost or 0 for each in self.estimates.values())
             if cost > budget:
-                yield (
-                    f"The calls may cost about {money(cost)}, and the budget is {money(budget)}. "
-                    "Unless stored replies make up for it, the run will pause before its end."
-                )
-
-    def _unknown_placeholders(self) -> Iterator[str]:
-        calibration = self.settings.judge_calibration
-        for judge in calibration.models:
-            fields = [*self.settings.item_properties.shown_keys, *judge.reference_keys]
-            for name in unknown_placeholders(judge.prompt or calibration.prompt or "", fields):
-                yield f"{{{name}}} in the prompt of {judge.name} is no field; it is sent as typed."
-
-    def _unreadable_files(self) -> Iterator[str]:
-        contents = {item.key: item.content for item in self.items}
-        for name, judge in self.recorded.items():
-            for scheme in self.settings.schemes:
-                if judge.is_unreadable(scheme, contents):
-                    yield f"No reply of {name} gives an answer to {scheme.name}. Check its labels."
+                doubts.append(SMALL_BUDGET(cost=money(cost), budget=money(budget)))
+        if unblinded := sum(label.status == UNBLINDED for label in self.labels):
+            doubts.append(UNBLINDED_LABELS(count=unblinded))
+        return doubts
 
     def _calls(self, items: int) -> dict[str, int]:
         calibration = self.settings.judge_calibration
@@ -128,16 +132,16 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
     """File names in the settings are relative to `folder`."""
     calibration = settings.judge_calibration
     if not calibration.enabled:
-        raise InputError("judge_calibration.enabled is false. Set it to true to run this study.")
+        raise InputError(DISABLED)
     notes: list[Message] = []
     items = read_all_items(settings, folder, notes)
     contents = {item.key: item.content for item in items}
     files, schemes = Files(settings, folder, contents, notes), settings.annotation_schemes
-    recorded = read_recorded([*map(files.verdicts, calibration.recorded)], contents, schemes)
+    judges = all_judges(files)
     labels = read_labels([*map(files.labels, calibration.human.labels)], contents, schemes)
     asked = {scheme.name for scheme in settings.schemes}
     labels = [label for label in labels if label.scheme in asked]
-    inputs = Inputs(settings, folder, _subset(items, calibration), recorded, labels, notes)
+    inputs = Inputs(settings, folder, _subset(items, calibration), judges, labels, notes)
     _check_together(inputs)
     return inputs
 
@@ -152,8 +156,8 @@ def read_all_items(settings: Settings, folder: Path, notes: list[Message]) -> li
     extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
     extra_keys += filter(None, [calibration.design.stratify_by, *settings.reported_keys])
     items = read_items(tables, settings.item_properties, extra_keys)
-    if any(scheme.quotes_text for scheme in settings.annotation_schemes):
-        return [replace(item, content=item.content.as_transcript()) for item in items]
+    for scheme in settings.annotation_schemes:
+        items = scheme.prepared(items)
     return items
 
 
@@ -167,29 +171,23 @@ def _subset(items: list[ItemRecord], calibration: JudgeCalibration) -> list[Item
 
 def _check_together(inputs: Inputs) -> None:
     calibration = inputs.settings.judge_calibration
-    for judge in calibration.models:
-        if judge.name in inputs.recorded:
-            raise InputError(f"A recorded judge is also named {judge.name}. Rename the live one.")
+    for name, count in Counter(judge.name for judge in inputs.judges).items():
+        if count > 1:
+            raise InputError(NAME_TAKEN(name=name))
     for item in inputs.items if calibration.rules.columns else ():
         try:
             calibration.rules.of_item(item.fields)
         except ValueError:
-            raise InputError(
-                f"The rules of item {item.key} cannot be read. Give phrases as “a|b; c” or as a "
-                "JSON list, and a length as a whole number."
-            ) from None
+            raise InputError(BAD_RULES(item=item.key)) from None
     properties = inputs.settings.item_properties
     check_numbers(
-        (f"item {item.key}", column, item.fields[column], column == properties.length_key)
+        (ITEM(key=item.key), column, item.fields[column], column == properties.length_key)
         for column in filter(None, [properties.length_key, *properties.score_keys.values()])
         for item in inputs.items
     )
     if not inputs.sample_size:
-        raise InputError(
-            "The label files hold no label for these items, so the sample would be empty. "
-            "Remove them, or add a sampling section to draw a sample."
-        )
+        raise InputError(EMPTY_SAMPLE)
     raters = sorted({label.rater for label in inputs.labels})
     gold_rater = calibration.human.gold_rater
     if gold_rater and calibration.labels_are_the_sample and gold_rater not in raters:
-        raise InputError(f"gold_rater is {gold_rater}, but the raters are {', '.join(raters)}.")
+        raise InputError(NO_GOLD_RATER(name=gold_rater, raters=raters))

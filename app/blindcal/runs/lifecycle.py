@@ -42,7 +42,7 @@ def start(services: Services, run_id: int, actor: str) -> None:
 def start_if_free(services: Services, run_id: int, actor: str) -> None:
     """Start a run that has no call to pay for."""
     with services.database.read() as session:
-        is_free = not any(job.owed for job in jobs.jobs_of(session, run_id))
+        is_free = not any(job.pending for job in jobs.jobs_of(session, run_id))
     if is_free:
         start(services, run_id, actor)
 

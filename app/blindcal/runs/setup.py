@@ -1,19 +1,21 @@
 """Turns checked inputs into a run, in one transaction."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from blindcal.config.judges import ADJUSTABLE
+from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.db.base import get_or_create
 from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.generation import controls
 from blindcal.generation.plan import Plan
-from blindcal.judges.keyring import Keyring, environment_key
-from blindcal.judges.model import Judge, live_judges
+from blindcal.judges.base import Judge
+from blindcal.judges.keyring import Keyring
+from blindcal.judges.kinds import live_judges
 from blindcal.labelling.imports import store_labels
 from blindcal.labelling.rewording import Rewording, carried_over, rewordings
 from blindcal.messages import message
@@ -73,14 +75,12 @@ def reworded_in(session: Session, study_id: int, settings: Settings) -> list[Rew
     return rewordings(session, settings.schemes, _newest_first(session, study_id))
 
 
-def with_sealed_keys(settings: Settings, keyring: Keyring) -> Settings:
-    calibration = settings.judge_calibration
-    sealed = calibration.model_copy(update={"models": list(map(keyring.seal, calibration.models))})
-    return settings.model_copy(update={"judge_calibration": sealed})
+def with_encrypted_keys(settings: Settings, keyring: Keyring) -> Settings:
+    return settings.with_models(keyring.encrypt)
 
 
 def _self_contained(services: Services, inputs: Inputs) -> Settings:
-    """The settings as stored: with sealed keys, and with kept copies of the files."""
+    """The settings as stored: with encrypted keys, and with kept copies of the files."""
 
     def keep(name: str) -> str:
         with (inputs.folder / name).open("rb") as file:
@@ -88,19 +88,17 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
 
     data = inputs.settings.to_json()
     if inputs.folder != services.files.folder:
-        data = inputs.settings.with_files_renamed(keep).to_json()
-        # The workers that make the calls may lack this command's environment.
-        given = inputs.settings.judge_calibration.models
-        for stored, judge in zip(data["judge_calibration"]["models"], given, strict=True):
-            stored["api_key"] = judge.api_key or environment_key(judge)
-    return with_sealed_keys(Settings.model_validate(data), services.keyring)
+        kept = inputs.settings.with_files_renamed(keep)
+        data = kept.with_models(lambda own: own.self_contained(inputs.folder)).to_json()
+    return with_encrypted_keys(Settings.model_validate(data), services.keyring)
 
 
 def _newest_first(session: Session, study_id: int) -> list[Run]:
     return list(session.scalars(select(Run).filter_by(study_id=study_id).order_by(Run.id.desc())))
 
 
-def _identity(settings: Settings, judges: list[Judge]) -> str:
+def _identity(settings: Settings, judges: Sequence[Judge]) -> str:
+    models = settings.judge_calibration.models
     # Defaults are left out, so that a release that adds a setting does not orphan stored runs.
     measured = settings.model_dump(
         mode="json",
@@ -110,14 +108,14 @@ def _identity(settings: Settings, judges: list[Judge]) -> str:
             "judge_calibration": {
                 "output": True,
                 "budget": True,
-                "models": {"__all__": ADJUSTABLE},
+                "models": {at: own.adjustable for at, own in enumerate(models)},
             },
         },
     )
     return digest(measured, [judge.fingerprint for judge in judges])
 
 
-def _prepare(session: Session, run: Run, inputs: Inputs, judges: list[Judge]) -> None:
+def _prepare(session: Session, run: Run, inputs: Inputs, judges: Sequence[Judge]) -> None:
     calibration = inputs.settings.judge_calibration
     item_ids = item_ids_by_key(session, run.dataset_id)
     if calibration.human.carry_over:
@@ -132,10 +130,10 @@ def _prepare(session: Session, run: Run, inputs: Inputs, judges: list[Judge]) ->
     if calibration.sample_only:
         items = {item_id: items[item_id] for item_id in sampled_ids(session, run.sample_id)}
     plan = Plan(run.study_id, run.id, items, run.schemes)
-    for judge in judges:
-        plan.add_live(session, judge, calibration.k_samples, calibration.budget)
-    for name, recorded in inputs.recorded.items():
-        plan.add_recorded(session, name, recorded)
+    # A live judge is taken as stored, with its keys encrypted.
+    stored = {judge.name: judge for judge in judges}
+    for judge in inputs.judges:
+        plan.add(session, stored.get(judge.name, judge), calibration.k_samples, calibration.budget)
 
 
 def _early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:

@@ -7,7 +7,8 @@ from typing import Annotated, Any, ClassVar
 from pydantic import StringConstraints
 
 from blindcal.digest import digest
-from blindcal.items.content import Content
+from blindcal.items.content import Content, Turn, conversation
+from blindcal.items.record import ItemRecord
 from blindcal.messages import Message
 from blindcal.schemes.reply import ParsedReply
 from blindcal.schemes.votes import Rules, Verdict, Vote
@@ -119,6 +120,18 @@ class Scheme(StrictModel):
     def scores(self) -> Mapping[str, float] | None:
         """The number that each label stands for, where labels have one."""
         return None
+
+    def prepared(self, items: list[ItemRecord]) -> list[ItemRecord]:
+        """The items as they must be stored for this question."""
+        return items
+
+    def turns_in(self, text: str) -> list[Turn]:
+        """The turns that a field is shown as. With none, it is shown as it is."""
+        return conversation(text)
+
+    def parse_order(self, given: str) -> str:
+        """One of `orders`, from a file's cell. Raises ValueError on a bad one."""
+        return self.orders[0]
 
     def swapped(self, answer: Any) -> Any:
         """The same answer, for the item with its two responses in each other's place."""

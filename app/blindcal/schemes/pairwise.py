@@ -75,6 +75,14 @@ class Pairwise(OneLabel):
     def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
         return answer in ("A", "B") and failed[answer == "B"]
 
+    def parse_order(self, given: str) -> str:
+        order = given.strip().lower() or self.orders[0]
+        if order not in self.orders:
+            raise ValueError(
+                message("order_invalid", "the order “{given}” must be ab or ba", given=order)
+            )
+        return order
+
     def swapped(self, answer: Any) -> Any:
         return {"A": "B", "B": "A"}.get(answer, answer)
 

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 
 from pydantic import Field
 
 from blindcal.digest import digest
-from blindcal.items.content import Content
+from blindcal.items.content import Content, Turn
+from blindcal.items.record import ItemRecord
 from blindcal.messages import message
 from blindcal.schemes.labels import LabelledScheme, Labels
 from blindcal.schemes.quotes import places_of
@@ -60,6 +62,13 @@ class Span(LabelledScheme):
     @property
     def question(self) -> str:
         return self.description or "Mark each part of the text that a label applies to."
+
+    def prepared(self, items: list[ItemRecord]) -> list[ItemRecord]:
+        return [replace(item, content=item.content.as_transcript()) for item in items]
+
+    def turns_in(self, text: str) -> list[Turn]:
+        """Spans are quoted from the text, so a judge must see the characters that people do."""
+        return []
 
     def answer_instruction(self) -> str:
         return (

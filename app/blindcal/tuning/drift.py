@@ -9,7 +9,6 @@ from blindcal.generation.models import AT_WORK, Job, Status
 from blindcal.generation.plan import Plan
 from blindcal.generation.verdicts import settle, verdicts_of
 from blindcal.items.record import ItemRecord
-from blindcal.judges.model import Judge
 from blindcal.labelling.labels import current_labels
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.runs.services import Services
@@ -20,12 +19,13 @@ from blindcal.studies.storage import stored_items
 
 def start_drift_check(services: Services, run: Run, judge: str) -> None:
     with services.database.write() as session:
-        original = job_named(session, run.id, judge, live=True)
+        original = job_named(session, run.id, judge)
+        live = original.judge.live()
         same = select(DriftCheck).filter_by(run_id=run.id, fingerprint=original.fingerprint)
         if any(each.job.status in AT_WORK for each in session.scalars(same)):
             return
         plan = Plan(run.study_id, None, _labelled_items(session, run), run.schemes)
-        job = plan.add_live(session, Judge(original.judge_settings), original.k, None, afresh=True)
+        job = plan.add(session, live, original.k, None, afresh=True)
         job.status = Status.WAITING
         session.add(DriftCheck(run_id=run.id, fingerprint=original.fingerprint, job_id=job.id))
 

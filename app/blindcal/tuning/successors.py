@@ -9,7 +9,8 @@ from sqlalchemy import update
 from blindcal.config.judges import JudgeSettings
 from blindcal.config.loading import parse_settings
 from blindcal.errors import InputError
-from blindcal.judges.prompts import DEFAULT_PROMPT
+from blindcal.judges.kinds import live_judge
+from blindcal.judges.prompts import with_standard_names
 from blindcal.runs import lifecycle
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.models import Run
@@ -55,12 +56,14 @@ def improve(
 ) -> int:
     """A new version of one judge, on this run's sample alone. `anchors` are examples, by item."""
     calibration, own = run.settings.judge_calibration, _settings_of(run, judge)
-    if (
-        prompt.strip() == (own.prompt or calibration.prompt or DEFAULT_PROMPT).strip()
-        and not anchors
-    ):
+    before = live_judge(own, run.settings).prompt()
+    after = with_standard_names(prompt, run.settings.item_properties)
+    if after.strip() == before.text.strip() and not anchors:
         raise InputError("Change the prompt, or tick an example.")
-    edited = own.model_dump() | {"prompt": prompt, "examples": [*own.examples, *anchors.values()]}
+    edited = own.model_dump() | {
+        "prompt": prompt,
+        "examples": [*before.examples, *anchors.values()],
+    }
     left_out = sorted({*calibration.anchors, *anchors})
     run_id = _follow(
         services, run, actor, **_alone(run, edited), sample_only=True, anchors=left_out

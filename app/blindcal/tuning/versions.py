@@ -100,4 +100,5 @@ def example_from(disagreement: dict[str, Any]) -> str:
 
 
 def _prompt_lines(job: Job) -> list[str]:
-    return "\n\n".join([*job.judge_settings.examples, job.judge_settings.prompt or ""]).splitlines()
+    prompt = job.judge.prompt()
+    return "\n\n".join([*prompt.examples, prompt.text]).splitlines()

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from blindcal.config.judges import JudgeSettings
+from blindcal.judges.calls import Completion, Finish
 from blindcal.judges.providers.base import (
-    Completion,
-    Finish,
+    ModelOptions,
     Provider,
-    Request,
+    ProviderRequest,
     UnfinishedError,
     present,
 )
@@ -28,25 +27,25 @@ class Anthropic(Provider):
     default_base_url = "https://api.anthropic.com"
     key_variable = "ANTHROPIC_API_KEY"
 
-    def path(self, judge: JudgeSettings) -> str:
+    def path(self, options: ModelOptions) -> str:
         return "/v1/messages"
 
     def headers(self, key: str | None) -> dict[str, str]:
         return {"anthropic-version": VERSION} | ({"x-api-key": key} if key else {})
 
-    def body(self, request: Request) -> dict[str, Any]:
-        judge, schema = request.judge, request.reply_schema
+    def body(self, request: ProviderRequest) -> dict[str, object]:
+        options, schema = request.options, request.reply_schema
         output = present(
             format=schema and {"type": "json_schema", "schema": schema},
-            effort=judge.think if isinstance(judge.think, str) else None,
+            effort=options.think if isinstance(options.think, str) else None,
         )
-        thinking = {"type": "adaptive" if judge.think else "disabled"}
+        thinking = {"type": "adaptive" if options.think else "disabled"}
         return present(
-            model=judge.model,
+            model=options.model,
             messages=[{"role": "user", "content": request.prompt}],
-            max_tokens=judge.max_tokens or DEFAULT_MAX_TOKENS,
-            temperature=judge.temperature,
-            thinking=None if judge.think is None else thinking,
+            max_tokens=options.max_tokens or DEFAULT_MAX_TOKENS,
+            temperature=options.temperature,
+            thinking=None if options.think is None else thinking,
             output_config=output or None,
         )
 

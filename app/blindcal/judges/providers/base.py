@@ -1,45 +1,33 @@
-"""What an adapter provides, and what a call can come to."""
+"""What an adapter provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field
-from pydantic.dataclasses import dataclass as checked_dataclass
-
-from blindcal.config.judges import JudgeSettings
-
-ModelName = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$")]
-TokenCount = Annotated[int, Field(ge=0, lt=2**31)]
-
-
-class Finish(StrEnum):
-    COMPLETE = "complete"
-    TRUNCATED = "truncated"
-    REFUSED = "refused"
-
-
-@checked_dataclass(frozen=True)
-class Completion:
-    """Checked, so that one odd reply cannot spoil the saving of those around it."""
-
-    text: str
-    finish: Finish
-    served_model: ModelName | None
-    input_tokens: TokenCount | None
-    output_tokens: TokenCount | None
-    had_schema: bool = True
-    """False if the endpoint rejected structured output, and was asked without it."""
+from blindcal.judges.calls import Completion
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ModelOptions:
+    """Those of a judge's settings that reach its provider."""
+
+    model: str
+    base_url: str
+    structured_output: bool
+    temperature: float | None
+    max_tokens: int | None
+    think: bool | str | None
+    num_ctx: int
+
+
+@dataclass(frozen=True, slots=True)
+class ProviderRequest:
     """One call, before it is put in a provider's terms."""
 
-    judge: JudgeSettings
+    options: ModelOptions
     prompt: str
-    reply_schema: dict[str, Any] | None
+    reply_schema: Mapping[str, object] | None
     seed: int | None
 
 
@@ -54,10 +42,10 @@ class Provider(ABC):
     other_key_variables: tuple[str, ...] = ()
 
     @abstractmethod
-    def path(self, judge: JudgeSettings) -> str: ...
+    def path(self, options: ModelOptions) -> str: ...
 
     @abstractmethod
-    def body(self, request: Request) -> dict[str, Any]: ...
+    def body(self, request: ProviderRequest) -> dict[str, object]: ...
 
     @abstractmethod
     def completion(self, body: Any) -> Completion:
@@ -66,18 +54,18 @@ class Provider(ABC):
     def headers(self, key: str | None) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
-    def has_cut_the_prompt(self, judge: JudgeSettings, body: Any) -> bool:
+    def has_cut_the_prompt(self, options: ModelOptions, body: Any) -> bool:
         """Whether a successful reply shows that the model read only part of the prompt."""
         return False
 
 
-def effort(judge: JudgeSettings) -> str | None:
+def effort(options: ModelOptions) -> str | None:
     """The level of reasoning that the judge asks for, if it asks for any."""
-    if isinstance(judge.think, bool):
-        return "medium" if judge.think else "none"
-    return judge.think
+    if isinstance(options.think, bool):
+        return "medium" if options.think else "none"
+    return options.think
 
 
-def present(**fields: Any) -> dict[str, Any]:
+def present(**fields: object) -> dict[str, object]:
     """Only the fields that are set: some models reject a parameter whatever its value."""
     return {name: value for name, value in fields.items() if value is not None}

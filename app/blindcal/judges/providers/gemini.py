@@ -3,8 +3,8 @@
 from typing import Any
 from urllib.parse import quote
 
-from blindcal.config.judges import JudgeSettings
-from blindcal.judges.providers.base import Completion, Finish, Provider, Request, effort, present
+from blindcal.judges.calls import Completion, Finish
+from blindcal.judges.providers.base import ModelOptions, Provider, ProviderRequest, effort, present
 
 REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 FINISHES = {"MAX_TOKENS": Finish.TRUNCATED} | dict.fromkeys(REFUSALS, Finish.REFUSED)
@@ -17,21 +17,21 @@ class Gemini(Provider):
     key_variable = "GOOGLE_API_KEY"
     other_key_variables = ("GEMINI_API_KEY",)
 
-    def path(self, judge: JudgeSettings) -> str:
-        return f"/models/{quote(judge.model.removeprefix('models/'), safe='')}:generateContent"
+    def path(self, options: ModelOptions) -> str:
+        return f"/models/{quote(options.model.removeprefix('models/'), safe='')}:generateContent"
 
     def headers(self, key: str | None) -> dict[str, str]:
         return {"x-goog-api-key": key} if key else {}
 
-    def body(self, request: Request) -> dict[str, Any]:
-        judge, level = request.judge, effort(request.judge)
+    def body(self, request: ProviderRequest) -> dict[str, object]:
+        options, level = request.options, effort(request.options)
         thinking = {"thinkingBudget": 0} if level == "none" else {"thinkingLevel": level}
         return {
             "contents": [{"role": "user", "parts": [{"text": request.prompt}]}],
             "generationConfig": present(
-                temperature=judge.temperature,
+                temperature=options.temperature,
                 seed=request.seed,
-                maxOutputTokens=judge.max_tokens,
+                maxOutputTokens=options.max_tokens,
                 thinkingConfig=level and thinking,
                 responseMimeType=request.reply_schema and "application/json",
                 responseJsonSchema=request.reply_schema,

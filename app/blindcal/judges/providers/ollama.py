@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from blindcal.config.judges import JudgeSettings
-from blindcal.judges.providers.base import Completion, Finish, Provider, Request, present
+from blindcal.judges.calls import Completion, Finish
+from blindcal.judges.providers.base import ModelOptions, Provider, ProviderRequest, present
 
 
 class Ollama(Provider):
@@ -11,24 +11,24 @@ class Ollama(Provider):
     default_base_url = "http://127.0.0.1:11434"
     key_variable = "OLLAMA_API_KEY"
 
-    def path(self, judge: JudgeSettings) -> str:
+    def path(self, options: ModelOptions) -> str:
         return "/api/chat"
 
-    def body(self, request: Request) -> dict[str, Any]:
-        judge = request.judge
+    def body(self, request: ProviderRequest) -> dict[str, object]:
+        options = request.options
         return present(
-            model=judge.model,
+            model=options.model,
             messages=[{"role": "user", "content": request.prompt}],
             stream=False,
             truncate=False,  # or a long prompt is cut without a word
             shift=False,  # or its beginning is dropped to make room for a long reply
             format=request.reply_schema,
-            think=judge.think,
+            think=options.think,
             options=present(
-                temperature=judge.temperature,
+                temperature=options.temperature,
                 seed=request.seed,
-                num_predict=judge.max_tokens,
-                num_ctx=judge.num_ctx,
+                num_predict=options.max_tokens,
+                num_ctx=options.num_ctx,
             ),
         )
 
@@ -41,9 +41,9 @@ class Ollama(Provider):
             body.get("eval_count"),
         )
 
-    def has_cut_the_prompt(self, judge: JudgeSettings, body: Any) -> bool:
+    def has_cut_the_prompt(self, options: ModelOptions, body: Any) -> bool:
         # Older servers ignore `truncate`.
-        return bool((body.get("prompt_eval_count") or 0) >= judge.num_ctx)
+        return bool((body.get("prompt_eval_count") or 0) >= options.num_ctx)
 
 
 PROVIDER = Ollama()

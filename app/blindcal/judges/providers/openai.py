@@ -2,46 +2,46 @@
 
 from typing import Any
 
-from blindcal.config.judges import JudgeSettings
+from blindcal.judges.calls import Completion, Finish
 from blindcal.judges.providers.base import (
-    Completion,
-    Finish,
+    ModelOptions,
     Provider,
-    Request,
+    ProviderRequest,
     UnfinishedError,
     effort,
     present,
 )
+from blindcal.messages import message
 
 FINISHES = {"length": Finish.TRUNCATED, "content_filter": Finish.REFUSED}
 OLLAMA_CONTEXT_SIZES = {2**power for power in range(11, 21)}
 
 
 class OpenAI(Provider):
-    title = "OpenAI, or any compatible server"
+    title: str = message("provider_openai", "OpenAI, or any compatible server")
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
 
-    def path(self, judge: JudgeSettings) -> str:
+    def path(self, options: ModelOptions) -> str:
         return "/chat/completions"
 
-    def body(self, request: Request) -> dict[str, Any]:
-        judge = request.judge
+    def body(self, request: ProviderRequest) -> dict[str, object]:
+        options = request.options
         # OpenAI's reasoning models reject the older name, and Ollama ignores the newer one.
-        is_openai = judge.base_url == OpenAI.default_base_url
+        is_openai = options.base_url == OpenAI.default_base_url
         limit = "max_completion_tokens" if is_openai else "max_tokens"
         return present(
-            model=judge.model,
+            model=options.model,
             messages=[{"role": "user", "content": request.prompt}],
-            temperature=judge.temperature,
+            temperature=options.temperature,
             seed=request.seed,
-            reasoning_effort=effort(judge),
+            reasoning_effort=effort(options),
             response_format=request.reply_schema
             and {
                 "type": "json_schema",
                 "json_schema": {"name": "verdict", "strict": True, "schema": request.reply_schema},
             },
-            **{limit: judge.max_tokens},
+            **{limit: options.max_tokens},
         )
 
     def completion(self, body: Any) -> Completion:
@@ -59,7 +59,7 @@ class OpenAI(Provider):
             usage.get("completion_tokens"),
         )
 
-    def has_cut_the_prompt(self, judge: JudgeSettings, body: Any) -> bool:
+    def has_cut_the_prompt(self, options: ModelOptions, body: Any) -> bool:
         # Through this protocol Ollama cannot be told not to cut. A full context gives it away.
         read = (body.get("usage") or {}).get("prompt_tokens")
         return body.get("system_fingerprint") == "fp_ollama" and read in OLLAMA_CONTEXT_SIZES

@@ -1,9 +1,8 @@
 """OpenRouter, which speaks OpenAI's protocol."""
 
 from dataclasses import replace
-from typing import Any
 
-from blindcal.judges.providers.base import Request
+from blindcal.judges.providers.base import ProviderRequest
 from blindcal.judges.providers.openai import OpenAI
 
 
@@ -12,7 +11,7 @@ class OpenRouter(OpenAI):
     default_base_url = "https://openrouter.ai/api/v1"
     key_variable = "OPENROUTER_API_KEY"
 
-    def body(self, request: Request) -> dict[str, Any]:
+    def body(self, request: ProviderRequest) -> dict[str, object]:
         # Otherwise it drops, without a word, whatever the chosen backend lacks. Few take a seed.
         return super().body(replace(request, seed=None)) | {
             "provider": {"require_parameters": True}

@@ -18,7 +18,7 @@ from blindcal.overview.runs import find_run
 from blindcal.runs import lifecycle
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run, with_sealed_keys
+from blindcal.runs.setup import create_run, with_encrypted_keys
 from blindcal.studies.lookup import studies_named
 from blindcal.studies.models import Study, new_origin
 from blindcal.studies.storage import store_study
@@ -31,7 +31,7 @@ def create_study(services: Services, settings: Settings, *, same_name: bool) -> 
     """Without `same_name`, a script that is run twice is told so, and makes no second study."""
     name, sealed = (
         settings.annotation_task_name,
-        with_sealed_keys(settings, services.keyring).to_json(),
+        with_encrypted_keys(settings, services.keyring).to_json(),
     )
     with services.database.write() as session:
         if not same_name and (known := studies_named(session, name)):

@@ -7,11 +7,12 @@ from flask.typing import ResponseReturnValue
 
 from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
-from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.db.current import current_database
+from blindcal.judges.remote import RemoteSettings
+from blindcal.messages import Message, message
 from blindcal.runs.models import Run
-from blindcal.runs.setup import adjust, with_sealed_keys
+from blindcal.runs.setup import adjust, with_encrypted_keys
 from blindcal.web.context import load_run, services
 from blindcal.web.wizard.controls import Control, Secret, bind
 from blindcal.web.wizard.document import Document, get, name_of, problems_in
@@ -19,7 +20,12 @@ from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
 
 blueprint = Blueprint("limits", __name__)
 
-KEY = Secret("api_key", "New API key", "Stored encrypted. Empty: no change.")
+KEY = Secret(
+    "api_key",
+    message("field_new_key", "New API key"),
+    message("hint_new_key", "Stored encrypted. Empty: no change."),
+)
+SAVED = message("limits_saved", "Saved. A paused judge stays paused until you resume it.")
 
 
 class LimitsForm:
@@ -29,15 +35,16 @@ class LimitsForm:
         self.judges: dict[str, list[Control]] = {}
         for number, judge in enumerate(get(self.document, MODELS)):
             at = (*MODELS, number)
-            self.judges[judge["name"]] = limits_of(judge, at) + bind(JudgeSettings, at, KEY)
+            key = bind(RemoteSettings, at, KEY) if KEY.key in judge else []
+            self.judges[judge["name"]] = limits_of(judge, at) + key
 
-    def read(self) -> dict[str, str]:
+    def read(self) -> dict[str, Message]:
         """Take in the request's form, and return its problems by control."""
         for controls in (*self.judges.values(), self.budget):
             for control in controls:
                 if sent := request.form.getlist(control.name):
                     control.read(self.document, sent)
-        return {name_of(at): message for at, message in problems_in(self.document).items()}
+        return {name_of(at): problem for at, problem in problems_in(self.document).items()}
 
 
 @blueprint.route("/runs/<int:run_id>/limits", methods=["GET", "POST"])
@@ -49,8 +56,8 @@ def edit(run_id: int) -> ResponseReturnValue:
     if request.method == "GET" or problems:
         page = render_template("web/runs/limits.html", run=run, step=form, problems=problems)
         return page, 400 if problems else 200
-    settings = with_sealed_keys(Settings.model_validate(form.document), services().keyring)
+    settings = with_encrypted_keys(Settings.model_validate(form.document), services().keyring)
     with current_database().write() as session:
         adjust(session, session.get_one(Run, run_id), settings)
-    flash("Saved. A paused judge stays paused until you resume it.", "success")
+    flash(str(SAVED), "success")
     return redirect(url_for("runs.show", run_id=run_id))

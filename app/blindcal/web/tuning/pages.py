@@ -28,7 +28,8 @@ def improve(run_id: int) -> ResponseReturnValue:
 
     run, judge, problem = load_run(run_id), request.args.get("judge", ""), None
     with current_database().read() as session:
-        job = job_named(session, run_id, judge, live=True)
+        job = job_named(session, run_id, judge)
+        written = job.judge.live().prompt()
         report = latest_report(session, run_id) or abort(404)
         found = [
             each
@@ -37,7 +38,7 @@ def improve(run_id: int) -> ResponseReturnValue:
             if each["judge"] == judge
         ]
     shown = found[:MOST_SHOWN]
-    prompt = request.form.get("prompt", job.judge_settings.prompt or "").replace("\r\n", "\n")
+    prompt = request.form.get("prompt", written.text).replace("\r\n", "\n")
     if "prompt" in request.form:
         ticked = request.form.getlist("anchors", int)
         anchors = {

@@ -1,8 +1,9 @@
 """The controls for settings that change no answer, which a run's own page offers too."""
 
-from blindcal.config.judges import JudgeSettings, Price
+from blindcal.config.judges import Price
 from blindcal.config.problems import Location
 from blindcal.config.settings import JudgeCalibration
+from blindcal.judges.kinds.model import ModelSettings
 from blindcal.messages import message
 from blindcal.web.wizard.controls import Control, PartOfOptional, bind
 from blindcal.web.wizard.document import CALIBRATION, Document
@@ -47,4 +48,4 @@ BUDGET = bind(
 
 def limits_of(judge: Document, at: Location) -> list[Control]:
     context = [CONTEXT] if judge.get("endpoint_type") == "ollama" else []
-    return bind(Price, (*at, "price"), *PRICE) + bind(JudgeSettings, at, *LIMITS, *context)
+    return bind(Price, (*at, "price"), *PRICE) + bind(ModelSettings, at, *LIMITS, *context)

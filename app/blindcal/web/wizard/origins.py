@@ -25,9 +25,9 @@ def blank() -> Document:
 
 def from_settings(settings: Settings) -> Document:
     document = settings.to_json()
-    for judge in get(document, MODELS):
+    for own, judge in zip(settings.judge_calibration.models, get(document, MODELS), strict=True):
         # A name that came from the model must follow it when the model is changed.
-        if re.fullmatch(re.escape(judge["model"]) + r"(-\d)?", judge["name"]):
+        if re.fullmatch(re.escape(own.default_name) + r"(-\d)?", judge["name"]):
             judge["name"] = ""
     # Unless dropping the names would hand them out differently.
     return document if Settings.model_validate(document) == settings else settings.to_json()
@@ -86,7 +86,7 @@ def from_yaml(
                 )
 
     for judge, stored in zip(settings.judge_calibration.models, get(document, MODELS), strict=True):
-        if variable := VARIABLE.search(judge.api_key or ""):
+        if variable := VARIABLE.search(stored.get("api_key") or ""):
             stored["api_key"] = None
             missing.append(
                 message(
@@ -97,5 +97,5 @@ def from_yaml(
                 )
             )
         else:
-            stored["api_key"] = services.keyring.seal(judge).api_key
+            stored |= services.keyring.encrypt(judge).model_dump(include={"api_key"})
     return document, missing

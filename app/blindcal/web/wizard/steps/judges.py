@@ -1,6 +1,5 @@
 """The judges, their prompt, and a test of each connection."""
 
-from collections.abc import Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -9,16 +8,17 @@ from pydantic import ValidationError
 from werkzeug.datastructures import FileStorage, MultiDict
 
 from blindcal.accounts.access import signed_in_user
-from blindcal.config.judges import JudgeSettings
 from blindcal.config.loading import parse_settings
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.errors import InputError
 from blindcal.exposure.record import record_trial
 from blindcal.items.record import ItemRecord
-from blindcal.judges.model import live_judges
-from blindcal.judges.probe import probe
+from blindcal.judges.kinds import live_judges
+from blindcal.judges.kinds.model import ModelSettings
+from blindcal.judges.probe import Probe, probe
 from blindcal.judges.prompts import DEFAULT_PROMPT
 from blindcal.judges.providers import PROVIDERS
+from blindcal.messages import Message, message
 from blindcal.runs.inputs import read_all_items
 from blindcal.sampling.holdout import first_open_item
 from blindcal.web.wizard.controls import (
@@ -42,49 +42,102 @@ NEW_JUDGE = {"endpoint_type": "openai"}
 # A test's result waits for the next page in the session cookie, which holds 4 kB.
 MAX_MESSAGE_LENGTH = 500
 
-EFFORTS = {level: level.capitalize() for level in ("minimal", "low", "medium", "high")}
+THINKING = {
+    "": message("think_default", "Default"),
+    "false": message("think_off", "Off"),
+    "true": message("think_on", "On"),
+    "minimal": message("think_minimal", "Minimal"),
+    "low": message("think_low", "Low"),
+    "medium": message("think_medium", "Medium"),
+    "high": message("think_high", "High"),
+}
+ADDRESS_HINT = message("hint_judge_base_url", "Empty: {address}")
+KEY_SAVED = message(
+    "hint_key_saved", "A key is saved, encrypted. If you change the address, paste it again."
+)
+KEY_FROM_SERVER = message("hint_key_variable", "Stored encrypted. Empty: the server's {variable}.")
+KEY_OPTIONAL = message("hint_key_optional", "Stored encrypted. A local server rarely needs one.")
+KEY_NOT_KEPT = message(
+    "key_not_kept", "The key was not kept. Check the address, and paste the key again."
+)
+NOT_READY = message(
+    "probe_not_ready", "Fix the marked fields and finish the earlier steps, then test again."
+)
+SENT_TO = message("prompt_sent_to", "{judge} ({scheme})")
 TUNING = (
-    Control("name", "Name in reports", "Empty: the model's name."),
-    Control("family", "Model family", "Such as llama. Tests whether it favours systems named so."),
-    Control("temperature", "Temperature", "Empty: the endpoint's own."),
-    Control("max_tokens", "Longest reply, in tokens", "Empty: the default."),
-    Choice("think", "Thinking", options={"": "Default", "false": "Off", "true": "On"} | EFFORTS),
-    Switch("explain", "Ask for a reason before the label"),
-    Switch("abstain", "Let it say that it cannot tell"),
-    Switch("structured_output", "Have the endpoint enforce JSON"),
-    Paragraph("prompt", "Its own prompt", "Empty: the prompt that all judges share."),
+    Control(
+        "name",
+        message("field_judge_name", "Name in reports"),
+        message("hint_judge_name", "Empty: the model's name."),
+    ),
+    Control(
+        "family",
+        message("field_judge_family", "Model family"),
+        message("hint_judge_family", "Such as llama. Tests whether it favours systems named so."),
+    ),
+    Control(
+        "temperature",
+        message("field_judge_temperature", "Temperature"),
+        message("hint_judge_temperature", "Empty: the endpoint's own."),
+    ),
+    Control(
+        "max_tokens",
+        message("field_judge_max_tokens", "Longest reply, in tokens"),
+        message("hint_judge_max_tokens", "Empty: the default."),
+    ),
+    Choice("think", message("field_judge_think", "Thinking"), options=THINKING),
+    Switch("explain", message("field_judge_explain", "Ask for a reason before the label")),
+    Switch("abstain", message("field_judge_abstain", "Let it say that it cannot tell")),
+    Switch(
+        "structured_output",
+        message("field_judge_structured_output", "Have the endpoint enforce JSON"),
+    ),
+    Paragraph(
+        "prompt",
+        message("field_judge_prompt", "Its own prompt"),
+        message("hint_judge_prompt", "Empty: the prompt that all judges share."),
+    ),
     Control(
         "pattern",
-        "Pattern",
-        "A regular expression whose group is the answer. Empty: the usual reader.",
+        message("field_judge_pattern", "Pattern"),
+        message(
+            "hint_judge_pattern",
+            "A regular expression whose group is the answer. Empty: the usual reader.",
+        ),
     ),
 )
 SHARED = (
     Paragraph(
         "prompt",
-        "Prompt",
-        "{item}, {text}, {description}, {guidelines}, {labels} and any shown column are filled "
-        "in. What you leave out is added at the end.",
+        message("field_shared_prompt", "Prompt"),
+        message(
+            "hint_shared_prompt",
+            "{placeholders} and any shown column are filled in. What you leave out is added at the end.",
+            placeholders="{item}, {text}, {description}, {guidelines}, {labels}",
+        ),
         rows=8,
         unset=DEFAULT_PROMPT,
     ),
     Control(
         "k_samples",
-        "Votes per item (k)",
-        "Each vote is one call. The share that agree is the judge's confidence.",
+        message("field_judge_k_samples", "Votes per item (k)"),
+        message(
+            "hint_judge_k_samples",
+            "Each vote is one call. The share that agree is the judge's confidence.",
+        ),
     ),
 )
 
 
 class PromptPreview(NamedTuple):
-    prompts: dict[str, list[str]]
+    prompts: dict[str, list[Message]]
     """Each distinct text that the first item gives, and who is sent it."""
-    warnings: Sequence[str]
+    warnings: list[Message]
 
 
 class JudgesStep(ListStep):
     slug = "judges"
-    title = "Judges"
+    title = message("step_judges", "Judges")
     files = (RECORDED,)
     rows_at = MODELS
     rules = (MODELS,)
@@ -116,7 +169,7 @@ class JudgesStep(ListStep):
         super().read(form, uploads)
         for row, earlier in earlier_keys:
             if row.get("api_key") != earlier:
-                row["api_key"] = self._sealed_key(row) or earlier
+                row["api_key"] = self._encrypted_key(row) or earlier
 
     def uploaded(self, files: FileList) -> None:
         """With recorded verdicts, a card that was never filled in is not wanted."""
@@ -133,8 +186,9 @@ class JudgesStep(ListStep):
 
     def test(self, subject: str, *, on_real_item: bool) -> None:
         number = self.row_number(subject)
-        ok, message = self._probe(number, on_real_item)
-        session["test"] = {"row": number, "ok": ok, "text": message[:MAX_MESSAGE_LENGTH]}
+        result = self._probe(number, on_real_item)
+        text = str(result.message)[:MAX_MESSAGE_LENGTH]
+        session["test"] = {"row": number, "ok": result.ok, "text": text}
 
     def test_result(self) -> object:
         return session.pop("test", None)
@@ -143,18 +197,18 @@ class JudgesStep(ListStep):
         settings = self._settings_so_far()
         if settings is None:
             return PromptPreview({}, [])
-        prompts: dict[str, list[str]] = {}
+        prompts: dict[str, list[Message]] = {}
         try:
             item = DataStep(self.document, self.services).first_item(settings.item_properties)
             for judge in live_judges(settings):
                 for scheme in settings.schemes:
                     # A reference's value could unblind an admin who labels.
                     unseen = {key: f"[this item's {key}]" for key in judge.settings.reference_keys}
-                    question = judge.question(scheme, item, scheme.orders[0], unseen)
-                    sent_to = prompts.setdefault(question.prompt, [])
-                    sent_to.append(f"{judge.settings.name} ({scheme.name})")
+                    request = judge.request(scheme, item, scheme.orders[0], unseen)
+                    sent_to = prompts.setdefault(request.prompt, [])
+                    sent_to.append(SENT_TO(judge=judge.name, scheme=scheme.name))
         except InputError as error:
-            return PromptPreview({}, [*settings.warnings, str(error)])
+            return PromptPreview({}, [*settings.warnings, error.message])
         return PromptPreview(prompts, settings.warnings)
 
     def _settings_so_far(self) -> Settings | None:
@@ -164,17 +218,16 @@ class JudgesStep(ListStep):
             row.setdefault("model", "the judge")
         return None if problems_in(document) else parse_settings(document)
 
-    def _probe(self, number: int, on_real_item: bool) -> tuple[bool, str]:
+    def _probe(self, number: int, on_real_item: bool) -> Probe:
         settings = self._settings_so_far()
         if settings is None or "model" not in self.rows[number]:
-            return False, "Mend the marked fields and finish the earlier steps, then test again."
-        judge, keyring = live_judges(settings)[number].settings, self.services.keyring
+            return Probe(False, NOT_READY)
         try:
             item = self._expose_first_item(settings) if on_real_item else None
-            result = probe(judge, settings.schemes[0], keyring, item)
         except InputError as error:
-            return False, str(error)
-        return result.ok, result.message
+            return Probe(False, error.message)
+        judge = live_judges(settings)[number]
+        return probe(judge, settings.schemes[0], self.services.keyring, item)
 
     def _expose_first_item(self, settings: Settings) -> ItemRecord:
         items = read_all_items(settings, self.services.files.folder, [])
@@ -183,39 +236,50 @@ class JudgesStep(ListStep):
             record_trial(db, signed_in_user().name, item.identity)
         return item
 
-    def _sealed_key(self, row: Document) -> str | None:
+    def _encrypted_key(self, row: Document) -> str | None:
         # A key is bound to its endpoint alone, so a slip in another field need not lose it.
         endpoint = {key: row.get(key) for key in ("endpoint_type", "base_url", "api_key")}
         try:
-            judge = JudgeSettings.model_validate(endpoint | {"model": "any"})
-            return self.services.keyring.seal(judge).api_key
+            judge = ModelSettings.model_validate(endpoint | {"model": "any"})
+            return self.services.keyring.encrypt(judge).api_key
         except (ValidationError, InputError):
-            self.refusals.append(
-                "The key was not kept. Check the address, and paste the key again."
-            )
+            self.refusals.append(KEY_NOT_KEPT)
             return None
 
     def _section(self, number: int, row: Document) -> Card:
         provider = PROVIDERS.get(row.get("endpoint_type", ""), PROVIDERS["openai"])
         titles: dict[str, str] = {name: each.title for name, each in PROVIDERS.items()}
         if row.get("api_key"):
-            key_hint = "A key is saved, encrypted. If you change the address, paste it again."
+            key_hint = KEY_SAVED
         elif provider.key_variable and not row.get("base_url"):
-            key_hint = f"Stored encrypted. Empty: the server's {provider.key_variable}."
+            key_hint = KEY_FROM_SERVER(variable=provider.key_variable)
         else:
-            key_hint = "Stored encrypted. A local server rarely needs one."
+            key_hint = KEY_OPTIONAL
         main = (
-            Redrawing("endpoint_type", "Endpoint", options=titles),
-            Control("model", "Model", "As the endpoint names it."),
-            Control("base_url", "Address", f"Empty: {provider.default_base_url}"),
-            Secret("api_key", "API key", key_hint),
+            Redrawing(
+                "endpoint_type", message("field_judge_endpoint_type", "Endpoint"), options=titles
+            ),
+            Control(
+                "model",
+                message("field_judge_model", "Model"),
+                message("hint_judge_model", "As the endpoint names it."),
+            ),
+            Control(
+                "base_url",
+                message("field_judge_base_url", "Address"),
+                ADDRESS_HINT(address=provider.default_base_url),
+            ),
+            Secret("api_key", message("field_judge_api_key", "API key"), key_hint),
         )
         columns = DataStep(self.document, self.services).columns
         references = Several(
             "reference_keys",
-            "Also give this judge",
-            "Reference answers or key points, which people do not see.",
+            message("field_judge_reference_keys", "Also give this judge"),
+            message(
+                "hint_judge_reference_keys",
+                "Reference answers or key points, which people do not see.",
+            ),
             options=columns,
         )
         at = (*MODELS, number)
-        return Card(bind(JudgeSettings, at, *main), bind(JudgeSettings, at, *TUNING, references))
+        return Card(bind(ModelSettings, at, *main), bind(ModelSettings, at, *TUNING, references))

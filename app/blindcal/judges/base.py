@@ -1,0 +1,243 @@
+"""The judge protocol: what runs, pages and reports may know of a judge of any kind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar, NamedTuple, Self, TypedDict
+
+from pydantic import JsonValue
+
+from blindcal.config.judges import JudgeSettings, Price
+from blindcal.config.settings import Settings
+from blindcal.errors import InputError
+from blindcal.formats.recognising import Files
+from blindcal.items.content import Content
+from blindcal.items.record import ItemRecord
+from blindcal.judges.calls import Connection, JudgeRequest
+from blindcal.judges.estimate import ANSWER_TOKENS, Estimate
+from blindcal.judges.keyring import Keyring
+from blindcal.judges.token_counts import TokenCounts, rough_tokens
+from blindcal.judges.votes import read_vote
+from blindcal.messages import Message, message
+from blindcal.schemes.base import Scheme
+from blindcal.schemes.votes import Vote
+
+
+class GivenVote(TypedDict, total=False):
+    label: object
+    unreadable: str
+    abstained: bool
+
+
+class GivenReply(NamedTuple):
+    """A reply that takes no call."""
+
+    text: str
+    vote: GivenVote | None
+    """None where the text is still to be read."""
+
+
+class PlannedRequest(NamedTuple):
+    item_key: str
+    scheme: str
+    order: str
+    request_hash: str
+    prompt_tokens: float = 0
+    references: Mapping[str, str] | None = None
+    given: Mapping[int, GivenReply] | None = None
+    """By sample. None where the judge is to be called k times."""
+
+
+class Workload(NamedTuple):
+    k: int
+    orders: list[str]
+    """How the judge is shown pairs."""
+    requests: Iterator[PlannedRequest]
+
+
+class Prompt(NamedTuple):
+    text: str
+    examples: Sequence[str]
+
+
+class Judge(ABC):
+    """Anything that gives votes. A kind that is called for them extends `LiveJudge`."""
+
+    endpoint_types: ClassVar[tuple[str | None, ...]]
+    """The values of `endpoint_type` that mean this kind. None stands for having no settings."""
+    makes_calls: ClassVar[bool] = False
+    is_recorded: ClassVar[bool] = False
+    """For the report: its verdicts were made elsewhere, perhaps on only some of the items."""
+
+    def __init__(self, name: str, fingerprint: str) -> None:
+        self.name = name
+        self.fingerprint = fingerprint
+
+    @classmethod
+    def found_in(cls, files: Files) -> Sequence[Self]:
+        """The judges of this kind that a config gives other than under `models`."""
+        return []
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, name: str, fingerprint: str, settings: Mapping[str, JsonValue] | None) -> Self:
+        """The judge again, from what a run has stored of it."""
+
+    def stored_settings(self) -> dict[str, JsonValue] | None:
+        return None
+
+    @abstractmethod
+    def plan(self, items: Sequence[ItemRecord], schemes: Sequence[Scheme], k: int) -> Workload:
+        """Where its votes on these items come from."""
+
+    def vote(self, scheme: Scheme, content: Content, text: str, finish: str) -> Vote:
+        """What one reply says."""
+        return read_vote(scheme, content, text, finish)
+
+    @property
+    def tie_seed(self) -> str:
+        return self.name
+
+    @property
+    def written_fingerprint(self) -> str:
+        """The same for a judge that was only called afresh."""
+        return self.fingerprint
+
+    @property
+    @abstractmethod
+    def origin(self) -> Message:
+        """Where its replies come from, in a few words."""
+
+    def reported_settings(self) -> dict[str, JsonValue]:
+        """What a report may say of it. Reports are passed on, so no secret or address is here."""
+        return {}
+
+    def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
+        """Likely mistakes, to show before a run."""
+        return iter(())
+
+    @property
+    def price(self) -> Price | None:
+        return None
+
+    def estimate(
+        self, calls: int, prompt_tokens: float, so_far: TokenCounts | None = None
+    ) -> Estimate | None:
+        return None
+
+    @property
+    def has_prompt(self) -> bool:
+        return False
+
+    def prompt(self) -> Prompt:
+        """For a person to improve."""
+        raise InputError(
+            message("judge_has_no_prompt", "{judge} has no prompt to edit.", judge=self.name)
+        )
+
+    def live(self) -> "LiveJudge":
+        raise InputError(
+            message("judge_not_callable", "{judge} cannot be called.", judge=self.name)
+        )
+
+
+class LiveJudge(Judge):
+    """An entry of `models`. It is called k times for each item, question and order."""
+
+    settings_model: ClassVar[type[JudgeSettings]]
+    makes_calls = True
+
+    def __init__(self, settings: JudgeSettings) -> None:
+        super().__init__(settings.name, settings.fingerprint())
+        self.settings = settings
+
+    @classmethod
+    def from_settings(cls, own: JudgeSettings, study: Settings) -> Self:
+        """A kind that depends on the study's settings copies those into its own here."""
+        return cls(own)
+
+    @abstractmethod
+    def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
+        """The request for an item as shown, and for the `reference_keys` in `given`."""
+
+    @abstractmethod
+    def connect(self, keyring: Keyring) -> Connection: ...
+
+    @property
+    def reply_tokens(self) -> int:
+        """A guess at the length of a reply."""
+        return ANSWER_TOKENS
+
+    def references(self, fields: Mapping[str, str]) -> dict[str, str]:
+        """The unshown fields of an item that this judge is given."""
+        return {key: fields[key] for key in self.settings.reference_keys if fields.get(key)}
+
+    def request(
+        self,
+        scheme: Scheme,
+        content: Content,
+        order: str = "",
+        references: Mapping[str, str] | None = None,
+    ) -> JudgeRequest:
+        # A missing reference is sent empty, or its placeholder would reach the judge as typed.
+        given = dict.fromkeys(self.settings.reference_keys, "") | dict(references or {})
+        return self.render(scheme, content.swapped() if order == "ba" else content, given)
+
+    def plan(self, items: Sequence[ItemRecord], schemes: Sequence[Scheme], k: int) -> Workload:
+        def requests() -> Iterator[PlannedRequest]:
+            for item in items:
+                references = self.references(item.fields) or None
+                for scheme in schemes:
+                    for order in scheme.orders:
+                        request = self.request(scheme, item.content, order, references)
+                        tokens = rough_tokens(request.prompt)
+                        yield PlannedRequest(
+                            item.key, scheme.name, order, request.request_hash, tokens, references
+                        )
+
+        return Workload(k, ["ab", "ba"], requests())
+
+    @classmethod
+    def restore(cls, name: str, fingerprint: str, settings: Mapping[str, JsonValue] | None) -> Self:
+        return cls(cls.settings_model.model_validate(settings))
+
+    def stored_settings(self) -> dict[str, JsonValue]:
+        return self.settings.model_dump(mode="json")
+
+    def with_settings(self, **changes: object) -> Self:
+        return type(self)(self.settings.model_copy(update=changes))
+
+    @property
+    def tie_seed(self) -> str:
+        """Renaming the judge must not break its ties another way."""
+        return self.settings.default_name
+
+    @property
+    def written_fingerprint(self) -> str:
+        return self.with_settings(revision=0).fingerprint
+
+    def reported_settings(self) -> dict[str, JsonValue]:
+        return {"endpoint_type": self.settings.endpoint_type}
+
+    @property
+    def price(self) -> Price | None:
+        return self.settings.price
+
+    def estimate(
+        self, calls: int, prompt_tokens: float, so_far: TokenCounts | None = None
+    ) -> Estimate:
+        """From the replies so far or, without any, from the length of the average prompt."""
+        read, wrote = prompt_tokens, float(self.reply_tokens)
+        if so_far and so_far.replies:
+            read, wrote = (
+                so_far.input_tokens / so_far.replies,
+                so_far.output_tokens / so_far.replies,
+            )
+        cost = self.price.of(calls * read, calls * wrote) if self.price else None
+        return Estimate(calls, round(calls * read), round(calls * wrote), cost)
+
+    @property
+    def has_prompt(self) -> bool:
+        return self.settings.has_prompt
+
+    def live(self) -> Self:
+        return self

@@ -1,0 +1,39 @@
+"""The kinds of judge. Each module here is one, and names its class as `KIND`."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from pkgutil import iter_modules
+
+from pydantic import JsonValue
+
+from blindcal.config.judges import JudgeSettings
+from blindcal.config.settings import Settings
+from blindcal.formats.recognising import Files
+from blindcal.judges.base import Judge, LiveJudge
+
+KINDS: list[type[Judge]] = [
+    import_module(f"{__name__}.{module.name}").KIND for module in iter_modules(__path__)
+]
+_BY_ENDPOINT_TYPE = {name: kind for kind in KINDS for name in kind.endpoint_types}
+LIVE_KINDS = {
+    name: kind for name, kind in _BY_ENDPOINT_TYPE.items() if name and issubclass(kind, LiveJudge)
+}
+
+
+def live_judge(own: JudgeSettings, settings: Settings) -> LiveJudge:
+    return LIVE_KINDS[own.endpoint_type].from_settings(own, settings)
+
+
+def live_judges(settings: Settings) -> list[LiveJudge]:
+    return [live_judge(own, settings) for own in settings.judge_calibration.models]
+
+
+def all_judges(files: Files) -> list[Judge]:
+    """A config's judges: those under `models` in their order, then the rest."""
+    others = [judge for kind in KINDS for judge in kind.found_in(files)]
+    return [*live_judges(files.settings), *others]
+
+
+def restore_judge(name: str, fingerprint: str, settings: Mapping[str, JsonValue] | None) -> Judge:
+    kind = _BY_ENDPOINT_TYPE[str(settings["endpoint_type"]) if settings else None]
+    return kind.restore(name, fingerprint, settings)

@@ -1,0 +1,178 @@
+"""Verdicts that were made elsewhere. They are stored as replies, and reduced like any others."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, NoReturn, Self
+
+from pydantic import JsonValue
+
+from blindcal.config.settings import Settings
+from blindcal.digest import digest
+from blindcal.errors import InputError, listing, reason_of
+from blindcal.files.table import Table, as_text
+from blindcal.formats.recognising import Files
+from blindcal.items.content import Content
+from blindcal.items.record import ItemRecord
+from blindcal.judges.base import GivenReply, GivenVote, Judge, PlannedRequest, Workload
+from blindcal.judges.calls import Finish
+from blindcal.messages import Message, message
+from blindcal.schemes.base import Scheme
+from blindcal.schemes.labels import without_decimal_zeros
+
+MAX_SAMPLE_NUMBER = 1_000_000
+COLUMNS = ("item_id", "judge", "scheme", "sample", "order", "label", "raw", "reason", "abstained")
+
+BAD_ROWS = message("recorded_bad_rows", "Some recorded verdicts need fixing. Nothing was imported.")
+BAD_ROW = message("recorded_bad_row", "{where}: {problem}.")
+REPEATED = message(
+    "recorded_sample_repeated",
+    "{judge} already has sample {sample} of “{item}”; number each vote in the sample column",
+)
+NO_ITEM = message("recorded_item_unknown", "no item has the id “{item}”")
+NO_NAME = message("recorded_judge_unnamed", "the judge needs a name")
+NO_SCHEME = message("recorded_scheme_unknown", "the scheme “{given}” is not one of {names:commas}")
+BAD_SAMPLE = message(
+    "recorded_sample_invalid", "the sample “{given}” must be a small whole number, such as 0"
+)
+NO_REPLY = message("recorded_reply_missing", "there is neither a label nor a raw reply")
+
+
+class Slot(NamedTuple):
+    item_key: str
+    scheme: str
+    order: str
+    sample: int
+
+
+class RecordedJudge(Judge):
+    endpoint_types = (None,)
+    is_recorded = True
+
+    def __init__(self, name: str, fingerprint: str, replies: Mapping[Slot, GivenReply]) -> None:
+        super().__init__(name, fingerprint)
+        self.replies = replies
+
+    @classmethod
+    def found_in(cls, files: Files) -> list[Self]:
+        tables = [files.verdicts(name) for name in files.settings.judge_calibration.recorded]
+        found = _read(tables, files.contents, files.settings.annotation_schemes)
+        return [
+            cls(name, digest(name, sorted(replies.items())), replies)
+            for name, replies in found.items()
+        ]
+
+    @classmethod
+    def restore(cls, name: str, fingerprint: str, settings: Mapping[str, JsonValue] | None) -> Self:
+        """Without its replies, which the run has stored by then."""
+        return cls(name, fingerprint, {})
+
+    def plan(self, items: Sequence[ItemRecord], schemes: Sequence[Scheme], k: int) -> Workload:
+        """The file decides k and the orders. A row that it lacks is not pending."""
+        keys, names = {item.key for item in items}, {scheme.name for scheme in schemes}
+        given: dict[tuple[str, str, str], dict[int, GivenReply]] = defaultdict(dict)
+        for (key, scheme, order, sample), reply in self.replies.items():
+            if key in keys and scheme in names:
+                given[key, scheme, order][sample] = reply
+        return Workload(
+            1 + max(slot.sample for slot in self.replies),
+            sorted({slot.order for slot in self.replies if slot.order}),
+            (PlannedRequest(*at, digest(*at), given=replies) for at, replies in given.items()),
+        )
+
+    @property
+    def origin(self) -> Message:
+        if not self.replies:
+            return message("recorded_elsewhere", "recorded elsewhere")
+        return message("recorded_count", "{count:,} recorded", count=len(self.replies))
+
+    def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
+        contents = {item.key: item.content for item in items}
+        for scheme in settings.schemes:
+            replies = [
+                (reply, contents[slot.item_key])
+                for slot, reply in self.replies.items()
+                if slot.scheme == scheme.name and slot.item_key in contents
+            ]
+            if replies and all(self._is_unreadable(scheme, *each) for each in replies):
+                yield message(
+                    "recorded_unreadable",
+                    "No reply of {judge} gives an answer to {scheme}. Check its labels.",
+                    judge=self.name,
+                    scheme=scheme.name,
+                )
+
+    def live(self) -> NoReturn:
+        raise InputError(
+            message(
+                "recorded_not_callable",
+                "The verdicts of {judge} were recorded elsewhere, so it cannot be asked.",
+                judge=self.name,
+            )
+        )
+
+    def _is_unreadable(self, scheme: Scheme, reply: GivenReply, content: Content) -> bool:
+        if reply.vote:
+            return "unreadable" in reply.vote
+        return bool(self.vote(scheme, content, reply.text, Finish.COMPLETE).unreadable)
+
+
+def _read(
+    tables: Sequence[Table], contents: Mapping[str, Content], schemes: Sequence[Scheme]
+) -> dict[str, dict[Slot, GivenReply]]:
+    """The replies in these files, by judge."""
+    judges: dict[str, dict[Slot, GivenReply]] = defaultdict(dict)
+    by_name = {scheme.name: scheme for scheme in schemes}
+    problems = []
+    for table in tables:
+        table.require("item_id", "judge", "raw" if table.column("raw") else "label")
+        columns = {name: table.column(name) for name in COLUMNS}
+        for row in table.rows:
+            cells = {name: row.cells[at] for name, at in columns.items() if at in row.cells}
+            try:
+                name, slot, reply = _read_row(cells, contents, by_name)
+                if judges[name].setdefault(slot, reply) != reply:
+                    raise ValueError(REPEATED(judge=name, sample=slot.sample, item=slot.item_key))
+            except ValueError as problem:
+                problems.append(BAD_ROW(where=table.where(row), problem=reason_of(problem)))
+    if problems:
+        raise listing(BAD_ROWS, problems)
+    return judges
+
+
+def _read_row(
+    cells: Mapping[str, object], contents: Mapping[str, Content], schemes: Mapping[str, Scheme]
+) -> tuple[str, Slot, GivenReply]:
+    key, judge, scheme_name, sample = (
+        as_text(cells.get(name)).strip() for name in ("item_id", "judge", "scheme", "sample")
+    )
+    sample = without_decimal_zeros(sample)
+    if not scheme_name and len(schemes) == 1:
+        (scheme_name,) = schemes
+    if key not in contents:
+        raise ValueError(NO_ITEM(item=key))
+    if not judge or not judge.isprintable():
+        raise ValueError(NO_NAME)
+    if scheme_name not in schemes:
+        raise ValueError(NO_SCHEME(given=scheme_name, names=list(schemes)))
+    if sample and not (sample.isdecimal() and int(sample) < MAX_SAMPLE_NUMBER):
+        raise ValueError(BAD_SAMPLE(given=sample))
+    vote = _vote(cells, schemes[scheme_name], contents[key])
+    text = as_text(cells.get("raw") or cells.get("reason"))
+    order = schemes[scheme_name].parse_order(as_text(cells.get("order")))
+    return judge, Slot(key, scheme_name, order, int(sample or 0)), GivenReply(text, vote)
+
+
+def _vote(cells: Mapping[str, object], scheme: Scheme, content: Content) -> GivenVote | None:
+    """Part of the fingerprint, down to the wording of `unreadable`."""
+    if as_text(cells.get("abstained")).strip().lower() == "true":
+        return {"abstained": True}
+    if "label" not in cells:
+        if "raw" not in cells:
+            raise ValueError(NO_REPLY)
+        return None
+    if not as_text(cells["label"]).strip():
+        return {"unreadable": "recorded without a label"}
+    return {"label": scheme.parse_answer(cells["label"], content)}
+
+
+KIND = RecordedJudge

@@ -1,0 +1,98 @@
+"""The settings of a judge that is reached over HTTP: its address and its key."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from blindcal.config.judges import JudgeSettings
+from blindcal.errors import InputError
+from blindcal.messages import message
+
+UNUSABLE_VARIABLE = message(
+    "key_variable_unusable", "{variable} holds a character that no key has. Set it again."
+)
+
+
+class RemoteSettings(JudgeSettings):
+    adjustable: ClassVar[set[str]] = JudgeSettings.adjustable | {"api_key"}
+
+    base_url: str | None = None
+    api_key: str | None = Field(None, repr=False)
+
+    @property
+    def default_address(self) -> str:
+        return ""
+
+    @property
+    def key_variables(self) -> tuple[str, ...]:
+        """Where the key for the default address is usually kept."""
+        return ("JUDGE_API_KEY",)
+
+    @property
+    def address(self) -> str:
+        return self.base_url or self.default_address
+
+    def environment_key(self) -> str | None:
+        """A provider's usual variable serves the provider's own address only."""
+        if self.address != self.default_address:
+            return None
+        for variable in self.key_variables:
+            if key := os.environ.get(variable, "").strip():
+                if not _fits_in_a_header(key):
+                    raise InputError(UNUSABLE_VARIABLE(variable=variable))
+                return key
+        return None
+
+    def self_contained(self, folder: Path) -> Self:
+        return self._with_key(self.api_key or self.environment_key())
+
+    def portable(self) -> Self:
+        return self._with_key(self.api_key and f"${{{self.key_variables[0]}}}")
+
+    def with_secrets(self, change: Callable[[str, str], str]) -> Self:
+        return self._with_key(self.api_key and change(self.api_key, self.address))
+
+    def _with_key(self, key: str | None) -> Self:
+        return self.model_copy(update={"api_key": key})
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_web_address(cls, address: str | None) -> str | None:
+        if not address:
+            return None
+        address = address.strip().rstrip("/")
+        parts = urlsplit(address)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError(
+                message(
+                    "base_url_partial", "Give a full address, such as http://127.0.0.1:8080/v1."
+                )
+            )
+        if parts.username or parts.password or parts.query or parts.fragment:
+            raise ValueError(
+                message(
+                    "base_url_has_secret",
+                    "Leave passwords and ?queries out of the address; use api_key.",
+                )
+            )
+        return address
+
+    @field_validator("api_key")
+    @classmethod
+    def _usable_key(cls, key: str | None) -> str | None:
+        key = (key or "").strip()
+        if not _fits_in_a_header(key):
+            raise ValueError(
+                message(
+                    "key_unusable", "The key holds a character that no key has. Paste it again."
+                )
+            )
+        return key or None
+
+
+def _fits_in_a_header(key: str) -> bool:
+    return key.isascii() and key.isprintable()
