@@ -6,7 +6,6 @@ from pathlib import Path
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.db.base import get_or_create
 from blindcal.digest import digest
