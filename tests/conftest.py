@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.llm",
     "tests.support.commands",
     "tests.support.release",
+    "tests.support.catalogues",
     "tests.support.postgres",
     "tests.support.ollama",
     "tests.support.web",

@@ -1,0 +1,120 @@
+"""Every message in the source can be extracted, translated and filled in."""
+
+import ast
+import re
+from collections import defaultdict
+from functools import reduce
+from importlib import import_module
+from string import Formatter
+from typing import NamedTuple
+
+import pytest
+
+from blindcal.messages import Message
+from tests.support.studies import ROOT
+
+FORMS = {"message": 1, "plural": 2}
+RESERVED = {"verbatim", "sentences"}
+OWN_FORMATS = re.compile(r"number\d?|percent|and|commas|sentences|lines")
+
+
+class Call(NamedTuple):
+    module: str
+    node: ast.Call
+    is_in_a_function: bool
+
+    @property
+    def where(self):
+        return f"{self.module}, line {self.node.lineno}"
+
+    @property
+    def given(self):
+        return {keyword.arg for keyword in self.node.keywords}
+
+
+def calls_in(node, module, is_in_a_function=False):
+    if isinstance(node, ast.Call):
+        yield Call(module, node, is_in_a_function)
+    is_in_a_function |= isinstance(node, ast.FunctionDef | ast.Lambda)
+    for child in ast.iter_child_nodes(node):
+        yield from calls_in(child, module, is_in_a_function)
+
+
+@pytest.fixture(scope="module")
+def calls():
+    found = []
+    for path in (ROOT / "app" / "blindcal").rglob("*.py"):
+        module = ".".join(path.relative_to(ROOT / "app").with_suffix("").parts)
+        found += calls_in(ast.parse(path.read_text("utf-8")), module.removesuffix(".__init__"))
+    return found
+
+
+@pytest.fixture(scope="module")
+def declarations(calls):
+    """Each call of `message` or `plural`, with its code and its templates."""
+    found = []
+    for call in calls:
+        if forms := FORMS.get(getattr(call.node.func, "id", None)):
+            texts = [each.value for each in call.node.args if isinstance(each, ast.Constant)]
+            assert len(texts) == len(call.node.args) == 1 + forms, f"{call.where}: not literals"
+            found.append((call, texts[0], tuple(texts[1:])))
+    return found
+
+
+def fields(templates):
+    parsed = (part for template in templates for part in Formatter().parse(template))
+    return [(name, spec) for _, name, spec, _ in parsed if name is not None]
+
+
+def parameters(templates):
+    return {name for name, _ in fields(templates)} | ({"count"} if len(templates) > 1 else set())
+
+
+def test_a_code_has_one_template(declarations):
+    by_code = defaultdict(set)
+    for _, code, templates in declarations:
+        by_code[code].add(templates)
+    assert {"http_404", "file_read"} <= by_code.keys()
+    assert not RESERVED & by_code.keys()
+    assert {code: each for code, each in by_code.items() if len(each) > 1} == {}
+
+
+def test_a_declaration_gives_the_parameters_of_its_template(declarations):
+    """One at the top of a module may give none, and be called with them later."""
+    assert [
+        call.where
+        for call, _, templates in declarations
+        if (call.given or call.is_in_a_function)
+        and None not in call.given
+        and call.given != parameters(templates)
+    ] == []
+
+
+def test_a_declared_message_is_called_with_its_parameters(calls, declarations):
+    wanted = {code: parameters(templates) for _, code, templates in declarations}
+    checked = {}
+    for call in calls:
+        names = ast.unparse(call.node.func).split(".")
+        if names[-1].isupper() and None not in call.given:
+            called = reduce(
+                lambda at, name: getattr(at, name, None), names, import_module(call.module)
+            )
+            if isinstance(called, Message):
+                checked[call.where] = call.given == wanted[called.code]
+    assert checked
+    assert [where for where, fits in checked.items() if not fits] == []
+
+
+def test_every_format_is_one_that_can_be_applied(declarations):
+    for _, _, templates in declarations:
+        for _, spec in fields(templates):
+            if not OWN_FORMATS.fullmatch(spec):
+                format(1, spec)
+
+
+def test_babel_extracts_every_message_with_its_code_as_context(declarations, extracted):
+    """Babel misses a declaration in a list or a call inside another: give that one a name."""
+    found = {
+        (e.context, tuple(e.id) if e.pluralizable else (e.id,)) for e in extracted if e.context
+    }
+    assert found == {(code, templates) for _, code, templates in declarations}
