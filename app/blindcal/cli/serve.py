@@ -2,7 +2,6 @@ import gc
 import logging
 import signal
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -68,6 +67,6 @@ def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
         server.run()
 
 
-def _proxy_options(address: str | None) -> dict[str, Any]:
+def _proxy_options(address: str | None) -> dict[str, str | set[str]]:
     headers = {"x-forwarded-for", "x-forwarded-proto"}
     return {"trusted_proxy": address, "trusted_proxy_headers": headers} if address else {}

@@ -21,7 +21,7 @@ class Content:
         written = "\n\n".join(f"{turn.role}:\n{turn.text}" for turn in turns)
         return replace(self, text=written) if turns else self
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return {"text": self.text, "context": self.context, "responses": self.responses}
 
     @classmethod
@@ -47,7 +47,7 @@ def conversation(text: str) -> list[Turn]:
     return [Turn(str(message["role"]), _said(message)) for message in messages]
 
 
-def _said(message: dict[str, Any]) -> str:
+def _said(message: dict[str, object]) -> str:
     """All of a message: tool calls and other parts that are not text are shown as JSON."""
     rest = {key: value for key, value in message.items() if key not in ("role", "content")}
     parts = [part for part in (message["content"], rest or None) if part is not None]

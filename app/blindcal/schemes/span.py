@@ -15,7 +15,7 @@ from blindcal.schemes.labels import LabelledScheme, Labels
 from blindcal.schemes.quotes import places_of
 from blindcal.schemes.reading import CONFLICTING, CUES, NO_ANSWER, NOT_ON_OFFER
 from blindcal.schemes.reply import ParsedReply, fold
-from blindcal.schemes.votes import Rules, Verdict, Vote, carried
+from blindcal.schemes.votes import Rules, SpanCluster, Verdict, Vote, carried
 from blindcal.stats.matching import best_matching
 
 MAX_SPANS = 500
@@ -141,7 +141,8 @@ class Span(LabelledScheme):
         )
         uses = {n: sum(any(m.label == n for m in own) for own in cast) for n in self.label_names}
         shares = [
-            mark._asdict() | {"confidence": len(voters) / len(votes)} for mark, voters in clusters
+            SpanCluster(start=start, end=end, label=label, confidence=len(voters) / len(votes))
+            for (start, end, label), voters in clusters
         ]
         return Verdict(
             votes,

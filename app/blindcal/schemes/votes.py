@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypedDict, TypeVar
 
 from blindcal.digest import digest
 
@@ -38,6 +38,21 @@ class Rules:
     inconsistent: Literal["tie", "exclude"] = "tie"
 
 
+class SpanCluster(TypedDict):
+    start: int
+    end: int
+    label: str
+    confidence: float
+
+
+class VerdictDetail(TypedDict, total=False):
+    """What is particular to the question's type: a pair's raw outcome, or clusters of spans."""
+
+    outcome: str
+    by_order: dict[str, str | None]
+    clusters: list[SpanCluster]
+
+
 @dataclass(frozen=True)
 class Verdict:
     """A judge's votes on one item, reduced. Without a readable vote it has no label."""
@@ -47,10 +62,9 @@ class Verdict:
     confidence: float | None = None
     split: bool = False
     per_label_confidence: dict[str, float] = field(default_factory=dict)
-    detail: dict[str, Any] = field(default_factory=dict)
-    """What is particular to the question's type: a pair's raw outcome, or clusters of spans."""
+    detail: VerdictDetail = field(default_factory=VerdictDetail)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         votes = [
             {name: value for name, value in vars(vote).items() if value or name == "label"}
             for vote in self.votes
