@@ -80,6 +80,12 @@ def test_an_api_error_is_translated_down_to_what_a_validator_said(admin):
         assert f": ⟦{text}⟧⟧" in response.json["error"]
 
 
+def test_a_form_that_lacks_a_field_gets_our_words_and_not_werkzeugs(admin):
+    response = admin.post(f"{WIZARD}/from-yaml")
+    assert response.status_code == 400
+    assert "⟦Go back, reload the page and send it again.⟧" in response.text
+
+
 def test_a_refusal_before_any_view_is_translated(client):
     response = client.get("/api/v1/studies", headers={"Accept-Language": "zh"})
     assert response.json == {"error": "⟦Sign in again or send a valid API token, then repeat it.⟧"}

@@ -49,13 +49,13 @@ class Files:
 
     def labels(self, name: str) -> Table:
         table = self._load(name, self.settings.judge_calibration.human.columns, "rater")
-        found = _first(each.labels(table, self._target) for each in known_formats())
-        return self._standard(found, "rater")
+        table = _first(each.labels(table, self._target) for each in known_formats())
+        return self._standard(table, "rater")
 
     def verdicts(self, name: str) -> Table:
         table = self._load(name, self.settings.judge_calibration.recorded_columns, "judge")
-        found = _first(each.verdicts(table, self._target) for each in known_formats())
-        return self._standard(found, "judge")
+        table = _first(each.verdicts(table, self._target) for each in known_formats())
+        return self._standard(table, "judge")
 
     @cached_property
     def _target(self) -> ImportTarget:

@@ -6,7 +6,7 @@ from flask import Flask, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import OperationalError
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import BadRequest, HTTPException
 
 from blindcal.db.database import explain
 from blindcal.errors import BlindcalError, InputError
@@ -78,7 +78,7 @@ def wants_json() -> bool:
 def _http_error(error: HTTPException) -> ResponseReturnValue:
     status = error.code or 500
     heading, advice = EXPLANATIONS.get(status, (verbatim(error.name), error.description))
-    from_a_view = error.description != type(error).description
+    from_a_view = error.description not in (type(error).description, BadRequest.description)
     return _page(status, heading, Message.from_json(error.description if from_a_view else advice))
 
 
