@@ -3,11 +3,11 @@
 import { Card } from "./labelling-card.js";
 
 const $ = (id) => document.getElementById(id);
-const field = $("ruling").elements.value;
+const field = $("decision").elements.value;
 
 const card = new Card({}, $("stage").firstElementChild, (_card, _scheme, value) => {
   field.value = JSON.stringify(value);
-  $("ruling").submit();
+  $("decision").submit();
 });
 card.element.querySelector(".questions").before($("said"));
 card.apply({ values: { [card.schemes[0]]: JSON.parse(field.value) }, answered_at: 1 });

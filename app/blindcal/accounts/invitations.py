@@ -13,6 +13,7 @@ from blindcal.accounts.people import add_to_studies, admins, clean_name, find_us
 from blindcal.accounts.throttling import forgive_attempts
 from blindcal.db.base import get_or_create, now
 from blindcal.errors import InputError
+from blindcal.messages import message
 
 LIFETIME = timedelta(days=7)
 
@@ -65,11 +66,22 @@ def _user_in_role(session: Session, name: str, role: Role) -> User:
     name = clean_name(name)
     user = find_user(session, name) or get_or_create(session, User, {"name": name}, role=role)[0]
     if not user.is_active:
-        raise InputError(f"{user.name} is deactivated. Reactivate them on the People page first.")
+        raise InputError(
+            message(
+                "person_deactivated",
+                "{name} is deactivated. Reactivate them on the People page first.",
+                name=user.name,
+            )
+        )
     if user.role != role:
         raise InputError(
-            f"{user.name} already has the role {user.role}. "
-            "Change it on the People page, or use another name."
+            message(
+                "person_has_other_role",
+                "{name} already has the role {role}. "
+                "Change it on the People page, or use another name.",
+                name=user.name,
+                role=user.role,
+            )
         )
     return user
 

@@ -12,6 +12,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from blindcal.accounts.models import Invitation, Membership, Role, User
 from blindcal.db.base import insert_new
 from blindcal.errors import InputError
+from blindcal.messages import message
 
 MAX_NAME_LENGTH = 80
 MIN_PASSWORD_LENGTH = 8
@@ -20,7 +21,13 @@ MIN_PASSWORD_LENGTH = 8
 def clean_name(given: str) -> str:
     name = _tidy(given)
     if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
-        raise InputError(f"Give a name of 1 to {MAX_NAME_LENGTH} visible characters.")
+        raise InputError(
+            message(
+                "person_name_invalid",
+                "Give a name of 1 to {most} visible characters.",
+                most=MAX_NAME_LENGTH,
+            )
+        )
     return name
 
 
@@ -36,7 +43,13 @@ def find_user(session: Session, name: str) -> User | None:
 
 def hash_password(password: str) -> str:
     if len(password) < MIN_PASSWORD_LENGTH:
-        raise InputError(f"Choose a password of at least {MIN_PASSWORD_LENGTH} characters.")
+        raise InputError(
+            message(
+                "password_too_short",
+                "Choose a password of at least {least} characters.",
+                least=MIN_PASSWORD_LENGTH,
+            )
+        )
     return generate_password_hash(password)
 
 
@@ -89,7 +102,13 @@ def add_to_studies(session: Session, user: User, study_ids: Iterable[int]) -> No
 
 def _keep_an_admin(session: Session, leaving: User) -> None:
     if session.scalars(admins().with_for_update()).all() == [leaving]:
-        raise InputError(f"{leaving.name} is the only admin. Make someone else an admin first.")
+        raise InputError(
+            message(
+                "only_admin",
+                "{name} is the only admin. Make someone else an admin first.",
+                name=leaving.name,
+            )
+        )
 
 
 def _shut_out(session: Session, user: User) -> None:

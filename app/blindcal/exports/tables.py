@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -15,7 +15,9 @@ from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Reply
 from blindcal.generation.verdicts import replies_of
 from blindcal.labelling.disputes import adjudicated_labels
+from blindcal.labelling.imports import ADJUDICATED
 from blindcal.labelling.labels import history_with_status
+from blindcal.messages import Message, message
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import latest_report
@@ -32,7 +34,11 @@ class Exporter:
 
     def written(self, kind: str, suffix: str) -> Iterator[str]:
         if self.run.sample_id is None or self.run.phase in (Phase.SETUP, Phase.GENERATING):
-            raise InputError("There is nothing to export until the judges are through.")
+            raise InputError(
+                message(
+                    "nothing_to_export", "There is nothing to export until the judges are through."
+                )
+            )
         rows = ({**row, "canary": self.run.study.canary} for row in EXPORTS[kind].rows(self))
         return FORMATS[suffix]([*EXPORTS[kind].columns.split(), "canary"], rows)
 
@@ -57,7 +63,7 @@ class Exporter:
                 yield self._about(item_id, scheme_id) | {
                     "rater": decided.adjudicator,
                     "label": decided.value,
-                    "status": "ruling",
+                    "status": ADJUDICATED,
                     "blindness": "imported" if decided.import_id else "blind",
                     "saved_at": decided.created_at.isoformat(),
                 }
@@ -116,12 +122,12 @@ class Exporter:
     def _names(self) -> dict[int, str]:
         return {scheme_id: scheme.name for scheme_id, scheme in self.run.schemes.items()}
 
-    def _about(self, item_id: int, scheme_id: int) -> dict[str, Any]:
+    def _about(self, item_id: int, scheme_id: int) -> dict[str, object]:
         return {"item_id": self._open_keys[item_id], "scheme": self._names[scheme_id]}
 
 
 class Export(NamedTuple):
-    title: str
+    title: Message
     rows: Callable[[Exporter], Rows]
     columns: str
     sight: Sight = Sight.VERDICT
@@ -130,26 +136,31 @@ class Export(NamedTuple):
 REPLY_FIELDS = ("sample", "attempt", "finish", "served_model", "input_tokens", "output_tokens")
 EXPORTS = {
     "delivered": Export(
-        "The delivered data set: gold where there is one, and otherwise the verdict",
+        message(
+            "export_delivered",
+            "Final labels: the human label where there is one, and otherwise the verdict",
+        ),
         Exporter.delivered,
         "item_id scheme label source confidence certified text",
     ),
     "labels": Export(
-        "People's labels, with their history and blindness",
+        message("export_labels", "People's labels, with their history and blindness"),
         Exporter.labels,
         "item_id rater scheme label status blindness note seconds saved_at",
         Sight.LABELS,
     ),
     "verdicts": Export(
-        "Verdicts, with a row for each vote",
+        message("export_verdicts", "Verdicts, with a row for each vote"),
         Exporter.verdicts,
         "item_id judge scheme sample order label abstained verdict confidence",
     ),
     "replies": Export(
-        "Raw replies", Exporter.replies, f"item_id judge scheme order raw {' '.join(REPLY_FIELDS)}"
+        message("export_replies", "Raw replies"),
+        Exporter.replies,
+        f"item_id judge scheme order raw {' '.join(REPLY_FIELDS)}",
     ),
     "disagreements": Export(
-        "Disagreements in the latest report",
+        message("export_disagreements", "Disagreements in the latest report"),
         Exporter.disagreements,
         "item_id scheme judge gold verdict confidence people text reason",
     ),

@@ -13,7 +13,7 @@ from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.membership import may_adjudicate
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
-from blindcal.errors import InputError
+from blindcal.errors import InputError, reason_of
 from blindcal.exposure import sights
 from blindcal.exposure.models import Sight
 from blindcal.exposure.record import record_exposure, verdicts_seen_by
@@ -141,7 +141,7 @@ def decide(study_id: int, item_id: int, scheme_id: int) -> ResponseReturnValue:
                 message(
                     "adjudication_refused",
                     "The adjudicated label was not saved: {reason}.",
-                    reason=error.args[0],
+                    reason=reason_of(error),
                 )
             ) from None
     value = Sides(worklist.person, item_id).translate(scheme, given)

@@ -7,13 +7,14 @@ from sqlalchemy.orm import Session
 
 from blindcal.db.base import get_or_create, insert_new
 from blindcal.digest import digest
-from blindcal.errors import listing
+from blindcal.errors import listing, reason_of
 from blindcal.files.table import Table, as_text
 from blindcal.items.content import Content
 from blindcal.labelling.models import Adjudication, Label, LabelImport
+from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
 
-COUNTS, RULING, UNBLINDED = "counts", "ruling", "unblinded"
+COUNTS, ADJUDICATED, UNBLINDED = "counts", "ruling", "unblinded"
 HISTORY = ("superseded", "revision", "skipped", "undone")
 """The `status` column of our own export. Rows that are only history are passed over."""
 
@@ -31,26 +32,44 @@ def read_labels(
 ) -> list[ImportedLabel]:
     """The labels in file order. Raises one InputError that lists every bad row."""
     by_name = {scheme.name: scheme for scheme in schemes}
-    found: dict[tuple[object, ...], tuple[ImportedLabel, str]] = {}
+    found: dict[tuple[object, ...], tuple[ImportedLabel, Message]] = {}
     problems = []
     for table in tables:
         for where, written in _written_labels(table, schemes):
             try:
                 label = _checked(written, contents, by_name)
             except ValueError as error:
-                problems.append(f"{where}: {error}.")
+                problems.append(
+                    message(
+                        "label_row_refused",
+                        "{where}: {reason}.",
+                        where=where,
+                        reason=reason_of(error),
+                    )
+                )
                 continue
             first, first_where = found.setdefault((*label[:3], label.status), (label, where))
             if first.value != label.value:
                 problems.append(
-                    f"{where}: {label.rater} gives item “{label.item_key}” the label "
-                    f"“{as_text(label.value)}”, but “{as_text(first.value)}” in {first_where}. "
-                    "Keep one."
+                    message(
+                        "labels_conflict",
+                        "{where}: {rater} gives item “{item}” the label “{label}”, "
+                        "but “{first}” in {first_where}. Keep one.",
+                        where=where,
+                        rater=label.rater,
+                        item=label.item_key,
+                        label=as_text(label.value),
+                        first=as_text(first.value),
+                        first_where=first_where,
+                    )
                 )
     if problems:
         raise listing(
-            "Some human labels cannot be used, so nothing was imported. Correct or remove these "
-            "rows, or say what an odd label means under spellings:",
+            message(
+                "labels_refused",
+                "Some human labels cannot be used, so nothing was imported. Correct or remove "
+                "these rows, or say what an odd label means under spellings:",
+            ),
             problems,
         )
     return [label for label, _ in found.values()]
@@ -65,7 +84,7 @@ def store_labels(
 ) -> int:
     """Store the labels on these items and schemes, once, and return the id of their import."""
 
-    def rows(status: str, author: str) -> list[dict[str, Any]]:
+    def rows(status: str, author: str) -> list[dict[str, object]]:
         return [
             {
                 "item_id": item_ids[label.item_key],
@@ -77,7 +96,7 @@ def store_labels(
             if label.status == status and label.item_key in item_ids and label.scheme in scheme_ids
         ]
 
-    by_table = {Label: rows(COUNTS, "rater"), Adjudication: rows(RULING, "adjudicator")}
+    by_table = {Label: rows(COUNTS, "rater"), Adjudication: rows(ADJUDICATED, "adjudicator")}
     key = {"study_id": study_id, "rows_hash": digest(*by_table.values())}
     stored, is_new = get_or_create(session, LabelImport, key)
     for table, found in by_table.items() if is_new else ():
@@ -85,7 +104,9 @@ def store_labels(
     return stored.id
 
 
-def _written_labels(table: Table, schemes: Sequence[Scheme]) -> Iterator[tuple[str, ImportedLabel]]:
+def _written_labels(
+    table: Table, schemes: Sequence[Scheme]
+) -> Iterator[tuple[Message, ImportedLabel]]:
     item, rater, label = table.require("item_id", "rater", "label")
     only = schemes[0].name if len(schemes) == 1 else ""
     scheme = (table.column("scheme") or "scheme") if only else table.require("scheme")[0]
@@ -96,7 +117,7 @@ def _written_labels(table: Table, schemes: Sequence[Scheme]) -> Iterator[tuple[s
         status = as_text(row.cells.get(table.column("status") or ""))
         if text and status not in HISTORY:
             value = text if isinstance(row.cells[label], str) else row.cells[label]
-            status = status if status in (RULING, UNBLINDED) else COUNTS
+            status = status if status in (ADJUDICATED, UNBLINDED) else COUNTS
             yield table.where(row), ImportedLabel(key, name, asked or only, value, status)
 
 
@@ -104,10 +125,19 @@ def _checked(
     label: ImportedLabel, contents: Mapping[str, Content], schemes: Mapping[str, Scheme]
 ) -> ImportedLabel:
     if label.item_key not in contents:
-        raise ValueError(f"no item has the id “{label.item_key}”")
+        raise ValueError(
+            message("label_of_unknown_item", "no item has the id “{id}”", id=label.item_key)
+        )
     if not label.rater or "\x00" in label.rater:
-        raise ValueError("the rater needs a name")
+        raise ValueError(message("label_without_rater", "the rater needs a name"))
     if label.scheme not in schemes:
-        raise ValueError(f"the scheme “{label.scheme}” is not one of {', '.join(schemes)}")
+        raise ValueError(
+            message(
+                "label_of_unknown_scheme",
+                "the scheme “{name}” is not one of {known:commas}",
+                name=label.scheme,
+                known=[*schemes],
+            )
+        )
     value = schemes[label.scheme].parse_answer(label.value, contents[label.item_key])
     return label._replace(value=value)

@@ -87,7 +87,7 @@ def history_with_status(
     session: Session, scope: Scope, study_id: int
 ) -> Iterator[tuple[CurrentLabel, str, str]]:
     """Every answer ever given, with what became of it and its blindness. Those that stand come
-    first, in the order that decides a single rater's gold."""
+    first, in the order that decides a single rater's human label."""
     blind_until = first_sightings(session, study_id)
     standing_now = {
         label[:3]: (label, when) for label, when in answers_while_blind(session, scope, study_id)

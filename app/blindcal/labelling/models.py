@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -14,12 +14,14 @@ class Scope(NamedTuple):
 
     scheme_ids: list[int]
     import_id: int | None = None
-    carried: Collection[Any] = ()
+    carried: Sequence[list[int]] = ()
     """Pairs of an earlier wording and the present one that its labels count for."""
 
     @property
     def counts_for(self) -> dict[int, int]:
-        return {each: each for each in self.scheme_ids} | dict(self.carried)
+        return {each: each for each in self.scheme_ids} | {
+            pair[0]: pair[1] for pair in self.carried
+        }
 
 
 class LabelImport(Base):
@@ -86,11 +88,11 @@ class Queue(Base):
     run_id: Mapped[int] = mapped_column("ticket")
     """The newest run that needs it: where an admin's links lead, and exposures are filed."""
     is_open: Mapped[bool]
-    scheme_ids: Mapped[list[Any]]
+    scheme_ids: Mapped[list[int]] = mapped_column(JSON)
     import_id: Mapped[int | None] = mapped_column(
         ForeignKey("label_imports.id", ondelete="CASCADE")
     )
-    carried: Mapped[list[Any]]
+    carried: Mapped[list[list[int]]] = mapped_column(JSON)
     # Running totals, so that no request counts the assignments.
     size: Mapped[int]
     unfilled: Mapped[int]

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import insert_new
-from blindcal.errors import InputError
+from blindcal.errors import InputError, reason_of
 from blindcal.items.content import Content
 from blindcal.labelling.assignments import mirror, settle
 from blindcal.labelling.cards import schemes_of
@@ -100,4 +100,4 @@ def _checked_values(
             for scheme_id, given in answer.values.items()
         }
     except ValueError as error:
-        raise InputError(message("answer_refused", "{reason}.", reason=error.args[0])) from None
+        raise InputError(message("answer_refused", "{reason}.", reason=reason_of(error))) from None

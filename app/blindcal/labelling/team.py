@@ -8,10 +8,14 @@ from itertools import combinations
 from statistics import fmean, median
 
 from blindcal.labelling.labels import CurrentLabel
+from blindcal.messages import message
 from blindcal.schemes.base import Scheme
 
 AGREEMENT_STEP = 10
 """A figure that moved with every item would tell a person how others had labelled it."""
+REASON_HIDDEN = message(
+    "skip_reason_hidden", "Hidden, as the item is held out or you could still label it"
+)
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,7 @@ def skip_reasons(answers: Iterable[CurrentLabel], shown: Collection[int]) -> Cou
     """A reason can hint at a label, so those on other items than `shown` are only counted."""
     notes = {(each.item_id, each.rater): each.note.strip() for each in answers if each.skipped}
     return Counter(
-        "Hidden, as the item is sealed or you could still label it"
-        if note and item_id not in shown
-        else note
+        REASON_HIDDEN if note and item_id not in shown else note
         for (item_id, _), note in notes.items()
     )
 

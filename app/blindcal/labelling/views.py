@@ -27,7 +27,7 @@ from blindcal.labelling.guidelines import markdown
 from blindcal.labelling.models import Queue
 from blindcal.labelling.queue import next_queue, queues_of
 from blindcal.labelling.saving import MAX_NOTE_LENGTH, RowId, SentAnswer, save
-from blindcal.messages import message
+from blindcal.messages import Message, message
 from blindcal.studies.models import Study
 
 MAX_ANSWERS_AT_ONCE = 50
@@ -49,7 +49,7 @@ class Exchange(BaseModel):
 
 class Refusal(TypedDict):
     item: int
-    reason: str
+    reason: Message
 
 
 class PageState(TypedDict):
@@ -114,12 +114,14 @@ def answers(study_id: int) -> ResponseReturnValue:
         sent = Exchange.model_validate_json(request.get_data())
     except ValidationError as error:
         first = error.errors()[0]
-        return {"error": f"{'.'.join(map(str, first['loc'])) or 'Body'}: {first['msg']}."}, 422
+        field = ".".join(map(str, first["loc"])) or "Body"
+        refusal = message("answers_malformed", "{field}: {why}.", field=field, why=first["msg"])
+        return {"error": refusal}, 422
     if sent.rater not in (None, signed_in_user().name):
         refusal = message(
             "other_person_signed_in", "Someone else is now signed in on this browser."
         )
-        return {"error": str(refusal)}, 401
+        return {"error": refusal}, 401
     with current_database().write() as session:
         return _exchange(session, _enter(session, study_id, lock=True), sent)
 
@@ -176,7 +178,7 @@ def _exchange(session: Session, queue: Queue, sent: Exchange) -> PageState:
         try:
             save(session, queue, rater, answer)
         except InputError as error:
-            refused.append({"item": answer.item, "reason": str(error)})
+            refused.append({"item": answer.item, "reason": error.message})
     mine = tally(session, queue, rater)
     hand = deal(session, queue, rater, mine.last_turn) if queue.is_open else []
     unloaded = [assignment for assignment in hand if assignment.item_id not in sent.loaded]

@@ -27,7 +27,7 @@ class Disclosure:
     def needs_consent(self, session: Session) -> bool:
         if self.user.role == Role.RESEARCHER:  # who never labels
             return False
-        if self.at_stake(session) or self.rulings_at_stake(session):
+        if self.at_stake(session) or self.adjudications_at_stake(session):
             return True
         if was_shown(session, self.run.id, self.user.name, self.what):
             return False
@@ -40,7 +40,7 @@ class Disclosure:
         blind = still_open_to(session, study_id, name) - seen
         return len(blind & self._item_ids(session)) if blind else 0
 
-    def rulings_at_stake(self, session: Session) -> int:
+    def adjudications_at_stake(self, session: Session) -> int:
         """How many items this person could still adjudicate, and could not afterwards."""
         if self.sight != Sight.VERDICT:
             return 0

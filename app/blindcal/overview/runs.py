@@ -38,7 +38,7 @@ class RunOverview:
     tuned: list[str]
 
     @property
-    def owed(self) -> int:
+    def pending(self) -> int:
         return sum(judge.job.pending for judge in self.judges)
 
     @property

@@ -36,12 +36,12 @@ class Run(Base):
     phase: Mapped[str] = mapped_column(default=Phase.SETUP)
     stored_settings: Mapped[dict[str, Any]]
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"))
-    scheme_ids: Mapped[list[Any]]
+    scheme_ids: Mapped[list[int]] = mapped_column(JSON)
     sample_id: Mapped[int | None] = mapped_column(ForeignKey("samples.id", ondelete="CASCADE"))
     queue_id: Mapped[int | None]
     """Its sample's queue. None before labelling opens, and while an admin has stopped it."""
     label_import_id: Mapped[int | None]
-    carried: Mapped[list[Any]] = mapped_column(default=list)
+    carried: Mapped[list[list[int]]] = mapped_column(JSON, default=list)
     parent_id: Mapped[int | None]
     """The run whose judge this one tries to improve."""
     output_dir: Mapped[str | None]

@@ -12,6 +12,7 @@ from blindcal.db.base import ROW_LOCK, insert_new
 from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.exposure.record import has_shown_results
+from blindcal.messages import message
 from blindcal.sampling.design import draw, form_strata, spot_check
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.studies.models import Study
@@ -63,7 +64,12 @@ class Frame:
             for name, keys in strata.items()
         }
         if not all(pool.values()):
-            raise InputError("Too few items are left for a fresh sample. Add new ones to the data.")
+            raise InputError(
+                message(
+                    "too_few_for_fresh_sample",
+                    "Too few items are left for a fresh sample. Add new ones to the data.",
+                )
+            )
         drawn = draw(pool, size, design.seed, evenly=design.oversample)
         if smaller and smaller.size == sum(map(len, drawn.values())):
             return smaller.id

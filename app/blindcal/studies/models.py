@@ -1,7 +1,7 @@
-from typing import Any, NewType
+from typing import NewType
 from uuid import uuid4
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
@@ -50,7 +50,7 @@ class Item(Base):
     id: Mapped[Id]
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
     identity: Mapped[str]
-    content: Mapped[dict[str, Any]]
+    content: Mapped[dict[str, object]] = mapped_column(JSON)
 
 
 class SchemeVersion(Base):
@@ -62,7 +62,7 @@ class SchemeVersion(Base):
     id: Mapped[Id]
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
     wording: Mapped[str]
-    definition: Mapped[dict[str, Any]]
+    definition: Mapped[dict[str, object]] = mapped_column(JSON)
 
     @property
     def scheme(self) -> Scheme:
@@ -94,4 +94,4 @@ class DatasetItem(Base):
     )
     position: Mapped[int]
     key: Mapped[str]
-    fields: Mapped[dict[str, Any]]
+    fields: Mapped[dict[str, str]] = mapped_column(JSON)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import update
 
@@ -11,6 +10,7 @@ from blindcal.config.loading import parse_settings
 from blindcal.errors import InputError
 from blindcal.judges.kinds import live_judge
 from blindcal.judges.prompts import with_standard_names
+from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.models import Run
@@ -34,9 +34,13 @@ def can_top_up(run: Run) -> bool:
 def top_up(services: Services, run: Run, more: int, actor: str) -> int:
     """A run whose sample holds this one's and more. It starts unless it has calls to pay for."""
     if not can_top_up(run):
-        raise InputError("Only a drawn sample that leaves items out can be topped up.")
+        raise InputError(
+            message("cannot_top_up", "Only a drawn sample that leaves items out can be topped up.")
+        )
     if more < 1:
-        raise InputError("Give the number of items to add, such as 50.")
+        raise InputError(
+            message("top_up_needs_a_number", "Give the number of items to add, such as 50.")
+        )
     design = run.settings.judge_calibration.design
     size = min(design.sample_size + more, run.dataset.size)
     return _follow(services, run, actor, sampling=design.model_dump() | {"sample_size": size})
@@ -59,7 +63,7 @@ def improve(
     before = live_judge(own, run.settings).prompt()
     after = with_standard_names(prompt, run.settings.item_properties)
     if after.strip() == before.text.strip() and not anchors:
-        raise InputError("Change the prompt, or tick an example.")
+        raise InputError(message("prompt_unchanged", "Change the prompt, or tick an example."))
     edited = own.model_dump() | {
         "prompt": prompt,
         "examples": [*before.examples, *anchors.values()],
@@ -93,18 +97,22 @@ def _settings_of(run: Run, judge: str) -> JudgeSettings:
     for each in run.settings.judge_calibration.models:
         if each.name == judge:
             return each
-    raise InputError(f"This run has no live judge named “{judge}”.")
+    raise InputError(
+        message(
+            "no_live_judge_to_follow", "This run has no live judge named “{judge}”.", judge=judge
+        )
+    )
 
 
-def _alone(run: Run, judge: dict[str, Any]) -> dict[str, Any]:
+def _alone(run: Run, judge: dict[str, object]) -> dict[str, object]:
     """Settings for just this judge, with this run's sample and so its weights."""
-    changes: dict[str, Any] = {"models": [judge], "recorded": []}
+    changes: dict[str, object] = {"models": [judge], "recorded": []}
     if (design := run.settings.judge_calibration.design).needs_verdicts:
         changes["sampling"] = design.model_dump() | {"from_run": run.number}
     return changes
 
 
-def _follow(services: Services, run: Run, actor: str, **changes: Any) -> int:
+def _follow(services: Services, run: Run, actor: str, **changes: object) -> int:
     document = run.settings.to_json()
     document["judge_calibration"] |= changes
     inputs = read_inputs(parse_settings(document), services.files.folder)

@@ -1,7 +1,6 @@
 """The pages where an admin invites people, and says what each may do."""
 
 from collections import defaultdict
-from typing import Any
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -15,15 +14,16 @@ from blindcal.accounts.people import find_user, set_active, set_role, set_studie
 from blindcal.accounts.tokens import issue_token
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
+from blindcal.messages import message
 from blindcal.studies.lookup import titles
 from blindcal.web.context import services
 
 blueprint = Blueprint("people", __name__, url_prefix="/people")
 
 ROLES = {
-    Role.ANNOTATOR: "Annotator: labels items",
-    Role.RESEARCHER: "Researcher: reads reports",
-    Role.ADMIN: "Admin: does everything, in every study",
+    Role.ANNOTATOR: message("role_annotator", "Annotator: labels items"),
+    Role.RESEARCHER: message("role_researcher", "Researcher: reads reports"),
+    Role.ADMIN: message("role_admin", "Admin: does everything, in every study"),
 }
 
 
@@ -41,11 +41,17 @@ def invite() -> ResponseReturnValue:
         with current_database().write() as session:
             existing = find_user(session, name)
             if existing and existing.password_hash:
-                raise InputError(f"{existing.name} has already joined. Use another name.")
+                raise InputError(
+                    message(
+                        "person_has_joined",
+                        "{name} has already joined. Use another name.",
+                        name=existing.name,
+                    )
+                )
             token = invitations.invite(session, name, role, _chosen(session, "studies"))
     except InputError as error:
         chosen = request.form.getlist("studies", int)
-        return _page(problem=str(error), name=name, role=role, chosen=chosen), 400
+        return _page(problem=error.message, name=name, role=role, chosen=chosen), 400
     return _page_with_link(name, token)
 
 
@@ -67,7 +73,7 @@ def edit(user_id: int) -> ResponseReturnValue:
         user = session.get(User, user_id) or abort(404)
         set_role(session, user, _chosen_role())
         set_studies(session, user, _chosen(session, "studies"), _chosen(session, "adjudicates"))
-    flash(f"Saved {user.name}.", "success")
+    flash(message("person_saved", "Saved {name}.", name=user.name), "success")
     return redirect(url_for(".index") if signed_in_user().id != user_id else "/")
 
 
@@ -77,7 +83,10 @@ def switch(user_id: int, action: str) -> ResponseReturnValue:
     with current_database().write() as session:
         user = session.get(User, user_id) or abort(404)
         set_active(session, user, action == "reactivate")
-    flash(f"{user.name} is {action}d.", "success")
+    if user.is_active:
+        flash(message("person_now_active", "{name} is reactivated.", name=user.name), "success")
+    else:
+        flash(message("person_now_inactive", "{name} is deactivated.", name=user.name), "success")
     return redirect(url_for(".index"))
 
 
@@ -112,7 +121,9 @@ def _person_page(user_id: int, new_token: str | None = None) -> str:
 
 def _chosen_role() -> Role:
     if (role := request.form.get("role", "")) not in ROLES:
-        raise InputError(f"The role must be one of {', '.join(ROLES)}.")
+        raise InputError(
+            message("role_unknown", "The role must be one of {roles:commas}.", roles=[*ROLES])
+        )
     return Role(role)
 
 
@@ -125,7 +136,7 @@ def _page_with_link(name: str, token: str) -> str:
     return _page(invited=name, link=link, days=invitations.LIFETIME.days)
 
 
-def _page(**extra: Any) -> str:
+def _page(**extra: object) -> str:
     with current_database().read() as session:
         users = session.scalars(select(User).order_by(User.name)).all()
         studies, joined = titles(session), defaultdict(list)

@@ -28,6 +28,7 @@ from blindcal.accounts.throttling import WINDOW, admit_attempt, forgive_attempts
 from blindcal.accounts.tokens import owner_of
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
+from blindcal.messages import message
 from blindcal.web.errors import wants_json
 
 blueprint = Blueprint("accounts", __name__)
@@ -105,7 +106,13 @@ def password() -> ResponseReturnValue:
                 user = db.get_one(User, user.id)
                 set_password(db, user, password_hash)
             _begin_session(user)
-            flash("Your password is changed, and your other sessions have ended.", "success")
+            flash(
+                message(
+                    "password_changed",
+                    "Your password is changed, and your other sessions have ended.",
+                ),
+                "success",
+            )
             return redirect("/")
     page = render_template(
         "accounts/password.html", problems=problems, min_length=MIN_PASSWORD_LENGTH
@@ -152,11 +159,23 @@ def _verified(name: str, password: str) -> User:
         is_admitted = admit_attempt(db, name, request.remote_addr or "")
     if not is_admitted:
         minutes = WINDOW.seconds // 60
-        abort(429, f"Too many tries. Wait {minutes} minutes, or ask an admin for a password link.")
+        abort(
+            429,
+            message(
+                "too_many_tries",
+                "Too many tries. Wait {minutes} minutes, or ask an admin for a password link.",
+                minutes=minutes,
+            ),
+        )
     with current_database().read() as db:
         user = authenticate(db, name, password)
     if user is None:
-        abort(400, "That name and password do not match. Check both and try again.")
+        abort(
+            400,
+            message(
+                "sign_in_refused", "That name and password do not match. Check both and try again."
+            ),
+        )
     with current_database().write() as db:
         forgive_attempts(db, name)
     return user
@@ -171,7 +190,10 @@ def _begin_session(user: User) -> None:
 def _link_is_gone() -> NoReturn:
     abort(
         410,
-        "This link has been used, has expired or was replaced by a newer one. If you have chosen "
-        "a password, sign in. If not, ask an admin for a new link; the first admin gets one by "
-        "starting the server again.",
+        message(
+            "link_is_gone",
+            "This link has been used, has expired or was replaced by a newer one. If you have "
+            "chosen a password, sign in. If not, ask an admin for a new link; the first admin "
+            "gets one by starting the server again.",
+        ),
     )

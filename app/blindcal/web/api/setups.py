@@ -29,10 +29,8 @@ from blindcal.web.wizard.uploads import FileList
 
 def create_study(services: Services, settings: Settings, *, same_name: bool) -> Study:
     """Without `same_name`, a script that is run twice is told so, and makes no second study."""
-    name, sealed = (
-        settings.annotation_task_name,
-        with_encrypted_keys(settings, services.keyring).to_json(),
-    )
+    name = settings.annotation_task_name
+    stored = with_encrypted_keys(settings, services.keyring).to_json()
     with services.database.write() as session:
         if not same_name and (known := studies_named(session, name)):
             abort(
@@ -45,7 +43,7 @@ def create_study(services: Services, settings: Settings, *, same_name: bool) -> 
                 ),
             )
         study = store_study(session, new_origin(), name, settings.task_description)
-        session.add(Setup(study_id=study.id, settings=sealed))
+        session.add(Setup(study_id=study.id, settings=stored))
     return study
 
 
@@ -75,7 +73,9 @@ def start_run(services: Services, study: Study, overrides: dict[str, Any], actor
     own_files = _parsed(document).file_names
     settings = _parsed(_merged(document, {"judge_calibration": overrides}))
     if not set(settings.file_names) <= set(own_files):
-        raise InputError("A request cannot name a file. Send its rows instead.")
+        raise InputError(
+            message("overrides_name_a_file", "A request cannot name a file. Send its rows instead.")
+        )
     inputs = read_inputs(settings, services.files.folder)
     run_id = create_run(services, inputs, actor, into=study.id)
     lifecycle.start(services, run_id, actor)
@@ -84,8 +84,10 @@ def start_run(services: Services, study: Study, overrides: dict[str, Any], actor
 
 def _parsed(document: dict[str, Any]) -> Settings:
     if not document["data_files"]:
-        raise InputError("This study has no items yet. Add them first.")
-    return parse_settings(document, "The request")
+        raise InputError(
+            message("study_has_no_items", "This study has no items yet. Add them first.")
+        )
+    return parse_settings(document, message("the_merged_request", "The request"))
 
 
 def _checked(services: Services, document: dict[str, Any]) -> None:

@@ -24,7 +24,7 @@ def disclose(
                 "web/reports/consent.html",
                 about=disclosure,
                 at_stake=disclosure.at_stake(session),
-                rulings=disclosure.rulings_at_stake(session),
+                rulings=disclosure.adjudications_at_stake(session),
             )
         disclosure.record(session)
     return redirect(request.full_path.rstrip("?")) if request.method == "POST" else None

@@ -12,6 +12,7 @@ from blindcal.db.current import current_database
 from blindcal.errors import BlindcalError
 from blindcal.exports.config_file import portable_yaml
 from blindcal.judges.estimate import money
+from blindcal.messages import Message, message
 from blindcal.overview.runs import (
     RunOverview,
     held_up_run_ids,
@@ -28,11 +29,11 @@ from blindcal.web.context import load_run, services
 blueprint = Blueprint("runs", __name__)
 
 PHASE_TITLES = {
-    Phase.SETUP: "Set-up",
-    Phase.GENERATING: "Judging",
-    Phase.HUMAN_CALIBRATION: "Labelling",
-    Phase.REPORT: "Report",
-    Phase.COMPLETED: "Completed",
+    Phase.SETUP: message("phase_setup", "Set-up"),
+    Phase.GENERATING: message("phase_generating", "Judging"),
+    Phase.HUMAN_CALIBRATION: message("phase_human_calibration", "Labelling"),
+    Phase.REPORT: message("phase_report", "Report"),
+    Phase.COMPLETED: message("phase_completed", "Completed"),
 }
 JUDGE_ACTIONS: dict[str, Callable[..., None]] = {
     "pause": lifecycle.pause,
@@ -107,23 +108,25 @@ def build(run_id: int, action: str) -> ResponseReturnValue:
     try:
         make_report(services(), load_run(run_id).id, signed_in_user().name, close=action == "close")
     except BlindcalError as error:
-        flash(str(error), "error")
+        flash(error.message, "error")
         return redirect(url_for(".show", run_id=run_id))
     return redirect(url_for("reports.latest_of_run", run_id=run_id))
 
 
 @blueprint.app_template_filter()
-def duration(seconds: float) -> str:
+def duration(seconds: float) -> Message:
     if seconds < 90:
-        return f"{max(round(seconds), 1)} s"
-    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+        return message("duration_seconds", "{seconds} s", seconds=max(round(seconds), 1))
+    if seconds < 5400:
+        return message("duration_minutes", "{minutes} min", minutes=round(seconds / 60))
+    return message("duration_hours", "{hours:.1f} h", hours=seconds / 3600)
 
 
 def _perform(action: Callable[..., None], run_id: int) -> ResponseReturnValue:
     try:
         action(services(), load_run(run_id).id, signed_in_user().name)
     except BlindcalError as error:
-        flash(str(error), "error")
+        flash(error.message, "error")
     return redirect(url_for(".show", run_id=run_id))
 
 

@@ -7,6 +7,7 @@ from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.labelling.team import AGREEMENT_STEP
+from blindcal.messages import message
 from blindcal.tuning.successors import can_top_up, top_up
 from blindcal.web.context import load_run, services
 
@@ -31,5 +32,11 @@ def show(run_id: int) -> str:
 def enlarge(run_id: int) -> ResponseReturnValue:
     more = request.form.get("more", 0, int)
     larger = top_up(services(), load_run(run_id), more, signed_in_user().name)
-    flash("This run has the larger sample. Every reply and label so far counts in it.", "success")
+    flash(
+        message(
+            "sample_topped_up",
+            "This run has the larger sample. Every reply and label so far counts in it.",
+        ),
+        "success",
+    )
     return redirect(url_for("runs.show", run_id=larger))

@@ -11,6 +11,7 @@ from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.generation.jobs import jobs_of
 from blindcal.maintenance.deletion import delete_study
+from blindcal.messages import message
 from blindcal.overview.runs import find_run
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.studies.models import Study
@@ -53,7 +54,7 @@ def remove(study_id: int) -> ResponseReturnValue:
     if request.method == "POST":
         try:
             _delete(study, confirmation=request.form.get("name", ""))
-            flash(f"“{study.name}” is deleted.", "success")
+            flash(message("study_deleted", "“{name}” is deleted.", name=study.name), "success")
             return redirect("/")
         except InputError as error:
             problem = str(error)
@@ -63,7 +64,9 @@ def remove(study_id: int) -> ResponseReturnValue:
 
 def _delete(study: Study, confirmation: str) -> None:
     if confirmation.split() != study.name.split():
-        raise InputError("That is not the study's name. Nothing was deleted.")
+        raise InputError(
+            message("deletion_not_confirmed", "That is not the study's name. Nothing was deleted.")
+        )
     with current_database().read() as session:
         drafts = session.scalars(select(Draft).filter_by(run_id=None)).all()
         setups = session.scalars(select(Setup)).all()

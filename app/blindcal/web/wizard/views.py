@@ -13,6 +13,7 @@ from blindcal.config.loading import parse_settings
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.exports.config_file import portable_yaml
+from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.models import Run
 from blindcal.runs.setup import create_run
@@ -34,7 +35,10 @@ blueprint = Blueprint("wizard", __name__, url_prefix="/judge_calibration/admin")
 NAME = "annotation_task_name"
 RECENT_RUNS = 20
 TESTS = ("test", "try")
-OUT_OF_DATE = "This draft had changed since the page was drawn. Check it, then try again."
+OUT_OF_DATE = message(
+    "draft_out_of_date",
+    "This draft had changed since the page was drawn. Check it, then try again.",
+)
 
 
 @blueprint.get("")
@@ -71,10 +75,13 @@ def from_yaml() -> ResponseReturnValue:
             request.files["config"], request.files.getlist("tables"), services()
         )
     except InputError as error:
-        flash(str(error), "error")
+        flash(error.message, "error")
         return redirect(url_for(".start"))
     if missing:
-        flash("\n".join(["The settings are loaded. Still to do:", *missing]), "warning")
+        loaded = message(
+            "config_loaded", "The settings are loaded. Still to do:\n{tasks:lines}", tasks=missing
+        )
+        flash(loaded, "warning")
     return _open_new(document)
 
 
@@ -122,7 +129,13 @@ def save(draft_id: int, slug: str) -> ResponseReturnValue:
     step = (STEPS.get(slug) or abort(404))(draft.settings, services())
     if request.form.get("version", step.version()) != step.version():
         if wants_json():
-            abort(409, "This draft was changed in another tab. Reload the page.")
+            abort(
+                409,
+                message(
+                    "draft_changed_elsewhere",
+                    "This draft was changed in another tab. Reload the page.",
+                ),
+            )
         flash(OUT_OF_DATE, "warning")
         return _go(draft_id, slug)
     verb, _, subject = request.form.get("do", "").partition(" ")
@@ -176,7 +189,7 @@ def _start_run(draft: Draft, step: ReviewStep) -> ResponseReturnValue:
         run_id = create_run(services(), inputs, actor, output_dir, into=into)
         lifecycle.start(services(), run_id, actor)
     except InputError as error:
-        flash(str(error), "error")
+        flash(error.message, "error")
         return _go(draft.id, step.slug)
     _update(draft.id, run_id=run_id)
     return redirect(url_for("runs.show", run_id=run_id))
@@ -209,7 +222,12 @@ def _load(draft_id: int) -> Draft:
         draft = session.get(Draft, draft_id) or abort(404)
     if draft.run_id is not None:
         if wants_json():
-            abort(409, "This draft has been started. Reload the page to see its run.")
+            abort(
+                409,
+                message(
+                    "draft_started", "This draft has been started. Reload the page to see its run."
+                ),
+            )
         abort(redirect(url_for("runs.show", run_id=draft.run_id)))
     return draft
 
