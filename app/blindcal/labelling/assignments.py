@@ -163,7 +163,8 @@ def assignment_before(
 
 
 def skipped_and_still_wanted(session: Session, queue: Queue, rater: str) -> Sequence[AssignmentRow]:
-    wanted = exists().where(_same_item, _other.state == AssignmentState.FREE)
+    free = select(_other.item_id).filter_by(queue_id=queue.id, state=AssignmentState.FREE)
+    wanted = Assignment.item_id.in_(free)
     skipped = _assignments.where(
         _theirs, Assignment.state == AssignmentState.SKIPPED, wanted
     ).order_by(Assignment.turn)
