@@ -27,11 +27,11 @@ Note = Annotated[
     str, Field(max_length=MAX_NOTE_LENGTH), AfterValidator(lambda note: note.replace("\x00", ""))
 ]
 
-_CONTENT = select(Item.content).where(Item.id == bindparam("item"))
-_QUEUES_WITH_ITEM = (
-    select(Queue)
-    .where(Queue.study_id == bindparam("study"))
-    .where(exists().where(Assignment.item_id == bindparam("item"), Assignment.queue_id == Queue.id))
+_QUEUED = (
+    select(Queue.id, Item.content)
+    .join(Item, Item.study_id == Queue.study_id)
+    .where(Queue.study_id == bindparam("study"), Item.id == bindparam("item"))
+    .where(exists().where(Assignment.item_id == Item.id, Assignment.queue_id == Queue.id))
     .order_by(Queue.id.desc())
 )
 
@@ -47,17 +47,20 @@ class SentAnswer(BaseModel):
     seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
 
 
-def save(session: Session, served: Queue, rater: str, answer: SentAnswer) -> None:
+def save(
+    session: Session, served: Queue, schemes: Mapping[int, Scheme], rater: str, answer: SentAnswer
+) -> None:
     """Safe to repeat, and in any order. Raises InputError before it has written anything.
 
     A label belongs to its item, so it counts in every queue of the study that asks for it.
     """
-    on_item = {"item": answer.item, "study": served.study_id}
-    queues = session.scalars(_QUEUES_WITH_ITEM, on_item).all()
-    answered = _queue_answered(answer, served, queues)
-    schemes = schemes_of(session, answered)
-    stored = session.connection().scalars(_CONTENT, on_item).one()
-    values = _checked_values(answer, schemes, Content.from_json(stored))
+    found = (
+        session.connection().execute(_QUEUED, {"item": answer.item, "study": served.study_id}).all()
+    )
+    queues = [session.get_one(Queue, row.id) for row in found]
+    if (answered := _queue_answered(answer, served, queues)) is not served:
+        schemes = schemes_of(session, answered)
+    values = _checked_values(answer, schemes, Content.from_json(found[0].content))
     sides = Sides(rater, answer.item)
     values = {key: sides.translate(schemes[key], value) for key, value in values.items()}
     shared = answer.model_dump(include={"answered_at", "skipped", "note", "seconds"})

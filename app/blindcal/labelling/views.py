@@ -176,7 +176,7 @@ def _exchange(session: Session, queue: Queue, sent: Exchange) -> PageState:
     refused: list[Refusal] = []
     for answer in sent.answers:
         try:
-            save(session, queue, rater, answer)
+            save(session, queue, schemes, rater, answer)
         except InputError as error:
             refused.append({"item": answer.item, "reason": error.message})
     mine = tally(session, queue, rater)
