@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from statistics import fmean
 
 from blindcal.analysis.bias.audit import Audit
+
 from blindcal.analysis.bias.traits import scores_of
 from tests.report.simulation import World
 

@@ -25,7 +25,7 @@ def reason_of(error: ValueError) -> Message:
     return given if isinstance(given, Message) else verbatim(str(error))
 
 
-def listing(heading: str, problems: Sequence[str]) -> InputError:
+def listing(heading: Message, problems: Sequence[Message]) -> InputError:
     """One error for many problems, so that they can all be fixed in one pass."""
     lines = [
         message("listed_problem", "  - {problem}", problem=problem)

@@ -1,9 +1,18 @@
 """Numbers as the report and the terminal write them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Protocol
 
 UNDEFINED = "undefined"
+
+
+class Estimate(Protocol):
+    @property
+    def value(self) -> float | None: ...
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
 
 
 def number(value: float | None, places: int = 2) -> str:
@@ -15,14 +24,14 @@ def number(value: float | None, places: int = 2) -> str:
     return f"{value:z.{places}f}".replace("-", "−")
 
 
-def interval(figure: Mapping[str, Any], places: int = 2) -> str:
-    if figure["low"] is None:
+def interval(figure: Estimate, places: int = 2) -> str:
+    if figure.low is None:
         return ""
-    return f"{number(figure['low'], places)} to {number(figure['high'], places)}"
+    return f"{number(figure.low, places)} to {number(figure.high, places)}"
 
 
-def with_interval(figure: Mapping[str, Any], places: int = 2) -> str:
-    value, bounds = number(figure["value"], places), interval(figure, places)
+def with_interval(figure: Estimate, places: int = 2) -> str:
+    value, bounds = number(figure.value, places), interval(figure, places)
     return f"{value} ({bounds})" if bounds else value
 
 

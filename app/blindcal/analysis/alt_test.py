@@ -5,56 +5,101 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from blindcal.analysis.constant_judge import commonest_label, constant_judge
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.leaderboard import commonest_gold, constant_judge
+from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
-from blindcal.stats.figure import Figure
+from blindcal.messages import Message, message, plural
+from blindcal.stats.figure import Codes, Figure, Floats
 from blindcal.stats.replacement import FEWEST_ITEMS, AltTest, Duel
-from blindcal.wording import counted
 
 PASS_MARK = 0.5
+Conclusion = Literal["pass", "fail", "withheld", "untested"]
+
+COUNT_OF_TESTS = plural(
+    "alt_test_count",
+    "A count of tests on {count:,} person, so it has no interval.",
+    "A count of tests on {count:,} people, so it has no interval.",
+)
+PASSES = message("alt_test_passes", "It is shown to match at least half of the people.")
+FAILS = message("alt_test_fails", "It is not shown to match half of the people.")
+ONLY_UNGROUPED = message(
+    "alt_test_only_ungrouped", "It passes only if items of one group are taken as independent."
+)
+CONSTANT_PASSES = message(
+    "alt_test_constant_passes", "Always answering “{label}” passes too, so this shows nothing."
+)
+INTERIM = message(
+    "interim_never_passes", "Labelling is still open, and an interim report never says pass."
+)
+TOO_FEW_SHARED = message(
+    "alt_test_too_few_shared",
+    "The test needs people who each share at least {fewest} items with someone else, and nobody "
+    "has more than {most}. Its authors advise three people on 50 to 100 items.",
+)
+NONE_SHARED = message(
+    "alt_test_none_shared",
+    "The test needs people who each share at least {fewest} items with someone else, and no item "
+    "has two labels. Its authors advise three people on 50 to 100 items.",
+)
+
+
+class AltTestResult(Finding):
+    winning_rate: Figure
+    """As in the published test, which takes items to be independent."""
+    advantage_probability: Figure
+    people: int
+    status: Conclusion
+    reason: Message
+
+
+def run_alt_test(question: Question, judge: JudgeFacts) -> AltTestResult:
+    return question.once(Panel).test(judge)
 
 
 @dataclass(frozen=True)
-class Replacement:
+class Panel:
+    """The people whom a judge is tested against."""
+
     question: Question
 
-    def test(self, judge: JudgeFacts) -> dict[str, Any]:
-        """The winning rate follows the published test, which takes items to be independent."""
+    def test(self, judge: JudgeFacts) -> AltTestResult:
         people = len(self._others)
-        if not people:
-            missing = Figure(note=self._what_is_missing())
-            figures = {"winning_rate": missing, "advantage_probability": missing}
-            return figures | {"people": 0, "status": "untested", "reason": missing.note}
-        grouped = self._against(judge)
-        advantage = grouped.advantage_probability()
-        rate = replace(grouped, design=grouped.design.ungrouped()).winning_rate()
-        status, reason = self._conclude(judge, rate, grouped)
-        note = f"A count of tests on {counted(people, 'person', 'people')}, so it has no interval."
-        return {
-            "winning_rate": Figure(rate, n=advantage.n, note=note),
-            "advantage_probability": advantage,
-            "people": people,
-            "status": status,
-            "reason": reason,
-        }
+        if people:
+            grouped = self._against(judge)
+            advantage = grouped.advantage_probability()
+            rate = replace(grouped, design=grouped.design.ungrouped()).winning_rate()
+            winning = Figure(rate, n=advantage.n, note=COUNT_OF_TESTS(count=people))
+            status, reason = self._conclude(judge, rate, grouped)
+        else:
+            status, reason = "untested", self._what_is_missing()
+            winning = advantage = Figure(note=reason)
+        return AltTestResult(
+            winning_rate=winning,
+            advantage_probability=advantage,
+            people=people,
+            status=status,
+            reason=reason,
+        )
 
-    def _conclude(self, judge: JudgeFacts, rate: float, grouped: AltTest) -> tuple[str, str]:
+    def _conclude(
+        self, judge: JudgeFacts, rate: float, grouped: AltTest
+    ) -> tuple[Conclusion, Message]:
         if rate < PASS_MARK:
-            return "fail", "It is not shown to match half of the people."
+            return "fail", FAILS
         if grouped.winning_rate() < PASS_MARK:
-            return "withheld", "It passes only if items of one group are taken as independent."
+            return "withheld", ONLY_UNGROUPED
         if judge.fingerprint and (constant := self._constant_that_passes):
-            return "withheld", f"Always answering “{constant}” passes too, so this shows nothing."
+            return "withheld", CONSTANT_PASSES(label=constant)
         if gap := self.question.design.gap:
             return "withheld", gap
         if self.question.evidence.interim:
-            return "withheld", "Labelling is still open, and an interim report never says pass."
-        return "pass", "It is shown to match at least half of the people."
+            return "withheld", INTERIM
+        return "pass", PASSES
 
     def _against(self, judge: JudgeFacts) -> AltTest:
         labels = self.question.labels_of(judge)
@@ -64,7 +109,7 @@ class Replacement:
         ]
         return AltTest(duels, self.question.design, self.question.config.alt_test.epsilon)
 
-    def _scores(self, others: dict[str, list[Any]], answer_on: Callable[[str], Any]) -> Any:
+    def _scores(self, others: dict[str, list[Any]], answer_on: Callable[[str], Any]) -> Floats:
         closeness = self.question.scheme.closeness
         return np.array(
             [
@@ -81,7 +126,7 @@ class Replacement:
         question = self.question
         if not question.gold:
             return None
-        answers = [commonest_gold(question)]
+        answers = [commonest_label(question)]
         if scores := question.scheme.scores:
             centre = fmean(scores[gold] for gold in question.gold.values())
             answers.append(min(scores, key=lambda label: abs(scores[label] - centre)))
@@ -89,7 +134,7 @@ class Replacement:
         return next((j.name for j in judges if self._against(j).winning_rate() >= PASS_MARK), None)
 
     @cached_property
-    def _people(self) -> dict[str, tuple[Any, Any]]:
+    def _people(self) -> dict[str, tuple[Codes, Floats]]:
         """Each eligible person's items, as places among the labelled ones, and their own scores."""
         places = {key: place for place, key in enumerate(self.question.answers)}
         return {
@@ -113,10 +158,8 @@ class Replacement:
                 shared[own.rater][key] = [other.value for other in answers if other is not own]
         return shared
 
-    def _what_is_missing(self) -> str:
+    def _what_is_missing(self) -> Message:
         most = max(map(len, self._shared.values()), default=0)
-        have = f"nobody has more than {most}" if most else "no item has two labels"
-        return (
-            f"The test needs people who each share at least {FEWEST_ITEMS} items with someone "
-            f"else, and {have}. Its authors advise three people on 50 to 100 items."
-        )
+        if most:
+            return TOO_FEW_SHARED(fewest=FEWEST_ITEMS, most=most)
+        return NONE_SHARED(fewest=FEWEST_ITEMS)

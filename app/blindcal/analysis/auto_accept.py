@@ -1,13 +1,22 @@
-"""When a judge can act alone: which of its verdicts are safe to accept without a person."""
+"""Which of a judge's verdicts are safe to accept without a person."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from blindcal.analysis.confidence import measure_variation
+from blindcal.analysis.confidence import (
+    Calibration,
+    CalibrationErrors,
+    Variation,
+    measure_variation,
+)
+from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Comparison, Question
+from blindcal.analysis.sections import section_for
+from blindcal.messages import Message, message
 from blindcal.stats.calibration import calibration_errors
+from blindcal.stats.figure import Figure
 from blindcal.stats.means import mean
 from blindcal.stats.proportion import proportion
 from blindcal.stats.recalibration import FOLDS, recalibrate
@@ -15,114 +24,185 @@ from blindcal.stats.selective import certify, has_even_weights, items_to_certify
 
 FEWEST_TO_RECALIBRATE = 30
 
+ONE_ANSWER = message(
+    "auto_accept_one_answer",
+    "It gave one answer to every item, and errs seldom only because others are rare.",
+)
+TOO_MANY_ERRORS = message(
+    "auto_accept_too_many_errors",
+    "Its surest verdicts are wrong on {wrong:,} of {surest:,} items. Certifying takes {needed} "
+    "independent items with no error, and more if there are errors.",
+)
+NOTHING_COMPARED = message("auto_accept_no_items", "No item has both a gold label and a verdict.")
+STILL_OPEN = message(
+    "auto_accept_interim",
+    "Labelling is still open, and testing again after each label would void the promise.",
+)
+NOT_RANDOM = message(
+    "auto_accept_not_random", "The imported labels are not known to be a random sample."
+)
+MANY_TIES = message(
+    "auto_accept_many_ties",
+    "People tied on too many items, so the promise would cover only the easy ones.",
+)
+UNEVEN = message(
+    "auto_accept_uneven_weights",
+    "The test needs items drawn with equal chances, and this sample's weights differ.",
+)
+TOO_FEW = message("recalibration_too_few", "It takes {items} items, from at least {groups} groups.")
+NEVER_VARIES = message(
+    "recalibration_constant", "Confidence never varies, so there is nothing to recalibrate."
+)
 
-def measure_autonomy(question: Question, comparison: Comparison) -> dict[str, Any]:
-    confidence, right, design = comparison.confidence, comparison.right, comparison.design
-    threshold = question.config.calibration.threshold
-    levels = [
-        {
-            "confidence": float(level),
-            "accuracy": proportion(right[confidence == level], design[confidence == level]),
-        }
-        for level in np.unique(confidence)[::-1]
-    ]
-    return {
-        **measure_variation(question, comparison.judge),
-        "levels": levels,
-        "at_threshold": _accepting(comparison, threshold),
-        "certified": _certified(question, comparison),
-        "recalibration": _recalibration(question, comparison),
-    }
+
+class ConfidenceLevel(Finding):
+    confidence: float
+    accuracy: Figure
 
 
-def with_frozen_choices(
-    question: Question, comparison: Comparison, chosen: Mapping[str, Any]
-) -> dict[str, Any]:
+class Accepted(Finding):
+    """The share of items with at least this confidence, and the error rate among them."""
+
+    threshold: float
+    coverage: Figure
+    error: Figure
+
+
+class VerifiedThreshold(Finding):
+    max_error: float
+    risk: float
+    status: Literal["certified", "none", "withheld"]
+    reason: Message | None
+    threshold: float | None
+    coverage: Figure | None = None
+    error: Figure | None = None
+
+
+class FittedChance(Finding):
+    confidence: float
+    chance: float
+
+
+class Recalibration(Finding):
+    note: Message | None
+    """Why there is none."""
+    ece: Figure | None = None
+    brier: Figure | None = None
+    constant_brier: Figure | None = None
+    chances: list[FittedChance] = []
+
+
+class FrozenChoices(Finding):
     """How a threshold and a recalibration that were chosen on other items do on these."""
-    threshold = chosen["certified"]["threshold"] or chosen["at_threshold"]["threshold"]
-    found: dict[str, Any] = {
-        "at_threshold": _accepting(comparison, threshold),
-        "recalibrated": None,
-    }
-    if chances := chosen["recalibration"].get("chances"):
-        levels, fitted = np.array(
-            [[each["confidence"], each["chance"]] for each in chances[::-1]]
-        ).T
-        stated = np.interp(comparison.confidence, levels, fitted)
-        n_bins = question.config.calibration.n_bins
-        found["recalibrated"] = calibration_errors(
-            stated, comparison.right, comparison.design, n_bins
+
+    at_threshold: Accepted
+    recalibrated: CalibrationErrors | None
+
+
+class AutoAccept(Variation, Calibration):
+    levels: list[ConfidenceLevel]
+    at_threshold: Accepted
+    certified: VerifiedThreshold
+    recalibration: Recalibration
+
+    def tried_on(self, question: Question, judge: JudgeFacts) -> FrozenChoices:
+        comparison, recalibrated = question.compare(judge), None
+        if chances := self.recalibration.chances[::-1]:
+            levels, fitted = np.array([[each.confidence, each.chance] for each in chances]).T
+            stated = np.interp(comparison.confidence, levels, fitted)
+            n_bins = question.config.calibration.n_bins
+            errors = calibration_errors(stated, comparison.right, comparison.design, n_bins)
+            recalibrated = CalibrationErrors(**errors)
+        threshold = self.certified.threshold or self.at_threshold.threshold
+        return FrozenChoices(
+            at_threshold=_accepting(comparison, threshold), recalibrated=recalibrated
         )
-    return found
 
 
-def _accepting(comparison: Comparison, threshold: float) -> dict[str, Any]:
+def measure_auto_accept(question: Question, judge: JudgeFacts) -> AutoAccept:
+    comparison = question.compare(judge)
+    confidence, right, design = comparison.confidence, comparison.right, comparison.design
+    return AutoAccept(
+        **section_for(question.scheme.kind).measure_calibration(question, comparison).set_fields,
+        **measure_variation(question, judge).set_fields,
+        levels=[
+            ConfidenceLevel(
+                confidence=level,
+                accuracy=proportion(right[confidence == level], design[confidence == level]),
+            )
+            for level in np.unique(confidence)[::-1]
+        ],
+        at_threshold=_accepting(comparison, question.config.calibration.threshold),
+        certified=_verified(question, comparison),
+        recalibration=_recalibration(question, comparison),
+    )
+
+
+def _accepting(comparison: Comparison, threshold: float) -> Accepted:
     """Coverage is of all gold items, so an item without a verdict goes to a person."""
     confidence = comparison.over_all_gold(comparison.confidence) - ~comparison.answered
     right = comparison.over_all_gold(comparison.right)
-    selection = select(confidence, right, comparison.gold_design, threshold)
-    return {"threshold": threshold, **selection._asdict()}
+    coverage, error = select(confidence, right, comparison.gold_design, threshold)
+    return Accepted(threshold=threshold, coverage=coverage, error=error)
 
 
-def _certified(question: Question, comparison: Comparison) -> dict[str, Any]:
-    wanted = question.config.calibration
-    none = {"max_error": wanted.max_error, "risk": wanted.risk, "threshold": None}
+def _verified(question: Question, comparison: Comparison) -> VerifiedThreshold:
+    max_error, risk = question.config.calibration.max_error, question.config.calibration.risk
+
+    def without_one(status: Literal["none", "withheld"], reason: Message) -> VerifiedThreshold:
+        return VerifiedThreshold(
+            max_error=max_error, risk=risk, status=status, reason=reason, threshold=None
+        )
+
     if reason := _why_withheld(question, comparison):
-        return none | {"status": "withheld", "reason": reason}
-    threshold = certify(
-        comparison.confidence, comparison.right, comparison.design, wanted.max_error, wanted.risk
+        return without_one("withheld", reason)
+    confidence, right = comparison.confidence, comparison.right
+    threshold = certify(confidence, right, comparison.design, max_error, risk)
+    if threshold is None:
+        surest = right[confidence == confidence.max()]
+        needed = items_to_certify(max_error, risk)
+        reason = TOO_MANY_ERRORS(wrong=int((~surest).sum()), surest=len(surest), needed=needed)
+        return without_one("none", reason)
+    if len({repr(each.label) for each in comparison.verdicts}) == 1 and not right.all():
+        return without_one("withheld", ONE_ANSWER)
+    accepted = _accepting(comparison, threshold).set_fields
+    return VerifiedThreshold(
+        max_error=max_error, risk=risk, status="certified", reason=None, **accepted
     )
-    is_constant = len({repr(each.label) for each in comparison.verdicts}) == 1
-    if threshold is not None and is_constant and not comparison.right.all():
-        reason = "It gave one answer to every item, and errs seldom only because others are rare."
-        return none | {"status": "withheld", "reason": reason}
-    if threshold is not None:
-        return none | {"status": "certified", "reason": None} | _accepting(comparison, threshold)
-    surest = comparison.confidence == comparison.confidence.max()
-    reason = (
-        f"Its surest verdicts are wrong on {(~comparison.right[surest]).sum():,} of "
-        f"{surest.sum():,} items. Certifying takes "
-        f"{items_to_certify(wanted.max_error, wanted.risk)} independent items with no error, "
-        "and more if there are errors."
-    )
-    return none | {"status": "none", "reason": reason}
 
 
-def _why_withheld(question: Question, comparison: Comparison) -> str | None:
+def _why_withheld(question: Question, comparison: Comparison) -> Message | None:
     if not comparison.keys:
-        return "No item has both a gold label and a verdict."
+        return NOTHING_COMPARED
     if question.evidence.interim:
-        return "Labelling is still open, and testing again after each label would void the promise."
+        return STILL_OPEN
     if not question.is_known_random:
-        return "The imported labels are not known to be a random sample."
+        return NOT_RANDOM
     if question.has_many_ties:
-        return "People tied on too many items, so the promise would cover only the easy ones."
+        return MANY_TIES
     if not has_even_weights(comparison.design):
-        return "The test needs items drawn with equal chances, and this sample's weights differ."
+        return UNEVEN
     return comparison.design.gap
 
 
-def _recalibration(question: Question, comparison: Comparison) -> dict[str, Any]:
+def _recalibration(question: Question, comparison: Comparison) -> Recalibration:
     confidence, right, design = comparison.confidence, comparison.right, comparison.design
     if len(design) < FEWEST_TO_RECALIBRATE or design.group_count < FOLDS:
-        return {"note": f"It takes {FEWEST_TO_RECALIBRATE} items, from at least {FOLDS} groups."}
+        return Recalibration(note=TOO_FEW(items=FEWEST_TO_RECALIBRATE, groups=FOLDS))
     if np.ptp(confidence) == 0:
-        return {"note": "Confidence never varies, so there is nothing to recalibrate."}
+        return Recalibration(note=NEVER_VARIES)
     votes = np.array([len(verdict.votes) for verdict in comparison.verdicts])
     fitted = recalibrate(confidence, votes, right, design)
     errors = calibration_errors(
         fitted.out_of_fold, right, design, question.config.calibration.n_bins
     )
-    return {
-        "note": None,
-        "ece": errors["ece"],
-        "brier": errors["brier"],
-        "constant_brier": mean((fitted.constant - right) ** 2, design),
-        "chances": [
-            {
-                "confidence": float(level),
-                "chance": float(fitted.refitted[confidence == level].mean()),
-            }
+    return Recalibration(
+        note=None,
+        ece=errors["ece"],
+        brier=errors["brier"],
+        constant_brier=mean((fitted.constant - right) ** 2, design),
+        chances=[
+            FittedChance(confidence=level, chance=fitted.refitted[confidence == level].mean())
             for level in np.unique(confidence)[::-1]
         ],
-    }
+    )

@@ -3,114 +3,203 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from blindcal.analysis.coverage import count_labels
 from blindcal.analysis.evidence import SMALL_SAMPLE, Evidence, JudgeFacts
 from blindcal.analysis.question import Question
+from blindcal.messages import Message, message, plural
 from blindcal.stats.selective import has_even_weights
-from blindcal.wording import counted, listed
 
 MANY_SPLITS = 0.1
 FEWEST_MISSING = 3
 
+INTERIM = message(
+    "caveat_interim", "This report is interim: labelling is still open, so no judge can pass yet."
+)
+STALE = message("caveat_stale", "The calibration of {judge} is stale. {change}")
+MISSING_CALLS = plural(
+    "caveat_missing_calls",
+    "The run went on without {count:,} call to {judge}.",
+    "The run went on without {count:,} calls to {judge}.",
+)
+MODEL_CHANGED = message(
+    "caveat_model_changed", "The model behind {judge} changed during the run: {models:commas}."
+)
+NO_SCHEMA = plural(
+    "caveat_no_schema",
+    "The server of {judge} rejected structured output, so {count:,} call went without it.",
+    "The server of {judge} rejected structured output, so {count:,} calls went without it.",
+)
+LATE_TOP_UP = message(
+    "caveat_late_top_up",
+    "The sample was topped up from {before:,} to {after:,} items after results had been seen. "
+    "The intervals do not allow for that: labelling until a judge passes makes a lucky pass "
+    "likelier.",
+)
+HOLDOUT = plural(
+    "caveat_holdout",
+    "A test set of {count:,} item is sealed, and has been opened {times}. "
+    "Every other figure leaves it out.",
+    "A test set of {count:,} items is sealed, and has been opened {times}. "
+    "Every other figure leaves it out.",
+)
+TIMES = plural("count_of_times", "{count:,} time", "{count:,} times")
+NO_HOLDOUT = message(
+    "caveat_no_holdout",
+    "Nothing could be sealed: results on these items had been seen. Top the sample up.",
+)
+RETIRED = plural(
+    "caveat_retired_holdout",
+    "Retired as leaked, and open since: {count:,} item once sealed.",
+    "Retired as leaked, and open since: {count:,} items once sealed.",
+)
+TUNED_WITH_HOLDOUT = message(
+    "caveat_tuned_with_holdout",
+    "Tuned on these labels: {judges:and} came after results on them had been seen, so these "
+    "figures may flatter. For an honest one, use the sealed test set.",
+)
+TUNED = message(
+    "caveat_tuned",
+    "Tuned on these labels: {judges:and} came after results on them had been seen, so these "
+    "figures may flatter. For an honest one, use a fresh blind sample, from the run's page.",
+)
+EXAMPLES = plural(
+    "caveat_examples",
+    "Left out: {count:,} item used as examples in a prompt. If those were hard ones, the rest "
+    "are easier than your data.",
+    "Left out: {count:,} items used as examples in a prompt. If those were hard ones, the rest "
+    "are easier than your data.",
+)
+DROPPED = message(
+    "caveat_dropped", "{judge} was dropped from the run before labelling, and is not reported."
+)
+NO_LABELS = message(
+    "caveat_no_labels",
+    "No sampled item has a usable label yet. Label the sample, then build a new report.",
+)
+IDLE_GOLD_RATER = message(
+    "caveat_idle_gold_rater",
+    "No item has a gold label: the gold rater, {rater}, has labelled none.",
+)
+ALL_TIED = message("caveat_all_tied", "No item has a gold label: every vote is tied.")
+SMALL = plural(
+    "caveat_small_sample",
+    "With only {count:,} gold item, every figure is rough. "
+    "Go by the intervals, and label more to narrow them.",
+    "With only {count:,} gold items, every figure is rough. "
+    "Go by the intervals, and label more to narrow them.",
+)
+TIES = message(
+    "caveat_ties",
+    "People tied on {tied:,} of {labelled:,} items, which have no gold. Those are the hard ones, "
+    "so the figures flatter the judges.",
+)
+WEIGHTED = message(
+    "caveat_weighted",
+    "Some kinds of item were sampled more than others. Figures are weighted back to the whole "
+    "data, and counts are plain, so one does not divide out to the other.",
+)
+GAP = message("caveat_gap", "{gap} No judge can pass until every stratum has labels.")
+NOT_RANDOM = message(
+    "caveat_not_random",
+    "The labels were imported and cover {labelled:,} of {items:,} items. They are not known to "
+    "be a random sample, so the figures and verdicts may not hold for the other items.",
+)
+UNBLINDED = plural(
+    "caveat_unblinded",
+    "Left out: {count:,} label whose author was no longer blind.",
+    "Left out: {count:,} labels whose author was no longer blind.",
+)
+CARRIED = plural(
+    "caveat_carried",
+    "Carried over: {count:,} label given under an earlier wording.",
+    "Carried over: {count:,} labels given under an earlier wording.",
+)
+SKIPPED = plural(
+    "caveat_skipped",
+    "People skipped {count:,} item that nobody else has labelled. Skipped items are seldom "
+    "typical, so the figures may not hold for them.",
+    "People skipped {count:,} items that nobody else has labelled. Skipped items are seldom "
+    "typical, so the figures may not hold for them.",
+)
+NO_MAJORITY = message(
+    "caveat_no_majority",
+    "Spans have no majority: the gold is each item's first answer, or a ruling on it.",
+)
+SPLIT_VOTES = plural(
+    "caveat_split_votes",
+    "{judge} split its votes evenly on {split:,} of {count:,} item, so those verdicts are partly "
+    "luck. A larger, odd k gives fewer.",
+    "{judge} split its votes evenly on {split:,} of {count:,} items, so those verdicts are partly "
+    "luck. A larger, odd k gives fewer.",
+)
+BLIND_SPOT = message(
+    "caveat_blind_spot",
+    "{judge} gave no verdict on {missing:,} of the {having:,} items whose gold is “{label}”. "
+    "Most figures leave those out, and so flatter it.",
+)
 
-def run_caveats(evidence: Evidence) -> Iterator[str]:
+
+def run_caveats(evidence: Evidence) -> Iterator[Message]:
+    holdout = evidence.holdout
     if evidence.interim:
-        yield "This report is interim: labelling is still open, so no judge can pass yet."
+        yield INTERIM
     for judge in evidence.judges:
         if judge.stale:
-            yield f"The calibration of {judge.name} is stale. {judge.stale}"
+            yield STALE(judge=judge.name, change=judge.stale)
         if judge.missing_calls:
-            yield f"The run went on without {counted(judge.missing_calls, 'call')} to {judge.name}."
-        if len(served := judge.provenance.get("served_models", ())) > 1:
-            yield f"The model behind {judge.name} changed during the run: {', '.join(served)}."
-        if unconstrained := judge.provenance.get("replies_without_schema"):
-            yield (
-                f"The server of {judge.name} rejected structured output, so "
-                f"{counted(unconstrained, 'call')} went without it."
-            )
+            yield MISSING_CALLS(judge=judge.name, count=judge.missing_calls)
+        if len(served := judge.provenance.served_models) > 1:
+            yield MODEL_CHANGED(judge=judge.name, models=list(served))
+        if unconstrained := judge.provenance.replies_without_schema:
+            yield NO_SCHEMA(judge=judge.name, count=unconstrained)
     if late := [each for each in evidence.sample.top_ups if each.after_results]:
-        yield (
-            f"The sample was topped up from {late[0].before:,} to {late[-1].after:,} items after "
-            "results had been seen. The intervals do not allow for that: labelling until a "
-            "judge passes makes a lucky pass likelier."
-        )
-    if sealed := evidence.seal.items:
-        yield (
-            f"A test set of {counted(sealed, 'item')} is sealed, and has been opened "
-            f"{counted(evidence.seal.openings, 'time')}. Every other figure leaves it out."
-        )
+        yield LATE_TOP_UP(before=late[0].before, after=late[-1].after)
+    if holdout.items:
+        yield HOLDOUT(count=holdout.items, times=TIMES(count=holdout.openings))
     elif evidence.settings.judge_calibration.design.test_share:
-        yield "Nothing could be sealed: results on these items had been seen. Top the sample up."
-    if retired := evidence.seal.retired:
-        yield f"Retired as leaked, and open since: {counted(retired, 'item')} once sealed."
+        yield NO_HOLDOUT
+    if holdout.retired:
+        yield RETIRED(count=holdout.retired)
     if evidence.tuned_judges:
-        remedy = "the sealed test set" if sealed else "a fresh blind sample, from the run's page"
-        yield (
-            f"Tuned on these labels: {listed(evidence.tuned_judges)} came after results on them "
-            f"had been seen, so these figures may flatter. For an honest one, use {remedy}."
-        )
-    if anchors := evidence.example_count:
-        yield (
-            f"Left out: {counted(anchors, 'item')} used as examples in a prompt. If those were "
-            "hard ones, the rest are easier than your data."
-        )
+        yield (TUNED_WITH_HOLDOUT if holdout.items else TUNED)(judges=evidence.tuned_judges)
+    if evidence.example_count:
+        yield EXAMPLES(count=evidence.example_count)
     for name in evidence.dropped_judges:
-        yield f"{name} was dropped from the run before labelling, and is not reported."
+        yield DROPPED(judge=name)
 
 
-def question_caveats(question: Question) -> Iterator[str]:
-    evidence, counts = question.evidence, question.counts()
-    if not counts["labelled"]:
-        yield "No sampled item has a usable label yet. Label the sample, then build a new report."
-    elif not counts["gold"]:
-        rater = evidence.settings.judge_calibration.human.gold_rater
-        cause = f"the gold rater, {rater}, has labelled none" if rater else "every vote is tied"
-        yield f"No item has a gold label: {cause}."
-    elif counts["gold"] < SMALL_SAMPLE:
-        yield (
-            f"With only {counted(counts['gold'], 'gold item')}, every figure is rough. "
-            "Go by the intervals, and label more to narrow them."
-        )
-    if counts["gold"] and question.has_many_ties:
-        yield (
-            f"People tied on {counts['tied']:,} of {counted(counts['labelled'], 'item')}, which "
-            "have no gold. Those are the hard ones, so the figures flatter the judges."
-        )
-    if counts["gold"] and not has_even_weights(question.gold_design):
-        yield (
-            "Some kinds of item were sampled more than others. Figures are weighted back to the "
-            "whole data, and counts are plain, so one does not divide out to the other."
-        )
+def question_caveats(question: Question) -> Iterator[Message]:
+    evidence, counts, human = question.evidence, count_labels(question), question.config.human
+    if not counts.labelled:
+        yield NO_LABELS
+    elif not counts.gold:
+        yield IDLE_GOLD_RATER(rater=human.gold_rater) if human.gold_rater else ALL_TIED
+    elif counts.gold < SMALL_SAMPLE:
+        yield SMALL(count=counts.gold)
+    if counts.gold and question.has_many_ties:
+        yield TIES(tied=counts.tied, labelled=counts.labelled)
+    if counts.gold and not has_even_weights(question.gold_design):
+        yield WEIGHTED
     if gap := question.gold_design.gap:
-        yield f"{gap} No judge can pass until every stratum has labels."
-    if counts["labelled"] and not question.is_known_random:
-        yield (
-            f"The labels were imported and cover {counts['labelled']:,} of "
-            f"{counted(len(evidence.items), 'item')}. They are not known to be a random sample, "
-            "so the figures and verdicts may not hold for the other items."
-        )
-    if unblinded := counts["unblinded_labels"]:
-        yield f"Left out: {counted(unblinded, 'label')} whose author was no longer blind."
-    if carried := counts["carried_labels"]:
-        yield f"Carried over: {counted(carried, 'label')} given under an earlier wording."
-    if skipped := counts["only_skipped"]:
-        yield (
-            f"People skipped {counted(skipped, 'item')} that nobody else has labelled. Skipped "
-            "items are seldom typical, so the figures may not hold for them."
-        )
-    if question.scheme.quotes_text and question.config.human.gold == "majority":
-        yield "Spans have no majority: the gold is each item's first answer, or a ruling on it."
+        yield GAP(gap=gap)
+    if counts.labelled and not question.is_known_random:
+        yield NOT_RANDOM(labelled=counts.labelled, items=len(evidence.items))
+    if counts.unblinded_labels:
+        yield UNBLINDED(count=counts.unblinded_labels)
+    if counts.carried_labels:
+        yield CARRIED(count=counts.carried_labels)
+    if counts.only_skipped:
+        yield SKIPPED(count=counts.only_skipped)
+    if human.gold == "majority" and not question.scheme.has_majority:
+        yield NO_MAJORITY
     for judge in evidence.judges:
         yield from _blind_spots(question, judge)
         verdicts = question.verdicts(judge).values()
         if (split := sum(each.split for each in verdicts)) > MANY_SPLITS * len(verdicts):
-            yield (
-                f"{judge.name} split its votes evenly on {split:,} of "
-                f"{counted(len(verdicts), 'item')}, so those verdicts are partly luck. "
-                "A larger, odd k gives fewer."
-            )
+            yield SPLIT_VOTES(judge=judge.name, split=split, count=len(verdicts))
 
 
-def _blind_spots(question: Question, judge: JudgeFacts) -> Iterator[str]:
+def _blind_spots(question: Question, judge: JudgeFacts) -> Iterator[Message]:
     """A judge that refuses harmful text would otherwise look perfect on what is left."""
     verdicts, labels_in = question.verdicts(judge), question.scheme.labels_in
     without = [gold for key, gold in question.gold.items() if key not in verdicts]
@@ -119,7 +208,4 @@ def _blind_spots(question: Question, judge: JudgeFacts) -> Iterator[str]:
     for label, count in sorted(missing.items()):
         expected = having[label] * len(without) / len(question.gold)
         if count >= FEWEST_MISSING and count > 2 * expected:
-            yield (
-                f"{judge.name} gave no verdict on {count:,} of the {having[label]:,} items whose "
-                f"gold is “{label}”. Most figures leave those out, and so flatter it."
-            )
+            yield BLIND_SPOT(judge=judge.name, missing=count, having=having[label], label=label)

@@ -1,100 +1,78 @@
-"""Two versions of a judge on the same gold, and one version at two times."""
+"""Two versions of a judge on the same human labels."""
 
-from collections.abc import Mapping
-from itertools import combinations, product
-from statistics import fmean
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from blindcal.analysis.agreement import section_for
+from blindcal.analysis.by_section import measure_agreement
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.question import Comparison, Question
-from blindcal.schemes.base import Scheme
-from blindcal.schemes.votes import Verdict, Vote
-from blindcal.stats.design import Design
-from blindcal.stats.figure import Figure
-from blindcal.stats.means import mean, mean_score
+from blindcal.analysis.finding import Finding
+from blindcal.analysis.question import Question
+from blindcal.analysis.sections import section_for
+from blindcal.messages import Message, message
+from blindcal.stats.figure import Figure, Flags
+from blindcal.stats.means import mean_score
 from blindcal.stats.paired import difference
 
-
-def measure_change(question: Question, before: JudgeFacts, after: JudgeFacts) -> dict[str, Any]:
-    comparisons = question.compare(before), question.compare(after)
-    old, new = (each.over_all_gold(each.credit) for each in comparisons)
-    was, now = (_deciding_figures(question, each) for each in comparisons)
-    change = difference(new, old, question.gold_design)
-    design, keys = question.gold_design, np.array([*question.gold], object)
-
-    def listed(chosen: Any) -> list[dict[str, str]]:
-        items = [question.items[key] for key in keys[chosen] if question.is_done(key)]
-        gold = [question.scheme.describe(question.gold[item.key], item.content) for item in items]
-        return [
-            {"item": i.key, "text": i.content.text, "gold": g}
-            for i, g in zip(items, gold, strict=True)
-        ]
-
-    return {
-        "outcome": _outcome(change, *(next(iter(each.values())) for each in (was, now))),
-        "figures": [
-            (title, first.to_json(), second.to_json())
-            for title, first, second in [
-                ("Share right", mean_score(old, design), mean_score(new, design)),
-                *((title, was[title], now[title]) for title in was),
-            ]
-        ],
-        "change": change.to_json(),
-        "examples": question.evidence.example_count,
-        "fixed": listed(new > old),
-        "broken": listed(new < old),
-    }
+Direction = Literal["better", "worse", "mixed", "unclear"]
+ACCURACY = message("title_accuracy_of_all", "Share right")
+FALSE_PASSES = message("title_false_passes", "Let through")
 
 
-def _deciding_figures(question: Question, comparison: Comparison) -> dict[str, Figure]:
-    """By title, the headline figure first."""
-    section = section_for(question.scheme.kind)
-    figures = section.measure_judge(question, comparison)
-    key, title = next(iter(section.HEADLINES.items()))
-    gate = {"Let through": figures["failing"]["let_through"]} if "failing" in figures else {}
-    return {title: figures[key], **gate}
+class ChangedItem(Finding):
+    item: str
+    text: str
+    gold: str
 
 
-def _outcome(change: Figure, headline_before: Figure, headline_after: Figure) -> str:
-    """A judge that only ever gives the commonest label can be right more often, and useless."""
+class VersionChange(Finding):
+    outcome: Direction
+    figures: list[tuple[Message, Figure, Figure]]
+    """Each figure's title, and its value before and after."""
+    change: Figure
+    examples: int
+    fixed: list[ChangedItem]
+    broken: list[ChangedItem]
+
+
+def measure_change(question: Question, before: JudgeFacts, after: JudgeFacts) -> VersionChange:
+    section, design = section_for(question.scheme.kind), question.gold_design
+    old, new = (each.over_all_gold(each.credit) for each in map(question.compare, (before, after)))
+    was, now = measure_agreement(question, before), measure_agreement(question, after)
+    headline = was.figure(section.headline), now.figure(section.headline)
+    figures = [
+        (ACCURACY, mean_score(old, design), mean_score(new, design)),
+        (section.headlines[section.headline], *headline),
+    ]
+    if was.failing and now.failing:
+        figures.append((FALSE_PASSES, was.failing.let_through, now.failing.let_through))
+    change = difference(new, old, design)
+    return VersionChange(
+        outcome=_outcome(change, *headline),
+        figures=figures,
+        change=change,
+        examples=question.evidence.example_count,
+        fixed=_listed(question, new > old),
+        broken=_listed(question, new < old),
+    )
+
+
+def _listed(question: Question, chosen: Flags) -> list[ChangedItem]:
+    keys = np.array([*question.gold], object)[chosen]
+    return [
+        ChangedItem(
+            item=item.key,
+            text=item.content.text,
+            gold=question.scheme.describe(question.gold[item.key], item.content),
+        )
+        for item in (question.items[key] for key in keys if question.is_done(key))
+    ]
+
+
+def _outcome(change: Figure, headline_before: Figure, headline_after: Figure) -> Direction:
+    """A judge that only ever gives the commonest label can be more accurate, and useless."""
     if not change.sign:
-        return "No clear change"
+        return "unclear"
     if change.sign * ((headline_after.value or 0) - (headline_before.value or 0)) < 0:
-        return "Mixed"
-    return "Better" if change.sign > 0 else "Worse"
-
-
-def measure_drift(
-    scheme: Scheme, then: Mapping[int, Verdict], now: Mapping[int, Verdict]
-) -> dict[str, Any]:
-    """How often a new call differs from an old one, beside how often two old or two new ones do."""
-
-    def differing(pairs: Any) -> list[float]:
-        return [1 - _likeness(scheme, a, b) for a, b in pairs if a.order == b.order]
-
-    across, within = [], []
-    for item_id in then.keys() & now.keys():
-        old, new = then[item_id].votes, now[item_id].votes
-        if changes := differing(product(old, new)):
-            across.append(fmean(changes))
-            repeats = differing([*combinations(old, 2), *combinations(new, 2)])
-            within.append(fmean(repeats) if repeats else np.nan)
-    change, noise = np.array(across), np.array(within)
-    known = ~np.isnan(noise)
-    design = Design.simple(int(known.sum()))
-    excess = difference(change[known], noise[known], design)
-    return {
-        "change": mean(change, Design.simple(len(change))).to_json(),
-        "noise": mean(noise[known], design).to_json(),
-        "excess": excess.to_json(),
-        "has_drifted": None if excess.sign is None else excess.sign == 1,
-    }
-
-
-def _likeness(scheme: Scheme, first: Vote, second: Vote) -> float:
-    if first.label is None or second.label is None:
-        return float(first.label == second.label)
-    return scheme.credit(first.label, second.label)
+        return "mixed"
+    return "better" if change.sign > 0 else "worse"

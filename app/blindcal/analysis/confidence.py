@@ -7,58 +7,92 @@ from typing import Any
 import numpy as np
 
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.question import Comparison, Question
+from blindcal.analysis.finding import Finding
+from blindcal.analysis.question import Question
+from blindcal.messages import Message, message
 from blindcal.schemes.votes import Verdict
-from blindcal.stats.calibration import calibration_errors, reliability
+from blindcal.stats.calibration import Bin, calibration_errors, reliability
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure, Flags, Floats
 from blindcal.stats.means import mean
 
-ONE_VOTE = "The judge was asked once, so nothing shows how much it varies."
-NEVER_VARIED = (
+ASKED_ONCE = message(
+    "judge_asked_once", "The judge was asked once, so nothing shows how much it varies."
+)
+NEVER_VARIED = message(
+    "votes_never_varied",
     "Repeats of a call never differed, so they told nothing about confidence. "
-    "Check that the temperature is above 0; some providers ignore it."
+    "Check that the temperature is above 0; some providers ignore it.",
+)
+NOT_A_SCALE = message("labels_not_a_scale", "These labels are not points on a scale.")
+ONE_VOTE = message(
+    "one_vote_an_item",
+    "With one vote an item, confidence is always 1, so calibration means little.",
+)
+ONE_VOTE_AN_ORDER = message(
+    "one_vote_an_order",
+    "With one vote in each order, confidence says only whether the two orders agreed.",
+)
+UNEVEN_VOTES = message(
+    "uneven_votes",
+    "Items have from {fewest} to {most} votes, so equal confidence does not always rest on equal "
+    "evidence.",
 )
 
+Repeats = list[list[Any]]
+"""The labels voted on one item, in each order."""
 
-def measure_confidence(question: Question, comparison: Comparison) -> dict[str, Any]:
-    return calibrate(question, comparison.confidence, comparison.right, comparison.design)
+
+class CalibrationErrors(Finding):
+    ece: Figure
+    ece_floor: Figure
+    brier: Figure
 
 
-def calibrate(
-    question: Question, stated: Floats, happened: Flags, design: Design
-) -> dict[str, Any]:
+class Calibration(CalibrationErrors):
+    bins: list[Bin]
+
+
+class Variation(Finding):
+    self_consistency: Figure
+    score_variance: Figure
+    never_varied: bool | None
+    note: Message | None
+
+
+def calibrate(question: Question, stated: Floats, happened: Flags, design: Design) -> Calibration:
     """How well vote shares foretell any event."""
     n_bins = question.config.calibration.n_bins
-    return {
+    return Calibration(
         **calibration_errors(stated, happened, design, n_bins),
-        "bins": reliability(stated, happened, design, n_bins),
-    }
+        bins=reliability(stated, happened, design, n_bins),
+    )
 
 
-def measure_variation(question: Question, judge: JudgeFacts) -> dict[str, Any]:
+def measure_variation(question: Question, judge: JudgeFacts) -> Variation:
     """How much repeated calls differ, over all judged items. A swap is no repeat."""
     verdicts = question.verdicts(judge)
     repeats = [_repeats(verdicts.get(item.key)) for item in question.asked_of(judge)]
-    counts = {len(votes) for orders in repeats for votes in orders}
+    caveat = _caveat(repeats)
     repeated = np.array([any(len(votes) > 1 for votes in orders) for orders in repeats], bool)
     if not repeated.any():
-        figures = dict.fromkeys(("self_consistency", "score_variance"), Figure(note=ONE_VOTE))
-        return figures | {"never_varied": None, "note": _caveat(question, counts)}
+        unknown = Figure(note=ASKED_ONCE)
+        return Variation(
+            self_consistency=unknown, score_variance=unknown, never_varied=None, note=caveat
+        )
     repeats = [orders for orders, kept in zip(repeats, repeated, strict=True) if kept]
     design = question.judged_design(judge)[repeated]
     shares = np.array([fmean(map(_majority_share, orders)) for orders in repeats])
     never_varied = bool((shares == 1).all())
-    return {
-        "self_consistency": mean(shares, design, (0.5, 1)),
-        "score_variance": _score_variance(question, repeats, design),
-        "never_varied": never_varied,
-        "note": NEVER_VARIED if never_varied else _caveat(question, counts),
-    }
+    return Variation(
+        self_consistency=mean(shares, design, (0.5, 1)),
+        score_variance=_score_variance(question, repeats, design),
+        never_varied=never_varied,
+        note=NEVER_VARIED if never_varied else caveat,
+    )
 
 
-def _repeats(verdict: Verdict | None) -> list[list[Any]]:
-    """The labels voted in each order."""
+def _repeats(verdict: Verdict | None) -> Repeats:
     by_order: dict[str, list[Any]] = {}
     for vote in verdict.votes if verdict else ():
         by_order.setdefault(vote.order, []).append(vote.label)
@@ -69,12 +103,12 @@ def _majority_share(votes: list[Any]) -> float:
     return max(Counter(map(repr, votes)).values()) / len(votes)
 
 
-def _score_variance(question: Question, repeats: list[list[list[Any]]], design: Design) -> Figure:
+def _score_variance(question: Question, repeats: list[Repeats], design: Design) -> Figure:
     scores = question.scheme.scores
     if scores is None:
-        return Figure(note="These labels are not points on a scale.")
+        return Figure(note=NOT_A_SCALE)
 
-    def variance(orders: list[list[Any]]) -> float:
+    def variance(orders: Repeats) -> float:
         given = [scores[label] for votes in orders for label in votes if label is not None]
         centre = sum(given) / len(given)
         return sum((score - centre) ** 2 for score in given) / len(given)
@@ -83,14 +117,8 @@ def _score_variance(question: Question, repeats: list[list[list[Any]]], design: 
     return mean(np.array(list(map(variance, repeats))), design, (0, widest))
 
 
-def _caveat(question: Question, counts: set[int]) -> str | None:
-    if counts == {1} and len(question.scheme.orders) > 1:
-        return "With one vote in each order, confidence says only whether the two orders agreed."
+def _caveat(repeats: list[Repeats]) -> Message | None:
+    counts = {len(votes) for orders in repeats for votes in orders}
     if counts == {1}:
-        return "With one vote an item, confidence is always 1, so calibration means little."
-    if len(counts) > 1:
-        return (
-            f"Items have from {min(counts)} to {max(counts)} votes, so equal confidence does not "
-            "always rest on equal evidence."
-        )
-    return None
+        return ONE_VOTE_AN_ORDER if any(len(orders) > 1 for orders in repeats) else ONE_VOTE
+    return UNEVEN_VOTES(fewest=min(counts), most=max(counts)) if len(counts) > 1 else None

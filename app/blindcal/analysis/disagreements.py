@@ -1,95 +1,108 @@
-"""The items on which a judge and the gold differ, with the judge's reasons."""
+"""The items on which a judge and the human label differ, with the judge's reasons."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from copy import deepcopy
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 
 from blindcal.analysis.breakdowns import slices_of
+from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Comparison, Question
 from blindcal.digest import digest
+from blindcal.items.content import Content
 from blindcal.schemes.reply import ParsedReply
 from blindcal.schemes.votes import Vote
 
 MOST_IN_THE_FILE = 40
 REASON_KEYS = ("reason", "reasoning", "explanation", "rationale", "justification")
 
-Disagreement = dict[str, Any]
+
+class GivenReason(Finding):
+    vote: str
+    order: str
+    reason: str
 
 
-def find_disagreements(question: Question, comparisons: Iterable[Comparison]) -> list[Disagreement]:
+class DisagreementText(Finding):
+    """All that quotes the item."""
+
+    content: Content
+    gold: str
+    verdict: str
+    reasons: list[GivenReason]
+
+
+class Disagreement(Finding):
+    item: str
+    judge: str
+    gold: str
+    verdict: str
+    confidence: float
+    votes: dict[str, int]
+    people: dict[str, int]
+    slices: dict[str, str]
+    text: DisagreementText | None
+    """Null in a report for sharing."""
+
+    @property
+    def facets(self) -> dict[str, list[str]]:
+        """What it can be filtered by."""
+        return {
+            "judge": [self.judge],
+            "slice": [f"{field}: {value}" for field, value in self.slices.items()],
+            "cell": [f"{self.gold} → {self.verdict}"],
+        }
+
+    def matches(self, wanted: Mapping[str, str]) -> bool:
+        return all(wanted[key] in values for key, values in self.facets.items() if wanted.get(key))
+
+
+class Disagreements(Finding):
+    count: int
+    on_finished_items: int
+    shown: list[Disagreement]
+
+    def without_item_text(self) -> "Disagreements":
+        shown = [each.model_copy(update={"text": None}) for each in self.shown]
+        return self.model_copy(update={"shown": shown})
+
+
+def find_disagreements(question: Question) -> list[Disagreement]:
     """The most confident first, and only on items that nobody has still to label."""
     found = [
         _describe(question, comparison, int(place))
-        for comparison in comparisons
+        for comparison in map(question.compare, question.evidence.judges)
         for place in np.flatnonzero(~comparison.right)
         if question.is_done(comparison.keys[place])
     ]
     return sorted(found, key=_how_telling)
 
 
-def most_telling(disagreements: list[Disagreement]) -> list[Disagreement]:
-    """Judges take turns, so that the worst one does not fill the list."""
-    by_judge = defaultdict(list)
-    for each in disagreements:
-        by_judge[each["judge"]].append(each)
+def summarise_disagreements(question: Question) -> Disagreements:
+    listed, by_judge = question.once(find_disagreements), defaultdict(list)
+    for each in listed:
+        by_judge[each.judge].append(each)
+    # Judges take turns, so that the worst one does not fill the list.
     turns = [each for turn in zip_longest(*by_judge.values()) for each in turn if each]
-    return sorted(turns[:MOST_IN_THE_FILE], key=_how_telling)
-
-
-def facets(disagreement: Disagreement) -> dict[str, list[str]]:
-    """What it can be filtered by."""
-    return {
-        "judge": [disagreement["judge"]],
-        "slice": [f"{field}: {value}" for field, value in disagreement["slices"].items()],
-        "cell": [f"{disagreement['gold']} → {disagreement['verdict']}"],
-    }
+    return Disagreements(
+        count=sum(int((~question.compare(each).right).sum()) for each in question.evidence.judges),
+        on_finished_items=len(listed),
+        shown=sorted(turns[:MOST_IN_THE_FILE], key=_how_telling),
+    )
 
 
 def facet_options(disagreements: Iterable[Disagreement]) -> dict[str, list[str]]:
     options = defaultdict(set)
     for each in disagreements:
-        for facet, values in facets(each).items():
+        for facet, values in each.facets.items():
             options[facet].update(values)
     return {facet: sorted(values) for facet, values in options.items() if values}
 
 
-def matching(disagreements: list[Disagreement], wanted: Mapping[str, str]) -> list[Disagreement]:
-    return [
-        each
-        for each in disagreements
-        if all(
-            wanted[facet] in values for facet, values in facets(each).items() if wanted.get(facet)
-        )
-    ]
-
-
-def items_shown(report: Mapping[str, Any]) -> set[str]:
-    """The keys of the items whose verdicts a report gives away."""
-    schemes = report["schemes"].values()
-    lists = [scheme["disagreements"]["shown"] for scheme in schemes]
-    overlooked = [
-        judge["overlooked_rules"] for each in schemes for judge in each["judges"].values()
-    ]
-    lists += [found["cases"] for found in overlooked if found]
-    return {each["item"] for listed in lists for each in listed}
-
-
-def without_item_text(report: dict[str, Any]) -> dict[str, Any]:
-    """For sharing. The judge's reasons go too, since they quote the items."""
-    shared = deepcopy(report)
-    for scheme in shared["schemes"].values():
-        for disagreement in scheme["disagreements"]["shown"]:
-            disagreement["text"] = None
-    return shared
-
-
 def _how_telling(disagreement: Disagreement) -> tuple[float, int, str]:
     """Then where people agreed; then at random, so that the first few are typical."""
-    return -disagreement["confidence"], len(disagreement["people"]), digest(disagreement["item"])
+    return -disagreement.confidence, len(disagreement.people), digest(disagreement.item)
 
 
 def _describe(question: Question, comparison: Comparison, place: int) -> Disagreement:
@@ -106,26 +119,26 @@ def _describe(question: Question, comparison: Comparison, place: int) -> Disagre
         (name(v), v.order): text for v, text in zip(verdict.votes, replies, strict=False)
     }
     people = Counter(scheme.category(answer.value) for answer in question.answers[key])
-    return {
-        "item": key,
-        "judge": comparison.judge.name,
-        "gold": scheme.category(gold),
-        "verdict": verdict.detail.get("outcome") or scheme.category(verdict.label),
-        "confidence": verdict.confidence,
-        "votes": dict(Counter(map(name, verdict.votes)).most_common()),
-        "people": dict(people.most_common()),
-        "slices": slices_of(question, item),
-        "text": {
-            "content": item.content.to_json() | {"responses": list(item.content.responses)},
-            "gold": scheme.describe(gold, item.content),
-            "verdict": scheme.describe(verdict.label, item.content),
-            "reasons": [
-                {"vote": vote, "order": order, "reason": reason}
+    return Disagreement(
+        item=key,
+        judge=comparison.judge.name,
+        gold=scheme.category(gold),
+        verdict=verdict.detail.get("outcome") or scheme.category(verdict.label),
+        confidence=comparison.confidence[place],
+        votes=dict(Counter(map(name, verdict.votes)).most_common()),
+        people=dict(people.most_common()),
+        slices=slices_of(question, item),
+        text=DisagreementText(
+            content=item.content,
+            gold=scheme.describe(gold, item.content),
+            verdict=scheme.describe(verdict.label, item.content),
+            reasons=[
+                GivenReason(vote=vote, order=order, reason=reason)
                 for (vote, order), text in one_of_each.items()
                 if (reason := _reason_in(text))
             ],
-        },
-    }
+        ),
+    )
 
 
 def _reason_in(text: str) -> str:

@@ -6,19 +6,27 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
+from pydantic import ConfigDict
+
+from blindcal.analysis.finding import Finding
 from blindcal.config.settings import Settings
 from blindcal.exposure.record import Seen
 from blindcal.files.table import as_number
 from blindcal.items.content import Content
+from blindcal.messages import Message
+from blindcal.sampling.holdout import HoldoutState
 from blindcal.sampling.samples import TopUp
 from blindcal.schemes.votes import Verdict
+from blindcal.stats.figure import Figure
 
 Blindness = Literal["blind", "unblinded", "imported"]
 NOT_LOADED = Content("")
 SMALL_SAMPLE = 30
+FEWEST_TO_TEST = 5
+"""Below this, an interval is mostly pseudo-items: one wrong verdict could fail a good judge."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ItemFacts:
     key: str
     fields: dict[str, str] = field(default_factory=dict)
@@ -52,7 +60,28 @@ class HumanAnswer:
     """How a pair was shown to them, if that was here: `ab` or `ba`."""
 
 
-@dataclass(frozen=True)
+class JudgeProvenance(Finding):
+    """How a judge was called and what served it. No key and no address."""
+
+    model_config = ConfigDict(extra="allow")  # a kind of judge may add facts of its own
+
+    k: int | None = None
+    endpoint_type: str | None = None
+    model: str | None = None
+    prompt: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    think: bool | str | None = None
+    served_models: dict[str, int] = {}
+    """How many replies each model gave."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    first_reply_at: str | None = None
+    last_reply_at: str | None = None
+    replies_without_schema: int = 0
+
+
+@dataclass(frozen=True, eq=False)
 class JudgeFacts:
     name: str
     fingerprint: str
@@ -63,9 +92,8 @@ class JudgeFacts:
     """Calls that the admin chose to go on without."""
     replies: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """For sampled items only, keyed as `verdicts`: the text behind each vote."""
-    provenance: dict[str, Any] = field(default_factory=dict)
-    """How it was asked and what served it. No key and no address."""
-    stale: str | None = None
+    provenance: JudgeProvenance = field(default_factory=JudgeProvenance)
+    stale: Message | None = None
     """How its model is known to have changed since it gave these replies."""
 
 
@@ -83,20 +111,10 @@ class SampleFacts:
 
 @dataclass(frozen=True)
 class Baseline:
-    """A judge's share right at the study's last full calibration."""
+    """A judge's accuracy at the study's last full calibration."""
 
     run_number: int
-    right: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class SealFacts:
-    items: int = 0
-    """How many of the sampled items are sealed. The evidence holds nothing else of them."""
-    openings: int = 0
-    results: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """By fingerprint, then wording, for the judges that the seal was opened for."""
-    retired: int = 0
+    accuracy: Figure
 
 
 @dataclass(frozen=True)
@@ -123,7 +141,8 @@ class Evidence:
     baselines: dict[tuple[str, str], Baseline] = field(default_factory=dict)
     """For a spot check, by scheme and judge name."""
     canary: str = ""
-    seal: SealFacts = field(default_factory=SealFacts)
+    holdout: HoldoutState = field(default_factory=HoldoutState)
+    """The evidence holds nothing else of the held-out items."""
     tuned_judges: list[str] = field(default_factory=list)
     """Those that were written after someone had seen results on items of this sample."""
 
@@ -132,7 +151,7 @@ class Evidence:
         return sum(item.is_example for item in self.items)
 
     @cached_property
-    def broken_rules(self) -> dict[str, list[list[str]]]:
+    def broken_rules(self) -> dict[str, list[list[Message]]]:
         """By item key, what is wrong with each of its texts. Empty where there are no rules."""
         rules = self.settings.judge_calibration.rules
         checked = self.items if rules.is_set else []

@@ -1,9 +1,9 @@
 """One question's evidence, lined up item by item: people's answers, gold, weights and verdicts."""
 
-from collections.abc import Container, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeVar, TypeVarTuple
 
 import numpy as np
 
@@ -17,8 +17,13 @@ from blindcal.stats.figure import Flags, Floats
 
 MANY_TIES = 0.1
 
+Answer = Any
+"""A label, in the shape that its scheme gives it."""
+Args = TypeVarTuple("Args")
+Result = TypeVar("Result")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """One judge beside the gold."""
 
@@ -58,7 +63,19 @@ class Question:
     evidence: Evidence
     scheme: Scheme
     adjudicated: bool = True
-    """False gives the gold as it was before any ruling."""
+    """False gives the gold as it was before any adjudication."""
+    _computed: dict[tuple[object, ...], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, compute: Callable[[Self, *Args], Result], *args: *Args) -> Result:
+        """`compute(self, *args)`, kept for the other analyses that need it."""
+        if (key := (compute, *args)) not in self._computed:
+            self._computed[key] = compute(self, *args)
+        result: Result = self._computed[key]
+        return result
+
+    @cached_property
+    def unadjudicated(self) -> "Question":
+        return replace(self, adjudicated=False)
 
     @property
     def settings(self) -> Settings:
@@ -91,7 +108,9 @@ class Question:
     def answers(self) -> dict[str, list[HumanAnswer]]:
         """By item, without answers given after seeing a verdict. No list is empty."""
         usable = {
-            item.key: [answer for answer in self._given(item) if answer.blindness != "unblinded"]
+            item.key: [
+                answer for answer in self.answers_to(item) if answer.blindness != "unblinded"
+            ]
             for item in self.sample
         }
         return {key: answers for key, answers in usable.items() if answers}
@@ -101,9 +120,9 @@ class Question:
         return sorted({answer.rater for answers in self.answers.values() for answer in answers})
 
     @cached_property
-    def by_person(self) -> dict[str, dict[str, Any]]:
+    def by_person(self) -> dict[str, dict[str, Answer]]:
         """Each person's answers, by item."""
-        given: dict[str, dict[str, Any]] = {rater: {} for rater in self.raters}
+        given: dict[str, dict[str, Answer]] = {rater: {} for rater in self.raters}
         for key, answers in self.answers.items():
             for answer in answers:
                 given[answer.rater][key] = answer.value
@@ -115,7 +134,7 @@ class Question:
         return self._design_of(self.answers)
 
     @cached_property
-    def gold(self) -> dict[str, Any]:
+    def gold(self) -> dict[str, Answer]:
         return {key: value for key, value in self.decisions.items() if value is not None}
 
     @cached_property
@@ -129,37 +148,12 @@ class Question:
         decided = np.array([value is not None for value in self.decisions.values()], bool)
         return self.decided_design[decided]
 
-    def counts(self) -> dict[str, int]:
-        answers = [answer for item in self.sample for answer in self._given(item)]
-        given, skips = [answer.blindness for answer in answers], self.evidence.skips
-        return {
-            "sampled": len(self.sample),
-            "labelled": len(self.answers),
-            "tied": len(self.decisions) - len(self.gold),
-            "gold": len(self.gold),
-            "raters": len(self.raters),
-            "blind_labels": given.count("blind"),
-            "imported_labels": given.count("imported"),
-            "unblinded_labels": given.count("unblinded"),
-            "revised_labels": sum(answer.revised for answer in answers),
-            "carried_labels": sum(answer.carried for answer in answers),
-            "skips": skips.total(),
-            "only_skipped": len(skips.keys() - self.answers.keys()),
-            "disputed": sum(
-                any(each.value != some[0].value for each in some) for some in self.answers.values()
-            ),
-            "adjudicated": len(self.rulings),
-            "adjudicated_by_a_party": sum(
-                key in self.by_person.get(ruling.rater, ()) for key, ruling in self.rulings.items()
-            ),
-        }
-
     def verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
         """Only those that have a label."""
         found = self.all_verdicts(judge)
         return {key: verdict for key, verdict in found.items() if verdict.label is not None}
 
-    def labels_of(self, judge: JudgeFacts) -> dict[str, Any]:
+    def labels_of(self, judge: JudgeFacts) -> dict[str, Answer]:
         return {key: verdict.label for key, verdict in self.verdicts(judge).items()}
 
     def all_verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
@@ -185,17 +179,9 @@ class Question:
             item for item in self.evidence.items if item.stratum is not None or item.key in found
         ]
 
-    @cached_property
-    def styles(self) -> dict[str, list[Style]]:
-        """By item: those of a pair's two answers, or of the one text."""
-        return {
-            item.key: self._styles_of(item)
-            for item in (self.evidence.items if self.is_pairwise else self.sample)
-        }
-
-    @property
-    def is_pairwise(self) -> bool:
-        return len(self.scheme.orders) > 1
+    def styles_of(self, item: ItemFacts) -> list[Style]:
+        """Those of a pair's two answers, or of the one text."""
+        return self.once(_styles_of, item)
 
     def systems_of(self, item: ItemFacts) -> list[str]:
         """Who wrote each answer of a pair, or the one text. Empty if the data does not say."""
@@ -206,6 +192,9 @@ class Question:
         return self.evidence.sample.stratified_on == (judge.fingerprint, self.scheme.name)
 
     def compare(self, judge: JudgeFacts) -> Comparison:
+        return self.once(Question._compare, judge)
+
+    def _compare(self, judge: JudgeFacts) -> Comparison:
         verdicts = self.verdicts(judge)
         both = [key for key in self.gold if key in verdicts]
         return Comparison(
@@ -227,22 +216,16 @@ class Question:
         given = self.evidence.answers
         return all(len(given.get(s.name, {}).get(key, ())) >= wanted for s in self.settings.schemes)
 
-    def _styles_of(self, item: ItemFacts) -> list[Style]:
-        styles = [Style.of(text) for text in item.content.responses or [item.content.text]]
-        if (column := self.settings.item_properties.length_key) and not self.is_pairwise:
-            return [styles[0]._replace(length=item.number(column))]
-        return styles
-
-    def _given(self, item: ItemFacts) -> list[HumanAnswer]:
+    def answers_to(self, item: ItemFacts) -> list[HumanAnswer]:
         return self.evidence.answers.get(self.scheme.name, {}).get(item.key, [])
 
     @cached_property
-    def rulings(self) -> dict[str, HumanAnswer]:
-        ruled = self.evidence.adjudications.get(self.scheme.name, {}) if self.adjudicated else {}
-        return {key: value for key, value in ruled.items() if key in self.answers}
+    def adjudications(self) -> dict[str, HumanAnswer]:
+        decided = self.evidence.adjudications.get(self.scheme.name, {}) if self.adjudicated else {}
+        return {key: value for key, value in decided.items() if key in self.answers}
 
     @cached_property
-    def decisions(self) -> dict[str, Any]:
+    def decisions(self) -> dict[str, Answer]:
         """The gold, or None for a tie, of each item that has an answer that can be gold."""
         rule = self.config.human
         decisions = {}
@@ -250,8 +233,8 @@ class Question:
             values = [
                 each.value for each in answers if each.rater == (rule.gold_rater or each.rater)
             ]
-            if key in self.rulings:
-                decisions[key] = self.rulings[key].value
+            if key in self.adjudications:
+                decisions[key] = self.adjudications[key].value
             elif values:
                 majority = rule.gold == "majority"
                 decisions[key] = self.scheme.majority(values) if majority else values[0]
@@ -263,6 +246,10 @@ class Question:
         return Design.stratified(strata, self.evidence.sample.strata, self.groups_of(items))
 
     def groups_of(self, items: list[ItemFacts]) -> list[Hashable]:
-        field = self.settings.item_properties.group_key or ""
+        column = self.settings.item_properties.group_key or ""
         # An item with no group stands alone; the tuple cannot equal a group's name.
-        return [item.fields.get(field) or (item.key,) for item in items]
+        return [item.fields.get(column) or (item.key,) for item in items]
+
+
+def _styles_of(_: Question, item: ItemFacts) -> list[Style]:
+    return [Style.of(text) for text in item.content.responses or [item.content.text]]

@@ -1,39 +1,39 @@
 """The true rate: each label's share of all judged items, raw and corrected by people's labels."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
 from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
-from blindcal.stats.design import encode
+from blindcal.messages import message
+from blindcal.stats.design import Design, encode
 from blindcal.stats.figure import Figure
 from blindcal.stats.means import mean
 from blindcal.stats.proportion import proportion
 from blindcal.stats.rates import Census, Corrected, corrected_mean, corrected_share
 
-NOT_RANDOM = "This holds only if the imported labels are a random sample of the items."
+NOT_RANDOM = message(
+    "rate_not_random", "This holds only if the imported labels are a random sample of the items."
+)
+NO_VERDICT = message(
+    "rate_without_verdicts", "No verdict on {missing:,}; those count for no label."
+)
+UNCORRECTED = message("rate_uncorrected", "Some strata have no labels, so nothing corrects them.")
 
 
-def measure_rates(question: Question, judge: JudgeFacts) -> dict[str, Any]:
-    keys = [item.key for item in question.asked_of(judge)]
-    places = {key: place for place, key in enumerate(keys)}
-    labelled = np.array([places[key] for key in question.decisions], np.intp)
-    census = Census(question.judged_design(judge), labelled, question.decided_design)
-    found: dict[str, Any] = {"rates": _shares(question, judge, keys, census)}
-    if question.scheme.is_a_scale and (scores := question.scheme.scores):
-        labelled = np.array([places[key] for key in question.answers], np.intp)
-        census = replace(census, labelled=labelled, sample=question.design)
-        found["mean_rating"] = _mean_rating(question, judge, keys, census, scores)
-    return found
+class Rate(Finding):
+    judge_only: Figure
+    corrected: Figure
+    labels_worth: int | None
+    """How many more labels the same precision would take without the judge."""
 
 
-def _shares(
-    question: Question, judge: JudgeFacts, keys: list[str], census: Census
-) -> dict[str, Any]:
+def measure_rates(question: Question, judge: JudgeFacts) -> dict[str, Rate]:
+    keys, census = _census(question, judge, question.decisions, question.decided_design)
     labels_in, verdicts = question.scheme.labels_in, question.labels_of(judge)
     given = [frozenset(labels_in(verdicts[key])) if key in verdicts else None for key in keys]
     golds = [None if gold is None else labels_in(gold) for gold in question.decisions.values()]
@@ -48,7 +48,7 @@ def _shares(
         truths = np.array([np.nan if gold is None else label in gold for gold in golds], float)
         raw = proportion(says_so, census.design)
         if missing.any():
-            raw = replace(raw, note=f"No verdict on {missing.sum():,}; those count for no label.")
+            raw = replace(raw, note=NO_VERDICT(missing=int(missing.sum())))
         corrected = corrected_share(census, strata, cells, says_so, truths)
         if corrected.extra_labels and strata.any() and not question.defines_strata(judge):
             # What the strata alone are worth is not this judge's doing.
@@ -59,18 +59,17 @@ def _shares(
         shares[label] = beside(question, raw, corrected)
     has_one_label_each = all(len(each) == 1 for each in (*given, *golds) if each is not None)
     if len(shares) == 2 and has_one_label_each:
-        first, second = shares.values()  # one estimate, which the draws' noise would show as two
-        second["labels_worth"] = first["labels_worth"]
+        first, second = shares  # one estimate, which the draws' noise would show as two
+        worth = {"labels_worth": shares[first].labels_worth}
+        shares[second] = shares[second].model_copy(update=worth)
     return shares
 
 
-def _mean_rating(
-    question: Question,
-    judge: JudgeFacts,
-    keys: list[str],
-    census: Census,
-    scores: Mapping[str, float],
-) -> dict[str, Any]:
+def measure_mean_rating(question: Question, judge: JudgeFacts) -> Rate | None:
+    scores = question.scheme.ratings
+    if scores is None:
+        return None
+    keys, census = _census(question, judge, question.answers, question.design)
     means = {
         key: fmean(scores[vote.label] for vote in verdict.votes if vote.label is not None)
         for key, verdict in question.verdicts(judge).items()
@@ -87,14 +86,20 @@ def _mean_rating(
     return beside(question, raw, corrected_mean(census, filled, np.array(truths), bounds))
 
 
-def beside(question: Question, raw: Figure, corrected: Corrected) -> dict[str, Any]:
+def beside(question: Question, raw: Figure, corrected: Corrected) -> Rate:
     figure, extra = corrected
     if question.decided_design.gap:
-        figure, extra = Figure(note="Some strata have no labels, so nothing corrects them."), None
+        figure, extra = Figure(note=UNCORRECTED), None
     elif figure.value is not None and not question.is_known_random:
         figure = replace(figure, note=NOT_RANDOM)
-    return {
-        "judge_only": raw,
-        "corrected": figure,
-        "labels_worth": None if extra is None else round(extra),
-    }
+    worth = None if extra is None else round(extra)
+    return Rate(judge_only=raw, corrected=figure, labels_worth=worth)
+
+
+def _census(
+    question: Question, judge: JudgeFacts, labelled: Iterable[str], sample: Design
+) -> tuple[list[str], Census]:
+    """The keys of the judged items, and where the labelled ones are among them."""
+    places = {item.key: place for place, item in enumerate(question.asked_of(judge))}
+    found = np.array([places[key] for key in labelled], np.intp)
+    return list(places), Census(question.judged_design(judge), found, sample)

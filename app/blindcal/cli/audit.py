@@ -1,5 +1,3 @@
-import tempfile
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -58,17 +56,10 @@ def audit(
     out: Path,
 ) -> None:
     """Report on FILE, a table with a column for each rater. Keeps nothing but the report."""
-    from blindcal.cli.configs import OPERATOR
-    from blindcal.cli.terminal import show_report, working
-    from blindcal.environment import Environment
+    from blindcal.cli.terminal import Terminal, show_report
     from blindcal.formats.sheet import Layout, Sheet
-    from blindcal.runs import audit as auditing
-    from blindcal.runs.services import Services
+    from blindcal.library.auditing import audited
 
     sheet = Sheet(file, Layout([*humans], [*judges], id_column, text, length, scores, kind))
-    click.echo("\n".join(sheet.assumptions))
-    with tempfile.TemporaryDirectory() as scratch, working("Building the report"):
-        services = Services.open(Environment(Path(scratch), f"sqlite:///{scratch}/audit", "", None))
-        with closing(services.database):
-            outcome = auditing.audit(services, sheet, OPERATOR, out)
-    show_report(outcome)
+    with audited(sheet, Terminal(), out) as outcome:
+        show_report(outcome)

@@ -8,9 +8,10 @@ import click
 @click.argument("config", type=Path)
 def check(config: Path) -> None:
     """Validate CONFIG and its data, and estimate the calls and their cost. Calls no judge."""
-    from blindcal.cli.configs import load_inputs
+    from blindcal.cli.terminal import Terminal
+    from blindcal.library.configs import load_inputs
 
-    inputs = load_inputs(config)
+    inputs = load_inputs(config, Terminal())
     settings, calibration = inputs.settings, inputs.settings.judge_calibration
     how: str = (
         "already labelled" if calibration.labels_are_the_sample else calibration.design.strategy

@@ -47,9 +47,9 @@ def export(
     from blindcal.environment import Environment
     from blindcal.exports.tables import Exporter
     from blindcal.exposure.record import record_exposure
+    from blindcal.files.writing import write_whole
     from blindcal.labelling.queue import is_labelling_open
     from blindcal.overview.runs import find_run
-    from blindcal.runs.reports import write_whole
     from blindcal.runs.services import Services
     from blindcal.studies.lookup import find_study, study_of_config
 

@@ -1,10 +1,16 @@
 import json
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from blindcal.errors import InputError
+from blindcal.messages import verbatim
 
+EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3, "stale": 4}
+COLUMNS = ("Judge", "Question", "Status", "Why")
+MARKDOWN_SIGNS = re.compile(r"[\\|<>\[\]*_`]")
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -29,37 +35,46 @@ def gate(
 
     Exits 0 for pass, 1 for fail, 3 for inconclusive and 4 for stale.
     """
-    from blindcal.cli.configs import load_inputs
-    from blindcal.cli.terminal import show_table
+    from blindcal.cli.terminal import Terminal, show_table
     from blindcal.decisions.candidate import Candidate
-    from blindcal.decisions.gate import EXIT_STATUS, as_markdown, worst
+    from blindcal.decisions.gate import check_all
+    from blindcal.decisions.standing import worst
     from blindcal.environment import Environment
+    from blindcal.library.configs import load_inputs
     from blindcal.overview import standings as gating
-    from blindcal.report.schema import read_report
+    from blindcal.report.document import read_report
     from blindcal.runs.services import Services
     from blindcal.studies.lookup import find_study, study_to_read
 
-    inputs = load_inputs(config, needs_keys=False)
+    inputs = load_inputs(config, Terminal(), needs_keys=False)
     judges = {name: each for name, each in inputs.fingerprints.items() if judge in (None, name)}
     if not judges:
-        raise InputError(
-            f"There is no such judge. {config.name} has {', '.join(inputs.fingerprints) or 'none'}."
-        )
+        known = ", ".join(inputs.fingerprints) or "none"
+        raise InputError(verbatim(f"There is no such judge. {config.name} has {known}."))
     if report:
         candidates = [Candidate(*each) for each in judges.items()]
-        found = gating.decisions(inputs.settings, candidates, [read_report(report)])
+        found = check_all(inputs.settings, candidates, [read_report(report)])
     else:
         services, name = Services.open(Environment.read()), inputs.settings.annotation_task_name
         with services.database.read() as session:
             own = find_study(session, study) if study else study_to_read(session, name)
         found = gating.gate(services, own.id if own else None, inputs.settings, judges)
-    show_table(
-        [dict(zip(("Judge", "Question", "Status", "Why"), each[:4], strict=True)) for each in found]
-    )
+    status = worst(each.status for each in found)
+    rows = [dict(zip(COLUMNS, map(str, each[:4]), strict=True)) for each in found]
+    show_table(rows)
     if json_file:
-        result = {"status": worst(found), "decisions": [each._asdict() for each in found]}
+        result = {"status": status, "decisions": [each._asdict() for each in found]}
         json_file.write_text(json.dumps(result, indent=1) + "\n")
     if markdown:
         with markdown.open("a", encoding="utf-8") as file:
-            file.write(as_markdown(found))
-    click.get_current_context().exit(EXIT_STATUS[worst(found)])
+            file.write(_as_markdown(status, rows))
+    click.get_current_context().exit(EXIT_STATUS[status])
+
+
+def _as_markdown(status: str, rows: list[dict[str, str]]) -> str:
+    def line(cells: Iterable[str]) -> str:
+        escaped = (MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(cell.split())) for cell in cells)
+        return f"| {' | '.join(escaped)} |"
+
+    head = [f"### Judge gate: {status}", "", line(COLUMNS), "|---|---|---|---|"]
+    return "\n".join([*head, *(line(row.values()) for row in rows), ""])

@@ -27,15 +27,17 @@ def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
     from waitress import create_server
 
     from blindcal.accounts.invitations import first_admin_token, link
-    from blindcal.cli.configs import OPERATOR, default_output_dir, load_inputs, study_to_join
+    from blindcal.cli.terminal import Terminal
     from blindcal.environment import Environment
+    from blindcal.library.configs import default_output_dir, load_inputs, study_to_join
     from blindcal.runs.lifecycle import start_if_free
     from blindcal.runs.services import Services
     from blindcal.runs.setup import create_run
     from blindcal.runs.worker import Worker
     from blindcal.web.factory import create_app
 
-    inputs = load_inputs(config) if config else None
+    terminal = Terminal()
+    inputs = load_inputs(config, terminal) if config else None
     own_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     services = Services.open(Environment.read(default_base_url=f"http://{own_host}:{port}"))
     try:
@@ -48,9 +50,11 @@ def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
             verbatim(f"Cannot listen on {host}:{port} ({error}). Try --port.")
         ) from None
     if inputs:
-        study_id = study_to_join(services, inputs.settings, study)
-        run_id = create_run(services, inputs, OPERATOR, default_output_dir(inputs), into=study_id)
-        start_if_free(services, run_id, OPERATOR)
+        study_id = study_to_join(services, inputs.settings, study, terminal)
+        run_id = create_run(
+            services, inputs, terminal.actor, default_output_dir(inputs), into=study_id
+        )
+        start_if_free(services, run_id, terminal.actor)
     del inputs
     with services.database.write() as session:
         token = first_admin_token(session)

@@ -20,33 +20,57 @@ from rich.progress import (
 from rich.table import Table
 
 from blindcal.generation.progress import JudgeProgress
+from blindcal.library.observer import Observer
 from blindcal.runs.headless import RunOutcome
 
 
-def watch_judges(updates: Generator[list[JudgeProgress]]) -> None:
-    bars = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TextColumn("{task.fields[failed]} failed"),
-        TimeRemainingColumn(),
-        console=Console(stderr=True),
-        refresh_per_second=2,
-    )
-    tasks: dict[int, TaskID] = {}
-    judges: list[JudgeProgress] = []
-    try:
-        with closing(updates), bars:
-            for judges in updates:
-                for judge in judges:
-                    job = judge.job
-                    if job.id not in tasks:
-                        tasks[job.id] = bars.add_task(job.name, total=job.calls, failed=0)
-                    bars.update(tasks[job.id], completed=job.answered, failed=judge.failed)
-    finally:
-        for judge in judges:
-            for line in filter(None, [judge.used, *judge.warnings]):
-                click.echo(f"{judge.job.name}: {line}", err=True)
+class Terminal(Observer):
+    actor = "command line"
+
+    def note(self, text: str) -> None:
+        click.echo(text)
+
+    def aside(self, text: str) -> None:
+        click.echo(text, err=True)
+
+    def warn(self, text: str) -> None:
+        click.echo(f"Warning: {text}", err=True)
+
+    @contextmanager
+    def working(self, what: str) -> Iterator[None]:
+        """Says what is being done, and for how long so far."""
+        columns = SpinnerColumn(), TextColumn(what, markup=False), TimeElapsedColumn()
+        console = Console(stderr=True)
+        with Progress(
+            *columns, console=console, transient=True, disable=not console.is_terminal
+        ) as shown:
+            shown.add_task(what, total=None)
+            yield
+
+    def watch(self, updates: Generator[list[JudgeProgress]]) -> None:
+        bars = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TextColumn("{task.fields[failed]} failed"),
+            TimeRemainingColumn(),
+            console=Console(stderr=True),
+            refresh_per_second=2,
+        )
+        tasks: dict[int, TaskID] = {}
+        judges: list[JudgeProgress] = []
+        try:
+            with closing(updates), bars:
+                for judges in updates:
+                    for judge in judges:
+                        job = judge.job
+                        if job.id not in tasks:
+                            tasks[job.id] = bars.add_task(job.name, total=job.calls, failed=0)
+                        bars.update(tasks[job.id], completed=job.answered, failed=judge.failed)
+        finally:
+            for judge in judges:
+                for line in filter(None, [judge.used, *judge.warnings]):
+                    click.echo(f"{judge.job.name}: {line}", err=True)
 
 
 def show_outcome(outcome: RunOutcome, config: Path) -> None:
@@ -69,24 +93,14 @@ def show_report(outcome: RunOutcome) -> None:
     from blindcal.report.summary import answer, headline_rows
 
     if outcome.report:
-        for scheme in outcome.report["schemes"].values():
-            click.echo(answer(scheme))
-        show_table(headline_rows(outcome.report))
+        # A report's own answer no longer holds once a judge has gone stale.
+        if not any(each.change for each in outcome.standings.values()):
+            for scheme in outcome.report.schemes.values():
+                click.echo(answer(scheme))
+        show_table(headline_rows(outcome.report, outcome.standings))
         files = outcome.run.settings.judge_calibration.output.files
         click.echo(f"Report: {outcome.folder / files.report_html}")
         click.echo(f"Beside it: {files.report_json} and {files.labels}")
-
-
-@contextmanager
-def working(what: str) -> Iterator[None]:
-    """Says what is being done, and for how long so far."""
-    columns = SpinnerColumn(), TextColumn(what, markup=False), TimeElapsedColumn()
-    console = Console(stderr=True)
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as shown:
-        shown.add_task(what, total=None)
-        yield
 
 
 def show_table(rows: list[dict[str, str]]) -> None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, to_jsonable_python
 
 from blindcal.config.potato import from_potato
 from blindcal.config.problems import Location, location_of, message_of
@@ -22,6 +22,10 @@ MAX_BYTES = 2**20
 MAX_VALUES = 50_000
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 SETUP = message("the_setup", "The set-up")
+CONFIG = message("the_config", "The config")
+IGNORED_KEYS = message(
+    "config_keys_ignored", "These keys have no effect in Blindcal: {keys:commas}."
+)
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -44,10 +48,20 @@ def load_config(
             )
         ) from None
     document = _Document(path.name, os.environ, needs_keys)
-    data = document.read(source)
+    return _settings_from(document.read(source), tell, path.name, document.lines)
+
+
+def load_mapping(config: Mapping[str, object], tell: Callable[[str], object]) -> Settings:
+    """A config that a program built. Paths may stand for strings."""
+    return _settings_from(to_jsonable_python(config, fallback=str), tell, CONFIG, {})
+
+
+def _settings_from(
+    data: dict[str, object], tell: Callable[[str], object], name: str, lines: Mapping[Location, int]
+) -> Settings:
     if ignored := from_potato(data):
-        tell(f"These keys have no effect in Blindcal: {', '.join(ignored)}.")
-    return parse_settings(data, path.name, document.lines)
+        tell(IGNORED_KEYS(keys=list(ignored)))
+    return parse_settings(data, name, lines)
 
 
 def read_yaml(source: bytes, name: str) -> dict[str, object]:

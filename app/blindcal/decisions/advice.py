@@ -1,151 +1,223 @@
-"""What to do next, drawn from a question's findings as `report.json` holds them."""
+"""What to do next, drawn from a question's results."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from blindcal.report.summary import biases_of, by_merit, ranked_judges, too_many_flips
-from blindcal.wording import listed, number, percent
+from blindcal.analysis.finding import Finding
+from blindcal.analysis.provenance import RunFacts
+from blindcal.decisions.results import JudgeResult, QuestionResult
+from blindcal.messages import Message, message, sentences
 
 FEWEST_ERRORS = 5
 DOMINANT_SHARE = 0.4
 FEWEST_IN_A_SLICE = 10
+
+# Each is an action and its reason.
+SECOND_RATER = (
+    message("advice_second_rater", "Add a second rater"),
+    message(
+        "advice_second_rater_why",
+        "With one label an item, a person's slip and the judge's error look the same.",
+    ),
+)
+SHARPEN = (
+    message("advice_sharpen", "Sharpen the rubric"),
+    message(
+        "advice_sharpen_why",
+        "People agree with one another at only {level:number}. Read the items that split them, "
+        "and say in the guidelines how to decide those.",
+    ),
+)
+SPLIT = message("advice_split", "Split the question")
+SPLIT_BY_QUALITY = (
+    SPLIT,
+    message(
+        "advice_split_by_quality",
+        "If the labels mix several qualities, ask a yes-or-no question about each.",
+    ),
+)
+SPLIT_BY_SLICE = (
+    SPLIT,
+    message(
+        "advice_split_by_slice",
+        "{judge} does clearly worse where {column} is “{value}”. Give those items a question or "
+        "guidelines of their own.",
+    ),
+)
+MEASURE_AGAIN = (
+    message("advice_measure_again", "Then measure again"),
+    message("advice_measure_again_why", "{judge} passes, but against gold that is not firm."),
+)
+USE = (
+    message("advice_use", "Use {judge}"),
+    message("advice_use_why", "Calibrate again when its model, its prompt or your data changes."),
+)
 TO_CONFIRM = {
-    "stale": ("Recalibrate", "is no longer the model that was measured. See the study's page."),
-    "sealed": ("Open the seal", "passes on the open items. If it is your choice, test it."),
-    "examples": ("Draw a fresh blind sample", "is untested on the kind of item that it got wrong."),
+    "stale": (
+        message("advice_recalibrate", "Recalibrate"),
+        message(
+            "advice_recalibrate_why",
+            "{judge} is no longer the model that was measured. See the study's page.",
+        ),
+    ),
+    "sealed": (
+        message("advice_open_holdout", "Open the seal"),
+        message(
+            "advice_open_holdout_why",
+            "{judge} passes on the open items. If it is your choice, test it.",
+        ),
+    ),
+    "examples": (
+        message("advice_fresh_sample", "Draw a fresh blind sample"),
+        message(
+            "advice_fresh_sample_why", "{judge} is untested on the kind of item that it got wrong."
+        ),
+    ),
 }
+MORE_VERDICTS = (
+    message("advice_more_verdicts", "Get more verdicts from the judge"),
+    message(
+        "advice_more_verdicts_why",
+        "{judge} left too many items without one. Raise max_tokens if replies were cut off, "
+        "or ask for the answer in a plainer form.",
+    ),
+)
+CHANGE_JUDGE = (
+    message("advice_change_judge", "Change the judge"),
+    message(
+        "advice_change_judge_why",
+        "Even {judge} falls short, and more labels will not change that. Try a stronger model or "
+        "a clearer prompt; a new run reuses these labels.",
+    ),
+)
+FINISH = (
+    message("advice_finish", "Finish the labelling"),
+    message("advice_finish_why", "Only a closed sample can pass a judge."),
+)
+LABEL_MORE = message("advice_label_more", "Label more")
+EVEN_CHANCE = message(
+    "advice_label_more_why", "About {more:,} more items have an even chance of settling {judge}."
+)
+TOO_FEW_LEFT = message(
+    "advice_too_few_left", "The data has too few left, so start a new run with more."
+)
+ADD_EXAMPLES = (
+    message("advice_add_examples", "Add anchor examples"),
+    message(
+        "advice_add_examples_why",
+        "In {errors:,} of its {total:,} errors, {judge} says “{verdict}” where the gold is "
+        "“{gold}”. Put an example from each side of that line in its prompt.",
+    ),
+)
+FULL_CALIBRATION = (
+    message("advice_full_calibration", "Run a full calibration"),
+    message(
+        "advice_full_calibration_why",
+        "{judge} is right on {now:percent} of items, clearly below the {before:percent} of "
+        "run {run}.",
+    ),
+)
+CHANGE_PROMPT = (
+    message("advice_change_prompt", "Change the prompt"),
+    message(
+        "advice_change_prompt_why",
+        "{judge} changes its answer on {share:percent} of pairs when they are swapped. "
+        "Have it assess each answer alone before it compares them, and let it say tie.",
+    ),
+)
+MIND_BIAS = (
+    message("advice_mind_bias", "Mind its bias"),
+    message(
+        "advice_mind_bias_why",
+        "{judge} is swayed by {biases:and}. Do not compare systems that differ in that way by "
+        "its verdicts alone; use the corrected figures.",
+    ),
+)
 
-Advice = dict[str, str]
+
+class Advice(Finding):
+    action: Message
+    why: Message
 
 
-def advise(scheme: Mapping[str, Any], run: Mapping[str, Any]) -> Iterator[Advice]:
-    if not scheme["counts"]["labelled"]:
+def advise(question: QuestionResult, run: RunFacts) -> Iterator[Advice]:
+    if not question.counts.labelled:
         return
-    yield from _about_the_rubric(scheme)
-    if scheme["judges"] and scheme["counts"]["gold"]:
-        name, best = by_merit(scheme)[0]
-        yield from _about_spot_checks(scheme)
-        yield from _about_the_verdict(name, best, scheme, run)
-        if best["verdict"]["status"] != "pass" and not best["verdict"]["withheld"]:
+    if question.humans.is_shaky:
+        yield _advice(SHARPEN, level=question.humans.level.value)
+        if len(question.labels) > 2:
+            yield _advice(SPLIT_BY_QUALITY)
+    if question.judges and question.counts.gold:
+        name, best = question.by_merit[0]
+        yield from _about_spot_checks(question)
+        yield from _about_the_verdict(name, best, question, run)
+        if best.verdict.status != "pass" and not best.verdict.withheld:
             yield from _about_its_errors(name, best)
         yield from _about_its_slices(name, best)
-        yield from _about_its_biases(name, best)
-    if not scheme["humans"]["level"]["n"]:
-        yield _advice(
-            "Add a second rater",
-            "With one label an item, a person's slip and the judge's error look the same.",
-        )
+        if best.too_many_flips:
+            yield _advice(CHANGE_PROMPT, judge=name, share=best.too_many_flips)
+        if best.biases and best.biases.found:
+            yield _advice(MIND_BIAS, judge=name, biases=best.biases.causes)
+    if not question.humans.level.n:
+        yield _advice(SECOND_RATER)
 
 
-def _advice(action: str, why: str) -> Advice:
-    return {"action": action, "why": why}
-
-
-def _about_the_rubric(scheme: Mapping[str, Any]) -> Iterator[Advice]:
-    humans = scheme["humans"]
-    if humans["is_shaky"]:
-        yield _advice(
-            "Sharpen the rubric",
-            f"People agree with one another at only {number(humans['level']['value'])}. Read the "
-            "items that split them, and say in the guidelines how to decide those.",
-        )
-        if len(scheme["labels"]) > 2:
-            yield _advice(
-                "Split the question",
-                "If the labels mix several qualities, ask a yes-or-no question about each.",
-            )
+def _advice(advice: tuple[Message, Message], **facts: object) -> Advice:
+    action, why = advice
+    return Advice(action=action(**facts), why=why(**facts))
 
 
 def _about_the_verdict(
-    name: str, judge: Mapping[str, Any], scheme: Mapping[str, Any], run: Mapping[str, Any]
+    name: str, judge: JudgeResult, question: QuestionResult, run: RunFacts
 ) -> Iterator[Advice]:
-    verdict, least = judge["verdict"], run["requirements"]["min_coverage"]
-    if verdict["status"] == "pass" and scheme["humans"]["is_shaky"]:
-        yield _advice("Then measure again", f"{name} passes, but against gold that is not firm.")
-    elif verdict["status"] == "pass":
-        yield _advice(
-            f"Use {name}", "Calibrate again when its model, its prompt or your data changes."
-        )
-    elif verdict["withheld"]:
-        action, why = TO_CONFIRM[verdict["withheld"]]
-        yield _advice(action, f"{name} {why}")
-    elif (judge["judged_coverage"]["value"] or 0) < (least or 0):
-        yield _advice(
-            "Get more verdicts from the judge",
-            f"{name} left too many items without one. Raise max_tokens if replies were cut off, "
-            "or ask for the answer in a plainer form.",
-        )
-    elif verdict["status"] == "fail" and not scheme["humans"]["is_shaky"]:
-        yield _advice(
-            "Change the judge",
-            f"Even {name} falls short, and more labels will not change that. Try a stronger "
-            "model or a clearer prompt; a new run reuses these labels.",
-        )
-    elif run["interim"] and verdict["status"] == "inconclusive":
-        yield _advice("Finish the labelling", "Only a closed sample can pass a judge.")
-    elif more := verdict["labels_needed"]:
-        left = run["item_count"] - scheme["counts"]["labelled"]
-        short = " The data has too few left, so start a new run with more." if left < more else ""
-        chance = f"About {more:,} more items have an even chance of settling {name}."
-        yield _advice("Label more", chance + short)
+    verdict, is_shaky = judge.verdict, question.humans.is_shaky
+    if verdict.status == "pass":
+        yield _advice(MEASURE_AGAIN if is_shaky else USE, judge=name)
+    elif verdict.withheld:
+        yield _advice(TO_CONFIRM[verdict.withheld], judge=name)
+    elif (judge.judged_coverage.value or 0) < (run.requirements.min_coverage or 0):
+        yield _advice(MORE_VERDICTS, judge=name)
+    elif verdict.status == "fail" and not is_shaky:
+        yield _advice(CHANGE_JUDGE, judge=name)
+    elif run.interim and verdict.status == "inconclusive":
+        yield _advice(FINISH)
+    elif more := verdict.labels_needed:
+        is_short = run.item_count - question.counts.labelled < more
+        why = sentences(EVEN_CHANCE(more=more, judge=name), TOO_FEW_LEFT if is_short else None)
+        yield Advice(action=LABEL_MORE, why=why)
 
 
-def _about_its_errors(name: str, judge: Mapping[str, Any]) -> Iterator[Advice]:
-    if "confusion" not in judge:
+def _about_its_errors(name: str, judge: JudgeResult) -> Iterator[Advice]:
+    if judge.confusion is None:
         return
-    labels = judge["confusion"]["labels"]
+    labels = judge.confusion.labels
     errors = [
         (count, labels[row], labels[column])
-        for row, counts in enumerate(judge["confusion"]["counts"])
+        for row, counts in enumerate(judge.confusion.counts)
         for column, count in enumerate(counts)
         if row != column
     ]
-    total, (count, gold, verdict) = sum(each[0] for each in errors), max(errors)
-    if count >= max(FEWEST_ERRORS, DOMINANT_SHARE * total):
+    total, (most, gold, verdict) = sum(each[0] for each in errors), max(errors)
+    if most >= max(FEWEST_ERRORS, DOMINANT_SHARE * total):
         yield _advice(
-            "Add anchor examples",
-            f"In {count:,} of its {total:,} errors, {name} says “{verdict}” where the gold is "
-            f"“{gold}”. Put an example from each side of that line in its prompt.",
+            ADD_EXAMPLES, judge=name, errors=most, total=total, verdict=verdict, gold=gold
         )
 
 
-def _about_its_slices(name: str, judge: Mapping[str, Any]) -> Iterator[Advice]:
-    for breakdown in judge["breakdowns"]:
-        parts = {
-            value: figure
-            for value, figure in breakdown["accuracy"].items()
-            if figure["low"] is not None and figure["n"] >= FEWEST_IN_A_SLICE
+def _about_its_slices(name: str, judge: JudgeResult) -> Iterator[Advice]:
+    for breakdown in judge.breakdowns:
+        bounds = {
+            value: (figure.low, figure.high)
+            for value, figure in breakdown.accuracy.items()
+            if figure.low is not None and figure.high is not None and figure.n >= FEWEST_IN_A_SLICE
         }
-        if breakdown["kind"] == "slice" and parts:
-            worst = min(parts, key=lambda value: parts[value]["high"])
-            if parts[worst]["high"] < max(figure["low"] for figure in parts.values()):
-                yield _advice(
-                    "Split the question",
-                    f"{name} does clearly worse where {breakdown['by']} is “{worst}”. Give those "
-                    "items a question or guidelines of their own.",
-                )
+        if breakdown.kind == "slice" and bounds:
+            worst = min(bounds, key=lambda value: bounds[value][1])
+            if bounds[worst][1] < max(low for low, _ in bounds.values()):
+                yield _advice(SPLIT_BY_SLICE, judge=name, column=breakdown.by, value=worst)
 
 
-def _about_spot_checks(scheme: Mapping[str, Any]) -> Iterator[Advice]:
-    for name, judge in ranked_judges(scheme):
-        if (check := judge["spot_check"]) and check["outcome"] == "fell":
-            yield _advice(
-                "Run a full calibration",
-                f"{name} is right on {percent(judge['accuracy_all']['value'])} of items, clearly "
-                f"below the {percent(check['before']['value'])} of run {check['run']}.",
-            )
-
-
-def _about_its_biases(name: str, judge: Mapping[str, Any]) -> Iterator[Advice]:
-    if flips := too_many_flips(judge):
-        yield _advice(
-            "Change the prompt",
-            f"{name} changes its answer on {percent(flips)} of pairs when they are swapped. "
-            "Have it assess each answer alone before it compares them, and let it say tie.",
-        )
-    if found := [title.lower() for title in biases_of(judge)]:
-        yield _advice(
-            "Mind its bias",
-            f"{name} is swayed by {listed(found)}. Do not compare systems that differ in that "
-            "way by its verdicts alone; use the corrected figures.",
-        )
+def _about_spot_checks(question: QuestionResult) -> Iterator[Advice]:
+    for name, judge in question.ranked:
+        if (check := judge.spot_check) and check.before and check.outcome == "fell":
+            now, before = judge.accuracy_all.value, check.before.value
+            yield _advice(FULL_CALIBRATION, judge=name, now=now, before=before, run=check.run)

@@ -1,7 +1,16 @@
 """A judge as it is now, which may no longer be as a report found it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import NamedTuple
+
+from blindcal.messages import Message, message
+
+OTHER_MODEL = message(
+    "stale_other_model", "It was calibrated on {then:commas}, and is now served by {now}."
+)
+DRIFTED = message(
+    "stale_drifted", "Its latest drift check, in any study, found more change than noise."
+)
 
 
 class Candidate(NamedTuple):
@@ -11,11 +20,8 @@ class Candidate(NamedTuple):
     """Whatever answered its latest call."""
     has_drifted: bool = False
 
-    def change_from(self, served: Sequence[str]) -> str | None:
+    def change_from(self, served: Collection[str]) -> Message | None:
         """How its model differs from the one that gave a report's replies, if it does."""
         if served and self.served_model and self.served_model not in served:
-            then = ", ".join(served)
-            return f"It was calibrated on {then}, and is now served by {self.served_model}."
-        if self.has_drifted:
-            return "Its latest drift check, in any study, found more change than noise."
-        return None
+            return OTHER_MODEL(then=list(served), now=self.served_model)
+        return DRIFTED if self.has_drifted else None

@@ -1,160 +1,205 @@
-"""Pass, fail or inconclusive: a judge's figures, as `report.json` holds them, against a bar."""
+"""Pass, fail or inconclusive: a judge's figures against the study's requirements."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from blindcal.analysis.agreement import section_for
+from blindcal.analysis.alt_test import INTERIM
+from blindcal.analysis.coverage import Basis
+from blindcal.analysis.evidence import FEWEST_TO_TEST
+from blindcal.analysis.finding import Finding
+from blindcal.analysis.findings import Performance
+from blindcal.analysis.phrases import ITEMS, estimate
+from blindcal.analysis.sections import Section
 from blindcal.config.settings import Requirements
+from blindcal.messages import Message, message
 from blindcal.stats.figure import Figure
 from blindcal.stats.planning import more_items_to_settle
-from blindcal.wording import counted, number, with_interval
+from blindcal.wording import number
 
-Status = Literal["fail", "inconclusive", "pass"]
-WORST_FIRST: tuple[Status, ...] = ("fail", "inconclusive", "pass")
-
-FEWEST_ITEMS = 5
-"""Below this, an interval is mostly pseudo-items: one wrong verdict could fail a good judge."""
+Result = Literal["fail", "inconclusive", "pass"]
+WORST_FIRST: tuple[Result, ...] = ("fail", "inconclusive", "pass")
 HOPELESS = 2000
-WITHHELD = {
-    "stale": "It passes on these replies, but the model that gave them has changed since.",
-    "sealed": "It passes on the open items. Open the seal for this version to confirm it.",
-    "examples": "It passes once the items picked as its examples are left out, and those are "
-    "the hard ones. Confirm it on a fresh blind sample.",
-}
+
+NO_REQUIREMENT = message("no_requirement", "No requirement is set, so there is none to meet.")
+NO_GOLD = message("no_gold_yet", "No item has a gold label yet.")
+RECALL = message("tested_recall", "Recall of “{label}”")
+FALSE_PASSES = message("tested_false_passes", "The share let through")
+FLIPS = message("tested_flips", "The flip rate")
+RECALL_WITH_GAPS = message(
+    "tested_recall_with_gaps", "Counting a missing verdict as a miss, recall of “{label}”"
+)
+RECALL_CAUTIOUSLY = message(
+    "tested_recall_cautiously", "By a more cautious interval, recall of “{label}”"
+)
+FALSE_PASSES_WITH_GAPS = message(
+    "tested_false_passes_with_gaps", "Counting a missing verdict as a miss, the share let through"
+)
+FALSE_PASSES_CAUTIOUSLY = message(
+    "tested_false_passes_cautiously", "By a more cautious interval, the share let through"
+)
+MINIMUM = message("required_minimum", "the required {limit:g}")
+MAXIMUM = message("allowed_maximum", "the allowed {limit:g}")
+UNTESTABLE = message("requirement_untestable", "{title} cannot be tested. {why}")
+TOO_FEW = message(
+    "requirement_too_few", "{title} is {estimate} on {items}, too few to test against {limit}."
+)
+TOO_FEW_GROUPS = message(
+    "requirement_too_few_groups",
+    "{title} is {estimate} on {items}, from {groups} groups, too few to test against {limit}.",
+)
+HAS_GAP = message(
+    "requirement_has_gap",
+    "{title} is {estimate} on {items}, but it is untested until every stratum has labels.",
+)
+MET = message(
+    "requirement_met", "{title} is {estimate} on {items}: the whole interval meets {limit}."
+)
+ABOVE = message(
+    "requirement_above", "{title} is {estimate} on {items}: the whole interval is above {limit}."
+)
+BELOW = message(
+    "requirement_below", "{title} is {estimate} on {items}: the whole interval is below {limit}."
+)
+TOO_CLOSE = message(
+    "requirement_too_close",
+    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}, and settling "
+    "it would take very many labels.",
+)
+NEEDS_LABELS = message(
+    "requirement_needs_labels",
+    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}; about "
+    "{more:,} more labelled items may settle it.",
+)
+NEEDS_SUCH_ITEMS = message(
+    "requirement_needs_such_items",
+    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}; about "
+    "{more:,} more such items may settle it.",
+)
+COVERAGE = message("tested_coverage", "Coverage")
+COVERED = message(
+    "coverage_met",
+    "It gave a verdict on {given:,} of {items}, which meets the required coverage of {limit:g}.",
+)
+NOT_COVERED = message(
+    "coverage_below",
+    "It gave a verdict on {given:,} of {items}, which is below the required coverage of {limit:g}.",
+)
 
 
-class Finding(NamedTuple):
-    status: Status
-    reason: str
+class RequirementsResult(Finding):
+    status: Result
+    reasons: list[Message]
+    """One for each requirement. The worst decides, and comes first."""
+    labels_needed: int | None
+
+
+class Tested(NamedTuple):
+    status: Result
+    reason: Message
     labels_needed: int | None = None
 
 
 @dataclass(frozen=True)
 class Bar:
-    title: str
+    title: Message
     figure: Figure
     limit: float
     is_ceiling: bool = False
-    cautious: Figure | None = None
+    cautious: "Bar | None" = None
     """The same with a missing verdict as a miss. To pass, this must meet the limit too."""
 
-
-def final_verdict(
-    required: Requirements, kind: str, judge: Mapping[str, Any], run: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Sealed items decide once opened. A pass that the figures cannot vouch for is withheld."""
-    doubts = {"stale": judge["basis"].get("stale")}
-    if judge["sealed"] and not run["interim"]:
-        verdict = decide(required, kind, judge["sealed"])
-        verdict["reasons"] = [f"On the sealed items: {why}" for why in verdict["reasons"]]
-    else:
-        verdict = decide(required, kind, judge)
-        doubts |= {"sealed": run["seal"]["items"], "examples": judge["basis"].get("examples")}
-    doubt = next(filter(doubts.get, doubts), None)
-    if doubt and verdict["status"] == "pass":
-        reasons = [WITHHELD[doubt], *verdict["reasons"]]
-        return verdict | {"status": "inconclusive", "reasons": reasons, "withheld": doubt}
-    return verdict | {"withheld": None}
+    def also(self, figure: Figure | None, with_gaps: Message, otherwise: Message) -> "Bar":
+        if figure is None:
+            return self
+        title = with_gaps if figure.n > self.figure.n else otherwise
+        return replace(self, cautious=replace(self, title=title, figure=figure))
 
 
-def decide(required: Requirements, kind: str, judge: Mapping[str, Any]) -> dict[str, Any]:
-    """The worst finding decides, and its reason comes first."""
-    basis = judge["basis"]
-    findings = [_test(bar, basis) for bar in _bars(required, kind, judge)]
+def hold_against(
+    required: Requirements, section: Section, judge: Performance
+) -> RequirementsResult:
+    basis = judge.basis
+    tests = [_test(bar, basis) for bar in _bars(required, section, judge)]
     if required.min_coverage is not None:
-        findings.append(_test_coverage(Figure(**judge["judged_coverage"]), required.min_coverage))
-    if not findings:
-        findings.append(Finding("inconclusive", "No requirement is set, so there is none to meet."))
-    if not basis["gold"]:
-        findings.insert(0, Finding("inconclusive", "No item has a gold label yet."))
-    if basis["gap"]:
-        findings.append(Finding("inconclusive", basis["gap"]))
-    if basis["interim"]:
-        reason = "Labelling is still open, and an interim report never says pass."
-        findings.append(Finding("inconclusive", reason))
-    findings.sort(key=lambda finding: WORST_FIRST.index(finding.status))
-    status = findings[0].status
-    needed = max((finding.labels_needed or 0 for finding in findings), default=0)
-    return {
-        "status": status,
-        "reasons": [finding.reason for finding in findings],
-        "labels_needed": needed if needed and status == "inconclusive" else None,
-    }
+        tests.append(_test_coverage(judge.judged_coverage, required.min_coverage))
+    if not tests:
+        tests.append(Tested("inconclusive", NO_REQUIREMENT))
+    if not basis.gold:
+        tests.insert(0, Tested("inconclusive", NO_GOLD))
+    if basis.gap:
+        tests.append(Tested("inconclusive", basis.gap))
+    if basis.interim:
+        tests.append(Tested("inconclusive", INTERIM))
+    tests.sort(key=lambda each: WORST_FIRST.index(each.status))
+    status, needed = tests[0].status, max(each.labels_needed or 0 for each in tests)
+    return RequirementsResult(
+        status=status,
+        reasons=[each.reason for each in tests],
+        labels_needed=needed if needed and status == "inconclusive" else None,
+    )
 
 
-def _bars(required: Requirements, kind: str, judge: Mapping[str, Any]) -> Iterator[Bar]:
-    section = section_for(kind)
-    for setting, key in section.REQUIREMENTS.items():
+def _bars(required: Requirements, section: Section, judge: Performance) -> Iterator[Bar]:
+    for setting, key in section.requirements.items():
         if (minimum := getattr(required, setting)) is not None:
-            yield Bar(section.HEADLINES[key], Figure(**judge[key]), minimum)
+            yield Bar(section.headlines[key], judge.figure(key), minimum)
     for label, minimum in (required.min_recall or {}).items():
-        if scores := judge.get("per_label", {}).get(label):
-            recall, cautious = Figure(**scores["recall"]), _recall_of_all(judge, label)
-            yield Bar(f"Recall of “{label}”", recall, minimum, cautious=cautious)
-    if required.max_let_through is not None and "failing" in judge:
-        let_through = Figure(**judge["failing"]["let_through"])
-        caught = _recall_of_all(judge, judge["failing"]["label"])
-        missed = caught and caught.complement()
-        yield Bar("The share let through", let_through, required.max_let_through, True, missed)
-    if required.max_flip_rate is not None and "swap" in judge:
-        flips = Figure(**judge["swap"]["consistency"]).complement()
-        yield Bar("The flip rate", flips, required.max_flip_rate, is_ceiling=True)
+        if scores := judge.per_label.get(label):
+            yield Bar(RECALL(label=label), scores.recall, minimum).also(
+                scores.recall_all, RECALL_WITH_GAPS(label=label), RECALL_CAUTIOUSLY(label=label)
+            )
+    if required.max_let_through is not None and (gate := judge.failing):
+        caught = judge.per_label[gate.label].recall_all
+        yield Bar(FALSE_PASSES, gate.let_through, required.max_let_through, is_ceiling=True).also(
+            caught and caught.complement(), FALSE_PASSES_WITH_GAPS, FALSE_PASSES_CAUTIOUSLY
+        )
+    if required.max_flip_rate is not None and judge.swap:
+        flips = judge.swap.consistency.complement()
+        yield Bar(FLIPS, flips, required.max_flip_rate, is_ceiling=True)
 
 
-def _recall_of_all(judge: Mapping[str, Any], label: str) -> Figure | None:
-    found = judge["per_label"][label].get("recall_all")
-    return Figure(**found) if found else None
+def _test(bar: Bar, basis: Basis) -> Tested:
+    first = _test_interval(bar, basis)
+    if first.status != "pass" or bar.cautious is None:
+        return first
+    second = _test_interval(bar.cautious, basis)
+    return first if second.status == "pass" else second._replace(status="inconclusive")
 
 
-def _test(bar: Bar, basis: Mapping[str, Any]) -> Finding:
-    finding = _test_interval(bar, basis)
-    if finding.status != "pass" or bar.cautious is None:
-        return finding
-    has_gaps = bar.cautious.n > bar.figure.n
-    how = "Counting a missing verdict as a miss" if has_gaps else "By a more cautious interval"
-    title = f"{how}, {bar.title[0].lower()}{bar.title[1:]}"
-    second = _test_interval(replace(bar, title=title, figure=bar.cautious), basis)
-    return finding if second.status == "pass" else second._replace(status="inconclusive")
-
-
-def _test_interval(bar: Bar, basis: Mapping[str, Any]) -> Finding:
+def _test_interval(bar: Bar, basis: Basis) -> Tested:
     figure, limit = bar.figure, bar.limit
     if figure.low is None or figure.high is None:
-        return Finding("inconclusive", f"{bar.title} cannot be tested. {figure.note}")
+        return Tested("inconclusive", UNTESTABLE(title=bar.title, why=figure.note))
 
     # A bound that rounds to the requirement would seem to contradict the sentence.
-    close = number(limit) in (number(figure.low), number(figure.high))
-    measured = f"{bar.title} is {with_interval(figure.to_json(), 4 if close else 2)}"
-    measured += f" on {counted(figure.n, 'item')}"
-    required = f"the {'allowed' if bar.is_ceiling else 'required'} {limit:g}"
-    if (groups := min(basis["groups"], figure.n)) < FEWEST_ITEMS:
-        few = "too few" if groups == figure.n else f"from {groups} groups, too few"
-        return Finding("inconclusive", f"{measured}, {few} to test against {required}.")
-    if basis["gap"]:
-        return Finding(
-            "inconclusive", f"{measured}, but it is untested until every stratum has labels."
-        )
+    is_close = number(limit) in (number(figure.low), number(figure.high))
+    facts = {
+        "title": bar.title,
+        "estimate": estimate(figure, 4 if is_close else 2),
+        "items": ITEMS(count=figure.n),
+        "limit": (MAXIMUM if bar.is_ceiling else MINIMUM)(limit=limit),
+    }
+    if (groups := min(basis.groups, figure.n)) < FEWEST_TO_TEST:
+        too_few = TOO_FEW if groups == figure.n else TOO_FEW_GROUPS
+        return Tested("inconclusive", too_few(**facts, groups=groups))
+    if basis.gap:
+        return Tested("inconclusive", HAS_GAP(**facts))
     if figure.high <= limit if bar.is_ceiling else figure.low >= limit:
-        return Finding("pass", f"{measured}: the whole interval meets {required}.")
+        return Tested("pass", MET(**facts))
     if figure.low > limit if bar.is_ceiling else figure.high < limit:
-        side = "above" if bar.is_ceiling else "below"
-        return Finding("fail", f"{measured}: the whole interval is {side} {required}.")
-    undecided = f"{measured}: the interval reaches both sides of {required}"
+        return Tested("fail", (ABOVE if bar.is_ceiling else BELOW)(**facts))
     more = more_items_to_settle(figure, limit)
     if more is None or more > max(HOPELESS, 20 * figure.n):
-        return Finding("inconclusive", f"{undecided}, and settling it would take very many labels.")
-    such = "labelled items" if figure.n >= basis["compared"] else "such items"
-    return Finding("inconclusive", f"{undecided}; about {more:,} more {such} may settle it.", more)
+        return Tested("inconclusive", TOO_CLOSE(**facts))
+    needs = NEEDS_LABELS if figure.n >= basis.compared else NEEDS_SUCH_ITEMS
+    return Tested("inconclusive", needs(**facts, more=more), more)
 
 
-def _test_coverage(figure: Figure, minimum: float) -> Finding:
+def _test_coverage(figure: Figure, minimum: float) -> Tested:
     if figure.value is None:
-        return Finding("inconclusive", f"Coverage cannot be tested. {figure.note}")
-    measured = (
-        f"It gave a verdict on {round(figure.value * figure.n):,} of {counted(figure.n, 'item')}"
-    )
-    required = f"the required coverage of {minimum:g}"
+        return Tested("inconclusive", UNTESTABLE(title=COVERAGE, why=figure.note))
+    facts = {"given": round(figure.value * figure.n), "items": ITEMS(count=figure.n)}
     if figure.value >= minimum:
-        return Finding("pass", f"{measured}, which meets {required}.")
-    return Finding("fail", f"{measured}, which is below {required}.")
+        return Tested("pass", COVERED(**facts, limit=minimum))
+    return Tested("fail", NOT_COVERED(**facts, limit=minimum))

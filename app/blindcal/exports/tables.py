@@ -21,6 +21,7 @@ from blindcal.messages import Message, message
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import latest_report
+from blindcal.runs.staleness import standings_now
 from blindcal.sampling import holdout
 from blindcal.studies.storage import item_ids_by_key, stored_items
 
@@ -89,24 +90,29 @@ class Exporter:
         report = latest_report(self.session, self.run.id)
         for scheme, found in report.disagreements.items() if report else ():
             for each in found:
-                shown = each["text"]
-                yield {
-                    "item_id": each["item"],
-                    "scheme": scheme,
-                    **{name: each[name] for name in ("judge", "confidence", "people")},
-                    **{name: shown[name] for name in ("gold", "verdict")},
-                    "text": shown["content"]["text"],
-                    "reason": "\n".join(one["reason"] for one in shown["reasons"]),
-                }
+                if shown := each.text:
+                    yield {
+                        "item_id": each.item,
+                        "scheme": scheme,
+                        "judge": each.judge,
+                        "confidence": each.confidence,
+                        "people": each.people,
+                        "gold": shown.gold,
+                        "verdict": shown.verdict,
+                        "text": shown.content.text,
+                        "reason": "\n".join(one.reason for one in shown.reasons),
+                    }
 
     def delivered(self) -> Rows:
-        from blindcal.decisions.final_labels import delivered_rows
+        from blindcal.decisions.final_labels import final_labels
 
-        report = latest_report(self.session, self.run.id)
+        stored = latest_report(self.session, self.run.id)
+        report = stored.document if stored else None
+        standings = standings_now(self.session, report) if report else {}
         items = stored_items(self.session, self.run.dataset_id)
         texts = {item.key: item.content.text for _, item in items}
-        rows = delivered_rows(self._evidence, report.document if report else None, self.judge)
-        return (row | {"text": texts[row["item_id"]]} for row in rows)
+        labels = final_labels(self._evidence, report, standings, self.judge)
+        return (vars(each) | {"text": texts[each.item_id]} for each in labels)
 
     @cached_property
     def _evidence(self) -> Evidence:

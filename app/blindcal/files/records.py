@@ -1,7 +1,7 @@
 """Files that are a list of records: JSON, JSON Lines and Parquet."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -12,6 +12,10 @@ from blindcal.files.table import AT_RECORD, AT_ROW, Row, Table
 from blindcal.messages import Message, message, verbatim
 
 WRAPPERS = ("data", "items", "rows", "records")
+EMPTY = message("file_empty", "{name} has no rows of data.")
+NOT_RECORDS = message(
+    "table_not_records", "The table must be a path or a list of dicts, not a {given}."
+)
 NOT_JSON = message("json_invalid", "{name}, line {line}, is not valid JSON: {cause}.")
 
 
@@ -27,6 +31,17 @@ def read_json(text: TextIO, name: str, encoding: Message) -> Table:
     document = _parse(text.read(), name, 1)
     table = Table(name, message("read_as_json", "JSON, {encoding}", encoding=encoding), AT_RECORD)
     return table.add(_objects(table, enumerate(_records_in(document), 1)))
+
+
+def table_of_records(records: Iterable[object]) -> Table:
+    """A program's own list of dicts, read as if it had been saved as JSON."""
+    table = Table("the table", verbatim("Python"), AT_RECORD)
+    if isinstance(records, Mapping) or not isinstance(records, Sequence | Iterator):
+        raise InputError(NOT_RECORDS(given=type(records).__name__))
+    table.add(_objects(table, enumerate(map(_as_json, records), 1)))
+    if not table.columns:
+        raise InputError(EMPTY(name=table.name))
+    return table
 
 
 def read_parquet(path: Path) -> Table:
@@ -62,7 +77,17 @@ def _parquet_records(file: Any, name: str) -> Iterator[Any]:
     for batch in file.iter_batches(100):
         size += batch.nbytes  # one stored value can stand for any number of cells
         UNPACKED_MEGABYTES.check(name, size >> 20)
-        yield from json.loads(json.dumps(batch.to_pylist(), default=str), parse_constant=_missing)
+        yield from _as_json(batch.to_pylist())
+
+
+def _as_json(value: object) -> Any:
+    return json.loads(json.dumps(value, default=_plain), parse_constant=_missing)
+
+
+def _plain(value: object) -> object:
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays
+        return value.tolist()
+    return dict(value) if isinstance(value, Mapping) else str(value)
 
 
 def _records_in(document: Any) -> list[Any]:

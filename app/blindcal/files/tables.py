@@ -11,7 +11,7 @@ from charset_normalizer import from_bytes
 from blindcal.errors import InputError
 from blindcal.files.grids import delimited_rows, read_workbook
 from blindcal.files.limits import MEGABYTES
-from blindcal.files.records import read_json, read_parquet
+from blindcal.files.records import EMPTY, read_json, read_parquet
 from blindcal.files.table import Table
 from blindcal.messages import Message, message, verbatim
 
@@ -46,7 +46,7 @@ def read_table(path: Path, expected: Collection[str] = (), encoding: str | None 
     except OSError as error:
         raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
     if not table.columns:
-        raise InputError(message("file_empty", "{name} has no rows of data.", name=path.name))
+        raise InputError(EMPTY(name=path.name))
     return table
 
 

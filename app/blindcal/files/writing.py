@@ -4,9 +4,14 @@ import csv
 import io
 import json
 import re
+import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
+from blindcal.errors import BlindcalError
 from blindcal.files.table import as_text
+from blindcal.messages import message
 
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -38,3 +43,26 @@ def _line(cells: Iterable[object]) -> str:
 
 
 FORMATS = {"csv": as_csv, "jsonl": as_jsonl}
+
+
+def write_whole(path: Path, pieces: Iterable[str]) -> None:
+    """A reader finds the old file or the new one, never half of either."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(pieces)
+        draft.replace(path)
+    except OSError as error:
+        raise BlindcalError(
+            message(
+                "file_not_written",
+                "{path} could not be written: {cause}. Nothing is lost. "
+                "Choose another folder with --out or output.dir.",
+                path=str(path),
+                cause=error.strerror,
+            )
+        ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -42,6 +42,10 @@ SCORE_UNUSED = message(
 BLANKS_COUNTED = message(
     "sheet_blanks_counted", "Counted as a label: {labels:commas}. If it means none, empty it."
 )
+NEEDS_COLUMNS = message(
+    "sheet_needs_columns", "Choose at least one column of human labels, and one of a judge's."
+)
+UNKNOWN_TYPE = message("sheet_type_unknown", "The type must be radio or likert, not “{given}”.")
 USED_ONCE = message("sheet_used_once", "Used only once, so check for a typo: {labels:commas}.")
 
 
@@ -69,9 +73,14 @@ class InferredScheme(TypedDict):
 
 
 class Sheet:
-    def __init__(self, path: Path, layout: Layout) -> None:
+    def __init__(self, source: Path | Table, layout: Layout) -> None:
+        if not (layout.humans and layout.judges):
+            raise InputError(NEEDS_COLUMNS)
+        if layout.kind not in (None, "radio", "likert"):
+            raise InputError(UNKNOWN_TYPE(given=str(layout.kind)))
         self.layout = layout
-        self.table: Table = read_table(path, [*layout.humans, *layout.judges])
+        expected = [*layout.humans, *layout.judges]
+        self.table = source if isinstance(source, Table) else read_table(source, expected)
         self.humans = self.table.require(*layout.humans)
         self.judges = self.table.require(*layout.judges)
         raters = [*self.humans, *self.judges]

@@ -2,24 +2,26 @@
 
 from datetime import datetime
 from functools import cache
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from blindcal import wording
-from blindcal.analysis import disagreements
+from blindcal.analysis.bias.audits import TITLES
+from blindcal.analysis.disagreements import facet_options
+from blindcal.analysis.findings import JudgeFindings, QuestionFindings
 from blindcal.bundled import bundled
 from blindcal.items.content import conversation
 from blindcal.report import charts, summary
+from blindcal.report.document import ReportDocument
 
 
-def render_html(report: dict[str, Any]) -> str:
+def render_html(report: ReportDocument) -> str:
     """One file that needs no script and no network."""
-    return render_page("report/report.html", run=report["run"], schemes=report["schemes"])
+    return render_page("report/report.html", run=report.run, schemes=report.schemes)
 
 
-def render_page(template: str, **context: Any) -> str:
+def render_page(template: str, **context: object) -> str:
     style = Markup((bundled("static") / "report.css").read_text(encoding="utf-8"))
     return _environment().get_template(template).render(style=style, **context)
 
@@ -34,6 +36,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
+        capitalised=lambda text: str(text)[:1].upper() + str(text)[1:],
         number=wording.number,
         interval=wording.interval,
         counted=wording.counted,
@@ -43,25 +46,19 @@ def _environment() -> Environment:
         thousands="{:,}".format,
         moment=lambda text: f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M %Z}",
     )
+    analyses = JudgeFindings.analyses() | QuestionFindings.analyses()
     environment.globals.update(
+        analysis_templates=[each.template for each in analyses.values() if each.template],
         answer=summary.answer,
         best_first=summary.best_first,
-        biases_of=summary.biases_of,
-        bias_titles=summary.BIASES,
-        too_many_flips=summary.too_many_flips,
-        by_merit=summary.by_merit,
-        chart_rows=summary.chart_rows,
-        conversation=conversation,
-        facets=disagreements.facets,
-        facet_options=disagreements.facet_options,
-        grouped=summary.grouped,
+        bias_titles=TITLES,
         confidence_varies=summary.confidence_varies,
-        headlines=summary.headlines,
-        ranked_judges=summary.ranked_judges,
-        required_of=summary.required_of,
+        conversation=conversation,
+        facet_options=facet_options,
+        grouped=summary.grouped,
+        headline_chart=charts.headline_chart,
         shaded_rows=summary.shaded_rows,
         summarise_pairs=summary.summarise_pairs,
-        interval_chart=charts.interval_chart,
-        reliability_chart=charts.reliability_chart,
+        ticks_for=charts.ticks_for,
     )
     return environment

@@ -1,9 +1,13 @@
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
+
+if TYPE_CHECKING:
+    from blindcal.report.document import AllDisagreements, ReportDocument
 
 
 class StoredReport(Base):
@@ -15,8 +19,21 @@ class StoredReport(Base):
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
     run_id: Mapped[int] = mapped_column(index=True)
     interim: Mapped[bool]
-    document: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    stored_document: Mapped[dict[str, Any]] = mapped_column("document", deferred=True)
     html: Mapped[str] = mapped_column(deferred=True)
-    disagreements: Mapped[dict[str, Any]] = mapped_column(deferred=True)
-    """All of them, by question. The document holds only the most telling."""
+    stored_disagreements: Mapped[dict[str, Any]] = mapped_column("disagreements", deferred=True)
     created_at: Mapped[CreatedAt]
+
+    # The findings' modules load SciPy, which is slow, and most requests read no report.
+    @cached_property
+    def document(self) -> "ReportDocument":
+        from blindcal.report.document import ReportDocument
+
+        return ReportDocument.model_validate(self.stored_document)
+
+    @cached_property
+    def disagreements(self) -> "AllDisagreements":
+        """All of them, by question. The document holds only the most telling."""
+        from blindcal.report.document import ALL_DISAGREEMENTS
+
+        return ALL_DISAGREEMENTS.validate_python(self.stored_disagreements)

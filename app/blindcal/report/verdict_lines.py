@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 from blindcal.analysis.evidence import Evidence
+from blindcal.messages import Message
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.votes import Verdict
 
@@ -39,7 +40,7 @@ def _particulars(verdict: Verdict) -> dict[str, Any]:
 
 
 def _after_rules(
-    scheme: Scheme, verdict: Verdict, broken: list[list[str]] | None
+    scheme: Scheme, verdict: Verdict, broken: list[list[Message]] | None
 ) -> dict[str, Any]:
     if broken is None:
         return {}

@@ -14,6 +14,7 @@ from blindcal.analysis.evidence import (
     HumanAnswer,
     ItemFacts,
     JudgeFacts,
+    JudgeProvenance,
     SampleFacts,
 )
 from blindcal.db.base import now
@@ -26,19 +27,21 @@ from blindcal.items.content import Content
 from blindcal.labelling.disputes import adjudicated_labels
 from blindcal.labelling.labels import CurrentLabel, Timing, answers_while_blind
 from blindcal.labelling.sides import Sides
-from blindcal.runs.history import as_it_is_now, baselines, growth, seal_facts, tuned_judges
+from blindcal.runs.history import baselines, growth, tuned_judges
 from blindcal.runs.lifecycle import wanted_by
 from blindcal.runs.models import Run
+from blindcal.runs.staleness import as_it_is_now
 from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.samples import strata_by_item
+from blindcal.schemes.base import Scheme
 from blindcal.studies.models import DatasetItem, Item
 
 
-def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -> Evidence:
-    """On the items that are open or, for an opening of the seal, on those that are not."""
+def gather(session: Session, run: Run, *, interim: bool, held_out: bool = False) -> Evidence:
+    """On the items that are open or, for an opening of the holdout, on its items."""
     sample = session.get_one(Sample, run.sample_id)
-    part = holdout.items_for_opening if sealed else holdout.open_items
+    part = holdout.items_for_opening if held_out else holdout.open_items
     items = part(session, run.study_id, _items(session, run, sample))
     sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
     said = answers_while_blind(session, run.scope, run.study_id)
@@ -69,7 +72,7 @@ def gather(session: Session, run: Run, *, interim: bool, sealed: bool = False) -
         skips=Counter(sampled[item_id] for item_id, _ in skips),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
         canary=run.study.canary,
-        seal=seal_facts(session, run),
+        holdout=holdout.state_of(session, run.study_id, sample.id),
         tuned_judges=tuned_judges(session, run),
         baselines=baselines(session, run) if sample.strategy == "spot_check" else {},
         exposures=exposures_in(session, run.study_id),
@@ -119,14 +122,16 @@ def _answers(
             label.seconds,
             revised=timing is Timing.REVISED,
             carried=label.carried,
-            order=_order_shown(label) if len(schemes[label.scheme_id].orders) > 1 else "",
+            order=_order_shown(schemes[label.scheme_id], label),
         )
         answers[schemes[label.scheme_id].name].setdefault(keys[label.item_id], []).append(answer)
     return answers
 
 
-def _order_shown(label: CurrentLabel) -> str:
-    return "" if label.imported else "ba" if Sides(label.rater, label.item_id).are_swapped else "ab"
+def _order_shown(scheme: Scheme, label: CurrentLabel) -> str:
+    if label.imported or len(scheme.orders) == 1:
+        return ""
+    return scheme.orders[Sides(label.rater, label.item_id).are_swapped]
 
 
 def _adjudications(
@@ -134,10 +139,10 @@ def _adjudications(
 ) -> dict[str, dict[str, HumanAnswer]]:
     schemes = run.schemes
     found: dict[str, dict[str, HumanAnswer]] = {scheme.name: {} for scheme in schemes.values()}
-    for (item_id, scheme_id), ruling in adjudicated_labels(session, run.scope).items():
+    for (item_id, scheme_id), decided in adjudicated_labels(session, run.scope).items():
         if item_id in keys:
             found[schemes[scheme_id].name][keys[item_id]] = HumanAnswer(
-                ruling.adjudicator, ruling.value
+                decided.adjudicator, decided.value
             )
     return found
 
@@ -159,18 +164,17 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
             replies[names[scheme_id]][items[item_id].key] = texts
     is_recorded, provenance = job.judge.is_recorded, _provenance(session, job)
     today = as_it_is_now(session, job.name, job.fingerprint)
-    stale = today.change_from(provenance.get("served_models", ()))
+    stale = today.change_from(provenance.served_models)
     return JudgeFacts(
         job.name, job.fingerprint, verdicts, is_recorded, job.pending, replies, provenance, stale
     )
 
 
-def _provenance(session: Session, job: Job) -> dict[str, Any]:
+def _provenance(session: Session, job: Job) -> JudgeProvenance:
     facts = {"k": job.k, **job.judge.reported_settings()}
-    if not job.judge.makes_calls:
-        return facts
-    usage = {
-        name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
-        for name, value in vars(usage_of(session, job)).items()
-    }
-    return facts | usage
+    if job.judge.makes_calls:
+        facts |= {
+            name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+            for name, value in vars(usage_of(session, job)).items()
+        }
+    return JudgeProvenance.model_validate(facts)

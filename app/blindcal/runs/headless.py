@@ -5,31 +5,43 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from blindcal.db.database import patiently
 from blindcal.errors import BlindcalError, listing
 from blindcal.generation.models import AT_WORK
 from blindcal.generation.progress import JudgeProgress, judge_progress
 from blindcal.labelling.progress import Progress
+from blindcal.messages import Message, message, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import latest_report, make_report, output_folder, write_outputs
 from blindcal.runs.services import Services
+from blindcal.runs.staleness import conclude_drift_checks, standings_now
 from blindcal.runs.worker import Worker
 
+if TYPE_CHECKING:
+    from blindcal.decisions.standing import Standings
+    from blindcal.report.document import ReportDocument
+
 POLL_SECONDS = 0.2
-STILL_OWED = (
-    "Some calls are still owed. Every reply is kept: run the same command to go on, "
-    "or add --without-missing to go on without them."
+STILL_PENDING = message(
+    "calls_still_pending",
+    "Some calls are still pending. Every reply is kept: run the same command to go on, "
+    "or add --without-missing to go on without them.",
 )
+WORKER_STOPPED = message("worker_stopped", "The worker stopped. Run the same command to carry on.")
+CANCELLED = message("run_cancelled_by_admin", "An admin cancelled the run. Every reply is kept.")
+PAUSED_BY_ADMIN = message("judge_paused_by_admin", "An admin paused it.")
+JUDGE_PROBLEM = message("judge_and_problem", "{judge}: {problem}")
 
 
 @dataclass(frozen=True)
 class RunOutcome:
     run: Run
     labelling: Progress
-    report: dict[str, Any] | None
+    report: "ReportDocument | None"
+    standings: "Standings"
     folder: Path
 
 
@@ -38,22 +50,22 @@ def generate(
 ) -> Generator[list[JudgeProgress]]:
     """Start or resume the run's calls, and yield their progress until they end."""
     lifecycle.start(services, run_id, actor)
-    phase, judges = _standing(services, run_id)
+    phase, judges = _progress(services, run_id)
     if phase != Phase.GENERATING:
         return
     with Worker(services) as worker:
         while phase == Phase.GENERATING:
             if not worker.is_alive:
-                raise BlindcalError("The worker stopped. Run the same command to carry on.")
+                raise BlindcalError(WORKER_STOPPED)
             if problems := _problems_if_stuck(judges):
                 if not without_missing:
-                    raise BlindcalError(str(listing(STILL_OWED, problems)))
+                    raise BlindcalError(listing(STILL_PENDING, problems).message)
                 lifecycle.go_on_without_missing(services, run_id, actor)
             time.sleep(POLL_SECONDS)
-            phase, judges = patiently(partial(_standing, services, run_id))
+            phase, judges = patiently(partial(_progress, services, run_id))
             yield judges
     if phase == Phase.SETUP:
-        raise BlindcalError("An admin cancelled the run. Every reply is kept.")
+        raise BlindcalError(CANCELLED)
 
 
 def conclude(services: Services, run_id: int, actor: str) -> RunOutcome:
@@ -67,23 +79,28 @@ def conclude(services: Services, run_id: int, actor: str) -> RunOutcome:
         make_report(services, run_id, actor, close=labelling.complete)
     if labelling.complete:
         lifecycle.finish(services, run_id, actor)
+    conclude_drift_checks(services)
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
         report = latest_report(session, run_id)
         document = report.document if report else None
-        return RunOutcome(run, labelling, document, output_folder(services, run))
+        standings = standings_now(session, document) if document else {}
+        return RunOutcome(run, labelling, document, standings, output_folder(services, run))
 
 
-def _standing(services: Services, run_id: int) -> tuple[str, list[JudgeProgress]]:
+def _progress(services: Services, run_id: int) -> tuple[str, list[JudgeProgress]]:
     with services.database.read() as session:
         return session.get_one(Run, run_id).phase, judge_progress(session, run_id)
 
 
-def _problems_if_stuck(judges: list[JudgeProgress]) -> list[str]:
+def _problems_if_stuck(judges: list[JudgeProgress]) -> list[Message]:
     if any(judge.job.status in AT_WORK or judge.job.busy_with for judge in judges):
         return []
     return [
-        " ".join([f"{judge.job.name}: {judge.job.problem or 'An admin paused it.'}", *judge.causes])
+        JUDGE_PROBLEM(
+            judge=judge.job.name,
+            problem=sentences(judge.job.problem or PAUSED_BY_ADMIN, *judge.causes),
+        )
         for judge in judges
         if judge.is_held_up
     ]

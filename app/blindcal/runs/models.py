@@ -1,6 +1,6 @@
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -11,6 +11,9 @@ from blindcal.generation.models import Job
 from blindcal.labelling.models import Scope
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Dataset, Study
+
+if TYPE_CHECKING:
+    from blindcal.analysis.drift import Drift
 
 
 class Phase(StrEnum):
@@ -88,3 +91,10 @@ class DriftCheck(Base):
     created_at: Mapped[CreatedAt]
 
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def findings(self) -> "dict[str, Drift]":
+        """By question. Empty until its calls are over."""
+        from blindcal.analysis.drift import Drift  # SciPy is slow to load
+
+        return {name: Drift.model_validate(each) for name, each in (self.result or {}).items()}

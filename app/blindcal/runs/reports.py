@@ -1,25 +1,28 @@
 """Builds a run's reports, keeps them, and writes the output files."""
 
 import json
-import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.analysis.evidence import Evidence
-from blindcal.errors import BlindcalError, InputError
+from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.exposure.record import record_exposure
+from blindcal.files.writing import write_whole
+from blindcal.messages import message
 from blindcal.report.models import StoredReport
 from blindcal.runs.evidence import gather
 from blindcal.runs.lifecycle import close_labelling, labelling_progress
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
-from blindcal.tuning.drift import conclude_drift_checks
+from blindcal.runs.staleness import conclude_drift_checks
+
+if TYPE_CHECKING:
+    from blindcal.report.document import ReportDocument
 
 
 def make_report(services: Services, run_id: int, actor: str, *, close: bool = False) -> None:
@@ -30,9 +33,19 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
         if close and run.phase in (Phase.REPORT, Phase.COMPLETED):
             return
         if not (is_open or run.phase == Phase.REPORT):
-            raise InputError("A report can be built once the judges are through, until Finish.")
+            raise InputError(
+                message(
+                    "report_in_wrong_phase",
+                    "A report can be built once the judges are through, until Finish.",
+                )
+            )
         if not labelling_progress(session, run).labels:
-            raise InputError("Nobody has labelled an item yet, so there is nothing to compare.")
+            raise InputError(
+                message(
+                    "report_without_labels",
+                    "Nobody has labelled an item yet, so there is nothing to compare.",
+                )
+            )
     keep_report(services, run, actor, close=close)
 
 
@@ -55,9 +68,12 @@ def keep_report(services: Services, run: Run, actor: str, *, close: bool = False
                 study_id=run.study_id,
                 run_id=run_id,
                 interim=evidence.interim,
-                document=document,
+                stored_document=document.to_stored(),
                 html=html,
-                disagreements=disagreements,
+                stored_disagreements={
+                    name: [each.to_stored() for each in found]
+                    for name, found in disagreements.items()
+                },
             )
         )
     write_outputs(services, run_id, evidence)
@@ -100,38 +116,19 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
         write_whole(output_folder(services, run) / name, pieces)
 
 
-def for_sharing(report: StoredReport) -> tuple[dict[str, Any], str]:
+def for_sharing(report: StoredReport) -> tuple["ReportDocument", str]:
     """The document and its page, without item text."""
-    from blindcal.analysis.disagreements import without_item_text
     from blindcal.report.html import render_html
 
-    document = without_item_text(report.document)
+    document = report.document.without_item_text()
     return document, render_html(document)
 
 
-def report_json(document: dict[str, Any]) -> str:
-    return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+def report_json(document: "ReportDocument") -> str:
+    return json.dumps(document.to_json(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:
     from blindcal.report.verdict_lines import verdict_lines
 
     return (json.dumps(line, ensure_ascii=False) + "\n" for line in verdict_lines(evidence))
-
-
-def write_whole(path: Path, pieces: Iterable[str]) -> None:
-    """A reader finds the old file or the new one, never half of either."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(pieces)
-        draft.replace(path)
-    except OSError as error:
-        raise BlindcalError(
-            f"{path} could not be written: {error.strerror}. Nothing is lost. "
-            "Choose another folder with --out or output.dir."
-        ) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()

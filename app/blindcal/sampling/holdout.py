@@ -5,8 +5,8 @@ passes its items through one of the `open_` functions first.
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
@@ -39,12 +39,12 @@ Value = TypeVar("Value")
 class HoldoutState:
     """All that may be told of a holdout without opening it."""
 
-    items: int
+    items: int = 0
     """How many items of the sample are held out."""
-    openings: int
-    results: dict[str, dict[str, Any]]
-    """By the fingerprint of each judge that it was opened for."""
-    retired: int
+    openings: int = 0
+    results: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    """By the fingerprint of each judge that it was opened for, then by the question's wording."""
+    retired: int = 0
 
 
 def open_ids(session: Session, study_id: int, item_ids: Iterable[int]) -> set[int]:
@@ -87,11 +87,8 @@ def record_opening(
     judge: str,
     fingerprint: str,
     actor: str,
-    results: dict[str, Any],
+    results: Mapping[str, object],
 ) -> None:
-    """Looking again at the same figures is no opening."""
-    if results == state_of(session, study_id, None).results.get(fingerprint):
-        return
     session.add(Opening(study_id=study_id, fingerprint=fingerprint, actor=actor, results=results))
     what = sights.HOLDOUT_RESULT(judge=judge)
     record_exposure(session, study_id=study_id, run_id=run_id, person=actor, what=what)

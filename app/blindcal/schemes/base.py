@@ -37,10 +37,10 @@ class Scheme(StrictModel):
     """The field of a judge's JSON reply that holds the answer."""
     quotes_text: ClassVar[bool] = False
     """Answers point into the item's text, which must then be shown exactly as stored."""
-    is_a_scale: ClassVar[bool] = False
-    """Its scores are ratings, whose mean is worth reporting."""
     widget_shows_text: ClassVar[bool] = False
     """Its labelling widget holds the item's text, so the card does not show it again."""
+    has_majority: ClassVar[bool] = True
+    """False where `majority` can only take the first answer."""
     orders: ClassVar[tuple[str, ...]] = ("",)
     """A judge is asked once in each. In `ba`, the item's two answers change places."""
 
@@ -132,6 +132,27 @@ class Scheme(StrictModel):
     def parse_order(self, given: str) -> str:
         """One of `orders`, from a file's cell. Raises ValueError on a bad one."""
         return self.orders[0]
+
+    @property
+    def ratings(self) -> Mapping[str, float] | None:
+        """The scores, where they are ratings whose mean is worth reporting."""
+        return None
+
+    @property
+    def direction(self) -> Mapping[str, float] | None:
+        """Each label as a number from 0 to 1, if a judge can lean toward some labels."""
+        if not (scores := self.scores):
+            return None
+        least, most = min(scores.values()), max(scores.values())
+        return {label: (score - least) / (most - least) for label, score in scores.items()}
+
+    def for_any_item(self, answer: Any) -> Any:
+        """The nearest answer that could be given without looking at the item."""
+        return answer
+
+    def favoured_text(self, answer: Any) -> int:
+        """Which of the item's texts an answer is about."""
+        return 0
 
     def swapped(self, answer: Any) -> Any:
         """The same answer, for the item with its two responses in each other's place."""

@@ -25,7 +25,6 @@ class Likert(OneLabel):
     titles: ClassVar = {"likert": message("type_likert", "A rating on a scale")}
     main_settings: ClassVar = ("size", "min_label", "max_label")
     more_settings: ClassVar = ("labels",)
-    is_a_scale: ClassVar[bool] = True
     verdict_sentences: ClassVar[tuple[str, ...]] = (
         r"\bi(?: would|'d| will)? (?:rate|give|score) (?:it|this|(?:the|this) \w+) (?:as )?"
         rf"(?:an? )?(?:(?:rating|score) of )?({NUMBER}(?: ?(?:/|out of) ?\d+)?)"
@@ -65,6 +64,10 @@ class Likert(OneLabel):
             name: _number(name) if self.is_numeric else float(place)
             for place, name in enumerate(self.label_names, 1)
         }
+
+    @property
+    def ratings(self) -> dict[str, float]:
+        return self.scores
 
     def closeness(self, first: str, second: str) -> float:
         return -((self.scores[first] - self.scores[second]) ** 2)

@@ -16,6 +16,7 @@ from blindcal.schemes.single_choice import OneLabel
 from blindcal.schemes.votes import Rules, Verdict, Vote
 
 OUTCOMES = ("A", "B", "tie", "inconsistent", "invalid")
+FOR_A = {"A": 1.0, "tie": 0.5, "B": 0.0}
 AS_SHOWN = {
     "A": message("pair_left", "The left or upper answer"),
     "B": message("pair_right", "The right or lower answer"),
@@ -73,7 +74,14 @@ class Pairwise(OneLabel):
         return outcomes.get((failed[0], failed[1]), answer)
 
     def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
-        return answer in ("A", "B") and failed[answer == "B"]
+        return answer in ("A", "B") and failed[self.favoured_text(answer)]
+
+    @property
+    def direction(self) -> dict[str, float]:
+        return FOR_A
+
+    def favoured_text(self, answer: Any) -> int:
+        return int(answer == "B")
 
     def parse_order(self, given: str) -> str:
         order = given.strip().lower() or self.orders[0]

@@ -47,6 +47,7 @@ def marks(answer: Iterable[StoredSpan]) -> list[Mark]:
 
 class Span(LabelledScheme):
     kind: ClassVar[str] = "span"
+    has_majority: ClassVar[bool] = False
     titles: ClassVar = {"span": message("type_span", "Parts of the text")}
     main_settings: ClassVar = ("labels",)
     more_settings: ClassVar = ("min_iou",)
@@ -152,6 +153,9 @@ class Span(LabelledScheme):
             {name: count / len(votes) for name, count in uses.items()},
             {"clusters": shares},
         )
+
+    def for_any_item(self, answer: Any) -> Any:
+        return []  # offsets mean nothing in another text
 
     def majority(self, answers: Sequence[Any]) -> Any:
         """Merging people's spans would make a gold that nobody gave, so the first one stands."""

@@ -15,6 +15,11 @@ Z = float(ndtri(0.975))
 ONE_GROUP = message(
     "one_group", "These items all belong to one group, so no interval can be given."
 )
+GAP = message(
+    "strata_without_labels",
+    "No label comes from {unseen} of the {strata} strata ({missed:,} of {items:,} items), "
+    "so figures describe only the rest.",
+)
 
 
 @dataclass(frozen=True)
@@ -127,10 +132,7 @@ def _describe_gap(seen: set[str], sizes: Mapping[str, int]) -> Message | None:
     unseen = [size for name, size in sizes.items() if size and name not in seen]
     if not (seen and unseen):
         return None
-    return message(
-        "strata_without_labels",
-        "No label comes from {unseen} of the {strata} strata ({missed:,} of {items:,} items), "
-        "so figures describe only the rest.",
+    return GAP(
         unseen=len(unseen),
         strata=len(seen) + len(unseen),
         missed=sum(unseen),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import hypot
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ NO_INTERVAL = message("difference_without_interval", "One of the two has no inte
 @dataclass(frozen=True, slots=True)
 class Figure:
     """An estimate, its 95% interval, the number of items, and why anything is null."""
+
+    __pydantic_config__: ClassVar = {"json_schema_serialization_defaults_required": True}
 
     value: float | None = None
     low: float | None = None

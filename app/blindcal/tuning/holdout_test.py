@@ -1,11 +1,13 @@
-"""Opens the sealed test set for one judge, or retires it."""
+"""Opens the held-out test set for one judge, or retires it."""
 
 from sqlalchemy import select
 
+from blindcal.analysis.question import Question
+from blindcal.decisions.results import HoldoutResult, decide_holdout
 from blindcal.errors import InputError
 from blindcal.generation.jobs import job_named
+from blindcal.messages import message
 from blindcal.runs.evidence import gather
-from blindcal.runs.history import seal_facts
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import keep_report, latest_report
 from blindcal.runs.services import Services
@@ -14,40 +16,48 @@ from blindcal.tuning.successors import can_top_up, top_up
 
 CLOSED = (Phase.REPORT, Phase.COMPLETED)
 
+NO_HOLDOUT = message("run_has_no_holdout", "This run has no held-out test set.")
+CLOSE_FIRST = message(
+    "holdout_needs_closing",
+    "Close labelling first, so that thresholds are fixed on the open items.",
+)
+NOTHING_TO_DRAW = message(
+    "holdout_cannot_be_replaced",
+    "There are no undrawn items to replace it with. Add some to the data.",
+)
 
-def open_seal(services: Services, run: Run, judge: str, actor: str) -> None:
+
+def open_holdout(services: Services, run: Run, judge: str, actor: str) -> None:
     """Only figures come out: the items stay hidden, so the set can test a later version."""
-    from blindcal.analysis.question import Question
-    from blindcal.report.document import measure_sealed
-
     with services.database.read() as session:
-        report, seal = latest_report(session, run.id), seal_facts(session, run)
-        if not seal.items:
-            raise InputError("This run has no sealed items.")
+        report = latest_report(session, run.id)
+        if not holdout.state_of(session, run.study_id, run.sample_id).items:
+            raise InputError(NO_HOLDOUT)
         if report is None or run.phase not in CLOSED:
-            raise InputError(
-                "Close labelling first, so that thresholds are fixed on the open items."
-            )
+            raise InputError(CLOSE_FIRST)
         fingerprint = job_named(session, run.id, judge).fingerprint
-        found = report.document["schemes"]
-        evidence = gather(session, run, interim=False, sealed=True)
+        found = report.document.schemes
+        evidence = gather(session, run, interim=False, held_out=True)
     facts = next(each for each in evidence.judges if each.name == judge)
     results = {
-        scheme.wording: measure_sealed(
-            Question(evidence, scheme), facts, found[scheme.name]["judges"][judge]["calibration"]
+        scheme.wording: decide_holdout(
+            Question(evidence, scheme), facts, found[scheme.name].judges[judge].calibration
         )
         for scheme in run.settings.schemes
     }
     with services.database.write() as session:
-        holdout.record_opening(
-            session,
-            study_id=run.study_id,
-            run_id=run.id,
-            judge=judge,
-            fingerprint=fingerprint,
-            actor=actor,
-            results=results,
-        )
+        seen = holdout.state_of(session, run.study_id, None).results.get(fingerprint, {})
+        # Looking again at the same figures is no opening.
+        if not all(_is_same(seen.get(wording), each) for wording, each in results.items()):
+            holdout.record_opening(
+                session,
+                study_id=run.study_id,
+                run_id=run.id,
+                judge=judge,
+                fingerprint=fingerprint,
+                actor=actor,
+                results={wording: each.to_stored() for wording, each in results.items()},
+            )
     # Later reports count openings too, and the newest must be the one left in a shared folder.
     with services.database.read() as session:
         closed = select(Run).where(Run.study_id == run.study_id, Run.phase.in_(CLOSED))
@@ -56,11 +66,16 @@ def open_seal(services: Services, run: Run, judge: str, actor: str) -> None:
         keep_report(services, each, actor)
 
 
-def replace_seal(services: Services, run: Run, actor: str) -> int:
-    """Its items become open ones, and a new run draws as many new ones to seal."""
+def replace_holdout(services: Services, run: Run, actor: str) -> int:
+    """Its items become open ones, and a new run draws as many new ones to hold out."""
     with services.database.write() as session:
-        size = seal_facts(session, run).items
+        size = holdout.state_of(session, run.study_id, run.sample_id).items
         if not (size and can_top_up(run)):
-            raise InputError("There are no undrawn items to replace it with. Add some to the data.")
+            raise InputError(NOTHING_TO_DRAW)
         holdout.retire(session, run.study_id)
     return top_up(services, run, size, actor)
+
+
+def _is_same(stored: object, result: HoldoutResult) -> bool:
+    """Compared as sentences, since release 0.1 stored no codes."""
+    return stored is not None and HoldoutResult.model_validate(stored).to_json() == result.to_json()

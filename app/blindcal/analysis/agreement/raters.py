@@ -7,12 +7,51 @@ from typing import Any, Self
 
 import numpy as np
 
+from blindcal.analysis.agreement.judges import MtBenchAgreement
+from blindcal.analysis.finding import NOT_APPLICABLE, Finding
 from blindcal.analysis.question import Question
+from blindcal.messages import message
 from blindcal.stats.agreement import agreement, tally
 from blindcal.stats.confusion import Confusion
 from blindcal.stats.figure import Codes, Figure
 
-NOTHING_SHARED = "These two have no item in common."
+NOTHING_SHARED = message("raters_share_nothing", "These two have no item in common.")
+
+
+class RaterAgreement(Finding):
+    pair_agreement: Figure
+    fleiss_kappa: Figure
+    krippendorff_alpha: Figure
+    gwet_ac1: Figure = NOT_APPLICABLE
+
+
+class HumanAgreement(RaterAgreement):
+    f1: Figure | None = None
+    """Where an answer is a collection of labels or spans."""
+    per_label: dict[str, RaterAgreement] = {}
+    mt_bench: MtBenchAgreement | None = None
+
+
+class RaterPair(Finding):
+    first: str
+    second: str
+    cohen_kappa: Figure = NOT_APPLICABLE
+    f1: Figure = NOT_APPLICABLE
+
+
+class RaterPairs(Finding):
+    human_human: list[RaterPair]
+    human_judge: list[RaterPair]
+    judge_judge: list[RaterPair]
+
+
+class AmongRaters(Finding):
+    humans: HumanAgreement
+    all_raters: RaterAgreement | None = None
+    """People and judges together."""
+    pairs: RaterPairs
+    min_iou: float | None = None
+    """How far two spans must overlap to match."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +71,7 @@ class CodedAnswers:
         self.size, self.ordinal = size, ordinal
         self.design = question.design
 
-        def coded(given: Mapping[str, Any]) -> Codes:
+        def coded(given: Mapping[str, object]) -> Codes:
             codes = [code_of(given[key]) if key in given else -1 for key in question.answers]
             return np.array(codes, np.intp)
 
@@ -47,27 +86,27 @@ class CodedAnswers:
         codes = {label: code for code, label in enumerate(question.scheme.label_names)}
         return cls(question, codes.__getitem__, len(codes), ordinal=ordinal)
 
-    def measure(self) -> dict[str, Any]:
-        return {
-            "humans": self.agreement(self.people),
-            "all_raters": self.agreement(self.people + self.judges),
-            "pairs": {
-                "human_human": self._kappas(combinations(self.people, 2)),
-                "human_judge": self._kappas(product(self.people, self.judges)),
-                "judge_judge": self._kappas(combinations(self.judges, 2)),
-            },
-        }
+    def measure(self) -> AmongRaters:
+        return AmongRaters(
+            humans=HumanAgreement(**self.agreement(self.people).set_fields),
+            all_raters=self.agreement(self.people + self.judges),
+            pairs=RaterPairs(
+                human_human=self._kappas(combinations(self.people, 2)),
+                human_judge=self._kappas(product(self.people, self.judges)),
+                judge_judge=self._kappas(combinations(self.judges, 2)),
+            ),
+        )
 
     def votes(self, raters: list[Rater]) -> Codes:
         ratings = np.array([rater.codes for rater in raters], np.intp)
         return tally(ratings.reshape(len(raters), len(self.design)), self.size)
 
-    def agreement(self, raters: list[Rater]) -> dict[str, Figure]:
-        return agreement(self.votes(raters), self.design, ordinal=self.ordinal)
+    def agreement(self, raters: list[Rater]) -> RaterAgreement:
+        return RaterAgreement(**agreement(self.votes(raters), self.design, ordinal=self.ordinal))
 
-    def _kappas(self, pairs: Iterable[tuple[Rater, Rater]]) -> list[dict[str, Any]]:
+    def _kappas(self, pairs: Iterable[tuple[Rater, Rater]]) -> list[RaterPair]:
         return [
-            {"first": first.name, "second": second.name, "cohen_kappa": self._kappa(first, second)}
+            RaterPair(first=first.name, second=second.name, cohen_kappa=self._kappa(first, second))
             for first, second in pairs
         ]
 

@@ -1,20 +1,19 @@
 """With two systems: how often the first wins, by the judge alone and corrected by people."""
 
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
-from blindcal.analysis.bias.traits import FOR_A
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.analysis.rates import beside
-from blindcal.analysis.systems.ranking import is_a_game, sides_of, systems_in
+from blindcal.analysis.systems.ranking import HeadToHead, is_a_game, sides_of, systems_in
+from blindcal.schemes.pairwise import FOR_A
 from blindcal.stats.means import mean
 from blindcal.stats.rates import Census, corrected_mean
 
 
-def measure_head_to_head(question: Question, judge: JudgeFacts) -> dict[str, Any] | None:
+def measure_head_to_head(question: Question, judge: JudgeFacts) -> HeadToHead | None:
     systems = systems_in(question) if question.settings.item_properties.system_keys else []
     asked = question.asked_of(judge)
     games = {item.key: item for item in asked if is_a_game(question, item)}
@@ -38,4 +37,6 @@ def measure_head_to_head(question: Question, judge: JudgeFacts) -> dict[str, Any
     census = Census(design, np.array([*truths], np.intp), sample)
     filled = np.where(answered, given, raw.value or 0)
     corrected = corrected_mean(census, filled, np.array([*truths.values()]), (0, 1))
-    return {"system": systems[0], "against": systems[1], **beside(question, raw, corrected)}
+    return HeadToHead(
+        **beside(question, raw, corrected).set_fields, system=systems[0], against=systems[1]
+    )

@@ -4,14 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from blindcal.analysis.bias.traits import FOR_A, LEAST_APART
+from blindcal.analysis.bias.traits import LEAST_APART
 from blindcal.analysis.evidence import ItemFacts, JudgeFacts
+from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
+from blindcal.analysis.rates import Rate
+from blindcal.messages import Message, message
+from blindcal.schemes.pairwise import FOR_A
 from blindcal.stats.bradley_terry import Games, Ratings, fit_logistic
 from blindcal.stats.design import Design, encode
 from blindcal.stats.figure import Figure, Floats
@@ -19,10 +22,55 @@ from blindcal.stats.means import mean
 from blindcal.stats.regression import unexplained
 
 MOST_SYSTEMS = 50
-DISCONNECTED = "Some systems never meet the others, even indirectly, so no one scale holds them."
-UNPLAYED = "None of its pairs has a label."
-ENTANGLED = "A system's style is too constant to be told apart from the system."
-ONE_SIDED = "It {} every pair, so only the penalty keeps its rating finite."
+DISCONNECTED = message(
+    "systems_disconnected",
+    "Some systems never meet the others, even indirectly, so no one scale holds them.",
+)
+UNPLAYED = message("system_unplayed", "None of its pairs has a label.")
+ENTANGLED = message(
+    "system_style_constant", "A system's style is too constant to be told apart from the system."
+)
+ALWAYS_WON = message(
+    "system_always_won", "It won every pair, so only the penalty keeps its rating finite."
+)
+ALWAYS_LOST = message(
+    "system_always_lost", "It lost every pair, so only the penalty keeps its rating finite."
+)
+ONE_LENGTH = message(
+    "system_always_longer", "Its answer is always the longer, or always the shorter."
+)
+
+
+class WinRates(Finding):
+    raw: Figure
+    length_controlled: Figure
+
+
+class Departure(Finding):
+    """Two systems that a judge puts the other way round, or clearly nearer or further."""
+
+    above: str
+    below: str
+    people: Figure
+    judge: Figure
+    is_reversed: bool
+    is_clear: bool
+
+
+class HeadToHead(Rate):
+    """How often `system` beats `against`."""
+
+    system: str
+    against: str
+
+
+class SystemRatings(Finding):
+    win_rates: dict[str, WinRates] = {}
+    ranking: dict[str, Figure] = {}
+    controlled_ranking: dict[str, Figure] = {}
+    rank_ranges: dict[str, list[int] | None] = {}
+    departures: list[Departure] = []
+    head_to_head: HeadToHead | None = None
 
 
 def sides_of(question: Question, item: ItemFacts) -> list[str]:
@@ -84,22 +132,25 @@ class Tournament:
     def ratings(self) -> Ratings | None:
         return self.games.rate() if self.items and self.games.is_connected else None
 
-    def measure(self, people: "Tournament | None" = None) -> dict[str, Any]:
+    def measure(self, people: "Tournament | None" = None) -> SystemRatings:
         everyone = systems_in(self.question)
         if not 2 <= len(everyone) <= MOST_SYSTEMS:
-            return {}
+            return SystemRatings()
         places = dict(enumerate(self.systems))
-        found = {"win_rates": {name: self._win_rates(at) for at, name in places.items()}}
+        win_rates = {name: self._win_rates(at) for at, name in places.items()}
         if not self.question.settings.item_properties.system_keys:
-            return found
+            return SystemRatings(win_rates=win_rates)
         unrated = dict.fromkeys(everyone, Figure(note=UNPLAYED))
         ranges = {name: self.ratings.rank_range(at) for at, name in places.items() if self.ratings}
-        return found | {
-            "ranking": unrated | self._figures(self.ratings, DISCONNECTED),
-            "controlled_ranking": unrated | self._controlled_figures(),
-            "rank_ranges": dict.fromkeys(everyone) | ranges,
-            **({"departures": self._departures(people)} if people else {}),
-        }
+        found = SystemRatings(
+            win_rates=win_rates,
+            ranking=unrated | self._figures(self.ratings, DISCONNECTED),
+            controlled_ranking=unrated | self._controlled_figures(),
+            rank_ranges={name: ranges.get(name) for name in everyone},
+        )
+        if people is None:
+            return found
+        return SystemRatings(**found.set_fields, departures=self._departures(people))
 
     def _controlled_figures(self) -> dict[str, Figure]:
         if self.ratings is None:
@@ -112,7 +163,7 @@ class Tournament:
     @cached_property
     def _styles(self) -> Floats:
         """By pair, side and trait."""
-        return np.array([self.question.styles[item.key] for item in self.items], float)
+        return np.array([self.question.styles_of(item) for item in self.items], float)
 
     @property
     def _style_gaps(self) -> Floats:
@@ -123,17 +174,17 @@ class Tournament:
         sides_vary = bool(np.intersect1d(self.games.first, self.games.second).size)
         return np.column_stack([gaps, np.full(len(gaps), float(sides_vary))])
 
-    def _figures(self, ratings: Ratings | None, if_none: str) -> dict[str, Figure]:
+    def _figures(self, ratings: Ratings | None, if_none: Message) -> dict[str, Figure]:
         figures = {}
         for at, name in enumerate(self.systems):
             own = self.games.own_outcomes(at)
             figure = ratings.rating(at) if ratings else Figure(note=if_none)
             if ratings and own.mean() in (0, 1):
-                figure = replace(figure, note=ONE_SIDED.format("won" if own.mean() else "lost"))
+                figure = replace(figure, note=ALWAYS_WON if own.mean() else ALWAYS_LOST)
             figures[name] = replace(figure, n=len(own))
         return figures
 
-    def _win_rates(self, system: int) -> dict[str, Figure]:
+    def _win_rates(self, system: int) -> WinRates:
         """Against whatever it met, with a tie as half; and as if the answers were equally long."""
         games = self.games
         side = (games.first == system).astype(float) - (games.second == system)
@@ -142,20 +193,16 @@ class Tournament:
         raw = mean(won, design)
         longer = (side * (self._styles[:, 0, 0] - self._styles[:, 1, 0]))[own]
         if not longer.any():
-            return {"raw": raw, "length_controlled": raw}
+            return WinRates(raw=raw, length_controlled=raw)
         if longer.min() > 0 or longer.max() < 0:
-            note = "Its answer is always the longer, or always the shorter."
-            return {"raw": raw, "length_controlled": Figure(n=raw.n, note=note)}
+            return WinRates(raw=raw, length_controlled=Figure(n=raw.n, note=ONE_LENGTH))
         fit = fit_logistic(
             np.c_[np.ones(len(won)), np.tanh(longer / longer.std())], won, design, np.eye(1, 2)
         )
-        return {
-            "raw": raw,
-            "length_controlled": fit.figure(expit(fit.values[0]), expit(fit.draws[:, 0])),
-        }
+        controlled = fit.figure(expit(fit.values[0]), expit(fit.draws[:, 0]))
+        return WinRates(raw=raw, length_controlled=controlled)
 
-    def _departures(self, people: "Tournament") -> list[dict[str, Any]]:
-        """Two systems that this judge puts the other way round, or clearly nearer or further."""
+    def _departures(self, people: "Tournament") -> list[Departure]:
         if not (self.ratings and people.ratings):
             return []
         found = []
@@ -165,6 +212,14 @@ class Tournament:
             ours = self.ratings.gap(*map(self.systems.index, pair))
             is_reversed = (ours.value or 0) < -1e-6 and (theirs.value or 0) > 1e-6
             if (is_clear := bool(ours.minus(theirs).sign)) or is_reversed:
-                gaps = {"people": theirs, "judge": ours, "is_reversed": is_reversed}
-                found.append({"above": pair[0], "below": pair[1], "is_clear": is_clear, **gaps})
+                found.append(
+                    Departure(
+                        above=pair[0],
+                        below=pair[1],
+                        people=theirs,
+                        judge=ours,
+                        is_reversed=is_reversed,
+                        is_clear=is_clear,
+                    )
+                )
         return found

@@ -11,7 +11,6 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from blindcal.accounts.access import public
 from blindcal.config.settings import Settings
-from blindcal.report.schema import ReportDocument
 from blindcal.web.api import aliases, views
 from blindcal.web.api.bodies import Error
 from blindcal.web.api.operations import Operation
@@ -30,6 +29,8 @@ def description() -> Response:
 @blueprint.get("/schemas/<any(config, report):name>.json")
 @public
 def schema(name: str) -> Response:
+    from blindcal.report.document import ReportDocument  # SciPy is slow to load
+
     if name == "config":
         return jsonify(Settings.model_json_schema())
     return jsonify(ReportDocument.model_json_schema(mode="serialization"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
+from pkgutil import resolve_name
 from typing import TypeVar, get_type_hints
 
 from flask import Blueprint, Response, jsonify, request
@@ -28,7 +29,11 @@ class Operation:
     path: str
     body: type[BaseModel] | None
     query: type[BaseModel] | None
-    response: type[BaseModel]
+    gives: type[BaseModel] | str
+
+    @property
+    def response(self) -> type[BaseModel]:
+        return resolve_name(self.gives) if isinstance(self.gives, str) else self.gives
 
 
 class Routes:
@@ -38,11 +43,12 @@ class Routes:
         self._prefix = prefix
 
     def operation(
-        self, route: str, *roles: Role, gives: type[BaseModel] | None = None
+        self, route: str, *roles: Role, gives: str | None = None
     ) -> Callable[[View], View]:
         """The view gets its `body` and `query` checked.
 
-        `gives` describes the JSON of a view that sends a stored document, and so returns no model.
+        `gives` names, as `module:class`, the model of a view that sends a stored document.
+        It is imported only for the OpenAPI document, since the report's models load SciPy.
         """
         method, path = route.split()
 

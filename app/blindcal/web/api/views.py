@@ -14,7 +14,6 @@ from blindcal.exposure import sights
 from blindcal.messages import message
 from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.runs import overview_of
-from blindcal.report.schema import ReportDocument
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import latest_report, make_report
 from blindcal.studies.models import Study
@@ -118,17 +117,15 @@ def build_report(run_id: int, body: NewReport) -> RunView:
     return watch_run(run_id)
 
 
-@operation(f"GET {RUN}/report", *READERS, gives=ReportDocument)
+@operation(f"GET {RUN}/report", *READERS, gives="blindcal.report.document:ReportDocument")
 def fetch_report(run_id: int, query: ReportQuery) -> Response:
     """Fetch the latest report. That goes on record as an exposure."""
-    from blindcal.analysis.disagreements import items_shown  # SciPy is slow to load
-
     run = load_run(run_id)
     with current_database().write() as session:
         report = latest_report(session, run_id) or abort(
             404, message("run_has_no_report", "This run has no report yet.")
         )
-        disclosure = Disclosure(run, signed_in_user(), sights.REPORT, items_shown(report.document))
+        disclosure = Disclosure(run, signed_in_user(), sights.REPORT, report.document.items_shown)
         if not query.unblind and disclosure.needs_consent(session):
             abort(
                 409,
@@ -138,7 +135,7 @@ def fetch_report(run_id: int, query: ReportQuery) -> Response:
                 ),
             )
         disclosure.record(session)
-        return jsonify(report.document)
+        return jsonify(report.document.to_json())
 
 
 def _view_of(study: Study) -> StudyView:

@@ -4,7 +4,7 @@ from typing import Any
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy.orm import undefer
+from sqlalchemy.orm import InstrumentedAttribute, undefer
 
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
@@ -13,9 +13,9 @@ from blindcal.exposure import sights
 from blindcal.overview.runs import latest_report_ids
 from blindcal.report.models import StoredReport
 from blindcal.runs.evidence import gather
-from blindcal.runs.history import gone_stale
 from blindcal.runs.models import Run
 from blindcal.runs.reports import for_sharing, report_json, verdicts_jsonl
+from blindcal.runs.staleness import standings_now
 from blindcal.web.context import load_run
 from blindcal.web.reports.consent import disclose
 
@@ -53,7 +53,9 @@ def latest_of_run(run_id: int) -> ResponseReturnValue:
 @readers
 def show(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
-    return disclose(run, sights.REPORT, _shown(report)) or _page(report.html, run, report)
+    return disclose(run, sights.REPORT, report.document.items_shown) or _page(
+        report.html, run, report
+    )
 
 
 @blueprint.route("/reports/<int:report_id>/report.html", methods=["GET", "POST"])
@@ -61,7 +63,7 @@ def show(report_id: int) -> ResponseReturnValue:
 def html_file(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
     html = for_sharing(report)[1] if request.args.get("text") == "no" else report.html
-    return disclose(run, sights.REPORT, _shown(report)) or _download(html, "text/html")
+    return disclose(run, sights.REPORT, report.document.items_shown) or _download(html, "text/html")
 
 
 @blueprint.route("/reports/<int:report_id>/report.json", methods=["GET", "POST"])
@@ -69,7 +71,9 @@ def html_file(report_id: int) -> ResponseReturnValue:
 def json_file(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
     text = report_json(report.document)
-    return disclose(run, sights.REPORT, _shown(report)) or _download(text, "application/json")
+    return disclose(run, sights.REPORT, report.document.items_shown) or _download(
+        text, "application/json"
+    )
 
 
 @blueprint.route("/reports/<int:report_id>/llm_labels.jsonl", methods=["GET", "POST"])
@@ -86,44 +90,40 @@ def verdicts_file(report_id: int) -> ResponseReturnValue:
 @blueprint.route("/reports/<int:report_id>/disagreements", methods=["GET", "POST"])
 @readers
 def disagreements(report_id: int) -> ResponseReturnValue:
-    from blindcal.analysis.disagreements import facet_options, matching
+    from blindcal.analysis.disagreements import facet_options
     from blindcal.report.html import render_page
 
-    run, report = _open(report_id, undefer(StoredReport.disagreements))
+    run, report = _open(report_id, StoredReport.stored_disagreements)
     by_question = report.disagreements
     name = request.args.get("question") or next(iter(by_question))
     listed = by_question[name] if name in by_question else abort(404)
-    found, page = matching(listed, request.args), max(request.args.get("page", 1, int), 1)
+    found = [each for each in listed if each.matches(request.args)]
+    page = max(request.args.get("page", 1, int), 1)
     shown = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     html = render_page(
         "report/explorer.html",
-        run=report.document["run"],
+        run=report.document.run,
         options={"question": list(by_question), **facet_options(listed)},
         chosen=request.args.to_dict() | {"question": name, "page": page},
         shown=shown,
         count=len(found),
         page_size=PAGE_SIZE,
     )
-    keys = {each["item"] for each in shown}
+    keys = {each.item for each in shown}
     return disclose(run, sights.DISAGREEMENTS, keys) or _page(html, run, report)
 
 
-def _open(report_id: int, *options: Any) -> tuple[Run, StoredReport]:
+def _open(report_id: int, *also: InstrumentedAttribute[Any]) -> tuple[Run, StoredReport]:
     with current_database().read() as session:
-        loaded = [undefer(StoredReport.document), undefer(StoredReport.html), *options]
+        loaded = [*map(undefer, (StoredReport.stored_document, StoredReport.html, *also))]
         report = session.get(StoredReport, report_id, options=loaded) or abort(404)
     return load_run(report.run_id), report
 
 
-def _shown(report: StoredReport) -> set[str]:
-    from blindcal.analysis.disagreements import items_shown
-
-    return items_shown(report.document)
-
-
 def _page(html: str, run: Run, report: StoredReport) -> Response:
     with current_database().read() as session:
-        stale = gone_stale(session, report)
+        standings = standings_now(session, report.document)
+    stale = {judge: each.change for (_, judge), each in standings.items() if each.change}
     toolbar = render_template("web/reports/toolbar.html", run=run, report=report, stale=stale)
     html = html.replace("<body>", f"<body>{toolbar}", 1)
     return Response(html, headers={"Content-Security-Policy": REPORT_POLICY})

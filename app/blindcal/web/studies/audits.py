@@ -42,8 +42,6 @@ def columns(token: str) -> ResponseReturnValue:
 def _layout() -> Layout:
     form = request.form
     humans, judges = form.getlist("humans"), form.getlist("judges")
-    if not (humans and judges):
-        raise InputError("Tick at least one column of people's labels, and one of a judge's.")
     one = {name: form.get(name) or None for name in ("id", "text", "length", "kind")}
     return Layout(humans, judges, scores=tuple(form.getlist("scores")), **one)
 

@@ -14,6 +14,7 @@ from blindcal.maintenance.deletion import delete_study
 from blindcal.messages import message
 from blindcal.overview.runs import find_run
 from blindcal.runs.models import DriftCheck, Run
+from blindcal.runs.staleness import conclude_drift_checks
 from blindcal.studies.models import Study
 from blindcal.web.api.models import Setup
 from blindcal.web.context import load_study, services
@@ -31,6 +32,7 @@ def show(study_id: int) -> ResponseReturnValue:
     from blindcal.tuning.versions import versions
 
     study = load_study(study_id)
+    conclude_drift_checks(services())
     with current_database().read() as session:
         run = find_run(session, study)
         judges = {job.name: job.fingerprint for job in jobs_of(session, run.id)}

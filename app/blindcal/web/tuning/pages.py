@@ -9,9 +9,9 @@ from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.generation.jobs import job_named
+from blindcal.messages import message
 from blindcal.runs.reports import latest_report
 from blindcal.tuning import drift, successors
-from blindcal.tuning import holdout_test as seal
 from blindcal.web.context import load_run, services
 from blindcal.web.reports.consent import disclose
 
@@ -32,17 +32,16 @@ def improve(run_id: int) -> ResponseReturnValue:
         written = job.judge.live().prompt()
         report = latest_report(session, run_id) or abort(404)
         found = [
-            each
-            for some in report.disagreements.values()
-            for each in some
-            if each["judge"] == judge
+            each for some in report.disagreements.values() for each in some if each.judge == judge
         ]
     shown = found[:MOST_SHOWN]
     prompt = request.form.get("prompt", written.text).replace("\r\n", "\n")
     if "prompt" in request.form:
         ticked = request.form.getlist("anchors", int)
         anchors = {
-            each["item"]: example_from(each) for at, each in enumerate(shown) if at in ticked
+            each.item: example_from(each.text)
+            for at, each in enumerate(shown)
+            if at in ticked and each.text
         }
         try:
             new_id = successors.improve(
@@ -51,7 +50,7 @@ def improve(run_id: int) -> ResponseReturnValue:
             return redirect(url_for("runs.show", run_id=new_id))
         except InputError as error:
             problem = str(error)
-    elif question := disclose(run, sights.DISAGREEMENTS, {each["item"] for each in shown}):
+    elif question := disclose(run, sights.DISAGREEMENTS, {each.item for each in shown}):
         return question
     context = {"run": run, "job": job, "prompt": prompt, "shown": shown, "count": len(found)}
     return render_template(
@@ -67,13 +66,8 @@ def compare(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
     with current_database().read() as session:
         found = compare_with_parent(session, run)
-    keys = {
-        each["item"]
-        for change in found["changes"].values()
-        for each in change["fixed"] + change["broken"]
-    }
-    return disclose(run, sights.COMPARISON, keys) or render_template(
-        "web/runs/compare.html", run=run, **found
+    return disclose(run, sights.COMPARISON, found.items_shown) or render_template(
+        "web/runs/compare.html", run=run, **vars(found)
     )
 
 
@@ -112,17 +106,25 @@ def check_drift(run_id: int) -> ResponseReturnValue:
 @blueprint.post("/seal/open")
 @admins
 def open_seal(run_id: int) -> ResponseReturnValue:
-    seal.open_seal(
-        services(), load_run(run_id), request.form.get("judge", ""), signed_in_user().name
-    )
+    from blindcal.tuning.holdout_test import open_holdout
+
+    open_holdout(services(), load_run(run_id), request.form.get("judge", ""), signed_in_user().name)
     return redirect(url_for("reports.latest_of_run", run_id=run_id))
 
 
 @blueprint.post("/seal/replace")
 @admins
 def replace_seal(run_id: int) -> ResponseReturnValue:
-    new_id = seal.replace_seal(services(), load_run(run_id), signed_in_user().name)
-    flash("The old test set is now open. This run draws and seals a new one.", "success")
+    from blindcal.tuning.holdout_test import replace_holdout
+
+    new_id = replace_holdout(services(), load_run(run_id), signed_in_user().name)
+    flash(
+        message(
+            "holdout_replaced",
+            "The old test set is now open. This run draws and holds out a new one.",
+        ),
+        "success",
+    )
     return _to_run(new_id)
 
 

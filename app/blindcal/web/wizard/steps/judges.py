@@ -112,7 +112,8 @@ SHARED = (
         message("field_shared_prompt", "Prompt"),
         message(
             "hint_shared_prompt",
-            "{placeholders} and any shown column are filled in. What you leave out is added at the end.",
+            "{placeholders} and any shown column are filled in. "
+            "What you leave out is added at the end.",
             placeholders="{item}, {text}, {description}, {guidelines}, {labels}",
         ),
         rows=8,

@@ -39,12 +39,12 @@ class Review(NamedTuple):
     @property
     def requirements(self) -> dict[str, float | dict[str, float]]:
         """Those that are set. Each question is held to kappa or to F1, never to both."""
-        from blindcal.analysis.agreement import section_for  # SciPy is slow to load
+        from blindcal.analysis.sections import section_for  # SciPy is slow to load
 
         if self.inputs is None:
             return {}
         settings = self.inputs.settings
-        tested = {key for each in settings.schemes for key in section_for(each.kind).REQUIREMENTS}
+        tested = {key for each in settings.schemes for key in section_for(each.kind).requirements}
         return settings.judge_calibration.requirements.model_dump(
             exclude={"min_kappa", "min_f1"} - tested, exclude_none=True
         )

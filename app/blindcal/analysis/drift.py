@@ -1,0 +1,53 @@
+"""One version of a judge at two times."""
+
+from collections.abc import Iterable, Mapping
+from itertools import combinations, product
+from statistics import fmean
+
+import numpy as np
+
+from blindcal.analysis.finding import Finding
+from blindcal.schemes.base import Scheme
+from blindcal.schemes.votes import Verdict, Vote
+from blindcal.stats.design import Design
+from blindcal.stats.figure import Figure
+from blindcal.stats.means import mean
+from blindcal.stats.paired import difference
+
+
+class Drift(Finding):
+    change: Figure
+    """How often a new call differs from an old one."""
+    noise: Figure
+    """How often two old calls, or two new ones, differ."""
+    excess: Figure
+    has_drifted: bool | None
+
+
+def measure_drift(scheme: Scheme, then: Mapping[int, Verdict], now: Mapping[int, Verdict]) -> Drift:
+    def differing(pairs: Iterable[tuple[Vote, Vote]]) -> list[float]:
+        return [1 - _likeness(scheme, a, b) for a, b in pairs if a.order == b.order]
+
+    across, within = [], []
+    for item_id in then.keys() & now.keys():
+        old, new = then[item_id].votes, now[item_id].votes
+        if changes := differing(product(old, new)):
+            across.append(fmean(changes))
+            repeats = differing([*combinations(old, 2), *combinations(new, 2)])
+            within.append(fmean(repeats) if repeats else np.nan)
+    change, noise = np.array(across), np.array(within)
+    known = ~np.isnan(noise)
+    design = Design.simple(int(known.sum()))
+    excess = difference(change[known], noise[known], design)
+    return Drift(
+        change=mean(change, Design.simple(len(change))),
+        noise=mean(noise[known], design),
+        excess=excess,
+        has_drifted=None if excess.sign is None else excess.sign == 1,
+    )
+
+
+def _likeness(scheme: Scheme, first: Vote, second: Vote) -> float:
+    if first.label is None or second.label is None:
+        return float(first.label == second.label)
+    return scheme.credit(first.label, second.label)

@@ -1,0 +1,128 @@
+"""All that is measured for one question. An analysis is registered by a `Measured` field here."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from blindcal.analysis.agreement.humans import Humans, measure_humans
+from blindcal.analysis.agreement.judges import Agreement
+from blindcal.analysis.agreement.raters import AmongRaters
+from blindcal.analysis.alt_test import AltTestResult, run_alt_test
+from blindcal.analysis.auto_accept import AutoAccept, FrozenChoices, measure_auto_accept
+from blindcal.analysis.baseline import ConstantBaseline, measure_baseline
+from blindcal.analysis.bias.audits import Biases
+from blindcal.analysis.breakdowns import Breakdown
+from blindcal.analysis.by_section import (
+    measure_agreement,
+    measure_before_adjudication,
+    measure_biases,
+    measure_breakdowns,
+)
+from blindcal.analysis.caveats import question_caveats
+from blindcal.analysis.coverage import (
+    Basis,
+    Funnel,
+    LabelCounts,
+    ReplyCounts,
+    basis_of,
+    count_labels,
+    count_replies,
+    funnel_of,
+    judged_coverage,
+    labelled_coverage,
+)
+from blindcal.analysis.disagreements import Disagreements, summarise_disagreements
+from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.finding import Measured
+from blindcal.analysis.leaderboard import Lead, measure_lead, rank_of
+from blindcal.analysis.question import Question
+from blindcal.analysis.rates import Rate, measure_mean_rating, measure_rates
+from blindcal.analysis.rules import Overlooked, RuleResults, find_overlooked, measure_rules
+from blindcal.analysis.sections import Section, section_for
+from blindcal.analysis.spot_check import SpotCheckResult, measure_spot_check
+from blindcal.analysis.systems.ranking import SystemRatings
+from blindcal.messages import Message
+from blindcal.stats.figure import Figure
+
+
+class Performance(Agreement):
+    """The figures that requirements are tested on."""
+
+    basis: Annotated[Basis, Measured(basis_of)]
+    judged_coverage: Annotated[Figure, Measured(judged_coverage)]
+
+
+# These analyses get the question and a judge. Their templates are shown in this order.
+class JudgeFindings(Performance, SystemRatings):
+    rank: Annotated[int | None, Measured(rank_of)]
+    coverage: Annotated[Figure, Measured(labelled_coverage)]
+    replies: Annotated[ReplyCounts, Measured(count_replies)]
+    funnel: Annotated[Funnel, Measured(funnel_of)]
+    before_adjudication: Annotated[Agreement | None, Measured(measure_before_adjudication)]
+    overlooked_rules: Annotated[Overlooked | None, Measured(find_overlooked)]
+    spot_check: Annotated[SpotCheckResult | None, Measured(measure_spot_check)]
+    breakdowns: Annotated[list[Breakdown], Measured(measure_breakdowns, "errors")]
+    biases: Annotated[Biases | None, Measured(measure_biases, "biases")]
+    alt_test: Annotated[AltTestResult, Measured(run_alt_test, "alt_test")]
+    calibration: Annotated[AutoAccept, Measured(measure_auto_accept, "auto_accept")]
+    rates: Annotated[dict[str, Rate], Measured(measure_rates, "rates")]
+    mean_rating: Annotated[Rate | None, Measured(measure_mean_rating, keeps_null=False)] = None
+
+
+# These analyses get the question alone.
+class QuestionFindings(AmongRaters):
+    kind: str
+    annotation_type: str
+    question: str
+    wording: str
+    labels: list[str]
+    humans: Humans
+    judges: Mapping[str, JudgeFindings]
+    counts: Annotated[LabelCounts, Measured(count_labels)]
+    warnings: Annotated[list[Message], Measured(question_caveats)]
+    rules: Annotated[RuleResults | None, Measured(measure_rules)]
+    lead: Annotated[Lead | None, Measured(measure_lead)]
+    baseline: Annotated[ConstantBaseline | None, Measured(measure_baseline)]
+    disagreements: Annotated[Disagreements, Measured(summarise_disagreements, "disagreements")]
+
+    @property
+    def section(self) -> Section:
+        return section_for(self.kind)
+
+
+class HoldoutFindings(Performance):
+    calibration: FrozenChoices
+    k: int | None = None
+
+
+def measure_question(question: Question) -> QuestionFindings:
+    scheme, section = question.scheme, section_for(question.scheme.kind)
+    raters = section.measure_raters(question)
+    humans = measure_humans(question, raters.humans, section.rate_systems(question, None))
+    return QuestionFindings(
+        **raters.model_copy(update={"humans": humans}).set_fields,
+        **QuestionFindings.measured(question),
+        kind=scheme.kind,
+        annotation_type=scheme.annotation_type,
+        question=scheme.question,
+        wording=scheme.wording,
+        labels=scheme.label_names,
+        judges={judge.name: _measure_judge(question, judge) for judge in question.evidence.judges},
+    )
+
+
+def measure_holdout(question: Question, judge: JudgeFacts, chosen: AutoAccept) -> HoldoutFindings:
+    """`chosen` is the judge's calibration on the other items, which stays as it is."""
+    return HoldoutFindings(
+        **measure_agreement(question, judge).set_fields,
+        **HoldoutFindings.measured(question, judge),
+        calibration=chosen.tried_on(question, judge),
+        k=judge.provenance.k,
+    )
+
+
+def _measure_judge(question: Question, judge: JudgeFacts) -> JudgeFindings:
+    return JudgeFindings(
+        **measure_agreement(question, judge).set_fields,
+        **section_for(question.scheme.kind).rate_systems(question, judge).set_fields,
+        **JudgeFindings.measured(question, judge),
+    )

@@ -1,0 +1,112 @@
+"""Findings with the verdicts that follow from them."""
+
+from collections.abc import Mapping
+
+from blindcal.analysis.auto_accept import AutoAccept
+from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.finding import Finding
+from blindcal.analysis.findings import (
+    HoldoutFindings,
+    JudgeFindings,
+    Performance,
+    QuestionFindings,
+    measure_holdout,
+    measure_question,
+)
+from blindcal.analysis.provenance import RunFacts
+from blindcal.analysis.question import Question
+from blindcal.analysis.sections import section_for
+from blindcal.config.settings import Requirements
+from blindcal.decisions.candidate import Candidate
+from blindcal.decisions.requirements import WORST_FIRST, RequirementsResult, hold_against
+from blindcal.decisions.standing import JudgeVerdict, Standing, standing_of
+
+MANY_FLIPS = 0.2
+
+
+class HoldoutResult(HoldoutFindings):
+    verdict: RequirementsResult
+
+
+class JudgeResult(JudgeFindings):
+    sealed: HoldoutResult | None
+    """Its figures on the held-out test set, once that is opened for it."""
+    verdict: JudgeVerdict
+
+    @property
+    def deciding(self) -> Performance:
+        return self.sealed or self
+
+    @property
+    def too_many_flips(self) -> float | None:
+        """The share of pairs whose verdict changes on a swap, if that calls for a better prompt."""
+        kept = self.swap.consistency.value if self.swap else None
+        return 1 - kept if kept is not None and round(1 - kept, 9) > MANY_FLIPS else None
+
+
+class QuestionResult(QuestionFindings):
+    judges: Mapping[str, JudgeResult]
+
+    @property
+    def ranked(self) -> list[tuple[str, JudgeResult]]:
+        """The most accurate first, whatever order the stored JSON kept."""
+        return sorted(self.judges.items(), key=lambda each: (each[1].rank or 0, each[0]))
+
+    @property
+    def by_merit(self) -> list[tuple[str, JudgeResult]]:
+        """The judge to use comes first. Accuracy alone would favour the commonest label."""
+
+        def merit(judge: JudgeResult) -> tuple[int, float]:
+            score = (judge.figure(self.section.headline).value or 0) * (judge.coverage.value or 0)
+            return WORST_FIRST.index(judge.verdict.status), round(score, 12)
+
+        return sorted(self.ranked, key=lambda each: merit(each[1]), reverse=True)
+
+    def required_by(self, required: Requirements) -> float | None:
+        """What is asked of the headline figure."""
+        section = self.section
+        setting = next(
+            name for name, key in section.requirements.items() if key == section.headline
+        )
+        level: float | None = getattr(required, setting)
+        return level
+
+
+class RunResult(Finding):
+    run: RunFacts
+    schemes: Mapping[str, QuestionResult]
+
+    def standing(
+        self,
+        scheme: str,
+        judge: str,
+        now: Candidate | None = None,
+        required: Requirements | None = None,
+    ) -> Standing:
+        question = self.schemes[scheme]
+        found = question.judges[judge]
+        change = now.change_from(self.run.judges[judge].served_models) if now else None
+        return standing_of(found, found.sealed, question.section, self.run, required, change)
+
+
+def decide_question(question: Question, run: RunFacts) -> QuestionResult:
+    found, judges = measure_question(question), {}
+    for judge in question.evidence.judges:
+        figures, holdout = found.judges[judge.name], _opened_for(question, judge)
+        verdict = standing_of(figures, holdout, found.section, run).verdict
+        judges[judge.name] = JudgeResult(**figures.set_fields, sealed=holdout, verdict=verdict)
+    return QuestionResult(**found.model_copy(update={"judges": judges}).set_fields)
+
+
+def decide_holdout(question: Question, judge: JudgeFacts, chosen: AutoAccept) -> HoldoutResult:
+    found, section = measure_holdout(question, judge, chosen), section_for(question.scheme.kind)
+    verdict = hold_against(question.config.requirements, section, found)
+    return HoldoutResult(**found.set_fields, verdict=verdict)
+
+
+def _opened_for(question: Question, judge: JudgeFacts) -> HoldoutResult | None:
+    opened = question.evidence.holdout.results.get(judge.fingerprint, {})
+    if stored := opened.get(question.scheme.wording):
+        found = HoldoutResult.model_validate(stored)
+        return found if found.k in (None, judge.provenance.k) else None
+    return None

@@ -1,0 +1,1 @@
+"""What `import blindcal` offers. The commands call the same code."""

@@ -1,0 +1,94 @@
+"""A finished report, for programs."""
+
+import json
+from collections.abc import Collection
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from blindcal.decisions.results import JudgeResult
+from blindcal.decisions.standing import StandingStatus, worst
+from blindcal.errors import BlindcalError, InputError
+from blindcal.files.writing import write_whole
+from blindcal.messages import Message, message
+from blindcal.runs.headless import RunOutcome
+
+NO_LABELS = message(
+    "library_no_labels",
+    "The judges' replies are stored, but there are no human labels to compare them with yet. "
+    "Label the sample with `blindcal serve`, or list files of labels under "
+    "judge_calibration.human.labels. Then call blindcal.run again.",
+)
+WHICH_QUESTION = message("library_which_question", "Pass scheme= with one of: {names:commas}.")
+WHICH_JUDGE = message("library_which_judge", "Name one of this report's judges: {names:commas}.")
+
+SummaryRow = dict[str, str | float | None]
+
+
+class Report:
+    """What `audit` and `run` return."""
+
+    def __init__(self, outcome: RunOutcome) -> None:
+        if outcome.report is None:
+            raise BlindcalError(NO_LABELS)
+        self._document, self._standings = outcome.report, outcome.standings
+        self._names = names = outcome.run.settings.judge_calibration.output.files
+        # Read now: a later run may write to the same folder.
+        self._files = {
+            name: (outcome.folder / name).read_bytes().decode()
+            for name in (names.report_html, names.report_json, names.labels)
+        }
+
+    @property
+    def status(self) -> StandingStatus:
+        """The worst standing of any judge on any question, as in `blindcal gate`."""
+        return worst(each.status for each in self._standings.values())
+
+    def judge(self, name: str, scheme: str | None = None) -> JudgeResult:
+        """One judge's figures. `scheme` picks the question, where there are several."""
+        questions = self._document.schemes
+        only = next(iter(questions)) if len(questions) == 1 else None
+        judges = questions[_one_of(questions, scheme or only, WHICH_QUESTION)].judges
+        return judges[_one_of(judges, name, WHICH_JUDGE)]
+
+    def summary(self) -> list[SummaryRow]:
+        """A flat row for each question and judge. Every row has the same keys."""
+        rows = []
+        for scheme, question in self._document.schemes.items():
+            metric = question.section.headline
+            for name, judge in question.ranked:
+                standing, figure = self._standings[scheme, name], judge.deciding.figure(metric)
+                row: SummaryRow = {
+                    "scheme": scheme,
+                    "judge": name,
+                    "status": standing.status,
+                    "metric": metric,
+                    "value": figure.value,
+                    "low": figure.low,
+                    "high": figure.high,
+                    "n": figure.n,
+                    "accuracy_all": judge.deciding.accuracy_all.value,
+                    "accuracy_all_n": judge.deciding.accuracy_all.n,
+                    "reason": str(standing.reason),
+                }
+                rows.append(row)
+        return rows
+
+    def to_dict(self) -> dict[str, Any]:
+        """`report.json`."""
+        document: dict[str, Any] = json.loads(self._files[self._names.report_json])
+        return document
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write `report.html`, `report.json` and `llm_labels.jsonl`."""
+        for name, text in self._files.items():
+            write_whole(Path(folder) / name, [text])
+
+    def __repr__(self) -> str:
+        return f"<Report of {self._document.run.study!r}: {self.status}>"
+
+
+def _one_of(known: Collection[str], name: str | None, otherwise: Message) -> str:
+    if name is None or name not in known:
+        raise InputError(otherwise(names=list(known)))
+    return name

@@ -1,0 +1,61 @@
+"""Runs a config without a browser."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+
+from blindcal.environment import Environment
+from blindcal.library.configs import default_output_dir, load_inputs, study_to_join
+from blindcal.library.observer import Observer
+from blindcal.library.report import Report
+from blindcal.messages import message
+from blindcal.overview.standings import gate
+from blindcal.runs.headless import RunOutcome, conclude, generate
+from blindcal.runs.services import Services
+from blindcal.runs.setup import create_run
+
+IS_STALE = message("judge_is_stale", "{judge} is stale. {reason}")
+
+
+def run(
+    config: str | PathLike[str] | Mapping[str, object],
+    *,
+    out: str | PathLike[str] | None = None,
+    without_missing: bool = False,
+    study: str | None = None,
+) -> Report:
+    """Judge, sample and report, as `blindcal run` does. `config` is a YAML file or a dict.
+
+    Replies are kept in the data folder, so the same config resumes and pays for no call twice.
+    Raises `BlindcalError` if the run cannot finish, or if there are no human labels yet.
+    """
+    source = config if isinstance(config, Mapping) else Path(config)
+    folder = None if out is None else Path(out)
+    return Report(run_config(source, Observer(), folder, without_missing, study))
+
+
+def run_config(
+    config: Path | Mapping[str, object],
+    observer: Observer,
+    out: Path | None,
+    without_missing: bool,
+    study: str | None,
+) -> RunOutcome:
+    inputs, actor = load_inputs(config, observer), observer.actor
+    for note in inputs.notes:
+        observer.note(note)
+    services = Services.open(Environment.read())
+    with closing(services.database):
+        study_id = study_to_join(services, inputs.settings, study, observer)
+        with observer.working(f"Storing {len(inputs.items):,} items"):
+            folder = out or default_output_dir(inputs)
+            run_id = create_run(services, inputs, actor, folder, into=study_id)
+        settings, fingerprints = inputs.settings, inputs.fingerprints
+        del inputs  # a large study's items need not stay in memory while judges work
+        observer.watch(generate(services, run_id, actor, without_missing=without_missing))
+        outcome = conclude(services, run_id, actor)
+        for each in gate(services, outcome.run.study_id, settings, fingerprints):
+            if each.has_changed_itself:
+                observer.warn(IS_STALE(judge=each.judge, reason=each.reason))
+    return outcome

@@ -1,0 +1,86 @@
+"""How a question was measured, as a paragraph for a paper."""
+
+from blindcal.analysis.phrases import ITEMS, estimate
+from blindcal.analysis.provenance import JudgeIdentity, RunFacts
+from blindcal.decisions.results import QuestionResult
+from blindcal.messages import Message, message, plural, sentences, verbatim
+
+JUDGES = message("methods_judges", "On the question “{question}”, we evaluated {judges:and}.")
+NO_JUDGE = message("methods_no_judge", "On the question “{question}”, we evaluated no judge.")
+JUDGE = message("methods_judge", "{name} ({facts:commas})")
+RECORDED = message("methods_recorded", "recorded verdicts")
+TEMPERATURE = message("methods_temperature", "temperature {temperature:g}")
+SAMPLE = message("methods_sample", "The reference sample was {sample}.")
+RATERS = plural(
+    "methods_raters",
+    "{count:,} rater labelled {items} (labels: {origins:and}).",
+    "{count:,} raters labelled {items} (labels: {origins:and}).",
+)
+BLIND = message("methods_blind_labels", "{labels:,} given in Blindcal without sight of any verdict")
+IMPORTED = message("methods_imported_labels", "{labels:,} imported, with unknown blinding")
+NO_LABELS = message("methods_no_labels", "none")
+GOLD = message("methods_gold", "The gold was {rule}, giving {items}.")
+CARRIED = message(
+    "methods_carried", "Of the labels, {labels:,} were given under an earlier wording."
+)
+HUMAN_F1 = message("methods_human_f1", "Among raters, F1 was {estimate}.")
+HUMAN_ALPHA = message("methods_human_alpha", "Among raters, Krippendorff's alpha was {estimate}.")
+RESULTS = message("methods_results", "{title} against the gold was {results:and}.")
+RESULT = message("methods_result", "{estimate} for {judge}")
+INTERVALS = message(
+    "methods_intervals",
+    "Intervals are 95%: Wilson's for unweighted accuracy, else {method:commas}.",
+)
+DRAWS = message("methods_draws", "smoothed Dirichlet draws")
+WEIGHTED = message("methods_weighted", "weighted by stratum")
+GROUPED = message("methods_grouped", "allowing for items that share a {column}")
+VERSION = message("methods_version", "The analysis used Blindcal {version}.")
+VERSION_INTERIM = message(
+    "methods_version_interim",
+    "The analysis used Blindcal {version}, while labelling was still open.",
+)
+
+
+def methods_paragraph(question: QuestionResult, run: RunFacts) -> Message:
+    counts, humans, section = question.counts, question.humans, question.section
+    judges = [_describe_judge(name, run.judges[name]) for name, _ in question.ranked]
+    origins = [
+        origin(labels=count)
+        for origin, count in ((BLIND, counts.blind_labels), (IMPORTED, counts.imported_labels))
+        if count
+    ]
+    parts = [
+        (JUDGES if judges else NO_JUDGE)(question=question.question, judges=judges),
+        SAMPLE(sample=run.sample.description),
+        RATERS(
+            count=counts.raters, items=ITEMS(count=counts.labelled), origins=origins or [NO_LABELS]
+        ),
+        GOLD(rule=run.gold.description, items=ITEMS(count=counts.gold)),
+    ]
+    if counts.carried_labels:
+        parts.append(CARRIED(labels=counts.carried_labels))
+    if humans.level.value is not None:
+        parts.append((HUMAN_F1 if humans.f1 else HUMAN_ALPHA)(estimate=estimate(humans.level)))
+    if judges and counts.gold:
+        results = [
+            RESULT(estimate=estimate(judge.figure(section.headline)), judge=name)
+            for name, judge in question.ranked
+        ]
+        parts.append(RESULTS(title=section.headlines[section.headline], results=results))
+    method = [DRAWS]
+    if run.sample.strata > 1:
+        method.append(WEIGHTED)
+    if run.group_key:
+        method.append(GROUPED(column=run.group_key))
+    version = (VERSION_INTERIM if run.interim else VERSION)(version=run.version)
+    return sentences(*parts, INTERVALS(method=method), version)
+
+
+def _describe_judge(name: str, judge: JudgeIdentity) -> Message:
+    facts: list[str] = [RECORDED] if judge.recorded else []
+    facts += [model for model in judge.served_models if model != name]
+    if judge.temperature is not None:
+        facts.append(TEMPERATURE(temperature=judge.temperature))
+    if judge.k is not None:
+        facts.append(f"k = {judge.k}")
+    return JUDGE(name=name, facts=facts) if facts else verbatim(name)

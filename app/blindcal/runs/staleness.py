@@ -1,0 +1,65 @@
+"""Whether a judge's model has changed since a report, and so where the judge stands now."""
+
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from blindcal.decisions.candidate import Candidate
+from blindcal.generation.jobs import jobs_of
+from blindcal.generation.models import Job, Reply, Status
+from blindcal.generation.verdicts import settle, verdicts_of
+from blindcal.runs.models import DriftCheck, Run
+from blindcal.runs.services import Services
+
+if TYPE_CHECKING:
+    from blindcal.decisions.results import RunResult
+    from blindcal.decisions.standing import Standings
+
+
+def standings_now(session: Session, report: "RunResult") -> "Standings":
+    standings: Standings = {}
+    for name, then in report.run.judges.items():
+        now = as_it_is_now(session, name, then.fingerprint)
+        standings |= {
+            (scheme, name): report.standing(scheme, name, now) for scheme in report.schemes
+        }
+    return standings
+
+
+def as_it_is_now(session: Session, name: str, fingerprint: str) -> Candidate:
+    checks = (
+        select(DriftCheck).filter_by(fingerprint=fingerprint).where(DriftCheck.result.is_not(None))
+    )
+    drift = session.scalar(checks.order_by(DriftCheck.id.desc()).limit(1))
+    own = [fingerprint, *([drift.job.fingerprint] if drift else [])]
+    replies = select(Reply.served_model).where(Reply.fingerprint.in_(own))
+    served = session.scalar(replies.order_by(Reply.created_at.desc()).limit(1))
+    has_drifted = drift is not None and any(each.has_drifted for each in drift.findings.values())
+    return Candidate(name, fingerprint, served, has_drifted)
+
+
+def conclude_drift_checks(services: Services) -> None:
+    """Those whose calls are over. An item whose calls failed is left out."""
+    from blindcal.analysis.drift import measure_drift  # SciPy is slow to load
+
+    over = Job.status.in_([Status.DONE, Status.FAILED]) & (Job.answered > 0)
+    with services.database.read() as session:
+        checks = session.scalars(
+            select(DriftCheck).join(Job).where(DriftCheck.result.is_(None), over)
+        ).all()
+        runs = [session.get_one(Run, each.run_id) for each in checks]
+    for check, run in zip(checks, runs, strict=True):
+        settle(services.database, check.job, run.schemes, run.settings.judge_calibration.pairwise)
+        with services.database.write() as session:
+            original = next(
+                job for job in jobs_of(session, run.id) if job.fingerprint == check.fingerprint
+            )
+            result = {
+                scheme.name: measure_drift(
+                    scheme,
+                    *(verdicts_of(session, job, scheme_id) for job in (original.id, check.job_id)),
+                ).to_stored()
+                for scheme_id, scheme in run.schemes.items()
+            }
+            session.execute(update(DriftCheck).filter_by(id=check.id).values(result=result))
