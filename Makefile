@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-oldest lint
+.PHONY: run test test-fast test-oldest lint
 
 run: .venv/.installed
 	$(BIN)/blindcal serve config.yaml $(ARGS)
@@ -10,6 +10,10 @@ run: .venv/.installed
 # NumPy's own threads would only spin while they wait for a core.
 test: .venv/.installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+
+# For use while working: no browser, worker or other process.
+test-fast: .venv/.installed-dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --fast --numprocesses logical --dist worksteal $(ARGS)
 
 # The same tests on the lower bounds that pyproject.toml declares.
 test-oldest: .venv/.installed-dev

@@ -66,9 +66,9 @@ def measure(size):
     with tempfile.TemporaryDirectory() as name:
         from blindcal.config.loading import load_config
         from blindcal.environment import Environment
-        from blindcal.runs import evidence as gathering
         from blindcal.runs import inputs, lifecycle, models, setup
         from blindcal.runs import reports as reporting
+        from blindcal.runs.evidence import gather
         from blindcal.runs.services import Services
 
         folder = Path(name)
@@ -84,7 +84,7 @@ def measure(size):
         from blindcal.report.document import build_report
 
         with services.database.read() as session:
-            evidence = gathering.gather(session, session.get_one(models.Run, run_id), interim=False)
+            evidence = gather(session, session.get_one(models.Run, run_id), interim=False)
         return timed(lambda: build_report(evidence)), again, first
 
 

@@ -86,6 +86,12 @@ def test_examples_of_config_are_valid(page):
             JudgeCalibration.model_validate(calibration)
 
 
+def test_the_python_example_prints_what_its_page_shows(capsys):
+    program, output = re.findall("```\w+\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[:2]
+    exec(program, {})
+    assert capsys.readouterr().out == output
+
+
 def test_the_readmes_commands_run(blindcal):
     lines = re.findall("^blindcal ([^#\n]*)", (ROOT / "README.md").read_text(), re.M)
     assert len(lines) == 3

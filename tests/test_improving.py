@@ -11,8 +11,10 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from blindcal.decisions.candidate import Candidate
+from blindcal.decisions.gate import check_all
 from blindcal.exports.tables import EXPORTS
-from blindcal.overview.standings import decisions, gate
+from blindcal.overview.standings import gate
+from blindcal.report.document import ReportDocument
 from blindcal.sampling import holdout
 from blindcal.tuning.successors import top_up
 from blindcal.tuning.versions import compare_with_parent
@@ -273,7 +275,8 @@ def test_the_replies_of_a_judge_that_drifted_pass_no_more(worker, make_run, llm,
     later = make_run(**study, labels=label_rows(60)).wait()
     assert findings(later, close=True)["judges"]["scripted"]["verdict"]["withheld"] == "stale"
     as_in_ci = Candidate("scripted", later.report["run"]["judges"]["scripted"]["fingerprint"])
-    assert decisions(later.row.settings, [as_in_ci], [later.report])[0].status == "stale"
+    report = ReportDocument.model_validate(later.report)
+    assert check_all(later.row.settings, [as_in_ci], [report])[0].status == "stale"
 
 
 def test_a_judge_that_drifted_is_recalibrated_on_the_same_labels(

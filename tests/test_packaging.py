@@ -23,6 +23,11 @@ pytestmark = pytest.mark.slow
 
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check")
 BUNDLED = ("examples", "migrations", "static", "templates")
+AUDIT = """
+import blindcal
+accuracy = blindcal.audit("scores.csv", human="human", judge="llm").judge("llm").accuracy
+print([accuracy.value, accuracy.n])
+"""
 RELEASED_IMPORTS = """
 import json, sys, warnings
 with warnings.catch_warnings(record=True) as caught:
@@ -159,6 +164,10 @@ def test_an_installed_copy_takes_the_demo_to_a_report(source, request, environme
     succeed(blindcal, "run", "config.yaml", "--out", "out", cwd=study)
     assert "smollm2-360m" in (study / "out" / "report.html").read_text()
 
+    (study / "scores.csv").write_text("human,llm\n" + "a,a\nb,b\nb,b\na,b\n" * 5)
+    assert installation.evaluate(AUDIT, study) == [0.75, 20]
+    assert (installation.packages / "blindcal" / "py.typed").exists()
+
     port = free_port()
     command = [blindcal, "serve", "config.yaml", "--port", port]
     server = Server(command, port, tmp_path / "serve.log", cwd=study)
@@ -229,6 +238,7 @@ import importlib, json, sys, warnings
 sys.path.insert({place}, {str(project)!r})
 import blindcal, blindcal.cli, blindcal.stats.figure
 warnings.simplefilter("error")
+assert blindcal.audit([dict(human="a", llm="b")], human="human", judge="llm").status
 print(json.dumps([importlib.import_module(name).NAME for name in {modules}]))
 """
     assert from_wheel.evaluate(program, tmp_path) == files

@@ -6,7 +6,7 @@ from typing import Protocol
 UNDEFINED = "undefined"
 
 
-class Estimate(Protocol):
+class Interval(Protocol):
     @property
     def value(self) -> float | None: ...
     @property
@@ -24,13 +24,13 @@ def number(value: float | None, places: int = 2) -> str:
     return f"{value:z.{places}f}".replace("-", "−")
 
 
-def interval(figure: Estimate, places: int = 2) -> str:
+def interval(figure: Interval, places: int = 2) -> str:
     if figure.low is None:
         return ""
     return f"{number(figure.low, places)} to {number(figure.high, places)}"
 
 
-def with_interval(figure: Estimate, places: int = 2) -> str:
+def with_interval(figure: Interval, places: int = 2) -> str:
     value, bounds = number(figure.value, places), interval(figure, places)
     return f"{value} ({bounds})" if bounds else value
 

@@ -13,8 +13,9 @@ from tests.report.simulation import World
 
 
 def found(evidence):
-    report = build_report(evidence)
-    assert "biased?" in render_html(report)
+    document = build_report(evidence)
+    assert "biased?" in render_html(document)
+    report = document.to_json()
     return report["schemes"]["q"]
 
 

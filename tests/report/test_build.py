@@ -14,7 +14,7 @@ GOLD = "AB" * 50
 
 
 def scheme(*args, **kwargs):
-    return build_report(evidence(*args, **kwargs))["schemes"]["q"]
+    return build_report(evidence(*args, **kwargs)).to_json()["schemes"]["q"]
 
 
 def judge(gold, verdicts, **kwargs):
@@ -47,10 +47,11 @@ def test_the_verdict_gives_its_deciding_reason_first(gold, verdicts, options, st
 def test_a_judge_that_answers_little_ranks_last_and_fails_on_coverage(silence):
     judges = {"shy": GOLD[:10] + silence * 90, "bold": "BA" * 5 + "B" + GOLD[11:]}
     report = build_report(evidence({"ann": GOLD}, judges))
-    shy = report["schemes"]["q"]["judges"]["shy"]
+    shy = report.to_json()["schemes"]["q"]["judges"]["shy"]
     assert [shy[key]["value"] for key in ("accuracy", "accuracy_all", "coverage")] == [1, 0.1, 0.1]
     assert shy["verdict"]["status"] == "fail"
-    ranked = [(row["Judge"], row["Right"]) for row in headline_rows(report)]
+    standings = {("q", name): report.standing("q", name) for name in judges}
+    ranked = [(row["Judge"], row["Right"]) for row in headline_rows(report, standings)]
     assert ranked == [("bold", "0.89"), ("shy", "0.10")]
 
 
@@ -75,7 +76,7 @@ def test_unblinded_answers_are_left_out_and_counted():
     given = evidence({"ann": "ABAB"}, {"j": "BBAB"})
     first = given.answers["q"]["item-0"]
     first[0] = replace(first[0], blindness="unblinded")
-    found = build_report(given)["schemes"]["q"]
+    found = build_report(given).to_json()["schemes"]["q"]
     assert (found["counts"]["gold"], found["counts"]["unblinded_labels"]) == (3, 1)
     assert found["judges"]["j"]["accuracy"]["value"] == 1
 
@@ -109,8 +110,8 @@ def test_every_pair_has_a_kappa_or_a_reason():
 def test_the_report_is_repeatable_json_without_keys():
     model = {"endpoint_type": "openai", "model": "m", "api_key": "sk-secret"}
     given = evidence({"ann": "ABAB", "bo": "ABB"}, {"j": "AB?A"}, models=[model])
-    text = json.dumps(build_report(given), allow_nan=False)
-    assert json.loads(text) == build_report(given)
+    text = json.dumps(build_report(given).to_json(), allow_nan=False)
+    assert json.loads(text) == build_report(given).to_json()
     assert "sk-secret" not in text
 
 

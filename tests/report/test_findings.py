@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from blindcal.analysis.evidence import SampleFacts
-from blindcal.decisions.final_labels import delivered_rows
+from blindcal.decisions.final_labels import final_labels
 from blindcal.report.document import build_report
 from blindcal.report.html import render_html
 from tests.report.evidence import evidence
@@ -14,7 +14,7 @@ THREE = dict.fromkeys("xyz", GOLD)
 
 
 def scheme(*args, **kwargs):
-    return build_report(evidence(*args, **kwargs))["schemes"]["q"]
+    return build_report(evidence(*args, **kwargs)).to_json()["schemes"]["q"]
 
 
 def judge(gold, verdicts, **kwargs):
@@ -195,7 +195,7 @@ def test_the_gold_rule_says_where_no_majority_is_taken(kind):
     facts = evidence(
         {"ann": ".."}, {}, scheme={"annotation_type": kind}, human={"gold": "majority"}
     )
-    described = build_report(facts)["run"]["gold"]["description"]
+    described = build_report(facts).to_json()["run"]["gold"]["description"]
     assert ("spans have no majority" in described) == (kind == "span")
 
 
@@ -219,8 +219,9 @@ def test_a_constant_judge_is_neither_delivered_nor_certified_for_being_right_mor
     judges = {"always": "P" * 1500, "catcher": "F" * 150 + "P" * 1350}
     facts = evidence({"ann": gold + "."}, {n: v + "P" for n, v in judges.items()}, **GATED)
     report = build_report(facts)
-    found = report["schemes"]["q"]
+    found = report.to_json()["schemes"]["q"]
     assert found["lead"]["leader"] == "always"
     assert found["judges"]["always"]["calibration"]["certified"]["status"] == "withheld"
-    assert list(delivered_rows(facts, report, None))[-1]["source"] == "judge: catcher"
+    standings = {("q", name): report.standing("q", name) for name in report.run.judges}
+    assert list(final_labels(facts, report, standings, None))[-1].source == "judge: catcher"
     assert "<bdi>catcher</bdi> comes first" in render_html(report)

@@ -4,14 +4,16 @@ from xml.etree import ElementTree
 
 import pytest
 
-from blindcal.report.document import build_report
+from blindcal.report.document import ReportDocument, build_report
 from blindcal.report.html import render_html
 from tests.report.evidence import evidence
 
 
 def page(*args, **kwargs):
-    stored = json.dumps(build_report(evidence(*args, **kwargs)), allow_nan=False, sort_keys=True)
-    return render_html(json.loads(stored))
+    stored = json.dumps(
+        build_report(evidence(*args, **kwargs)).to_stored(), allow_nan=False, sort_keys=True
+    )
+    return render_html(ReportDocument.model_validate_json(stored))
 
 
 @pytest.mark.parametrize(
@@ -37,6 +39,8 @@ def test_names_stay_text_and_the_page_needs_nothing_else():
         {odd: ["A", label]}, {odd: [["A", "A", label], [label]], "'\"]": "AA"}, labels=["A", label]
     )
     assert not re.search(r'<script|<img|<link|href="(?!#)|url\(', html)
-    charts = re.findall(r"<svg.*?</svg>", html, re.DOTALL)
-    assert len(charts) == 2
-    assert all({odd, "'\"]"} <= set(ElementTree.fromstring(svg).itertext()) for svg in charts)
+    headline, *reliability = re.findall(
+        r'^( *)(<svg class="chart".*?\n\1</svg>)', html, re.S | re.M
+    )
+    assert {odd, "'\"]"} <= set(ElementTree.fromstring(headline[1]).itertext())
+    assert [ElementTree.fromstring(svg).tag for _, svg in reliability] == ["svg", "svg"]

@@ -1,6 +1,7 @@
-"""In CI a skip is a failure, so that a missing tool cannot pass for a green run."""
+"""A missing tool must not pass for a green run: skips are listed last, and fail in CI."""
 
 import os
+from collections import Counter
 
 import pytest
 
@@ -23,3 +24,15 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     return refuse_skip_in_ci((yield))
+
+
+def pytest_unconfigure(config):
+    """This comes after pytest's own last line, so that it is what a reader sees."""
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    skipped = terminal.stats.get("skipped", []) if terminal else []
+    if skipped and not hasattr(config, "workerinput"):
+        reasons = Counter(each.longrepr[-1].removeprefix("Skipped: ") for each in skipped)
+        terminal.write_line(f"\nSkipped tests: {len(skipped)}", yellow=True, bold=True)
+        for reason, count in reasons.most_common():
+            terminal.write_line(f"{count:>5}  {reason}")
+        terminal.write_line("To install what they need and run every test: .ci/run", bold=True)

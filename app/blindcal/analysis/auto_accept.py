@@ -83,7 +83,7 @@ class FittedChance(Finding):
     chance: float
 
 
-class Recalibration(Finding):
+class Recalibrated(Finding):
     note: Message | None
     """Why there is none."""
     ece: Figure | None = None
@@ -103,7 +103,7 @@ class AutoAccept(Variation, Calibration):
     levels: list[ConfidenceLevel]
     at_threshold: Accepted
     certified: VerifiedThreshold
-    recalibration: Recalibration
+    recalibration: Recalibrated
 
     def tried_on(self, question: Question, judge: JudgeFacts) -> FrozenChoices:
         comparison, recalibrated = question.compare(judge), None
@@ -185,18 +185,18 @@ def _why_withheld(question: Question, comparison: Comparison) -> Message | None:
     return comparison.design.gap
 
 
-def _recalibration(question: Question, comparison: Comparison) -> Recalibration:
+def _recalibration(question: Question, comparison: Comparison) -> Recalibrated:
     confidence, right, design = comparison.confidence, comparison.right, comparison.design
     if len(design) < FEWEST_TO_RECALIBRATE or design.group_count < FOLDS:
-        return Recalibration(note=TOO_FEW(items=FEWEST_TO_RECALIBRATE, groups=FOLDS))
+        return Recalibrated(note=TOO_FEW(items=FEWEST_TO_RECALIBRATE, groups=FOLDS))
     if np.ptp(confidence) == 0:
-        return Recalibration(note=NEVER_VARIES)
+        return Recalibrated(note=NEVER_VARIES)
     votes = np.array([len(verdict.votes) for verdict in comparison.verdicts])
     fitted = recalibrate(confidence, votes, right, design)
     errors = calibration_errors(
         fitted.out_of_fold, right, design, question.config.calibration.n_bins
     )
-    return Recalibration(
+    return Recalibrated(
         note=None,
         ece=errors["ece"],
         brier=errors["brier"],
