@@ -11,7 +11,7 @@ run: .venv/.installed
 test: .venv/.installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
-# For use while working: no browser, worker or other process.
+# For use while working: no web app, browser, worker or other process.
 test-fast: .venv/.installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --fast --numprocesses logical --dist worksteal $(ARGS)
 

@@ -13,6 +13,8 @@ from tests.support.commands import run
 from tests.support.studies import ROOT, read_jsonl
 from tests.support.web import PASSWORD
 
+pytestmark = pytest.mark.slow
+
 DEMO = ROOT / "examples" / "demo"
 JUDGES = ("smollm2-360m", "smollm2-135m")
 

@@ -87,7 +87,9 @@ def test_examples_of_config_are_valid(page):
 
 
 def test_the_python_example_prints_what_its_page_shows(capsys):
-    program, output = re.findall("```\w+\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[:2]
+    program, output = re.findall("```\\w+\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[
+        :2
+    ]
     exec(program, {})
     assert capsys.readouterr().out == output
 

@@ -139,10 +139,10 @@ def test_a_version_that_only_says_the_commonest_label_is_not_better(
     findings(run, close=True)
     form = {"prompt": "Be kind. {item}"}
     after = run_at(services, admin.post("/runs/1/improve?judge=scripted", data=form))
-    (change,) = after.read(lambda s: compare_with_parent(s, after.row))["changes"].values()
-    values = {title: (old["value"], new["value"]) for title, old, new in change["figures"]}
+    (change,) = after.read(lambda s: compare_with_parent(s, after.row)).changes.values()
+    values = {title: (old.value, new.value) for title, old, new in change.figures}
     assert values == {"Share right": approx((0.7, 0.9)), "Kappa": approx((2 / 7, 0))}
-    assert change["outcome"] == "Mixed"
+    assert change.outcome == "mixed"
 
 
 @pytest.fixture

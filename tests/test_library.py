@@ -18,6 +18,8 @@ from tests.support.event_loop import running_loop
 from tests.support.runs import label_rows, right_answer, verdict_rows
 from tests.support.studies import SCHEME
 
+pytestmark = pytest.mark.slow
+
 ROWS = [
     {
         "id": f"q{n}",
@@ -147,7 +149,6 @@ def test_with_several_questions_one_must_be_named(write_config):
         report.judge("recorded")
 
 
-@pytest.mark.slow
 def test_a_run_without_labels_says_so_and_a_later_one_pays_for_no_call_again(write_config, llm):
     llm.answer = right_answer
     config = {"models": [llm.judge()], "k_samples": 1}
@@ -158,7 +159,6 @@ def test_a_run_without_labels_says_so_and_a_later_one_pays_for_no_call_again(wri
     assert (report.judge("scripted").accuracy.value, len(llm.requests)) == (1, 12)
 
 
-@pytest.mark.slow
 def test_importing_the_package_loads_nothing_heavy():
     program = "import sys, blindcal; print({'numpy', 'sqlalchemy', 'flask'} & set(sys.modules))"
     assert run(sys.executable, "-c", program).stdout.strip() == "set()"

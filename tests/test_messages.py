@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections import defaultdict
 from functools import reduce
 from importlib import import_module
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import pytest
 
 from blindcal.messages import Message
+from tests.support.commands import run
 from tests.support.studies import ROOT
 
 FORMS = {"message": 1, "plural": 2}
@@ -118,3 +120,9 @@ def test_babel_extracts_every_message_with_its_code_as_context(declarations, ext
         (e.context, tuple(e.id) if e.pluralizable else (e.id,)) for e in extracted if e.context
     }
     assert found == {(code, templates) for _, code, templates in declarations}
+
+
+def test_a_stored_code_is_a_sentence_in_a_process_that_never_declared_it():
+    stored = {"code": "rule_point_missing", "params": {"phrase": "refund"}}
+    program = f"from blindcal.messages import in_words; print(in_words([{stored}]))"
+    assert run(sys.executable, "-c", program).stdout.strip() == "['lacks “refund”']"

@@ -4,6 +4,8 @@ import re
 from contextlib import closing
 from dataclasses import replace
 
+import pytest
+
 from blindcal.accounts.invitations import invite
 from blindcal.accounts.people import find_user, set_studies
 from blindcal.config.loading import load_config
@@ -17,6 +19,8 @@ from tests.runs.team import Person
 from tests.support.crawl import crawl
 from tests.support.runs import RunHandle, truth, verdict_rows
 from tests.support.web import PASSWORD, Client
+
+pytestmark = pytest.mark.slow
 
 TOKENS_AND_TIMES = re.compile(
     r'[\w-]{20,}\.[\w-]{6}\.[\w-]{27}|"(now|answered_at)": ?\d+|data-study="[^"]+"|Set-Cookie: .*'

@@ -1,13 +1,14 @@
 """Messages for people: a code with parameters, which gettext turns into a sentence.
 
-Only the code and the parameters are stored or compared. A message that is stored must be declared
-at the top of its module, so that any process can turn its code back into a sentence.
+Only the code and the parameters are stored or compared.
 """
 
+import ast
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from gettext import NullTranslations
+from pathlib import Path
 from string import Formatter
 from typing import Any, Self
 
@@ -132,12 +133,36 @@ class _Filler(Formatter):
 
 
 def _sentence(code: str, params: Mapping[str, Any], translations: NullTranslations) -> str:
-    forms = _templates.get(code, (code,))
+    forms = _templates.get(code) or _templates.setdefault(code, _declared_in_source(code))
     if len(forms) == 1:
         template = translations.pgettext(code, forms[0])
     else:
         template = translations.npgettext(code, forms[0], forms[1], params.get("count", 0))
     return _Filler(translations).vformat(template, (), params) if params else template
+
+
+def _declared_in_source(code: str) -> tuple[str, ...]:
+    """A stored code may come from a declaration that this process has not run."""
+    for path in Path(__file__).parent.rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        for node in ast.walk(ast.parse(source)) if f'"{code}"' in source else ():
+            match node:
+                case ast.Call(ast.Name("message" | "plural"), [ast.Constant(found), *forms]):
+                    if found == code:
+                        return tuple(map(ast.literal_eval, forms))
+    return (code,)
+
+
+def in_words(stored: Any) -> Any:
+    """Stored JSON, with a sentence in place of each message."""
+    match stored:
+        case {"code": str(), "params": dict()}:
+            return str(Message.from_json(stored))
+        case dict():
+            return {key: in_words(value) for key, value in stored.items()}
+        case list():
+            return [in_words(each) for each in stored]
+    return stored
 
 
 def _to_json(value: Any) -> object:

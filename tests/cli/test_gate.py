@@ -116,7 +116,7 @@ def test_a_gate_that_breaks_does_not_say_that_the_judge_fails(
     config = write_config(**STUDY)
     assert gate(config, "--json", tmp_path / "absent" / "gate.json")[0] == 2
     with monkeypatch.context() as patch:
-        patch.setattr("blindcal.overview.standings.check", lambda *_: 1 / 0)
+        patch.setattr("blindcal.overview.standings.check_all", lambda *_: 1 / 0)
         code, output = gate(config)
     assert (code, "ZeroDivisionError" in output) == (2, True), output
     monkeypatch.setenv("BLINDCAL_DATABASE_URL", f"sqlite:///{tmp_path}/absent/blindcal.sqlite")

@@ -108,7 +108,7 @@ def test_two_answers_to_a_single_choice_are_flagged(read):
 
 def test_potatos_judge_output_keeps_its_failed_samples(read):
     line = {"model": "m", "instance_id": "a", "schema_name": "tone", "samples": ["rude", None]}
-    judge = read({"v.jsonl": json.dumps(line)}, recorded=["v.jsonl"]).recorded["m"]
+    (judge,) = read({"v.jsonl": json.dumps(line)}, recorded=["v.jsonl"]).judges
     assert [[*reply.vote] for reply in judge.replies.values()] == [["label"], ["unreadable"]]
 
 

@@ -66,7 +66,7 @@ def test_quotes_after_a_space_and_an_emojis_colour_make_no_new_label(tmp_path):
 def test_the_browser_does_the_same(sign_in):
     admin = sign_in("admin")
     form = admin.post("/audit", data={"table": (io.BytesIO(SHEET.encode()), "scores.csv")}).location
-    assert "Tick at least one" in admin.post(form).text
+    assert "Choose at least one" in admin.post(form).text
     page = admin.post(form, data={"humans": "human", "judges": "llm"}, follow_redirects=True)
     assert "Kappa is 0.35" in page.text
     assert "Took the labels as single choices" in page.text

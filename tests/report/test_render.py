@@ -39,8 +39,6 @@ def test_names_stay_text_and_the_page_needs_nothing_else():
         {odd: ["A", label]}, {odd: [["A", "A", label], [label]], "'\"]": "AA"}, labels=["A", label]
     )
     assert not re.search(r'<script|<img|<link|href="(?!#)|url\(', html)
-    headline, *reliability = re.findall(
-        r'^( *)(<svg class="chart".*?\n\1</svg>)', html, re.S | re.M
-    )
-    assert {odd, "'\"]"} <= set(ElementTree.fromstring(headline[1]).itertext())
-    assert [ElementTree.fromstring(svg).tag for _, svg in reliability] == ["svg", "svg"]
+    charts = re.findall(r'<div class="(?:intervals|panels)".*?\n</div>', html, re.S)
+    assert len(charts) == 2
+    assert all({odd, "'\"]"} <= set(ElementTree.fromstring(each).itertext()) for each in charts)

@@ -13,7 +13,11 @@ SLOW_FIXTURES = {
     "start_workers",
     # DBOS, which starts in seconds and polls
     "worker",
+    # Whole studies, through the pages or the commands
+    "app",
+    "invoke",
     "shared_data",
+    "extracted",
 }
 
 

@@ -52,7 +52,7 @@ class RunHandle:
 
     @property
     def report(self):
-        return self.read(lambda session: latest_report(session, self.id).document.to_json())
+        return self.read(lambda session: latest_report(session, self.id).to_json())
 
     def verdicts(self, judge=0, scheme=0):
         job, scheme_id = self.jobs[judge], self.row.scheme_ids[scheme]

@@ -11,6 +11,8 @@ from blindcal.errors import InputError
 from blindcal.messages import message
 from blindcal.schemes.votes import Verdict
 
+NONE = message("no_judges_listed", "none")
+
 
 @dataclass(frozen=True)
 class FinalLabel:
@@ -62,7 +64,7 @@ def _judge(evidence: Evidence, name: str | None) -> JudgeFacts | None:
                 "no_such_judge_to_export",
                 "This run has no judge named {name}. It has {judges:commas}.",
                 name=name,
-                judges=list(by_name) or [message("no_judges_listed", "none")],
+                judges=list(by_name) or [NONE],
             )
         )
     return by_name[name] if name else next(iter(by_name.values()), None)

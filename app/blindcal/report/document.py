@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from blindcal.analysis.disagreements import Disagreement, find_disagreements
 from blindcal.analysis.evidence import Evidence
+from blindcal.analysis.finding import Finding
 from blindcal.analysis.provenance import describe_run
 from blindcal.analysis.question import Question
 from blindcal.decisions.advice import Advice, advise
@@ -25,10 +26,13 @@ class QuestionReport(QuestionResult):
     methods: Message
 
 
-class ReportDocument(RunResult):
+class _Versioned(Finding):
+    format: Literal[1]
+
+
+class ReportDocument(RunResult, _Versioned):
     """A Blindcal report. Later releases may add fields."""
 
-    format: Literal[1]
     schemes: Mapping[str, QuestionReport]
 
     @property

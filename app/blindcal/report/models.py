@@ -5,6 +5,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.messages import in_words
 
 if TYPE_CHECKING:
     from blindcal.report.document import AllDisagreements, ReportDocument
@@ -23,6 +24,10 @@ class StoredReport(Base):
     html: Mapped[str] = mapped_column(deferred=True)
     stored_disagreements: Mapped[dict[str, Any]] = mapped_column("disagreements", deferred=True)
     created_at: Mapped[CreatedAt]
+
+    def to_json(self) -> dict[str, Any]:
+        """`report.json` as it was built, whichever release built it."""
+        return {key: in_words(value) for key, value in self.stored_document.items()}
 
     # The findings' modules load SciPy, which is slow, and most requests read no report.
     @cached_property

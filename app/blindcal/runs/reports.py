@@ -1,9 +1,8 @@
 """Builds a run's reports, keeps them, and writes the output files."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -20,9 +19,6 @@ from blindcal.runs.lifecycle import close_labelling, labelling_progress
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
 from blindcal.runs.staleness import conclude_drift_checks
-
-if TYPE_CHECKING:
-    from blindcal.report.document import ReportDocument
 
 
 def make_report(services: Services, run_id: int, actor: str, *, close: bool = False) -> None:
@@ -102,7 +98,9 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
         if report is None:
             return
         output = run.settings.judge_calibration.output
-        document, html = (report.document, report.html) if output.item_text else for_sharing(report)
+        document, html = (
+            (report.to_json(), report.html) if output.item_text else for_sharing(report)
+        )
         evidence = evidence or gather(session, run, interim=report.interim)
         files = {
             output.files.labels: verdicts_jsonl(evidence),
@@ -116,16 +114,16 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
         write_whole(output_folder(services, run) / name, pieces)
 
 
-def for_sharing(report: StoredReport) -> tuple["ReportDocument", str]:
+def for_sharing(report: StoredReport) -> tuple[Mapping[str, object], str]:
     """The document and its page, without item text."""
     from blindcal.report.html import render_html
 
     document = report.document.without_item_text()
-    return document, render_html(document)
+    return document.to_json(), render_html(document)
 
 
-def report_json(document: "ReportDocument") -> str:
-    return json.dumps(document.to_json(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+def report_json(document: Mapping[str, object]) -> str:
+    return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:

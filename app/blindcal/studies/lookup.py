@@ -13,6 +13,8 @@ from blindcal.studies.models import Study, config_origin
 
 BY_ID = re.compile(r"id:([0-9]{1,9})")
 
+MADE_ON = message("study_made_on", "id:{id} (made on {date})")
+
 
 def find_study(session: Session, reference: str) -> Study:
     """`reference` is a name that only one study has, or an id such as `id:3`."""
@@ -68,9 +70,7 @@ def _only_one_named(session: Session, name: str) -> Study | None:
                 "Say which by its id: id:{example} in place of the name, or --study id:{example}.",
                 name=name,
                 studies=[
-                    message(
-                        "study_made_on",
-                        "id:{id} (made on {date})",
+                    MADE_ON(
                         id=study.id,
                         date=study.created_at.date().isoformat(),
                     )

@@ -135,7 +135,7 @@ def fetch_report(run_id: int, query: ReportQuery) -> Response:
                 ),
             )
         disclosure.record(session)
-        return jsonify(report.document.to_json())
+        return jsonify(report.to_json())
 
 
 def _view_of(study: Study) -> StudyView:

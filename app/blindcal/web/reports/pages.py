@@ -70,7 +70,7 @@ def html_file(report_id: int) -> ResponseReturnValue:
 @readers
 def json_file(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
-    text = report_json(report.document)
+    text = report_json(report.to_json())
     return disclose(run, sights.REPORT, report.document.items_shown) or _download(
         text, "application/json"
     )
