@@ -1,8 +1,7 @@
 """A batch asks which of its calls are missing, and makes those. Replies are the checkpoint."""
 
 import random
-import time
-from collections import deque
+from concurrent.futures import wait
 from functools import partial
 from queue import SimpleQueue
 from typing import TypeVar
@@ -47,15 +46,12 @@ def run_batch(database: Database, job: Job, caller: Caller, positions: range) ->
             return _missing_calls(session, job, caller.judge, positions)
 
     outcomes: SimpleQueue[CallOutcome] = SimpleQueue()
-    pending = deque(caller.submit(call, outcomes) for call in patiently(missing))
-    finished = []
+    pending = futures = {caller.submit(call, outcomes) for call in patiently(missing)}
     while pending:
-        time.sleep(COMMIT_EVERY_SECONDS)
-        while pending and pending[0].done():
-            finished.append(pending.popleft())
+        pending = wait(pending, COMMIT_EVERY_SECONDS).not_done
         if arrived := [outcomes.get() for _ in range(outcomes.qsize())]:
             patiently(partial(save_outcomes, database, job, caller, arrived))
-    for future in finished:
+    for future in futures:
         future.result()  # a bug in one call surfaces only after every other reply is safe
 
 

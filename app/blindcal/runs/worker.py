@@ -16,6 +16,7 @@ from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
 
 TICK_SECONDS = 0.2
+ADVANCE_SECONDS = 0.1
 _RUNS_AT_REST = select(Run.id).where(
     Run.phase == Phase.GENERATING, ~exists().where(Job.run_id == Run.id, Job.busy_with.is_not(None))
 )
@@ -33,7 +34,9 @@ class Worker:
         # Two threads, so that reducing a large run's votes cannot silence the heartbeat.
         self._threads = [
             threading.Thread(target=self._generate, name="generate"),
-            threading.Thread(target=self._repeat, args=[self._advance_runs], name="advance"),
+            threading.Thread(
+                target=self._repeat, args=[self._advance_runs, ADVANCE_SECONDS], name="advance"
+            ),
         ]
 
     def __enter__(self) -> Self:
@@ -64,7 +67,7 @@ class Worker:
                 heartbeat.forget(dead)
             generator.tend()
 
-        self._repeat(tick)
+        self._repeat(tick, TICK_SECONDS)
         generator.close()
         heartbeat.leave()
 
@@ -74,12 +77,12 @@ class Worker:
         for run_id in run_ids:
             advance(self._services, run_id)
 
-    def _repeat(self, step: Callable[[], None]) -> None:
+    def _repeat(self, step: Callable[[], None], every: float) -> None:
         pause = 0.0
         while not self._stopping.wait(pause):
             try:
                 step()
-                pause = TICK_SECONDS
+                pause = every
             except OperationalError as error:
                 log.warning("The database is not available; trying again. %s", error.orig)
                 pause = RETRY_SECONDS
