@@ -67,7 +67,7 @@ def test_a_report_is_saved_as_the_command_writes_it(report, invoke, tmp_path):
         writer.writerows(ROWS)
     judges = ("--judge", "good", "--judge", "poor")
     invoke("audit", "scores.csv", "--human", "human", *judges, "--out", "command")
-    report.save(tmp_path / "library")
+    assert report.save(tmp_path / "library") == tmp_path / "library" / "report.html"
     assert sorted(path.name for path in (tmp_path / "library").iterdir()) == FILES
     ours, theirs = (
         json.loads((tmp_path / each / "report.json").read_text()) for each in ("library", "command")
@@ -119,8 +119,15 @@ def test_bad_input_is_a_blindcal_error_that_names_the_cause(table, options, says
 
 
 def test_an_unknown_judge_is_answered_with_the_known_ones(report):
-    with pytest.raises(blindcal.BlindcalError, match="good, poor"):
+    with pytest.raises(blindcal.BlindcalError, match=r"named god\. It has good, poor"):
         report.judge("god")
+    assert report.judge("GOOD") is report.judge("good")
+
+
+def test_saving_to_the_name_of_a_file_is_refused(report, tmp_path):
+    with pytest.raises(blindcal.BlindcalError, match="Give a folder"):
+        report.save(tmp_path / "report.html")
+    assert not (tmp_path / "report.html").exists()
 
 
 def test_a_config_runs_alike_from_a_file_and_from_a_dict(write_config, monkeypatch):

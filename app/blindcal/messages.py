@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from pydantic_core import CoreSchema, core_schema
 
-from blindcal.wording import number, percent
+from blindcal.number_formats import number, percent
 
 AS_CODES = {"messages": "codes"}
 """The context in which a model is serialised for storage. Without it, messages become sentences."""

@@ -1,7 +1,7 @@
 import pytest
 
 from blindcal.errors import InputError
-from blindcal.files.tables import read_table
+from blindcal.files.reading import read_table
 from blindcal.items.content import Content
 from blindcal.labelling.imports import read_labels, store_labels
 from blindcal.schemes import parse_scheme

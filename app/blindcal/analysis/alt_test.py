@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.constant_judge import commonest_label, constant_judge
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message, plural
 from blindcal.stats.figure import Codes, Figure, Floats

@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.confidence import (
     Calibration,
     CalibrationErrors,
@@ -11,7 +12,6 @@ from blindcal.analysis.confidence import (
     measure_variation,
 )
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Comparison, Question
 from blindcal.analysis.sections import section_for
 from blindcal.messages import Message, message

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import ItemFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Comparison, Question
 from blindcal.messages import Message, message, verbatim
 from blindcal.stats.figure import Figure

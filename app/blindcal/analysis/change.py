@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.by_section import measure_agreement
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
 from blindcal.analysis.sections import section_for
 from blindcal.messages import Message, message

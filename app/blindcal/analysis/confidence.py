@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message
 from blindcal.schemes.votes import Verdict

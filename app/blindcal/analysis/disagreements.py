@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 import numpy as np
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.breakdowns import slices_of
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Comparison, Question
 from blindcal.digest import digest
 from blindcal.items.content import Content

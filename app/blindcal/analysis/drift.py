@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from blindcal.analysis.finding import Finding
+from blindcal.analysis.base import Finding
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.votes import Verdict, Vote
 from blindcal.stats.design import Design

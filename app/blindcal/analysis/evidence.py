@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict
 
-from blindcal.analysis.finding import Finding
+from blindcal.analysis.base import Finding
 from blindcal.config.settings import Settings
 from blindcal.exposure.record import Seen
 from blindcal.files.table import as_number

@@ -8,6 +8,7 @@ from blindcal.analysis.agreement.judges import Agreement
 from blindcal.analysis.agreement.raters import AmongRaters
 from blindcal.analysis.alt_test import AltTestResult, run_alt_test
 from blindcal.analysis.auto_accept import AutoAccept, FrozenChoices, measure_auto_accept
+from blindcal.analysis.base import Measured
 from blindcal.analysis.baseline import ConstantBaseline, measure_baseline
 from blindcal.analysis.bias.audits import Biases
 from blindcal.analysis.breakdowns import Breakdown
@@ -32,7 +33,6 @@ from blindcal.analysis.coverage import (
 )
 from blindcal.analysis.disagreements import Disagreements, summarise_disagreements
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.finding import Measured
 from blindcal.analysis.leaderboard import Lead, measure_lead, rank_of
 from blindcal.analysis.question import Question
 from blindcal.analysis.rates import Rate, measure_mean_rating, measure_rates

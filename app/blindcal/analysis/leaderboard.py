@@ -1,8 +1,8 @@
 """How the judges compare with one another."""
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.by_section import measure_agreement
 from blindcal.analysis.evidence import FEWEST_TO_TEST, JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
 from blindcal.stats.figure import Figure
 from blindcal.stats.paired import difference, mcnemar

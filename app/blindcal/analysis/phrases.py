@@ -1,8 +1,8 @@
 """Quantities that many of the report's sentences hold."""
 
 from blindcal.messages import Message, message, plural, verbatim
+from blindcal.number_formats import number
 from blindcal.stats.figure import Figure
-from blindcal.wording import number
 
 ITEMS = plural("count_of_items", "{count:,} item", "{count:,} items")
 UNDEFINED = message("undefined_figure", "undefined")

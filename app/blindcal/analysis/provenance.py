@@ -2,9 +2,9 @@
 
 from importlib.metadata import version
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.caveats import run_caveats
 from blindcal.analysis.evidence import Evidence, JudgeProvenance
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.phrases import ITEMS
 from blindcal.config.settings import Requirements
 from blindcal.messages import Message, message, verbatim

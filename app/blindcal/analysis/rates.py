@@ -6,8 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
 from blindcal.messages import message
 from blindcal.stats.design import Design, encode

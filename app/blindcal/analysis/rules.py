@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import ItemFacts, JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
 from blindcal.messages import Message
 from blindcal.stats.design import Design

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.by_section import measure_agreement
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
 from blindcal.stats.figure import Figure
 

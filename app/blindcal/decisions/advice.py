@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from blindcal.analysis.finding import Finding
+from blindcal.analysis.base import Finding
 from blindcal.analysis.provenance import RunFacts
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.messages import Message, message, sentences

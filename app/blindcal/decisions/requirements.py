@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from blindcal.analysis.alt_test import INTERIM
+from blindcal.analysis.base import Finding
 from blindcal.analysis.coverage import Basis
 from blindcal.analysis.evidence import FEWEST_TO_TEST
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.findings import Performance
 from blindcal.analysis.phrases import ITEMS, estimate
 from blindcal.analysis.sections import Section
 from blindcal.config.settings import Requirements
 from blindcal.messages import Message, message
+from blindcal.number_formats import number
 from blindcal.stats.figure import Figure
 from blindcal.stats.planning import more_items_to_settle
-from blindcal.wording import number
 
 Result = Literal["fail", "inconclusive", "pass"]
 WORST_FIRST: tuple[Result, ...] = ("fail", "inconclusive", "pass")

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from blindcal.analysis.auto_accept import AutoAccept
+from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.findings import (
     HoldoutFindings,
     JudgeFindings,

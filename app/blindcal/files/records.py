@@ -35,7 +35,7 @@ def read_json(text: TextIO, name: str, encoding: Message) -> Table:
 
 def table_of_records(records: Iterable[object]) -> Table:
     """A program's own list of dicts, read as if it had been saved as JSON."""
-    table = Table("the table", verbatim("Python"), AT_RECORD)
+    table = Table("the table", verbatim("a list of dicts"), AT_RECORD)
     if isinstance(records, Mapping) or not isinstance(records, Sequence | Iterator):
         raise InputError(NOT_RECORDS(given=type(records).__name__))
     table.add(_objects(table, enumerate(map(_as_json, records), 1)))

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from blindcal.errors import InputError
+from blindcal.files.reading import SUFFIXES, read_table
 from blindcal.files.table import Table
-from blindcal.files.tables import SUFFIXES, read_table
 from blindcal.formats.base import Format, ImportTarget
 from blindcal.messages import message, sentences
 

@@ -10,8 +10,8 @@ from pkgutil import iter_modules
 
 from blindcal import formats
 from blindcal.config.settings import Columns, Settings
+from blindcal.files.reading import check_file
 from blindcal.files.table import Row, Table, as_text
-from blindcal.files.tables import check_file
 from blindcal.files.writing import unguarded
 from blindcal.formats.base import Format, ImportTarget
 from blindcal.items.content import Content

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from blindcal.errors import InputError, listing
+from blindcal.files.reading import read_table
 from blindcal.files.store import FileStore
 from blindcal.files.table import Row, Table, as_number, as_text, check_numbers
-from blindcal.files.tables import read_table
 from blindcal.files.writing import Rows, as_jsonl
 from blindcal.messages import Message, message, plural
 from blindcal.schemes.labels import MAX_LABELS

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from blindcal.decisions.results import JudgeResult
 from blindcal.decisions.standing import StandingStatus, worst
@@ -17,12 +17,31 @@ NO_LABELS = message(
     "library_no_labels",
     "The judges' replies are stored, but there are no human labels to compare them with yet. "
     "Label the sample with `blindcal serve`, or list files of labels under "
-    "judge_calibration.human.labels. Then call blindcal.run again.",
+    "judge_calibration.human.labels, with the columns item_id, rater, scheme and label. "
+    "Then call blindcal.run again.",
 )
 WHICH_QUESTION = message("library_which_question", "Pass scheme= with one of: {names:commas}.")
-WHICH_JUDGE = message("library_which_judge", "Name one of this report's judges: {names:commas}.")
+WHICH_JUDGE = message(
+    "library_which_judge", "This report has no judge named {name}. It has {names:commas}."
+)
+NOT_A_FOLDER = message(
+    "library_save_needs_folder",
+    "save() writes three files into a folder, and {path} names a file. Give a folder.",
+)
 
-SummaryRow = dict[str, str | float | None]
+
+class SummaryRow(TypedDict):
+    scheme: str
+    judge: str
+    status: StandingStatus
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+    accuracy_all: float | None
+    accuracy_all_n: int
+    reason: str
 
 
 class Report:
@@ -79,16 +98,22 @@ class Report:
         document: dict[str, Any] = json.loads(self._files[self._names.report_json])
         return document
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write `report.html`, `report.json` and `llm_labels.jsonl`."""
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write `report.html`, `report.json` and `llm_labels.jsonl`. Returns the page's path."""
+        folder = Path(folder)
+        if folder.is_file() or folder.suffix in {Path(name).suffix for name in self._files}:
+            raise InputError(NOT_A_FOLDER(path=str(folder)))
         for name, text in self._files.items():
-            write_whole(Path(folder) / name, [text])
+            write_whole(folder / name, [text])
+        return folder / self._names.report_html
 
     def __repr__(self) -> str:
         return f"<Report of {self._document.run.study!r}: {self.status}>"
 
 
 def _one_of(known: Collection[str], name: str | None, otherwise: Message) -> str:
-    if name is None or name not in known:
-        raise InputError(otherwise(names=list(known)))
-    return name
+    """Case matters only where it tells two names apart, as for the columns of a table."""
+    alike = [each for each in known if name and each.casefold() == name.casefold()]
+    if name not in alike and len(alike) != 1:
+        raise InputError(otherwise(name=name, names=list(known)))
+    return name if name in alike else alike[0]

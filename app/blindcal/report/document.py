@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.disagreements import Disagreement, find_disagreements
 from blindcal.analysis.evidence import Evidence
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.provenance import describe_run
 from blindcal.analysis.question import Question
 from blindcal.decisions.advice import Advice, advise

@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from blindcal import wording
+from blindcal import number_formats
 from blindcal.analysis.bias.audits import TITLES
 from blindcal.analysis.disagreements import facet_options
 from blindcal.analysis.findings import JudgeFindings, QuestionFindings
@@ -37,12 +37,12 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         capitalised=lambda text: str(text)[:1].upper() + str(text)[1:],
-        number=wording.number,
-        interval=wording.interval,
-        counted=wording.counted,
-        listed=wording.listed,
-        percent=wording.percent,
-        with_interval=wording.with_interval,
+        number=number_formats.number,
+        interval=number_formats.interval,
+        counted=number_formats.counted,
+        listed=number_formats.listed,
+        percent=number_formats.percent,
+        with_interval=number_formats.with_interval,
         thousands="{:,}".format,
         moment=lambda text: f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M %Z}",
     )

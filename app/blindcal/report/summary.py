@@ -11,8 +11,8 @@ from blindcal.analysis.agreement.raters import RaterPair
 from blindcal.decisions.results import JudgeResult, QuestionResult, RunResult
 from blindcal.decisions.standing import Standings
 from blindcal.messages import Message, message, sentences
+from blindcal.number_formats import number, with_interval
 from blindcal.stats.figure import Figure
-from blindcal.wording import number, with_interval
 
 Ranked = list[tuple[str, JudgeResult]]
 SHADES = 4
@@ -22,7 +22,7 @@ NO_JUDGES = message(
 )
 NO_GOLD = message("answer_no_gold", "There is no gold to compare the judges with yet.")
 ONE_PASSES = message("answer_one_passes", "{judge} meets the requirements.")
-NO_OTHER = message("answer_no_other", "No other judge is shown to.")
+NO_OTHER = message("answer_no_other", "It is the only judge that passes.")
 SOME_PASS = message(
     "answer_some_pass",
     "{passed} of {judges} judges meet the requirements, and {best} is the best choice on this "

@@ -13,6 +13,7 @@ from blindcal.files.limits import MAX_FILE_BYTES
 from blindcal.labelling import adjudication as adjudicating
 from blindcal.labelling import views as labelling
 from blindcal.labelling.wall import restricted
+from blindcal.number_formats import interval, number
 from blindcal.runs.services import Services
 from blindcal.sampling import holdout
 from blindcal.web.accounts import people
@@ -30,7 +31,6 @@ from blindcal.web.studies import audits
 from blindcal.web.studies import pages as studies
 from blindcal.web.tuning import pages as improving
 from blindcal.web.wizard import views as wizard
-from blindcal.wording import interval, number
 
 PAGES = (accounts, people, wizard, audits, studies, runs, limits, team, improving, reports, exports)
 WALLED_OFF = (labelling, adjudicating)

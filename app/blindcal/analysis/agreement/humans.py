@@ -6,7 +6,7 @@ from statistics import median
 import numpy as np
 
 from blindcal.analysis.agreement.raters import HumanAgreement
-from blindcal.analysis.finding import Finding
+from blindcal.analysis.base import Finding
 from blindcal.analysis.question import Question
 from blindcal.analysis.systems.ranking import SystemRatings
 from blindcal.messages import message

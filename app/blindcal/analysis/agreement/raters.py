@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from blindcal.analysis.agreement.judges import MtBenchAgreement
-from blindcal.analysis.finding import NOT_APPLICABLE, Finding
+from blindcal.analysis.base import NOT_APPLICABLE, Finding
 from blindcal.analysis.question import Question
 from blindcal.messages import message
 from blindcal.stats.agreement import agreement, tally

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.bias.traits import OWN_FAMILY, TextTraits, Traits
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message
 from blindcal.stats import bias

@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit
 
+from blindcal.analysis.base import Finding
 from blindcal.analysis.bias.traits import LEAST_APART
 from blindcal.analysis.evidence import ItemFacts, JudgeFacts
-from blindcal.analysis.finding import Finding
 from blindcal.analysis.question import Question
 from blindcal.analysis.rates import Rate
 from blindcal.messages import Message, message

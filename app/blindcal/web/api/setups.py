@@ -11,7 +11,7 @@ from blindcal.config.loading import parse_settings
 from blindcal.config.settings import Settings
 from blindcal.db.base import ROW_LOCK
 from blindcal.errors import InputError
-from blindcal.files.tables import read_table
+from blindcal.files.reading import read_table
 from blindcal.files.writing import Rows, as_jsonl
 from blindcal.messages import message
 from blindcal.overview.runs import find_run

@@ -9,7 +9,7 @@ from itsdangerous import BadSignature, URLSafeSerializer
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.errors import InputError
-from blindcal.files.tables import read_table
+from blindcal.files.reading import read_table
 from blindcal.formats.sheet import Layout, Sheet
 from blindcal.runs.audit import audit
 from blindcal.web.context import services

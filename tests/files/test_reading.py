@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from blindcal.errors import InputError
 from blindcal.files import writing
-from blindcal.files.tables import SUFFIXES, read_table
+from blindcal.files.reading import SUFFIXES, read_table
 
 
 @pytest.fixture
