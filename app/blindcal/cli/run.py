@@ -2,6 +2,15 @@ from pathlib import Path
 
 import click
 
+from blindcal.cli.signals import sigterm_as_interrupt
+from blindcal.errors import BlindcalError
+from blindcal.messages import message
+
+INTERRUPTED = message(
+    "run_interrupted",
+    "The run was stopped. Every reply that arrived is kept. Run the same command to carry on.",
+)
+
 
 @click.command()
 @click.argument("config", type=Path)
@@ -28,4 +37,9 @@ def run(config: Path, out: Path | None, without_missing: bool, study: str | None
     from blindcal.cli.terminal import Terminal, show_outcome
     from blindcal.library.running import run_config
 
-    show_outcome(run_config(config, Terminal(), out, without_missing, study), config)
+    try:
+        with sigterm_as_interrupt():
+            outcome = run_config(config, Terminal(), out, without_missing, study)
+    except KeyboardInterrupt:
+        raise BlindcalError(INTERRUPTED) from None
+    show_outcome(outcome, config)

@@ -1,10 +1,10 @@
 import gc
 import logging
-import signal
 from pathlib import Path
 
 import click
 
+from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError
 from blindcal.messages import verbatim
 
@@ -40,10 +40,11 @@ def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
     inputs = load_inputs(config, terminal) if config else None
     own_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     services = Services.open(Environment.read(default_base_url=f"http://{own_host}:{port}"))
+    worker = Worker(services)
     try:
         options = _proxy_options(services.environment.trusted_proxy)
         server = create_server(
-            create_app(services), host=host, port=port, threads=THREADS, **options
+            create_app(services, worker), host=host, port=port, threads=THREADS, **options
         )
     except (OSError, ValueError) as error:
         raise BlindcalError(
@@ -62,12 +63,11 @@ def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
     if token:
         click.echo("Create the admin account with this link. It works once:")
         click.echo(link(services.environment.base_url, token))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("blindcal").setLevel(logging.INFO)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every short wait
     gc.freeze()  # what is loaded by now stays, and scanning it would slow every request
-    with Worker(services):
+    with sigterm_as_interrupt(), worker:
         server.run()
 
 

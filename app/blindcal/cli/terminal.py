@@ -20,7 +20,7 @@ from rich.progress import (
 from rich.table import Table
 
 from blindcal.generation.progress import JudgeProgress
-from blindcal.library.observer import Observer
+from blindcal.library.observer import Observer, StallNews
 from blindcal.runs.headless import RunOutcome
 
 
@@ -59,9 +59,12 @@ class Terminal(Observer):
         )
         tasks: dict[int, TaskID] = {}
         judges: list[JudgeProgress] = []
+        stalls = StallNews()
         try:
             with closing(updates), bars:
                 for judges in updates:
+                    for news in stalls.among(judges):
+                        bars.console.out(news, highlight=False)
                     for judge in judges:
                         job = judge.job
                         if job.id not in tasks:

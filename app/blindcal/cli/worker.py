@@ -1,8 +1,8 @@
-import signal
 import time
 
 import click
 
+from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError
 from blindcal.messages import verbatim
 
@@ -12,7 +12,7 @@ from blindcal.messages import verbatim
 def worker(check: bool) -> None:
     """Make judges' calls, beside any other workers on the same database.
 
-    On Ctrl+C or SIGTERM it saves the replies to its calls in flight, and then stops.
+    On Ctrl+C or SIGTERM it saves the replies that arrive within 3 seconds, and then stops.
     """
     from blindcal.db.database import Database
     from blindcal.environment import Environment
@@ -28,9 +28,8 @@ def worker(check: bool) -> None:
     from blindcal.runs.services import Services
     from blindcal.runs.worker import Worker
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with Worker(Services.open(environment)) as running:
+        with sigterm_as_interrupt(), Worker(Services.open(environment)) as running:
             click.echo("Waiting for calls to make.")
             while running.is_alive:
                 time.sleep(1)

@@ -1,9 +1,7 @@
 """A batch asks which of its calls are missing, and makes those. Replies are the checkpoint."""
 
 import random
-from concurrent.futures import wait
 from functools import partial
-from queue import SimpleQueue
 from typing import TypeVar
 
 from sqlalchemy import Integer, cast, func, select
@@ -11,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.db.database import Database, patiently
 from blindcal.errors import BlindcalError
-from blindcal.generation.caller import Call, Caller, CallOutcome
+from blindcal.generation.caller import Call, Caller
 from blindcal.generation.jobs import PROMPT_CHANGED, last_replies_to_requests, replies_to_requests
 from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.generation.replies import save_outcomes
@@ -45,14 +43,13 @@ def run_batch(database: Database, job: Job, caller: Caller, positions: range) ->
         with database.read() as session:
             return _missing_calls(session, job, caller.judge, positions)
 
-    outcomes: SimpleQueue[CallOutcome] = SimpleQueue()
-    pending = futures = {caller.submit(call, outcomes) for call in patiently(missing)}
-    while pending:
-        pending = wait(pending, COMMIT_EVERY_SECONDS).not_done
-        if arrived := [outcomes.get() for _ in range(outcomes.qsize())]:
+    submission, is_over = caller.submit(patiently(missing)), False
+    while not is_over:
+        is_over = submission.over.wait(COMMIT_EVERY_SECONDS) or caller.is_cut_off
+        if arrived := submission.take():
             patiently(partial(save_outcomes, database, job, caller, arrived))
-    for future in futures:
-        future.result()  # a bug in one call surfaces only after every other reply is safe
+    if submission.bugs:
+        raise submission.bugs[0]  # only after every other reply is safe
 
 
 def _shuffled(job: Job, work: list[Work]) -> list[Work]:

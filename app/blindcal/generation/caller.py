@@ -1,8 +1,10 @@
 """Makes one judge's calls concurrently, retrying those that can succeed."""
 
+import math
 import random
+import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 
@@ -20,6 +22,10 @@ FIRST_WAIT_SECONDS = 0.5
 MAX_DOUBLINGS = 4
 MAX_REQUESTS_FAILING_IN_A_ROW = 5
 WORTH_RETRYING = (Remedy.RETRY, Remedy.SLOW_DOWN)
+GRACE_SECONDS = 3.0
+"""How long a stop waits for the calls in flight. They are paid for, so their replies are wanted."""
+OVERDUE = 2
+"""A call is taken to hang once it has lasted this many times as long as the slowest reply."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,27 +48,70 @@ class CallOutcome:
     is_last: bool = True
 
 
+class Submission:
+    """Calls that were handed over together, and what has come of them so far."""
+
+    def __init__(self, calls: int) -> None:
+        self.outcomes: SimpleQueue[CallOutcome] = SimpleQueue()
+        self.bugs: list[Exception] = []
+        self.over = threading.Event()
+        self._left = calls
+        self._counting = threading.Lock()
+        if not calls:
+            self.over.set()
+
+    def take(self) -> list[CallOutcome]:
+        return [self.outcomes.get() for _ in range(self.outcomes.qsize())]
+
+    def count_one(self) -> None:
+        with self._counting:
+            self._left -= 1
+            if not self._left:
+                self.over.set()
+
+
 class Caller:
-    """Shared by all of a job's batches in this process, so its threads never run out of work."""
+    """Shared by all of a job's batches in this process, so its threads never run out of work.
+
+    They are daemons, unlike an executor's, so that a call that hangs can be left behind.
+    """
 
     def __init__(self, judge: LiveJudge, keyring: Keyring) -> None:
         self.judge = judge
         self.problem: Message | None = None
-        self._connection = judge.connect(keyring)
-        self._threads = ThreadPoolExecutor(judge.settings.max_concurrency, "call")
-        self._failing: set[str] = set()
-        self._unfinished: set[Future[None]] = set()
+        self.last_fault: Message | None = None
+        """Why the latest try failed, if it did."""
         self.throttle = Throttle()
+        self._connection = judge.connect(keyring)
+        self._work: SimpleQueue[tuple[Call, Submission] | None] = SimpleQueue()
+        self._submissions: list[Submission] = []
+        self._threads = 0
+        self._failing: set[str] = set()
+        self._slowest = 0.0
+        self._cut_off_at = math.inf
+        self._lock = threading.Lock()
 
     @property
     def has_work(self) -> bool:
-        return bool(self._unfinished)
+        return not all(each.over.is_set() for each in self._submissions)
 
-    def submit(self, call: Call, outcomes: SimpleQueue[CallOutcome]) -> Future[None]:
-        future = self._threads.submit(self._make, call, outcomes)
-        self._unfinished.add(future)
-        future.add_done_callback(self._unfinished.discard)
-        return future
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the calls still in flight are no longer waited for."""
+        return time.monotonic() >= self._cut_off_at
+
+    def submit(self, calls: Sequence[Call]) -> Submission:
+        submission = Submission(len(calls))
+        with self._lock:
+            unfinished = [each for each in self._submissions if not each.over.is_set()]
+            self._submissions = [*unfinished, submission]
+            more = min(len(calls), self.judge.settings.max_concurrency - self._threads)
+            self._threads += more
+        for call in calls:
+            self._work.put((call, submission))
+        for _ in range(more):
+            threading.Thread(target=self._serve, name="call", daemon=True).start()
+        return submission
 
     def allow(self, slots: int) -> None:
         """Use this many of the judge's slots, and the same part of its requests a minute."""
@@ -70,14 +119,36 @@ class Caller:
         part = slots / settings.max_concurrency
         self.throttle.allow(slots, (settings.requests_per_minute or 0) * part)
 
-    def stop(self) -> None:
-        """Start no more calls. Those in flight are paid for, so they finish."""
+    def pause(self) -> None:
+        """Start no more calls. Wait for those in flight until they seem to hang."""
         self.throttle.stop()
+        overdue_at = self.throttle.last_began + OVERDUE * self._slowest
+        self._cut_off_by(max(overdue_at, time.monotonic() + GRACE_SECONDS))
+
+    def stop(self) -> None:
+        """Start no more calls. Something waits for their end, so those in flight get a moment."""
+        self.throttle.stop()
+        self._cut_off_by(time.monotonic() + GRACE_SECONDS)
 
     def close(self) -> None:
-        self.stop()
-        self._threads.shutdown()
+        self.throttle.stop()
+        self._cut_off_by(time.monotonic())
+        for _ in range(self._threads):
+            self._work.put(None)
         self._connection.close()
+
+    def _cut_off_by(self, moment: float) -> None:
+        with self._lock:
+            self._cut_off_at = min(self._cut_off_at, moment)
+
+    def _serve(self) -> None:
+        while work := self._work.get():
+            call, submission = work
+            try:
+                self._make(call, submission.outcomes)
+            except Exception as bug:  # noqa: BLE001 (its batch raises it)
+                submission.bugs.append(bug)
+            submission.count_one()
 
     def _make(self, call: Call, outcomes: SimpleQueue[CallOutcome]) -> None:
         outcome = self._persist(call)
@@ -120,9 +191,11 @@ class Caller:
         error = None
         try:
             reply = self._connection.call(call.request, call.seed)
-            return CallOutcome(call, reply, time.monotonic() - began)
+            seconds, self.last_fault = time.monotonic() - began, None
+            self._slowest = max(self._slowest, seconds)
+            return CallOutcome(call, reply, seconds)
         except CallError as raised:
-            error = raised
+            error, self.last_fault = raised, raised.message
             return CallOutcome(call, error, time.monotonic() - began)
         finally:
             self.throttle.leave(began, error)
@@ -135,5 +208,8 @@ class Caller:
             error.remedy is Remedy.PAUSE_JUDGE
             or len(self._failing) >= MAX_REQUESTS_FAILING_IN_A_ROW
         ):
-            self.problem = self.problem or error.message
-            self.stop()
+            self._halt(error.message)
+
+    def _halt(self, problem: Message) -> None:
+        self.problem = self.problem or problem
+        self.pause()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Update, case, select, update
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import ROW_LOCK
+from blindcal.db.base import ROW_LOCK, now
 from blindcal.errors import InputError
 from blindcal.generation.jobs import BUDGET_SPENT, jobs_of
 from blindcal.generation.models import AT_WORK, HELD_UP, Job, Status
@@ -18,6 +18,9 @@ def release(session: Session, run_id: int, job_id: int | None = None) -> None:
     status = case((Job.answered < Job.calls, Status.WAITING.value), else_=Status.DONE.value)
     idle = _jobs(run_id, (Status.PLANNED, *HELD_UP), job_id)
     session.execute(idle.values(status=status, problem=None))
+    # A round that a stopped command left behind has been silent through no fault of the judge.
+    left = _jobs(run_id, [Status.RUNNING], job_id)
+    session.execute(left.values(silent_since=now(), last_fault=None, retry_at=None))
 
 
 def resume(session: Session, run_id: int, job_id: int | None = None) -> None:
@@ -76,13 +79,21 @@ def waive(session: Session, run_id: int) -> None:
 
 
 def adjust(session: Session, run_id: int, judges: Sequence[Judge], budget: float | None) -> None:
-    """Take over new keys and limits. A judge at work begins a new round with them."""
+    """Take over new keys and limits. A judge at work begins a new round if its own changed."""
     session.execute(update(Job).filter_by(run_id=run_id).values(budget=budget))
     session.execute(update(Job).filter_by(run_id=run_id, problem=BUDGET_SPENT).values(problem=None))
-    for judge in judges:
-        own = update(Job).filter_by(run_id=run_id, name=judge.name)
-        session.execute(own.values(settings=judge.stored_settings()))
-    session.execute(_jobs(run_id, [Status.RUNNING]).values(status=Status.WAITING))
+    by_name = {judge.name: judge for judge in judges}
+    for job in session.scalars(
+        select(Job).filter_by(run_id=run_id).where(Job.name.in_(by_name))
+    ).all():
+        take_over_settings(session, job, by_name[job.name])
+
+
+def take_over_settings(session: Session, job: Job, judge: Judge) -> None:
+    if job.judge.stored_settings() != (settings := judge.stored_settings()):
+        own = update(Job).filter_by(id=job.id)
+        session.execute(own.values(settings=settings))
+        session.execute(own.filter_by(status=Status.RUNNING).values(status=Status.WAITING))
 
 
 def _jobs(run_id: int, statuses: Collection[Status], job_id: int | None = None) -> Update:

@@ -85,22 +85,24 @@ def halt_if_over_budget(session: Session, job: Job) -> bool:
     return True
 
 
-def begin_round(session: Session, job_id: int) -> None:
+def begin_round(session: Session, job_id: int) -> Job | None:
     """Claim a waiting job, unless its judge is at work on another."""
     claim = update(Job).filter_by(id=job_id, status=Status.WAITING, busy_with=None)
     try:
         with session.begin_nested():
             if not changed(session, claim.values(busy_with=Job.fingerprint)):
-                return
+                return None
     except IntegrityError:
-        return
+        return None
     session.execute(delete(Failure).filter_by(job_id=job_id))
     job = session.get_one(Job, job_id)
     job.status = Status.RUNNING
     job.round_id = secrets.token_hex()
-    job.round_began_at = now()
+    job.round_began_at = job.silent_since = now()
+    job.last_fault = job.retry_at = None
     job.answered = job.answered_before_round = count_answered(session, job)
     halt_if_over_budget(session, job)
+    return job
 
 
 def end_round(session: Session, job_id: int, round_id: str) -> None:

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from pydantic import JsonValue, TypeAdapter
-from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy import JSON, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
@@ -61,6 +61,12 @@ class Job(Base):
     round_id: Mapped[str] = mapped_column(default=secrets.token_hex)
     round_began_at: Mapped[datetime | None]
     answered_before_round: Mapped[int] = mapped_column(default=0)
+    silent_since: Mapped[datetime | None]
+    """When its last reply came, or its round began."""
+    last_fault: Mapped[Message | None]
+    """Why a try has failed since then."""
+    retry_at: Mapped[datetime | None]
+    """The end of a wait that the server asked for."""
 
     @property
     def judge(self) -> Judge:
@@ -120,6 +126,8 @@ class Reply(Base):
     input_tokens: Mapped[int | None]
     output_tokens: Mapped[int | None]
     had_schema: Mapped[bool] = mapped_column(default=True)
+    after_move: Mapped[bool] = mapped_column(server_default=false())
+    """It came from the judge's `moved_to` address."""
     seconds: Mapped[float | None]
     created_at: Mapped[CreatedAt]
 

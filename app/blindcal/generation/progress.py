@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import now
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import HELD_UP, Failure, Job, Status
+from blindcal.generation.stalls import stall_of
 from blindcal.judges.estimate import Estimate, money
 from blindcal.messages import Message, message
 
@@ -59,10 +60,17 @@ class JudgeProgress:
     def is_held_up(self) -> bool:
         return self.job.status in HELD_UP
 
+    @cached_property
+    def stall(self) -> Message | None:
+        """Why no replies come from a judge that is at work."""
+        return stall_of(self.job)
+
     @property
     def seconds_left(self) -> float | None:
         made = self.job.answered - self.job.answered_before_round
         if self.job.status != Status.RUNNING or not made or not self.job.round_began_at:
+            return None
+        if self.stall:
             return None
         elapsed = (now() - self.job.round_began_at).total_seconds()
         return max(self.job.pending - self.failed, 0) * elapsed / made

@@ -2,7 +2,7 @@
 
 from sqlalchemy import update
 
-from blindcal.db.base import insert_new
+from blindcal.db.base import insert_new, now
 from blindcal.db.database import Database
 from blindcal.generation.caller import Caller, CallOutcome
 from blindcal.generation.jobs import halt, halt_if_over_budget
@@ -34,9 +34,11 @@ def save_outcomes(
             tally.count(call.request.prompt, result, outcome.unreadable)
             current.answered += outcome.is_last
         current.tally = tally
+        if replies:
+            current.silent_since, current.last_fault = now(), None
         insert_new(session, Reply, replies)
         insert_new(session, Failure, failures)
         if caller.problem:
             halt(session, job.id, caller.problem)
         elif halt_if_over_budget(session, current):
-            caller.stop()
+            caller.pause()

@@ -8,17 +8,17 @@ from blindcal.generation.caller import Caller
 from blindcal.generation.models import Job, Share
 
 
-def rebalance(database: Database, worker_id: str, round_id: str, caller: Caller) -> None:
+def rebalance(
+    database: Database, worker_id: str, round_id: str, caller: Caller, held: dict[str, int]
+) -> None:
     """Move toward an even share. A slot is given up only once no call of ours is in it."""
-    with database.read() as session:
-        held = _held(session, round_id)
     slots = _due(held, worker_id, caller)
     caller.allow(min(slots or 0, held.get(worker_id, 0)))
     if slots == held.get(worker_id):
         return
     with database.write() as session:
         session.execute(update(Job).filter_by(round_id=round_id).values(round_id=round_id))  # lock
-        held = _held(session, round_id)
+        held = held_in(session, round_id)
         slots = _due(held, worker_id, caller)
         caller.allow(min(slots or 0, held.get(worker_id, 0)))
         session.execute(delete(Share).filter_by(round_id=round_id, worker_id=worker_id))
@@ -28,9 +28,9 @@ def rebalance(database: Database, worker_id: str, round_id: str, caller: Caller)
     caller.allow(slots or 0)
 
 
-def _held(session: Session, round_id: str) -> dict[str, int]:
+def held_in(session: Session, round_id: str) -> dict[str, int]:
     shares = select(Share.worker_id, Share.slots).filter_by(round_id=round_id)
-    return dict(session.execute(shares).all())
+    return dict(session.connection().execute(shares).all())
 
 
 def _due(held: dict[str, int], worker_id: str, caller: Caller) -> int | None:

@@ -21,7 +21,8 @@ class Throttle:
         self._slots = 0
         self._interval = 0.0
         self._window = math.inf
-        self._halved_at = self._not_before = -math.inf
+        self.last_began = -math.inf
+        self._halved_at = self._not_before = self._asked_to_wait_until = -math.inf
         self._changed = threading.Condition()
         self._front_of_line = threading.Lock()  # so that a change wakes one thread, not all
 
@@ -29,6 +30,11 @@ class Throttle:
     def limit(self) -> int:
         window = self._window if self.successes else min(self._window, OPENING_CALLS)
         return int(min(self._slots, window))
+
+    @property
+    def seconds_to_wait(self) -> float:
+        """What is left of the wait that the server asked for."""
+        return max(self._asked_to_wait_until - time.monotonic(), 0)
 
     def allow(self, slots: int, per_minute: float = 0) -> None:
         with self._changed:
@@ -52,6 +58,7 @@ class Throttle:
                     self._changed.wait(self._not_before - now)
                 else:
                     self.in_flight += 1
+                    self.last_began = now
                     self._not_before = now + self._interval
                     return now
         return None
@@ -65,7 +72,8 @@ class Throttle:
                 self.stopped.set()
             elif error.remedy is Remedy.SLOW_DOWN:
                 now = time.monotonic()
-                self._not_before = max(self._not_before, now + (error.wait or 0))
+                self._asked_to_wait_until = max(self._asked_to_wait_until, now + (error.wait or 0))
+                self._not_before = max(self._not_before, self._asked_to_wait_until)
                 if began > self._halved_at:  # calls that were already in flight tell nothing new
                     self._window = max(min(self._window, self._slots) / 2, 1)
                     self._halved_at = now

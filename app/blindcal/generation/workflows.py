@@ -14,7 +14,8 @@ from blindcal.generation import jobs
 from blindcal.generation.batches import pending_batches, run_batch
 from blindcal.generation.caller import Caller
 from blindcal.generation.models import Job, Status
-from blindcal.generation.slots import rebalance
+from blindcal.generation.slots import held_in, rebalance
+from blindcal.generation.stalls import record_stall
 from blindcal.judges.keyring import Keyring
 
 # DBOS resumes only work of its own version, so change this only with the workflows' steps.
@@ -24,8 +25,7 @@ QUEUE = "batches"
 OVERLAPPING_BATCHES = 3
 POLL_SECONDS = 0.25
 
-_WAITING = select(Job.id).filter_by(status=Status.WAITING)
-_BUSY = select(Job).where(Job.busy_with.is_not(None))
+_ACTIVE = select(Job).where((Job.status == Status.WAITING) | Job.busy_with.is_not(None))
 
 
 class Generator:
@@ -61,29 +61,36 @@ class Generator:
             polling_interval_sec=POLL_SECONDS,
         )
 
-    def tend(self) -> None:
-        """Begin the rounds that wait, and end those that are over. Any worker may, at any time."""
-        with self.database.read() as session:
-            waiting = session.connection().scalars(_WAITING).all()
-        for job_id in waiting:
-            with self.database.write() as session:
-                jobs.begin_round(session, job_id)
+    def tend(self) -> bool:
+        """Begin the rounds that wait, and end those that are over. Any worker may, at any time.
+
+        Returns whether it ended one.
+        """
         with self._state, self.database.read() as session:
-            busy = session.scalars(_BUSY).all()
+            active = session.scalars(_ACTIVE).all()
+            busy = [job for job in active if job.busy_with]
             self._rest_callers({job.round_id: job for job in busy})
             callers = dict(self._callers)
-        for round_id, caller in callers.items():
-            rebalance(self.database, self._worker_id, round_id, caller)
+            shares = {round_id: held_in(session, round_id) for round_id in callers}
+        for job in active:
+            if not job.busy_with:
+                with self.database.write() as session:
+                    if begun := jobs.begin_round(session, job.id):
+                        busy.append(begun)
+        has_ended = False
         for job in busy:
-            own = callers.get(job.round_id)
+            if own := callers.get(job.round_id):
+                rebalance(self.database, self._worker_id, job.round_id, own, shares[job.round_id])
+                record_stall(self.database, job, own)
             if not (own and own.has_work and job.status == Status.RUNNING):
-                self._tend_round(job)
+                has_ended |= self._tend_round(job)
+        return has_ended
 
     def take_over(self, worker_id: str) -> None:
         DBOS.recover_workflows([worker_id])
 
     def close(self) -> None:
-        """Save the replies to calls in flight, and leave the rest for the next worker."""
+        """Save the replies that come within a moment, and leave the rest for the next worker."""
         with self._state:
             self._closing = True
             for caller in self._callers.values():
@@ -135,19 +142,24 @@ class Generator:
         for round_id in list(self._callers):
             if round_id not in busy:
                 self._callers.pop(round_id).close()
+            elif busy[round_id].status == Status.PAUSED:
+                self._callers[round_id].pause()
             elif busy[round_id].status != Status.RUNNING:
                 self._callers[round_id].stop()
 
-    def _tend_round(self, job: Job) -> None:
+    def _tend_round(self, job: Job) -> bool:
+        """Returns whether it is over."""
         if job.round_id not in self._started_rounds:
             with SetWorkflowID(job.round_id):  # starting it again, here or elsewhere, does nothing
                 DBOS.start_workflow(_run_round, job.id, job.round_id)
             self._started_rounds.add(job.round_id)
         if job.status != Status.RUNNING and (queued := _workflows(job.round_id, ["ENQUEUED"])):
             DBOS.cancel_workflows(queued)
-        if not _workflows(job.round_id, ["PENDING", "ENQUEUED"], limit=1):
-            with self.database.write() as session:
-                jobs.end_round(session, job.id, job.round_id)
+        if _workflows(job.round_id, ["PENDING", "ENQUEUED"], limit=1):
+            return False
+        with self.database.write() as session:
+            jobs.end_round(session, job.id, job.round_id)
+        return True
 
 
 def _workflows(round_id: str, statuses: list[str], limit: int | None = None) -> list[str]:

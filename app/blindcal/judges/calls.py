@@ -56,4 +56,5 @@ class Connection(Protocol):
     def call(self, request: JudgeRequest, seed: int) -> Completion:
         """One try. Raises CallError if no reply comes."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Ends the calls in flight too, where it can. It never waits for them."""

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -76,6 +76,24 @@ class HttpReply:
     body: bytes
 
 
+@dataclass(slots=True)
+class _Line:
+    """One thread's client, and the socket that it has open."""
+
+    client: httpx.Client
+    opened: socket.socket | None = None
+    is_busy: bool = False
+
+    def hang_up(self) -> None:
+        if not self.is_busy:
+            self.client.close()
+        elif self.opened:
+            # Closing would not wake the thread that reads. A TLS socket's own shutdown would
+            # take its encryption away under that thread.
+            with suppress(OSError):
+                socket.socket.shutdown(self.opened, socket.SHUT_RDWR)
+
+
 class Transport:
     """Posts JSON to one address, from any number of threads.
 
@@ -87,41 +105,60 @@ class Transport:
         self._headers = httpx.Headers({**HEADERS, **headers})
         self._timeout = timeout
         self._route: _Route | None = None
-        self._clients: dict[int, httpx.Client] = {}
+        self._lines: dict[int, _Line] = {}
+        self._is_closed = False
 
     def post(self, body: object) -> HttpReply:
         """Raises CallError unless a whole reply arrives. No redirect is followed."""
         route = self._route = self._route or _route_to(self._url)
+        line = self._line(route)
         # Built apart from the client, which would add the cookies of earlier replies.
         request = httpx.Request(
             "POST",
             route.url,
             headers=self._headers,
             content=json.dumps(body).encode(),
-            extensions={"trace": _check_peer},
+            extensions={"trace": partial(self._trace, line)},
         )
         deadline = time.monotonic() + self._timeout
+        line.is_busy = True
         try:
-            with closing(self._client(route).send(request, stream=True)) as response:
+            with closing(line.client.send(request, stream=True)) as response:
                 return HttpReply(response.status_code, response.headers, _read(response, deadline))
         except (httpx.RequestError, httpx.InvalidURL, zlib.error) as error:
             # A tunnel whose handshake failed would hold its place in the client's pool for good.
-            self._clients.pop(threading.get_ident()).close()
+            self._lines.pop(threading.get_ident()).client.close()
             raise CallError(Remedy.RETRY, self._explain(error, route.proxy)) from None
+        finally:
+            line.is_busy = False
+            if self._is_closed:
+                line.client.close()
 
     def close(self) -> None:
-        while self._clients:
-            self._clients.popitem()[1].close()
+        """Hangs up on the calls in flight, so that the server can stop working on them."""
+        self._is_closed = True
+        for line in list(self._lines.values()):
+            line.hang_up()
 
-    def _client(self, route: "_Route") -> httpx.Client:
+    def _line(self, route: "_Route") -> _Line:
         thread = threading.get_ident()
-        if thread not in self._clients:
-            self._clients[thread] = httpx.Client(
+        if thread not in self._lines or self._lines[thread].client.is_closed:
+            client = httpx.Client(
                 transport=httpx.HTTPTransport(verify=_tls(), proxy=route.proxy),
                 timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS)),
                 trust_env=False,
             )
-        return self._clients[thread]
+            self._lines[thread] = _Line(client)
+        return self._lines[thread]
+
+    def _trace(self, line: _Line, event: str, details: Mapping[str, Any]) -> None:
+        if event.endswith((".connect_tcp.complete", ".start_tls.complete")):
+            _check_peer(event, details)
+            stream = details["return_value"]
+            line.opened = stream.get_extra_info("socket")
+            if self._is_closed:  # while it was connecting
+                stream.close()
+                raise httpx.ConnectError("closed")
 
     def _explain(self, error: Exception, proxy: httpx.Proxy | None) -> Message:
         if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):

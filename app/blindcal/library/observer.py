@@ -1,12 +1,30 @@
 """How work tells its caller what it is doing."""
 
 import logging
-from collections.abc import Generator
+import time
+from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 
 from blindcal.generation.progress import JudgeProgress
 
+REMINDER_SECONDS = 60
+
 log = logging.getLogger("blindcal")
+
+
+class StallNews:
+    """Each judge's stall when it begins, and again every minute that it lasts."""
+
+    def __init__(self) -> None:
+        self._due: dict[tuple[int, str], float] = {}
+
+    def among(self, judges: list[JudgeProgress]) -> Iterator[str]:
+        for judge in judges:
+            if judge.stall and time.monotonic() >= self._due.get(
+                key := (judge.job.id, judge.stall.code), 0
+            ):
+                self._due[key] = time.monotonic() + REMINDER_SECONDS
+                yield f"{judge.job.name}: {judge.stall}"
 
 
 class Observer:
@@ -32,9 +50,11 @@ class Observer:
     def watch(self, updates: Generator[list[JudgeProgress]]) -> None:
         """Consume the judges' progress until their calls end."""
         judges: list[JudgeProgress] = []
+        stalls = StallNews()
         with closing(updates):
-            for latest in updates:
-                judges = latest
+            for judges in updates:
+                for line in stalls.among(judges):
+                    self.warn(line)
         for judge in judges:
             for warning in judge.warnings:
                 self.warn(f"{judge.job.name}: {warning}")

@@ -1,6 +1,5 @@
 """Takes a run as far as it can go without a person."""
 
-import time
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     from blindcal.decisions.standing import Standings
     from blindcal.report.document import ReportDocument
 
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.5
 STILL_PENDING = message(
     "calls_still_pending",
     "Some calls are still pending. Every reply is kept: run the same command to go on, "
@@ -61,7 +60,7 @@ def generate(
                 if not without_missing:
                     raise BlindcalError(listing(STILL_PENDING, problems).message)
                 lifecycle.go_on_without_missing(services, run_id, actor)
-            time.sleep(POLL_SECONDS)
+            worker.wait(POLL_SECONDS)
             phase, judges = patiently(partial(_progress, services, run_id))
             yield judges
     if phase == Phase.SETUP:

@@ -1,6 +1,7 @@
 """What happens at each move of a run. Every step is safe to repeat."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -26,6 +27,7 @@ from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import stored_items
 
 AUTOMATIC = "Blindcal"
+CANCEL_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -65,10 +67,17 @@ def go_on_without_missing(services: Services, run_id: int, actor: str) -> None:
 
 
 def cancel(services: Services, run_id: int, actor: str) -> None:
-    """Stop calling, and go back to set-up. Every reply is kept."""
+    """Stop calling, and go back to set-up. Every reply is kept.
+
+    It waits for the calls to end, so that the study can be deleted next.
+    """
     with services.database.write() as session:
-        if move(session, run_id, Move.CANCEL, actor):
-            controls.withdraw(session, run_id)
+        if not move(session, run_id, Move.CANCEL, actor):
+            return
+        controls.withdraw(session, run_id)
+    deadline = time.monotonic() + CANCEL_SECONDS
+    while _is_calling(services, run_id) and time.monotonic() < deadline:
+        time.sleep(0.1)
 
 
 def advance(services: Services, run_id: int) -> None:
@@ -142,6 +151,11 @@ def _control(
         if session.get_one(Run, run_id, with_for_update=ROW_LOCK).phase == Phase.GENERATING:
             act(session, run_id)
             log.info("%s %s run %d", actor, deed, run_id)
+
+
+def _is_calling(services: Services, run_id: int) -> bool:
+    with services.database.read() as session:
+        return any(job.busy_with for job in jobs.jobs_of(session, run_id))
 
 
 def _hold_out(session: Session, run: Run) -> None:

@@ -10,15 +10,18 @@ from sqlalchemy.exc import OperationalError
 
 from blindcal.db.database import RETRY_SECONDS, patiently
 from blindcal.generation.heartbeat import Heartbeat
-from blindcal.generation.models import Job
+from blindcal.generation.models import Job, Status
 from blindcal.runs.lifecycle import advance
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
 
 TICK_SECONDS = 0.2
-ADVANCE_SECONDS = 0.1
-_RUNS_AT_REST = select(Run.id).where(
-    Run.phase == Phase.GENERATING, ~exists().where(Job.run_id == Run.id, Job.busy_with.is_not(None))
+ADVANCE_SECONDS = 1.0
+"""The end of a round does not wait for this."""
+LEAVE_SECONDS = 3
+_UNFINISHED = Job.busy_with.is_not(None) | Job.status.not_in([Status.DONE, Status.DROPPED])
+_RUNS_THROUGH = select(Run.id).where(
+    Run.phase == Phase.GENERATING, ~exists().where(Job.run_id == Run.id, _UNFINISHED)
 )
 
 log = logging.getLogger(__name__)
@@ -31,27 +34,36 @@ class Worker:
         self._services = services
         self._heartbeat = Heartbeat(services.database)
         self._stopping = threading.Event()
+        self._round_ended = threading.Event()
+        self._advanced = threading.Event()
         # Two threads, so that reducing a large run's votes cannot silence the heartbeat.
-        self._threads = [
-            threading.Thread(target=self._generate, name="generate"),
-            threading.Thread(
-                target=self._repeat, args=[self._advance_runs, ADVANCE_SECONDS], name="advance"
-            ),
-        ]
+        self._generating = threading.Thread(target=self._generate, name="generate")
+        self._advancing = threading.Thread(
+            target=self._repeat,
+            args=[self._advance_runs, ADVANCE_SECONDS, self._round_ended],
+            name="advance",
+            daemon=True,
+        )
 
     def __enter__(self) -> Self:
-        for thread in self._threads:
-            thread.start()
+        self._generating.start()
+        self._advancing.start()
         return self
 
     def __exit__(self, *_exception: object) -> None:
         self._stopping.set()
-        for thread in self._threads:
-            thread.join()
+        self._round_ended.set()
+        self._advancing.join(LEAVE_SECONDS)  # the next worker can reduce those votes again
+        self._generating.join()
 
     @property
     def is_alive(self) -> bool:
-        return all(thread.is_alive() for thread in self._threads)
+        return self._generating.is_alive() and self._advancing.is_alive()
+
+    def wait(self, seconds: float) -> None:
+        """Sleep, but no longer than until this worker has moved a run on."""
+        if self._advanced.wait(seconds):
+            self._advanced.clear()
 
     def _generate(self) -> None:
         # DBOS takes a second to load, which the web server need not wait for.
@@ -65,24 +77,28 @@ class Worker:
             for dead in heartbeat.beat():
                 generator.take_over(dead)
                 heartbeat.forget(dead)
-            generator.tend()
+            if generator.tend():
+                self._round_ended.set()
 
-        self._repeat(tick, TICK_SECONDS)
+        self._repeat(tick, TICK_SECONDS, self._stopping)
         generator.close()
         heartbeat.leave()
 
     def _advance_runs(self) -> None:
+        self._round_ended.clear()
         with self._services.database.read() as session:
-            run_ids = session.connection().scalars(_RUNS_AT_REST).all()
+            run_ids = session.connection().scalars(_RUNS_THROUGH).all()
         for run_id in run_ids:
             advance(self._services, run_id)
+            self._advanced.set()
 
-    def _repeat(self, step: Callable[[], None], every: float) -> None:
-        pause = 0.0
-        while not self._stopping.wait(pause):
+    def _repeat(self, step: Callable[[], None], every: float, wake: threading.Event) -> None:
+        while not self._stopping.is_set():
             try:
                 step()
-                pause = every
             except OperationalError as error:
                 log.warning("The database is not available; trying again. %s", error.orig)
-                pause = RETRY_SECONDS
+                self._stopping.wait(RETRY_SECONDS)
+            else:
+                if not self._stopping.is_set():
+                    wake.wait(every)

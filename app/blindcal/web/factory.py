@@ -6,7 +6,7 @@ from flask import Flask, Response, g, request
 from flask_login import LoginManager
 from flask_wtf import CSRFProtect
 
-from blindcal.accounts.access import enforce_access, public
+from blindcal.accounts.access import enforce_access
 from blindcal.bundled import bundled
 from blindcal.db.current import use_database
 from blindcal.files.limits import MAX_FILE_BYTES
@@ -15,12 +15,14 @@ from blindcal.labelling import views as labelling
 from blindcal.labelling.wall import restricted
 from blindcal.number_formats import interval, number
 from blindcal.runs.services import Services
+from blindcal.runs.worker import Worker
 from blindcal.sampling import holdout
 from blindcal.web.accounts import people
 from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases, openapi
 from blindcal.web.api import views as api
 from blindcal.web.errors import register_error_pages
+from blindcal.web.health import register_health_check
 from blindcal.web.languages import translate_requests
 from blindcal.web.navigation import NAVIGATION
 from blindcal.web.reports import exports
@@ -50,7 +52,8 @@ SECURITY_HEADERS = {
 }
 
 
-def create_app(services: Services) -> Flask:
+def create_app(services: Services, worker: Worker | None = None) -> Flask:
+    """`worker` is the one in this process, without which the app is unhealthy."""
     app = Flask("blindcal", template_folder=bundled("templates"), static_folder=bundled("static"))
     app.extensions["blindcal"] = services
     app.config.update(
@@ -75,15 +78,10 @@ def create_app(services: Services) -> Flask:
     _guard_requests(app, services)
     adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)
-    app.add_url_rule("/healthz", view_func=healthz)
+    register_health_check(app, services.database, worker)
     for views in (*PAGES, *WALLED_OFF, api, aliases, openapi):
         app.register_blueprint(views.blueprint)
     return app
-
-
-@public
-def healthz() -> dict[str, str]:
-    return {"status": "ok"}
 
 
 def _guard_requests(app: Flask, services: Services) -> None:

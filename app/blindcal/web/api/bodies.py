@@ -93,6 +93,7 @@ class JudgeView(BaseModel):
     calls: int
     answered: int
     problem: Message | None
+    stall: Message | None = Field(None, description="Why a judge that is running gives no replies.")
 
 
 class RunView(BaseModel):

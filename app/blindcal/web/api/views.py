@@ -103,7 +103,12 @@ def watch_run(run_id: int) -> RunView:
         study_id=run.study_id,
         number=run.number,
         phase=Phase(run.phase),
-        judges=[JudgeView.model_validate(each.job, from_attributes=True) for each in now.judges],
+        judges=[
+            JudgeView.model_validate(each.job, from_attributes=True).model_copy(
+                update={"stall": each.stall}
+            )
+            for each in now.judges
+        ],
         labels_given=now.labelling.done,
         labels_wanted=now.labelling.wanted,
         has_report=bool(now.reports),

@@ -11,8 +11,9 @@ from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.errors import BlindcalError
 from blindcal.exports.config_file import portable_yaml
+from blindcal.generation.stalls import duration
 from blindcal.judges.estimate import money
-from blindcal.messages import Message, message
+from blindcal.messages import message
 from blindcal.overview.runs import (
     RunOverview,
     held_up_run_ids,
@@ -52,6 +53,7 @@ ACTIONS: dict[str, Callable[..., None]] = {
 }
 
 blueprint.add_app_template_filter(money)
+blueprint.add_app_template_filter(duration)
 
 
 @blueprint.get("/")
@@ -111,15 +113,6 @@ def build(run_id: int, action: str) -> ResponseReturnValue:
         flash(error.message, "error")
         return redirect(url_for(".show", run_id=run_id))
     return redirect(url_for("reports.latest_of_run", run_id=run_id))
-
-
-@blueprint.app_template_filter()
-def duration(seconds: float) -> Message:
-    if seconds < 90:
-        return message("duration_seconds", "{seconds} s", seconds=max(round(seconds), 1))
-    if seconds < 5400:
-        return message("duration_minutes", "{minutes} min", minutes=round(seconds / 60))
-    return message("duration_hours", "{hours:.1f} h", hours=seconds / 3600)
 
 
 def _perform(action: Callable[..., None], run_id: int) -> ResponseReturnValue:
