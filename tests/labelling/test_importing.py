@@ -1,5 +1,6 @@
 import pytest
 
+from blindcal.db.bulk import bulk_turn
 from blindcal.errors import InputError
 from blindcal.files.reading import read_table
 from blindcal.items.content import Content
@@ -59,8 +60,8 @@ def test_a_corrected_file_leaves_no_stale_label_and_fills_its_seats(
     def store(rows):
         labels = read(f"item_id,rater,label\n{rows}")
         item_ids = dict(zip(CONTENTS, study.items, strict=True))
-        with database.write() as session:
-            return store_labels(session, study.id, labels, item_ids, {"tone": study.schemes[0]})
+        with bulk_turn(database) as bulk:
+            return store_labels(bulk, study.id, labels, item_ids, {"tone": study.schemes[0]})
 
     store("007,zoe,pos\n008,zoe,pos")
     study.import_id = store("007,zoe,neg\n007,al,pos")

@@ -17,6 +17,7 @@ from blindcal.errors import InputError
 from blindcal.messages import message
 
 LOCK_WAIT_SECONDS = 60
+LOG_WAIT_SECONDS = 0.5
 RETRY_SECONDS = 1.0
 
 Result = TypeVar("Result")
@@ -64,6 +65,13 @@ class Database:
             closing(sqlite3.connect(target)) as copy,
         ):
             source.backup(copy)
+
+    def empty_log(self) -> None:
+        """SQLite's log holds old pages. Writers wait meanwhile, so a long reader is not awaited."""
+        if self.is_sqlite:
+            with closing(sqlite3.connect(self.path, timeout=LOG_WAIT_SECONDS)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.engine.dispose()

@@ -1,21 +1,26 @@
 """Lays out a run's jobs: which judge gets which requests."""
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import insert_new
+from blindcal.db.base import Base, insert_new
+from blindcal.db.bulk import Bulk, Values
 from blindcal.generation.jobs import count_answered
 from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.generation.usage import usage_of
 from blindcal.items.record import ItemRecord
-from blindcal.judges.base import GivenReply, Judge
+from blindcal.judges.base import GivenReply, Judge, Workload
 from blindcal.judges.calls import Finish
 from blindcal.judges.token_counts import TokenCounts
 from blindcal.schemes.base import Scheme
+from blindcal.studies.models import Part, Unfinished
+
+Insert = Callable[[type[Base], Iterable[Values]], None]
 
 
 @dataclass(frozen=True)
@@ -29,19 +34,42 @@ class Plan:
         self, session: Session, judge: Judge, k: int, budget: float | None, *, afresh: bool = False
     ) -> Job:
         """`afresh` files its replies apart, so that no stored one is reused."""
+        job, work = self._lay_out(judge, k, budget)
+        if afresh:
+            job.fingerprint = secrets.token_hex()
+        session.add(job)
+        session.flush()
+        self._store(partial(insert_new, session), job, work)
+        _count_stored_replies(session, job)
+        return job
+
+    def add_in_steps(self, bulk: Bulk, judge: Judge, k: int, budget: float | None) -> Job:
+        """For any number of items. Add the job to the session that finishes the import."""
+        job, work = self._lay_out(judge, k, budget)
+        with bulk.database.write() as session:
+            session.add(job)
+            session.flush()
+            session.add(Unfinished(part=Part.JOB, row_id=job.id))
+        self._store(bulk.insert, job, work)
+        with bulk.database.read() as session:
+            _count_stored_replies(session, job)
+        return job
+
+    def _lay_out(self, judge: Judge, k: int, budget: float | None) -> tuple[Job, Workload]:
         work = judge.plan(list(self.items.values()), list(self.schemes.values()), k)
         job = Job(
             study_id=self.study_id,
             run_id=self.run_id,
             name=judge.name,
-            fingerprint=secrets.token_hex() if afresh else judge.fingerprint,
+            fingerprint=judge.fingerprint,
             settings=judge.stored_settings(),
             k=work.k,
             orders=work.orders,
             budget=budget,
         )
-        session.add(job)
-        session.flush()
+        return job, work
+
+    def _store(self, insert: Insert, job: Job, work: Workload) -> None:
         item_ids = {item.key: item_id for item_id, item in self.items.items()}
         scheme_ids = {scheme.name: scheme_id for scheme_id, scheme in self.schemes.items()}
         tokens: dict[str, float] = {}
@@ -63,20 +91,22 @@ class Plan:
                     "references": request.references,
                 }
 
-        insert_new(session, StoredRequest, requests())
-        insert_new(session, Reply, _replies(job, given))
+        insert(StoredRequest, requests())
+        insert(Reply, _replies(job, given))
         job.calls = (len(tokens) - len(given)) * work.k + sum(map(len, given.values()))
         job.prompt_tokens = fmean(tokens.values() or [0])
-        job.answered = count_answered(session, job)
-        job.tally = TokenCounts(served_models=list(usage_of(session, job).served_models))
-        return job
+
+
+def _count_stored_replies(session: Session, job: Job) -> None:
+    job.answered = count_answered(session, job)
+    job.tally = TokenCounts(served_models=list(usage_of(session, job).served_models))
 
 
 def _replies(
     job: Job, given: Mapping[str, Mapping[int, GivenReply]]
 ) -> Iterator[dict[str, object]]:
-    for request_hash, replies in given.items():
-        for sample, reply in replies.items():
+    for request_hash in sorted(given):  # in the order of the key, which writes fewer pages
+        for sample, reply in given[request_hash].items():
             yield {
                 "fingerprint": job.fingerprint,
                 "request_hash": request_hash,

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy.orm import Session
-
-from blindcal.db.base import get_or_create, insert_new
+from blindcal.db.base import get_or_create
+from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.errors import listing, reason_of
 from blindcal.files.table import Table, as_text
@@ -13,6 +12,7 @@ from blindcal.items.content import Content
 from blindcal.labelling.models import Adjudication, Label, LabelImport
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
+from blindcal.studies.models import Part, Unfinished
 
 COUNTS, ADJUDICATED, UNBLINDED = "counts", "ruling", "unblinded"
 HISTORY = ("superseded", "revision", "skipped", "undone")
@@ -76,7 +76,7 @@ def read_labels(
 
 
 def store_labels(
-    session: Session,
+    bulk: Bulk,
     study_id: int,
     labels: Sequence[ImportedLabel],
     item_ids: Mapping[str, int],
@@ -98,9 +98,13 @@ def store_labels(
 
     by_table = {Label: rows(COUNTS, "rater"), Adjudication: rows(ADJUDICATED, "adjudicator")}
     key = {"study_id": study_id, "rows_hash": digest(*by_table.values())}
-    stored, is_new = get_or_create(session, LabelImport, key)
-    for table, found in by_table.items() if is_new else ():
-        insert_new(session, table, ({**row, "import_id": stored.id} for row in found))
+    with bulk.database.write() as session:
+        stored, is_new = get_or_create(session, LabelImport, key)
+        if not is_new:
+            return stored.id
+        session.add(Unfinished(part=Part.LABELS, row_id=stored.id))
+    for table, found in by_table.items():
+        bulk.insert(table, ({**row, "import_id": stored.id} for row in found))
     return stored.id
 
 

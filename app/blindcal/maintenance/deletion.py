@@ -3,54 +3,51 @@
 import shutil
 from collections.abc import Iterable
 
-from sqlalchemy import delete, select, text, tuple_
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from blindcal.accounts.models import Membership
 from blindcal.db.base import ROW_LOCK
+from blindcal.db.bulk import overwrite_deleted
 from blindcal.errors import InputError
-from blindcal.exposure.models import Trial
-from blindcal.generation.models import AT_WORK, Job, Reply, StoredRequest
+from blindcal.generation.models import AT_WORK, Job
+from blindcal.labelling.models import Queue
 from blindcal.messages import message
+from blindcal.report.models import StoredReport
 from blindcal.runs.models import Run
 from blindcal.runs.reports import study_folder
 from blindcal.runs.services import Services
-from blindcal.studies.models import Item, Study
+from blindcal.runs.unfinished import tidy_turn
+from blindcal.studies.models import Study
+from blindcal.studies.storage import hide_deleted_study
+
+STILL_JUDGING = message(
+    "study_still_judging", "Its judges are still at work. Cancel that run, then delete it."
+)
 
 
 def delete_study(services: Services, study_id: int, files_in_drafts: Iterable[str]) -> None:
-    with services.database.write() as session:
-        session.get_one(Study, study_id, with_for_update=ROW_LOCK)
-        jobs = session.scalars(select(Job).filter_by(study_id=study_id).with_for_update())
-        if any(job.busy_with or job.status in AT_WORK for job in jobs):
-            raise InputError(
-                message(
-                    "study_still_judging",
-                    "Its judges are still at work. Cancel that run, then delete it.",
-                )
-            )
-        if services.database.is_sqlite:
-            session.execute(text("PRAGMA secure_delete=ON"))
-        own, others = set[str](), set(files_in_drafts)
-        for run in session.scalars(select(Run)):
-            (own if run.study_id == study_id else others).update(run.settings.file_names)
-        _delete_what_has_no_owner(session, study_id)
-        session.execute(delete(Study).filter_by(id=study_id))
-    if services.database.is_sqlite:
-        with services.database.engine.connect() as connection:
-            connection.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))  # the log holds old pages
-    for name in own - others:
-        services.files.discard(name)
-    shutil.rmtree(study_folder(services, study_id), ignore_errors=True)
+    """One short transaction takes the study out of sight. Its rows go as the turn ends."""
+    with tidy_turn(services.database):
+        with services.database.write() as session:
+            if not session.get(Study, study_id, with_for_update=ROW_LOCK):
+                return  # a second click, which waited for the first
+            jobs = session.scalars(select(Job).filter_by(study_id=study_id).with_for_update())
+            if any(job.busy_with or job.status in AT_WORK for job in jobs):
+                raise InputError(STILL_JUDGING)
+            own, others = set[str](), set(files_in_drafts)
+            for run in session.scalars(select(Run)):
+                (own if run.study_id == study_id else others).update(run.settings.file_names)
+            _close_every_way_in(session, study_id)
+        for name in own - others:
+            services.files.discard(name)
+        shutil.rmtree(study_folder(services, study_id), ignore_errors=True)
 
 
-def _delete_what_has_no_owner(session: Session, study_id: int) -> None:
-    """Replies and trials belong to no study, so no cascade reaches them."""
-    asked = select(Job.fingerprint, StoredRequest.request_hash).join(StoredRequest)
-    only_here = asked.where(Job.study_id == study_id).except_(asked.where(Job.study_id != study_id))
-    shown = select(Item.identity)
-    only_ours = shown.filter_by(study_id=study_id).except_(shown.where(Item.study_id != study_id))
-    for statement in (
-        delete(Reply).where(tuple_(Reply.fingerprint, Reply.request_hash).in_(only_here)),
-        delete(Trial).where(Trial.item_identity.in_(only_ours)),
-    ):
-        session.connection().execute(statement)
+def _close_every_way_in(session: Session, study_id: int) -> None:
+    overwrite_deleted(session)
+    for model in (Membership, StoredReport, Run):
+        session.execute(delete(model).filter_by(study_id=study_id))
+    session.execute(update(Queue).filter_by(study_id=study_id).values(is_open=False))
+    session.execute(update(Job).filter_by(study_id=study_id).values(run_id=None))
+    hide_deleted_study(session, study_id)

@@ -8,6 +8,7 @@ from blindcal.db.migrate import migrate
 from blindcal.environment import Environment
 from blindcal.files.store import FileStore
 from blindcal.judges.keyring import Keyring
+from blindcal.runs.unfinished import remove_abandoned
 
 
 @dataclass(frozen=True)
@@ -21,5 +22,6 @@ class Services:
     def open(cls, environment: Environment) -> Self:
         database = Database(environment.database_url)
         migrate(database)
+        remove_abandoned(database)
         files = FileStore(environment.data_dir / "files")
         return cls(environment, database, files, Keyring(environment.secret))

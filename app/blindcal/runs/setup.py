@@ -1,16 +1,17 @@
-"""Turns checked inputs into a run, in one transaction."""
+"""Turns checked inputs into a run. Its rows are stored in steps, and appear all at once."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.config.settings import Settings
-from blindcal.db.base import get_or_create
+from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.generation import controls
+from blindcal.generation.models import Job
 from blindcal.generation.plan import Plan
 from blindcal.judges.base import Judge
 from blindcal.judges.keyring import Keyring
@@ -21,9 +22,17 @@ from blindcal.messages import message
 from blindcal.runs.inputs import Inputs
 from blindcal.runs.models import Phase, Run, Transition
 from blindcal.runs.services import Services
+from blindcal.runs.unfinished import tidy_turn
 from blindcal.sampling.samples import Frame, sampled_ids
 from blindcal.studies.models import Origin, config_origin
-from blindcal.studies.storage import item_ids_by_key, store_dataset, store_scheme, store_study
+from blindcal.studies.storage import (
+    begin_import,
+    finish_import,
+    item_ids_by_key,
+    store_dataset,
+    store_scheme,
+    store_study,
+)
 
 
 def create_run(
@@ -39,26 +48,25 @@ def create_run(
     `into` is the id or the origin of its study. Without it, the inputs are a config file's.
     """
     settings = _self_contained(services, inputs)
-    name, judges = settings.annotation_task_name, live_judges(settings)
-    with services.database.write() as session:
-        study = store_study(session, into or config_origin(name), name, settings.task_description)
-        earlier = session.scalars(select(func.count(Run.id)).filter_by(study_id=study.id)).one()
-        run, is_new = get_or_create(
-            session,
-            Run,
-            {"study_id": study.id, "identity": _identity(settings, judges)},
-            number=earlier + 1,
-            stored_settings=settings.to_json(),
-            dataset_id=store_dataset(session, study.id, inputs.items).id,
-            scheme_ids=[store_scheme(session, study.id, scheme) for scheme in settings.schemes],
-        )
-        if output_dir:
-            run.output_dir = str(output_dir.resolve())
-        if is_new:
-            session.add(Transition(run_id=run.id, phase=Phase.SETUP, actor=actor))
-            _prepare(session, run, inputs, judges)
-        else:
-            adjust(session, run, settings)
+    name = settings.annotation_task_name
+    identity = _identity(settings, live_judges(settings))
+    with tidy_turn(services.database) as bulk:
+        with services.database.write() as session:
+            study_id = begin_import(session, into or config_origin(name), name)
+            known = session.scalar(select(Run.id).filter_by(study_id=study_id, identity=identity))
+        imported = None if known else _Import(bulk, study_id, settings, inputs)
+        with services.database.write() as session:
+            finish_import(session, study_id)
+            store_study(session, study_id, name, settings.task_description)
+            if imported:
+                run = imported.as_run(session, identity, actor)
+            else:
+                run = session.get_one(Run, known)
+                for scheme in settings.schemes:
+                    store_scheme(session, study_id, scheme)
+                adjust(session, run, settings)
+            if output_dir:
+                run.output_dir = str(output_dir.resolve())
         return run.id
 
 
@@ -114,25 +122,61 @@ def _identity(settings: Settings, judges: Sequence[Judge]) -> str:
     return digest(measured, [judge.fingerprint for judge in judges])
 
 
-def _prepare(session: Session, run: Run, inputs: Inputs, judges: Sequence[Judge]) -> None:
-    calibration = inputs.settings.judge_calibration
-    item_ids = item_ids_by_key(session, run.dataset_id)
-    if calibration.human.carry_over:
-        run.carried = carried_over(session, run.schemes, _newest_first(session, run.study_id))
-    if inputs.labels:
-        scheme_ids = {scheme.name: scheme_id for scheme_id, scheme in run.schemes.items()}
-        run.label_import_id = store_labels(
-            session, run.study_id, inputs.labels, item_ids, scheme_ids
+class _Import:
+    """Stores all that grows with the data. Nothing leads to those rows until there is a run."""
+
+    def __init__(self, bulk: Bulk, study_id: int, settings: Settings, inputs: Inputs) -> None:
+        self.study_id, self.settings, self.inputs = study_id, settings, inputs
+        self.calibration = calibration = settings.judge_calibration
+        self.dataset_id = store_dataset(bulk, study_id, inputs.items)
+        with bulk.database.write() as session:
+            self.schemes = {
+                store_scheme(session, study_id, each): each for each in settings.schemes
+            }
+        with bulk.database.read() as session:
+            self.item_ids = item_ids_by_key(session, self.dataset_id)
+        self.items = {self.item_ids[item.key]: item for item in inputs.items}
+        self.labels_id = None
+        if inputs.labels:
+            scheme_ids = {scheme.name: scheme_id for scheme_id, scheme in self.schemes.items()}
+            self.labels_id = store_labels(bulk, study_id, inputs.labels, self.item_ids, scheme_ids)
+        # A live judge is taken as stored, with its keys encrypted.
+        stored = {judge.name: judge for judge in live_judges(settings)}
+        self.judges = [stored.get(judge.name, judge) for judge in inputs.judges]
+        self.jobs: list[Job] = []
+        if not calibration.sample_only:
+            plan = Plan(study_id, None, self.items, self.schemes)
+            k, budget = calibration.k_samples, calibration.budget
+            self.jobs = [plan.add_in_steps(bulk, judge, k, budget) for judge in self.judges]
+
+    def as_run(self, session: Session, identity: str, actor: str) -> Run:
+        """This transaction writes only as many rows as the sample has."""
+        study_id, calibration = self.study_id, self.calibration
+        earlier = _newest_first(session, study_id)
+        run = Run(
+            study_id=study_id,
+            identity=identity,
+            number=len(earlier) + 1,
+            stored_settings=self.settings.to_json(),
+            dataset_id=self.dataset_id,
+            scheme_ids=list(self.schemes),
+            label_import_id=self.labels_id,
+            sample_id=_early_sample(session, Frame(study_id, self.item_ids), self.inputs),
         )
-    run.sample_id = _early_sample(session, Frame(run.study_id, item_ids), inputs)
-    items = {item_ids[item.key]: item for item in inputs.items}
-    if calibration.sample_only:
-        items = {item_id: items[item_id] for item_id in sampled_ids(session, run.sample_id)}
-    plan = Plan(run.study_id, run.id, items, run.schemes)
-    # A live judge is taken as stored, with its keys encrypted.
-    stored = {judge.name: judge for judge in judges}
-    for judge in inputs.judges:
-        plan.add(session, stored.get(judge.name, judge), calibration.k_samples, calibration.budget)
+        session.add(run)
+        session.flush()
+        session.add(Transition(run_id=run.id, phase=Phase.SETUP, actor=actor))
+        if calibration.human.carry_over:
+            run.carried = carried_over(session, self.schemes, [run, *earlier])
+        for job in self.jobs:
+            job.run_id = run.id
+            session.add(job)
+        if calibration.sample_only:
+            sampled = {each: self.items[each] for each in sampled_ids(session, run.sample_id)}
+            plan = Plan(study_id, run.id, sampled, self.schemes)
+            for judge in self.judges:
+                plan.add(session, judge, calibration.k_samples, calibration.budget)
+        return run
 
 
 def _early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:

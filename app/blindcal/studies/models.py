@@ -1,3 +1,4 @@
+from enum import StrEnum
 from typing import NewType
 from uuid import uuid4
 
@@ -26,8 +27,16 @@ def new_origin() -> Origin:
     return Origin(str(uuid4()))
 
 
-class Study(Base):
+class Visibility(StrEnum):
+    VISIBLE = "visible"
+    HIDDEN = "hidden"
+
+
+class StudyRow(Base):
+    """Any study, even one that is hidden while it is imported or deleted."""
+
     __tablename__ = "studies"
+    __mapper_args__ = {"polymorphic_on": "visibility", "polymorphic_identity": Visibility.HIDDEN}  # noqa: RUF012
     # The constraint was made for the name, and SQLite cannot rename it.
     __table_args__ = (UniqueConstraint("origin", name="uq_studies_name"),)
 
@@ -39,6 +48,31 @@ class Study(Base):
     canary: Mapped[str] = mapped_column(default=lambda: f"blindcal-canary-{uuid4()}")
     """Goes into every export, so that a leak can be searched for."""
     created_at: Mapped[CreatedAt]
+    visibility: Mapped[str] = mapped_column(default=Visibility.VISIBLE)
+
+
+class Study(StudyRow):
+    """A whole study. No query for this class can find a hidden one."""
+
+    __mapper_args__ = {"polymorphic_identity": Visibility.VISIBLE}  # noqa: RUF012
+
+
+class Part(StrEnum):
+    NEW_STUDY = "new study"
+    DATASET = "dataset"
+    LABELS = "labels"
+    JOB = "job"
+    DELETED_STUDY = "deleted study"
+
+
+class Unfinished(Base):
+    """A row whose import or deletion has begun. Unless an import completes it, it is removed."""
+
+    __tablename__ = "unfinished"
+
+    id: Mapped[Id]
+    part: Mapped[str]
+    row_id: Mapped[int]
 
 
 class Item(Base):

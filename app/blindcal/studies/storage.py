@@ -1,16 +1,29 @@
 """Stores studies, items and questions. Storing the same thing twice changes nothing."""
 
 from collections.abc import Container, Iterator, Sequence
+from operator import itemgetter
 
-from sqlalchemy import select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import ROW_LOCK, get_or_create, insert_new
+from blindcal.db.base import ROW_LOCK, get_or_create
+from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.schemes.base import Scheme
-from blindcal.studies.models import Dataset, DatasetItem, Item, Origin, SchemeVersion, Study
+from blindcal.studies.models import (
+    Dataset,
+    DatasetItem,
+    Item,
+    Origin,
+    Part,
+    SchemeVersion,
+    Study,
+    StudyRow,
+    Unfinished,
+    Visibility,
+)
 
 
 def store_study(session: Session, which: int | Origin, name: str, description: str) -> Study:
@@ -24,6 +37,34 @@ def store_study(session: Session, which: int | Origin, name: str, description: s
     return study
 
 
+def begin_import(session: Session, which: int | Origin, name: str) -> int:
+    """The id of the study to import into. A new one is hidden until `finish_import`."""
+    if isinstance(which, int):
+        return session.get_one(Study, which).id
+    study, is_new = get_or_create(
+        session, StudyRow, {"origin": which}, name=name, visibility=Visibility.HIDDEN
+    )
+    if is_new:
+        session.add(Unfinished(part=Part.NEW_STUDY, row_id=study.id))
+    return study.id
+
+
+def finish_import(session: Session, study_id: int) -> None:
+    """Imports take turns, so all that is unfinished belongs to this one."""
+    session.execute(delete(Unfinished))
+    _set_visibility(session, study_id, Visibility.VISIBLE)
+
+
+def hide_deleted_study(session: Session, study_id: int) -> None:
+    session.add(Unfinished(part=Part.DELETED_STUDY, row_id=study_id))
+    _set_visibility(session, study_id, Visibility.HIDDEN)
+
+
+def _set_visibility(session: Session, study_id: int, visibility: Visibility) -> None:
+    study = update(StudyRow).filter_by(id=study_id)
+    session.connection().execute(study.values(visibility=visibility))
+
+
 def store_scheme(session: Session, study_id: int, scheme: Scheme) -> int:
     definition = scheme.model_dump(mode="json")
     key = {"study_id": study_id, "wording": scheme.wording}
@@ -32,22 +73,25 @@ def store_scheme(session: Session, study_id: int, scheme: Scheme) -> int:
     return version.id
 
 
-def store_dataset(session: Session, study_id: int, items: Sequence[ItemRecord]) -> Dataset:
+def store_dataset(bulk: Bulk, study_id: int, items: Sequence[ItemRecord]) -> int:
     identities = [item.identity for item in items]
     data_hash = digest(identities, [digest(item.fields) for item in items])
     key = {"study_id": study_id, "data_hash": data_hash}
-    dataset, is_new = get_or_create(session, Dataset, key, size=len(items))
-    if not is_new:
-        return dataset
+    with bulk.database.write() as session:
+        dataset, is_new = get_or_create(session, Dataset, key, size=len(items))
+        if not is_new:
+            return dataset.id
+        session.add(Unfinished(part=Part.DATASET, row_id=dataset.id))
     # In hash order, so that the row ids that annotators see say nothing of the file's order.
     shuffled = sorted(zip(identities, items, strict=True), key=lambda pair: pair[0])
     contents = (
         {"study_id": study_id, "identity": identity, "content": item.content.to_json()}
         for identity, item in shuffled
     )
-    insert_new(session, Item, contents)
-    stored = session.execute(select(Item.identity, Item.id).filter_by(study_id=study_id))
-    ids = dict(stored.all())
+    bulk.insert(Item, contents)
+    with bulk.database.read() as session:
+        stored = session.execute(select(Item.identity, Item.id).filter_by(study_id=study_id))
+        ids = dict(stored.all())
     hidden = (
         {
             "dataset_id": dataset.id,
@@ -58,8 +102,9 @@ def store_dataset(session: Session, study_id: int, items: Sequence[ItemRecord]) 
         }
         for position, (identity, item) in enumerate(zip(identities, items, strict=True))
     )
-    insert_new(session, DatasetItem, hidden)
-    return dataset
+    # In the order of the key, so that each step writes few pages.
+    bulk.insert(DatasetItem, sorted(hidden, key=itemgetter("item_id")))
+    return dataset.id
 
 
 def item_ids_by_key(session: Session, dataset_id: int) -> dict[str, int]:
