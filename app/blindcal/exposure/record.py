@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, func, literal, select
+from sqlalchemy import (
+    Select,
+    Text,
+    bindparam,
+    func,
+    literal,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import StoredMessage, insert_new
@@ -13,6 +21,21 @@ from blindcal.exposure.models import Exposure, Sight, Sighting, Trial
 from blindcal.exposure.sights import TRIAL
 from blindcal.messages import Message
 from blindcal.studies.models import Item
+
+_person = bindparam("person", type_=Text)
+_SIGHTED = select(Sighting.person, Sighting.item_id, Exposure.created_at).join(Exposure)
+_TRIED = select(Trial.person, Item.id, Trial.created_at).join(
+    Item, Item.identity == Trial.item_identity
+)
+_OWN_SIGHTINGS = _SIGHTED.where(
+    Sighting.person == _person, Sighting.item_id == bindparam("item")
+).union_all(_TRIED.where(Trial.person == _person, Item.id == bindparam("item")))
+_theirs = (Exposure.study_id == bindparam("study")) & (Exposure.person == _person)
+_LOOKS = select(Exposure.created_at).where(_theirs, Exposure.sight == Sight.VERDICT)
+_COUNT = select(
+    select(func.count(Exposure.id)).where(_theirs).scalar_subquery()
+    + select(func.count(Trial.person)).where(Trial.person == _person).scalar_subquery()
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +55,7 @@ def record_exposure(
     run_id: int,
     person: str | None,
     what: Message,
-    item_ids: Iterable[int] = (),
+    item_ids: Iterable[int] | Select[int] = (),
     sight: Sight = Sight.VERDICT,
 ) -> None:
     """Without items, the exposure is to aggregate figures, which unblind nobody."""
@@ -40,7 +63,13 @@ def record_exposure(
     session.add(exposure)
     session.flush()
     seen = {"person": person, "sight": sight, "exposure_id": exposure.id}
-    insert_new(session, Sighting, (seen | {"item_id": item_id} for item_id in item_ids))
+    if isinstance(item_ids, Select):  # a whole data set never leaves the database
+        dialect = sqlite if session.connection().dialect.name == "sqlite" else postgresql
+        rows = item_ids.add_columns(*map(literal, seen.values()))
+        add = dialect.insert(Sighting).from_select(["item_id", *seen], rows)
+        session.execute(add.on_conflict_do_nothing())
+    else:
+        insert_new(session, Sighting, (seen | {"item_id": item_id} for item_id in item_ids))
 
 
 def record_trial(session: Session, person: str, item_identity: str) -> None:
@@ -57,32 +86,51 @@ def has_shown_results(session: Session, study_id: int, since: datetime) -> bool:
     return session.scalar(shown.where(Exposure.created_at >= since).limit(1)) is not None
 
 
-def verdicts_seen_by(session: Session, study_id: int, person: str) -> set[int]:
-    seen = first_sightings(session, study_id, [Sight.VERDICT])
-    return {item_id for viewer, item_id in seen if viewer == person}
+def seen_among(
+    session: Session,
+    item_ids: Select[int],
+    person: str | None = None,
+    sights: Collection[Sight] = tuple(Sight),
+) -> set[int]:
+    """Those of these items on which this person, or else anyone, is no longer blind."""
+    rows = first_sightings(session, item_ids, [person] if person else None, sights)
+    return {item_id for _, item_id in rows}
 
 
 def first_sightings(
-    session: Session, study_id: int, sights: Collection[Sight] = tuple(Sight)
+    session: Session,
+    item_ids: Select[int],
+    people: Collection[str] | None = None,
+    sights: Collection[Sight] = tuple(Sight),
 ) -> dict[tuple[str, int], datetime]:
-    """When each person stopped being blind on each item."""
-    shown = select(Sighting.person, Sighting.item_id, Exposure.created_at).join(Exposure)
-    rows = [
-        *session.execute(shown.where(Exposure.study_id == study_id, Sighting.sight.in_(sights))),
-        *session.execute(_trials(study_id, Trial.person, Item.id, Trial.created_at)),
-    ]
+    """When each person stopped being blind on each of these items. A download sights a whole
+    data set, so the record is never read whole."""
+    shown = _SIGHTED.where(Sighting.item_id.in_(item_ids), Sighting.sight.in_(sights))
+    tried = _TRIED.where(Item.id.in_(item_ids))
+    if people is not None:
+        shown, tried = (
+            shown.where(Sighting.person.in_(people)),
+            tried.where(Trial.person.in_(people)),
+        )
+    rows = session.connection().execute(shown.union_all(tried))
     latest_first = sorted(rows, key=lambda row: row[2], reverse=True)
     return {(person, item_id): seen_at for person, item_id, seen_at in latest_first}
 
 
-def looks_at_results(session: Session, study_id: int) -> dict[str, list[datetime]]:
-    """Each time that each person was shown judge output, overall figures included."""
-    shown = select(Exposure.person, Exposure.created_at)
-    looks: dict[str, list[datetime]] = {}
-    for person, at in session.execute(shown.filter_by(study_id=study_id, sight=Sight.VERDICT)):
-        if person:
-            looks.setdefault(person, []).append(at)
-    return looks
+def blind_until(session: Session, person: str, item_id: int) -> datetime | None:
+    """As `first_sightings`, for one key press. None while the person is blind on the item."""
+    rows = session.connection().execute(_OWN_SIGHTINGS, {"person": person, "item": item_id})
+    return min((seen_at for _, _, seen_at in rows), default=None)
+
+
+def looks_at_results(session: Session, study_id: int, person: str) -> list[datetime]:
+    """Each time that this person was shown judge output, overall figures included."""
+    return list(session.connection().scalars(_LOOKS, {"study": study_id, "person": person}))
+
+
+def count_exposures(session: Session, study_id: int, person: str) -> int:
+    """While this stays the same, so does this person's blindness in the study."""
+    return int(session.connection().scalars(_COUNT, {"study": study_id, "person": person}).one())
 
 
 def exposures_in(session: Session, study_id: int) -> list[Seen]:

@@ -1,11 +1,10 @@
 """The adjudicator's page. It is behind the wall too, and names no one."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable
+from functools import partial
 
-from flask import Blueprint, Flask, abort, current_app, redirect, render_template, request, url_for
+from flask import Blueprint, Flask, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
@@ -13,20 +12,21 @@ from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.membership import may_adjudicate
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
-from blindcal.errors import InputError, reason_of
+from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.exposure.models import Sight
-from blindcal.exposure.record import record_exposure, verdicts_seen_by
-from blindcal.items.content import Content
-from blindcal.labelling.cards import render_card, schemes_of
-from blindcal.labelling.disputes import Dispute, disputes, finished_items
-from blindcal.labelling.models import Adjudication, Queue
+from blindcal.exposure.record import record_exposure
+from blindcal.labelling.cards import render_card
+from blindcal.labelling.delivery import Delivery, Refusal, received, require_same_study
+from blindcal.labelling.disputes import Dispute, adjudicated_labels
+from blindcal.labelling.models import Adjudication
 from blindcal.labelling.queue import in_use, queues_of
+from blindcal.labelling.saving import RowId, SentAnswer
 from blindcal.labelling.sides import Sides
 from blindcal.labelling.views import requested
+from blindcal.labelling.worklist import HOLDOUT_FILTER, NOT_YOURS, OpenRows, Worklist, refusal
 from blindcal.messages import Message, message
-from blindcal.schemes.base import Scheme
-from blindcal.studies.models import Item, Study
+from blindcal.studies.models import Study
 
 blueprint = Blueprint(
     "adjudication", __name__, url_prefix="/annotate/<int(max=2147483647):study_id>/adjudicate"
@@ -35,70 +35,17 @@ adjudicators = allow(Role.ADMIN, Role.ANNOTATOR)
 
 DISPUTE = "/<int:item_id>/<int:scheme_id>"
 
-OpenRows = Callable[[Session, int, Iterable[Dispute]], list[Dispute]]
+
+class SentDecision(SentAnswer):
+    queue: RowId
+    scheme: RowId
+    version: str
+    """Of the labels that the page showed."""
 
 
 def init_app(app: Flask, open_rows: OpenRows) -> None:
     """Labelling cannot import the holdout, so it is handed the filter for a study's disputes."""
-    app.extensions[blueprint.name] = open_rows
-
-
-@dataclass(frozen=True)
-class Worklist:
-    """The disputes of a queue, as one person may see them."""
-
-    session: Session
-    queue: Queue
-    person: str
-    may_tune: bool
-    """Whoever may tune a judge is shown no held-out item."""
-
-    @cached_property
-    def schemes(self) -> Mapping[int, Scheme]:
-        return schemes_of(self.session, self.queue)
-
-    @cached_property
-    def disputes(self) -> list[Dispute]:
-        found = disputes(self.session, self.queue, self.schemes)
-        if not self.may_tune:
-            return found
-        open_rows: OpenRows = current_app.extensions[blueprint.name]
-        return open_rows(self.session, self.queue.study_id, found)
-
-    @cached_property
-    def theirs(self) -> list[Dispute]:
-        """Nobody adjudicates an item whose verdict they have seen, so all of it is blind."""
-        seen = verdicts_seen_by(self.session, self.queue.study_id, self.person)
-        return [each for each in self.disputes if self.queue.is_open and each.item_id not in seen]
-
-    def find(self, item_id: int, scheme_id: int) -> Dispute:
-        for each in self.theirs:
-            if (each.item_id, each.scheme_id) == (item_id, scheme_id):
-                return each
-        raise InputError(
-            message(
-                "dispute_not_yours",
-                "This item is no longer yours to adjudicate. Go back to the list.",
-            )
-        )
-
-    def address_after(self, dispute: Dispute | None) -> str:
-        later = self.theirs[self.theirs.index(dispute) + 1 :] if dispute else self.theirs
-        waiting = next((each for each in later if each.adjudicated_label is None), None)
-        return self.address(waiting)
-
-    def address(self, dispute: Dispute | None = None) -> str:
-        """Of a dispute, or of the list. It names the queue if this request did."""
-        return url_for(
-            ".show" if dispute else ".overview",
-            study_id=self.queue.study_id,
-            item_id=dispute and dispute.item_id,
-            scheme_id=dispute and dispute.scheme_id,
-            queue=request.args.get("queue"),
-        )
-
-    def content(self, dispute: Dispute) -> Content:
-        return Content.from_json(self.session.get_one(Item, dispute.item_id).content)
+    app.extensions[HOLDOUT_FILTER] = open_rows
 
 
 @blueprint.get("")
@@ -106,10 +53,9 @@ class Worklist:
 def overview(study_id: int) -> str:
     with current_database().read() as session:
         worklist = _worklist(session, study_id)
-        study = session.get_one(Study, study_id)
-        page = render_template("labelling/disputes.html", worklist=worklist, study=study)
+        page = _render("labelling/disputes.html", worklist, start=_address_after(worklist, None))
         # By changing a label and watching the count, they could learn what someone else said.
-        own = finished_items(session, worklist.queue, by=worklist.person)
+        own = worklist.own_items
     if own:
         _record(worklist, sights.DISPUTE_COUNT, own)
     return page
@@ -120,8 +66,9 @@ def overview(study_id: int) -> str:
 def show(study_id: int, item_id: int, scheme_id: int) -> str:
     with current_database().read() as session:
         worklist = _worklist(session, study_id)
-        dispute = worklist.find(item_id, scheme_id)
-        page = _dispute_page(worklist, dispute)
+        if not worklist.queue.is_open:
+            raise InputError(NOT_YOURS)
+        page = _dispute_page(worklist, worklist.find(item_id, scheme_id))
     _record(worklist, sights.OTHERS_LABELS, [item_id])
     return page
 
@@ -129,34 +76,92 @@ def show(study_id: int, item_id: int, scheme_id: int) -> str:
 @blueprint.post(DISPUTE)
 @adjudicators
 def decide(study_id: int, item_id: int, scheme_id: int) -> ResponseReturnValue:
+    try:
+        given = json.loads(request.form["value"])
+    except ValueError as error:
+        raise refusal(error) from None
     with current_database().read() as session:
         worklist = _worklist(session, study_id)
-        dispute, scheme = worklist.find(item_id, scheme_id), worklist.schemes[scheme_id]
+        dispute = worklist.find(item_id, scheme_id)
+        decision = worklist.decision(dispute, given)
+    _store(decision)
+    return redirect(_address_after(worklist, dispute))
+
+
+@blueprint.post("/unsent")
+@adjudicators
+def unsent(study_id: int) -> ResponseReturnValue:
+    """Takes what a browser has kept. Safe to repeat, and after labelling has closed."""
+    sent = received(Delivery[SentDecision])
+    with current_database().read() as session:
+        _worklist(session, study_id)
+        require_same_study(session, study_id, sent)
+    refused: list[Refusal] = []
+    for answer in sent.answers:
         try:
-            given = scheme.parse_answer(
-                json.loads(request.form["value"]), worklist.content(dispute)
+            with current_database().read() as session:
+                decision = _decision_in(session, study_id, answer)
+        except InputError as error:
+            refused.append({"item": answer.item, "reason": error.message})
+            continue
+        if decision:
+            _store(decision)
+    return {"refused": refused}
+
+
+def _decision_in(session: Session, study_id: int, answer: SentDecision) -> Adjudication | None:
+    """None if it is already the adjudicated label."""
+    queue = next((each for each in queues_of(session, study_id) if each.id == answer.queue), None)
+    if queue is None:
+        raise InputError(NOT_YOURS)
+    worklist = Worklist(session, queue, signed_in_user())
+    dispute = worklist.find(answer.item, answer.scheme)
+    decision = worklist.decision(dispute, answer.values.get(answer.scheme))
+    if decision.value == dispute.adjudicated_label:
+        return None
+    last = adjudicated_labels(session, queue.scope).get((answer.item, answer.scheme))
+    is_overtaken = (
+        last is not None
+        and last.adjudicator != decision.adjudicator
+        and last.created_at.timestamp() * 1000 > answer.answered_at
+    )
+    if is_overtaken or answer.version != worklist.version(dispute):
+        raise InputError(
+            message(
+                "dispute_changed",
+                "The item's labels changed after you opened it. Open it again from the list.",
             )
-        except ValueError as error:
-            raise InputError(
-                message(
-                    "adjudication_refused",
-                    "The adjudicated label was not saved: {reason}.",
-                    reason=reason_of(error),
-                )
-            ) from None
-    value = Sides(worklist.person, item_id).translate(scheme, given)
+        )
+    return decision
+
+
+def _store(decision: Adjudication) -> None:
     with current_database().write() as session:
-        ids = {"item_id": item_id, "scheme_id": scheme_id}
-        session.add(Adjudication(**ids, adjudicator=worklist.person, value=value))
-    return redirect(worklist.address_after(dispute))
+        session.add(decision)
 
 
 def _worklist(session: Session, study_id: int) -> Worklist:
     user = signed_in_user()
     if not may_adjudicate(session, user, study_id):
         abort(404)
-    queue = in_use(requested(queues_of(session, study_id)))[0]
-    return Worklist(session, queue, user.name, may_tune=user.role == Role.ADMIN)
+    return Worklist(session, in_use(requested(queues_of(session, study_id)))[0], user)
+
+
+def _address_after(worklist: Worklist, dispute: Dispute | None) -> str:
+    theirs = worklist.theirs
+    later = theirs[theirs.index(dispute) + 1 :] if dispute else theirs
+    return _address(worklist, next((e for e in later if e.adjudicated_label is None), None))
+
+
+def _address(worklist: Worklist, dispute: Dispute | None = None) -> str:
+    """Of a dispute, or of the list. It names the queue if this request did."""
+    return url_for(
+        ".show" if dispute else ".overview",
+        study_id=worklist.queue.study_id,
+        item_id=dispute and dispute.item_id,
+        scheme_id=dispute and dispute.scheme_id,
+        queue=request.args.get("queue"),
+    )
 
 
 def _record(worklist: Worklist, what: Message, item_ids: Iterable[int]) -> None:
@@ -165,7 +170,7 @@ def _record(worklist: Worklist, what: Message, item_ids: Iterable[int]) -> None:
             session,
             study_id=worklist.queue.study_id,
             run_id=worklist.queue.run_id,
-            person=worklist.person,
+            person=worklist.user.name,
             what=what,
             item_ids=item_ids,
             sight=Sight.LABELS,
@@ -173,18 +178,20 @@ def _record(worklist: Worklist, what: Message, item_ids: Iterable[int]) -> None:
 
 
 def _dispute_page(worklist: Worklist, dispute: Dispute) -> str:
-    scheme, sides = worklist.schemes[dispute.scheme_id], Sides(worklist.person, dispute.item_id)
-    content = sides.arrange(worklist.content(dispute))
-    said = [
-        (scheme.describe_as_shown(sides.translate(scheme, label.value), content), label.note)
-        for label in dispute.labels
-    ]
-    return render_template(
+    scheme, sides = worklist.schemes[dispute.scheme_id], Sides(worklist.user.name, dispute.item_id)
+    schemes = {dispute.scheme_id: scheme}
+    return _render(
         "labelling/dispute.html",
-        worklist=worklist,
+        worklist,
         dispute=dispute,
-        schemes={dispute.scheme_id: scheme},
-        card=render_card(content, {dispute.scheme_id: scheme}),
-        said=sorted(said),  # their order would say who was first
+        schemes=schemes,
+        card=render_card(sides.arrange(worklist.content(dispute)), schemes),
         decided=sides.translate(scheme, dispute.adjudicated_label),
+        onward=_address_after(worklist, dispute),
     )
+
+
+def _render(template: str, worklist: Worklist, **context: object) -> str:
+    study = worklist.session.get_one(Study, worklist.queue.study_id)
+    address = partial(_address, worklist)
+    return render_template(template, worklist=worklist, study=study, address=address, **context)

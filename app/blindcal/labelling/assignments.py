@@ -13,13 +13,21 @@ from sqlalchemy.orm.attributes import set_committed_value
 
 from blindcal.db.base import now
 from blindcal.digest import digest
+from blindcal.exposure.record import blind_until
+from blindcal.labelling.labels import Visit
 from blindcal.labelling.models import Assignment, AssignmentState, Queue
 
 POSITION_BITS = 60
 LEASE = timedelta(minutes=15)
 HAND_SIZE = 3
 """The item on screen and those loaded behind it."""
-VACANT = {"state": AssignmentState.FREE, "rater": None, "turn": None, "lease_ends": None}
+VACANT = {
+    "state": AssignmentState.FREE,
+    "rater": None,
+    "turn": None,
+    "lease_ends": None,
+    "counts": True,
+}
 
 AssignmentRow = Row[*tuple[Any, ...]]
 
@@ -99,44 +107,43 @@ def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[Ass
     return hand
 
 
-def settle(
-    session: Session, queue: Queue, item_id: int, rater: str, state: AssignmentState
-) -> None:
+def give_way(session: Session, queue: Queue, hand: Sequence[AssignmentRow]) -> None:
+    """Offer to others too the held items on which their holder is no longer blind."""
+    for assignment in hand:
+        if assignment.counts and blind_until(session, assignment.rater, assignment.item_id):
+            _change(session, assignment, counts=False)
+            _balance(session, queue, assignment.item_id)
+
+
+def settle(session: Session, queue: Queue, item_id: int, rater: str, visit: Visit) -> None:
     """Put a person's assignment in this state. If they have none on the item, they get one."""
     assignments = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
     own = next((assignment for assignment in assignments if assignment.rater == rater), None)
-    lease_ends = now() + LEASE if state == AssignmentState.HELD else None
+    lease_ends = now() + LEASE if visit.state == AssignmentState.HELD else None
+    values = visit._asdict() | {"lease_ends": lease_ends}
     if own:
-        _change(session, own, state=state, lease_ends=lease_ends)
+        _change(session, own, **values)
     else:
         turn = tally(session, queue, rater).last_turn + 1
-        _add_assignment(
-            session, assignments[-1], state=state, rater=rater, turn=turn, lease_ends=lease_ends
-        )
-    if own is None or AssignmentState.SKIPPED in (own.state, state):
+        _add_assignment(session, assignments[-1], rater=rater, turn=turn, **values)
+    if not own or own.counts != visit.counts or AssignmentState.SKIPPED in (own.state, visit.state):
         _balance(session, queue, item_id)
 
-    others = sum(
-        assignment.state == AssignmentState.DONE
-        for assignment in assignments
-        if assignment is not own
-    )
-    gained = (state == AssignmentState.DONE) - bool(own and own.state == AssignmentState.DONE)
+    others = sum(_fills(assignment) for assignment in assignments if assignment is not own)
+    gained = _fills(visit) - bool(own and _fills(own))
     if gained and others < assignments[0].wanted:
         set_committed_value(queue, "unfilled", queue.unfilled - gained)
         session.connection().execute(_COUNT, {"queue": queue.id, "unfilled": queue.unfilled})
 
 
-def mirror(
-    session: Session, queue: Queue, item_id: int, rater: str, state: AssignmentState
-) -> None:
+def mirror(session: Session, queue: Queue, item_id: int, rater: str, visit: Visit) -> None:
     """Count an answer that was given in another queue. A finished item leaves every hand."""
     before = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
-    if state == AssignmentState.HELD and all(each.rater != rater for each in before):
+    if visit.state == AssignmentState.HELD and all(each.rater != rater for each in before):
         return
-    settle(session, queue, item_id, rater, state)
+    settle(session, queue, item_id, rater, visit)
     after = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
-    if sum(each.state == AssignmentState.DONE for each in after) >= after[0].wanted:
+    if sum(map(_fills, after)) >= after[0].wanted:
         held = [each.id for each in after if each.state == AssignmentState.HELD]
         session.connection().execute(delete(Assignment).where(Assignment.id.in_(held)))
 
@@ -175,7 +182,7 @@ def _balance(session: Session, queue: Queue, item_id: int) -> None:
     """Keep an assignment for each label that is wanted: skips add one, late answers take one."""
     assignments = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
     spare = (
-        sum(assignment.state != AssignmentState.SKIPPED for assignment in assignments)
+        sum(each.counts and each.state != AssignmentState.SKIPPED for each in assignments)
         - assignments[0].wanted
     )
     if spare < 0:
@@ -184,6 +191,10 @@ def _balance(session: Session, queue: Queue, item_id: int) -> None:
         assignment.id for assignment in assignments if assignment.state == AssignmentState.FREE
     ][: max(spare, 0)]:
         session.connection().execute(delete(Assignment).where(Assignment.id.in_(free)))
+
+
+def _fills(assignment: AssignmentRow | Visit) -> bool:
+    return assignment.counts and assignment.state == AssignmentState.DONE
 
 
 def _add_assignment(session: Session, beside: AssignmentRow, **values: object) -> None:

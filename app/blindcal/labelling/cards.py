@@ -9,8 +9,10 @@ from flask import current_app
 from sqlalchemy import Text, bindparam, cast, select
 from sqlalchemy.orm import Session
 
+from blindcal.exposure.record import count_exposures
 from blindcal.items.content import Content, conversation
 from blindcal.labelling.assignments import AssignmentRow
+from blindcal.labelling.blindness import Caveat, caveats
 from blindcal.labelling.labels import own_answers
 from blindcal.labelling.models import Queue
 from blindcal.labelling.sides import Sides
@@ -31,6 +33,7 @@ class ItemCard(TypedDict):
     note: str
     skipped: bool
     answered_at: int
+    caveat: Caveat | None
 
 
 def schemes_of(session: Session, queue: Queue) -> dict[int, Scheme]:
@@ -46,7 +49,9 @@ def cards(
     rater: str,
     assignments: Sequence[AssignmentRow],
 ) -> list[ItemCard]:
-    found = []
+    found, warned = [], {}
+    if assignments and count_exposures(session, queue.study_id, rater):
+        warned = caveats(session, queue, rater, [each.item_id for each in assignments])
     for assignment in assignments:
         sides = Sides(rater, assignment.item_id)
         stored = session.connection().scalars(_CONTENT, {"id": assignment.item_id}).one()
@@ -63,6 +68,7 @@ def cards(
                 note=last.note if last else "",
                 skipped=last.skipped if last else False,
                 answered_at=last.answered_at if last else 0,
+                caveat=warned.get(assignment.item_id),
             )
         )
     return found

@@ -1,6 +1,8 @@
 """Which labels count. Rows are only ever added; this is the one place that reads their history."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -8,8 +10,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from blindcal.exposure.record import first_sightings, looks_at_results
-from blindcal.labelling.models import AssignmentState, Label, Scope
+from blindcal.exposure.record import blind_until, first_sightings, looks_at_results
+from blindcal.labelling.models import Adjudication, AssignmentState, Label, Scope
+from blindcal.messages import message
+from blindcal.studies.models import SchemeVersion
 
 _HISTORY = (
     select(Label.item_id, Label.scheme_id, Label.rater, Label.value, Label.note, Label.seconds)
@@ -19,6 +23,7 @@ _HISTORY = (
 )
 _ALL_HISTORY = _HISTORY.where(Label.scheme_id.in_(bindparam("schemes", expanding=True)))
 _OWN_HISTORY = _HISTORY.where(Label.item_id == bindparam("item"), Label.rater == bindparam("rater"))
+SET_ASIDE = message("adjudication_set_aside", "An adjudicated label that no longer counts")
 
 
 class CurrentLabel(NamedTuple):
@@ -44,43 +49,95 @@ class Timing(Enum):
     UNBLINDED = auto()
 
 
+Timed = tuple[CurrentLabel, Timing]
+
+
+class Visit(NamedTuple):
+    """What one person's answers on one item make of their assignment."""
+
+    state: AssignmentState
+    counts: bool
+
+
+class Adjudicated(NamedTuple):
+    adjudication: Adjudication
+    stands: bool
+    """False once the labels that it settled have changed. It then goes back for review."""
+
+
+@dataclass(frozen=True)
+class History:
+    """Rows of labels, and when their authors stopped being blind."""
+
+    scope: Scope
+    rows: Sequence[Any]
+    blind_until: Mapping[tuple[str, int], datetime | None]
+    looks: Mapping[str, list[datetime]]
+
+    def while_blind(self) -> Iterator[Timed]:
+        """Each answer as it stood when its author stopped being blind on that item, if they did."""
+        newest = blind = _newest(self.rows, self.scope)
+        if any(self.blind_until.values()) or any(self.looks.values()):
+            first_thoughts = _without_second_thoughts(self.rows, self.looks)
+            blind = _newest(filter(self._was_blind, first_thoughts), self.scope)
+        for key, last in newest.items():
+            before = blind.get(key)
+            if before and before.value is not None:
+                yield before, Timing.BLIND if before.value == last.value else Timing.REVISED
+            else:
+                yield last, Timing.BLIND if last.value is None else Timing.UNBLINDED
+
+    def _was_blind(self, row: Any) -> bool:
+        until = self.blind_until.get((row.rater, row.item_id))
+        return until is None or row.answered_at is None or row.created_at < until
+
+
 def current_labels(session: Session, scope: Scope) -> list[CurrentLabel]:
     """In the order in which raters first labelled each item."""
-    return [label for label in newest_answers(session, scope) if label.value is not None]
-
-
-def newest_answers(session: Session, scope: Scope) -> list[CurrentLabel]:
-    """As `current_labels`, but with undos and skips, which have no value."""
-    return list(_newest(_history(session, scope), scope).values())
+    newest = _newest(_rows(session, scope), scope).values()
+    return [label for label in newest if label.value is not None]
 
 
 def own_answers(session: Session, scope: Scope, rater: str, item_id: int) -> list[CurrentLabel]:
-    """One person's newest answers on one item."""
-    own = {"item": item_id, "rater": rater, "import": scope.import_id}
-    rows = session.connection().execute(_OWN_HISTORY, own)
-    return list(_newest((row for row in rows if row.scheme_id in scope.counts_for), scope).values())
+    """One person's newest answers on one item, with undos and skips, which have no value."""
+    return list(_newest(_own_rows(session, scope, rater, item_id), scope).values())
 
 
-def answers_while_blind(
-    session: Session, scope: Scope, study_id: int
-) -> Iterator[tuple[CurrentLabel, Timing]]:
-    """Each answer as it stood when its author stopped being blind on that item, if they did."""
-    blind_until, looks = first_sightings(session, study_id), looks_at_results(session, study_id)
+def answers_while_blind(session: Session, scope: Scope, study_id: int) -> Iterator[Timed]:
+    return _history(session, scope, study_id).while_blind()
 
-    def was_blind(row: Any) -> bool:
-        until = blind_until.get((row.rater, row.item_id))
-        return until is None or row.answered_at is None or row.created_at < until
 
-    rows = _history(session, scope)
-    newest = blind = _newest(rows, scope)
-    if blind_until or looks:
-        blind = _newest(filter(was_blind, _without_second_thoughts(rows, looks)), scope)
-    for key, last in newest.items():
-        before = blind.get(key)
-        if before and before.value is not None:
-            yield before, Timing.BLIND if before.value == last.value else Timing.REVISED
-        else:
-            yield last, Timing.BLIND if last.value is None else Timing.UNBLINDED
+def own_answers_while_blind(
+    session: Session, scope: Scope, study_id: int, rater: str, item_id: int
+) -> list[Timed]:
+    rows = _own_rows(session, scope, rater, item_id)
+    until = {(rater, item_id): blind_until(session, rater, item_id)}
+    looks = {rater: looks_at_results(session, study_id, rater)} if len(rows) > 1 else {}
+    return list(History(scope, rows, until, looks).while_blind())
+
+
+def counted(answers: Iterable[Timed]) -> list[CurrentLabel]:
+    """The labels that a report uses."""
+    return [each for each, when in answers if each.value is not None and when != Timing.UNBLINDED]
+
+
+def newest_adjudications(session: Session, scope: Scope) -> dict[tuple[int, int], Adjudicated]:
+    """By item and question."""
+    counts_for = scope.counts_for
+    newest = {(e.item_id, counts_for[e.scheme_id]): e for e in _adjudications(session, scope)}
+    if not newest:
+        return {}
+    history, rows = _history(session, scope, study_of(session, scope)), defaultdict(list)
+    for row in history.rows:
+        rows[row.item_id, counts_for[row.scheme_id]].append(row)
+    return {
+        key: Adjudicated(each, _still_stands(each, replace(history, rows=rows[key])))
+        for key, each in newest.items()
+    }
+
+
+def study_of(session: Session, scope: Scope) -> int:
+    return session.scalars(select(SchemeVersion.study_id).filter_by(id=scope.scheme_ids[0])).one()
 
 
 def history_with_status(
@@ -88,13 +145,11 @@ def history_with_status(
 ) -> Iterator[tuple[CurrentLabel, str, str]]:
     """Every answer ever given, with what became of it and its blindness. Those that stand come
     first, in the order that decides a single rater's human label."""
-    blind_until = first_sightings(session, study_id)
-    standing_now = {
-        label[:3]: (label, when) for label, when in answers_while_blind(session, scope, study_id)
-    }
+    history = _history(session, scope, study_id)
+    standing_now = {label[:3]: (label, when) for label, when in history.while_blind()}
 
     def blindness(label: CurrentLabel) -> str:
-        until = blind_until.get((label.rater, label.item_id))
+        until = history.blind_until.get((label.rater, label.item_id))
         return (
             "imported"
             if label.imported
@@ -106,7 +161,7 @@ def history_with_status(
     for label, when in standing_now.values():
         if label.value is not None:
             yield label, "unblinded" if when is Timing.UNBLINDED else "counts", blindness(label)
-    for row in _history(session, scope):
+    for row in history.rows:
         (label,) = _newest([row], scope).values()
         stands = standing_now[label[:3]][0]
         if label.value is None:
@@ -115,15 +170,54 @@ def history_with_status(
             yield label, "revision", "unblinded"
         elif label.answered_at < stands.answered_at:
             yield label, "superseded", blindness(label)
+    for label in _adjudications_set_aside(session, scope):
+        yield label, "superseded", "imported" if label.imported else "blind"
 
 
-def standing(answers: Collection[CurrentLabel], questions: int) -> AssignmentState:
-    """What one person's newest answers on one item make of their assignment."""
-    if sum(answer.value is not None for answer in answers) == questions:
-        return AssignmentState.DONE
-    if answers and all(answer.skipped for answer in answers):
-        return AssignmentState.SKIPPED
-    return AssignmentState.HELD
+def visit_of(answers: Collection[Timed], questions: int) -> Visit:
+    counts = all(when != Timing.UNBLINDED for _, when in answers)
+    if sum(answer.value is not None for answer, _ in answers) == questions:
+        return Visit(AssignmentState.DONE, counts)
+    if answers and all(answer.skipped for answer, _ in answers):
+        return Visit(AssignmentState.SKIPPED, counts)
+    return Visit(AssignmentState.HELD, counts)
+
+
+def _adjudications(session: Session, scope: Scope) -> Sequence[Adjudication]:
+    """The oldest first."""
+    made = select(Adjudication).where(
+        Adjudication.scheme_id.in_(scope.counts_for),
+        Adjudication.import_id.is_(None) | (Adjudication.import_id == scope.import_id),
+    )
+    return session.scalars(
+        made.order_by(Adjudication.import_id.nulls_last(), Adjudication.id)
+    ).all()
+
+
+def _still_stands(adjudication: Adjudication, history: History) -> bool:
+    """Not if a label that it settled has changed, or if later labels leave nothing to settle."""
+    earlier = [row for row in history.rows if row.created_at <= adjudication.created_at]
+    then, now = (
+        {label.rater: label.value for label in counted(each.while_blind())}
+        for each in (replace(history, rows=earlier), history)
+    )
+    if any(now.get(rater) != value for rater, value in then.items()):
+        return False
+    return then == now or differ(list(now.values()))
+
+
+def differ(values: Sequence[Any]) -> bool:
+    return any(value != values[0] for value in values)
+
+
+def _adjudications_set_aside(session: Session, scope: Scope) -> Iterator[CurrentLabel]:
+    newest = newest_adjudications(session, scope).values()
+    standing = {each.adjudication.id for each in newest if each.stands}
+    for each in _adjudications(session, scope):
+        if each.id not in standing:
+            key = (each.item_id, scope.counts_for[each.scheme_id], each.adjudicator)
+            imported = each.import_id is not None
+            yield CurrentLabel(*key, each.value, SET_ASIDE, None, imported, each.created_at)
 
 
 def _without_second_thoughts(
@@ -143,9 +237,23 @@ def _without_second_thoughts(
         yield row
 
 
-def _history(session: Session, scope: Scope) -> Any:
-    counted = {"schemes": list(scope.counts_for), "import": scope.import_id}
-    return session.connection().execute(_ALL_HISTORY, counted).all()
+def _history(session: Session, scope: Scope, study_id: int) -> History:
+    rows = _rows(session, scope)
+    raters = {row.rater for row in rows if row.answered_at is not None}
+    labelled = select(Label.item_id).where(Label.scheme_id.in_(scope.counts_for))
+    looks = {rater: looks_at_results(session, study_id, rater) for rater in raters}
+    return History(scope, rows, first_sightings(session, labelled, raters), looks)
+
+
+def _rows(session: Session, scope: Scope) -> Sequence[Any]:
+    asked = {"schemes": list(scope.counts_for), "import": scope.import_id}
+    return session.connection().execute(_ALL_HISTORY, asked).all()
+
+
+def _own_rows(session: Session, scope: Scope, rater: str, item_id: int) -> list[Any]:
+    own = {"item": item_id, "rater": rater, "import": scope.import_id}
+    rows = session.connection().execute(_OWN_HISTORY, own)
+    return [row for row in rows if row.scheme_id in scope.counts_for]
 
 
 def _newest(rows: Iterable[Any], scope: Scope) -> dict[tuple[int, int, str], CurrentLabel]:

@@ -3,7 +3,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ColumnElement, ForeignKey, Index, UniqueConstraint, true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
@@ -129,3 +129,9 @@ class Assignment(Base):
     rater: Mapped[str | None]
     turn: Mapped[int | None]
     lease_ends: Mapped[datetime | None]
+    counts: Mapped[bool] = mapped_column(server_default=true())
+    """False if its rater is not blind on the item. It then takes nobody else's place."""
+
+    @classmethod
+    def wants_a_label(cls) -> ColumnElement[bool]:
+        return cls.state.in_([AssignmentState.FREE, AssignmentState.HELD]) & cls.counts

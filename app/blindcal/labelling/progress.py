@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from blindcal.labelling.labels import CurrentLabel, current_labels
+from blindcal.labelling.labels import CurrentLabel, answers_while_blind, counted, study_of
 from blindcal.labelling.models import Scope
 
 
@@ -18,6 +18,8 @@ class Progress:
     done: int
     """Assignments filled. Labels beyond those wanted on an item fill none."""
     labels: int
+    left_out: int
+    """Labels whose authors were not blind. They fill no assignment."""
     finished_items: set[int]
     by_rater: dict[str, int]
     """Items on which each person has a label."""
@@ -29,14 +31,17 @@ class Progress:
 
 def progress(session: Session, wanted: Mapping[int, int], scope: Scope) -> Progress:
     """`wanted` is the number of labels that each item wants."""
-    labels = [label for label in current_labels(session, scope) if label.item_id in wanted]
-    filled = assignments_filled(labels, scope.scheme_ids, wanted)
+    said = answers_while_blind(session, scope, study_of(session, scope))
+    answers = [(answer, timing) for answer, timing in said if answer.item_id in wanted]
+    labels, blind = [each for each, _ in answers if each.value is not None], counted(answers)
+    filled = assignments_filled(blind, scope.scheme_ids, wanted)
     visits = dict.fromkeys((label.rater, label.item_id) for label in labels)
     return Progress(
         items=len(wanted),
         wanted=sum(wanted.values()),
         done=filled.total(),
         labels=len(labels),
+        left_out=len(labels) - len(blind),
         finished_items={
             item_id for item_id, assignments in filled.items() if assignments == wanted[item_id]
         },

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import Select, bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK, insert_new
 from blindcal.digest import digest
 from blindcal.labelling.assignments import POSITION_BITS, has_work
-from blindcal.labelling.labels import CurrentLabel, newest_answers, standing
+from blindcal.labelling.labels import Timed, answers_while_blind, counted, visit_of
 from blindcal.labelling.models import Assignment, AssignmentState, Queue, Scope
 from blindcal.labelling.progress import assignments_filled
 
@@ -27,6 +27,7 @@ class _Place(NamedTuple):
     rater: str | None = None
     turn: int | None = None
     lease_ends: datetime | None = None
+    counts: bool = True
 
 
 def queues_of(session: Session, study_id: int, *, lock: bool = False) -> list[Queue]:
@@ -54,8 +55,8 @@ def open_queue(session: Session, queue: Queue, wanted: Mapping[int, int], seed: 
     present = select(Assignment.item_id, Assignment.wanted).filter_by(queue_id=queue.id)
     if dict(session.execute(present).all()) == wanted:
         return
-    answers = newest_answers(session, queue.scope)
-    filled = assignments_filled(answers, queue.scheme_ids, wanted)
+    answers = list(answers_while_blind(session, queue.scope, queue.study_id))
+    filled = assignments_filled(counted(answers), queue.scheme_ids, wanted)
     queue.size, queue.unfilled = len(wanted), sum(wanted.values()) - filled.total()
     taken = _taken_so_far(session, queue) or _taken_by(answers, len(queue.scheme_ids))
     session.execute(delete(Assignment).filter_by(queue_id=queue.id))
@@ -87,21 +88,26 @@ def is_labelling_open(session: Session, study_id: int) -> bool:
     return any(queue.is_open for queue in queues_of(session, study_id))
 
 
+def queued_items(study_id: int) -> Select[int]:
+    return select(Assignment.item_id).join(Queue).where(Queue.study_id == study_id)
+
+
 def still_open_to(session: Session, study_id: int, rater: str) -> set[int]:
     """The items that want a label which this person has not given."""
     found: set[int] = set()
     for queue in in_use(queues_of(session, study_id)):
         items = select(Assignment.item_id).filter_by(queue_id=queue.id)
-        wanted = items.where(Assignment.state.in_([AssignmentState.FREE, AssignmentState.HELD]))
+        wanted = items.where(Assignment.wants_a_label())
         done = items.filter_by(rater=rater, state=AssignmentState.DONE)
         found.update(session.scalars(wanted.except_(done)))
     return found
 
 
 def _places(taken: list[_Place], wanted: int, filled: int) -> Iterator[_Place]:
-    held = [place for place in taken if place.state == AssignmentState.HELD]
+    held = [place for place in taken if place.counts and place.state == AssignmentState.HELD]
     yield from (place for place in taken if place not in held)
-    for number in range(sum(place.state == AssignmentState.DONE for place in taken), wanted):
+    done = sum(place.counts and place.state == AssignmentState.DONE for place in taken)
+    for number in range(done, wanted):
         if number < filled:  # by raters who answered different questions
             yield _Place(AssignmentState.DONE)
         else:
@@ -112,18 +118,21 @@ def _taken_so_far(session: Session, queue: Queue) -> dict[int, list[_Place]]:
     rows = select(Assignment.__table__).filter_by(queue_id=queue.id).order_by(Assignment.id)
     taken = defaultdict(list)
     for row in session.execute(rows.where(Assignment.rater.is_not(None))):
-        taken[row.item_id].append(_Place(row.state, row.rater, row.turn, row.lease_ends))
+        taken[row.item_id].append(
+            _Place(row.state, row.rater, row.turn, row.lease_ends, row.counts)
+        )
     return taken
 
 
-def _taken_by(answers: list[CurrentLabel], questions: int) -> dict[int, list[_Place]]:
+def _taken_by(answers: list[Timed], questions: int) -> dict[int, list[_Place]]:
     visits = defaultdict(list)
-    for answer in answers:
-        visits[answer.item_id, answer.rater].append(answer)
+    for answer, timing in answers:
+        visits[answer.item_id, answer.rater].append((answer, timing))
     taken = defaultdict(list)
     turns = Counter[str]()
     for (item_id, rater), given in visits.items():
-        if (state := standing(given, questions)) != AssignmentState.HELD:
+        state, counts = visit_of(given, questions)
+        if state != AssignmentState.HELD:
             turns[rater] += 1
-            taken[item_id].append(_Place(state, rater, turns[rater]))
+            taken[item_id].append(_Place(state, rater, turns[rater], counts=counts))
     return taken

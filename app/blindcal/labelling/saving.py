@@ -12,7 +12,7 @@ from blindcal.errors import InputError, reason_of
 from blindcal.items.content import Content
 from blindcal.labelling.assignments import mirror, settle
 from blindcal.labelling.cards import schemes_of
-from blindcal.labelling.labels import own_answers, standing
+from blindcal.labelling.labels import own_answers_while_blind, visit_of
 from blindcal.labelling.models import Assignment, Label, Queue
 from blindcal.labelling.sides import Sides
 from blindcal.messages import message
@@ -71,9 +71,9 @@ def save(
     insert_new(session, Label, rows)
     for queue in queues:
         if values.keys() & queue.scope.counts_for:
-            newest = own_answers(session, queue.scope, rater, answer.item)
+            own = own_answers_while_blind(session, queue.scope, queue.study_id, rater, answer.item)
             count = settle if queue is served else mirror
-            count(session, queue, answer.item, rater, standing(newest, len(queue.scheme_ids)))
+            count(session, queue, answer.item, rater, visit_of(own, len(queue.scheme_ids)))
 
 
 def _queue_answered(answer: SentAnswer, served: Queue, queues: Sequence[Queue]) -> Queue:

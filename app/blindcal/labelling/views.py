@@ -1,11 +1,12 @@
 """The labelling pages, and the JSON that they exchange."""
 
-from typing import TypedDict
+from collections.abc import Mapping
+from typing import NotRequired, TypedDict
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -15,22 +16,26 @@ from blindcal.accounts.models import Role
 from blindcal.db.base import now
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
+from blindcal.exposure.record import count_exposures
 from blindcal.labelling.assignments import (
     assignment_before,
     deal,
+    give_way,
     has_work,
     skipped_and_still_wanted,
     tally,
 )
+from blindcal.labelling.blindness import Caveat, caveats, items_dealt_to
 from blindcal.labelling.cards import ItemCard, cards, schemes_of
+from blindcal.labelling.delivery import Delivery, Refusal, received, require_same_study
 from blindcal.labelling.guidelines import markdown
 from blindcal.labelling.models import Queue
 from blindcal.labelling.queue import next_queue, queues_of
 from blindcal.labelling.saving import MAX_NOTE_LENGTH, RowId, SentAnswer, save
-from blindcal.messages import Message, message
+from blindcal.labelling.worklist import Worklist
+from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Study
 
-MAX_ANSWERS_AT_ONCE = 50
 STUDY = "/<int(max=2147483647):study_id>"
 
 blueprint = Blueprint("labelling", __name__, url_prefix="/annotate")
@@ -39,17 +44,11 @@ labellers = allow(Role.ADMIN, Role.ANNOTATOR)
 blueprint.add_app_template_filter(markdown)
 
 
-class Exchange(BaseModel):
-    """Answers to save, and the items that the page has already loaded."""
+class Exchange(Delivery[SentAnswer]):
+    """Answers to save, and what the page already knows."""
 
-    answers: list[SentAnswer] = Field(default_factory=list, max_length=MAX_ANSWERS_AT_ONCE)
     loaded: set[RowId] = Field(default_factory=set)
-    rater: str | None = None
-
-
-class Refusal(TypedDict):
-    item: int
-    reason: Message
+    exposures: int | None = None
 
 
 class PageState(TypedDict):
@@ -65,6 +64,11 @@ class PageState(TypedDict):
     skipped: int
     more: bool
     """Whether another queue of the study has work for this person, once this one has none."""
+    exposures: int
+    caveats: NotRequired[dict[int, Caveat]]
+    """Of all their items, if they have been shown something since the page last heard."""
+    adjudicate: NotRequired[str]
+    """The address of disputes that may be waiting, once they have nothing to label."""
 
 
 @blueprint.get("")
@@ -98,7 +102,7 @@ def page(study_id: int) -> ResponseReturnValue:
         study=study,
         queue=queue,
         schemes=schemes,
-        state=state,
+        state=_with_news(state, queue, Exchange()),
         rater=user.name,
         run_id=queue.run_id if user.role == Role.ADMIN else None,
         adjudicates=adjudicates,
@@ -110,20 +114,23 @@ def page(study_id: int) -> ResponseReturnValue:
 @labellers
 def answers(study_id: int) -> ResponseReturnValue:
     """Replies only after the commit, so that an acknowledged answer is a stored one."""
-    try:
-        sent = Exchange.model_validate_json(request.get_data())
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"])) or "Body"
-        refusal = message("answers_malformed", "{field}: {why}.", field=field, why=first["msg"])
-        return {"error": refusal}, 422
-    if sent.rater not in (None, signed_in_user().name):
-        refusal = message(
-            "other_person_signed_in", "Someone else is now signed in on this browser."
-        )
-        return {"error": refusal}, 401
+    sent = received(Exchange)
     with current_database().write() as session:
-        return _exchange(session, _enter(session, study_id, lock=True), sent)
+        queue = _enter(session, study_id, lock=True)
+        require_same_study(session, study_id, sent)
+        state = _exchange(session, queue, sent)
+    return _with_news(state, queue, sent)
+
+
+@blueprint.post(f"{STUDY}/unsent")
+@labellers
+def unsent(study_id: int) -> ResponseReturnValue:
+    """Takes what an earlier page left in the browser, and deals no item in return."""
+    sent = received(Delivery[SentAnswer])
+    with current_database().write() as session:
+        queue = _enter(session, study_id, lock=True)
+        require_same_study(session, study_id, sent)
+        return {"refused": _save_all(session, queue, schemes_of(session, queue), sent.answers)}
 
 
 @blueprint.get(f"{STUDY}/earlier")
@@ -173,14 +180,11 @@ def _enter(session: Session, study_id: int, *, lock: bool = False) -> Queue:
 def _exchange(session: Session, queue: Queue, sent: Exchange) -> PageState:
     rater = signed_in_user().name
     schemes = schemes_of(session, queue)
-    refused: list[Refusal] = []
-    for answer in sent.answers:
-        try:
-            save(session, queue, schemes, rater, answer)
-        except InputError as error:
-            refused.append({"item": answer.item, "reason": error.message})
+    refused = _save_all(session, queue, schemes, sent.answers)
     mine = tally(session, queue, rater)
     hand = deal(session, queue, rater, mine.last_turn) if queue.is_open else []
+    if exposures := count_exposures(session, queue.study_id, rater):
+        give_way(session, queue, hand)
     unloaded = [assignment for assignment in hand if assignment.item_id not in sent.loaded]
     return {
         "now": int(now().timestamp() * 1000),
@@ -194,7 +198,44 @@ def _exchange(session: Session, queue: Queue, sent: Exchange) -> PageState:
         "unfilled": queue.unfilled,
         "skipped": 0 if hand else len(skipped_and_still_wanted(session, queue, rater)),
         "more": not hand and _has_work_elsewhere(session, queue, rater),
+        "exposures": exposures,
     }
+
+
+def _save_all(
+    session: Session, queue: Queue, schemes: Mapping[int, Scheme], sent: list[SentAnswer]
+) -> list[Refusal]:
+    refused: list[Refusal] = []
+    for answer in sent:
+        try:
+            save(session, queue, schemes, signed_in_user().name, answer)
+        except InputError as error:
+            refused.append({"item": answer.item, "reason": error.message})
+    return refused
+
+
+def _with_news(state: PageState, queue: Queue, sent: Exchange) -> PageState:
+    """Adds what takes time in proportion to the sample, so call it outside the write lock."""
+    user = signed_in_user()
+    if sent.exposures not in (None, state["exposures"]):
+        with current_database().read() as session:
+            items = items_dealt_to(session, queue, user.name)
+            state["caveats"] = caveats(session, queue, user.name, items)
+    if not state["held"]:
+        with current_database().read() as session:
+            if waiting := _queue_to_adjudicate(session, queue.study_id):
+                state["adjudicate"] = url_for(
+                    "adjudication.overview", study_id=queue.study_id, queue=waiting.id
+                )
+    return state
+
+
+def _queue_to_adjudicate(session: Session, study_id: int) -> Queue | None:
+    user = signed_in_user()
+    if not may_adjudicate(session, user, study_id):
+        return None
+    opened = (queue for queue in queues_of(session, study_id) if queue.is_open)
+    return next((queue for queue in opened if Worklist(session, queue, user).may_have_work), None)
 
 
 def _has_work_elsewhere(session: Session, queue: Queue, rater: str) -> bool:

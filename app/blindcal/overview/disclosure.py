@@ -1,21 +1,23 @@
 """Showing judge output to a person: ask first where it could unblind them, then record it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.models import Role, User
 from blindcal.exposure.models import Sight
-from blindcal.exposure.record import first_sightings, record_exposure, verdicts_seen_by, was_shown
-from blindcal.labelling.queue import is_labelling_open, still_open_to
+from blindcal.exposure.record import record_exposure, seen_among, was_shown
+from blindcal.labelling.queue import is_labelling_open, queued_items, still_open_to
 from blindcal.messages import Message
 from blindcal.overview.runs import open_disputes
 from blindcal.runs.models import Run
-from blindcal.studies.storage import item_ids_by_key
+from blindcal.sampling.models import SampledItem
+from blindcal.studies.models import DatasetItem
 
 
-@dataclass(frozen=True)
+@dataclass
 class Disclosure:
     run: Run
     user: User
@@ -23,6 +25,7 @@ class Disclosure:
     item_keys: Collection[str] | None = ()
     """The items whose verdicts it shows. None is all of them."""
     sight: Sight = Sight.VERDICT
+    _found: set[int] | None = field(default=None, init=False)
 
     def needs_consent(self, session: Session) -> bool:
         if self.user.role == Role.RESEARCHER:  # who never labels
@@ -35,18 +38,23 @@ class Disclosure:
 
     def at_stake(self, session: Session) -> int:
         """How many items this person could still label blind, and could not afterwards."""
-        study_id, name = self.run.study_id, self.user.name
-        seen = {item for person, item in first_sightings(session, study_id) if person == name}
-        blind = still_open_to(session, study_id, name) - seen
-        return len(blind & self._item_ids(session)) if blind else 0
+        blind = still_open_to(session, self.run.study_id, self.user.name)
+        return len(self._newly_shown(session, blind, tuple(Sight)))
 
     def adjudications_at_stake(self, session: Session) -> int:
         """How many items this person could still adjudicate, and could not afterwards."""
         if self.sight != Sight.VERDICT:
             return 0
         disputed = {each.item_id for each in open_disputes(session, self.run)}
-        disputed -= verdicts_seen_by(session, self.run.study_id, self.user.name)
-        return len(disputed & self._item_ids(session)) if disputed else 0
+        return len(self._newly_shown(session, disputed, [Sight.VERDICT]))
+
+    def item_ids(self, session: Session) -> set[int] | Select[int]:
+        """Looked up once, so a caller can do that before it takes the write lock."""
+        if self.item_keys is None:
+            return self._in_dataset
+        if self._found is None:
+            self._found = self._look_up(session, set(self.item_keys))
+        return self._found
 
     def record(self, session: Session) -> None:
         record_exposure(
@@ -55,10 +63,34 @@ class Disclosure:
             run_id=self.run.id,
             person=self.user.name,
             what=self.what,
-            item_ids=self._item_ids(session),
+            item_ids=self.item_ids(session),
             sight=self.sight,
         )
 
-    def _item_ids(self, session: Session) -> set[int]:
-        ids = item_ids_by_key(session, self.run.dataset_id)
-        return {ids[key] for key in (ids if self.item_keys is None else self.item_keys)}
+    @property
+    def _in_dataset(self) -> Select[int]:
+        return select(DatasetItem.item_id).where(DatasetItem.dataset_id == self.run.dataset_id)
+
+    def _newly_shown(
+        self, session: Session, among: set[int], sights: Collection[Sight]
+    ) -> set[int]:
+        """`among` holds only items of the study's queues."""
+        if not among:
+            return among
+        queued, shown = queued_items(self.run.study_id), self.item_ids(session)
+        if isinstance(shown, Select):
+            shown = set(session.scalars(shown.where(DatasetItem.item_id.in_(queued))))
+        return (among & shown) - seen_among(session, queued, self.user.name, sights)
+
+    def _look_up(self, session: Session, keys: set[str]) -> set[int]:
+        """Keys have no index, so the sample is searched first. Few pages show any other item."""
+        if not keys:
+            return set()
+        rows = self._in_dataset.add_columns(DatasetItem.key)
+        sampled = select(SampledItem.item_id).filter_by(sample_id=self.run.sample_id)
+        in_sample = session.execute(rows.where(DatasetItem.item_id.in_(sampled)))
+        ids = {key: item_id for item_id, key in in_sample}
+        if others := keys - ids.keys():
+            found = session.execute(rows.where(DatasetItem.key.in_(others)))
+            ids |= {key: item_id for item_id, key in found}
+        return {ids[key] for key in keys}

@@ -17,7 +17,7 @@ from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.exposure.models import Sight
-from blindcal.exposure.record import first_sightings, record_exposure
+from blindcal.exposure.record import record_exposure, seen_among
 from blindcal.items.record import ItemRecord
 from blindcal.messages import message
 from blindcal.sampling.holdout_tables import HeldOutItem, Opening
@@ -123,7 +123,9 @@ def hold_out(
         group = item.fields.get(group_key or "")
         kin[item_id] = [digest(fold(item.content.text)), *([f"group {group}"] if group else [])]
     seen = {item_id for each in reported_samples for item_id in sampled_ids(session, each)}
-    seen |= {item_id for _, item_id in first_sightings(session, study_id, [Sight.VERDICT])}
+    seen |= seen_among(
+        session, select(Item.id).filter_by(study_id=study_id), sights=[Sight.VERDICT]
+    )
     held_out = _held_out(session, study_id)
     chosen = choose(kin, held_out, seen - held_out, design.test_share, design.seed)
     insert_new(session, HeldOutItem, ({"item_id": each, "study_id": study_id} for each in chosen))

@@ -18,7 +18,8 @@ def disclose(
 ) -> ResponseReturnValue | None:
     """None once the exposure is on record; until then, what to send instead. A POST consents."""
     disclosure = Disclosure(run, signed_in_user(), what, item_keys, sight)
-    with current_database().write() as session:
+    with current_database().read() as session:
+        disclosure.item_ids(session)
         if request.method != "POST" and disclosure.needs_consent(session):
             return render_template(
                 "web/reports/consent.html",
@@ -26,5 +27,6 @@ def disclose(
                 at_stake=disclosure.at_stake(session),
                 rulings=disclosure.adjudications_at_stake(session),
             )
+    with current_database().write() as session:
         disclosure.record(session)
     return redirect(request.full_path.rstrip("?")) if request.method == "POST" else None

@@ -1,0 +1,124 @@
+"""The disputes that one person may adjudicate, and the storing of their decisions."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from flask import current_app
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from blindcal.accounts.models import Role, User
+from blindcal.digest import digest
+from blindcal.errors import InputError, reason_of
+from blindcal.exposure.models import Sight
+from blindcal.exposure.record import seen_among
+from blindcal.items.content import Content
+from blindcal.labelling.cards import schemes_of
+from blindcal.labelling.disputes import Dispute, disputes, finished_items
+from blindcal.labelling.models import Adjudication, Assignment, Queue
+from blindcal.labelling.queue import queued_items
+from blindcal.labelling.sides import Sides
+from blindcal.messages import message
+from blindcal.schemes.base import Scheme
+from blindcal.studies.models import Item
+
+OpenRows = Callable[[Session, int, Iterable[Dispute]], list[Dispute]]
+HOLDOUT_FILTER = "holdout_filter"
+NOT_YOURS = message(
+    "dispute_not_yours", "This item is no longer yours to adjudicate. Go back to the list."
+)
+
+
+@dataclass(frozen=True)
+class Worklist:
+    """The disputes of a queue, as one person may see them."""
+
+    session: Session
+    queue: Queue
+    user: User
+
+    @cached_property
+    def schemes(self) -> Mapping[int, Scheme]:
+        return schemes_of(self.session, self.queue)
+
+    @cached_property
+    def disputes(self) -> list[Dispute]:
+        """Whoever may tune a judge is shown no held-out item."""
+        found = disputes(self.session, self.queue, self.schemes)
+        if self.user.role != Role.ADMIN:
+            return found
+        open_rows: OpenRows = current_app.extensions[HOLDOUT_FILTER]
+        return open_rows(self.session, self.queue.study_id, found)
+
+    @cached_property
+    def theirs(self) -> list[Dispute]:
+        """Nobody adjudicates an item whose verdict they have seen, so all of it is blind."""
+        seen = self._seen(Sight.VERDICT)
+        return [each for each in self.disputes if each.item_id not in seen]
+
+    @cached_property
+    def own_items(self) -> set[int]:
+        """The finished items that this person labelled."""
+        return finished_items(self.session, self.queue, by=self.user.name)
+
+    @property
+    def may_have_work(self) -> bool:
+        """It is true of items that they share with other raters until they have opened the list,
+        or they could change a label, watch this, and learn what someone else said."""
+        unfixed = self.own_items - self._seen(*Sight)
+        others = select(Assignment.item_id).filter_by(queue_id=self.queue.id)
+        if unfixed.intersection(self.session.scalars(others.where(Assignment.wanted > 1))):
+            return True
+        waiting = (each for each in self.theirs if each.adjudicated_label is None)
+        return any(each.item_id not in unfixed for each in waiting)
+
+    def find(self, item_id: int, scheme_id: int) -> Dispute:
+        for each in self.theirs:
+            if (each.item_id, each.scheme_id) == (item_id, scheme_id):
+                return each
+        raise InputError(NOT_YOURS)
+
+    def content(self, dispute: Dispute) -> Content:
+        return Content.from_json(self.session.get_one(Item, dispute.item_id).content)
+
+    def said(self, dispute: Dispute) -> list[tuple[str, str]]:
+        """Each label in words, with its note. Sorted, as their order would say who was first."""
+        scheme, sides = self.schemes[dispute.scheme_id], Sides(self.user.name, dispute.item_id)
+        content = sides.arrange(self.content(dispute))
+        return sorted(
+            (scheme.describe_as_shown(sides.translate(scheme, label.value), content), label.note)
+            for label in dispute.labels
+        )
+
+    def version(self, dispute: Dispute) -> str:
+        """Changes with the labels, and holds no more than the page shows."""
+        return digest([label for label, _ in self.said(dispute)])
+
+    def decision(self, dispute: Dispute, given: Any) -> Adjudication:
+        """Not yet stored. `given` is in the page's terms."""
+        scheme = self.schemes[dispute.scheme_id]
+        try:
+            parsed = scheme.parse_answer(given, self.content(dispute))
+        except ValueError as error:
+            raise refusal(error) from None
+        return Adjudication(
+            item_id=dispute.item_id,
+            scheme_id=dispute.scheme_id,
+            adjudicator=self.user.name,
+            value=Sides(self.user.name, dispute.item_id).translate(scheme, parsed),
+        )
+
+    def _seen(self, *sights: Sight) -> set[int]:
+        return seen_among(self.session, queued_items(self.queue.study_id), self.user.name, sights)
+
+
+def refusal(error: ValueError) -> InputError:
+    return InputError(
+        message(
+            "adjudication_refused",
+            "The adjudicated label was not saved: {reason}.",
+            reason=reason_of(error),
+        )
+    )
