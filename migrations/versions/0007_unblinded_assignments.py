@@ -5,8 +5,8 @@ import random
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0006"
-down_revision = "0005"
+revision = "0007"
+down_revision = "0006"
 
 POSITION_BITS = 60
 # Its rater's first label on the item in the app came after they had seen the item's verdict.
