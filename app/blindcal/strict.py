@@ -1,16 +1,42 @@
 """The base of every model that users write by hand."""
 
+import re
+from collections.abc import Collection
 from difflib import get_close_matches
-from typing import Any
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
 from blindcal.messages import message
 
+MAX_SUGGESTIONS = 20
+
+
+def as_offered(given: object, choices: Collection[str]) -> object:
+    """The choice that differs from `given` only in letter case or separators, or else `given`."""
+    if not choices or not isinstance(given, str) or given in choices:
+        return given
+    return next((choice for choice in choices if _bare(choice) == _bare(given)), given)
+
+
+@cache
+def choices_of(model: type[BaseModel], key: str) -> tuple[str, ...]:
+    """The words that a field offers, if it has a fixed list."""
+    annotation = model.model_fields[key].annotation
+    is_union = get_origin(annotation) in (Union, UnionType)
+    members = get_args(annotation) if is_union else [annotation]
+    return tuple(word for each in members if get_origin(each) is Literal for word in get_args(each))
+
+
+def _bare(word: str) -> str:
+    return re.sub(r"[\s_-]", "", word).casefold()
+
 
 class StrictModel(BaseModel):
-    """Immutable, and answers a misspelt key with the nearest right one."""
+    """Immutable. It reads a choice in any letter case, and answers a misspelt key with advice."""
 
     model_config = ConfigDict(
         frozen=True,
@@ -22,14 +48,21 @@ class StrictModel(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
+    def _read_as_meant(cls, given: Any) -> Any:
         if isinstance(given, dict):
             unknown = [key for key in given if key not in cls.model_fields]
             if unknown:
-                errors = [cls._unknown_key(str(key)) for key in unknown]
+                errors = [
+                    cls._unknown_key(str(key), suggests=at < MAX_SUGGESTIONS)
+                    for at, key in enumerate(unknown)
+                ]
                 raise ValidationError.from_exception_data(cls.__name__, errors)
             # A heading with nothing under it, as after commenting its lines out, is no setting.
-            return {k: v for k, v in given.items() if v is not None or not cls._is_heading(k)}
+            return {
+                key: as_offered(value, choices_of(cls, key))
+                for key, value in given.items()
+                if value is not None or not cls._is_heading(key)
+            }
         return given
 
     @classmethod
@@ -38,8 +71,9 @@ class StrictModel(BaseModel):
         return isinstance(default, BaseModel | list)
 
     @classmethod
-    def _unknown_key(cls, key: str) -> InitErrorDetails:
-        nearest = get_close_matches(key, cls.model_fields, n=1, cutoff=0.5)
+    def _unknown_key(cls, key: str, *, suggests: bool) -> InitErrorDetails:
+        """Finding the nearest key is slow, and only the first few problems are shown."""
+        nearest = get_close_matches(key, cls.model_fields, n=1, cutoff=0.5) if suggests else []
         if nearest:
             advice = message("key_misspelt", "Unknown key. Did you mean {key}?", key=nearest[0])
         else:

@@ -10,7 +10,7 @@ from pydantic_core import PydanticKnownError
 
 from blindcal.digest import digest
 from blindcal.messages import Message
-from blindcal.strict import StrictModel
+from blindcal.strict import StrictModel, as_offered
 
 USUAL_ENDPOINT_TYPE = "openai"
 
@@ -90,6 +90,8 @@ def _as_its_kind(given: object) -> object:
         return given
     # An entry of no known kind is checked as the usual one, so that all its faults are listed.
     models = settings_models()
+    if "endpoint_type" in given:
+        given = given | {"endpoint_type": as_offered(given["endpoint_type"], models)}
     model = models.get(str(given.get("endpoint_type")), models[USUAL_ENDPOINT_TYPE])
     return model.model_validate(given)
 

@@ -10,16 +10,16 @@ from typing import TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
+from blindcal.config import size
 from blindcal.config.potato import from_potato
-from blindcal.config.problems import Location, location_of, message_of
+from blindcal.config.problems import Location, message_of, problems_of
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError, listing
 from blindcal.messages import Message, message
 
 MAX_BYTES = 2**20
-MAX_VALUES = 50_000
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 SETUP = message("the_setup", "The set-up")
 CONFIG = message("the_config", "The config")
@@ -83,17 +83,20 @@ def parse(
     name: str,
     lines: Mapping[Location, int] | None = None,
 ) -> Model:
+    if issubclass(model, Settings):
+        size.check_data(data, name)
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        problems = [_describe(problem, lines or {}) for problem in error.errors()]
+        problems = [
+            _describe(each["loc"], message_of(each), lines or {}) for each in problems_of(error)
+        ]
         raise listing(
             message("settings_invalid", "{name} needs fixing:", name=name), problems
         ) from None
 
 
-def _describe(problem: ErrorDetails, lines: Mapping[Location, int]) -> Message:
-    location, reason = location_of(problem), message_of(problem)
+def _describe(location: Location, reason: Message, lines: Mapping[Location, int]) -> Message:
     if not location:
         return reason
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)[1:]
@@ -128,7 +131,7 @@ class _Document:
                 )
             )
         try:
-            root = yaml.compose(source, yaml.SafeLoader)
+            root = size.compose_within_limits(source, self.name)
             if not isinstance(root, yaml.MappingNode):
                 raise InputError(
                     message(
@@ -168,15 +171,7 @@ class _Document:
 
     def _value(self, node: yaml.Node, location: Location) -> object:
         self.lines.setdefault(location, node.start_mark.line + 1)
-        if len(self.lines) > MAX_VALUES:
-            raise InputError(
-                message(
-                    "config_too_many_values",
-                    "{name} expands to more than {limit:,} values.",
-                    name=self.name,
-                    limit=MAX_VALUES,
-                )
-            )
+        size.check_count(len(self.lines), self.name)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, location)
         if isinstance(node, yaml.SequenceNode):

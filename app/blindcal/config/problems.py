@@ -1,9 +1,9 @@
 """Pydantic's errors, as messages and places in the settings."""
 
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from blindcal.errors import reason_of
-from blindcal.messages import Message, message, verbatim
+from blindcal.messages import Message, message
 
 Location = tuple[str | int, ...]
 
@@ -12,6 +12,7 @@ INTEGER = message("value_not_integer", "This must be a valid integer")
 NUMBER = message("value_not_number", "This must be a valid number")
 BOOLEAN = message("value_not_boolean", "This must be true or false")
 MAPPING = message("value_not_mapping", "This must hold keys and values")
+UNREADABLE = message("value_unreadable", "This cannot be read. Check it for a typing mistake.")
 
 BY_ERROR_TYPE = {
     "missing": REQUIRED,
@@ -29,6 +30,9 @@ BY_ERROR_TYPE = {
     "string_type": message("value_not_text", "This must be a valid string"),
     "list_type": message("value_not_list", "This must be a valid list"),
     "literal_error": message("value_not_offered", "This must be {expected}"),
+    "bool_or_literal": message(
+        "value_not_boolean_or_offered", "This must be true, false, {expected}"
+    ),
     "greater_than": message("value_not_above", "This must be greater than {gt:g}"),
     "greater_than_equal": message("value_below", "This must be greater than or equal to {ge:g}"),
     "less_than": message("value_not_below", "This must be less than {lt:g}"),
@@ -53,14 +57,32 @@ BY_ERROR_TYPE = {
 
 
 def message_of(problem: ErrorDetails) -> Message:
+    """Always in our own words, never in pydantic's or a parser's."""
     context = problem.get("ctx", {})
     if problem["type"] == "value_error":
-        return reason_of(context["error"])
+        given = next(iter(context["error"].args), None)
+        return given if isinstance(given, Message) else UNREADABLE
     known = BY_ERROR_TYPE.get(problem["type"])
-    return known(**context) if known else verbatim(problem["msg"])
+    return known(**context) if known else UNREADABLE
 
 
-def location_of(problem: ErrorDetails) -> Location:
-    at = problem["loc"]
-    # pydantic puts a question's type in the path.
-    return at[:2] + at[3:] if at[:1] == ("annotation_schemes",) else at
+def problems_of(error: ValidationError) -> list[ErrorDetails]:
+    """Each at its key in the config, without the names of types that pydantic puts in a path."""
+    problems: list[ErrorDetails] = []
+    for problem in error.errors(include_url=False):
+        at = problem["loc"]
+        if at[:1] == ("annotation_schemes",):
+            at = at[:2] + at[3:]
+        if problems and problems[-1]["loc"] == (*at[:-1], "bool") and _is_a_literal(at):
+            # A setting that is a switch or a word fails once as each.
+            problems.pop()
+            at = at[:-1]
+            if problem["type"] == "literal_error":
+                problem["type"] = "bool_or_literal"
+        problem["loc"] = at
+        problems.append(problem)
+    return problems
+
+
+def _is_a_literal(at: Location) -> bool:
+    return bool(at) and str(at[-1]).startswith("literal[")

@@ -21,7 +21,15 @@ def _entries(given: Any) -> Any:
     if not isinstance(given, str):
         return given
     if given.lstrip().startswith(('["', "[[", "[]")):
-        return json.loads(given)
+        try:
+            return json.loads(given)
+        except json.JSONDecodeError:
+            raise ValueError(
+                message(
+                    "rule_list_invalid",
+                    "This starts like a JSON list, but is not one. Check its quotes and brackets.",
+                )
+            ) from None
     return [entry for entry in re.split(r"[;；\n]", given) if entry.strip()]
 
 

@@ -9,9 +9,9 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from blindcal.config import conflicts
 from blindcal.config.judges import AnyJudgeSettings, JudgeSettings
+from blindcal.config.questions import Question
 from blindcal.config.rules import RuleSet
 from blindcal.messages import Message, message
-from blindcal.schemes import AnyScheme
 from blindcal.schemes.base import Name, Scheme
 from blindcal.strict import StrictModel
 
@@ -289,7 +289,7 @@ class Settings(StrictModel):
     data_files: list[str] = Field(min_length=1)
     encoding: str | None = None
     item_properties: ItemProperties = ItemProperties()
-    annotation_schemes: list[AnyScheme] = Field(min_length=1)
+    annotation_schemes: list[Question] = Field(min_length=1)
     judge_calibration: JudgeCalibration = JudgeCalibration()
 
     @property

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from blindcal.config.problems import REQUIRED, Location, location_of, message_of
+from blindcal.config.problems import REQUIRED, Location, message_of, problems_of
 from blindcal.config.settings import Settings
 from blindcal.messages import Message, message
 
@@ -57,7 +57,7 @@ def problems_in(document: Document) -> dict[Location, Message]:
     try:
         Settings.model_validate(document)
     except ValidationError as error:
-        return {location_of(problem): _message(problem) for problem in error.errors()}
+        return {problem["loc"]: _message(problem) for problem in problems_of(error)}
     return {}
 
 
