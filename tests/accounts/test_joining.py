@@ -43,7 +43,8 @@ def test_an_expired_link_is_refused(client, first_link, database):
 
 
 def test_an_invited_person_joins_in_the_role_that_the_admin_chose(sign_in, client):
-    page = sign_in("admin").post("/people", data={"name": "Bo", "role": "annotator"})
+    form = {"name": "Bo", "role": "annotator"}
+    page = sign_in("admin").post("/people", data=form, follow_redirects=True)
     assert client.post("/login", data={"name": "Bo", "password": ""}).status_code == 400
     client.post(re.search(r"/join/[\w-]+", page.text)[0], data=FORM)
     assert client.get("/people").status_code == 403

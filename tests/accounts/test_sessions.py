@@ -24,7 +24,8 @@ def test_guessing_is_throttled_for_a_while_and_only_for_the_guesser(app, add_use
 
 def test_deactivation_ends_sessions_and_links_until_it_is_undone(sign_in, client):
     admin, person = sign_in("admin"), sign_in("annotator")
-    link = admin.post(f"/people/{person.user.id}/link").text.split("/join/")[1].split('"')[0]
+    page = admin.post(f"/people/{person.user.id}/link", follow_redirects=True)
+    link = page.text.split("/join/")[1].split('"')[0]
     admin.post(f"/people/{person.user.id}/deactivate")
     assert person.get("/annotate").location.startswith("/login")
     assert client.get(f"/join/{link}").status_code == 410

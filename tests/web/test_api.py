@@ -21,7 +21,11 @@ def script(app, sign_in, add_user):
     """`script(role)`: a client with a token, and no session."""
 
     def with_token(role="admin"):
-        page = sign_in("admin", "boss").post(f"/people/{add_user(role).id}/tokens").text
+        page = (
+            sign_in("admin", "boss")
+            .post(f"/people/{add_user(role).id}/tokens", follow_redirects=True)
+            .text
+        )
         client = app.test_client()
         client.environ_base["HTTP_X_API_KEY"] = re.search(r'value="(blindcal_[^"]+)', page)[1]
         client.send = lambda path, **body: client.post(path, json=body, csrf=False)

@@ -60,7 +60,7 @@ def test_each_role_reaches_its_own_routes_and_no_other(app, client, sign_in, rol
 def test_a_post_without_its_csrf_token_is_refused(sign_in):
     admin, form = sign_in("admin"), {"name": "Ada", "role": "admin"}
     assert admin.post("/people", data=form, csrf=False).status_code == 400
-    assert admin.post("/people", data=form).status_code == 200
+    assert admin.post("/people", data=form, follow_redirects=True).status_code == 200
 
 
 @pytest.mark.parametrize("path", ["/login", "/missing"])

@@ -20,7 +20,7 @@ LIFETIME = timedelta(days=7)
 
 def invite(session: Session, name: str, role: Role | str, study_ids: Iterable[int]) -> str:
     """A token that lets this person choose a password. It replaces their earlier one."""
-    user = _user_in_role(session, name, Role(role))
+    user = user_in_role(session, name, Role(role))
     add_to_studies(session, user, study_ids)
     return _issue(session, user.id)
 
@@ -54,7 +54,7 @@ def accept(session: Session, token: str, name: str, password_hash: str) -> User 
     if invitation is None or session.scalar(claim) is None:
         return None
     if invitation.user_id is None:
-        user = _user_in_role(session, name, Role.ADMIN)
+        user = user_in_role(session, name, Role.ADMIN)
     else:
         user = session.get_one(User, invitation.user_id)
     set_password(session, user, password_hash)
@@ -62,7 +62,8 @@ def accept(session: Session, token: str, name: str, password_hash: str) -> User 
     return user
 
 
-def _user_in_role(session: Session, name: str, role: Role) -> User:
+def user_in_role(session: Session, name: str, role: Role) -> User:
+    """The person of that name, who is added if need be."""
     name = clean_name(name)
     user = find_user(session, name) or get_or_create(session, User, {"name": name}, role=role)[0]
     if not user.is_active:

@@ -1,6 +1,7 @@
 import secrets
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
@@ -24,6 +25,8 @@ class User(Base):
     role: Mapped[str]
     password_hash: Mapped[str | None]
     session_token: Mapped[str] = mapped_column(unique=True, default=secrets.token_hex)
+    sign_ins: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """When each open session began, by its id. One query reads it with the user."""
     is_active: Mapped[bool] = mapped_column(default=True)
     created_at: Mapped[CreatedAt]
 

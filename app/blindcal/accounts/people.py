@@ -89,6 +89,13 @@ def set_studies(
     )
 
 
+def replace_studies(session: Session, user: User, study_ids: Collection[int]) -> None:
+    """Where they stay, they go on adjudicating."""
+    own = delete(Membership).filter_by(user_id=user.id)
+    session.execute(own.where(Membership.study_id.not_in(study_ids)))
+    add_to_studies(session, user, study_ids)
+
+
 def admins() -> Select[User]:
     """Those who can sign in."""
     able = select(User).where(User.is_active, User.password_hash.is_not(None))
@@ -113,7 +120,7 @@ def _keep_an_admin(session: Session, leaving: User) -> None:
 
 def _shut_out(session: Session, user: User) -> None:
     """Ends their sessions, and any link that they were sent."""
-    user.session_token = secrets.token_hex()
+    user.session_token, user.sign_ins = secrets.token_hex(), {}
     session.execute(delete(Invitation).filter_by(user_id=user.id))
 
 

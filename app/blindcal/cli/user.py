@@ -21,16 +21,23 @@ def user() -> None:
 def add(name: str, role: str, studies: tuple[str, ...]) -> None:
     """Invite NAME, and print their single-use link as the last line."""
 
-    from blindcal.accounts.invitations import invite, link
+    from blindcal.accounts.invitations import invite, link, user_in_role
+    from blindcal.accounts.membership import may_enter
     from blindcal.accounts.models import Role
+    from blindcal.accounts.people import find_user
     from blindcal.environment import Environment
     from blindcal.runs.services import Services
     from blindcal.studies.lookup import find_study, titles
 
     services = Services.open(Environment.read())
     with services.database.write() as session:
-        chosen = [find_study(session, study).id for study in studies] or list(titles(session))
-        token = invite(session, name, Role(role), chosen)
+        known, chosen = titles(session), [find_study(session, study).id for study in studies]
+        # A new link for someone who forgot their password must not open other studies to them.
+        by_default = [] if find_user(session, name) else list(known)
+        person = user_in_role(session, name, Role(role))
+        token = invite(session, name, role, chosen or by_default)
+        entered = [title for study, title in known.items() if may_enter(session, person, study)]
+    click.echo(f"{name} can enter: {', '.join(entered) or 'no study yet'}.")
     click.echo(f"Send {name} this link. It works once:")
     click.echo(link(services.environment.base_url, token))
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import session as cookie
 from flask.typing import ResponseReturnValue
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 from blindcal.accounts import invitations
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Membership, Role, Token, User
-from blindcal.accounts.people import find_user, set_active, set_role, set_studies
+from blindcal.accounts.people import find_user, replace_studies, set_active, set_role, set_studies
 from blindcal.accounts.tokens import issue_token
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
@@ -30,13 +31,16 @@ ROLES = {
 @blueprint.get("")
 @allow(Role.ADMIN)
 def index() -> ResponseReturnValue:
-    return _page()
+    """`?study=ID` ticks that study. Otherwise none is guessed, unless there is only one."""
+    issued = cookie.pop("new_link", {})
+    return _page(request.args.getlist("study", int), **issued)
 
 
 @blueprint.post("")
 @allow(Role.ADMIN)
 def invite() -> ResponseReturnValue:
     name, role = request.form.get("name", ""), _chosen_role()
+    ticked = request.form.getlist("studies", int)
     try:
         with current_database().write() as session:
             existing = find_user(session, name)
@@ -48,11 +52,12 @@ def invite() -> ResponseReturnValue:
                         name=existing.name,
                     )
                 )
-            token = invitations.invite(session, name, role, _chosen(session, "studies"))
+            user = invitations.user_in_role(session, name, role)
+            replace_studies(session, user, _chosen(session, "studies"))
+            token = invitations.invite(session, name, role, [])
     except InputError as error:
-        chosen = request.form.getlist("studies", int)
-        return _page(problem=error.message, name=name, role=role, chosen=chosen), 400
-    return _page_with_link(name, token)
+        return _page(ticked, problem=error.message, name=name, role=role), 400
+    return _show_link(user, token, ticked)
 
 
 @blueprint.post("/<int:user_id>/link")
@@ -61,7 +66,7 @@ def renew_link(user_id: int) -> ResponseReturnValue:
     with current_database().write() as session:
         user = session.get(User, user_id) or abort(404)
         token = invitations.invite(session, user.name, user.role, [])
-    return _page_with_link(user.name, token)
+    return _show_link(user, token, [])
 
 
 @blueprint.route("/<int:user_id>", methods=["GET", "POST"])
@@ -95,7 +100,8 @@ def switch(user_id: int, action: str) -> ResponseReturnValue:
 def add_token(user_id: int) -> ResponseReturnValue:
     with current_database().write() as session:
         token = issue_token(session, session.get(User, user_id) or abort(404))
-    return _person_page(user_id, new_token=token)
+    cookie[f"new_token_{user_id}"] = token
+    return redirect(url_for(".edit", user_id=user_id))
 
 
 @blueprint.post("/<int:user_id>/tokens/<int:token_id>/revoke")
@@ -106,7 +112,7 @@ def revoke_token(user_id: int, token_id: int) -> ResponseReturnValue:
     return redirect(url_for(".edit", user_id=user_id))
 
 
-def _person_page(user_id: int, new_token: str | None = None) -> str:
+def _person_page(user_id: int) -> str:
     with current_database().read() as session:
         return render_template(
             "accounts/person.html",
@@ -115,7 +121,7 @@ def _person_page(user_id: int, new_token: str | None = None) -> str:
             tokens=session.scalars(select(Token).filter_by(user_id=user_id)).all(),
             studies=titles(session),
             roles=ROLES,
-            new_token=new_token,
+            new_token=cookie.pop(f"new_token_{user_id}", None),
         )
 
 
@@ -131,23 +137,30 @@ def _chosen(session: Session, field: str) -> set[int]:
     return set(request.form.getlist(field, int)) & set(titles(session))
 
 
-def _page_with_link(name: str, token: str) -> str:
+def _show_link(user: User, token: str, ticked: list[int]) -> ResponseReturnValue:
+    """After a redirect, so that a reload sends no form again. The cookie carries it that far."""
     link = invitations.link(services().environment.base_url, token)
-    return _page(invited=name, link=link, days=invitations.LIFETIME.days)
+    cookie["new_link"] = {"invited": user.name, "link": link}
+    return redirect(url_for(".index", study=ticked))
 
 
-def _page(**extra: object) -> str:
+def _page(ticked: list[int], **extra: object) -> str:
     with current_database().read() as session:
         users = session.scalars(select(User).order_by(User.name)).all()
         studies, joined = titles(session), defaultdict(list)
         for membership in session.scalars(select(Membership).order_by(Membership.study_id)):
             joined[membership.user_id].append(membership)
-    form = {"name": "", "role": Role.ANNOTATOR, "chosen": list(studies)[-1:]}
+    form = {
+        "name": "",
+        "role": Role.ANNOTATOR,
+        "chosen": list(studies) if len(studies) == 1 else ticked,
+    }
     return render_template(
         "accounts/people.html",
         users=users,
         joined=joined,
         studies=studies,
         roles=ROLES,
+        days=invitations.LIFETIME.days,
         **form | extra,
     )

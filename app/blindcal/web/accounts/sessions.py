@@ -20,7 +20,7 @@ from flask_login import current_user, login_user
 from sqlalchemy import bindparam, select
 from werkzeug.exceptions import HTTPException
 
-from blindcal.accounts import invitations
+from blindcal.accounts import invitations, sign_ins
 from blindcal.accounts.access import allow, public, signed_in_user
 from blindcal.accounts.models import Role, User
 from blindcal.accounts.people import MIN_PASSWORD_LENGTH, authenticate, hash_password, set_password
@@ -38,16 +38,17 @@ LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 # Labelling requests may not read the hash.
-_SIGNED_IN = select(User.id, User.name, User.role, User.is_active, User.session_token).where(
-    User.session_token == bindparam("token"), User.is_active
-)
+_SIGNED_IN = select(
+    User.id, User.name, User.role, User.is_active, User.session_token, User.sign_ins
+).where(User.session_token == bindparam("token"), User.is_active)
 
 
 def load_user(session_token: str) -> User | None:
     """On every request, so it spares itself a session."""
     with current_database().engine.connect() as connection:
         found = connection.execute(_SIGNED_IN, {"token": session_token}).first()
-    return User(**found._asdict()) if found else None
+    user = User(**found._asdict()) if found else None
+    return user if user and sign_ins.is_live(user, _own_sign_in()) else None
 
 
 def load_token_owner(sent: Request) -> User | None:
@@ -123,7 +124,7 @@ def password() -> ResponseReturnValue:
 @blueprint.post("/logout")
 @public
 def sign_out() -> ResponseReturnValue:
-    session.clear()
+    _end_session()
     return redirect(url_for(".sign_in"))
 
 
@@ -182,9 +183,22 @@ def _verified(name: str, password: str) -> User:
 
 
 def _begin_session(user: User) -> None:
-    session.clear()
+    _end_session()
+    with current_database().write() as db:
+        session["sign_in"] = sign_ins.begin(db, user.id)
     session.permanent = True
     login_user(user)
+
+
+def _end_session() -> None:
+    if current_user.is_authenticated:
+        with current_database().write() as db:
+            sign_ins.end(db, signed_in_user().id, _own_sign_in())
+    session.clear()
+
+
+def _own_sign_in() -> str:
+    return str(session.get("sign_in", sign_ins.UNNAMED))
 
 
 def _link_is_gone() -> NoReturn:

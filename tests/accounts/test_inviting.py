@@ -1,0 +1,76 @@
+import re
+
+import pytest
+from sqlalchemy import select
+
+from blindcal.accounts.models import Membership, Token, User
+from tests.support.web import PASSWORD
+
+
+@pytest.fixture
+def admin(sign_in, make_run):
+    """Of a server with two studies."""
+    for name in ("Older", "Newer"):
+        make_run(annotation_task_name=name)
+    return sign_in("admin")
+
+
+@pytest.fixture
+def memberships(database):
+    def read():
+        with database.read() as session:
+            found = session.scalars(select(Membership).join(User).filter_by(name="Bo"))
+            return {each.study_id: each.adjudicates for each in found}
+
+    return read
+
+
+def ticked(page):
+    return re.findall(r'name="studies" value="(\d+)" checked', page.text)
+
+
+def test_only_the_study_that_the_admin_came_from_is_ticked(admin):
+    link = re.search(r'href="([^"]+)">Invite annotators', admin.get("/runs/1/team").text)[1]
+    assert ticked(admin.get(link)) == ["1"]
+    assert ticked(admin.get("/people")) == []
+    form = {"name": "Bo", "role": "annotator", "studies": 1}
+    assert ticked(admin.post("/people", data=form, follow_redirects=True)) == ["1"]
+
+
+def test_inviting_again_replaces_the_studies_but_a_new_link_keeps_them(admin, memberships):
+    form = {"name": "Bo", "role": "annotator"}
+    admin.post("/people", data=form | {"studies": 2})
+    admin.post("/people/2", data=form | {"adjudicates": [1, 2]})
+    admin.post("/people", data=form | {"studies": 1})
+    assert memberships() == {1: True}
+    admin.post("/people/2/link")
+    assert memberships() == {1: True}
+
+
+def test_a_new_link_from_the_command_opens_no_further_study(admin, invoke, memberships):
+    add = ("user", "add", "Bo", "--role", "annotator")
+    invoke(*add, "--study", "Older")
+    assert "Bo can enter: Older.\n" in invoke(*add).output
+    assert memberships() == {1: False}
+
+
+def test_a_reload_keeps_the_copied_link_and_makes_no_second_token(
+    sign_in_page, live_server, client, database
+):
+    page = sign_in_page("admin")
+    page.goto(f"{live_server.url}/people")
+    page.get_by_label("Name").fill("Bo")
+    for button in ("Create invitation link", "New link"):
+        page.get_by_role("button", name=button).click()
+        link = re.search(r"/join/.+", page.get_by_label("Send this link to Bo").input_value())[0]
+        page.reload()
+        assert client.get(link).status_code == 200
+    assert client.post(link, data={"password": PASSWORD}).location == "/"
+
+    page.goto(f"{live_server.url}/people/1")
+    page.get_by_role("button", name="Make a token").click()
+    token = page.get_by_label("The new API token").input_value()
+    page.reload()
+    assert token not in page.content()
+    with database.read() as session:
+        assert len(session.scalars(select(Token)).all()) == 1
