@@ -6,8 +6,10 @@ const KEEPALIVE_LIMIT = 60_000;
 
 function autosave(form) {
   const status = form.querySelector("#saved");
+  const conflict = form.querySelector("#conflict");
   let unsaved = false;
   let saving = null;
+  let isReachable = true;
   let timer;
 
   function say(text, failed = false) {
@@ -27,34 +29,50 @@ function autosave(form) {
     unsaved = false;
     saving = send().finally(() => {
       saving = null;
-      if (unsaved && !status.classList.contains("problem")) save();
+      if (unsaved && isReachable) save();
     });
   }
 
   async function send() {
     try {
       const response = await post(form);
-      if (!response.ok) return say(`Not saved. ${(await response.json()).error}`, true);
+      isReachable = true;
+      if (!response.ok) return refuse(response.status, (await response.json()).error);
       refresh(new DOMParser().parseFromString(await response.text(), "text/html"));
       say(unsaved ? "Saving…" : "Draft saved");
     } catch {
+      isReachable = false;
       say("Not saved: the server cannot be reached. Trying again…", true);
       saveIn(RETRY_MS);
     }
   }
 
+  function refuse(code, reason) {
+    say(`Not saved. ${reason}`, true);
+    if (code !== 409) return;
+    // From here on nothing is sent, so that what was typed stays in view.
+    unsaved = false;
+    conflict.querySelector("strong").textContent = reason;
+    conflict.hidden = false;
+  }
+
   form.addEventListener("input", ({ target }) => {
-    if (!isAutosaved(target)) return;
+    if (target.type === "file" || !conflict.hidden) return;
     say("Saving…");
     saveIn(PAUSE_MS);
   });
 
   form.addEventListener("change", ({ target }) => {
+    if (!conflict.hidden) return;
     if (target.matches("[data-upload]")) say("Reading the file…");
     if (target.matches("[data-upload], [data-redraws]")) form.requestSubmit();
   });
 
   form.addEventListener("submit", (event) => {
+    if (!conflict.hidden) {
+      event.preventDefault();
+      return conflict.querySelector("a").focus();
+    }
     unsaved = false;
     if (!saving) return;
     event.preventDefault();
@@ -68,14 +86,9 @@ function autosave(form) {
   });
 }
 
-// A key is bound to its address, so it waits for a button, when the address is complete.
-function isAutosaved(control) {
-  return !["file", "password"].includes(control.type);
-}
-
 function post(form) {
   const body = new URLSearchParams(new FormData(form));
-  for (const control of form.elements) if (!isAutosaved(control)) body.delete(control.name);
+  for (const control of form.elements) if (control.type === "file") body.delete(control.name);
   return fetch(location.href, {
     method: "POST",
     body,
@@ -94,8 +107,8 @@ function refresh(page) {
   }
 }
 
-addEventListener("submit", ({ submitter }) => {
-  if (!submitter?.dataset.busy) return;
+addEventListener("submit", ({ submitter, defaultPrevented }) => {
+  if (defaultPrevented || !submitter?.dataset.busy) return;
   const began = Date.now();
   submitter.textContent = submitter.dataset.busy;
   const tick = () => (submitter.textContent = `${submitter.dataset.busy} ${Math.round((Date.now() - began) / 1000)} s`);

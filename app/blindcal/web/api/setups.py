@@ -23,6 +23,7 @@ from blindcal.studies.lookup import studies_named
 from blindcal.studies.models import Study, new_origin
 from blindcal.studies.storage import store_study
 from blindcal.web.api.models import Setup
+from blindcal.web.kept_files import tidying_files
 from blindcal.web.wizard.document import get, put
 from blindcal.web.wizard.uploads import FileList
 
@@ -49,9 +50,12 @@ def create_study(services: Services, settings: Settings, *, same_name: bool) -> 
 
 def add_rows(services: Services, study: Study, files: FileList, rows: Rows) -> None:
     """They are checked now, so that a bad batch is refused and spoils no later run."""
-    kept = services.files.keep(
-        io.BytesIO("".join(as_jsonl([], rows)).encode(errors="replace")), f"{files.at[-1]}.jsonl"
-    )
+    content = io.BytesIO("".join(as_jsonl([], rows)).encode(errors="replace"))
+    with tidying_files(services) as tidy:
+        _add_file(services, study, files, tidy.files.keep(content, f"{files.at[-1]}.jsonl"))
+
+
+def _add_file(services: Services, study: Study, files: FileList, kept: str) -> None:
     read_table(services.files.folder / kept)
 
     def with_them(session: Session) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
 from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
@@ -18,9 +18,11 @@ from blindcal.runs.staleness import conclude_drift_checks
 from blindcal.studies.models import Study
 from blindcal.web.api.models import Setup
 from blindcal.web.context import load_study, services
+from blindcal.web.kept_files import files_of, tidying_files
 from blindcal.web.reports.consent import disclose
+from blindcal.web.wizard.drafts import study_joined_by
 from blindcal.web.wizard.models import Draft
-from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
+from blindcal.web.wizard.uploads import ITEMS
 
 blueprint = Blueprint("studies", __name__, url_prefix="/studies/<int:study_id>")
 
@@ -72,12 +74,15 @@ def _delete(study: Study, confirmation: str) -> None:
     with current_database().read() as session:
         drafts = session.scalars(select(Draft).filter_by(run_id=None)).all()
         setups = session.scalars(select(Setup)).all()
-    own = [draft.id for draft in drafts if draft.study_id == study.id]
-    others = [draft.settings for draft in drafts if draft.id not in own]
-    others += [each.settings for each in setups if each.study_id != study.id]
-    in_use = [
-        name for each in others for kind in (ITEMS, LABELS, RECORDED) for name in kind.paths(each)
-    ]
-    delete_study(services(), study.id, in_use)
-    with current_database().write() as session:
-        session.execute(delete(Draft).where(Draft.id.in_(own)))
+        begun_here = [draft for draft in drafts if draft.study_id == study.id]
+        own = [draft for draft in begun_here if study_joined_by(session, draft)]
+    ours = [draft.settings for draft in own]
+    ours += [setup.settings for setup in setups if setup.study_id == study.id]
+    others = [draft.settings for draft in drafts if draft not in own]
+    others += [setup.settings for setup in setups if setup.study_id != study.id]
+    with tidying_files(services(), *ours):
+        delete_study(services(), study.id, files_of(*others))
+        with current_database().write() as session:
+            session.execute(delete(Draft).where(Draft.id.in_([draft.id for draft in own])))
+            # SQLite may give the id to the next study.
+            session.execute(update(Draft).filter_by(study_id=study.id).values(study_id=None))

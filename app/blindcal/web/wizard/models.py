@@ -5,6 +5,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, Id, now
+from blindcal.digest import digest
 
 
 class Draft(Base):
@@ -16,9 +17,17 @@ class Draft(Base):
 
     id: Mapped[Id]
     settings: Mapped[dict[str, Any]]
+    set_aside: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """What was typed for a question's earlier type, in case that type comes back."""
+    autosaved_by: Mapped[str | None]
+    """The page that made the last change, if it is still open and so may make the next."""
     output_dir: Mapped[str | None]
     """Inherited from the run that the draft began with; never from the browser."""
     study_id: Mapped[int | None]
     """The study of the run that the draft began with."""
     run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
     updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
+
+    @property
+    def version(self) -> str:
+        return digest(self.settings, self.study_id)

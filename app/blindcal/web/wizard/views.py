@@ -1,5 +1,6 @@
 """The wizard's routes. Every form saves what was typed first, and redirects."""
 
+import secrets
 from pathlib import Path
 
 from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
@@ -21,10 +22,13 @@ from blindcal.studies.lookup import titles
 from blindcal.studies.models import Study, draft_origin
 from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
+from blindcal.web.kept_files import tidying_files
 from blindcal.web.wizard import origins
 from blindcal.web.wizard.document import CALIBRATION, Document, forget
+from blindcal.web.wizard.drafts import Edit, study_joined_by
 from blindcal.web.wizard.models import Draft
 from blindcal.web.wizard.steps import STEPS
+from blindcal.web.wizard.steps.base import Step
 from blindcal.web.wizard.steps.data import DataStep
 from blindcal.web.wizard.steps.judges import JudgesStep
 from blindcal.web.wizard.steps.review import ReviewStep
@@ -37,8 +41,10 @@ RECENT_RUNS = 20
 TESTS = ("test", "try")
 OUT_OF_DATE = message(
     "draft_out_of_date",
-    "This draft had changed since the page was drawn. Check it, then try again.",
+    "This draft had changed in another tab, so nothing from this page was saved. "
+    "This is the newer draft. Check it, then try again.",
 )
+CHANGED_ELSEWHERE = message("draft_changed_elsewhere", "This draft was changed in another tab.")
 
 
 @blueprint.get("")
@@ -58,22 +64,24 @@ def start() -> ResponseReturnValue:
 @blueprint.post("/drafts")
 @allow(Role.ADMIN)
 def new() -> ResponseReturnValue:
-    step = DataStep(origins.blank(), services())
-    step.read(request.form, request.files)
-    for refusal in step.refusals:
-        flash(refusal, "error")
-    if step.refusals and not step.tops:
-        return redirect(url_for(".start"))
-    return _open_new(step.document)
+    with tidying_files(services()) as tidy:
+        step = DataStep(origins.blank(), tidy)
+        step.read(request.form, request.files)
+        for refusal in step.refusals:
+            flash(refusal, "error")
+        if step.refusals and not step.tops:
+            return redirect(url_for(".start"))
+        return _open_new(step.document)
 
 
 @blueprint.post("/from-yaml")
 @allow(Role.ADMIN)
 def from_yaml() -> ResponseReturnValue:
+    config, tables = request.files["config"], request.files.getlist("tables")
     try:
-        document, missing = origins.from_yaml(
-            request.files["config"], request.files.getlist("tables"), services()
-        )
+        with tidying_files(services()) as tidy:
+            document, missing = origins.from_yaml(config, tables, tidy)
+            opened = _open_new(document)
     except InputError as error:
         flash(error.message, "error")
         return redirect(url_for(".start"))
@@ -82,7 +90,7 @@ def from_yaml() -> ResponseReturnValue:
             "config_loaded", "The settings are loaded. Still to do:\n{tasks:lines}", tasks=missing
         )
         flash(loaded, "warning")
-    return _open_new(document)
+    return opened
 
 
 @blueprint.post("/from-run/<int:run_id>")
@@ -98,8 +106,9 @@ def from_run(run_id: int) -> ResponseReturnValue:
 @allow(Role.ADMIN)
 def new_batch(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
-    document = origins.for_new_batch(run.settings, request.files["items"], services())
-    return _open_new(document, run.study, slug=ReviewStep.slug)
+    with tidying_files(services()) as tidy:
+        document = origins.for_new_batch(run.settings, request.files["items"], tidy)
+        return _open_new(document, run.study, slug=ReviewStep.slug)
 
 
 @blueprint.get("/drafts/<int:draft_id>/<slug>")
@@ -108,12 +117,13 @@ def show(draft_id: int, slug: str) -> ResponseReturnValue:
     draft = _load(draft_id)
     step = (STEPS.get(slug) or abort(404))(draft.settings, services())
     problems = step.problems() if "check" in request.args else {}
-    study = _study_joined_by(draft)
     with current_database().read() as session:
+        study = study_joined_by(session, draft)
         members = member_names(session, study.id) if study else []
     return render_template(
         f"web/wizard/{slug}.html",
         draft=draft,
+        page=secrets.token_hex(8),
         step=step,
         steps=STEPS,
         problems=problems,
@@ -125,39 +135,21 @@ def show(draft_id: int, slug: str) -> ResponseReturnValue:
 @blueprint.post("/drafts/<int:draft_id>/<slug>")
 @allow(Role.ADMIN)
 def save(draft_id: int, slug: str) -> ResponseReturnValue:
-    draft = _load(draft_id)
-    step = (STEPS.get(slug) or abort(404))(draft.settings, services())
-    if request.form.get("version", step.version()) != step.version():
-        if wants_json():
-            abort(
-                409,
-                message(
-                    "draft_changed_elsewhere",
-                    "This draft was changed in another tab. Reload the page.",
-                ),
-            )
-        flash(OUT_OF_DATE, "warning")
-        return _go(draft_id, slug)
+    draft, page = _load(draft_id), request.form.get("page")
+    edit = Edit.of(draft, request.form.get("version"), page)
     verb, _, subject = request.form.get("do", "").partition(" ")
-    if verb == "start" and isinstance(step, ReviewStep):
-        return _start_run(draft, step)
-    if verb == "new-study":
-        _update(draft_id, study_id=None, output_dir=None)
-
-    step.read(request.form, request.files)
-    step.act(verb, subject)
-    _update(draft_id, settings=step.document)
-    # Only after saving: a test may take minutes.
-    if verb in TESTS and isinstance(step, JudgesStep) and not step.refusals:
-        step.test(subject, on_real_item=verb == "try")
-    for refusal in step.refusals:
-        flash(refusal, "error")
-
-    if verb in ("go", "next") and subject in STEPS:
-        if not step.refusals and (verb == "go" or not step.problems()):
-            return _go(draft_id, subject)
-        return _go(draft_id, slug, check=True)
-    return _go(draft_id, slug, check=verb in TESTS or (verb != "add" and "check" in request.args))
+    with tidying_files(services(), draft.settings) as tidy:
+        step = (STEPS.get(slug) or abort(404))(edit.settings, tidy, edit.set_aside)
+        if verb == "start" and isinstance(step, ReviewStep):
+            # Start pays for exactly what was reviewed.
+            return _conflict(draft_id, slug) if edit.is_stale else _start_run(draft, step)
+        if verb == "new-study":
+            edit.study_id = None
+        step.read(request.form, request.files)
+        step.act(verb, subject)
+        with current_database().write() as session:
+            is_stored = edit.store(session, autosaved_by=page if wants_json() else None)
+    return _after_saving(draft_id, step, verb, subject) if is_stored else _conflict(draft_id, slug)
 
 
 @blueprint.get("/drafts/<int:draft_id>/config.yaml")
@@ -173,17 +165,45 @@ def download(draft_id: int) -> ResponseReturnValue:
 @blueprint.post("/drafts/<int:draft_id>/discard")
 @allow(Role.ADMIN)
 def discard(draft_id: int) -> ResponseReturnValue:
-    with current_database().write() as session:
+    with current_database().read() as session:
+        documents = session.scalars(select(Draft.settings).filter_by(id=draft_id)).all()
+    with tidying_files(services(), *documents), current_database().write() as session:
         session.execute(delete(Draft).filter_by(id=draft_id))
     return redirect(url_for(".start"))
+
+
+def _conflict(draft_id: int, slug: str) -> ResponseReturnValue:
+    if wants_json():
+        abort(409, CHANGED_ELSEWHERE)
+    flash(OUT_OF_DATE, "warning")
+    return _go(draft_id, slug)
+
+
+def _after_saving(draft_id: int, step: Step, verb: str, subject: str) -> ResponseReturnValue:
+    slug = step.slug
+    if step.refusals and wants_json():
+        abort(400, step.refusals[0])
+    # Only after saving: a test may take minutes.
+    if verb in TESTS and isinstance(step, JudgesStep) and not step.refusals:
+        step.test(subject, on_real_item=verb == "try")
+    for refusal in step.refusals:
+        flash(refusal, "error")
+
+    if verb in ("go", "next") and subject in STEPS:
+        if not step.refusals and (verb == "go" or not step.problems()):
+            return _go(draft_id, subject)
+        return _go(draft_id, slug, check=True)
+    return _go(draft_id, slug, check=verb in TESTS or (verb != "add" and "check" in request.args))
 
 
 def _start_run(draft: Draft, step: ReviewStep) -> ResponseReturnValue:
     inputs, actor = step.review().inputs, signed_in_user().name
     if inputs is None:
         return _go(draft.id, step.slug)
-    output_dir = Path(draft.output_dir) if draft.output_dir else None
-    study = _study_joined_by(draft)
+    with current_database().read() as session:
+        study = study_joined_by(session, draft)
+    # A new study must not write its reports over those of the study that the draft began with.
+    output_dir = Path(draft.output_dir) if study and draft.output_dir else None
     into = study.id if study else draft_origin(draft.id)
     try:
         run_id = create_run(services(), inputs, actor, output_dir, into=into)
@@ -191,15 +211,9 @@ def _start_run(draft: Draft, step: ReviewStep) -> ResponseReturnValue:
     except InputError as error:
         flash(error.message, "error")
         return _go(draft.id, step.slug)
-    _update(draft.id, run_id=run_id)
+    with current_database().write() as session:
+        session.execute(update(Draft).filter_by(id=draft.id).values(run_id=run_id))
     return redirect(url_for("runs.show", run_id=run_id))
-
-
-def _study_joined_by(draft: Draft) -> Study | None:
-    """The study that it began with. Giving it another name asks for a new study."""
-    with current_database().read() as session:
-        study = session.get(Study, draft.study_id) if draft.study_id else None
-    return study if study and study.name == str(draft.settings.get(NAME)).strip() else None
 
 
 def _open_new(
@@ -224,17 +238,10 @@ def _load(draft_id: int) -> Draft:
         if wants_json():
             abort(
                 409,
-                message(
-                    "draft_started", "This draft has been started. Reload the page to see its run."
-                ),
+                message("draft_started", "This draft has been started in another tab."),
             )
         abort(redirect(url_for("runs.show", run_id=draft.run_id)))
     return draft
-
-
-def _update(draft_id: int, **values: object) -> None:
-    with current_database().write() as session:
-        session.execute(update(Draft).filter_by(id=draft_id).values(**values))
 
 
 def _go(draft_id: int, slug: str, *, check: bool = False) -> ResponseReturnValue:

@@ -31,6 +31,7 @@ class Step:
 
     document: Document
     services: Services
+    set_aside: Document = field(default_factory=dict)
     refusals: list[str] = field(default_factory=list)
     """Why something that was sent could not be kept."""
 
@@ -44,10 +45,6 @@ class Step:
     def mapping(self) -> list[Control]:
         """The controls for the columns of this step's files."""
         return []
-
-    def version(self) -> str:
-        """Changes whenever a form drawn earlier would no longer fit the draft."""
-        return ""
 
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
         for control in self.controls():
@@ -103,9 +100,6 @@ class ListStep(Step):
                 message("card_gone", "That card is no longer there. Go back and reload the page.")
             )
         return int(sent)
-
-    def version(self) -> str:
-        return str(len(self.rows))
 
     def act(self, verb: str, subject: str) -> None:
         if verb == "add":

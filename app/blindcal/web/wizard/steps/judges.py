@@ -1,5 +1,6 @@
 """The judges, their prompt, and a test of each connection."""
 
+from contextlib import suppress
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -170,7 +171,7 @@ class JudgesStep(ListStep):
         super().read(form, uploads)
         for row, earlier in earlier_keys:
             if row.get("api_key") != earlier:
-                row["api_key"] = self._encrypted_key(row) or earlier
+                row["api_key"] = self._encrypted_key(row, earlier)
 
     def uploaded(self, files: FileList) -> None:
         """With recorded verdicts, a card that was never filled in is not wanted."""
@@ -237,15 +238,21 @@ class JudgesStep(ListStep):
             record_trial(db, signed_in_user().name, item.identity)
         return item
 
-    def _encrypted_key(self, row: Document) -> str | None:
+    def _encrypted_key(self, row: Document, earlier: str | None) -> str | None:
+        """An open page sends its key with every save, so the key follows the address as typed."""
         # A key is bound to its endpoint alone, so a slip in another field need not lose it.
         endpoint = {key: row.get(key) for key in ("endpoint_type", "base_url", "api_key")}
+        keyring = self.services.keyring
         try:
             judge = ModelSettings.model_validate(endpoint | {"model": "any"})
-            return self.services.keyring.encrypt(judge).api_key
+            with suppress(InputError):  # the earlier key is for another address
+                saved = judge.model_copy(update={"api_key": earlier})
+                if earlier and keyring.key_for(saved) == judge.api_key:
+                    return earlier
+            return keyring.encrypt(judge).api_key
         except (ValidationError, InputError):
             self.refusals.append(KEY_NOT_KEPT)
-            return None
+            return earlier
 
     def _section(self, number: int, row: Document) -> Card:
         provider = PROVIDERS.get(row.get("endpoint_type", ""), PROVIDERS["openai"])

@@ -1,6 +1,5 @@
 """What people and judges are asked."""
 
-from itertools import chain
 from typing import get_args
 
 from werkzeug.datastructures import FileStorage, MultiDict
@@ -19,7 +18,7 @@ from blindcal.web.wizard.controls import (
     Several,
     bind,
 )
-from blindcal.web.wizard.document import CALIBRATION, Document, forget, get
+from blindcal.web.wizard.document import CALIBRATION, Document, forget, get, put
 from blindcal.web.wizard.steps.base import Card, ListStep
 from blindcal.web.wizard.steps.data import PROPERTIES, DataStep
 
@@ -70,6 +69,8 @@ MORE = {control.key: control for control in (NAMED_POINTS, FAILING, MIN_IOU)}
 QUESTION_TYPES: dict[str, type[Scheme]] = {
     name: kind for kind in get_args(Kinds) for name in kind.titles
 }
+
+RESPONSE_KEYS = (*PROPERTIES, "response_keys")
 
 NEW_QUESTION = {"annotation_type": "radio"}
 FIRST_QUESTION = NEW_QUESTION | {"name": "label"}
@@ -161,17 +162,29 @@ class QuestionsStep(ListStep):
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
         before = [_type_of(row) for row in self.rows]
         super().read(form, uploads)
-        for row, was in zip(self.rows, before, strict=True):
-            _forget_what_no_longer_applies(row, was)
-        self._forget_unused_answers()
+        for row, was, aside in zip(self.rows, before, self._aside_by_row(), strict=True):
+            _change_type(row, was, aside)
+        self._fit_answers()
 
     def act(self, verb: str, subject: str) -> None:
+        if verb == "remove":
+            del self._aside_by_row()[self.row_number(subject)]
         super().act(verb, subject)
-        self._forget_unused_answers()
+        self._fit_answers()
 
-    def _forget_unused_answers(self) -> None:
-        if not self.pairs():
-            forget(self.document, (*PROPERTIES, "response_keys"))
+    def _aside_by_row(self) -> list[Document]:
+        aside: list[Document] = self.set_aside.setdefault("questions", [])
+        aside += [{} for _ in self.rows[len(aside) :]]
+        return aside
+
+    def _fit_answers(self) -> None:
+        """The answers' columns are set aside for as long as no question is pairwise."""
+        if self.pairs():
+            if answers := self.set_aside.pop("answers", None):
+                put(self.document, RESPONSE_KEYS, answers)
+        elif answers := get(self.document, RESPONSE_KEYS):
+            self.set_aside["answers"] = answers
+            forget(self.document, RESPONSE_KEYS)
 
     def _section(self, number: int, row: Document) -> Card:
         kind, at = _type_of(row), (*self.rows_at, number)
@@ -189,8 +202,18 @@ def _own_controls(kind: type[Scheme]) -> Card:
     )
 
 
-def _forget_what_no_longer_applies(row: Document, was: type[Scheme]) -> None:
-    now = [*chain(*_own_controls(_type_of(row)))]
-    for control in chain(*_own_controls(was)):
-        if control not in now:
-            row.pop(control.key, None)
+def _change_type(row: Document, was: type[Scheme], aside: Document) -> None:
+    """Set aside what only the old type has, and bring back what was typed for the new one."""
+    before, after = _slots(was), _slots(_type_of(row))
+    for slot, key in before.items():
+        if slot not in after and key in row:
+            aside[slot] = row.pop(key)
+    for slot, key in after.items():
+        if slot in aside:
+            row[key] = aside.pop(slot)
+
+
+def _slots(kind: type[Scheme]) -> dict[str, str]:
+    """Each own setting's key, by its control: a scale's `labels` are not a choice's."""
+    main = {f"main {key}": key for key in kind.main_settings}
+    return main | {f"more {key}": key for key in kind.more_settings}

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from blindcal.config.loading import parse_settings
-from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.labelling.rewording import Rewording
 from blindcal.messages import Message, message
@@ -53,10 +52,6 @@ class Review(NamedTuple):
 class ReviewStep(Step):
     slug = "review"
     title = message("step_review", "Review")
-
-    def version(self) -> str:
-        """Start pays for exactly what was reviewed, even if another tab has changed the draft."""
-        return digest(self.document)
 
     def act(self, verb: str, subject: str) -> None:
         if verb == "sample-only":

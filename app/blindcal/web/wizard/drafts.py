@@ -1,0 +1,51 @@
+"""Stores drafts, so that an older tab never undoes a newer one."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Self
+
+from sqlalchemy.orm import Session
+
+from blindcal.db.base import ROW_LOCK
+from blindcal.digest import digest
+from blindcal.studies.models import Study
+from blindcal.web.wizard.document import Document
+from blindcal.web.wizard.models import Draft
+
+
+@dataclass
+class Edit:
+    """A working copy of a draft, for the form of one page."""
+
+    draft: Draft
+    settings: Document
+    set_aside: Document
+    study_id: int | None
+    is_stale: bool
+    """Whether something other than that page has changed the draft since the page was drawn."""
+
+    @classmethod
+    def of(cls, draft: Draft, version: str | None, page: str | None) -> Self:
+        is_current = version in (None, draft.version) or (page and page == draft.autosaved_by)
+        copies = deepcopy(draft.settings), deepcopy(draft.set_aside)
+        return cls(draft, *copies, draft.study_id, is_stale=not is_current)
+
+    def store(self, session: Session, autosaved_by: str | None) -> bool:
+        """False for a conflict. A form that changes nothing, as after a double click, is none."""
+        stored = session.get(Draft, self.draft.id, with_for_update=ROW_LOCK)
+        if stored is None or stored.run_id is not None:
+            return False
+        if digest(self.settings, self.study_id) == stored.version:
+            return True
+        if self.is_stale or stored.version != self.draft.version:
+            return False
+        stored.settings, stored.set_aside = self.settings, self.set_aside
+        stored.study_id, stored.autosaved_by = self.study_id, autosaved_by
+        return True
+
+
+def study_joined_by(session: Session, draft: Draft) -> Study | None:
+    """The study that it began with. Giving it another name asks for a new study."""
+    study = session.get(Study, draft.study_id) if draft.study_id else None
+    name = str(draft.settings.get("annotation_task_name")).strip()
+    return study if study and study.name == name else None

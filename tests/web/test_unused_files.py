@@ -1,0 +1,143 @@
+"""An uploaded file stays for as long as something uses it, and no longer."""
+
+import io
+from datetime import timedelta
+
+import pytest
+
+from blindcal.files import store
+from blindcal.web.wizard.steps.review import ReviewStep
+from tests.support.studies import SCHEME, make_items
+from tests.web.test_wizard import ITEMS, LABELS, WIZARD, upload
+
+STUDY = {"annotation_task_name": "Scripted", "annotation_schemes": [SCHEME]}
+
+
+@pytest.fixture
+def admin(sign_in):
+    return sign_in("admin")
+
+
+@pytest.fixture
+def kept(services):
+    return lambda: sorted(path.name for path in services.files.folder.rglob("*.*"))
+
+
+@pytest.fixture
+def new_draft(admin):
+    def make(text=ITEMS, name="orders.csv"):
+        made = admin.post(f"{WIZARD}/drafts", data={"data_files": upload(text, name)})
+        return made.location.removesuffix("/data")
+
+    return make
+
+
+def test_a_file_goes_with_the_last_draft_that_uses_it(admin, new_draft, kept, services):
+    first, second = new_draft(), new_draft()
+    admin.post(f"{first}/discard")
+    assert kept() == ["orders.csv"]
+    admin.post(f"{second}/discard")
+    assert not list(services.files.folder.iterdir())
+
+
+def test_a_replaced_or_removed_file_goes(admin, new_draft, kept, services):
+    draft = new_draft()
+    admin.post(f"{draft}/data", data={"data_files": upload(ITEMS + "x,y,z\n", "orders.csv")})
+    [path] = services.files.folder.glob("*/*")
+    admin.post(f"{draft}/data", data={"do": f"remove-file {path.parent.name}/{path.name}"})
+    assert kept() == []
+
+
+def test_a_refused_upload_goes(admin, new_draft, make_run, write_config, kept):
+    run, draft = make_run(), new_draft()
+    study = admin.post("/api/v1/studies", json=STUDY).json["id"]
+    before = kept()
+
+    new_draft("", "empty.csv")
+    admin.post(f"{draft}/judges", data={"recorded": upload("", "empty.csv")})
+    admin.post(f"{draft}/data", data={"data_files": upload(ITEMS, "late.csv"), "version": "old"})
+    admin.post(f"{WIZARD}/new-batch/{run.id}", data={"items": upload("", "empty.csv")})
+    config = upload(write_config(data_files=["a.csv", "b.csv"]).read_text(), "config.yaml")
+    tables = [upload(ITEMS, "a.csv"), upload("", "b.csv")]
+    admin.post(f"{WIZARD}/from-yaml", data={"config": config, "tables": tables})
+    refused = admin.post(f"/api/v1/studies/{study}/items", json={"rows": [{"no": "text"}]})
+    assert refused.status_code == 400
+    assert kept() == before
+
+
+def test_the_files_of_a_run_or_a_script_stay(admin, new_draft, kept, services):
+    admin.post("/api/v1/studies", json=STUDY)
+    admin.post("/api/v1/studies/1/items", json={"rows": make_items(3)})
+    [sent] = services.files.folder.glob("*/*")
+    started = new_draft()
+    admin.post(f"{started}/questions", data=LABELS)
+    admin.post(f"{started}/judges", data={"do": "remove 0"})
+    assert admin.post(f"{started}/review", data={"do": "start"}).location == "/runs/1"
+
+    for draft in (started, new_draft(), new_draft(sent.read_text(), sent.name)):
+        admin.post(f"{draft}/discard")
+    assert kept() == [sent.name, "orders.csv"]
+
+
+def test_a_file_stays_while_a_command_is_making_a_run_of_it(admin, new_draft, kept, services):
+    services.files.keep(io.BytesIO(ITEMS.encode()), "orders.csv")
+    admin.post(f"{new_draft()}/discard")
+    assert kept() == ["orders.csv"]
+
+
+def test_a_draft_discarded_while_it_starts_leaves_the_run_its_file(
+    admin, sign_in, new_draft, kept, monkeypatch
+):
+    draft, other_tab, review = new_draft(), sign_in("admin"), ReviewStep.review
+    admin.post(f"{draft}/questions", data=LABELS)
+    admin.post(f"{draft}/judges", data={"do": "remove 0"})
+
+    def interrupted(step):
+        reviewed = review(step)
+        other_tab.post(f"{draft}/discard")
+        return reviewed
+
+    monkeypatch.setattr(ReviewStep, "review", interrupted)
+    assert admin.post(f"{draft}/review", data={"do": "start"}).location == "/runs/1"
+    assert kept() == ["orders.csv"]
+
+
+def test_a_file_that_is_uploaded_again_while_it_is_being_removed_stays(services, kept):
+    mine, theirs = services.files.with_own_claims(), services.files.with_own_claims()
+    mine.keep(io.BytesIO(b"text"), "a.csv")
+
+    def unused(paths):
+        theirs.keep(io.BytesIO(b"text"), "a.csv")
+        return paths
+
+    mine.release(unused)
+    assert kept() == ["a.csv"]
+
+
+def test_an_abandoned_audit_leaves_its_table_for_a_day(
+    admin, new_draft, make_run, kept, monkeypatch
+):
+    make_run()
+    form = admin.post("/audit", data={"table": upload("h,j\nyes,no\n", "audit.csv")}).location
+    new_draft()
+    assert admin.get(form).status_code == 200
+    monkeypatch.setattr(store, "CLAIM_LIFETIME", timedelta(0))
+    new_draft()
+    assert kept() == ["items.jsonl", "orders.csv"]
+
+
+def test_deleting_a_study_removes_the_files_of_its_drafts_and_scripts(admin, make_run, kept):
+    run = make_run()
+    admin.post(f"{WIZARD}/new-batch/{run.id}", data={"items": upload(ITEMS, "batch.csv")})
+    more = [{"id": "new", "text": "More"}]
+    assert admin.post("/api/v1/studies/1/items", json={"rows": more}).status_code < 300
+    admin.post("/studies/1/delete", data={"name": "Orders"})
+    assert kept() == []
+
+
+def test_a_renamed_draft_outlives_the_study_that_it_began_with(admin, make_run):
+    draft = admin.post(f"{WIZARD}/from-run/{make_run().id}").location.removesuffix("/data")
+    admin.post(f"{draft}/data", data={"annotation_task_name": "Mine"})
+    admin.post("/studies/1/delete", data={"name": "Orders"})
+    make_run(annotation_task_name="Mine")
+    assert "A new study" in admin.get(f"{draft}/review").text
