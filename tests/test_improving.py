@@ -10,7 +10,6 @@ import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
-from blindcal.decisions.candidate import Candidate
 from blindcal.decisions.gate import check_all
 from blindcal.exports.tables import EXPORTS
 from blindcal.overview.standings import gate
@@ -169,16 +168,20 @@ def sealed_keys(run):
 def test_no_response_holds_a_sealed_item(sealed, sign_in, role, environment):
     client, hidden = sign_in(role), sealed_keys(sealed)
     assert (len(hidden), findings(sealed)["counts"]["labelled"]) == (8, 12)
-    seen = [*crawl(client, ["GET"]).values()]
+    # The final labels have a row for every item, which tests/runs/test_final_labels.py checks.
+    seen = [text for (_, at), text in crawl(client, ["GET"]).items() if "/delivered." not in at]
     for item_id in sealed.item_ids.values():
         seen.append(client.get(f"/annotate/1/adjudicate/{item_id}/1").text)
     for address in ("/reports/1", "/reports/1/llm_labels.jsonl", "/runs/1/export/labels.csv"):
         client.post(address)
     seen += [
-        text for (_, at), text in crawl(client, ["GET"]).items() if not at.startswith("/annotate")
+        text
+        for (_, at), text in crawl(client, ["GET"]).items()
+        if not at.startswith("/annotate") and "/delivered." not in at
     ]
     seen += [
-        client.post(f"/runs/1/export/{kind}.csv", follow_redirects=True).text for kind in EXPORTS
+        client.post(f"/runs/1/export/{kind}.csv", follow_redirects=True).text
+        for kind in EXPORTS.keys() - {"delivered"}
     ]
     seen += [path.read_text() for path in (environment.data_dir / "output").rglob("*.*")]
 
@@ -274,9 +277,9 @@ def test_the_replies_of_a_judge_that_drifted_pass_no_more(worker, make_run, llm,
 
     later = make_run(**study, labels=label_rows(60)).wait()
     assert findings(later, close=True)["judges"]["scripted"]["verdict"]["withheld"] == "stale"
-    as_in_ci = Candidate("scripted", later.report["run"]["judges"]["scripted"]["fingerprint"])
+    as_in_ci = {"scripted": later.report["run"]["judges"]["scripted"]["fingerprint"]}
     report = ReportDocument.model_validate(later.report)
-    assert check_all(later.row.settings, [as_in_ci], [report])[0].status == "stale"
+    assert check_all(later.row.settings, as_in_ci, [report])[0].status == "stale"
 
 
 def test_a_judge_that_drifted_is_recalibrated_on_the_same_labels(

@@ -48,6 +48,9 @@ def test_a_new_report_has_the_same_numbers_and_structure(stored, services, sign_
         "output files written to disk"
     ]
     rebuilt["run"]["exposures"].clear()
+    # The release claimed enforced blinding for these imported labels.
+    assert rebuilt["run"]["blinding"]["status"] == "unverified"
+    rebuilt["run"]["blinding"] = stored["run"]["blinding"]
     found = compare(stored, rebuilt)
     assert (found.breaks, found.compared > 1000) == ([], True)
 

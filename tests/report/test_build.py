@@ -25,7 +25,8 @@ def judge(gold, verdicts, **kwargs):
     ("gold", "verdicts", "options", "status", "reason"),
     [
         (GOLD, GOLD, {}, "pass", "meets the required 0.6"),
-        (GOLD, "A" * 100, {}, "fail", "below the required 0.6"),
+        (GOLD, "A" * 99 + "B", {}, "fail", "below the required 0.6"),
+        (GOLD, "A" * 100, {}, "fail", "the same verdict"),
         (GOLD[:20], "BA" + GOLD[2:20], {}, "inconclusive", "both sides"),
         (GOLD, GOLD, {"interim": True}, "inconclusive", "interim"),
         ("A" * 50, "A" * 50, {}, "inconclusive", "one label"),
@@ -50,8 +51,7 @@ def test_a_judge_that_answers_little_ranks_last_and_fails_on_coverage(silence):
     shy = report.to_json()["schemes"]["q"]["judges"]["shy"]
     assert [shy[key]["value"] for key in ("accuracy", "accuracy_all", "coverage")] == [1, 0.1, 0.1]
     assert shy["verdict"]["status"] == "fail"
-    standings = {("q", name): report.standing("q", name) for name in judges}
-    ranked = [(row["Judge"], row["Right"]) for row in headline_rows(report, standings)]
+    ranked = [(row["Judge"], row["Right"]) for row in headline_rows(report)]
     assert ranked == [("bold", "0.89"), ("shy", "0.10")]
 
 

@@ -222,6 +222,5 @@ def test_a_constant_judge_is_neither_delivered_nor_certified_for_being_right_mor
     found = report.to_json()["schemes"]["q"]
     assert found["lead"]["leader"] == "always"
     assert found["judges"]["always"]["calibration"]["certified"]["status"] == "withheld"
-    standings = {("q", name): report.standing("q", name) for name in report.run.judges}
-    assert list(final_labels(facts, report, standings, None))[-1].source == "judge: catcher"
+    assert list(final_labels(facts, report, None))[-1].source == "judge: catcher"
     assert "<bdi>catcher</bdi> comes first" in render_html(report)

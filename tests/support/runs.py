@@ -9,10 +9,10 @@ from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Status
 from blindcal.generation.progress import judge_progress
 from blindcal.generation.verdicts import verdicts_of
+from blindcal.report.models import latest_report
 from blindcal.runs import lifecycle
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import latest_report
 from blindcal.runs.setup import create_run
 from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import item_ids_by_key

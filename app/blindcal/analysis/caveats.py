@@ -37,10 +37,10 @@ LATE_TOP_UP = message(
 )
 HOLDOUT = plural(
     "caveat_holdout",
-    "A test set of {count:,} item is sealed, and has been opened {times}. "
-    "Every other figure leaves it out.",
-    "A test set of {count:,} items is sealed, and has been opened {times}. "
-    "Every other figure leaves it out.",
+    "A test set of {count:,} item is held out, and no other figure uses it. "
+    "When this report was built, it had been opened {times}.",
+    "A test set of {count:,} items is held out, and no other figure uses it. "
+    "When this report was built, it had been opened {times}.",
 )
 TIMES = plural("count_of_times", "{count:,} time", "{count:,} times")
 NO_HOLDOUT = message(
@@ -108,6 +108,13 @@ UNBLINDED = plural(
     "caveat_unblinded",
     "Left out: {count:,} label whose author was no longer blind.",
     "Left out: {count:,} labels whose author was no longer blind.",
+)
+REVISED = plural(
+    "caveat_revised",
+    "Left out: {count:,} change to a label, made after its author had seen results. "
+    "The earlier, blind label counts.",
+    "Left out: {count:,} changes to labels, made after their authors had seen results. "
+    "The earlier, blind labels count.",
 )
 CARRIED = plural(
     "caveat_carried",
@@ -186,6 +193,8 @@ def question_caveats(question: Question) -> Iterator[Message]:
         yield NOT_RANDOM(labelled=counts.labelled, items=len(evidence.items))
     if counts.unblinded_labels:
         yield UNBLINDED(count=counts.unblinded_labels)
+    if counts.revised_labels:
+        yield REVISED(count=counts.revised_labels)
     if counts.carried_labels:
         yield CARRIED(count=counts.carried_labels)
     if counts.only_skipped:

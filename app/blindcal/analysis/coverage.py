@@ -3,6 +3,7 @@
 from collections import Counter
 
 from blindcal.analysis.base import Finding
+from blindcal.analysis.constant_judge import constant_verdict
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message
@@ -44,6 +45,11 @@ class Basis(Finding):
     interim: bool
     examples: int = 0
     stale: Message | None = None
+    """How the judge's model has changed since it gave its replies."""
+    drop: Message | None = None
+    """What a later spot check found, if the judge did clearly worse in it."""
+    constant: Message | None = None
+    """Set where the judge gave every item the same verdict, and people did not."""
 
 
 class ReplyCounts(Finding):
@@ -111,6 +117,7 @@ def basis_of(question: Question, judge: JudgeFacts) -> Basis:
         # Examples chosen before any result was seen take no errors away on purpose.
         examples=evidence.example_count if judge.name in evidence.tuned_judges else 0,
         stale=judge.stale,
+        constant=constant_verdict(question, judge),
     )
 
 
@@ -165,7 +172,7 @@ def _fate(verdict: Verdict | None) -> str:
         return "no_reply"
     if verdict.label is not None:
         return "counted"
-    if verdict.detail.get("outcome") == "inconsistent":
+    if verdict.is_inconsistent:
         return "inconsistent"
     if any(vote.abstained for vote in verdict.votes):
         return "abstained"

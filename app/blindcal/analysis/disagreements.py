@@ -33,17 +33,11 @@ class DisagreementText(Finding):
     reasons: list[GivenReason]
 
 
-class Disagreement(Finding):
-    item: str
+class ErrorKind(Finding):
     judge: str
     gold: str
     verdict: str
-    confidence: float
-    votes: dict[str, int]
-    people: dict[str, int]
     slices: dict[str, str]
-    text: DisagreementText | None
-    """Null in a report for sharing."""
 
     @property
     def facets(self) -> dict[str, list[str]]:
@@ -58,10 +52,25 @@ class Disagreement(Finding):
         return all(wanted[key] in values for key, values in self.facets.items() if wanted.get(key))
 
 
+class Disagreement(ErrorKind):
+    item: str
+    confidence: float
+    votes: dict[str, int]
+    people: dict[str, int]
+    text: DisagreementText | None
+    """Null in a report for sharing."""
+
+
+class Tally(ErrorKind):
+    count: int
+
+
 class Disagreements(Finding):
     count: int
     on_finished_items: int
     shown: list[Disagreement]
+    tallies: list[Tally] = []
+    """How many there are of each kind on finished items, shown or not."""
 
     def without_item_text(self) -> "Disagreements":
         shown = [each.model_copy(update={"text": None}) for each in self.shown]
@@ -85,14 +94,19 @@ def summarise_disagreements(question: Question) -> Disagreements:
         by_judge[each.judge].append(each)
     # Judges take turns, so that the worst one does not fill the list.
     turns = [each for turn in zip_longest(*by_judge.values()) for each in turn if each]
+    kinds = Counter((d.judge, d.gold, d.verdict, tuple(d.slices.items())) for d in listed)
     return Disagreements(
         count=sum(int((~question.compare(each).right).sum()) for each in question.evidence.judges),
         on_finished_items=len(listed),
         shown=sorted(turns[:MOST_IN_THE_FILE], key=_how_telling),
+        tallies=[
+            Tally(judge=judge, gold=gold, verdict=verdict, slices=dict(slices), count=count)
+            for (judge, gold, verdict, slices), count in kinds.most_common()
+        ],
     )
 
 
-def facet_options(disagreements: Iterable[Disagreement]) -> dict[str, list[str]]:
+def facet_options(disagreements: Iterable[ErrorKind]) -> dict[str, list[str]]:
     options = defaultdict(set)
     for each in disagreements:
         for facet, values in each.facets.items():

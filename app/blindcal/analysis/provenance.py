@@ -1,6 +1,8 @@
 """Where a report came from. It names each setting that it takes, so no key or address gets in."""
 
+from collections import Counter
 from importlib.metadata import version
+from typing import Literal
 
 from blindcal.analysis.base import Finding
 from blindcal.analysis.caveats import run_caveats
@@ -60,6 +62,9 @@ ENFORCED = [
         "verdict they had seen.",
     ),
 ]
+IMPORTED_IN_SIGHT = message(
+    "leak_by_import", "Whoever made the imported labels could see the judge's answers."
+)
 NOT_RULED_OUT = [
     message(
         "leak_by_operator",
@@ -96,9 +101,13 @@ class GoldDescription(Finding):
 class HoldoutUse(Finding):
     items: int
     openings: int
+    retired: bool = False
+    """It was retired after the report was built, so its figures no longer count."""
 
 
 class Blinding(Finding):
+    status: Literal["enforced", "partly", "unverified"] | None = None
+    """Whether the labels were made in Blindcal, or some or all of them were imported."""
     enforced: list[Message]
     not_ruled_out: list[Message]
 
@@ -140,6 +149,12 @@ class RunFacts(Finding):
 
 def describe_run(evidence: Evidence) -> RunFacts:
     settings, config = evidence.settings, evidence.settings.judge_calibration
+    origins = Counter(
+        answer.blindness
+        for by_item in evidence.answers.values()
+        for answers in by_item.values()
+        for answer in answers
+    )
     return RunFacts(
         study=settings.annotation_task_name,
         description=settings.task_description,
@@ -171,7 +186,7 @@ def describe_run(evidence: Evidence) -> RunFacts:
         seal=HoldoutUse(items=evidence.holdout.items, openings=evidence.holdout.openings),
         tuned_judges=evidence.tuned_judges,
         dropped_judges=evidence.dropped_judges,
-        blinding=Blinding(enforced=ENFORCED, not_ruled_out=NOT_RULED_OUT),
+        blinding=describe_blinding(blind=origins["blind"], imported=origins["imported"]),
         exposures=[
             Disclosed(
                 person=seen.person,
@@ -182,6 +197,16 @@ def describe_run(evidence: Evidence) -> RunFacts:
         ],
         warnings=list(run_caveats(evidence)),
     )
+
+
+def describe_blinding(*, blind: int, imported: int) -> Blinding:
+    """From the number of labels of each origin."""
+    if imported and not blind:
+        return Blinding(status="unverified", enforced=[], not_ruled_out=[IMPORTED_IN_SIGHT])
+    if imported:
+        doubts = [IMPORTED_IN_SIGHT, *NOT_RULED_OUT]
+        return Blinding(status="partly", enforced=ENFORCED, not_ruled_out=doubts)
+    return Blinding(status="enforced", enforced=ENFORCED, not_ruled_out=NOT_RULED_OUT)
 
 
 def _describe_sample(evidence: Evidence) -> SampleDescription:

@@ -36,7 +36,6 @@ def gate(
     Exits 0 for pass, 1 for fail, 3 for inconclusive and 4 for stale.
     """
     from blindcal.cli.terminal import Terminal, show_table
-    from blindcal.decisions.candidate import Candidate
     from blindcal.decisions.gate import check_all
     from blindcal.decisions.standing import worst
     from blindcal.environment import Environment
@@ -52,8 +51,7 @@ def gate(
         known = ", ".join(inputs.fingerprints) or "none"
         raise InputError(verbatim(f"There is no such judge. {config.name} has {known}."))
     if report:
-        candidates = [Candidate(*each) for each in judges.items()]
-        found = check_all(inputs.settings, candidates, [read_report(report)])
+        found = check_all(inputs.settings, judges, [read_report(report)])
     else:
         services, name = Services.open(Environment.read()), inputs.settings.annotation_task_name
         with services.database.read() as session:

@@ -93,14 +93,14 @@ def show_outcome(outcome: RunOutcome, config: Path) -> None:
 
 
 def show_report(outcome: RunOutcome) -> None:
-    from blindcal.report.summary import answer, headline_rows
+    from blindcal.report.summary import answer, headline_rows, verdict_warnings
 
     if outcome.report:
-        # A report's own answer no longer holds once a judge has gone stale.
-        if not any(each.change for each in outcome.standings.values()):
-            for scheme in outcome.report.schemes.values():
-                click.echo(answer(scheme))
-        show_table(headline_rows(outcome.report, outcome.standings))
+        for scheme in outcome.report.schemes.values():
+            click.echo(answer(scheme))
+        show_table(headline_rows(outcome.report))
+        for warning in verdict_warnings(outcome.report):
+            click.echo(warning)
         files = outcome.run.settings.judge_calibration.output.files
         click.echo(f"Report: {outcome.folder / files.report_html}")
         click.echo(f"Beside it: {files.report_json} and {files.labels}")

@@ -56,8 +56,12 @@ TO_CONFIRM = {
         message("advice_recalibrate", "Recalibrate"),
         message(
             "advice_recalibrate_why",
-            "{judge} is no longer the model that was measured. See the study's page.",
+            "These figures no longer describe {judge}. See the study's page.",
         ),
+    ),
+    "retired": (
+        message("advice_new_holdout", "Test it on the new held-out set"),
+        message("advice_new_holdout_why", "The set that {judge} was to be tested on is retired."),
     ),
     "sealed": (
         message("advice_open_holdout", "Open the seal"),

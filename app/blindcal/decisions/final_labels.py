@@ -1,14 +1,15 @@
 """The best label that there is for each item, and where it came from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from blindcal.analysis.evidence import Evidence, JudgeFacts
 from blindcal.analysis.question import Question
-from blindcal.decisions.results import RunResult
-from blindcal.decisions.standing import Standings
+from blindcal.decisions.results import JudgeResult, RunResult
+from blindcal.decisions.standing import Standing
 from blindcal.errors import InputError
-from blindcal.messages import message
+from blindcal.messages import message, sentences
 from blindcal.schemes.votes import Verdict
 
 NONE = message("no_judges_listed", "none")
@@ -23,37 +24,58 @@ class FinalLabel:
     confidence: float | None = None
     certified: bool | None = None
     """The judge's confidence reaches a threshold whose error rate was verified."""
+    standing: Standing | None = None
+    """The judge's, where the label is a verdict."""
+    warning: str | None = None
+    outcome: str | None = None
+    """For a pair's verdict: what the two orders gave together, and what each gave."""
+    verdict_ab: str | None = None
+    verdict_ba: str | None = None
 
 
 def final_labels(
-    evidence: Evidence,
-    report: RunResult | None,
-    standings: Standings,
-    judge_name: str | None,
+    evidence: Evidence, report: RunResult | None, judge_name: str | None
 ) -> Iterator[FinalLabel]:
     """The human label first; then what a broken rule decides; then the verdict."""
     for scheme in evidence.settings.schemes:
         question, found = Question(evidence, scheme), report and report.schemes[scheme.name]
         best = next((name for name, _ in found.by_merit), None) if found else None
         judge = _judge(evidence, judge_name or best)
-        verdicts, threshold = question.verdicts(judge) if judge else {}, None
-        if found and judge and standings[scheme.name, judge.name].status != "stale":
-            threshold = found.judges[judge.name].calibration.certified.threshold
+        verdicts = question.all_verdicts(judge) if judge else {}
+        result = found.judges[judge.name] if found and judge else None
         for item in evidence.items:
             verdict = verdicts.get(item.key) or Verdict([])
             failed = [*map(bool, evidence.broken_rules.get(item.key, []))]
             ruled = scheme.overruled(verdict.label, failed) if failed else verdict.label
+            final = partial(FinalLabel, item.key, scheme.name)
             if item.key in question.gold:
                 source = "adjudication" if item.key in question.adjudications else "people"
-                yield FinalLabel(item.key, scheme.name, question.gold[item.key], source)
+                yield final(question.gold[item.key], source)
             elif ruled != verdict.label:
-                yield FinalLabel(item.key, scheme.name, ruled, "rule")
-            elif judge and verdict.confidence is not None:
-                clears = None if threshold is None else verdict.confidence >= threshold - 1e-9
-                source = f"judge: {judge.name}"
-                yield FinalLabel(item.key, scheme.name, ruled, source, verdict.confidence, clears)
+                yield final(ruled, "rule")
+            elif judge and verdict.label is not None:
+                label = final(ruled, f"judge: {judge.name}", verdict.confidence)
+                yield _with_orders(_vouched_for(label, verdict, result), verdict)
             else:
-                yield FinalLabel(item.key, scheme.name, None, "none")
+                yield _with_orders(final(None, "none"), verdict)
+
+
+def _vouched_for(label: FinalLabel, verdict: Verdict, result: JudgeResult | None) -> FinalLabel:
+    if result is None:
+        return label
+    threshold, certified = result.calibration.certified.threshold, None
+    if threshold is not None and not result.verdict.stale:
+        is_luck = verdict.split or verdict.is_inconsistent
+        certified = not is_luck and (verdict.confidence or 0) >= threshold - 1e-9
+    warning = str(sentences(result.verdict.stale, *result.verdict.warnings)) or None
+    return replace(label, certified=certified, standing=result.verdict.standing, warning=warning)
+
+
+def _with_orders(label: FinalLabel, verdict: Verdict) -> FinalLabel:
+    if not (by_order := verdict.detail.get("by_order")):
+        return label
+    first, second = by_order.get("ab"), by_order.get("ba")
+    return replace(label, outcome=verdict.detail["outcome"], verdict_ab=first, verdict_ba=second)
 
 
 def _judge(evidence: Evidence, name: str | None) -> JudgeFacts | None:

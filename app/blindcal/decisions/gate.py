@@ -1,12 +1,11 @@
 """Whether a judge, as it is now, is covered by a report that passes it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from blindcal.config.settings import JudgeCalibration, Settings
-from blindcal.decisions.candidate import Candidate
 from blindcal.decisions.results import RunResult
-from blindcal.decisions.standing import StandingStatus
+from blindcal.decisions.standing import Standing, verdict_on
 from blindcal.messages import Message, message, sentences
 from blindcal.schemes.base import Scheme
 
@@ -17,7 +16,6 @@ RECALIBRATE = message(
     "Recalibrate it on the study's page or by a new run. "
     "Either way, raise the judge's revision in your config by one.",
 )
-TUNED = message("gate_tuned", "It was tuned on those labels.")
 OTHER_JUDGE = message(
     "gate_other_judge",
     "Its model, prompt, settings or recorded verdicts are not those that were calibrated.",
@@ -31,55 +29,63 @@ OTHER_K = message("gate_other_k", "It was calibrated with k = {then}, and now ha
 class Decision(NamedTuple):
     judge: str
     question: str
-    status: StandingStatus
+    status: Standing
     reason: Message
     run: int | None = None
     has_changed_itself: bool = False
     """Its settings are the same, so a new run would reuse the replies of the old model."""
+    warnings: Sequence[Message] = ()
+    """They are part of `reason` too."""
 
 
 def check_all(
-    settings: Settings, judges: Sequence[Candidate], newest_first: Sequence[RunResult]
+    settings: Settings, fingerprints: Mapping[str, str], newest_first: Sequence[RunResult]
 ) -> list[Decision]:
+    # A spot check is too small to confirm a pass. A drop in one is part of the earlier verdict.
+    reports = sorted(newest_first, key=lambda each: each.is_spot_check)
     return [
-        _check(judge, scheme, settings.judge_calibration, newest_first)
-        for judge in judges
+        _check(judge, fingerprint, scheme, settings.judge_calibration, reports)
+        for judge, fingerprint in fingerprints.items()
         for scheme in settings.schemes
     ]
 
 
 def _check(
-    judge: Candidate, scheme: Scheme, config: JudgeCalibration, newest_first: Sequence[RunResult]
+    judge: str,
+    fingerprint: str,
+    scheme: Scheme,
+    config: JudgeCalibration,
+    reports: Sequence[RunResult],
 ) -> Decision:
-    if not newest_first:
-        return Decision(judge.name, scheme.name, "inconclusive", NO_REPORT)
-    of_this_judge = [each for each in newest_first if _name_in(each, judge)]
-    covering = [each for each in of_this_judge if not _difference(judge, scheme, config, each)]
-    report = (covering or of_this_judge or newest_first)[0]
+    if not reports:
+        return Decision(judge, scheme.name, "inconclusive", NO_REPORT)
+    of_this_judge = [each for each in reports if _name_in(each, fingerprint)]
+    covering = [
+        each for each in of_this_judge if not _difference(fingerprint, scheme, config, each)
+    ]
+    report = (covering or of_this_judge or reports)[0]
     run = report.run
-    if difference := _difference(judge, scheme, config, report):
-        reason = sentences(difference, START_A_RUN)
-        return Decision(judge.name, scheme.name, "stale", reason, run.number)
-    name = str(_name_in(report, judge))
-    standing = report.standing(scheme.name, name, judge, config.requirements)
-    if standing.change:
-        reason = sentences(standing.reason, RECALIBRATE)
-        return Decision(judge.name, scheme.name, standing.status, reason, run.number, True)
-    is_confirmed = report.schemes[scheme.name].judges[name].sealed is not None
-    is_tuned = name in run.tuned_judges and not is_confirmed and not standing.verdict.withheld
-    reason = sentences(standing.reason, TUNED if is_tuned else None)
-    return Decision(judge.name, scheme.name, standing.status, reason, run.number)
+    if difference := _difference(fingerprint, scheme, config, report):
+        return Decision(judge, scheme.name, "stale", sentences(difference, START_A_RUN), run.number)
+    name, question = str(_name_in(report, fingerprint)), report.schemes[scheme.name]
+    found = question.judges[name]
+    verdict = verdict_on(name, question, found.sealed, run, config.requirements)
+    has_changed = found.basis.stale is not None
+    reason = sentences(verdict.reason, RECALIBRATE if has_changed else None, *verdict.warnings)
+    return Decision(
+        judge, scheme.name, verdict.standing, reason, run.number, has_changed, verdict.warnings
+    )
 
 
-def _name_in(report: RunResult, judge: Candidate) -> str | None:
+def _name_in(report: RunResult, fingerprint: str) -> str | None:
     judges = report.run.judges
-    return next((name for name in judges if judges[name].fingerprint == judge.fingerprint), None)
+    return next((name for name in judges if judges[name].fingerprint == fingerprint), None)
 
 
 def _difference(
-    judge: Candidate, scheme: Scheme, config: JudgeCalibration, report: RunResult
+    fingerprint: str, scheme: Scheme, config: JudgeCalibration, report: RunResult
 ) -> Message | None:
-    if (name := _name_in(report, judge)) is None:
+    if (name := _name_in(report, fingerprint)) is None:
         return OTHER_JUDGE
     if scheme.name not in report.schemes or report.schemes[scheme.name].wording != scheme.wording:
         return OTHER_WORDING

@@ -123,6 +123,8 @@ def hold_against(
     tests = [_test(bar, basis) for bar in _bars(required, section, judge)]
     if required.min_coverage is not None:
         tests.append(_test_coverage(judge.judged_coverage, required.min_coverage))
+    if basis.constant:
+        tests.insert(0, Tested("fail", basis.constant))
     if not tests:
         tests.append(Tested("inconclusive", NO_REQUIREMENT))
     if not basis.gold:

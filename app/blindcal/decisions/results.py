@@ -17,9 +17,8 @@ from blindcal.analysis.provenance import RunFacts
 from blindcal.analysis.question import Question
 from blindcal.analysis.sections import section_for
 from blindcal.config.settings import Requirements
-from blindcal.decisions.candidate import Candidate
 from blindcal.decisions.requirements import WORST_FIRST, RequirementsResult, hold_against
-from blindcal.decisions.standing import JudgeVerdict, Standing, standing_of
+from blindcal.decisions.standing import JudgeVerdict, verdict_on
 
 MANY_FLIPS = 0.2
 
@@ -36,6 +35,12 @@ class JudgeResult(JudgeFindings):
     @property
     def deciding(self) -> Performance:
         return self.sealed or self
+
+    @property
+    def has_dropped(self) -> bool:
+        """In a spot check: clearly below its last calibration, or clearly below a requirement."""
+        check = self.spot_check
+        return check is not None and (check.outcome == "fell" or self.verdict.status == "fail")
 
     @property
     def too_many_flips(self) -> float | None:
@@ -76,24 +81,25 @@ class RunResult(Finding):
     run: RunFacts
     schemes: Mapping[str, QuestionResult]
 
-    def standing(
-        self,
-        scheme: str,
-        judge: str,
-        now: Candidate | None = None,
-        required: Requirements | None = None,
-    ) -> Standing:
-        question = self.schemes[scheme]
-        found = question.judges[judge]
-        change = now.change_from(self.run.judges[judge].served_models) if now else None
-        return standing_of(found, found.sealed, question.section, self.run, required, change)
+    @property
+    def verdicts(self) -> dict[tuple[str, str], JudgeVerdict]:
+        """By the names of the question and the judge."""
+        return {
+            (scheme, name): judge.verdict
+            for scheme, question in self.schemes.items()
+            for name, judge in question.ranked
+        }
+
+    @property
+    def is_spot_check(self) -> bool:
+        return self.run.sample.strategy == "spot_check"
 
 
 def decide_question(question: Question, run: RunFacts) -> QuestionResult:
     found, judges = measure_question(question), {}
     for judge in question.evidence.judges:
         figures, holdout = found.judges[judge.name], _opened_for(question, judge)
-        verdict = standing_of(figures, holdout, found.section, run).verdict
+        verdict = verdict_on(judge.name, found, holdout, run)
         judges[judge.name] = JudgeResult(**figures.set_fields, sealed=holdout, verdict=verdict)
     return QuestionResult(**found.model_copy(update={"judges": judges}).set_fields)
 

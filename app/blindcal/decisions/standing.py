@@ -1,24 +1,30 @@
 """A judge's standing on one question. Reports, pages, the API, exports and the gate all use it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
 
-from blindcal.analysis.findings import Performance
+from pydantic import computed_field
+
+from blindcal.analysis.findings import Performance, QuestionFindings
+from blindcal.analysis.phrases import estimate
 from blindcal.analysis.provenance import RunFacts
-from blindcal.analysis.sections import Section
 from blindcal.config.settings import Requirements
 from blindcal.decisions.requirements import WORST_FIRST, RequirementsResult, Result, hold_against
 from blindcal.messages import Message, message
 
-Doubt = Literal["stale", "sealed", "examples"]
-StandingStatus = Result | Literal["stale"]
+Doubt = Literal["stale", "retired", "sealed", "examples"]
+Standing = Result | Literal["stale"]
 
 ON_HOLDOUT = message("reason_on_holdout", "On the sealed items: {reason}")
 WITHHELD: dict[Doubt, Message] = {
     "stale": message(
         "pass_withheld_stale",
-        "It passes on these replies, but the model that gave them has changed since.",
+        "It passed on these labels, but that result is out of date.",
+    ),
+    "retired": message(
+        "pass_withheld_retired",
+        "It passes on the open items, but the held-out set that was to confirm it is retired. "
+        "Test it on the new held-out set.",
     ),
     "sealed": message(
         "pass_withheld_holdout",
@@ -32,61 +38,89 @@ WITHHELD: dict[Doubt, Message] = {
 }
 
 
+SHAKY = message(
+    "warning_shaky_humans",
+    "Human–human agreement is only {level}, so the human labels are too inconsistent to measure "
+    "a judge against.",
+)
+TUNED = message(
+    "warning_tuned", "It was tuned on these labels, so the figures may overestimate it."
+)
+ONLY_ALT_TEST_PASSES = message(
+    "only_alt_test_passes",
+    "It passes the alternative annotator test and still fails: that test only asks whether it "
+    "does about as well as one of your raters, while your requirements ask for a fixed level.",
+)
+ONLY_ALT_TEST_FAILS = message(
+    "only_alt_test_fails",
+    "It fails the alternative annotator test and still passes: that test asks whether it does "
+    "about as well as one of your raters, who agree more closely than your requirements ask.",
+)
+BESIDE_ALT_TEST = {("fail", "pass"): ONLY_ALT_TEST_PASSES, ("pass", "fail"): ONLY_ALT_TEST_FAILS}
+
+
 class JudgeVerdict(RequirementsResult):
     withheld: Doubt | None = None
     """Why figures that meet the requirements are no pass."""
+    stale: Message | None = None
+    """Why these figures no longer describe the judge."""
+    warnings: list[Message] = []
+    """What must be read together with the status."""
+    alt_test_note: Message | None = None
+    """Why the alternative annotator test seems to say the opposite."""
 
-
-@dataclass(frozen=True)
-class Standing:
-    verdict: JudgeVerdict
-    """What the figures say. `report.json` holds this, and has no status for stale."""
-    change: Message | None
-    """How the judge's model has changed since it gave those replies."""
-
+    @computed_field  # type: ignore[prop-decorator]
     @property
-    def status(self) -> StandingStatus:
-        return "stale" if self.change else self.verdict.status
+    def standing(self) -> Standing:
+        """The status, or stale. Pages, exports and the gate show this."""
+        return "stale" if self.stale else self.status
 
     @property
     def reason(self) -> Message:
-        return self.change or self.verdict.reasons[0]
+        return self.stale or self.reasons[0]
 
 
-Standings = dict[tuple[str, str], Standing]
-"""By the names of the question and the judge."""
-
-
-def standing_of(
-    judge: Performance,
+def verdict_on(
+    name: str,
+    question: QuestionFindings,
     holdout: Performance | None,
-    section: Section,
     run: RunFacts,
     required: Requirements | None = None,
-    change: Message | None = None,
-) -> Standing:
+) -> JudgeVerdict:
     """The holdout decides once it is opened. A pass that the figures cannot vouch for is withheld.
 
-    `required` replaces the run's own requirements. `change` is one found since the report.
+    `required` replaces the run's own requirements.
     """
-    required, change = required or run.requirements, change or judge.basis.stale
-    doubts: dict[Doubt, object] = {"stale": change}
-    if holdout and not run.interim:
-        result = hold_against(required, section, holdout)
-        reasons = [ON_HOLDOUT(reason=each) for each in result.reasons]
-    else:
-        result = hold_against(required, section, judge)
-        reasons = result.reasons
-        doubts |= {"sealed": run.seal.items, "examples": judge.basis.examples}
+    judge, required = question.judges[name], required or run.requirements
+    basis, is_confirmed = judge.basis, holdout and not run.interim
+    result = hold_against(
+        required, question.section, holdout if holdout and is_confirmed else judge
+    )
+    reasons = [ON_HOLDOUT(reason=each) if is_confirmed else each for each in result.reasons]
+    # A spot check is small, so it can take a pass away and change nothing else.
+    stale = basis.stale or (basis.drop if result.status == "pass" else None)
+    doubts: dict[Doubt, object] = {"stale": stale}
+    if not is_confirmed:
+        doubts |= {
+            "retired": run.seal.retired,
+            "sealed": run.seal.items,
+            "examples": basis.examples,
+        }
     doubt = next((each for each in doubts if doubts[each] and result.status == "pass"), None)
-    verdict = JudgeVerdict(
-        status="inconclusive" if doubt else result.status,
+    status = "inconclusive" if doubt else result.status
+    warnings = [SHAKY(level=estimate(question.humans.level))] if question.humans.is_shaky else []
+    if name in run.tuned_judges and not is_confirmed and not doubt:
+        warnings.append(TUNED)
+    return JudgeVerdict(
+        status=status,
         reasons=[WITHHELD[doubt], *reasons] if doubt else reasons,
         labels_needed=result.labels_needed,
         withheld=doubt,
+        stale=stale,
+        warnings=warnings,
+        alt_test_note=BESIDE_ALT_TEST.get((status, judge.alt_test.status)),
     )
-    return Standing(verdict, change)
 
 
-def worst(statuses: Iterable[StandingStatus]) -> StandingStatus:
+def worst(statuses: Iterable[Standing]) -> Standing:
     return min(statuses, key=("stale", *WORST_FIRST).index, default="inconclusive")

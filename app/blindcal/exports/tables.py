@@ -14,14 +14,15 @@ from blindcal.files.writing import FORMATS, Rows
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Reply
 from blindcal.generation.verdicts import replies_of
+from blindcal.items.content import Content
 from blindcal.labelling.disputes import adjudicated_labels
 from blindcal.labelling.imports import ADJUDICATED
 from blindcal.labelling.labels import history_with_status
 from blindcal.messages import Message, message
-from blindcal.runs.evidence import gather
+from blindcal.report.models import latest_report
+from blindcal.runs.current_report import current_report
+from blindcal.runs.evidence import gather, gather_for_final_labels
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import latest_report
-from blindcal.runs.staleness import standings_now
 from blindcal.sampling import holdout
 from blindcal.studies.storage import item_ids_by_key, stored_items
 
@@ -41,7 +42,7 @@ class Exporter:
                 )
             )
         rows = ({**row, "canary": self.run.study.canary} for row in EXPORTS[kind].rows(self))
-        return FORMATS[suffix]([*EXPORTS[kind].columns.split(), "canary"], rows)
+        return FORMATS[suffix](EXPORTS[kind].columns.split(), rows)
 
     def labels(self) -> Rows:
         for label, status, blindness in history_with_status(
@@ -99,20 +100,19 @@ class Exporter:
                         "people": each.people,
                         "gold": shown.gold,
                         "verdict": shown.verdict,
-                        "text": shown.content.text,
+                        **_texts_of(shown.content),
                         "reason": "\n".join(one.reason for one in shown.reasons),
                     }
 
     def delivered(self) -> Rows:
         from blindcal.decisions.final_labels import final_labels
 
-        stored = latest_report(self.session, self.run.id)
-        report = stored.document if stored else None
-        standings = standings_now(self.session, report) if report else {}
+        report = current_report(self.session, self.run.id)
         items = stored_items(self.session, self.run.dataset_id)
-        texts = {item.key: item.content.text for _, item in items}
-        labels = final_labels(self._evidence, report, standings, self.judge)
-        return (vars(each) | {"text": texts[each.item_id]} for each in labels)
+        texts = {item.key: _texts_of(item.content) for _, item in items}
+        evidence = gather_for_final_labels(self.session, self.run)
+        labels = final_labels(evidence, report.document if report else None, self.judge)
+        return (vars(each) | texts[each.item_id] for each in labels)
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -132,6 +132,11 @@ class Exporter:
         return {"item_id": self._open_keys[item_id], "scheme": self._names[scheme_id]}
 
 
+def _texts_of(content: Content) -> dict[str, str]:
+    responses = zip(("response_a", "response_b"), content.responses, strict=False)
+    return {"text": content.text, **dict(responses)}
+
+
 class Export(NamedTuple):
     title: Message
     rows: Callable[[Exporter], Rows]
@@ -147,27 +152,29 @@ EXPORTS = {
             "Final labels: the human label where there is one, and otherwise the verdict",
         ),
         Exporter.delivered,
-        "item_id scheme label source confidence certified text",
+        "item_id scheme label source confidence certified text canary standing warning "
+        "outcome verdict_ab verdict_ba response_a response_b",
     ),
     "labels": Export(
         message("export_labels", "People's labels, with their history and blindness"),
         Exporter.labels,
-        "item_id rater scheme label status blindness note seconds saved_at",
+        "item_id rater scheme label status blindness note seconds saved_at canary",
         Sight.LABELS,
     ),
     "verdicts": Export(
         message("export_verdicts", "Verdicts, with a row for each vote"),
         Exporter.verdicts,
-        "item_id judge scheme sample order label abstained verdict confidence",
+        "item_id judge scheme sample order label abstained verdict confidence canary outcome",
     ),
     "replies": Export(
         message("export_replies", "Raw replies"),
         Exporter.replies,
-        f"item_id judge scheme order raw {' '.join(REPLY_FIELDS)}",
+        f"item_id judge scheme order raw {' '.join(REPLY_FIELDS)} canary",
     ),
     "disagreements": Export(
         message("export_disagreements", "Disagreements in the latest report"),
         Exporter.disagreements,
-        "item_id scheme judge gold verdict confidence people text reason",
+        "item_id scheme judge gold verdict confidence people text reason canary "
+        "response_a response_b",
     ),
 }

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from blindcal.generation.jobs import replies_to_requests
@@ -48,3 +49,10 @@ def usage_of(session: Session, job: Job) -> Usage:
         max((row[5] for row in rows), default=None),
         sum(row[6] for row in rows),
     )
+
+
+def served_models_on(session: Session, job: Job, item_ids: Select[*tuple[Any, ...]]) -> list[str]:
+    served = select(Reply.served_model).distinct().select_from(StoredRequest)
+    served = served.join(Reply, replies_to_requests(job))
+    own = served.where(StoredRequest.job_id == job.id, StoredRequest.item_id.in_(item_ids))
+    return sorted(filter(None, session.scalars(own)))

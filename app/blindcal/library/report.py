@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from blindcal.decisions.results import JudgeResult
-from blindcal.decisions.standing import StandingStatus, worst
+from blindcal.decisions.standing import Standing, worst
 from blindcal.errors import BlindcalError, InputError
 from blindcal.files.writing import write_whole
-from blindcal.messages import Message, message
+from blindcal.messages import Message, message, sentences
+from blindcal.report.summary import verdict_warnings
 from blindcal.runs.headless import RunOutcome
 
 NO_LABELS = message(
@@ -33,7 +34,7 @@ NOT_A_FOLDER = message(
 class SummaryRow(TypedDict):
     scheme: str
     judge: str
-    status: StandingStatus
+    status: Standing
     metric: str
     value: float | None
     low: float | None
@@ -50,7 +51,7 @@ class Report:
     def __init__(self, outcome: RunOutcome) -> None:
         if outcome.report is None:
             raise BlindcalError(NO_LABELS)
-        self._document, self._standings = outcome.report, outcome.standings
+        self._document = outcome.report
         self._names = names = outcome.run.settings.judge_calibration.output.files
         # Read now: a later run may write to the same folder.
         self._files = {
@@ -59,9 +60,14 @@ class Report:
         }
 
     @property
-    def status(self) -> StandingStatus:
+    def status(self) -> Standing:
         """The worst standing of any judge on any question, as in `blindcal gate`."""
-        return worst(each.status for each in self._standings.values())
+        return worst(each.standing for each in self._document.verdicts.values())
+
+    @property
+    def warnings(self) -> list[str]:
+        """What must be read together with `status`, such as that the raters disagree."""
+        return [str(each) for each in verdict_warnings(self._document)]
 
     def judge(self, name: str, scheme: str | None = None) -> JudgeResult:
         """One judge's figures. `scheme` picks the question, where there are several."""
@@ -76,11 +82,11 @@ class Report:
         for scheme, question in self._document.schemes.items():
             metric = question.section.headline
             for name, judge in question.ranked:
-                standing, figure = self._standings[scheme, name], judge.deciding.figure(metric)
+                verdict, figure = judge.verdict, judge.deciding.figure(metric)
                 row: SummaryRow = {
                     "scheme": scheme,
                     "judge": name,
-                    "status": standing.status,
+                    "status": verdict.standing,
                     "metric": metric,
                     "value": figure.value,
                     "low": figure.low,
@@ -88,7 +94,7 @@ class Report:
                     "n": figure.n,
                     "accuracy_all": judge.deciding.accuracy_all.value,
                     "accuracy_all_n": judge.deciding.accuracy_all.n,
-                    "reason": str(standing.reason),
+                    "reason": str(sentences(verdict.reason, *verdict.warnings)),
                 }
                 rows.append(row)
         return rows
@@ -108,7 +114,8 @@ class Report:
         return folder / self._names.report_html
 
     def __repr__(self) -> str:
-        return f"<Report of {self._document.run.study!r}: {self.status}>"
+        caution = ", with warnings" if self.warnings else ""
+        return f"<Report of {self._document.run.study!r}: {self.status}{caution}>"
 
 
 def _one_of(known: Collection[str], name: str | None, otherwise: Message) -> str:

@@ -22,8 +22,9 @@ class ChartRow:
 
 
 def headline_chart(question: QuestionResult) -> list[ChartRow]:
-    """The judges' headline figure, then the two levels to hold it against."""
-    key, judges = question.section.headline, question.ranked
+    """The judges by their headline figure, then the two levels to hold it against."""
+    key = question.section.headline
+    judges = sorted(question.ranked, key=lambda each: -(each[1].figure(key).value or 0))
     rows = [ChartRow(name, judge.figure(key)) for name, judge in judges]
     rows += [
         ChartRow(ON_HOLDOUT(judge=name), judge.sealed.figure(key))

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from blindcal.analysis.base import Finding
 from blindcal.analysis.disagreements import Disagreement, find_disagreements
 from blindcal.analysis.evidence import Evidence
-from blindcal.analysis.provenance import describe_run
+from blindcal.analysis.provenance import describe_blinding, describe_run
 from blindcal.analysis.question import Question
 from blindcal.decisions.advice import Advice, advise
 from blindcal.decisions.results import QuestionResult, RunResult, decide_question
@@ -43,6 +43,27 @@ class ReportDocument(RunResult, _Versioned):
         return {each.item for q in questions for each in q.disagreements.shown} | {
             case.item for found in overlooked if found for case in found.cases
         }
+
+    def brought_up_to(self, now: RunResult) -> "ReportDocument":
+        """With today's verdicts and their advice. Itself, where they are as it has them."""
+
+        def gist(result: RunResult) -> object:
+            verdicts = result.verdicts.values()
+            return result.run.warnings, [(each.standing, each.withheld) for each in verdicts]
+
+        if gist(now) == gist(self):
+            return self
+        counts = [each.counts for each in self.schemes.values()]
+        blinding = describe_blinding(
+            blind=sum(each.blind_labels for each in counts),
+            imported=sum(each.imported_labels for each in counts),
+        )
+        run = now.run.model_copy(update={"blinding": blinding})
+        schemes = {
+            name: each.model_copy(update={"advice": list(advise(each, run))})
+            for name, each in now.schemes.items()
+        }
+        return self.model_copy(update={"run": run, "schemes": schemes})
 
     def without_item_text(self) -> "ReportDocument":
         """For sharing. The judges' reasons go too, since they quote the items."""

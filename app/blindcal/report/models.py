@@ -1,8 +1,8 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
 from blindcal.messages import in_words
@@ -42,3 +42,9 @@ class StoredReport(Base):
         from blindcal.report.document import ALL_DISAGREEMENTS
 
         return ALL_DISAGREEMENTS.validate_python(self.stored_disagreements)
+
+
+def latest_report(session: Session, run_id: int) -> StoredReport | None:
+    return session.scalar(
+        select(StoredReport).filter_by(run_id=run_id).order_by(StoredReport.id.desc()).limit(1)
+    )

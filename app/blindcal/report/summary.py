@@ -9,7 +9,6 @@ from statistics import median
 from blindcal.analysis.agreement.judges import ConfusionMatrix
 from blindcal.analysis.agreement.raters import RaterPair
 from blindcal.decisions.results import JudgeResult, QuestionResult, RunResult
-from blindcal.decisions.standing import Standings
 from blindcal.messages import Message, message, sentences
 from blindcal.number_formats import number, with_interval
 from blindcal.stats.figure import Figure
@@ -37,6 +36,8 @@ ONE_UNSETTLED = message(
 UNSETTLED = message(
     "answer_unsettled", "The evidence does not yet settle whether any judge meets the requirements."
 )
+OUT_OF_DATE = message("answer_stale", "This report no longer holds for {judges:and}.")
+WARNING = message("verdict_warning", "Warning ({question}; {judges:commas}): {warning}")
 RULED_OUT = message("answer_ruled_out", "It does rule out {judges:and}.")
 
 
@@ -48,7 +49,7 @@ class PairsSummary:
     median: float | None
 
 
-def headline_rows(report: RunResult, standings: Standings) -> list[dict[str, str]]:
+def headline_rows(report: RunResult) -> list[dict[str, str]]:
     """A row per question and judge, best first. Every row has the same columns."""
     rows = []
     for name, question in report.schemes.items():
@@ -58,7 +59,7 @@ def headline_rows(report: RunResult, standings: Standings) -> list[dict[str, str
             {
                 "Question": name,
                 "Judge": judge,
-                "Verdict": standings[name, judge].status,
+                "Verdict": found.verdict.standing,
                 "Right": number(found.accuracy_all.value),
                 "Agreement (95% interval)": f"{title} {with_interval(found.figure(key))}",
                 "Items": f"{found.figure(key).n:,} of {question.counts.gold:,}",
@@ -68,13 +69,33 @@ def headline_rows(report: RunResult, standings: Standings) -> list[dict[str, str
     return rows
 
 
+def verdict_warnings(report: RunResult) -> list[Message]:
+    """Each sentence that qualifies a verdict, once, with the judges that it concerns."""
+    concerned: dict[tuple[str, Message], list[str]] = {}
+    for (scheme, name), verdict in report.verdicts.items():
+        for warning in filter(None, [verdict.stale, *verdict.warnings]):
+            concerned.setdefault((scheme, warning), []).append(name)
+    return [
+        WARNING(judges=names, question=scheme, warning=warning)
+        for (scheme, warning), names in concerned.items()
+    ]
+
+
 def answer(question: QuestionResult) -> Message:
     """The finding, in a sentence or two."""
-    statuses = {name: judge.verdict.status for name, judge in question.by_merit}
+    statuses = {name: judge.verdict.standing for name, judge in question.by_merit}
     if not statuses:
         return NO_JUDGES
     if not question.counts.gold:
         return NO_GOLD
+    stale = [name for name in statuses if statuses[name] == "stale"]
+    current = {name: status for name, status in statuses.items() if name not in stale}
+    return sentences(
+        OUT_OF_DATE(judges=stale) if stale else None, _answer(current) if current else None
+    )
+
+
+def _answer(statuses: Mapping[str, str]) -> Message:
     passed, failed, undecided = (
         [name for name in statuses if statuses[name] == status]
         for status in ("pass", "fail", "inconclusive")

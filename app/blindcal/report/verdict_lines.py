@@ -63,4 +63,5 @@ def vote_rows(evidence: Evidence) -> Iterator[dict[str, Any]]:
                 "abstained": vote.abstained,
                 "verdict": verdict.label,
                 "confidence": verdict.confidence,
+                "outcome": verdict.detail.get("outcome"),
             }

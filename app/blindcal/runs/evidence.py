@@ -1,6 +1,7 @@
 """Collects a run's evidence from both sides of the wall."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, cast
 
@@ -21,7 +22,7 @@ from blindcal.db.base import now
 from blindcal.exposure.record import exposures_in
 from blindcal.generation.jobs import dropped_jobs_of, jobs_of
 from blindcal.generation.models import Job
-from blindcal.generation.usage import usage_of
+from blindcal.generation.usage import served_models_on, usage_of
 from blindcal.generation.verdicts import texts_of, verdicts_of
 from blindcal.items.content import Content
 from blindcal.labelling.disputes import adjudicated_labels
@@ -44,8 +45,27 @@ def gather(session: Session, run: Run, *, interim: bool, held_out: bool = False)
     part = holdout.items_for_opening if held_out else holdout.open_items
     items = part(session, run.study_id, _items(session, run, sample))
     sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
+    return _evidence(session, run, items, sampled, interim)
+
+
+def gather_for_final_labels(session: Session, run: Run) -> Evidence:
+    """Every item, with each label that the study has on it, unless the item is held out.
+
+    Those labels come from any number of samples, so no figure may be made of them.
+    """
+    facts = _items(session, run, session.get_one(Sample, run.sample_id))
+    items = {item_id: replace(item, stratum="") for item_id, item in facts.items()}
+    keys = {item_id: item.key for item_id, item in items.items()}
+    return _evidence(session, run, items, holdout.open_items(session, run.study_id, keys), True)
+
+
+def _evidence(
+    session: Session, run: Run, items: dict[int, ItemFacts], labelled: dict[int, str], interim: bool
+) -> Evidence:
+    """`labelled` has the keys of the items whose labels are taken."""
+    sample = session.get_one(Sample, run.sample_id)
     said = answers_while_blind(session, run.scope, run.study_id)
-    answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
+    answers = [(answer, timing) for answer, timing in said if answer.item_id in labelled]
     skips = {(answer.item_id, answer.rater) for answer, _ in answers if answer.skipped}
     return Evidence(
         settings=run.settings,
@@ -67,9 +87,9 @@ def gather(session: Session, run: Run, *, interim: bool, held_out: bool = False)
             },
             growth(session, run, sample),
         ),
-        answers=_answers(run, answers, sampled),
-        adjudications=_adjudications(session, run, sampled),
-        skips=Counter(sampled[item_id] for item_id, _ in skips),
+        answers=_answers(run, answers, labelled),
+        adjudications=_adjudications(session, run, labelled),
+        skips=Counter(labelled[item_id] for item_id, _ in skips),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
         canary=run.study.canary,
         holdout=holdout.state_of(session, run.study_id, sample.id),
@@ -164,7 +184,8 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
             replies[names[scheme_id]][items[item_id].key] = texts
     is_recorded, provenance = job.judge.is_recorded, _provenance(session, job)
     today = as_it_is_now(session, job.name, job.fingerprint)
-    stale = today.change_from(provenance.served_models)
+    # The calibration rests on the sample. Later replies may have come from another model.
+    stale = today.change_from(served_models_on(session, job, sampled))
     return JudgeFacts(
         job.name, job.fingerprint, verdicts, is_recorded, job.pending, replies, provenance, stale
     )

@@ -13,14 +13,14 @@ from blindcal.generation.progress import JudgeProgress, judge_progress
 from blindcal.labelling.progress import Progress
 from blindcal.messages import Message, message, sentences
 from blindcal.runs import lifecycle
+from blindcal.runs.current_report import current_report
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import latest_report, make_report, output_folder, write_outputs
+from blindcal.runs.reports import make_report, output_folder, write_outputs
 from blindcal.runs.services import Services
-from blindcal.runs.staleness import conclude_drift_checks, standings_now
+from blindcal.runs.staleness import conclude_drift_checks
 from blindcal.runs.worker import Worker
 
 if TYPE_CHECKING:
-    from blindcal.decisions.standing import Standings
     from blindcal.report.document import ReportDocument
 
 POLL_SECONDS = 0.5
@@ -40,7 +40,6 @@ class RunOutcome:
     run: Run
     labelling: Progress
     report: "ReportDocument | None"
-    standings: "Standings"
     folder: Path
 
 
@@ -69,6 +68,7 @@ def generate(
 
 def conclude(services: Services, run_id: int, actor: str) -> RunOutcome:
     """Report on the labels that there are. A fully labelled sample completes the run."""
+    conclude_drift_checks(services)
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
         labelling = lifecycle.labelling_progress(session, run)
@@ -78,13 +78,11 @@ def conclude(services: Services, run_id: int, actor: str) -> RunOutcome:
         make_report(services, run_id, actor, close=labelling.complete)
     if labelling.complete:
         lifecycle.finish(services, run_id, actor)
-    conclude_drift_checks(services)
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
-        report = latest_report(session, run_id)
+        report = current_report(session, run_id)
         document = report.document if report else None
-        standings = standings_now(session, document) if document else {}
-        return RunOutcome(run, labelling, document, standings, output_folder(services, run))
+        return RunOutcome(run, labelling, document, output_folder(services, run))
 
 
 def _progress(services: Services, run_id: int) -> tuple[str, list[JudgeProgress]]:

@@ -4,9 +4,6 @@ import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from blindcal.analysis.evidence import Evidence
 from blindcal.errors import InputError
 from blindcal.exposure import sights
@@ -14,6 +11,7 @@ from blindcal.exposure.record import record_exposure
 from blindcal.files.writing import write_whole
 from blindcal.messages import message
 from blindcal.report.models import StoredReport
+from blindcal.runs.current_report import current_report
 from blindcal.runs.evidence import gather
 from blindcal.runs.lifecycle import close_labelling, labelling_progress
 from blindcal.runs.models import Phase, Run
@@ -75,12 +73,6 @@ def keep_report(services: Services, run: Run, actor: str, *, close: bool = False
     write_outputs(services, run_id, evidence)
 
 
-def latest_report(session: Session, run_id: int) -> StoredReport | None:
-    return session.scalar(
-        select(StoredReport).filter_by(run_id=run_id).order_by(StoredReport.id.desc()).limit(1)
-    )
-
-
 def study_folder(services: Services, study_id: int) -> Path:
     return services.environment.data_dir / "output" / f"study-{study_id}"
 
@@ -94,14 +86,14 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
     """Write the latest report and the verdicts, as the operator's exposure."""
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
-        report = latest_report(session, run_id)
+        report = current_report(session, run_id)
         if report is None:
             return
         output = run.settings.judge_calibration.output
         document, html = (
-            (report.to_json(), report.html) if output.item_text else for_sharing(report)
+            (report.to_json(), report.html) if output.item_text else report.for_sharing()
         )
-        evidence = evidence or gather(session, run, interim=report.interim)
+        evidence = evidence or gather(session, run, interim=report.stored.interim)
         files = {
             output.files.labels: verdicts_jsonl(evidence),
             output.files.report_json: [report_json(document)],
@@ -112,14 +104,6 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
         record_exposure(session, study_id=run.study_id, run_id=run_id, person=None, what=what)
     for name, pieces in files.items():
         write_whole(output_folder(services, run) / name, pieces)
-
-
-def for_sharing(report: StoredReport) -> tuple[Mapping[str, object], str]:
-    """The document and its page, without item text."""
-    from blindcal.report.html import render_html
-
-    document = report.document.without_item_text()
-    return document.to_json(), render_html(document)
 
 
 def report_json(document: Mapping[str, object]) -> str:

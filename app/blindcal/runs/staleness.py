@@ -1,6 +1,4 @@
-"""Whether a judge's model has changed since a report, and so where the judge stands now."""
-
-from typing import TYPE_CHECKING
+"""Whether a judge's model has changed since a report."""
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -11,20 +9,6 @@ from blindcal.generation.models import Job, Reply, Status
 from blindcal.generation.verdicts import settle, verdicts_of
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.runs.services import Services
-
-if TYPE_CHECKING:
-    from blindcal.decisions.results import RunResult
-    from blindcal.decisions.standing import Standings
-
-
-def standings_now(session: Session, report: "RunResult") -> "Standings":
-    standings: Standings = {}
-    for name, then in report.run.judges.items():
-        now = as_it_is_now(session, name, then.fingerprint)
-        standings |= {
-            (scheme, name): report.standing(scheme, name, now) for scheme in report.schemes
-        }
-    return standings
 
 
 def as_it_is_now(session: Session, name: str, fingerprint: str) -> Candidate:

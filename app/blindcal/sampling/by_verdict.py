@@ -51,7 +51,7 @@ def _flagged(
             verdicts = verdicts_of(session, job.id, scheme_id)
             yield from item_ids - verdicts.keys()
             for item_id, verdict in verdicts.items():
-                has_flipped = verdict.detail.get("outcome") == "inconsistent"
+                has_flipped = verdict.is_inconsistent
                 is_lax = item_id in failed and scheme.favours_failure(
                     verdict.label, failed[item_id]
                 )

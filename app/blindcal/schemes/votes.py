@@ -64,6 +64,11 @@ class Verdict:
     per_label_confidence: dict[str, float] = field(default_factory=dict)
     detail: VerdictDetail = field(default_factory=VerdictDetail)
 
+    @property
+    def is_inconsistent(self) -> bool:
+        """The two orders of a pair gave different answers. Its label, if it has one, is a tie."""
+        return self.detail.get("outcome") == "inconsistent"
+
     def to_json(self) -> dict[str, object]:
         votes = [
             {name: value for name, value in vars(vote).items() if value or name == "label"}

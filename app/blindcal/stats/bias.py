@@ -11,7 +11,7 @@ from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure, Floats
 from blindcal.stats.regression import Slope, slope, unexplained
 
-Finding = Literal["bias", "none", "too_little_data"]
+Finding = Literal["bias", "small", "none", "too_little_data"]
 
 LEVEL = 0.04
 """Under the promised 5%, as the p-values are approximate."""
@@ -70,6 +70,8 @@ def findings(contrasts: Sequence[Contrast]) -> list[Finding]:
 def _finding(tested: Contrast, tests: int) -> Finding:
     if tested.effect and tested.is_supported and tested.effect.p_value < LEVEL / tests:
         return "bias"
+    if tested.effect and tested.figure.sign and abs(tested.effect.value) < MARGIN:
+        return "small"
     low, high = tested.figure.low, tested.figure.high
     is_within = low is not None and high is not None and low > -MARGIN and high < MARGIN
     return "none" if is_within else "too_little_data"

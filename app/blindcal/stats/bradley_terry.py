@@ -17,6 +17,7 @@ PENALTY = 0.25
 MEAN_RATING = 1000
 ELO = 400 / np.log(10)
 DRAWS = 400
+FEWEST_REPEATS = 5
 MOST_CELLS_TO_REFIT = 500_000
 
 
@@ -73,6 +74,20 @@ class Games:
         return np.append(
             self.outcomes[self.first == system], 1 - self.outcomes[self.second == system]
         )
+
+    def left_by_matchups(self, edge: Floats) -> float:
+        """The share of the first side's edge that is not explained by which two systems met.
+
+        It is 1 where there is no edge, or where hardly any two systems meet twice.
+        """
+        edge = edge * np.sign(self.second - self.first)
+        pairs = np.sort([self.first, self.second], axis=0)
+        matchups = np.unique(pairs[0] * self.systems + pairs[1], return_inverse=True)[1]
+        means = np.bincount(matchups, edge) / np.bincount(matchups)
+        repeats = len(edge) - len(means)
+        if repeats < FEWEST_REPEATS or not edge.any():
+            return 1
+        return float(((edge - means[matchups]) ** 2).sum() / repeats / (edge**2).mean())
 
     def rate(self, controls: Floats | None = None) -> "Ratings":
         table, met = self.sides, np.unique(np.sort([self.first, self.second], axis=0), axis=1)

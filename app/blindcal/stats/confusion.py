@@ -74,9 +74,12 @@ class Confusion:
         sides = (self.rows == label).astype(np.intp), (self.columns == label).astype(np.intp)
         return Confusion(*sides, 2, self.design, self.stratified_on_columns)
 
-    def macro_f1(self) -> Figure:
-        """The mean F1 of the labels that either side gave."""
-        present = np.union1d(self.rows, self.columns)
+    def macro_f1(self, given: Flags | None = None) -> Figure:
+        """The mean F1 of the labels that either side gave.
+
+        `given` marks the items whose column is a label that was given, and no stand-in for one.
+        """
+        present = np.union1d(self.rows, self.columns if given is None else self.columns[given])
 
         def mean_f1(shares: Floats) -> Floats:
             agreed, rows, columns = self._margins(shares)

@@ -7,9 +7,10 @@ from blindcal.decisions.results import HoldoutResult, decide_holdout
 from blindcal.errors import InputError
 from blindcal.generation.jobs import job_named
 from blindcal.messages import message
+from blindcal.report.models import latest_report
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import keep_report, latest_report
+from blindcal.runs.reports import keep_report
 from blindcal.runs.services import Services
 from blindcal.sampling import holdout
 from blindcal.tuning.successors import can_top_up, top_up

@@ -3,48 +3,67 @@
 from dataclasses import dataclass
 from difflib import ndiff
 
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from blindcal.analysis.change import VersionChange, measure_change
 from blindcal.analysis.disagreements import DisagreementText
+from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.provenance import RunFacts
 from blindcal.analysis.question import Question
-from blindcal.decisions.standing import WITHHELD, Standing
+from blindcal.decisions.results import JudgeResult, QuestionResult
+from blindcal.decisions.standing import JudgeVerdict
 from blindcal.errors import InputError
-from blindcal.generation.jobs import jobs_of
+from blindcal.generation.jobs import job_named
 from blindcal.generation.models import Job
 from blindcal.messages import Message, message
-from blindcal.report.models import StoredReport
+from blindcal.runs.current_report import current_reports
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.staleness import standings_now
 from blindcal.stats.figure import Figure
 
 NO_PARENT = message(
     "comparison_needs_parent",
     "This needs a run that improves an earlier judge, once its calls are made.",
 )
+OTHER_MODEL = message(
+    "comparison_other_model",
+    "The earlier version was answered by {then:commas}, and this one by {now:commas}.",
+)
+CHANGED_MODEL = message(
+    "comparison_changed_model", "The model has changed since the earlier version was judged."
+)
 
 
 @dataclass(frozen=True)
 class Version:
+    """One judge on one question, in one run's report."""
+
     run_id: int
-    number: int
-    question: str
+    run: RunFacts
+    scheme: str
+    question: QuestionResult
     judge: str
-    title: Message
-    figure: Figure
-    standing: Standing
-    is_tuned: bool
-    is_held_out: bool
-    """The figure is from the held-out test set."""
-    required: float | None
 
     @property
-    def withheld(self) -> Message | None:
-        """Why a figure that meets the requirements is no pass."""
-        doubt = self.standing.verdict.withheld
-        return WITHHELD[doubt] if doubt else None
+    def result(self) -> JudgeResult:
+        return self.question.judges[self.judge]
+
+    @property
+    def verdict(self) -> JudgeVerdict:
+        return self.result.verdict
+
+    @property
+    def title(self) -> Message:
+        section = self.question.section
+        return section.headlines[section.headline]
+
+    @property
+    def figure(self) -> Figure:
+        return self.result.deciding.figure(self.question.section.headline)
+
+    @property
+    def required(self) -> float | None:
+        return self.question.required_by(self.run.requirements)
 
 
 @dataclass(frozen=True)
@@ -54,6 +73,8 @@ class VersionComparison:
     diff: list[str]
     changes: dict[str, VersionChange]
     """By the question's text."""
+    model_change: Message | None
+    """Set where more than the prompt differs."""
 
     @property
     def items_shown(self) -> set[str]:
@@ -62,34 +83,24 @@ class VersionComparison:
 
 
 def versions(session: Session, study_id: int) -> list[Version]:
-    """From each run's last report that is not interim."""
-    final = select(func.max(StoredReport.id)).filter_by(study_id=study_id, interim=False)
-    reports = select(StoredReport).where(StoredReport.id.in_(final.group_by(StoredReport.run_id)))
+    """From each run's latest report, the earliest run first."""
+    reports = sorted(current_reports(session, study_id), key=lambda each: each.stored.run_id)
     return [
-        version
-        for report in session.scalars(reports.order_by(StoredReport.run_id))
-        for version in _versions_in(session, report)
+        Version(report.stored.run_id, report.document.run, scheme, question, name)
+        for report in reports
+        for scheme, question in report.document.schemes.items()
+        for name, _ in question.ranked
     ]
 
 
-def _versions_in(session: Session, report: StoredReport) -> list[Version]:
-    run, standings = report.document.run, standings_now(session, report.document)
-    return [
-        Version(
-            report.run_id,
-            run.number,
-            scheme,
-            name,
-            found.section.headlines[found.section.headline],
-            judge.deciding.figure(found.section.headline),
-            standings[scheme, name],
-            name in run.tuned_judges,
-            judge.sealed is not None,
-            found.required_by(run.requirements),
-        )
-        for scheme, found in report.document.schemes.items()
-        for name, judge in found.ranked
-    ]
+def still_stale(session: Session, found: list[Version]) -> list[Version]:
+    """The stale versions that no later calibration replaces, one for each judge."""
+    newest = {
+        job_named(session, each.run_id, each.judge).judge.written_fingerprint: each
+        for each in sorted(found, key=lambda each: (each.run_id, bool(each.verdict.stale)))
+        if not (each.run.interim or each.result.spot_check) or each.verdict.stale
+    }
+    return [each for each in newest.values() if each.verdict.stale]
 
 
 def compare_with_parent(session: Session, run: Run) -> VersionComparison:
@@ -100,10 +111,7 @@ def compare_with_parent(session: Session, run: Run) -> VersionComparison:
     before = next(
         each for each in gather(session, parent, interim=True).judges if each.name == after.name
     )
-    old, new = (
-        next(job for job in jobs_of(session, each.id) if job.name == after.name)
-        for each in (parent, run)
-    )
+    old, new = (job_named(session, each.id, after.name) for each in (parent, run))
     return VersionComparison(
         parent,
         after.name,
@@ -112,7 +120,15 @@ def compare_with_parent(session: Session, run: Run) -> VersionComparison:
             scheme.question: measure_change(Question(evidence, scheme), before, after)
             for scheme in run.settings.schemes
         },
+        _model_change(before, after),
     )
+
+
+def _model_change(before: JudgeFacts, after: JudgeFacts) -> Message | None:
+    then, now = (sorted(each.provenance.served_models) for each in (before, after))
+    if then and now and then != now:
+        return OTHER_MODEL(then=then, now=now)
+    return CHANGED_MODEL if before.stale and not after.stale else None
 
 
 def example_from(disagreement: DisagreementText) -> str:

@@ -42,6 +42,10 @@ ENTANGLED = message(
 UNSUPPORTED = message(
     "bias_unsupported", "The gap could come from a difference in accuracy, or from another trait."
 )
+ONE_OF_MANY = message(
+    "bias_one_of_many",
+    "Its interval excludes zero, but among several tests one such result can be chance.",
+)
 
 
 class JudgeAndPeople(Finding):
@@ -118,8 +122,9 @@ class Audit(ABC):
     def _test(self, name: str) -> BiasTest:
         tested, finding = self.contrasts[name], self.findings[name]
         effect = tested.figure
-        is_doubtful = finding == "too_little_data" and effect.sign and not tested.is_supported
-        note = UNSUPPORTED if is_doubtful else None
+        note = None
+        if finding != "bias" and effect.sign:
+            note = ONE_OF_MANY if tested.is_supported else UNSUPPORTED
         if name != OWN_FAMILY:
             return BiasTest(
                 **self._figures(name).set_fields, finding=finding, effect=effect, note=note

@@ -40,7 +40,7 @@ class Traits(ABC):
             for key in question.answers
             if (verdict := verdicts.get(key))
             and not np.isnan(self._amounts_of(key)[0])
-            and (verdict.label is not None or verdict.detail.get("outcome") == "inconsistent")
+            and (verdict.label is not None or verdict.is_inconsistent)
         }
         self.keys = list(own)
         self.judge = np.array([*own.values()])

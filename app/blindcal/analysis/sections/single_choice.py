@@ -71,6 +71,7 @@ def confusion_of(question: Question, comparison: Comparison) -> Confusion:
 
 def measure_table(question: Question, comparison: Comparison, table: Confusion) -> Agreement:
     labels, accuracy, kappa = question.scheme.label_names, table.accuracy(), table.cohen_kappa()
+    verdicts = comparison.verdicts
     return Agreement(
         accuracy_all=accuracy_of_all(comparison, accuracy),
         accuracy=accuracy,
@@ -78,7 +79,7 @@ def measure_table(question: Question, comparison: Comparison, table: Confusion) 
         cohen_kappa=kappa,
         kappa_band=_band(kappa.value),
         gwet_ac1=table.gwet_ac1(),
-        macro_f1=table.macro_f1(),
+        macro_f1=table.macro_f1(np.array([not each.is_inconsistent for each in verdicts], bool)),
         per_label={
             label: LabelScores(
                 **Overlap(**table.label_scores(code)).set_fields,

@@ -28,7 +28,9 @@ DISCONNECTED = message(
 )
 UNPLAYED = message("system_unplayed", "None of its pairs has a label.")
 ENTANGLED = message(
-    "system_style_constant", "A system's style is too constant to be told apart from the system."
+    "system_style_constant",
+    "Style and system cannot be told apart: one system's answers are nearly always the longer, "
+    "or the more formatted.",
 )
 ALWAYS_WON = message(
     "system_always_won", "It won every pair, so only the penalty keeps its rating finite."
@@ -37,7 +39,9 @@ ALWAYS_LOST = message(
     "system_always_lost", "It lost every pair, so only the penalty keeps its rating finite."
 )
 ONE_LENGTH = message(
-    "system_always_longer", "Its answer is always the longer, or always the shorter."
+    "system_always_longer",
+    "Length and system cannot be told apart: its answer is nearly always the longer, or the "
+    "shorter.",
 )
 
 
@@ -156,7 +160,10 @@ class Tournament:
         if self.ratings is None:
             return self._figures(None, DISCONNECTED)
         gaps = self._style_gaps
-        if any(unexplained(side, [*gaps.T]) < LEAST_APART for side in self.games.sides.T):
+        is_explained = (unexplained(side, [*gaps.T]) < LEAST_APART for side in self.games.sides.T)
+        # The size of a gap may vary while its direction does not. Equal style is then never seen.
+        directions = np.sign(self._styles[:, 0] - self._styles[:, 1]).T
+        if any(is_explained) or min(map(self.games.left_by_matchups, directions)) < LEAST_APART:
             return self._figures(None, ENTANGLED)
         return self._figures(self.games.rate(gaps), DISCONNECTED)
 
@@ -194,7 +201,7 @@ class Tournament:
         longer = (side * (self._styles[:, 0, 0] - self._styles[:, 1, 0]))[own]
         if not longer.any():
             return WinRates(raw=raw, length_controlled=raw)
-        if longer.min() > 0 or longer.max() < 0:
+        if unexplained(np.sign(longer), [np.ones(len(longer))]) < LEAST_APART:
             return WinRates(raw=raw, length_controlled=Figure(n=raw.n, note=ONE_LENGTH))
         fit = fit_logistic(
             np.c_[np.ones(len(won)), np.tanh(longer / longer.std())], won, design, np.eye(1, 2)

@@ -14,8 +14,9 @@ from blindcal.exposure import sights
 from blindcal.messages import message
 from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.runs import overview_of
+from blindcal.runs.current_report import current_report
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import latest_report, make_report
+from blindcal.runs.reports import make_report
 from blindcal.studies.models import Study
 from blindcal.web.api import setups
 from blindcal.web.api.bodies import (
@@ -126,10 +127,11 @@ def build_report(run_id: int, body: NewReport) -> RunView:
 def fetch_report(run_id: int, query: ReportQuery) -> Response:
     """Fetch the latest report. That goes on record as an exposure."""
     run = load_run(run_id)
-    with current_database().write() as session:
-        report = latest_report(session, run_id) or abort(
+    with current_database().read() as session:
+        report = current_report(session, run_id) or abort(
             404, message("run_has_no_report", "This run has no report yet.")
         )
+    with current_database().write() as session:
         disclosure = Disclosure(run, signed_in_user(), sights.REPORT, report.document.items_shown)
         if not query.unblind and disclosure.needs_consent(session):
             abort(
@@ -140,7 +142,7 @@ def fetch_report(run_id: int, query: ReportQuery) -> Response:
                 ),
             )
         disclosure.record(session)
-        return jsonify(report.to_json())
+    return jsonify(report.to_json())
 
 
 def _view_of(study: Study) -> StudyView:

@@ -12,10 +12,10 @@ from blindcal.db.current import current_database
 from blindcal.exposure import sights
 from blindcal.overview.runs import latest_report_ids
 from blindcal.report.models import StoredReport
+from blindcal.runs.current_report import CurrentReport, as_it_stands
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Run
-from blindcal.runs.reports import for_sharing, report_json, verdicts_jsonl
-from blindcal.runs.staleness import standings_now
+from blindcal.runs.reports import report_json, verdicts_jsonl
 from blindcal.web.context import load_run
 from blindcal.web.reports.consent import disclose
 
@@ -62,7 +62,7 @@ def show(report_id: int) -> ResponseReturnValue:
 @readers
 def html_file(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
-    html = for_sharing(report)[1] if request.args.get("text") == "no" else report.html
+    html = report.for_sharing()[1] if request.args.get("text") == "no" else report.html
     return disclose(run, sights.REPORT, report.document.items_shown) or _download(html, "text/html")
 
 
@@ -83,7 +83,7 @@ def verdicts_file(report_id: int) -> ResponseReturnValue:
     if question := disclose(run, sights.EVERY_VERDICT, None):
         return question
     with current_database().read() as session:
-        lines = verdicts_jsonl(gather(session, run, interim=report.interim))
+        lines = verdicts_jsonl(gather(session, run, interim=report.stored.interim))
     return _download("".join(lines), "application/jsonl")
 
 
@@ -94,17 +94,20 @@ def disagreements(report_id: int) -> ResponseReturnValue:
     from blindcal.report.html import render_page
 
     run, report = _open(report_id, StoredReport.stored_disagreements)
-    by_question = report.disagreements
+    by_question = report.stored.disagreements
     name = request.args.get("question") or next(iter(by_question))
     listed = by_question[name] if name in by_question else abort(404)
-    found = [each for each in listed if each.matches(request.args)]
+    options = facet_options(listed)
+    # A filter that was set for another question may name nothing in this one.
+    filters = {key: request.args[key] for key in options if request.args.get(key) in options[key]}
+    found = [each for each in listed if each.matches(filters)]
     page = max(request.args.get("page", 1, int), 1)
     shown = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     html = render_page(
         "report/explorer.html",
         run=report.document.run,
-        options={"question": list(by_question), **facet_options(listed)},
-        chosen=request.args.to_dict() | {"question": name, "page": page},
+        options={"question": list(by_question), **options},
+        chosen=filters | {"question": name, "page": page},
         shown=shown,
         count=len(found),
         page_size=PAGE_SIZE,
@@ -113,18 +116,17 @@ def disagreements(report_id: int) -> ResponseReturnValue:
     return disclose(run, sights.DISAGREEMENTS, keys) or _page(html, run, report)
 
 
-def _open(report_id: int, *also: InstrumentedAttribute[Any]) -> tuple[Run, StoredReport]:
+def _open(report_id: int, *also: InstrumentedAttribute[Any]) -> tuple[Run, CurrentReport]:
     with current_database().read() as session:
         loaded = [*map(undefer, (StoredReport.stored_document, StoredReport.html, *also))]
         report = session.get(StoredReport, report_id, options=loaded) or abort(404)
-    return load_run(report.run_id), report
-
-
-def _page(html: str, run: Run, report: StoredReport) -> Response:
+    run = load_run(report.run_id)
     with current_database().read() as session:
-        standings = standings_now(session, report.document)
-    stale = {judge: each.change for (_, judge), each in standings.items() if each.change}
-    toolbar = render_template("web/reports/toolbar.html", run=run, report=report, stale=stale)
+        return run, as_it_stands(session, report)
+
+
+def _page(html: str, run: Run, report: CurrentReport) -> Response:
+    toolbar = render_template("web/reports/toolbar.html", run=run, report=report.stored)
     html = html.replace("<body>", f"<body>{toolbar}", 1)
     return Response(html, headers={"Content-Security-Policy": REPORT_POLICY})
 

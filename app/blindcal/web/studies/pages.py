@@ -9,7 +9,6 @@ from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.exposure import sights
-from blindcal.generation.jobs import jobs_of
 from blindcal.maintenance.deletion import delete_study
 from blindcal.messages import message
 from blindcal.overview.runs import find_run
@@ -30,20 +29,17 @@ blueprint = Blueprint("studies", __name__, url_prefix="/studies/<int:study_id>")
 @blueprint.route("", methods=["GET", "POST"])
 @allow(Role.ADMIN, Role.RESEARCHER)
 def show(study_id: int) -> ResponseReturnValue:
-    from blindcal.overview.standings import gate  # SciPy is slow to load
-    from blindcal.tuning.versions import versions
+    from blindcal.tuning.versions import still_stale, versions  # SciPy is slow to load
 
     study = load_study(study_id)
     conclude_drift_checks(services())
     with current_database().read() as session:
         run = find_run(session, study)
-        judges = {job.name: job.fingerprint for job in jobs_of(session, run.id)}
         charted = versions(session, study_id)
     if charted and (question := disclose(run, sights.VERSIONS, ())):
         return question
-    decisions = gate(services(), study_id, run.settings, judges)
-    stale = [each for each in decisions if each.status == "stale"]
     with current_database().read() as session:
+        stale = still_stale(session, charted)
         checks = select(DriftCheck).join(Run).where(Run.study_id == study_id)
         drift = session.scalars(checks.order_by(DriftCheck.id.desc())).all()
     return render_template(

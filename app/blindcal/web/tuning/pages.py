@@ -10,7 +10,7 @@ from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.generation.jobs import job_named
 from blindcal.messages import message
-from blindcal.runs.reports import latest_report
+from blindcal.report.models import latest_report
 from blindcal.tuning import drift, successors
 from blindcal.web.context import load_run, services
 from blindcal.web.reports.consent import disclose

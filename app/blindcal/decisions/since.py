@@ -1,0 +1,105 @@
+"""What has happened since a report was built, and the verdicts that follow from it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from blindcal.analysis.caveats import STALE
+from blindcal.analysis.provenance import RunFacts
+from blindcal.decisions.candidate import Candidate
+from blindcal.decisions.results import JudgeResult, QuestionResult, RunResult
+from blindcal.decisions.standing import verdict_on
+from blindcal.messages import Message, message, plural
+from blindcal.sampling.holdout import HoldoutState
+
+DROP = message(
+    "stale_spot_check",
+    "It did clearly worse in a later spot check (run {run}). Run a full calibration on new items.",
+)
+RETIRED = message(
+    "caveat_retired_since",
+    "The held-out test set was retired after this report was built. Its figures no longer count, "
+    "and are left out.",
+)
+OPENED = plural(
+    "caveat_opened_since",
+    "By now, the held-out test set has been opened {count:,} time.",
+    "By now, the held-out test set has been opened {count:,} times.",
+)
+
+
+@dataclass(frozen=True)
+class Since:
+    report: RunResult
+    judges: Mapping[str, Candidate]
+    """Each of the report's judges, as it is now."""
+    holdout: HoldoutState
+    spot_checks: Sequence[RunResult]
+    """Those of the study's later runs."""
+
+    def result(self) -> RunResult:
+        """The report's figures stay. Its verdicts and warnings are those of today."""
+        run = self._run()
+        schemes = {name: self._question(name, run) for name in self.report.schemes}
+        stale = {
+            name: judge.verdict.stale
+            for scheme, question in schemes.items()
+            for name, judge in question.judges.items()
+            if judge.verdict.stale and not self.report.schemes[scheme].judges[name].basis.stale
+        }
+        warnings = [STALE(judge=name, change=change) for name, change in stale.items()]
+        warnings += [*self._about_the_holdout(), *run.warnings]
+        return RunResult(run=run.model_copy(update={"warnings": warnings}), schemes=schemes)
+
+    @property
+    def _is_retired(self) -> bool:
+        """Items that were in a report are never held out again, so none can have replaced them."""
+        return bool(self.report.run.seal.items and not self.holdout.items)
+
+    def _run(self) -> RunFacts:
+        run = self.report.run
+        if not run.seal.items:
+            return run
+        news = {"retired": True} if self._is_retired else {"openings": self.holdout.openings}
+        return run.model_copy(update={"seal": run.seal.model_copy(update=news)})
+
+    def _about_the_holdout(self) -> Iterator[Message]:
+        then = self.report.run.seal
+        if self._is_retired:
+            yield RETIRED
+        elif then.items and self.holdout.openings != then.openings:
+            yield OPENED(count=self.holdout.openings)
+
+    def _question(self, scheme: str, run: RunFacts) -> QuestionResult:
+        question = self.report.schemes[scheme]
+        judges = {name: self._judge(scheme, name) for name in question.judges}
+        question = question.model_copy(update={"judges": judges})
+        decided = {
+            name: judge.model_copy(
+                update={"verdict": verdict_on(name, question, judge.sealed, run)}
+            )
+            for name, judge in judges.items()
+        }
+        return question.model_copy(update={"judges": decided})
+
+    def _judge(self, scheme: str, name: str) -> JudgeResult:
+        judge = self.report.schemes[scheme].judges[name]
+        change = self.judges[name].change_from(self.report.run.judges[name].served_models)
+        news = {"stale": judge.basis.stale or change, "drop": self._drop(scheme, name)}
+        sealed = None if self._is_retired else judge.sealed
+        return judge.model_copy(
+            update={"basis": judge.basis.model_copy(update=news), "sealed": sealed}
+        )
+
+    def _drop(self, scheme: str, name: str) -> Message | None:
+        own, wording = self.report.run.judges[name], self.report.schemes[scheme].wording
+        for check in self.spot_checks:
+            question = check.schemes.get(scheme)
+            if not question or question.wording != wording:
+                continue
+            for other, identity in check.run.judges.items():
+                # Recorded verdicts on new items have a new fingerprint, so only the name can tell.
+                is_recorded_again = own.recorded and identity.recorded and other == name
+                is_same = identity.fingerprint == own.fingerprint or is_recorded_again
+                if is_same and question.judges[other].has_dropped:
+                    return DROP(run=check.run.number)
+        return None

@@ -1,0 +1,78 @@
+"""A report as it stands today. Whatever shows a judge's verdict gets it from here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from blindcal.report.models import StoredReport, latest_report
+from blindcal.runs.models import Run
+from blindcal.runs.staleness import as_it_is_now
+from blindcal.sampling import holdout
+from blindcal.sampling.models import Sample
+
+if TYPE_CHECKING:
+    from blindcal.report.document import ReportDocument
+
+
+@dataclass(frozen=True)
+class CurrentReport:
+    stored: StoredReport
+    document: "ReportDocument"
+
+    @property
+    def is_as_built(self) -> bool:
+        return self.document is self.stored.document
+
+    def to_json(self) -> Mapping[str, object]:
+        return self.stored.to_json() if self.is_as_built else self.document.to_json()
+
+    @cached_property
+    def html(self) -> str:
+        from blindcal.report.html import render_html
+
+        return self.stored.html if self.is_as_built else render_html(self.document)
+
+    def for_sharing(self) -> tuple[Mapping[str, object], str]:
+        """The document and its page, without item text."""
+        from blindcal.report.html import render_html
+
+        document = self.document.without_item_text()
+        return document.to_json(), render_html(document)
+
+
+def as_it_stands(session: Session, report: StoredReport) -> CurrentReport:
+    from blindcal.decisions.since import Since  # SciPy is slow to load
+
+    built, run = report.document, session.get_one(Run, report.run_id)
+    spot_checks = select(Run.id).join(Sample, Sample.id == Run.sample_id)
+    later = spot_checks.where(Sample.strategy == "spot_check", Run.id > run.id)
+    since = Since(
+        built,
+        {name: as_it_is_now(session, name, j.fingerprint) for name, j in built.run.judges.items()},
+        holdout.state_of(session, run.study_id, run.sample_id),
+        [each.document for each in _latest(session, run.study_id, StoredReport.run_id.in_(later))],
+    )
+    return CurrentReport(report, built.brought_up_to(since.result()))
+
+
+def current_report(session: Session, run_id: int) -> CurrentReport | None:
+    """The run's latest."""
+    report = latest_report(session, run_id)
+    return as_it_stands(session, report) if report else None
+
+
+def current_reports(session: Session, study_id: int | None) -> list[CurrentReport]:
+    """Each run's latest, the newest first."""
+    return [as_it_stands(session, each) for each in _latest(session, study_id)]
+
+
+def _latest(
+    session: Session, study_id: int | None, *conditions: ColumnElement[bool]
+) -> list[StoredReport]:
+    ids = select(func.max(StoredReport.id)).filter_by(study_id=study_id).where(*conditions)
+    reports = select(StoredReport).where(StoredReport.id.in_(ids.group_by(StoredReport.run_id)))
+    return list(session.scalars(reports.order_by(StoredReport.id.desc())))

@@ -1,0 +1,158 @@
+"""What a report claims follows from its figures."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.metrics import f1_score
+
+from blindcal.analysis.evidence import HumanAnswer
+from blindcal.decisions.final_labels import final_labels
+from blindcal.items.content import Content
+from blindcal.report.charts import headline_chart
+from blindcal.report.document import build_report
+from blindcal.report.html import render_html
+from tests.report.evidence import evidence
+from tests.report.simulation import World
+from tests.report.test_biases import by_hand, pairs
+
+
+def judge_in(facts, name="j"):
+    return build_report(facts).schemes["q"].judges[name]
+
+
+@pytest.mark.parametrize(
+    ("origins", "status", "says"),
+    [
+        (["blind"], "enforced", "<dt>Enforced"),
+        (["blind", "unblinded"], "enforced", "<dt>Enforced"),
+        (["blind", "imported"], "partly", "<dt>Partly enforced"),
+        (["imported"], "unverified", "Not verified: the labels were imported"),
+    ],
+)
+def test_blinding_is_claimed_only_for_labels_made_here(origins, status, says):
+    answers = {f"item-{n}": [HumanAnswer("ann", "A", each)] for n, each in enumerate(origins)}
+    report = build_report(replace(evidence({}, {"j": "AB"}), answers={"q": answers}))
+    html = render_html(report)
+    assert (report.to_json()["run"]["blinding"]["status"], says in html) == (status, True)
+    assert ("refused every table" in html) == (status != "unverified")
+
+
+@pytest.mark.parametrize("others", [1, 2, 3, 30])
+@pytest.mark.parametrize("required", [{}, {"min_kappa": None, "min_accuracy": 0.3}])
+def test_a_constant_judge_fails_and_is_told_why(others, required):
+    people = {"ann": "B" * others + "A" * (60 - others)}
+    question = build_report(evidence(people, {"j": "A" * 60}, requirements=required)).schemes["q"]
+    verdict = question.judges["j"].verdict
+    assert (verdict.status, verdict.labels_needed) == ("fail", None)
+    assert "the same verdict, “A”, to all 60 items" in verdict.reason
+    assert f"another label to {others} of 60" in verdict.reason
+    assert "Label more" not in [each.action for each in question.advice]
+
+
+@pytest.mark.parametrize(("people", "verdicts"), [("BAAAAA", "AAAAAA"), ("A" * 30, "A" * 30)])
+def test_one_verdict_on_few_items_or_on_items_all_alike_is_no_proof(people, verdicts):
+    assert judge_in(evidence({"ann": people}, {"j": verdicts})).verdict.status == "inconclusive"
+
+
+def test_a_fail_beside_a_passed_alt_test_is_reconciled():
+    rng = np.random.default_rng(1)
+
+    def noisy(error):
+        return "".join("AB"[(n + (rng.random() < error)) % 2] for n in range(300))
+
+    people = {name: noisy(0.2) for name in ("ann", "bo", "cy")}
+    report = build_report(evidence(people, {"j": noisy(0.15)}))
+    judge = report.schemes["q"].judges["j"]
+    assert (judge.verdict.status, judge.alt_test.status) == ("fail", "pass")
+    assert render_html(report).count("passes the alternative annotator test and still fails") == 2
+
+
+def test_the_chart_is_sorted_by_what_it_shows():
+    people = {"ann": "B" * 10 + "A" * 90}
+    judges = {"lazy": "B" + "A" * 99, "catcher": "B" * 22 + "A" * 78}
+    question = build_report(evidence(people, judges)).schemes["q"]
+    assert [name for name, _ in question.ranked] == ["lazy", "catcher"]
+    assert [row.name for row in headline_chart(question)][:2] == ["catcher", "lazy"]
+
+
+def test_a_small_bias_whose_interval_excludes_zero_is_present_but_small():
+    found = {}
+    for seed in range(12):
+        report = build_report(World(bias="length", size=0.6).question(seed).evidence)
+        audit = report.schemes["q"].judges["j"].biases.audits["length"]
+        if audit.effect.low > 0 and audit.effect.value < 0.1 and audit.finding != "bias":
+            found[audit.finding] = render_html(report)
+    assert list(found) == ["small"]
+    assert ">Present but small<" in found["small"]
+
+
+@pytest.mark.parametrize(("reversed_share", "is_rated"), [(0, False), (0.02, False), (0.4, True)])
+def test_style_is_held_equal_only_where_both_systems_write_both_ways(reversed_share, is_rated):
+    rng, contents = np.random.default_rng(0), []
+    for n in range(100):
+        texts = ["x" * (100 + int(rng.exponential(1) ** 3 * 30) + 1), "x" * 100]
+        contents.append(Content(str(n), responses=texts[:: -1 if n < 100 * reversed_share else 1]))
+    labels = ["AB"[int(rng.random() < 0.3)] for _ in contents]
+    question = build_report(by_hand(contents, labels, [2 * each for each in labels])).schemes["q"]
+    for rater in (question.humans, question.judges["j"]):
+        figures = [*rater.controlled_ranking.values(), rater.win_rates["x"].length_controlled]
+        assert [each.value is not None for each in figures] == [is_rated] * 3
+        assert is_rated or all("cannot be told apart" in each.note for each in figures)
+
+
+def test_macro_f1_leaves_out_a_tie_that_nobody_gave():
+    people, votes = "AAAABBBB", ["AA", "AA", "AB", "BB", "BB", "BB", "BB", "BA"]
+    verdicts = [each[0] if each[0] == each[1] else "flipped" for each in votes]
+    expected = f1_score([*people], verdicts, labels=["A", "B"], average="macro")
+    assert judge_in(by_hand(pairs(8), people, votes)).macro_f1.value == approx(expected)
+
+
+def test_a_verdict_whose_votes_tied_is_not_certified():
+    facts = evidence(
+        {"ann": "AB" * 50},
+        {"j": [*["AA", "BB"] * 50, "AB", "AA"]},
+        strata=["all"] * 100 + [None] * 2,
+    )
+    report = build_report(facts).model_dump()
+    report["schemes"]["q"]["judges"]["j"]["calibration"]["certified"]["threshold"] = 0.5
+    *_, tied, sure = final_labels(facts, type(build_report(facts))(**report), None)
+    assert (tied.confidence, tied.certified, sure.certified) == (0.5, False, True)
+
+
+@pytest.fixture
+def two_judges(page):
+    """More errors than the file lists. The second judge's rare kind of error is the least sure."""
+    people = {"ann": "A" * 60 + "B" * 60}
+    second = [*["BB"] * 50, *["AA"] * 10, *["BAA"] * 3, *["BB"] * 57]
+    judges = {"first": "B" * 5 + "A" * 85 + "B" * 30, "second": second}
+    page.set_content(render_html(build_report(evidence(people, judges))))
+    return page
+
+
+def test_a_filter_counts_every_disagreement_that_matches(two_judges):
+    page = two_judges
+    page.get_by_label("Judge").last.select_option(label="second")
+    page.get_by_label("Gold → verdict").select_option(label="B → A")
+    tree = page.context.new_cdp_session(page).send(
+        "DOMSnapshot.captureSnapshot", {"computedStyles": []}
+    )
+    drawn = "".join(tree["strings"][at] for at in tree["documents"][0]["layout"]["text"] if at >= 0)
+    assert re.search(r"\d+ shown, of \d+ that match", drawn)[0] == "0 shown, of 3 that match"
+
+
+def test_paper_has_every_judge(page):
+    facts = World(bias="bold", size=4).question(0).evidence
+    fair = World().question(0).evidence.judges[0]
+    page.set_content(
+        render_html(
+            build_report(replace(facts, judges=[*facts.judges, replace(fair, name="fair")]))
+        )
+    )
+    flag = page.get_by_text("Evidence of bias", exact=True)
+    assert not flag.is_visible()
+    page.emulate_media(media="print")
+    assert flag.is_visible()
+    assert page.get_by_role("group", name="Confusion matrix of j").is_visible()
