@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
-from sqlalchemy import event, func, make_url, select, text
-from sqlalchemy.exc import IntegrityError, ProgrammingError
+from sqlalchemy import Connection, event, func, select, text
+from sqlalchemy.exc import DataError, IntegrityError, ProgrammingError
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import Base
@@ -18,6 +19,7 @@ from blindcal.messages import message
 
 Privilege = Literal["SELECT", "INSERT", "UPDATE", "DELETE"]
 
+TAKE_ROLE = text("SELECT set_config('role', :role, true), current_user")
 SQLITE_PRIVILEGES: dict[int, Privilege] = {
     sqlite3.SQLITE_READ: "SELECT",
     sqlite3.SQLITE_INSERT: "INSERT",
@@ -48,10 +50,16 @@ class Restriction:
             return confined
         with database.write() as session:
             role = self._provide_role(session)
-        url = make_url(database.url)
-        escaped = role.replace("\\", "\\\\").replace(" ", "\\ ")
-        options = f"{url.query.get('options', '')} -c role={escaped}"
-        return Database(url.update_query_dict({"options": options}).render_as_string(False))
+        confined = Database(database.url)
+        event.listen(confined.engine, "connect", _prepare_nothing)
+        event.listen(confined.engine, "begin", partial(_take_role, role))
+        try:
+            with confined.read() as session:
+                session.connection()
+        except BlindcalError:
+            confined.close()
+            raise
+        return confined
 
     def _install_authorizer(self, connection: sqlite3.Connection, _record: object) -> None:
         def authorize(action: int, table: str | None, column: str | None, *_: str | None) -> int:
@@ -99,6 +107,28 @@ class Restriction:
                 part = f"({', '.join(shown)})" if len(shown) < len(columns) else ""
                 run(f"GRANT {privilege} {part} ON {quote(table)} TO {role}")
         return name
+
+
+def _take_role(role: str, connection: Connection) -> None:
+    """For one transaction, since a pooler may give the next one to another client."""
+    try:
+        _, taken = connection.execute(TAKE_ROLE, {"role": role}).one()
+    except (DataError, ProgrammingError):
+        taken = None
+    if taken != role:
+        raise BlindcalError(
+            message(
+                "role_not_taken",
+                "Blinding needs the restricted role {role}, and the database would not switch to "
+                "it. Have the database's administrator grant that role to Blindcal's user.",
+                role=role,
+            )
+        )
+
+
+def _prepare_nothing(connection: Any, _record: object) -> None:
+    """A prepared statement stays on one server connection, which a pooler may take away."""
+    connection.prepare_threshold = None
 
 
 def _role_exists(session: Session, name: str) -> bool:
