@@ -1,5 +1,7 @@
 // One item on the page: its widgets, and what this person has said about it.
 
+const EXCERPT = 60;
+
 const mounts = Object.fromEntries(
   await Promise.all(
     [...document.querySelectorAll("link[data-scheme]")].map(async (link) => [
@@ -16,14 +18,22 @@ export class Card {
   answeredAt = 0;
   seen = false;
   revisiting = false;
+  caveat = null;
   #questions = new Map();
+  #drafts = new Set();
+  #revising = new Set();
   #active;
 
-  constructor({ item, turn }, element, onAnswer) {
-    Object.assign(this, { item, turn, element });
+  /** `page` has `onAnswer` and `onRevise`, given the card, scheme and value, and `onDraft()`. */
+  constructor({ item, turn }, element, page) {
+    Object.assign(this, { item, turn, element, page });
     for (const root of element.querySelectorAll("[data-scheme]")) {
       const { scheme } = root.dataset;
-      const widget = mounts[scheme](root, (value) => onAnswer(this, scheme, value));
+      const widget = mounts[scheme](
+        root,
+        (value) => page.onAnswer(this, scheme, value),
+        (value) => this.#edit(scheme, value),
+      );
       this.#questions.set(scheme, { root, widget });
       root.addEventListener("focusin", () => this.activate(scheme));
     }
@@ -38,7 +48,29 @@ export class Card {
   }
 
   get isOpen() {
-    return this.revisiting || (!this.skipped && this.unanswered.length > 0);
+    return this.revisiting || this.hasDraft || (!this.skipped && this.unanswered.length > 0);
+  }
+
+  get hasDraft() {
+    return this.#drafts.size > 0;
+  }
+
+  /** The start of its text, by which a person can tell it from other items. */
+  get excerpt() {
+    return [...this.element.querySelector(".item-text").textContent.trim().toWellFormed()].slice(0, EXCERPT).join("");
+  }
+
+  /** A first answer is a draft until it is confirmed. A change to a stored one needs no confirming. */
+  #edit(scheme, value) {
+    if (this.values[scheme] != null) this.#revising.add(scheme);
+    if (this.#revising.has(scheme)) return this.page.onRevise(this, scheme, value);
+    if (value == null) this.#drafts.delete(scheme);
+    else this.#drafts.add(scheme);
+    this.page.onDraft();
+  }
+
+  leave() {
+    this.#revising.clear();
   }
 
   /** Take in an answer, from this page or from the server, unless a newer one is known. */
@@ -46,7 +78,10 @@ export class Card {
     if (answered_at <= this.answeredAt) return;
     this.values = skipped ? {} : { ...this.values, ...values };
     Object.assign(this, { note, skipped, answeredAt: answered_at, revisiting: false });
-    for (const [scheme, { widget }] of this.#questions) widget.show(this.values[scheme] ?? null);
+    for (const [scheme, { widget }] of this.#questions) {
+      if (skipped || scheme in values) this.#drafts.delete(scheme);
+      if (!this.#drafts.has(scheme)) widget.show(this.values[scheme] ?? null);
+    }
   }
 
   /** Send keys to this question. */
@@ -72,11 +107,11 @@ export class Card {
     return Boolean(scheme);
   }
 
-  describe() {
-    if (this.skipped) return "Skipped";
+  describe({ values, skipped } = this) {
+    if (skipped) return "Skipped";
     return [...this.#questions]
-      .filter(([scheme]) => this.values[scheme] != null)
-      .map(([scheme, { widget }]) => widget.describe(this.values[scheme]))
+      .filter(([scheme]) => values[scheme] != null)
+      .map(([scheme, { widget }]) => widget.describe(values[scheme]))
       .join(", ");
   }
 }

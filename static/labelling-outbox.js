@@ -1,5 +1,6 @@
 // Gets answers to the server. Each stays in this browser until the server has committed it.
 
+const PREFIX = "blindcal:";
 const BATCH = 50;
 const TIMEOUT_MS = 10_000;
 const RETRY_MS = [500, 1000, 2000, 4000];
@@ -15,11 +16,27 @@ export class Outbox {
   #retry;
   #stored = true;
 
-  /** `page` has `loaded()`, `onReply(state)` and `onTrouble(status)`; status 0 is no reply. */
+  /** The places for which this browser still holds answers of this person. */
+  static placesOf(person) {
+    let keys = [];
+    try {
+      keys = Object.keys(localStorage).filter((key) => key.startsWith(`${PREFIX}[`));
+    } catch {
+      // Forbidden, so nothing was kept.
+    }
+    const names = new Set(keys.map((key) => key.slice(PREFIX.length, key.lastIndexOf("]") + 1)));
+    const places = [...names].map((name) => JSON.parse(name));
+    return places.map(([url, study, rater]) => ({ url, study, rater })).filter(({ rater }) => rater === person);
+  }
+
+  /**
+   * `page` has `onReply(body, answers)` and `onTrouble(status)`; status 0 is no reply.
+   * One that wants items in return also has `known()`, which says what it holds already.
+   */
   constructor({ url, tokenUrl, study, queue, rater }, serverNow, page) {
-    Object.assign(this, { url, tokenUrl, queue, rater, page });
+    Object.assign(this, { url, tokenUrl, study, queue, rater, page });
     // One key an answer, so that two tabs never overwrite each other's.
-    this.prefix = `blindcal:${JSON.stringify([url, study, rater])}:`;
+    this.prefix = `${PREFIX}${JSON.stringify([url, study, rater])}:`;
     this.#clockOffset = serverNow - Date.now();
     this.#withStorage((storage) => {
       for (const key of Object.keys(storage).sort()) {
@@ -48,14 +65,16 @@ export class Outbox {
 
   async send() {
     this.#again = this.#busy;
-    if (this.#busy) return;
+    if (this.#busy || !(this.page.known || this.#unsent.size)) return;
     this.#busy = true;
     clearTimeout(this.#retry);
     const batch = [...this.#unsent].slice(0, BATCH);
-    const { status, body } = await this.#request(this.#address("answers"), {
-      answers: batch.map(([, answer]) => answer),
-      loaded: this.page.loaded(),
+    const answers = batch.map(([, answer]) => answer);
+    const { status, body } = await this.#request(this.#address(this.page.known ? "answers" : "unsent"), {
+      ...this.page.known?.(),
+      answers,
       rater: this.rater,
+      study: this.study,
     });
     if (status === 400) this.#token = (await this.#request(this.tokenUrl)).body?.token ?? this.#token;
     this.#busy = false;
@@ -64,12 +83,22 @@ export class Outbox {
       return this.page.onTrouble(status);
     }
     this.#failures = 0;
-    for (const [key] of batch) {
-      this.#unsent.delete(key);
-      this.#withStorage((storage) => storage.removeItem(key));
-    }
-    this.page.onReply(body);
+    for (const [key] of batch) this.#forget(key);
+    this.page.onReply(body, answers);
     if (this.#again || this.#unsent.size) this.send();
+  }
+
+  stopTrying() {
+    clearTimeout(this.#retry);
+  }
+
+  discard() {
+    for (const key of this.#unsent.keys()) this.#forget(key);
+  }
+
+  #forget(key) {
+    this.#unsent.delete(key);
+    this.#withStorage((storage) => storage.removeItem(key));
   }
 
   async fetchCards(path) {
@@ -80,7 +109,7 @@ export class Outbox {
 
   #address(path) {
     const address = new URL(`${this.url}/${path}`, location);
-    address.searchParams.set("queue", this.queue);
+    if (this.queue) address.searchParams.set("queue", this.queue);
     return address;
   }
 

@@ -10,13 +10,26 @@ const TROUBLES = {
   404: `This study is no longer open to you. ${KEPT}; ask your admin.`,
 };
 
-export function showProgress({ done, left }, unsent) {
+export const UNCONFIRMED = "Not saved yet: confirm your answer";
+
+export function showProgress({ done, left }) {
   $("count").hidden = !(done + left);
   $("count").textContent = `${done.toLocaleString("en")} of ${(done + left).toLocaleString("en")} labelled`;
   Object.assign($("progress"), { max: done + left || 1, value: done });
+}
+
+export function showSaving({ unsent, hasDraft, counts }) {
   const failing = !$("trouble").hidden;
   const pending = failing ? `${unsent} not saved yet` : "Saving…";
-  $("saved").textContent = unsent ? pending : $("last").textContent && "Saved";
+  const saved = $("last").textContent && (counts ? "Saved" : "Saved, but not counted");
+  $("saved").textContent = hasDraft ? UNCONFIRMED : unsent ? pending : saved;
+  $("last").hidden = hasDraft;
+}
+
+export function showCaveat(caveat) {
+  for (const part of document.querySelectorAll("[data-caveat]")) {
+    part.hidden = part.dataset.caveat !== caveat;
+  }
 }
 
 export function showTrouble(status) {
@@ -27,11 +40,18 @@ export function showTrouble(status) {
   if ($("trouble-text").textContent !== text) $("trouble-text").textContent = text;
 }
 
-export function showRefused(refused) {
-  if (!refused.length) return;
-  const count = refused.length === 1 ? "An answer was" : `${refused.length} answers were`;
-  $("refused").textContent = `${count} not saved. ${refused[0].reason} Reload the page to carry on.`;
-  $("refused").hidden = false;
+/** Lists the answers that the server would not take. */
+export function showRefused(refused, answers) {
+  const reasons = new Map(refused.map(({ item, reason }) => [item, reason]));
+  const lost = answers.filter(({ item }) => reasons.has(item));
+  $("refused").querySelector("ul").append(...lost.map((answer) => listed(answer, reasons.get(answer.item))));
+  if (lost.length) $("refused").hidden = false;
+}
+
+export function listed({ item, excerpt, said }, reason = "") {
+  const row = document.createElement("li");
+  row.textContent = `${excerpt ? `“${excerpt}”` : `Item ${item}`}${said ? `: ${said}` : ""}. ${reason}`;
+  return row;
 }
 
 export function showEnding(state, unsent) {
@@ -39,12 +59,14 @@ export function showEnding(state, unsent) {
   for (const part of document.querySelectorAll("[data-ending]")) {
     part.hidden = part.dataset.ending !== ending;
   }
+  if (state.adjudicate) $("adjudicate").href = state.adjudicate;
   $("next-steps").hidden = ending === "waiting";
   document.querySelector("[data-command=revisit]").hidden = !(state.open && state.skipped);
 }
 
-function endingOf({ open, unfilled, skipped, more }) {
+function endingOf({ open, unfilled, skipped, more, adjudicate }) {
   if (more) return "more";
+  if (adjudicate) return "adjudicate";
   if (!open) return "closed";
   if (!unfilled) return "complete";
   return skipped ? "skipped" : "others";

@@ -2,7 +2,7 @@
 
 import { Card } from "./labelling-card.js";
 import { Outbox } from "./labelling-outbox.js";
-import { $, showEnding, showProgress, showRefused, showTrouble } from "./labelling-status.js";
+import { $, showCaveat, showEnding, showProgress, showRefused, showSaving, showTrouble } from "./labelling-status.js";
 
 const POLL_MS = 15_000;
 const buttons = [...document.querySelectorAll("[data-command]")];
@@ -13,11 +13,16 @@ let current = null;
 let shownAt = 0;
 let atStart = false;
 let goingBack = false;
+let lastAnswered = null;
+let lastCounts = true;
 const undoable = [];
 const askedAtLoad = String(state.schemes);
 
 const outbox = new Outbox($("desk").dataset, state.now, {
-  loaded: () => deck.filter((card) => card.isOpen).map((card) => card.item),
+  known: () => ({
+    loaded: deck.filter((card) => card.isOpen).map((card) => card.item),
+    exposures: state.exposures,
+  }),
   onReply,
   onTrouble(status) {
     showTrouble(status);
@@ -33,17 +38,21 @@ function cardFor(data) {
     const element = data.html
       ? document.createRange().createContextualFragment(data.html).firstElementChild
       : $("stage").firstElementChild;
-    card = new Card(data, element, answer);
+    card = new Card(data, element, { onAnswer, onRevise, onDraft: refresh });
     card.activate();
   }
+  card.caveat = data.caveat;
   for (const said of [data, ...outbox.unsent]) if (said.item === card.item) card.apply(said);
   return card;
 }
 
-function onReply(reply) {
+function onReply(reply, answers) {
   state = reply;
   showTrouble(null);
-  showRefused(state.refused);
+  showRefused(state.refused, answers);
+  for (const card of deck) card.caveat = state.caveats?.[card.item] ?? card.caveat;
+  if (answers.some(({ item }) => item === lastAnswered?.item)) lastCounts = !lastAnswered.caveat;
+  if (state.refused.length) $("last").textContent = "";
   if (String(state.schemes) !== askedAtLoad) {
     if ($("refused").hidden) location.reload();
     return;
@@ -63,6 +72,7 @@ function nextOpen() {
 
 function show(card) {
   keepNote();
+  current?.leave();
   current = card;
   shownAt = performance.now();
   $("stage").replaceChildren(...(card ? [card.element] : []));
@@ -78,7 +88,9 @@ function show(card) {
 
 function refresh() {
   const unsent = outbox.unsent.length;
-  showProgress(state, unsent);
+  showProgress(state);
+  showSaving({ unsent, hasDraft: deck.some((card) => card.hasDraft), counts: lastCounts });
+  showCaveat(current?.caveat);
   $("ending").hidden = Boolean(current);
   if (!current) showEnding(state, unsent);
   const earliest = current ? current === deck[0] : !deck.length;
@@ -99,30 +111,41 @@ function refresh() {
 
 function record(card, { values = {}, skipped = false, seconds = null }) {
   const note = card === current ? $("note").value.toWellFormed() : card.note;
-  card.apply(outbox.add({ item: card.item, values, skipped, note, seconds }, card.answeredAt));
+  const inWords = { excerpt: card.excerpt, said: card.describe({ values, skipped }) };
+  card.apply(outbox.add({ item: card.item, values, skipped, note, seconds, ...inWords }, card.answeredAt));
+  lastAnswered = card;
   $("last").textContent = card.describe() || "Undone";
   outbox.send();
 }
 
-function act(card, change, schemes) {
+function recordUndoably(card, change, schemes) {
   const values = Object.fromEntries(schemes.map((scheme) => [scheme, card.values[scheme] ?? null]));
   undoable.push({ card, values, skipped: card.skipped });
   record(card, { ...change, seconds: Math.round(performance.now() - shownAt) / 1000 });
+}
+
+function act(card, change, schemes) {
+  recordUndoably(card, change, schemes);
   if (!card.isOpen) return show(nextOpen());
   shownAt = performance.now();
   card.activate().scrollIntoView({ block: "nearest" });
   refresh();
 }
 
-function answer(card, scheme, value) {
+function onAnswer(card, scheme, value) {
   act(card, { values: { [scheme]: value } }, [scheme]);
+}
+
+function onRevise(card, scheme, value) {
+  recordUndoably(card, { values: { [scheme]: value } }, [scheme]);
+  refresh();
 }
 
 /** A note on an item that has no answer yet waits for one. */
 function keepNote() {
   if (!current || current.note === $("note").value) return;
   const given = Object.entries(current.values).filter(([, value]) => value != null);
-  if (given.length || (current.skipped && !current.revisiting)) {
+  if (given.length || (current.skipped && !current.isOpen)) {
     record(current, { values: Object.fromEntries(given), skipped: current.skipped });
     refresh();
   }
@@ -198,6 +221,9 @@ for (const button of buttons) button.addEventListener("click", commands[button.d
 document.addEventListener("keydown", onKey);
 $("note").addEventListener("blur", keepNote);
 document.addEventListener("visibilitychange", () => (document.hidden ? keepNote() : outbox.send()));
+// The report may have been opened in another window, which changes what counts.
+addEventListener("focus", () => outbox.send());
+addEventListener("beforeunload", (event) => deck.some((card) => card.hasDraft) && event.preventDefault());
 setInterval(() => !current && !document.hidden && outbox.send(), POLL_MS);
 
 deck = state.cards.map(cardFor);

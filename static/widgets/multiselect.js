@@ -2,12 +2,13 @@
 
 import { mountConfirm, mountOptions } from "./controls.js";
 
-export default function mount(root, answer) {
+export default function mount(root, answer, edit) {
   let chosen = [];
   const confirm = mountConfirm(root, () => chosen, answer);
   const options = mountOptions(root, (toggled) => {
     const next = options.values.filter((value) => chosen.includes(value) !== (value === toggled));
     show(next.length ? next : null);
+    edit(next.length ? next : null);
   });
 
   function show(value) {

@@ -5,7 +5,7 @@ import { Passage } from "./passage.js";
 
 const STEPS = { ",": [-1, false], ".": [1, false], "[": [-1, true], "]": [1, true] };
 
-export default function mount(root, answer) {
+export default function mount(root, answer, edit) {
   let spans = [];
   let beforeTap = null;
   const passage = new Passage(root.querySelector(".passage"));
@@ -21,7 +21,9 @@ export default function mount(root, answer) {
 
   function change(next) {
     getSelection().removeAllRanges();
+    if (!next.length && !spans.length) return;
     show(next.length ? next : null);
+    edit(next.length ? next : null);
   }
 
   function show(value) {
@@ -41,7 +43,7 @@ export default function mount(root, answer) {
     return row;
   }
 
-  function edit(key) {
+  function pressInText(key) {
     if (key === "backspace" || key === "delete") change(spans.slice(0, -1));
     else if (Object.hasOwn(STEPS, key)) passage.step(...STEPS[key]);
     else return false;
@@ -51,7 +53,7 @@ export default function mount(root, answer) {
   show(null);
   return {
     show,
-    press: (key) => options.press(key) || confirm.press(key) || edit(key),
+    press: (key) => options.press(key) || confirm.press(key) || pressInText(key),
     describe: (value) => (value.length === 1 ? "1 span" : `${value.length || "No"} spans`),
   };
 }

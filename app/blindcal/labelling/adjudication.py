@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.membership import may_adjudicate
 from blindcal.accounts.models import Role
+from blindcal.db.base import now
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.exposure import sights
@@ -186,7 +187,16 @@ def _dispute_page(worklist: Worklist, dispute: Dispute) -> str:
         dispute=dispute,
         schemes=schemes,
         card=render_card(sides.arrange(worklist.content(dispute)), schemes),
-        decided=sides.translate(scheme, dispute.adjudicated_label),
+        state={
+            "now": int(now().timestamp() * 1000),
+            "decided": sides.translate(scheme, dispute.adjudicated_label),
+            "dispute": {
+                "item": dispute.item_id,
+                "scheme": dispute.scheme_id,
+                "queue": worklist.queue.id,
+                "version": worklist.version(dispute),
+            },
+        },
         onward=_address_after(worklist, dispute),
     )
 
