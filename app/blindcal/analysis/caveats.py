@@ -29,6 +29,13 @@ NO_SCHEMA = plural(
     "The server of {judge} rejected structured output, so {count:,} call went without it.",
     "The server of {judge} rejected structured output, so {count:,} calls went without it.",
 )
+MOVED = plural(
+    "caveat_moved",
+    "{judge} moved to a new address, which gave {count:,} reply. "
+    "An admin said that it serves the same model. Blindcal cannot check that.",
+    "{judge} moved to a new address, which gave {count:,} replies. "
+    "An admin said that it serves the same model. Blindcal cannot check that.",
+)
 LATE_TOP_UP = message(
     "caveat_late_top_up",
     "The sample was topped up from {before:,} to {after:,} items after results had been seen. "
@@ -159,6 +166,8 @@ def run_caveats(evidence: Evidence) -> Iterator[Message]:
             yield MODEL_CHANGED(judge=judge.name, models=list(served))
         if unconstrained := judge.provenance.replies_without_schema:
             yield NO_SCHEMA(judge=judge.name, count=unconstrained)
+        if moved := judge.provenance.replies_after_move:
+            yield MOVED(judge=judge.name, count=moved)
     if late := [each for each in evidence.sample.top_ups if each.after_results]:
         yield LATE_TOP_UP(before=late[0].before, after=late[-1].after)
     if holdout.items:

@@ -28,22 +28,26 @@ def measure_drift(scheme: Scheme, then: Mapping[int, Verdict], now: Mapping[int,
     def differing(pairs: Iterable[tuple[Vote, Vote]]) -> list[float]:
         return [1 - _likeness(scheme, a, b) for a, b in pairs if a.order == b.order]
 
-    across, within = [], []
+    across, within, has_old_repeats = [], [], False
     for item_id in then.keys() & now.keys():
         old, new = then[item_id].votes, now[item_id].votes
         if changes := differing(product(old, new)):
             across.append(fmean(changes))
-            repeats = differing([*combinations(old, 2), *combinations(new, 2)])
+            old_repeats = differing(combinations(old, 2))
+            has_old_repeats |= bool(old_repeats)
+            repeats = old_repeats + differing(combinations(new, 2))
             within.append(fmean(repeats) if repeats else np.nan)
     change, noise = np.array(across), np.array(within)
     known = ~np.isnan(noise)
     design = Design.simple(int(known.sum()))
     excess = difference(change[known], noise[known], design)
+    # With k = 1 only the new calls show noise. Less change than noise then means a noisier judge.
+    signs_of_drift = (1,) if has_old_repeats else (1, -1)
     return Drift(
         change=mean(change, Design.simple(len(change))),
         noise=mean(noise[known], design),
         excess=excess,
-        has_drifted=None if excess.sign is None else excess.sign == 1,
+        has_drifted=None if excess.sign is None else excess.sign in signs_of_drift,
     )
 
 

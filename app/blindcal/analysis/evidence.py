@@ -79,6 +79,8 @@ class JudgeProvenance(Finding):
     first_reply_at: str | None = None
     last_reply_at: str | None = None
     replies_without_schema: int = 0
+    replies_after_move: int = 0
+    """From a new address, which was said to serve the same model."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,25 @@
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from blindcal.config.settings import Settings
 
 
 @click.command()
 @click.argument("config", type=Path)
-def check(config: Path) -> None:
-    """Validate CONFIG and its data, and estimate the calls and their cost. Calls no judge."""
+@click.option(
+    "--probe",
+    is_flag=True,
+    help="Also call each judge about a made-up item, and show a reply that cannot be read.",
+)
+def check(config: Path, probe: bool) -> None:
+    """Validate CONFIG and its data, and estimate the calls and their cost.
+
+    Without --probe, it calls no judge.
+    """
     from blindcal.cli.terminal import Terminal
     from blindcal.library.configs import load_inputs
 
@@ -38,3 +50,20 @@ def check(config: Path) -> None:
     }
     for heading, lines in facts.items():
         click.echo(f"{heading:<11}" + f"\n{'':<11}".join(lines or ["none"]))
+    if probe:
+        _probe_judges(inputs.settings)
+
+
+def _probe_judges(settings: "Settings") -> None:
+    from blindcal.judges.keyring import Keyring
+    from blindcal.judges.kinds import live_judges
+    from blindcal.judges.probe import probe
+
+    keyring, failed = Keyring(secret=""), False  # a config's keys are not encrypted
+    for judge in live_judges(settings):
+        for scheme in settings.schemes:
+            found = probe(judge, scheme, keyring)
+            failed |= not found.ok
+            click.echo(f"{judge.name}, {scheme.name}: {found.message}")
+    if failed:
+        raise SystemExit(1)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 
+from blindcal.generation.reading import UnreadableStreaks
 from blindcal.generation.throttle import Throttle
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.calls import Completion, JudgeRequest
@@ -76,7 +77,7 @@ class Caller:
     They are daemons, unlike an executor's, so that a call that hangs can be left behind.
     """
 
-    def __init__(self, judge: LiveJudge, keyring: Keyring) -> None:
+    def __init__(self, judge: LiveJudge, keyring: Keyring, *, must_be_readable: bool) -> None:
         self.judge = judge
         self.problem: Message | None = None
         self.last_fault: Message | None = None
@@ -87,6 +88,7 @@ class Caller:
         self._submissions: list[Submission] = []
         self._threads = 0
         self._failing: set[str] = set()
+        self._unreadable = UnreadableStreaks() if must_be_readable else None
         self._slowest = 0.0
         self._cut_off_at = math.inf
         self._lock = threading.Lock()
@@ -162,6 +164,12 @@ class Caller:
         request, reply = call.request, outcome.result
         vote = self.judge.vote(request.scheme, request.content, reply.text, reply.finish)
         again = not call.attempt and is_worth_repeating(vote)
+        if (
+            self._unreadable
+            and not again
+            and (problem := self._unreadable.problem_after(request, vote))
+        ):
+            self._halt(problem)
         outcomes.put(replace(outcome, unreadable=vote.unreadable, is_last=not again))
         if again:
             self._make(replace(call, attempt=1), outcomes)

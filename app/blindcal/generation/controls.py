@@ -1,6 +1,6 @@
 """What an admin can do to a run's jobs. Each is a compare-and-set, as workers act meanwhile."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Update, case, select, update
 from sqlalchemy.orm import Session
@@ -8,29 +8,40 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import ROW_LOCK, now
 from blindcal.errors import InputError
 from blindcal.generation.jobs import BUDGET_SPENT, jobs_of
-from blindcal.generation.models import AT_WORK, HELD_UP, Job, Status
+from blindcal.generation.models import AT_WORK, HELD_UP, IDLE, Job, Status
 from blindcal.judges.base import Judge
-from blindcal.messages import message
+from blindcal.messages import Message, message
+
+Objections = Mapping[int, Message]
+"""By job id, why it must stay paused."""
 
 
-def release(session: Session, run_id: int, job_id: int | None = None) -> None:
+def release(
+    session: Session, run_id: int, objections: Objections, job_id: int | None = None
+) -> None:
     """Let workers make every call that is still pending."""
     status = case((Job.answered < Job.calls, Status.WAITING.value), else_=Status.DONE.value)
-    idle = _jobs(run_id, (Status.PLANNED, *HELD_UP), job_id)
-    session.execute(idle.values(status=status, problem=None))
+    idle = _jobs(run_id, IDLE, job_id)
+    session.execute(idle.where(Job.id.not_in(objections)).values(status=status, problem=None))
+    for objected_to, problem in objections.items():
+        session.execute(
+            idle.filter_by(id=objected_to).values(status=Status.PAUSED, problem=problem)
+        )
     # A round that a stopped command left behind has been silent through no fault of the judge.
     left = _jobs(run_id, [Status.RUNNING], job_id)
     session.execute(left.values(silent_since=now(), last_fault=None, retry_at=None))
 
 
-def resume(session: Session, run_id: int, job_id: int | None = None) -> None:
+def resume(
+    session: Session, run_id: int, objections: Objections, job_id: int | None = None
+) -> None:
     if any(job.problem == BUDGET_SPENT for job in jobs_of(session, run_id)):
         raise InputError(
             message(
                 "resume_over_budget", "The budget is spent. Raise it under “Keys and limits” first."
             )
         )
-    release(session, run_id, job_id)
+    release(session, run_id, objections, job_id)
 
 
 def pause(session: Session, run_id: int, job_id: int | None = None) -> None:

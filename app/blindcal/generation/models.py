@@ -27,6 +27,7 @@ class Status(StrEnum):
 
 AT_WORK = (Status.WAITING, Status.RUNNING)
 HELD_UP = (Status.PAUSED, Status.FAILED)
+IDLE = (Status.PLANNED, *HELD_UP)
 _TOKEN_COUNTS = TypeAdapter(TokenCounts)
 
 
@@ -71,6 +72,11 @@ class Job(Base):
     @property
     def judge(self) -> Judge:
         return restore_judge(self.name, self.fingerprint, self.settings)
+
+    @property
+    def must_be_readable(self) -> bool:
+        """In a drift check, unreadable replies are themselves the finding."""
+        return self.run_id is not None
 
     @property
     def pending(self) -> int:

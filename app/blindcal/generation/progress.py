@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import now
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import HELD_UP, Failure, Job, Status
+from blindcal.generation.reading import UNREADABLE
 from blindcal.generation.stalls import stall_of
 from blindcal.judges.estimate import Estimate, money
 from blindcal.messages import Message, message
@@ -59,6 +60,10 @@ class JudgeProgress:
     @property
     def is_held_up(self) -> bool:
         return self.job.status in HELD_UP
+
+    @property
+    def is_unreadable(self) -> bool:
+        return self.job.problem is not None and self.job.problem.code == UNREADABLE.code
 
     @cached_property
     def stall(self) -> Message | None:

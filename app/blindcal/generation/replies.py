@@ -28,6 +28,7 @@ def save_outcomes(
                 "fingerprint": job.fingerprint,
                 "attempt": call.attempt,
                 "is_last": outcome.is_last,
+                "after_move": caller.judge.has_moved,
                 "seconds": outcome.seconds,
             }
             replies.append(key | made | vars(result))

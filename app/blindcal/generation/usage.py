@@ -20,6 +20,7 @@ class Usage:
     first_reply_at: datetime | None
     last_reply_at: datetime | None
     replies_without_schema: int
+    replies_after_move: int
 
 
 def usage_of(session: Session, job: Job) -> Usage:
@@ -34,6 +35,7 @@ def usage_of(session: Session, job: Job) -> Usage:
             first,
             func.max(Reply.created_at),
             func.count().filter(~Reply.had_schema),
+            func.count().filter(Reply.after_move),
         )
         .select_from(StoredRequest)
         .join(Reply, replies_to_requests(job))
@@ -48,6 +50,7 @@ def usage_of(session: Session, job: Job) -> Usage:
         min((row[4] for row in rows), default=None),
         max((row[5] for row in rows), default=None),
         sum(row[6] for row in rows),
+        sum(row[7] for row in rows),
     )
 
 

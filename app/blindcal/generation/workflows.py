@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from blindcal.db.database import Database, patiently
 from blindcal.errors import BlindcalError
-from blindcal.generation import jobs
+from blindcal.generation import jobs, rounds
 from blindcal.generation.batches import pending_batches, run_batch
 from blindcal.generation.caller import Caller
 from blindcal.generation.models import Job, Status
@@ -75,7 +75,7 @@ class Generator:
         for job in active:
             if not job.busy_with:
                 with self.database.write() as session:
-                    if begun := jobs.begin_round(session, job.id):
+                    if begun := rounds.begin_round(session, job.id):
                         busy.append(begun)
         has_ended = False
         for job in busy:
@@ -135,7 +135,9 @@ class Generator:
         with self._state:
             self._leave_if_closing()
             if job.round_id not in self._callers:
-                self._callers[job.round_id] = Caller(job.judge.live(), self._keyring)
+                self._callers[job.round_id] = Caller(
+                    job.judge.live(), self._keyring, must_be_readable=job.must_be_readable
+                )
             return self._callers[job.round_id]
 
     def _rest_callers(self, busy: dict[str, Job]) -> None:
@@ -158,7 +160,7 @@ class Generator:
         if _workflows(job.round_id, ["PENDING", "ENQUEUED"], limit=1):
             return False
         with self.database.write() as session:
-            jobs.end_round(session, job.id, job.round_id)
+            rounds.end_round(session, job.id, job.round_id)
         return True
 
 

@@ -167,6 +167,11 @@ class LiveJudge(Judge):
         """A guess at the length of a reply."""
         return ANSWER_TOKENS
 
+    @property
+    def has_moved(self) -> bool:
+        """Whether it is called at another address than the one in its fingerprint."""
+        return False
+
     def references(self, fields: Mapping[str, str]) -> dict[str, str]:
         """The unshown fields of an item that this judge is given."""
         return {key: fields[key] for key in self.settings.reference_keys if fields.get(key)}

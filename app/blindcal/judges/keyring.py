@@ -36,9 +36,12 @@ class Keyring:
             if secret.startswith(ENCRYPTED):
                 self._decrypt(judge, secret, address)  # refuses one that is for another address
                 return secret
-            return ENCRYPTED + self._cipher.encrypt(json.dumps([address, secret]).encode()).decode()
+            return self.encrypt_for(address, secret)
 
         return judge.with_secrets(encrypted)
+
+    def encrypt_for(self, address: str, secret: str) -> str:
+        return ENCRYPTED + self._cipher.encrypt(json.dumps([address, secret]).encode()).decode()
 
     def key_for(self, judge: RemoteSettings) -> str | None:
         if not judge.api_key:

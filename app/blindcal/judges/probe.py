@@ -22,7 +22,7 @@ PATIENCE_SECONDS = 60
 UNREADABLE = message(
     "probe_unreadable",
     "{model} answered, but its reply could not be read ({why}): “{reply}”. "
-    "Raise the token limit, or change the prompt.",
+    "Raise the token limit, set a pattern, or change the prompt.",
 )
 ANSWERED = message("probe_answered", "{model} answered your first item:\n{reply}")
 CONNECTED = message(

@@ -18,9 +18,11 @@ UNUSABLE_VARIABLE = message(
 
 
 class RemoteSettings(JudgeSettings):
-    adjustable: ClassVar[set[str]] = JudgeSettings.adjustable | {"api_key"}
+    adjustable: ClassVar[set[str]] = JudgeSettings.adjustable | {"api_key", "moved_to"}
 
     base_url: str | None = None
+    moved_to: str | None = None
+    """Where the same model is now. `base_url` stays, as stored replies are filed under it."""
     api_key: str | None = Field(None, repr=False)
 
     @property
@@ -33,8 +35,13 @@ class RemoteSettings(JudgeSettings):
         return ("JUDGE_API_KEY",)
 
     @property
-    def address(self) -> str:
+    def first_address(self) -> str:
         return self.base_url or self.default_address
+
+    @property
+    def address(self) -> str:
+        """Where calls and the key go."""
+        return self.moved_to or self.first_address
 
     def environment_key(self) -> str | None:
         """A provider's usual variable serves the provider's own address only."""
@@ -59,7 +66,7 @@ class RemoteSettings(JudgeSettings):
     def _with_key(self, key: str | None) -> Self:
         return self.model_copy(update={"api_key": key})
 
-    @field_validator("base_url")
+    @field_validator("base_url", "moved_to")
     @classmethod
     def _plain_web_address(cls, address: str | None) -> str | None:
         if not address:
@@ -84,14 +91,15 @@ class RemoteSettings(JudgeSettings):
     @field_validator("api_key")
     @classmethod
     def _usable_key(cls, key: str | None) -> str | None:
-        key = (key or "").strip()
-        if not _fits_in_a_header(key):
-            raise ValueError(
-                message(
-                    "key_unusable", "The key holds a character that no key has. Paste it again."
-                )
-            )
-        return key or None
+        return usable_key(key or "") or None
+
+
+def usable_key(typed: str) -> str:
+    if not _fits_in_a_header(key := typed.strip()):
+        raise ValueError(
+            message("key_unusable", "The key holds a character that no key has. Paste it again.")
+        )
+    return key
 
 
 def _fits_in_a_header(key: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from blindcal.items.content import Content
 from blindcal.judges.calls import Finish
+from blindcal.messages import message
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.reading import CONFLICTING, NO_ANSWER
 from blindcal.schemes.reply import ParsedReply, without_thinking
@@ -44,6 +45,16 @@ def in_order(vote: Vote, scheme: Scheme, order: str) -> Vote:
 def is_worth_repeating(vote: Vote) -> bool:
     """A reply that was cut off or refused would only be cut off or refused again."""
     return vote.unreadable not in (None, Finish.TRUNCATED, Finish.REFUSED)
+
+
+def checked_pattern(pattern: str | None) -> str | None:
+    try:
+        re.compile(pattern or "")
+    except re.error as error:
+        raise ValueError(
+            message("pattern_invalid", "This is no regular expression: {why}.", why=str(error))
+        ) from None
+    return pattern or None
 
 
 def _by_pattern(scheme: Scheme, content: Content, text: str, pattern: str) -> Vote:

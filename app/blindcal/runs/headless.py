@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.5
 STILL_PENDING = message(
     "calls_still_pending",
-    "Some calls are still pending. Every reply is kept: run the same command to go on, "
-    "or add --without-missing to go on without them.",
+    "The run is paused, and every reply is kept. Fix the cause and run the same command, "
+    "or add --without-missing to go on with the replies that there are.",
 )
 WORKER_STOPPED = message("worker_stopped", "The worker stopped. Run the same command to carry on.")
 CANCELLED = message("run_cancelled_by_admin", "An admin cancelled the run. Every reply is kept.")

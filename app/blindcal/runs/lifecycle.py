@@ -18,6 +18,7 @@ from blindcal.labelling.queue import open_queue, queue_for, queues_of
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.phases import Move, move
+from blindcal.runs.reuse import objections_to
 from blindcal.runs.services import Services
 from blindcal.sampling import holdout
 from blindcal.sampling.by_verdict import draw_after_judging
@@ -34,10 +35,11 @@ log = logging.getLogger(__name__)
 
 def start(services: Services, run_id: int, actor: str) -> None:
     """Start the run or, if it is held up, resume it."""
+    objections = objections_to(services, run_id)
     with services.database.write() as session:
         move(session, run_id, Move.START, actor)
         if session.get_one(Run, run_id).phase == Phase.GENERATING:
-            controls.release(session, run_id)
+            controls.release(session, run_id, objections)
     advance(services, run_id)
 
 
@@ -51,7 +53,8 @@ def start_if_free(services: Services, run_id: int, actor: str) -> None:
 
 def resume(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:
     """Try again every call that is still pending, by one judge or by all."""
-    _control(services, run_id, actor, "resumed", partial(controls.resume, job_id=job_id))
+    act = partial(controls.resume, objections=objections_to(services, run_id), job_id=job_id)
+    _control(services, run_id, actor, "resumed", act)
 
 
 def pause(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:

@@ -4,28 +4,39 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.errors import InputError
+from blindcal.generation.controls import take_over_settings
 from blindcal.generation.jobs import job_named
-from blindcal.generation.models import AT_WORK, Status
+from blindcal.generation.models import AT_WORK, HELD_UP, Status
 from blindcal.generation.plan import Plan
 from blindcal.items.record import ItemRecord
 from blindcal.labelling.labels import current_labels
 from blindcal.messages import message
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.runs.services import Services
+from blindcal.runs.staleness import conclude_drift_checks
 from blindcal.sampling import holdout
 from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import stored_items
 
+FEWEST_CALLS = 2
+"""For each item. Drift is told from noise by how often two calls at one time differ."""
+
 
 def start_drift_check(services: Services, run: Run, judge: str) -> None:
+    """A check that is held up carries on, with the judge's present key and address."""
+    conclude_drift_checks(services)
     with services.database.write() as session:
         original = job_named(session, run.id, judge)
         live = original.judge.live()
         same = select(DriftCheck).filter_by(run_id=run.id, fingerprint=original.fingerprint)
-        if any(each.job.status in AT_WORK for each in session.scalars(same)):
-            return
+        for check in session.scalars(same.where(DriftCheck.result.is_(None))).all():
+            if check.job.status in HELD_UP:
+                take_over_settings(session, check.job, live)
+                check.job.status, check.job.problem = Status.WAITING, None
+            if check.job.status in AT_WORK:
+                return
         plan = Plan(run.study_id, None, _labelled_items(session, run), run.schemes)
-        job = plan.add(session, live, original.k, None, afresh=True)
+        job = plan.add(session, live, max(original.k, FEWEST_CALLS), None, afresh=True)
         job.status = Status.WAITING
         session.add(DriftCheck(run_id=run.id, fingerprint=original.fingerprint, job_id=job.id))
 

@@ -7,18 +7,29 @@ from sqlalchemy import update
 
 from blindcal.config.judges import JudgeSettings
 from blindcal.config.loading import parse_settings
-from blindcal.errors import InputError
+from blindcal.errors import InputError, reason_of
+from blindcal.generation.jobs import job_named, jobs_of
+from blindcal.generation.models import Job
+from blindcal.generation.reading import unreadable_so_far
+from blindcal.judges.base import LiveJudge
 from blindcal.judges.kinds import live_judge
 from blindcal.judges.prompts import with_standard_names
+from blindcal.judges.votes import checked_pattern
 from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.models import Run
+from blindcal.runs.reuse import would_mix
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
+from blindcal.runs.staleness import conclude_drift_checks
 from blindcal.sampling.samples import sampled_ids
 
 DRAWN = ("random", "stratified")
+PATTERN_READS_NOTHING = message(
+    "pattern_reads_nothing",
+    "This pattern finds no answer in the stored replies. Try a made-up item to see a reply.",
+)
 
 
 def can_top_up(run: Run) -> bool:
@@ -83,6 +94,10 @@ def improve(
 def label_the_rest(services: Services, run: Run, judge: str, actor: str) -> int:
     """One judge over all the items. The run waits for Start, with its estimate on show."""
     own = _settings_of(run, judge).model_dump()
+    conclude_drift_checks(services)
+    with services.database.read() as session:
+        if problem := would_mix(session, job_named(session, run.id, judge)):
+            raise InputError(problem)
     return _follow(services, run, actor, **_alone(run, own), sample_only=False)
 
 
@@ -91,6 +106,34 @@ def recalibrate(services: Services, run: Run, judge: str, actor: str) -> int:
     own = _settings_of(run, judge)
     revised = own.model_dump() | {"revision": own.revision + 1}
     return _follow(services, run, actor, **_alone(run, revised), sample_only=True)
+
+
+def reread(services: Services, run: Run, job: Job, pattern: str, actor: str) -> int:
+    """This run with a fallback pattern for one judge. It takes the place of one still judging."""
+    judge = with_fallback_pattern(job.judge.live(), pattern)
+    with services.database.read() as session:
+        kept = {each.name for each in jobs_of(session, run.id)}
+        if unreadable_so_far(session, job, judge):
+            raise InputError(PATTERN_READS_NOTHING)
+    models = [
+        own.model_dump() | ({"fallback_pattern": pattern} if own.name == job.name else {})
+        for own in run.settings.judge_calibration.models
+        if own.name in kept
+    ]
+    run_id = _follow(services, run, actor, models=models)
+    if run_id != run.id:
+        with services.database.write() as session:
+            new = update(Run).where(Run.id == run_id, Run.id > run.id)
+            session.execute(new.values(parent_id=run.parent_id))
+        lifecycle.cancel(services, run.id, actor)
+    return run_id
+
+
+def with_fallback_pattern(judge: LiveJudge, pattern: str) -> LiveJudge:
+    try:
+        return judge.with_settings(fallback_pattern=checked_pattern(pattern))
+    except ValueError as error:
+        raise InputError(reason_of(error)) from None
 
 
 def _settings_of(run: Run, judge: str) -> JudgeSettings:

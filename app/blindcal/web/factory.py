@@ -27,14 +27,28 @@ from blindcal.web.languages import translate_requests
 from blindcal.web.navigation import NAVIGATION
 from blindcal.web.reports import exports
 from blindcal.web.reports import pages as reports
-from blindcal.web.runs import limits, team
+from blindcal.web.runs import limits, reader, team
 from blindcal.web.runs import pages as runs
-from blindcal.web.studies import audits
+from blindcal.web.studies import audits, keys
 from blindcal.web.studies import pages as studies
 from blindcal.web.tuning import pages as improving
 from blindcal.web.wizard import views as wizard
 
-PAGES = (accounts, people, wizard, audits, studies, runs, limits, team, improving, reports, exports)
+PAGES = (
+    accounts,
+    people,
+    wizard,
+    audits,
+    studies,
+    keys,
+    runs,
+    limits,
+    reader,
+    team,
+    improving,
+    reports,
+    exports,
+)
 WALLED_OFF = (labelling, adjudicating)
 MAX_FORM_BYTES = 2 * 1024 * 1024
 

@@ -1,6 +1,5 @@
 """A language model, prompted through one of the providers."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal, Self, cast
@@ -25,7 +24,7 @@ from blindcal.judges.prompts import (
 from blindcal.judges.providers import PROVIDERS
 from blindcal.judges.providers.base import ModelOptions
 from blindcal.judges.remote import RemoteSettings
-from blindcal.judges.votes import ABSTAIN_KEY, read_vote
+from blindcal.judges.votes import ABSTAIN_KEY, checked_pattern, read_vote
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Name, Scheme
 from blindcal.schemes.votes import Vote
@@ -38,7 +37,10 @@ THINKING_TOKENS = 1000
 class ModelSettings(RemoteSettings):
     adjustable: ClassVar[set[str]] = RemoteSettings.adjustable | {"num_ctx"}
     # A pattern changes only how a reply is read.
-    outside_fingerprint: ClassVar[set[str]] = RemoteSettings.outside_fingerprint | {"pattern"}
+    outside_fingerprint: ClassVar[set[str]] = RemoteSettings.outside_fingerprint | {
+        "pattern",
+        "fallback_pattern",
+    }
     has_prompt: ClassVar[bool] = True
 
     model: Name
@@ -47,6 +49,8 @@ class ModelSettings(RemoteSettings):
     explain: bool = True
     abstain: bool = False
     pattern: str | None = None
+    fallback_pattern: str | None = None
+    """For replies that cannot be read otherwise. Unlike `pattern`, it changes no request."""
     structured_output: bool = True
     temperature: float | None = Field(None, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
@@ -79,16 +83,10 @@ class ModelSettings(RemoteSettings):
             )
         ]
 
-    @field_validator("pattern")
+    @field_validator("pattern", "fallback_pattern")
     @classmethod
     def _is_a_regular_expression(cls, pattern: str | None) -> str | None:
-        try:
-            re.compile(pattern or "")
-        except re.error as error:
-            raise ValueError(
-                message("pattern_invalid", "This is no regular expression: {why}.", why=str(error))
-            ) from None
-        return pattern or None
+        return checked_pattern(pattern)
 
 
 class ModelJudge(LiveJudge):
@@ -102,7 +100,7 @@ class ModelJudge(LiveJudge):
         own = cast(ModelSettings, own)
         prompt = own.prompt or study.judge_calibration.prompt or DEFAULT_PROMPT
         prompt = with_standard_names(prompt, study.item_properties)
-        return cls(own.model_copy(update={"prompt": prompt, "base_url": own.address}))
+        return cls(own.model_copy(update={"prompt": prompt, "base_url": own.first_address}))
 
     def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
         informed = replace(content, context={**content.context, **given})
@@ -136,7 +134,14 @@ class ModelJudge(LiveJudge):
         return Endpoint(PROVIDERS[own.endpoint_type], options, keyring.key_for(own), own.timeout)
 
     def vote(self, scheme: Scheme, content: Content, text: str, finish: str) -> Vote:
-        return read_vote(scheme, content, text, finish, self.settings.pattern)
+        vote = read_vote(scheme, content, text, finish, self.settings.pattern)
+        if vote.unreadable and (fallback := self.settings.fallback_pattern):
+            return read_vote(scheme, content, text, finish, fallback)
+        return vote
+
+    @property
+    def has_moved(self) -> bool:
+        return self.settings.address != self.settings.first_address
 
     @property
     def origin(self) -> Message:

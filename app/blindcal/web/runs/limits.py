@@ -1,4 +1,4 @@
-"""Changes a run's keys, limits, prices and budget, which may change while it runs."""
+"""Changes a run's addresses, keys, limits, prices and budget, which may change while it runs."""
 
 from copy import deepcopy
 
@@ -7,15 +7,19 @@ from flask.typing import ResponseReturnValue
 
 from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
+from blindcal.config.problems import Location
 from blindcal.config.settings import Settings
 from blindcal.db.current import current_database
+from blindcal.errors import InputError
 from blindcal.judges.remote import RemoteSettings
 from blindcal.messages import Message, message
+from blindcal.runs.keys import NewKey
 from blindcal.runs.models import Run
-from blindcal.runs.setup import adjust, with_encrypted_keys
+from blindcal.runs.setup import adjust
 from blindcal.web.context import load_run, services
+from blindcal.web.studies.keys import save_keys
 from blindcal.web.wizard.controls import Control, Secret, bind
-from blindcal.web.wizard.document import Document, get, name_of, problems_in
+from blindcal.web.wizard.document import Document, get, name_of, problems_in, put
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
 
 blueprint = Blueprint("limits", __name__)
@@ -23,7 +27,19 @@ blueprint = Blueprint("limits", __name__)
 KEY = Secret(
     "api_key",
     message("field_new_key", "New API key"),
-    message("hint_new_key", "Stored encrypted. Empty: no change."),
+    message(
+        "hint_new_key",
+        "Stored encrypted, for this judge in every run of the study. Empty: no change.",
+    ),
+)
+MOVED_TO = Control(
+    "moved_to",
+    message("field_moved_to", "New address of the same model"),
+    message(
+        "hint_moved_to",
+        "Only if the very same model has moved. Its replies are kept, and the report notes the "
+        "move. For another model, start a new run.",
+    ),
 )
 SAVED = message("limits_saved", "Saved. A paused judge stays paused until you resume it.")
 
@@ -32,10 +48,11 @@ class LimitsForm:
     def __init__(self, run: Run) -> None:
         self.document: Document = deepcopy(run.stored_settings)
         self.budget = BUDGET
+        self.new_keys: list[NewKey] = []
         self.judges: dict[str, list[Control]] = {}
         for number, judge in enumerate(get(self.document, MODELS)):
             at = (*MODELS, number)
-            key = bind(RemoteSettings, at, KEY) if KEY.key in judge else []
+            key = bind(RemoteSettings, at, MOVED_TO, KEY) if KEY.key in judge else []
             self.judges[judge["name"]] = limits_of(judge, at) + key
 
     def read(self) -> dict[str, Message]:
@@ -44,7 +61,29 @@ class LimitsForm:
             for control in controls:
                 if sent := request.form.getlist(control.name):
                     control.read(self.document, sent)
-        return {name_of(at): problem for at, problem in problems_in(self.document).items()}
+        problems = problems_in(self.document) or self._encrypt_keys()
+        return {name_of(at): problem for at, problem in problems.items()}
+
+    def _encrypt_keys(self) -> dict[Location, Message]:
+        """A saved key never follows its judge to a new address."""
+        problems: dict[Location, Message] = {}
+        for number, own in enumerate(self.settings.judge_calibration.models):
+            at = (*MODELS, number, KEY.key)
+            if not (isinstance(own, RemoteSettings) and request.method == "POST"):
+                continue
+            try:
+                key = services().keyring.encrypt(own).api_key
+            except InputError as error:
+                problems[at] = error.message
+                continue
+            if key and key != own.api_key:
+                put(self.document, at, key)
+                self.new_keys.append(NewKey(own.address, key, own.name))
+        return problems
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.model_validate(self.document)
 
 
 @blueprint.route("/runs/<int:run_id>/limits", methods=["GET", "POST"])
@@ -56,8 +95,8 @@ def edit(run_id: int) -> ResponseReturnValue:
     if request.method == "GET" or problems:
         page = render_template("web/runs/limits.html", run=run, step=form, problems=problems)
         return page, 400 if problems else 200
-    settings = with_encrypted_keys(Settings.model_validate(form.document), services().keyring)
     with current_database().write() as session:
-        adjust(session, session.get_one(Run, run_id), settings)
+        adjust(session, session.get_one(Run, run_id), form.settings)
+        save_keys(session, run.study_id, form.new_keys)
     flash(str(SAVED), "success")
     return redirect(url_for("runs.show", run_id=run_id))

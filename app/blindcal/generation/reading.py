@@ -1,0 +1,110 @@
+"""Notices a judge whose replies cannot be read, before it is paid for all of them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Row, Select, exists, select, update
+from sqlalchemy.orm import Session, aliased
+
+from blindcal.generation.jobs import replies_to_requests
+from blindcal.generation.models import Job, Reply, StoredRequest
+from blindcal.items.content import Content
+from blindcal.judges.base import Judge
+from blindcal.judges.calls import Finish, JudgeRequest
+from blindcal.judges.votes import is_worth_repeating
+from blindcal.messages import Message, message
+from blindcal.schemes.votes import Vote
+from blindcal.studies.models import Item, SchemeVersion
+
+UNREADABLE_FROM_THE_START = 5
+UNREADABLE_IN_A_ROW = 25
+"""Different requests. A judge that is only often unreadable goes on, and the report says so."""
+
+UNREADABLE = message(
+    "replies_unreadable",
+    "Its replies to “{question}” cannot be read: they do not name one of the question's answers. "
+    "If they give it in another form, set a fallback pattern (fallback_pattern in a config), and "
+    "the stored replies are read again for free. Otherwise change the prompt or the model.",
+)
+ALL_TRUNCATED = message(
+    "replies_all_truncated",
+    "Its replies to “{question}” cannot be read: they are cut off before the answer. "
+    "Raise max_tokens (longest reply) in a new run.",
+)
+
+
+class UnreadableStreaks:
+    """Counts each question apart, so that one that works cannot hide one that does not."""
+
+    def __init__(self) -> None:
+        self._streaks: dict[str, set[str]] = defaultdict(set)
+        self._ever_read: set[str] = set()
+
+    def problem_after(self, request: JudgeRequest, vote: Vote) -> Message | None:
+        question = request.scheme.name
+        streak = self._streaks[question]
+        if not vote.unreadable:
+            self._ever_read.add(question)
+            streak.clear()
+        elif vote.unreadable != Finish.REFUSED:  # a refusal is a finding about the judge
+            streak.add(request.request_hash)
+            most = UNREADABLE_IN_A_ROW if question in self._ever_read else UNREADABLE_FROM_THE_START
+            if len(streak) >= most:
+                return _problem(question, vote)
+        return None
+
+
+def unreadable_so_far(session: Session, job: Job, judge: Judge) -> Message | None:
+    """The problem, if this judge can read none of the job's first replies to a question."""
+    if not job.must_be_readable:
+        return None
+    asked = select(StoredRequest.scheme_id).filter_by(job_id=job.id).distinct()
+    for scheme_id in session.scalars(asked).all():
+        replies = _replies(job).where(
+            StoredRequest.scheme_id == scheme_id, Reply.is_last, Reply.finish != Finish.REFUSED
+        )
+        first = replies.where(Reply.sample == 0).limit(UNREADABLE_IN_A_ROW)
+        votes = [vote for _, vote in _votes(session, judge, first)]
+        is_enough = len(votes) >= UNREADABLE_FROM_THE_START
+        if is_enough and all(vote.unreadable for vote in votes):
+            return _problem(session.get_one(SchemeVersion, scheme_id).scheme.name, votes[0])
+    return None
+
+
+def accept_readable_first_attempts(session: Session, job: Job) -> None:
+    """A reply that an earlier reader wanted again need not be paid for, if this one reads it."""
+    second = aliased(Reply)
+    is_repeated = exists().where(
+        second.fingerprint == Reply.fingerprint,
+        second.request_hash == Reply.request_hash,
+        second.sample == Reply.sample,
+        second.is_last,
+    )
+    for row, vote in _votes(session, job.judge, _replies(job).where(~Reply.is_last, ~is_repeated)):
+        if not is_worth_repeating(vote):
+            place = {"request_hash": row.request_hash, "sample": row.sample}
+            first = update(Reply).filter_by(fingerprint=job.fingerprint, **place)
+            session.execute(first.values(is_last=True))
+
+
+def _problem(question: str, vote: Vote) -> Message:
+    return (ALL_TRUNCATED if vote.unreadable == Finish.TRUNCATED else UNREADABLE)(question=question)
+
+
+def _replies(job: Job) -> Select[*tuple[Any, ...]]:
+    said = Reply.request_hash, Reply.sample, Reply.text, Reply.finish
+    return (
+        select(StoredRequest.item_id, StoredRequest.scheme_id, *said)
+        .join(Reply, replies_to_requests(job))
+        .where(StoredRequest.job_id == job.id, StoredRequest.position.is_not(None))
+    )
+
+
+def _votes(
+    session: Session, judge: Judge, replies: Select[*tuple[Any, ...]]
+) -> Iterator[tuple[Row[*tuple[Any, ...]], Vote]]:
+    for row in session.execute(replies).all():
+        scheme = session.get_one(SchemeVersion, row.scheme_id).scheme
+        content = Content.from_json(session.get_one(Item, row.item_id).content)
+        yield row, judge.vote(scheme, content, row.text, row.finish)
