@@ -12,7 +12,7 @@ from blindcal.generation import caller, stalls
 from tests.support.commands import BLINDCAL
 from tests.support.llm import Reply
 from tests.support.processes import Server, wait_until
-from tests.support.runs import RunHandle, right_answer
+from tests.support.runs import RunHandle, label_rows, right_answer
 
 HANG = Reply("positive", delay=600)
 RATE_LIMIT = Reply(status=429, headers={"Retry-After": "500"})
@@ -82,9 +82,18 @@ def test_new_limits_do_not_wait_for_the_old_calls(admin, stuck, llm):
     assert run.wait().row.phase == "HUMAN_CALIBRATION"
 
 
-def test_a_study_can_be_deleted_right_after_its_run_is_cancelled(admin, stuck, monkeypatch):
+def test_a_study_can_be_deleted_right_after_its_run_is_cancelled(admin, stuck):
     stuck()
     admin.post("/runs/1/cancel")
+    assert admin.post("/studies/1/delete", data={"name": "Orders"}).status_code == 302
+
+
+def test_a_drift_check_that_hangs_is_shown_and_can_be_stopped(admin, make_run, llm):
+    make_run(models=[llm.judge()], labels=label_rows(), k_samples=1).wait()
+    llm.answer = lambda request: HANG
+    admin.post("/runs/1/drift", data={"judge": "scripted"})
+    wait_until(lambda: "No reply for" in admin.get("/runs/1").text, pause=0.2)
+    admin.post("/runs/1/stop_drift")
     assert admin.post("/studies/1/delete", data={"name": "Orders"}).status_code == 302
 
 

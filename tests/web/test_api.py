@@ -152,7 +152,14 @@ def test_every_route_is_described_and_answers_as_described(app, script):
         "number": 1,
         "phase": "HUMAN_CALIBRATION",
         "judges": [
-            {"name": "recorded", "status": "done", "calls": 12, "answered": 12, "problem": None}
+            {
+                "name": "recorded",
+                "status": "done",
+                "calls": 12,
+                "answered": 12,
+                "problem": None,
+                "stall": None,
+            }
         ],
         "labels_given": 12,
         "labels_wanted": 12,

@@ -1,16 +1,20 @@
 """What an admin can do to a run's jobs. Each is a compare-and-set, as workers act meanwhile."""
 
+import time
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Update, case, select, update
+from sqlalchemy import ColumnElement, Update, case, select, update
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK, now
+from blindcal.db.database import Database
 from blindcal.errors import InputError
 from blindcal.generation.jobs import BUDGET_SPENT, jobs_of
 from blindcal.generation.models import AT_WORK, HELD_UP, IDLE, Job, Status
 from blindcal.judges.base import Judge
 from blindcal.messages import Message, message
+
+REST_SECONDS = 5
 
 Objections = Mapping[int, Message]
 """By job id, why it must stay paused."""
@@ -105,6 +109,18 @@ def take_over_settings(session: Session, job: Job, judge: Judge) -> None:
         own = update(Job).filter_by(id=job.id)
         session.execute(own.values(settings=settings))
         session.execute(own.filter_by(status=Status.RUNNING).values(status=Status.WAITING))
+
+
+def wait_for_rest(database: Database, chosen: ColumnElement[bool]) -> None:
+    """Give a worker a moment to end the calls of jobs that were just stopped."""
+    deadline = time.monotonic() + REST_SECONDS
+    while time.monotonic() < deadline:
+        with database.read() as session:
+            if not session.scalar(
+                select(Job.id).where(chosen, Job.busy_with.is_not(None)).limit(1)
+            ):
+                return
+        time.sleep(0.1)
 
 
 def _jobs(run_id: int, statuses: Collection[Status], job_id: int | None = None) -> Update:

@@ -36,7 +36,8 @@ TIMED_OUT = message(
 )
 UNREACHABLE = message(
     "judge_unreachable",
-    "Could not reach {url} ({cause}). Check the address and that it is running.",
+    "Could not reach {url} ({cause}). Check the address and that it is running. "
+    "If the same model has moved, give its new address (moved_to in a config).",
 )
 UNREACHABLE_BY_PROXY = message(
     "judge_unreachable_by_proxy",

@@ -1,7 +1,6 @@
 """What happens at each move of a run. Every step is safe to repeat."""
 
 import logging
-import time
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK
 from blindcal.generation import controls, jobs
-from blindcal.generation.models import Status
+from blindcal.generation.models import Job, Status
 from blindcal.generation.verdicts import settle
 from blindcal.labelling.progress import Progress, progress
 from blindcal.labelling.queue import open_queue, queue_for, queues_of
@@ -28,7 +27,6 @@ from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import stored_items
 
 AUTOMATIC = "Blindcal"
-CANCEL_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -78,9 +76,7 @@ def cancel(services: Services, run_id: int, actor: str) -> None:
         if not move(session, run_id, Move.CANCEL, actor):
             return
         controls.withdraw(session, run_id)
-    deadline = time.monotonic() + CANCEL_SECONDS
-    while _is_calling(services, run_id) and time.monotonic() < deadline:
-        time.sleep(0.1)
+    controls.wait_for_rest(services.database, Job.run_id == run_id)
 
 
 def advance(services: Services, run_id: int) -> None:
@@ -154,11 +150,6 @@ def _control(
         if session.get_one(Run, run_id, with_for_update=ROW_LOCK).phase == Phase.GENERATING:
             act(session, run_id)
             log.info("%s %s run %d", actor, deed, run_id)
-
-
-def _is_calling(services: Services, run_id: int) -> bool:
-    with services.database.read() as session:
-        return any(job.busy_with for job in jobs.jobs_of(session, run_id))
 
 
 def _hold_out(session: Session, run: Run) -> None:

@@ -1,12 +1,12 @@
 """Asks a judge again on the labelled items, to see whether it has changed."""
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from blindcal.errors import InputError
-from blindcal.generation.controls import take_over_settings
+from blindcal.generation.controls import take_over_settings, wait_for_rest
 from blindcal.generation.jobs import job_named
-from blindcal.generation.models import AT_WORK, HELD_UP, Status
+from blindcal.generation.models import AT_WORK, HELD_UP, Job, Status
 from blindcal.generation.plan import Plan
 from blindcal.items.record import ItemRecord
 from blindcal.labelling.labels import current_labels
@@ -20,6 +20,7 @@ from blindcal.studies.storage import stored_items
 
 FEWEST_CALLS = 2
 """For each item. Drift is told from noise by how often two calls at one time differ."""
+STOPPED = message("drift_check_stopped", "{actor} stopped this check. Start it again to carry on.")
 
 
 def start_drift_check(services: Services, run: Run, judge: str) -> None:
@@ -39,6 +40,19 @@ def start_drift_check(services: Services, run: Run, judge: str) -> None:
         job = plan.add(session, live, max(original.k, FEWEST_CALLS), None, afresh=True)
         job.status = Status.WAITING
         session.add(DriftCheck(run_id=run.id, fingerprint=original.fingerprint, job_id=job.id))
+
+
+def checks_at_work(session: Session, run_id: int) -> list[Job]:
+    jobs = select(Job).join(DriftCheck).where(DriftCheck.run_id == run_id, Job.status.in_(AT_WORK))
+    return list(session.scalars(jobs.order_by(Job.id)))
+
+
+def stop_drift_checks(services: Services, run_id: int, actor: str) -> None:
+    with services.database.write() as session:
+        chosen = Job.id.in_([job.id for job in checks_at_work(session, run_id)])
+        at_work = update(Job).where(chosen, Job.status.in_(AT_WORK))
+        session.execute(at_work.values(status=Status.PAUSED, problem=STOPPED(actor=actor)))
+    wait_for_rest(services.database, chosen)
 
 
 def _labelled_items(session: Session, run: Run) -> dict[int, ItemRecord]:

@@ -11,7 +11,7 @@ from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.errors import BlindcalError
 from blindcal.exports.config_file import portable_yaml
-from blindcal.generation.stalls import duration
+from blindcal.generation.stalls import duration, stall_of
 from blindcal.judges.estimate import money
 from blindcal.messages import message
 from blindcal.overview.runs import (
@@ -25,6 +25,7 @@ from blindcal.runs import lifecycle
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import make_report, output_folder
 from blindcal.studies.lookup import titles
+from blindcal.tuning.drift import checks_at_work, stop_drift_checks
 from blindcal.web.context import load_run, services
 
 blueprint = Blueprint("runs", __name__)
@@ -50,10 +51,12 @@ ACTIONS: dict[str, Callable[..., None]] = {
     "reopen": lifecycle.open_labelling,
     "stop": lifecycle.stop_labelling,
     "finish": lifecycle.finish,
+    "stop_drift": stop_drift_checks,
 }
 
 blueprint.add_app_template_filter(money)
 blueprint.add_app_template_filter(duration)
+blueprint.add_app_template_filter(stall_of)
 
 
 @blueprint.get("/")
@@ -80,7 +83,11 @@ def home() -> ResponseReturnValue:
 def show(run_id: int) -> str:
     now = _overview_of(run_id)
     folder = output_folder(services(), now.run)
-    return render_template("web/runs/run.html", now=now, phases=PHASE_TITLES, folder=folder)
+    with current_database().read() as session:
+        drift = checks_at_work(session, run_id)
+    return render_template(
+        "web/runs/run.html", drift=drift, now=now, phases=PHASE_TITLES, folder=folder
+    )
 
 
 @blueprint.get("/runs/<int:run_id>/config.yaml")
