@@ -2,7 +2,10 @@
 
 import gc
 
+import pytest
+
 gc.set_threshold(20_000)  # as the `blindcal` command does
+pytest.register_assert_rewrite("tests.whole_studies")
 
 # Each comes after those that it imports, or pytest could not rewrite their assertions.
 pytest_plugins = [

@@ -23,6 +23,9 @@ SLOW_FIXTURES = {
 
 def pytest_addoption(parser):
     parser.addoption("--fast", action="store_true", help="leave out the slow tests")
+    walks = "for the walks through whole studies: "
+    parser.addoption("--walk-seed", type=int, default=1, help=f"{walks}the first seed")
+    parser.addoption("--walk-minutes", type=float, default=0, help=f"{walks}go on for this long")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from sqlalchemy import select
 
 from blindcal.config.loading import load_config
 from blindcal.generation.jobs import jobs_of
@@ -12,7 +13,7 @@ from blindcal.generation.verdicts import verdicts_of
 from blindcal.report.models import latest_report
 from blindcal.runs import lifecycle
 from blindcal.runs.inputs import read_inputs
-from blindcal.runs.models import Phase, Run
+from blindcal.runs.models import DriftCheck, Phase, Run
 from blindcal.runs.setup import create_run
 from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import item_ids_by_key
@@ -53,6 +54,15 @@ class RunHandle:
     @property
     def report(self):
         return self.read(lambda session: latest_report(session, self.id).to_json())
+
+    @property
+    def has_report(self):
+        return self.read(lambda session: latest_report(session, self.id)) is not None
+
+    @property
+    def has_concluded_its_drift_checks(self):
+        waiting = select(DriftCheck).filter_by(run_id=self.id).where(DriftCheck.result.is_(None))
+        return not self.read(lambda session: session.scalar(waiting))
 
     def verdicts(self, judge=0, scheme=0):
         job, scheme_id = self.jobs[judge], self.row.scheme_ids[scheme]

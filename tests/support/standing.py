@@ -35,7 +35,7 @@ def from_the_api(client, run):
     return client.application.test_client().get(address, headers={"X-API-Key": token}).json
 
 
-def standings_shown(client, run):
+def standings_shown(client, run, final_labels=None):
     """By place. The export shows one only beside a verdict, and the gate only for its own run."""
 
     def verdict_in(report):
@@ -53,7 +53,7 @@ def standings_shown(client, run):
         "report.html": marked(f"{report}/report.html"),
         "report page": marked(report),
     }
-    for row in exported(client, run, "delivered"):
+    for row in final_labels or exported(client, run, "delivered"):
         if row["standing"]:
             found["export"] = row["standing"]
     found["study page"] = marked(f"/studies/{run.row.study_id}", f'data-run="{run.id}" ')

@@ -25,8 +25,6 @@ def as_it_is_now(session: Session, name: str, fingerprint: str) -> Candidate:
 
 def conclude_drift_checks(services: Services) -> None:
     """Those whose calls are over. An item whose calls failed is left out."""
-    from blindcal.analysis.drift import measure_drift  # SciPy is slow to load
-
     over = Job.status.in_([Status.DONE, Status.FAILED]) & (Job.answered > 0)
     with services.database.read() as session:
         checks = session.scalars(
@@ -34,6 +32,8 @@ def conclude_drift_checks(services: Services) -> None:
         ).all()
         runs = [session.get_one(Run, each.run_id) for each in checks]
     for check, run in zip(checks, runs, strict=True):
+        from blindcal.analysis.drift import measure_drift  # SciPy is slow to load
+
         settle(services.database, check.job, run.schemes, run.settings.judge_calibration.pairwise)
         with services.database.write() as session:
             original = next(

@@ -14,6 +14,7 @@ from blindcal.generation.models import Job, Status
 from blindcal.runs.lifecycle import advance
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
+from blindcal.runs.staleness import conclude_drift_checks
 
 TICK_SECONDS = 0.2
 ADVANCE_SECONDS = 1.0
@@ -91,6 +92,7 @@ class Worker:
         for run_id in run_ids:
             advance(self._services, run_id)
             self._advanced.set()
+        conclude_drift_checks(self._services)
 
     def _repeat(self, step: Callable[[], None], every: float, wake: threading.Event) -> None:
         while not self._stopping.is_set():

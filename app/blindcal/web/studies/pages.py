@@ -13,7 +13,6 @@ from blindcal.maintenance.deletion import delete_study
 from blindcal.messages import message
 from blindcal.overview.runs import find_run
 from blindcal.runs.models import DriftCheck, Run
-from blindcal.runs.staleness import conclude_drift_checks
 from blindcal.studies.models import Study
 from blindcal.web.api.models import Setup
 from blindcal.web.context import load_study, services
@@ -32,7 +31,6 @@ def show(study_id: int) -> ResponseReturnValue:
     from blindcal.tuning.versions import still_stale, versions  # SciPy is slow to load
 
     study = load_study(study_id)
-    conclude_drift_checks(services())
     with current_database().read() as session:
         run = find_run(session, study)
         charted = versions(session, study_id)

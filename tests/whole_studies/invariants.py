@@ -1,0 +1,189 @@
+"""What must hold of a study after every step. None of these checks unblinds anyone who labels."""
+
+import json
+from collections import defaultdict
+from functools import cached_property
+
+from sqlalchemy import select
+
+from blindcal.exports.tables import Exporter
+from blindcal.labelling.labels import history_with_status
+from blindcal.labelling.models import Label
+from blindcal.labelling.queue import still_open_to
+from blindcal.runs.evidence import gather
+from blindcal.runs.lifecycle import wanted_by
+from blindcal.runs.models import Phase
+from blindcal.sampling.holdout_tables import HeldOutItem
+from tests.support.standing import consenting, from_the_api, standings_shown
+
+JUDGED = (Phase.HUMAN_CALIBRATION, Phase.REPORT, Phase.COMPLETED)
+REASONS = {"superseded", "revision", "unblinded"}
+
+
+class Inspection:
+    """Reads each thing once, however many invariants need it."""
+
+    def __init__(self, world, study):
+        self.world, self.study = world, study
+        self.runs = [RunFacts(run) for run in world.runs(study, *JUDGED)]
+        self.labels = [each for each in study.answers if each.value is not None]
+
+    @cached_property
+    def held_out(self):
+        ids = select(HeldOutItem.item_id).filter_by(study_id=self.study.id, is_retired=False)
+        return set(self.world.read(lambda session: session.scalars(ids).all()))
+
+    def nobody_else_can_reach_it(self):
+        study = self.study
+        pages = [
+            f"/studies/{study.id}",
+            f"/annotate/{study.id}",
+            f"/annotate/{study.id}/adjudicate",
+        ]
+        for run in self.runs[-1:]:
+            pages += [f"/runs/{run.id}/report", f"/runs/{run.id}/export/labels.csv"]
+        for name, client in self.world.people.items():
+            if name in study.members and not study.is_deleted:
+                continue
+            responses = [client.get(address) for address in pages]
+            responses.append(client.post(f"/annotate/{study.id}/answers", json={}))
+            assert {each.status_code for each in responses} <= {403, 404}, name
+            lists = client.get("/").text + client.get("/annotate").text
+            assert not any(f'{page}"' in lists for page in pages), name
+
+    def every_label_counts_or_says_why_not(self):
+        stored = self.world.read(lambda session: set(session.scalars(select(Label.note))))
+        assert self.study.is_deleted or {each.note for each in self.study.answers} <= stored
+        newest = {(each.rater, each.item_id): each for each in self.study.answers}
+        for run in self.runs:
+            statuses = {row["note"]: row["status"] for row in run.labels if "note" in row}
+            for label in self.labels:
+                if label.item_id not in run.keys or label.item_id in self.held_out:
+                    continue
+                status = statuses[label.note]
+                assert status == "counts" or status in REASONS
+                is_last_word = newest[label.rater, label.item_id] is label
+                if is_last_word and label.rater not in self.study.has_looked:
+                    assert status == "counts"
+                if status == "counts" and run.keys[label.item_id] in run.sample:
+                    assert (label.rater, label.item_id, label.value) in run.counted_as_blind
+
+    def no_label_after_a_verdict_is_blind(self):
+        seen_at = self.study.saw_verdict_at
+        blind = {
+            (each.rater, each.item_id, each.value)
+            for each in self.labels
+            if each.at < seen_at.get((each.rater, each.item_id), each.at + 1)
+        }
+        for run in self.runs:
+            assert run.counted_as_blind <= blind
+
+    def there_is_one_standing(self):
+        for run in self.runs:
+            if run.has_report:
+                shown = standings_shown(self.world.auditor, run.handle, run.final_labels)
+                assert len(set(shown.values())) == 1, shown
+
+    def no_held_out_label_appears(self):
+        notes = [each.note for each in self.labels if each.item_id in self.held_out]
+        for run in self.runs:
+            hidden = {key for item_id, key in run.keys.items() if item_id in self.held_out}
+            assert not hidden & {row["item_id"] for row in run.labels}
+            assert not hidden & {row["item_id"] for row in run.final_labels if is_human(row)}
+            if not run.has_report:
+                continue
+            (question,) = from_the_api(self.world.auditor, run.handle)["schemes"].values()
+            assert question["counts"]["sampled"] <= len(run.sample - hidden)
+            assert not hidden & {each["item"] for each in question["disagreements"]["shown"]}
+            if not self.study.is_opened:
+                assert not any(judge["sealed"] for judge in question["judges"].values())
+            page = consenting(self.world.auditor, f"{run.report_address(self.world)}/disagreements")
+            assert not any(f"<code>{key}</code>" in page.text for key in hidden)
+            assert not any(note in page.text for note in notes)
+
+    def final_labels_are_whole(self):
+        labelled_at = {each.item_id: each.at for each in self.study.answers}
+        for run in self.runs:
+            assert [row["item_id"] for row in run.final_labels] == list(run.keys.values())
+            for item_id, row in zip(run.keys, run.final_labels, strict=True):
+                valid = set() if item_id in self.held_out else set(run.counting[item_id].values())
+                assert is_human(row) == bool(valid), row
+                is_reviewed = self.study.adjudicated_at.get(item_id, 0) > labelled_at.get(
+                    item_id, 0
+                )
+                if len(valid) == 1 and not is_reviewed and row["source"] == "adjudication":
+                    assert {row["label"]} == valid or self.study.has_looked, row
+                elif row["source"] == "people":
+                    assert row["label"] in valid
+
+    def no_call_is_paid_twice(self):
+        assert [body for body, times in self.world.paid.items() if times > 1] == []
+
+    def unfinished_labelling_is_reachable(self):
+        study = self.study
+        on_offer = self.world.read(lambda session: still_open_to(session, study.id, "a newcomer"))
+        for run in self.runs:
+            if run.row.phase != Phase.HUMAN_CALIBRATION:
+                continue
+            wanted = self.world.read(lambda session, row=run.row: wanted_by(session, row))
+            unfinished = {each for each in wanted if len(run.counting[each]) < wanted[each]}
+            assert unfinished <= on_offer
+            if unfinished:
+                listed = self.world.boss.get("/annotate")
+                assert f"/annotate/{study.id}" in listed.text + (listed.location or "")
+
+
+INVARIANTS = [
+    Inspection.nobody_else_can_reach_it,
+    Inspection.every_label_counts_or_says_why_not,
+    Inspection.no_label_after_a_verdict_is_blind,
+    Inspection.there_is_one_standing,
+    Inspection.no_held_out_label_appears,
+    Inspection.final_labels_are_whole,
+    Inspection.no_call_is_paid_twice,
+    Inspection.unfinished_labelling_is_reachable,
+]
+
+
+class RunFacts:
+    """Exports are made without their page, which would record that every verdict was seen."""
+
+    def __init__(self, handle):
+        self.handle, self.id, self.row, self.sample = handle, handle.id, handle.row, handle.sample
+        self.keys = {item_id: key for key, item_id in handle.item_ids.items()}
+        self.labels, self.final_labels = self._export("labels"), self._export("delivered")
+        self.keys = dict(sorted(self.keys.items(), key=lambda each: int(each[1][1:])))
+        self.has_report = handle.has_report
+
+    @cached_property
+    def counting(self):
+        """By item id and rater. Held-out items are among them."""
+        row, found = self.row, defaultdict(dict)
+        history = self.handle.read(lambda s: [*history_with_status(s, row.scope, row.study_id)])
+        for label, status, _ in history:
+            if status == "counts":
+                found[label.item_id][label.rater] = label.value
+        return found
+
+    @cached_property
+    def counted_as_blind(self):
+        """What a report that was built now would count."""
+        evidence = self.handle.read(lambda session: gather(session, self.row, interim=True))
+        ids = {key: item_id for item_id, key in self.keys.items()}
+        return {
+            (answer.rater, ids[key], answer.value)
+            for key, answers in evidence.answers["sentiment"].items()
+            for answer in answers
+            if answer.blindness == "blind"
+        }
+
+    def report_address(self, world):
+        return world.auditor.get(f"/runs/{self.id}/report").location
+
+    def _export(self, kind):
+        lines = self.handle.read(lambda s: [*Exporter(s, self.row).written(kind, "jsonl")])
+        return [json.loads(line) for line in lines]
+
+
+def is_human(row):
+    return row["source"] in ("people", "adjudication")

@@ -1,0 +1,88 @@
+"""Seeded walks through whole studies. `--walk-minutes 20` keeps walking with new seeds."""
+
+import secrets
+import time
+from collections import Counter
+
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.whole_studies.steps import WholeStudies
+from tests.whole_studies.world import World
+
+pytestmark = pytest.mark.slow
+
+# A walk takes seconds, which rules out shrinking. Hypothesis's first example is its simplest.
+WALKS = settings(
+    max_examples=3,
+    stateful_step_count=25,
+    phases=[Phase.generate],
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+@pytest.fixture
+def new_machine(services, llm, compiled_templates, write_config):
+    """`.done` counts the steps that took effect, in all of its machines."""
+    world, done = World(services, llm, compiled_templates), Counter()
+
+    def new():
+        return WholeStudies(world, write_config, done)
+
+    new.done = done
+    yield new
+    world.stop()
+
+
+@pytest.mark.timeout(0)
+def test_the_invariants_hold_on_random_walks(new_machine, request):
+    option = request.config.getoption
+    number, ends = option("--walk-seed"), time.monotonic() + 60 * option("--walk-minutes")
+    while True:
+        print(f"Seed {number}", flush=True)
+        run_state_machine_as_test(seed(number)(lambda: new_machine()), settings=WALKS)
+        if time.monotonic() >= ends:
+            break
+        number = secrets.randbelow(10**6)
+    print(dict(new_machine.done))
+
+
+def test_the_invariants_hold_on_a_walk_in_which_every_step_takes_effect(new_machine):
+    """A pick of 1 is the first study, or the last run but one."""
+    machine = new_machine()
+    design = {"raters": 2, "test_share": 0.4, "sample_only": True}
+    machine.begin(design | {"test_share": 0}, design)
+    for act, *given in [
+        (machine.adjudicate, 1, "boss", 0),
+        (machine.revise, 0, "ann", 0),
+        (machine.delete, 1),
+        (machine.skip, 0, "cy"),
+        (machine.label, 0, "boss", 3, False),
+        (machine.label, 0, "bo", 6, True),
+        (machine.export, 0, "verdicts"),
+        (machine.label, 0, "boss", 3, True),
+        (machine.invite, "ann", 0, False),
+        (machine.label_the_sample, 0, False),
+        (machine.move_on, 0, "close"),
+        (machine.view_the_report, 0),
+        (machine.open_the_holdout, 0),
+        (machine.edit_the_prompt, 0, "pause"),
+        (machine.start, 0, "cancel"),
+        (machine.start, 0, "restart"),
+        (machine.change_the_served_model, 0, False, False),
+        (machine.check_drift, 0),
+        (machine.retire_the_holdout, 0),
+        (machine.draw_a_fresh_sample, 0),
+        (machine.label_the_sample, 0, False),
+        (machine.spot_check, 0),
+        (machine.create, design),
+    ]:
+        before = new_machine.done.total()
+        print(act.__name__, given)
+        act(*given)
+        assert new_machine.done.total() > before, act.__name__
+        machine.check()
+    assert {"pause", "cancel", "restart"} <= new_machine.done.keys()
