@@ -102,19 +102,16 @@ class Inspection:
             assert not any(note in page.text for note in notes)
 
     def final_labels_are_whole(self):
-        labelled_at = {each.item_id: each.at for each in self.study.answers}
         for run in self.runs:
             assert [row["item_id"] for row in run.final_labels] == list(run.keys.values())
             for item_id, row in zip(run.keys, run.final_labels, strict=True):
-                valid = set() if item_id in self.held_out else set(run.counting[item_id].values())
+                labels = [] if item_id in self.held_out else run.counting[item_id]
+                valid = {each.value for each in labels}
                 assert is_human(row) == bool(valid), row
-                is_reviewed = self.study.adjudicated_at.get(item_id, 0) > labelled_at.get(
-                    item_id, 0
-                )
-                if len(valid) == 1 and not is_reviewed and row["source"] == "adjudication":
-                    assert {row["label"]} == valid or self.study.has_looked, row
-                elif row["source"] == "people":
-                    assert row["label"] in valid
+                decided_at = self.study.adjudicated_at.get(item_id, 0)
+                is_outdated = any(each.answered_at > decided_at for each in labels)
+                if row["source"] == "people" or (len(valid) == 1 and is_outdated):
+                    assert row["label"] in valid, row
 
     def no_call_is_paid_twice(self):
         assert [body for body, times in self.world.paid.items() if times > 1] == []
@@ -157,12 +154,12 @@ class RunFacts:
 
     @cached_property
     def counting(self):
-        """By item id and rater. Held-out items are among them."""
-        row, found = self.row, defaultdict(dict)
+        """The labels that count, by item id. Held-out items are among them."""
+        row, found = self.row, defaultdict(list)
         history = self.handle.read(lambda s: [*history_with_status(s, row.scope, row.study_id)])
         for label, status, _ in history:
             if status == "counts":
-                found[label.item_id][label.rater] = label.value
+                found[label.item_id].append(label)
         return found
 
     @cached_property

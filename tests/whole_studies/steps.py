@@ -7,6 +7,7 @@ could not replay a choice that depended on them.
 import io
 import json
 import re
+import threading
 from collections import Counter
 from functools import wraps
 
@@ -329,9 +330,10 @@ class WholeStudies(RuleBasedStateMachine):
         if interruption == "restart":
             self.restart()
         elif interruption and run.row.phase == Phase.GENERATING:
+            world.is_overloaded = True  # or the rest might be answered before the worker stops
+            threading.Timer(0.3, world.may_answer.set).start()  # a cancel waits for the calls
             self._post(f"/runs/{run.id}/{interruption}")
             self._did(interruption)
-            world.is_overloaded = True  # or the rest might be answered before the worker stops
         world.may_answer.set()
         world.settle()
         world.is_overloaded = False
