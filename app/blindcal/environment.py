@@ -35,10 +35,17 @@ class Environment:
             return given
         path = self.data_dir / "secret"
         if not path.exists():
-            # Linking a finished file is atomic, so processes that start together share one secret.
-            with tempfile.NamedTemporaryFile("w", dir=self.data_dir) as draft:
-                draft.write(secrets.token_urlsafe(32))
-                draft.flush()
-                with suppress(FileExistsError):
-                    path.hardlink_to(draft.name)
+            try:
+                _make_secret(path)
+            except OSError as error:  # which names no place if the disk is full
+                raise OSError(error.errno, error.strerror, str(path)) from None
         return path.read_text()
+
+
+def _make_secret(path: Path) -> None:
+    """Linking a finished file is atomic, so processes that start together share one secret."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+        draft.write(secrets.token_urlsafe(32))
+        draft.flush()
+        with suppress(FileExistsError):
+            path.hardlink_to(draft.name)

@@ -1,10 +1,17 @@
 """Failures that a user can fix. Their messages name the cause and the fix."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 from blindcal.messages import Message, message, verbatim
 
 MAX_LISTED_PROBLEMS = 15
+NOT_WRITTEN = message(
+    "file_not_written",
+    "{path} could not be written: {cause}. Nothing is lost. "
+    "Make room on that disk, check its permissions or choose another folder, then try again.",
+)
 
 
 class BlindcalError(Exception):
@@ -17,6 +24,16 @@ class BlindcalError(Exception):
 
 class InputError(BlindcalError):
     """A config, file or request is wrong."""
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """The system's error for a full disk names no place, and others name a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or str(error)
+        raise BlindcalError(NOT_WRITTEN(path=str(path), cause=cause)) from None
 
 
 def reason_of(error: ValueError) -> Message:

@@ -80,7 +80,7 @@ def test_whole_numbers_are_a_scale_with_no_point_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("human", "judge", "message"),
     [
-        ("1 2 n/a", "1 2 3", "line 4: h is “n/a”"),
+        ("1 2 good", "1 2 3", "line 4: h is “good”"),
         ("1 2 3 4 5 55", "1 2 3 4 5 5", "line 7: h is “55”"),
         ("yes no", "pass fail", "share no label"),
     ],

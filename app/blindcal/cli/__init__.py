@@ -17,6 +17,7 @@ from blindcal.cli.serve import serve
 from blindcal.cli.user import user
 from blindcal.cli.worker import worker
 from blindcal.errors import BlindcalError, InputError
+from blindcal.messages import message
 
 
 class _Commands(click.Group):
@@ -33,6 +34,13 @@ class _Commands(click.Group):
 
 
 def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return message(
+            "path_unusable",
+            "{path} could not be used: {cause}.",
+            path=str(error.filename),
+            cause=error.strerror,
+        )
     if isinstance(error, BlindcalError | OSError):
         return str(error)
 

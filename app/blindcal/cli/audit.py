@@ -2,7 +2,19 @@ from pathlib import Path
 
 import click
 
+from blindcal.cli.signals import sigterm_as_interrupt
+
 FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _pairs(
+    _context: object, _option: object, given: tuple[str, ...]
+) -> tuple[tuple[str, str], ...]:
+    """The last = divides them, so FROM may hold one, as in `>=3=pass`."""
+    pairs = tuple(each.rpartition("=")[::2] for each in given)
+    if not all(written.strip() for written, _ in pairs):
+        raise click.BadParameter("Write it as FROM=TO, such as --map bad=fail.")
+    return pairs
 
 
 @click.command()
@@ -37,6 +49,14 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     "--type", "kind", type=click.Choice(["radio", "likert"]), help="Default: by the labels."
 )
 @click.option(
+    "--map",
+    "mapping",
+    multiple=True,
+    callback=_pairs,
+    metavar="FROM=TO",
+    help="Count the label FROM as TO. An empty TO means no label. Repeatable.",
+)
+@click.option(
     "--out",
     type=FOLDER,
     default="judge_calibration_output",
@@ -53,13 +73,24 @@ def audit(
     length: str | None,
     scores: tuple[str, ...],
     kind: str | None,
+    mapping: tuple[tuple[str, str], ...],
     out: Path,
 ) -> None:
     """Report on FILE, a table with a column for each rater. Keeps nothing but the report."""
     from blindcal.cli.terminal import Terminal, show_report
+    from blindcal.formats.label_matching import UnclearLabels
     from blindcal.formats.sheet import Layout, Sheet
     from blindcal.library.auditing import audited
+    from blindcal.messages import message
 
-    sheet = Sheet(file, Layout([*humans], [*judges], id_column, text, length, scores, kind))
-    with audited(sheet, Terminal(), out) as outcome:
-        show_report(outcome)
+    layout = Layout([*humans], [*judges], id_column, text, length, scores, kind, mapping)
+    try:
+        with sigterm_as_interrupt(), audited(Sheet(file, layout), Terminal(), out) as outcome:
+            show_report(outcome)
+    except UnclearLabels as error:
+        advice = message(
+            "map_labels_in_command",
+            "Say what each means with --map FROM=TO. An empty TO means no label, "
+            "and a label that is mapped to itself is kept as it is.",
+        )
+        raise error.with_advice(advice) from None

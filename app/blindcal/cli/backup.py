@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from blindcal.cli.signals import sigterm_as_interrupt
+
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -12,7 +14,8 @@ def backup(file: Path) -> None:
     from blindcal.environment import Environment
     from blindcal.maintenance.backups import back_up
 
-    back_up(Environment.read(), file)
+    with sigterm_as_interrupt():
+        back_up(Environment.read(), file)
     click.echo(f"Wrote {file}. It holds verdicts and what decrypts API keys, so keep it private.")
 
 
@@ -24,5 +27,6 @@ def restore(file: Path) -> None:
     from blindcal.maintenance.backups import restore_from
 
     environment = Environment.read()
-    restore_from(environment, file)
+    with sigterm_as_interrupt():
+        restore_from(environment, file)
     click.echo(f"Restored {environment.data_dir}.")

@@ -3,7 +3,8 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any, cast
 
 from sqlalchemy import JSON, ColumnElement, Table, Text, bindparam, delete, func, literal, select
@@ -11,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.db.base import Base, insert_new
 from blindcal.db.database import Database
+from blindcal.errors import writing_to
 
 ROWS_PER_STEP = 5_000
 CHARACTERS_PER_STEP = 4_000_000
@@ -94,7 +96,9 @@ def overwrite_deleted(session: Session) -> None:
 @contextmanager
 def _sqlite_lock(database: Database, wait: bool) -> Iterator[bool]:
     """An empty database, because SQLite's locks work wherever the real one does."""
-    path = f"{database.path}-bulk"
+    path = Path(f"{database.path}-bulk")
+    with writing_to(path), suppress(FileExistsError):
+        path.touch(exist_ok=False)  # opening it again would drop this process's lock on it
     with closing(sqlite3.connect(path, timeout=REST_SECONDS, isolation_level=None)) as lock:
         while not (is_ours := _begin(lock)) and wait:
             pass  # `_begin` has slept

@@ -5,20 +5,37 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import Engine, create_engine, event, make_url
+from sqlalchemy import Engine, ExceptionContext, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import Session
 
-from blindcal.errors import InputError
-from blindcal.messages import message
+from blindcal.errors import BlindcalError, InputError
+from blindcal.messages import Message, message
 
 LOCK_WAIT_SECONDS = 60
 LOG_WAIT_SECONDS = 0.5
 RETRY_SECONDS = 1.0
+
+NOT_COPIED = message(
+    "database_not_copied",
+    "The database {source} could not be copied to {target}: {cause}. Nothing is lost. "
+    "Check that there is room for the copy, then try again.",
+)
+UNUSABLE = message(
+    "database_unusable",
+    "The database could not be used: {cause}. Nothing saved is lost. "
+    "Check that it is running, not held by another program, and has disk space; then try again.",
+)
+FILE_UNUSABLE = message(
+    "database_file_unusable",
+    "The database {path} could not be used: {cause}. Nothing saved is lost. "
+    "Check that its disk has room and that no other program holds it, then try again.",
+)
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -58,18 +75,26 @@ class Database:
         """Of a SQLite database."""
         return Path(str(self.engine.url.database))
 
-    def copy_to(self, target: Path) -> None:
+    def copy_to(self, target: Path, shown_as: Path | None = None) -> None:
         """A SQLite database as it is at one moment, whoever is writing to it."""
-        with (
-            closing(sqlite3.connect(self.path)) as source,
-            closing(sqlite3.connect(target)) as copy,
-        ):
-            source.backup(copy)
+        try:
+            with (
+                closing(sqlite3.connect(self.path)) as source,
+                closing(sqlite3.connect(target)) as copy,
+            ):
+                source.backup(copy)
+        except sqlite3.DatabaseError as error:
+            target.unlink(missing_ok=True)
+            places = {"source": str(self.path), "target": str(shown_as or target)}
+            raise BlindcalError(NOT_COPIED(cause=str(error), **places)) from None
 
     def empty_log(self) -> None:
         """SQLite's log holds old pages. Writers wait meanwhile, so a long reader is not awaited."""
         if self.is_sqlite:
-            with closing(sqlite3.connect(self.path, timeout=LOG_WAIT_SECONDS)) as connection:
+            with (
+                suppress(sqlite3.OperationalError),  # SQLite empties it later by itself
+                closing(sqlite3.connect(self.path, timeout=LOG_WAIT_SECONDS)) as connection,
+            ):
                 connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -95,7 +120,14 @@ def _create_engine(given_url: str) -> Engine:
         raise InputError(advice)
     engine = create_engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS}, **options)
     event.listen(engine, "connect", _prepare_sqlite)
+    event.listen(engine, "handle_error", partial(_note_path, url.database))
     return engine
+
+
+def _note_path(path: str, context: ExceptionContext) -> None:
+    """SQLite's errors do not name the file."""
+    if context.sqlalchemy_exception:
+        context.sqlalchemy_exception.add_note(path)
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
@@ -114,9 +146,7 @@ def patiently(work: Callable[[], Result]) -> Result:
             time.sleep(RETRY_SECONDS)
 
 
-def explain(error: OperationalError) -> str:
+def explain(error: OperationalError) -> Message:
     """The database's own words hold no statement, and so no item text."""
-    return (
-        f"The database could not be used: {str(error.orig).strip()}. Nothing saved is lost. "
-        "Check that it is running, not held by another program, and has disk space; then try again."
-    )
+    cause, paths = str(error.orig).strip(), getattr(error, "__notes__", ())
+    return FILE_UNUSABLE(path=paths[0], cause=cause) if paths else UNUSABLE(cause=cause)

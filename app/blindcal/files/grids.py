@@ -4,6 +4,7 @@ import csv
 import re
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, time
 from itertools import chain, islice
@@ -12,12 +13,22 @@ from statistics import median_high
 from typing import Any, TextIO
 
 from blindcal.errors import InputError
-from blindcal.files.limits import COLUMNS, MAX_FILE_BYTES, ROWS, UNPACKED_MEGABYTES
+from blindcal.files.limits import (
+    CELLS,
+    COLUMNS,
+    MAX_FILE_BYTES,
+    NAME_LENGTH,
+    ROWS,
+    UNPACKED_MEGABYTES,
+    count_lines,
+)
+from blindcal.files.markdown import inside_fences, is_fence, is_rule
 from blindcal.files.table import AT_ROW, Row, Table, as_text, is_same
 from blindcal.messages import message
 
 DELIMITERS = ",;\t|"
 ROWS_TO_FIND_THE_HEADER = 30
+CHARACTERS_TO_FIND_THE_HEADER = 200_000
 
 Line = tuple[int, list[str]]
 
@@ -25,7 +36,8 @@ csv.field_size_limit(MAX_FILE_BYTES)
 
 
 def delimited_rows(text: TextIO, name: str, expected: Collection[str]) -> Iterator[Row]:
-    top = list(islice(filter(str.strip, text), ROWS_TO_FIND_THE_HEADER))
+    filled = islice(filter(str.strip, text), ROWS_TO_FIND_THE_HEADER)
+    top = [line[:CHARACTERS_TO_FIND_THE_HEADER] for line in filled]
     text.seek(0)
 
     def header_by(delimiter: str) -> list[str]:
@@ -38,7 +50,12 @@ def delimited_rows(text: TextIO, name: str, expected: Collection[str]) -> Iterat
 
     delimiter = max("\t" * name.lower().endswith(".tsv") + DELIMITERS, key=fit)
     # Unless the header is typed as "id, text", a leading space belongs to its cell.
-    is_spaced = {cell[:1] for cell in header_by(delimiter)[1:]} == {" "}
+    header = header_by(delimiter)
+    is_spaced = {cell[:1] for cell in header[1:]} == {" "}
+    width, most = len(header), count_lines(text)
+    if most > ROWS.most or most * width > CELLS.most:  # a cell may hold line breaks, so count
+        _check_size(_split(text, name, delimiter, is_spaced), name, expected)
+        text.seek(0)
     return _under_header(_split(text, name, delimiter, is_spaced), name, expected, delimiter)
 
 
@@ -88,6 +105,18 @@ def _split(text: TextIO, name: str, delimiter: str, is_spaced: bool) -> Iterator
         ) from None
 
 
+def _check_size(lines: Iterable[Line], name: str, expected: Collection[str]) -> None:
+    filled = (cells for _, cells in lines if "".join(cells).strip())
+    top = list(islice(filled, ROWS_TO_FIND_THE_HEADER)) or [[]]
+    place = _header_place(top, expected)
+    header, *first_rows = top[place:]
+    COLUMNS.check(name, len(header))
+    rows = sum(map(header.__ne__, islice(chain(first_rows, filled), 2 * ROWS.most)))
+    rows -= sum(map(is_fence, top[:place]))  # each is closed below
+    ROWS.check(name, rows)
+    CELLS.check(name, rows * len(header))
+
+
 def _sheet_lines(sheet: Any, name: str) -> Iterator[Line]:
     sheet.reset_dimensions()  # some programs write wrong ones
     for number, cells in enumerate(sheet.iter_rows(), 1):
@@ -119,10 +148,12 @@ def _under_header(
         return
     place = _header_place([cells for _, cells in top], expected)
     written = top[place][1]
+    COLUMNS.check(name, len(written))
+    NAME_LENGTH.check(name, max(map(len, written)))
     header = [cell.strip() or f"column {number}" for number, cell in enumerate(written, 1)]
-    COLUMNS.check(name, len(header))
+    uses = Counter(map(str.casefold, header))
     for column in header:
-        if sum(column.casefold() == other.casefold() for other in header) > 1:
+        if uses[column.casefold()] > 1:
             raise InputError(
                 message(
                     "column_repeated",
@@ -131,7 +162,12 @@ def _under_header(
                     column=column,
                 )
             )
-    for number, cells in chain(top[place + 1 :], filled):
+    body: Iterable[Line] = chain(top[place + 1 :], filled)
+    if any(is_fence(cells) for _, cells in top[:place]):
+        body = inside_fences(body, len(header))
+    if delimiter == "|" and any(is_rule(cells) for _, cells in top[place + 1 : place + 2]):
+        body = ((at, [*map(str.strip, cells)]) for at, cells in body if not is_rule(cells))
+    for number, cells in body:
         if delimiter and any(map(str.strip, cells[len(header) :])):
             raise InputError(
                 message(
@@ -161,7 +197,10 @@ def _header_place(lines: list[list[str]], expected: Collection[str]) -> int:
     matches = [_matches(cells, expected) for cells in lines]
     if any(matches):
         return matches.index(max(matches))
-    widths = [sum(map(bool, map(str.strip, cells))) for cells in lines]
+    widths = [sum(map(bool, map(str.strip, cells[: COLUMNS.most + 1]))) for cells in lines]
+    for place, cells in enumerate(lines[:-1]):
+        if is_fence(cells) and max(widths[:place], default=0) < widths[place + 1]:
+            return place + 1
     return next(
         place
         for place, width in enumerate(widths)
@@ -170,5 +209,5 @@ def _header_place(lines: list[list[str]], expected: Collection[str]) -> int:
 
 
 def _matches(cells: list[str], expected: Collection[str]) -> int:
-    names = [cell for cell in cells if len(cell) < 200]
+    names = [cell for cell in cells[: COLUMNS.most + 1] if len(cell) < 200]
     return sum(any(is_same(name, wanted) for name in names) for wanted in expected)

@@ -1,6 +1,6 @@
 """How large a table may be."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from blindcal.errors import InputError
 from blindcal.messages import Message, message
@@ -15,6 +15,13 @@ class Limit(NamedTuple):
     def check(self, name: str, count: int) -> None:
         if count > self.most:
             raise InputError(self.refusal(name=name, limit=self.most))
+
+
+def count_lines(text: TextIO) -> int:
+    """Those that are not blank. Counting is many times quicker than reading them as rows."""
+    count = sum(1 for line in text if not line.isspace())
+    text.seek(0)
+    return count
 
 
 MEGABYTES = Limit(
@@ -54,6 +61,21 @@ CELL_LENGTH = Limit(
     message(
         "cell_too_long",
         "{name}, has over {limit:,} characters in a cell, which is the limit. Split or trim it.",
+    ),
+)
+ITEM_LENGTH = Limit(
+    CELL_LENGTH.most,
+    message(
+        "item_too_long",
+        "{name}, has over {limit:,} characters in one item, which is the limit. Split or trim it.",
+    ),
+)
+NAME_LENGTH = Limit(
+    10_000,
+    message(
+        "column_name_too_long",
+        "{name} has a column name of over {limit:,} characters, which is the limit. "
+        "Check that the file has a header and line breaks.",
     ),
 )
 NESTING = Limit(

@@ -11,6 +11,7 @@ from charset_normalizer import from_bytes
 from blindcal.errors import InputError
 from blindcal.files.grids import delimited_rows, read_workbook
 from blindcal.files.limits import MEGABYTES
+from blindcal.files.markdown import json_without_fences
 from blindcal.files.records import EMPTY, read_json, read_parquet
 from blindcal.files.table import Table
 from blindcal.messages import Message, message, verbatim
@@ -86,7 +87,8 @@ def _decode(path: Path, encoding: str | None) -> tuple[TextIO, Message]:
             )
         )
     # StringIO would take four bytes a character.
-    text = io.TextIOWrapper(io.BytesIO(str(match).encode()), "utf-8")
+    decoded = json_without_fences(str(match)) if path.suffix.lower() in JSON else str(match)
+    text = io.TextIOWrapper(io.BytesIO(decoded.encode()), "utf-8")
     if not encoding and (guess := EASILY_CONFUSED.get(match.encoding)):
         return text, guess
     return text, verbatim(match.encoding.replace("_", "-").upper())

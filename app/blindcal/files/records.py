@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from operator import length_hint
 from pathlib import Path
 from typing import Any, TextIO
 
 from blindcal.errors import InputError
-from blindcal.files.limits import ROWS, UNPACKED_MEGABYTES
+from blindcal.files.limits import ROWS, UNPACKED_MEGABYTES, count_lines
 from blindcal.files.table import AT_RECORD, AT_ROW, Row, Table
 from blindcal.messages import Message, message, verbatim
 
@@ -25,12 +26,15 @@ def read_json(text: TextIO, name: str, encoding: Message) -> Table:
     text.seek(0)
     is_one_a_line = len(top) == 2 and top[0].endswith("}") and not top[0].startswith("[")
     if is_one_a_line or not top:
+        ROWS.check(name, count_lines(text))
         lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
         table = Table(name, message("read_as_jsonl", "JSON Lines, {encoding}", encoding=encoding))
         return table.add(_objects(table, ((n, _parse(line, name, n)) for n, line in lines)))
     document = _parse(text.read(), name, 1)
     table = Table(name, message("read_as_json", "JSON, {encoding}", encoding=encoding), AT_RECORD)
-    return table.add(_objects(table, enumerate(_records_in(document), 1)))
+    records = _records_in(document)
+    ROWS.check(name, len(records))
+    return table.add(_objects(table, enumerate(records, 1)))
 
 
 def table_of_records(records: Iterable[object]) -> Table:
@@ -38,6 +42,7 @@ def table_of_records(records: Iterable[object]) -> Table:
     table = Table("the table", verbatim("a list of dicts"), AT_RECORD)
     if isinstance(records, Mapping) or not isinstance(records, Sequence | Iterator):
         raise InputError(NOT_RECORDS(given=type(records).__name__))
+    ROWS.check(table.name, length_hint(records))
     table.add(_objects(table, enumerate(map(_as_json, records), 1)))
     if not table.columns:
         raise InputError(EMPTY(name=table.name))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from blindcal.errors import InputError, listing, reason_of
-from blindcal.files.limits import CELL_LENGTH, CELLS, COLUMNS, NESTING, ROWS
+from blindcal.files.limits import CELL_LENGTH, CELLS, COLUMNS, NAME_LENGTH, NESTING, ROWS
 from blindcal.messages import Message, message
 
 ABSENT: Any = object()
@@ -42,6 +42,7 @@ class Table:
                     self._values[column] = [ABSENT] * len(self.lines)
                     self.columns.append(column)
                     COLUMNS.check(self.name, len(self.columns))
+                    NAME_LENGTH.check(self.name, len(column))
                 if not isinstance(cell, str) or len(cell) > CELL_LENGTH.most:
                     self._check_cell(cell, line)
             for column, values in self._values.items():

@@ -4,14 +4,12 @@ import csv
 import io
 import json
 import re
-import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from blindcal.errors import BlindcalError
+from blindcal.errors import writing_to
+from blindcal.files.scratch import scratch_folder
 from blindcal.files.table import as_text
-from blindcal.messages import message
 
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -47,22 +45,9 @@ FORMATS = {"csv": as_csv, "jsonl": as_jsonl}
 
 def write_whole(path: Path, pieces: Iterable[str]) -> None:
     """A reader finds the old file or the new one, never half of either."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
+    with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(pieces)
-        draft.replace(path)
-    except OSError as error:
-        raise BlindcalError(
-            message(
-                "file_not_written",
-                "{path} could not be written: {cause}. Nothing is lost. "
-                "Choose another folder with --out or output.dir.",
-                path=str(path),
-                cause=error.strerror,
-            )
-        ) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+        with scratch_folder(path.parent) as scratch:
+            with (scratch / path.name).open("w", encoding="utf-8", newline="") as file:
+                file.writelines(pieces)
+            (scratch / path.name).replace(path)

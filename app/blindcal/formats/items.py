@@ -1,11 +1,12 @@
 """Turns the rows of users' tables into items."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from blindcal.config.settings import ItemProperties
 from blindcal.digest import digest
 from blindcal.errors import listing
+from blindcal.files.limits import CELL_LENGTH, ITEM_LENGTH
 from blindcal.files.table import Row, Table, as_text
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
@@ -74,6 +75,14 @@ def read_items(
     return items
 
 
+def check_length(table: Table, row: Row, shown: Iterable[str], others: Iterable[str] = ()) -> None:
+    """A conversation counts as the one text that it becomes, and all that is shown as one item."""
+    together, longest = sum(map(len, shown)), max(map(len, others), default=0)
+    if together > ITEM_LENGTH.most or longest > CELL_LENGTH.most:
+        ITEM_LENGTH.check(table.where(row), together)
+        CELL_LENGTH.check(table.where(row), longest)
+
+
 def _split_rows(
     table: Table, properties: ItemProperties, extra_keys: Sequence[str]
 ) -> Iterator[tuple[Row, Content, dict[str, str]]]:
@@ -89,6 +98,7 @@ def _split_rows(
             tuple(cells[key] for key in properties.response_keys),
         )
         fields = {key: as_text(row.cells.get(column)).strip() for key, column in kept.items()}
+        check_length(table, row, cells.values(), fields.values())
         yield row, content, fields
 
 

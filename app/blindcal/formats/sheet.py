@@ -12,15 +12,16 @@ from typing import Any, NotRequired, TypedDict
 from blindcal.errors import InputError, listing
 from blindcal.files.reading import read_table
 from blindcal.files.store import FileStore
-from blindcal.files.table import Row, Table, as_number, as_text, check_numbers
+from blindcal.files.table import Row, Table, as_text, check_numbers
 from blindcal.files.writing import Rows, as_jsonl
+from blindcal.formats.items import check_length
+from blindcal.formats.label_matching import SYNONYMS, LabelMatching, is_number
 from blindcal.messages import Message, message, plural
 from blindcal.schemes.labels import MAX_LABELS
 from blindcal.schemes.reply import fold
 
 SCHEME = "label"
 LIKELY_IDS = ("id", "item_id", "case_id", "instance_id", "uid")
-LOOKS_MISSING = ("n/a", "na", "nan", "null", "-", "?", "#n/a")
 TOTALS = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|合计|总计|平均)\W*")
 MOST_POINTS = 21
 
@@ -39,13 +40,14 @@ TOTALS_LEFT_OUT = message("sheet_totals_left_out", "Left out as a row of totals:
 SCORE_UNUSED = message(
     "sheet_score_unused", "The score is unused: it serves the length audit, which needs a length."
 )
-BLANKS_COUNTED = message(
-    "sheet_blanks_counted", "Counted as a label: {labels:commas}. If it means none, empty it."
-)
+SCORE_OF = message("sheet_score_of", "The score of {judge} is the column {column}.")
 NEEDS_COLUMNS = message(
     "sheet_needs_columns", "Choose at least one column of human labels, and one of a judge's."
 )
 UNKNOWN_TYPE = message("sheet_type_unknown", "The type must be radio or likert, not “{given}”.")
+TOO_MANY_LABELS = message(
+    "sheet_too_many_labels", "There are over {limit} different labels. Check the columns."
+)
 USED_ONCE = message("sheet_used_once", "Used only once, so check for a typo: {labels:commas}.")
 
 
@@ -59,9 +61,11 @@ class Layout:
     text: str | None = None
     length: str | None = None
     scores: tuple[str, ...] = ()
-    """In step with `judges`."""
+    """In step with `judges`. An empty name means that the judge has no score."""
     kind: str | None = None
     """`radio` or `likert`, where the labels should not decide."""
+    mapping: tuple[tuple[str, str], ...] = ()
+    """Pairs of a label and the label that it means. An empty one means no label."""
 
 
 class InferredScheme(TypedDict):
@@ -104,6 +108,10 @@ class Sheet:
         self._totals = list(takewhile(self._is_a_total, reversed(rows)))[::-1]
         self._rows = rows[: len(rows) - len(self._totals)]
         self.table = self.table.with_rows(self._rows) if self._totals else self.table
+        self._scores = {j: c for j, c in zip(self.judges, layout.scores, strict=False) if c}
+        self.labels = LabelMatching(
+            self._cells(self.humans), self._cells(self.judges), layout.mapping
+        )
 
     def study(self, name: str, store: FileStore) -> dict[str, object]:
         """Its settings, with files in the store."""
@@ -112,7 +120,7 @@ class Sheet:
             written = io.BytesIO("".join(as_jsonl([], rows)).encode())
             return [store.keep(written, f"{Path(self.table.name).stem}-{suffix}.jsonl")]
 
-        scores = {judge: f"score of {judge}" for judge in self.judges if self.layout.scores}
+        scores = {judge: f"score of {judge}" for judge in self._scores}
         return {
             "annotation_task_name": name,
             "annotation_schemes": [self.scheme],
@@ -132,7 +140,7 @@ class Sheet:
 
     @property
     def assumptions(self) -> list[Message]:
-        labels, counts = self.scheme["labels"], self._counts()
+        labels, counts = self.scheme["labels"], self.labels.counts()
         said = [
             plural(
                 "sheet_read",
@@ -146,12 +154,12 @@ class Sheet:
             NAMED_BY_COLUMN(column=self.id) if self.id else NAMED_BY_ROW,
             *([MAJORITY] if len(self.humans) > 1 else []),
             *(TOTALS_LEFT_OUT(where=self.table.where(row)) for row in self._totals),
+            *self.labels.notes,
+            *(SCORE_OF(judge=judge, column=column) for judge, column in self._scores.items()),
         ]
-        if self.layout.scores and not (self.layout.length or self.text):
+        if self._scores and not (self.layout.length or self.text):
             said.append(SCORE_UNUSED)
-        if blanks := [self._spelt[label] for label in counts if label in LOOKS_MISSING]:
-            said.append(BLANKS_COUNTED(labels=blanks))
-        rare = [self._spelt[label] for label, count in counts.items() if count == 1]
+        rare = [self.labels.spelt[label] for label, count in counts.items() if count == 1]
         if rare and not self._is_a_scale:
             said.append(USED_ONCE(labels=rare))
         return said
@@ -159,7 +167,7 @@ class Sheet:
     @cached_property
     def scheme(self) -> InferredScheme:
         for column in (*self.humans, *self.judges):
-            if not self._counts([column]):
+            if not self.labels.counts([column]):
                 raise InputError(
                     message(
                         "sheet_column_empty",
@@ -167,15 +175,19 @@ class Sheet:
                         column=column,
                     )
                 )
-        counts = self._counts()
-        numbers = sorted(filter(_is_number, counts), key=float)
+        counts = self.labels.counts()
+        numbers = sorted(filter(is_number, counts), key=float)
         words = sorted(counts.keys() - numbers)
-        are_most_numbers = sum(counts[each] for each in numbers) > counts.total() / 2
+        if len(words) > MAX_LABELS:
+            raise InputError(TOO_MANY_LABELS(limit=MAX_LABELS))
+        are_most_numbers = self.labels.are_numbers
+        if words and self.layout.kind != "likert" and (self.layout.kind or not are_most_numbers):
+            self.labels.check()
         if words and are_most_numbers and self.layout.kind != "radio":
             raise listing(
                 message(
                     "sheet_words_among_numbers",
-                    "Most labels are numbers, but these are not. Empty or correct them:",
+                    "Most labels are numbers, but these are not. Correct or map them:",
                 ),
                 self._places_of(words),
             )
@@ -185,35 +197,27 @@ class Sheet:
             annotation_type="likert" if self._is_a_scale else "radio",
             labels=(self._scale if self._is_a_scale else self._choices)(numbers, words),
         )
-        if counts.keys() == {"pass", "fail"}:
-            scheme["failing_label"] = self._spelt["fail"]
+        by_meaning = {SYNONYMS.get(label): label for label in counts}
+        if len(counts) == 2 and by_meaning.keys() == {"pass", "fail"}:
+            scheme["failing_label"] = self.labels.spelt[by_meaning["fail"]]
         return scheme
 
     @cached_property
     def _is_a_scale(self) -> bool:
         if self.layout.kind:
             return self.layout.kind == "likert"
-        labels = self._counts()
-        return len(labels) > 2 and all(map(_is_number, labels))
+        labels = self.labels.counts()
+        return len(labels) > 2 and all(map(is_number, labels))
 
     def _choices(self, numbers: list[str], words: list[str]) -> list[str]:
-        labels = [self._spelt[label] for label in [*numbers, *words]]
-        shared = self._counts(self.humans).keys() & self._counts(self.judges).keys()
-        if not shared and len(labels) > 2:
-            raise InputError(
-                message(
-                    "sheet_no_shared_label",
-                    "People and judges share no label. Write them the same way in both.",
-                )
-            )
+        labels = [self.labels.spelt[label] for label in [*numbers, *words]]
         if len(labels) > MAX_LABELS:
-            raise InputError(
-                message(
-                    "sheet_too_many_labels",
-                    "There are over {limit} different labels. Check the columns.",
-                    limit=MAX_LABELS,
-                )
-            )
+            raise InputError(TOO_MANY_LABELS(limit=MAX_LABELS))
+        if (
+            not self.labels.counts(self.humans).keys() & self.labels.counts(self.judges).keys()
+            and len(labels) > 2
+        ):
+            self.labels.check()
         return labels + ["(other)"] * (len(labels) < 2)
 
     def _scale(self, numbers: list[str], words: list[str]) -> list[str]:
@@ -224,7 +228,7 @@ class Sheet:
                     "A rating scale needs labels that are numbers, and two or more of them.",
                 )
             )
-        if self.layout.kind is None and (strays := _strays(self._counts(), numbers)):
+        if self.layout.kind is None and (strays := _strays(self.labels.counts(), numbers)):
             heading = message(
                 "sheet_numbers_off_scale",
                 "These numbers lie off the scale of the rest. Fix them, or name the type:",
@@ -249,22 +253,8 @@ class Sheet:
             return self.table.require(named)[0]
         return next(filter(None, map(self.table.column, likely)), None)
 
-    @cached_property
-    def _spelt(self) -> dict[str, str]:
-        """How each label is written most often."""
-        cells = [
-            _written(row.cells.get(c)) for row in self._rows for c in (*self.humans, *self.judges)
-        ]
-        common_last = [cell for cell, _ in reversed(Counter(cells).most_common())]
-        return {
-            _label(cell): _label(cell) if _is_number(_label(cell)) else cell for cell in common_last
-        }
-
-    def _counts(self, columns: list[str] | None = None) -> Counter[str]:
-        columns = columns or [*self.humans, *self.judges]
-        return Counter(
-            filter(None, (_label(row.cells.get(c)) for row in self._rows for c in columns))
-        )
+    def _cells(self, columns: list[str]) -> dict[str, list[Any]]:
+        return {column: [row.cells.get(column) for row in self._rows] for column in columns}
 
     def _is_a_total(self, row: Row) -> bool:
         captions = {self.id, self.table.columns[0]} - {None, *self.humans, *self.judges}
@@ -281,7 +271,7 @@ class Sheet:
             )
             for row in self._rows
             for column in (*self.humans, *self.judges)
-            if _label(row.cells.get(column)) in labels
+            if self.labels.label(row.cells.get(column)) in labels
         ]
 
     @cached_property
@@ -313,7 +303,7 @@ class Sheet:
     def _items(self, scores: dict[str, str]) -> Rows:
         ours = {
             "length": self.layout.length,
-            **dict(zip(scores.values(), self.layout.scores, strict=True)),
+            **dict(zip(scores.values(), self._scores.values(), strict=True)),
         }
         columns = {name: self.table.require(theirs)[0] for name, theirs in ours.items() if theirs}
         cells = (
@@ -324,13 +314,15 @@ class Sheet:
         check_numbers(cells)
         for key, row in zip(self._keys, self.table.rows, strict=True):
             numbers = {name: as_text(row.cells.get(column)) for name, column in columns.items()}
-            yield {"id": key, "text": as_text(row.cells.get(self.text or "")), **numbers}
+            text = as_text(row.cells.get(self.text or ""))
+            check_length(self.table, row, [text])
+            yield {"id": key, "text": text, **numbers}
 
     def _answers(self, columns: list[str], giver: str) -> Rows:
         for key, row in zip(self._keys, self._rows, strict=True):
             for column in columns:
-                if label := _label(row.cells.get(column)):
-                    yield {"item_id": key, giver: column, "label": self._spelt[label]}
+                if label := self.labels.label(row.cells.get(column)):
+                    yield {"item_id": key, giver: column, "label": self.labels.spelt[label]}
 
 
 def _strays(counts: Counter[str], numbers: list[str]) -> list[str]:
@@ -345,22 +337,3 @@ def _strays(counts: Counter[str], numbers: list[str]) -> list[str]:
         if not low - reach <= float(each) <= high + reach
         or (are_whole and counts[each] < 3 and not float(each).is_integer())
     ]
-
-
-def _written(cell: Any) -> str:
-    """After a stray space, a CSV's quotes stay in the cell."""
-    return re.sub(r'^"(.*)"$', r"\1", as_text(cell).strip())
-
-
-def _label(cell: Any) -> str:
-    """One form for all the ways of writing a label."""
-    text = fold(_written(cell))
-    return as_text(as_number(text)) if _is_number(text) else text
-
-
-def _is_number(text: str) -> bool:
-    try:
-        as_number(text)
-    except ValueError:
-        return False
-    return bool(text)

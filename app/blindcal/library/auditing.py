@@ -1,22 +1,35 @@
 """Reports on one table of human and judge labels, in a database that lasts only for the call."""
 
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+from sqlalchemy.exc import OperationalError
+
+from blindcal.db.database import explain
 from blindcal.environment import Environment
+from blindcal.errors import BlindcalError
 from blindcal.files.records import table_of_records
+from blindcal.files.scratch import scratch_folder
+from blindcal.files.table import as_text
+from blindcal.formats.label_matching import UnclearLabels
 from blindcal.formats.sheet import Layout, Sheet
 from blindcal.library.observer import Observer
 from blindcal.library.report import Report
+from blindcal.messages import message
 from blindcal.runs import audit as audits
 from blindcal.runs.headless import RunOutcome
 from blindcal.runs.services import Services
 
 Columns = str | Sequence[str]
+
+HOW_TO_MAP = message(
+    "map_labels_in_python",
+    "Say what each means with map=, a dict from a label to its meaning. None means no label, "
+    "and a label that is mapped to itself is kept as it is.",
+)
 
 
 def audit(
@@ -29,16 +42,26 @@ def audit(
     length: str | None = None,
     score: Columns = (),
     type: Literal["radio", "likert"] | None = None,
+    map: Mapping[Any, Any] | None = None,
     out: str | PathLike[str] | None = None,
 ) -> Report:
     """Compare judges with people, as `blindcal audit` does. `table` is a file or a list of dicts.
 
     `human`, `judge` and `score` each name one column or several. Files are written only to `out`.
+    `map` says what labels mean, as in `{"bad": "fail", "skip": None}`.
     """
-    layout = Layout(_listed(human), _listed(judge), id, text, length, (*_listed(score),), type)
+    mapping = tuple((as_text(written), as_text(meant)) for written, meant in (map or {}).items())
+    scores = (*_listed(score),)
+    layout = Layout(_listed(human), _listed(judge), id, text, length, scores, type, mapping)
     source = Path(table) if isinstance(table, str | PathLike) else table_of_records(table)
-    with audited(Sheet(source, layout), Observer(), None if out is None else Path(out)) as outcome:
-        return Report(outcome)
+    folder = None if out is None else Path(out)
+    try:
+        with audited(Sheet(source, layout), Observer(), folder) as outcome:
+            return Report(outcome)
+    except UnclearLabels as error:
+        raise error.with_advice(HOW_TO_MAP) from None
+    except OperationalError as error:
+        raise BlindcalError(explain(error)) from None
 
 
 @contextmanager
@@ -46,8 +69,8 @@ def audited(sheet: Sheet, observer: Observer, out: Path | None) -> Iterator[RunO
     """Without `out`, the output files are gone once the block ends."""
     for assumption in sheet.assumptions:
         observer.note(assumption)
-    with tempfile.TemporaryDirectory() as scratch:
-        services = Services.open(Environment(Path(scratch), f"sqlite:///{scratch}/audit", "", None))
+    with scratch_folder() as scratch:
+        services = Services.open(Environment(scratch, f"sqlite:///{scratch}/audit", "", None))
         with closing(services.database), observer.working("Building the report"):
             outcome = audits.audit(services, sheet, observer.actor, out)
         yield outcome

@@ -3,6 +3,9 @@
 from pathlib import Path
 
 from blindcal.config.loading import parse_settings
+from blindcal.errors import writing_to
+from blindcal.files.scratch import scratch_folder
+from blindcal.files.store import FileStore
 from blindcal.formats.sheet import Sheet
 from blindcal.runs import lifecycle
 from blindcal.runs.headless import RunOutcome, conclude
@@ -15,9 +18,13 @@ from blindcal.studies.models import new_origin
 def audit(
     services: Services, sheet: Sheet, actor: str, output_dir: Path | None = None
 ) -> RunOutcome:
-    study = sheet.study(f"Audit of {sheet.table.name}", services.files)
-    settings = parse_settings(study | {"task_description": " ".join(sheet.assumptions)})
-    inputs = read_inputs(settings, services.files.folder)
-    run_id = create_run(services, inputs, actor, output_dir, into=new_origin())
+    with scratch_folder(services.environment.data_dir) as scratch:
+        # The run keeps its own copies, so a table that is refused leaves nothing.
+        files = FileStore(scratch / "files")
+        with writing_to(services.environment.data_dir):
+            study = sheet.study(f"Audit of {sheet.table.name}", files)
+        settings = parse_settings(study | {"task_description": " ".join(sheet.assumptions)})
+        inputs = read_inputs(settings, files.folder)
+        run_id = create_run(services, inputs, actor, output_dir, into=new_origin())
     lifecycle.start(services, run_id, actor)
     return conclude(services, run_id, actor)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from blindcal.config.settings import Settings
 from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
-from blindcal.errors import InputError
+from blindcal.errors import InputError, writing_to
 from blindcal.generation import controls
 from blindcal.generation.models import Job
 from blindcal.generation.plan import Plan
@@ -90,7 +90,7 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
     """The settings as stored: with encrypted keys, and with kept copies of the files."""
 
     def keep(name: str) -> str:
-        with (inputs.folder / name).open("rb") as file:
+        with (inputs.folder / name).open("rb") as file, writing_to(services.files.folder):
             return services.files.keep(file, name)
 
     data = inputs.settings.to_json()

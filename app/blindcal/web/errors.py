@@ -111,7 +111,11 @@ def _no_database(error: OperationalError) -> ResponseReturnValue:
 
 def _no_disk(error: OSError) -> ResponseReturnValue:
     log.error("A file could not be used", exc_info=error)
-    advice = message("disk_failure_advice", "{cause}. Tell the operator.", cause=error.strerror)
+    advice = message(
+        "disk_failure_advice",
+        "{cause}. Ask the operator to check the server's data folder and its temporary folder.",
+        cause=error.strerror,
+    )
     return _page(507, message("disk_failure", "The server could not use a file"), advice)
 
 

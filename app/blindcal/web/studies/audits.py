@@ -10,32 +10,57 @@ from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.errors import InputError
 from blindcal.files.reading import read_table
+from blindcal.files.scratch import scratch_folder
+from blindcal.files.store import FileStore
+from blindcal.formats.label_matching import UnclearLabels
 from blindcal.formats.sheet import Layout, Sheet
+from blindcal.messages import message
 from blindcal.runs.audit import audit
+from blindcal.schemes.labels import MAX_LABELS
 from blindcal.web.context import services
 
 blueprint = Blueprint("audits", __name__, url_prefix="/audit")
+
+HOW_TO_MAP = message("map_labels_in_browser", "Say what each means under “Matching labels” below.")
+UPLOAD_GONE = message("audit_upload_gone", "This upload is no longer kept. Upload the table again.")
 
 
 @blueprint.post("")
 @allow(Role.ADMIN)
 def upload() -> ResponseReturnValue:
     file = request.files["table"]
-    kept = services().files.keep(file.stream, file.filename or "")
+    with scratch_folder(services().environment.data_dir) as scratch:
+        trial = FileStore(scratch / "files")
+        path = trial.folder / trial.keep(file.stream, file.filename or "")
+        read_table(path)  # only a file that can be read is kept
+        with path.open("rb") as readable:
+            kept = services().files.keep(readable, path.name)
     return redirect(url_for(".columns", token=_signer().dumps(kept)))
 
 
 @blueprint.route("/<token>", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def columns(token: str) -> ResponseReturnValue:
-    path, problem = _kept(token), None
+    path, sheet, problem = _kept(token), None, None
     if request.method == "POST":
         try:
-            outcome = audit(services(), Sheet(path, _layout()), signed_in_user().name)
-            return redirect(url_for("reports.latest_of_run", run_id=outcome.run.id))
+            sheet = Sheet(path, _layout())
+            if "review" not in request.form:
+                outcome = audit(services(), sheet, signed_in_user().name)
+                return redirect(url_for("reports.latest_of_run", run_id=outcome.run.id))
+        except UnclearLabels as error:
+            problem = error.with_advice(HOW_TO_MAP).message
         except InputError as error:
-            problem = str(error)
-    page = render_template("web/audit.html", table=read_table(path), problem=problem)
+            problem = error.message
+    labels = sheet.labels.columns_by_label if sheet else {}
+    page = render_template(
+        "web/audit.html",
+        table=read_table(path),
+        problem=problem,
+        sheet=sheet,
+        labels=labels if len(labels) <= MAX_LABELS else {},
+        meanings=dict(_mapping()),
+    )
     return page, 400 if problem else 200
 
 
@@ -43,7 +68,17 @@ def _layout() -> Layout:
     form = request.form
     humans, judges = form.getlist("humans"), form.getlist("judges")
     one = {name: form.get(name) or None for name in ("id", "text", "length", "kind")}
-    return Layout(humans, judges, scores=tuple(form.getlist("scores")), **one)
+    scores = tuple(form.get(f"score:{judge}", "") for judge in judges)
+    return Layout(humans, judges, scores=scores, mapping=_mapping(), **one)
+
+
+def _mapping() -> tuple[tuple[str, str], ...]:
+    """A choice starts with =, so that “no label” can be told from no choice."""
+    return tuple(
+        (name.removeprefix("map:"), choice[1:])
+        for name, choice in request.form.items()
+        if name.startswith("map:") and choice
+    )
 
 
 def _signer() -> URLSafeSerializer:
@@ -53,6 +88,7 @@ def _signer() -> URLSafeSerializer:
 
 def _kept(token: str) -> Path:
     try:
-        return services().files.folder / str(_signer().loads(token))
+        path = services().files.folder / str(_signer().loads(token))
     except BadSignature:
         abort(404)
+    return path if path.exists() else abort(410, UPLOAD_GONE)

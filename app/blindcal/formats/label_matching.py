@@ -1,0 +1,228 @@
+"""Decides which of the labels in a table mean the same, and stops where that would be a guess."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from blindcal.errors import InputError
+from blindcal.files.table import as_number, as_text
+from blindcal.messages import Message, message, plural, sentences
+from blindcal.schemes.reply import fold
+
+NO_LABEL = ""
+SYNONYMS = {
+    word: words[0]
+    for words in (
+        ("yes", "y", "true"),
+        ("no", "n", "false"),
+        ("pass", "passed", "passes", "passing"),
+        ("fail", "failed", "fails", "failing"),
+        ("accept", "accepted"),
+        ("reject", "rejected"),
+        ("approve", "approved"),
+        ("positive", "pos"),
+        ("negative", "neg"),
+    )
+    for word in words
+}
+BITS = {"1": "yes", "0": "no"}
+EMPTY_CELLS = {"nan", "null", "#n/a", "<na>"}
+"""How programs write that there is no value."""
+NOT_APPLICABLE = "n/a"
+PLACEHOLDERS = {"na", "none", "-", "--", "?", "skip", "skipped", "unsure", "unknown", "tbd", "todo"}
+"""Each could be a label, or could mean that there is none."""
+
+MATCHED = message("labels_matched", "Matched {others:commas} to “{label}”.")
+MAPPED = message("label_mapped", "Mapped “{written}” to “{label}”.")
+DROPPED = plural(
+    "label_means_none",
+    "Took “{written}” as no label, in {count:,} cell.",
+    "Took “{written}” as no label, in {count:,} cells.",
+)
+MAP_UNUSED = message("label_map_unused", "Nothing to map: no cell holds {labels:commas}.")
+MAPPED_TWICE = message("label_mapped_twice", "“{label}” is mapped to two labels. Keep one.")
+ONLY_PEOPLE = message(
+    "labels_only_of_people",
+    "No judge ever gave {labels:commas}. If it means another label or none, map it.",
+)
+PLACEHOLDERS_COUNTED = message(
+    "placeholders_counted", "Counted as a label: {labels:commas}. If it means none, map it."
+)
+NONE_SHARED = message("labels_none_shared", "People and judges share no label.")
+UNCLEAR = message("labels_unclear", "It is not clear how to compare {labels:commas}.")
+COLUMN_USES = message("labels_of_column", "  - {column} uses {labels:commas}")
+WITH_LISTS = message("labels_with_lists", "{problem}\n{columns:lines}")
+WITH_ADVICE = message("labels_with_advice", "{problem}\n{advice}")
+QUOTED = message("quoted_label", "“{label}”")
+
+
+class UnclearLabels(InputError):
+    """Each interface adds its own way to map them."""
+
+    def with_advice(self, advice: Message) -> InputError:
+        return InputError(WITH_ADVICE(problem=self.message, advice=advice))
+
+
+class LabelMatching:
+    """Labels are held in their `plain` form, and shown as they are most often written."""
+
+    def __init__(
+        self,
+        humans: Mapping[str, Iterable[Any]],
+        judges: Mapping[str, Iterable[Any]],
+        given: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        """Takes each column's cells, and the user's pairs of a label and what it means."""
+        self._humans, self._judges = [*humans], [*judges]
+        cells = {name: Counter(map(_written, own)) for name, own in {**humans, **judges}.items()}
+        self._written: dict[str, Counter[str]] = {name: Counter() for name in cells}
+        for name, counts in cells.items():
+            for cell, count in counts.items():
+                self._written[name][plain(cell)] += count
+        self._given: dict[str, str] = {}
+        spellings = [cell for cell, _ in sum(cells.values(), Counter[str]()).most_common()]
+        for written, meant in given:
+            if self._given.setdefault(plain(written), plain(meant)) != plain(meant):
+                raise InputError(MAPPED_TWICE(label=written))
+            spellings += [_written(meant), _written(written)]
+        self.spelt = {
+            plain(cell): plain(cell) if is_number(plain(cell)) else cell
+            for cell in reversed(spellings)
+        }
+        self._kept = {label for label, meant in self._given.items() if label == meant}
+        self._meanings = dict(self._given)
+        self._match_equivalents()
+        self._drop_empty_cells()
+
+    def label(self, cell: Any) -> str:
+        return self._meant(plain(cell))
+
+    def counts(self, columns: Iterable[str] | None = None) -> Counter[str]:
+        counts = Counter[str]()
+        for column in self._written if columns is None else columns:
+            for written, count in self._written[column].items():
+                counts[self._meant(written)] += count
+        del counts[NO_LABEL]
+        return counts
+
+    @property
+    def columns_by_label(self) -> dict[str, list[str]]:
+        """Each label as it is written, before any matching."""
+        found = defaultdict(list)
+        for column, labels in self._written.items():
+            for label in filter(None, labels):
+                found[self.spelt[label]].append(column)
+        return dict(sorted(found.items(), key=lambda pair: pair[0].casefold()))
+
+    @property
+    def are_numbers(self) -> bool:
+        """Whether most of each column is, so that a word is a slip and not another vocabulary."""
+        by_column = (self.counts([column]) for column in self._written)
+        return all(
+            2 * sum(count for label, count in own.items() if is_number(label)) >= own.total()
+            for own in by_column
+        )
+
+    @property
+    def notes(self) -> list[Message]:
+        totals = sum(self._written.values(), Counter[str]())
+        said, matched = [], defaultdict(list)
+        for written, count in totals.items():
+            if (meant := self._meant(written)) == written:
+                continue
+            if meant == NO_LABEL:
+                said.append(DROPPED(written=self.spelt[written], count=count))
+            elif written in self._given:
+                said.append(MAPPED(written=self.spelt[written], label=self.spelt[meant]))
+            else:
+                matched[meant].append(written)
+        for meant, others in matched.items():
+            said.append(MATCHED(others=self._quoted(others), label=self.spelt[meant]))
+        if unused := self._given.keys() - totals.keys() - self.counts().keys():
+            said.append(MAP_UNUSED(labels=self._quoted(unused)))
+        people, judges = self.counts(self._humans).keys(), self.counts(self._judges).keys()
+        if doubtful := (people & judges & PLACEHOLDERS) - self._kept:
+            said.append(PLACEHOLDERS_COUNTED(labels=self._quoted(doubtful)))
+        if people - judges and not self.are_numbers:
+            said.append(ONLY_PEOPLE(labels=self._quoted(people - judges)))
+        return said
+
+    def check(self) -> None:
+        """A judge must not be blamed for writing a label another way."""
+        if not (unclear := set(self._unclear()) - self._kept):
+            return
+        problem = UNCLEAR(labels=self._quoted(unclear))
+        if not self.counts(self._humans).keys() & self.counts(self._judges).keys():
+            problem = sentences(NONE_SHARED, problem)
+        lists = [
+            COLUMN_USES(column=column, labels=self._quoted(self.counts([column])))
+            for column in self._written
+        ]
+        raise UnclearLabels(WITH_LISTS(problem=problem, columns=lists))
+
+    def _unclear(self) -> Iterator[str]:
+        """A label that a judge never gives may be its real fault, so that alone is not unclear."""
+        used = {column: set(self.counts([column])) for column in self._written}
+        people, judges = set(self.counts(self._humans)), set(self.counts(self._judges))
+        for column in self._judges:
+            if len(people) > 1 or people - used[column]:
+                yield from used[column] - people
+        for column in self._humans:
+            others = set(self.counts(used.keys() - {column}))
+            if others - used[column] - self._kept:
+                yield from used[column] - others
+        yield from (people ^ judges) & PLACEHOLDERS
+        yield from people & judges & {NOT_APPLICABLE}
+
+    def _match_equivalents(self) -> None:
+        everyone, people = self.counts(), self.counts(self._humans)
+        are_bits = set(filter(is_number, everyone)) <= BITS.keys()
+        groups = defaultdict(list)
+        for label in sorted(everyone, key=lambda each: (-people[each], -everyone[each])):
+            if label not in self._kept:
+                groups[BITS[label] if are_bits and label in BITS else _stem(label)].append(label)
+        same = {label: group[0] for group in groups.values() for label in group}
+        if are_bits and {is_number(same[bit]) for bit in BITS.keys() & same} == {True, False}:
+            # One number and one word would be neither a scale nor choices.
+            same |= {label: bit for bit in BITS for label in groups[BITS[bit]]}
+        self._meanings = same | {old: same.get(new, new) for old, new in self._given.items()}
+
+    def _drop_empty_cells(self) -> None:
+        shared = self.counts(self._humans).keys() & self.counts(self._judges).keys()
+        # Where both sides choose N/A among words, it may well be one of the choices.
+        is_a_choice = NOT_APPLICABLE in shared and not self.are_numbers
+        empty = (EMPTY_CELLS | (set() if is_a_choice else {NOT_APPLICABLE})) - self._kept
+        self._meanings |= {old: NO_LABEL for old, new in self._meanings.items() if new in empty}
+
+    def _meant(self, label: str) -> str:
+        return self._meanings.get(label, label)
+
+    def _quoted(self, labels: Iterable[str]) -> list[Message]:
+        return [QUOTED(label=self.spelt[label]) for label in sorted(labels)]
+
+
+def plain(cell: Any) -> str:
+    """One form for a label in any case or spacing, and for a number however it is written."""
+    text = fold(_written(cell))
+    return as_text(as_number(text)) if is_number(text) else text
+
+
+def is_number(text: str) -> bool:
+    try:
+        as_number(text)
+    except ValueError:
+        return False
+    return bool(text)
+
+
+def _written(cell: Any) -> str:
+    """After a stray space, a CSV's quotes stay in the cell."""
+    return re.sub(r'^"(.*)"$', r"\1", as_text(cell).strip())
+
+
+def _stem(label: str) -> str:
+    """Without emphasis, a full stop or joining marks. Signs stay, since A- is not A+."""
+    bare = re.sub(r"^([*`']*)(.*?[^\W_])[.!。]?\1[.!。]?$", r"\2", label)
+    bare = re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", bare)
+    return SYNONYMS.get(bare, bare)
