@@ -60,6 +60,7 @@ export function showEnding(state, unsent) {
     part.hidden = part.dataset.ending !== ending;
   }
   if (state.adjudicate) $("adjudicate").href = state.adjudicate;
+  $("to-report")?.classList.toggle("primary", ending !== "adjudicate");
   $("next-steps").hidden = ending === "waiting";
   document.querySelector("[data-command=revisit]").hidden = !(state.open && state.skipped);
 }
