@@ -51,17 +51,21 @@ def generate(
     phase, judges = _progress(services, run_id)
     if phase != Phase.GENERATING:
         return
-    with Worker(services) as worker:
-        while phase == Phase.GENERATING:
-            if not worker.is_alive:
-                raise BlindcalError(WORKER_STOPPED)
-            if problems := _problems_if_stuck(judges):
-                if not without_missing:
-                    raise BlindcalError(listing(STILL_PENDING, problems).message)
-                lifecycle.go_on_without_missing(services, run_id, actor)
-            worker.wait(POLL_SECONDS)
-            phase, judges = patiently(partial(_progress, services, run_id))
-            yield judges
+    try:
+        with Worker(services) as worker:
+            while phase == Phase.GENERATING:
+                if not worker.is_alive:
+                    raise BlindcalError(WORKER_STOPPED)
+                if problems := _problems_if_stuck(judges):
+                    if not without_missing:
+                        raise BlindcalError(listing(STILL_PENDING, problems).message)
+                    lifecycle.go_on_without_missing(services, run_id, actor)
+                worker.wait(POLL_SECONDS)
+                phase, judges = patiently(partial(_progress, services, run_id))
+                yield judges
+    except KeyboardInterrupt:
+        yield _progress(services, run_id)[1]  # with the replies saved while stopping
+        raise
     if phase == Phase.SETUP:
         raise BlindcalError(CANCELLED)
 
