@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import click
@@ -41,5 +42,6 @@ def run(config: Path, out: Path | None, without_missing: bool, study: str | None
         with sigterm_as_interrupt():
             outcome = run_config(config, Terminal(), out, without_missing, study)
     except KeyboardInterrupt:
+        gc.freeze()  # or Python spends most of a second collecting before it exits
         raise BlindcalError(INTERRUPTED) from None
     show_outcome(outcome, config)
