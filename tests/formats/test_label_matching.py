@@ -80,6 +80,12 @@ def test_a_side_that_always_gives_one_label_is_no_matter_of_spelling(human, judg
     assert sheet_of(human, judge).scheme["labels"] == ["fail", "pass"]
 
 
+def test_a_label_that_only_the_judge_gives_is_named_and_counted():
+    sheet = sheet_of("good,bad,bad", "good,bad,mixed")
+    assert sheet.scheme["labels"] == ["bad", "good", "mixed"]
+    assert any(said.startswith("No person ever gave “mixed”") for said in sheet.assumptions)
+
+
 def test_a_label_mapped_to_itself_is_kept():
     assert (
         len(sheet_of("pass,fail,fail", "pass,fail,failed", failed="failed").scheme["labels"]) == 3

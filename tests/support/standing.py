@@ -47,12 +47,14 @@ def standings_shown(client, run, final_labels=None):
         return re.search(f'{before}data-standing="(\\w+)"', consenting(client, address).text)[1]
 
     report = client.get(f"/runs/{run.id}/report").location
+    fetched = from_the_api(client, run)
+    has_gold = any(each["counts"]["gold"] for each in fetched["schemes"].values())
     found = {
-        "API": verdict_in(from_the_api(client, run)),
+        "API": verdict_in(fetched),
         "report.json": verdict_in(consenting(client, f"{report}/report.json").json),
-        "report.html": marked(f"{report}/report.html"),
-        "report page": marked(report),
     }
+    if has_gold:  # without any, the page says so and gives no verdict
+        found |= {"report.html": marked(f"{report}/report.html"), "report page": marked(report)}
     for row in final_labels or exported(client, run, "delivered"):
         if row["standing"]:
             found["export"] = row["standing"]

@@ -16,7 +16,7 @@ def user() -> None:
     "--study",
     "studies",
     multiple=True,
-    help="Its name, or as id:3. Repeatable. Default: every study.",
+    help="Its name, or as id:3. Repeatable. Default: every study, for a new person.",
 )
 def add(name: str, role: str, studies: tuple[str, ...]) -> None:
     """Invite NAME, and print their single-use link as the last line."""

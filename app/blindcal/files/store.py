@@ -7,7 +7,6 @@ also claims it, and a file is removed only when it has neither a claim nor a row
 import hashlib
 import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import IO, Self
 
 from blindcal.digest import digest
+from blindcal.files.scratch import scratch_folder
 
 MAX_NAME_LENGTH = 60
 CLAIM_LIFETIME = timedelta(days=1)
@@ -36,7 +36,7 @@ class FileStore:
         name = "".join(char for char in Path(name).name if char.isprintable() and char != "\\")
         name = name[-MAX_NAME_LENGTH:].lstrip(".") or "file"
         self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+        with scratch_folder(self.folder) as scratch:
             draft = Path(scratch, name)
             with draft.open("w+b") as copy:
                 shutil.copyfileobj(source, copy)
@@ -75,7 +75,7 @@ class FileStore:
 
     def _remove(self, path: str, unused: Unused) -> None:
         """It is moved away before the last check, so a copy that arrives later is never hit."""
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+        with scratch_folder(self.folder) as scratch:
             away = Path(scratch, "file")
             with suppress(FileNotFoundError):
                 (self.folder / path).replace(away)

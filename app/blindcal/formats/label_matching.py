@@ -32,6 +32,8 @@ EMPTY_CELLS = {"nan", "null", "#n/a", "<na>"}
 NOT_APPLICABLE = "n/a"
 PLACEHOLDERS = {"na", "none", "-", "--", "?", "skip", "skipped", "unsure", "unknown", "tbd", "todo"}
 """Each could be a label, or could mean that there is none."""
+FAILURE = re.compile("error|exception|time.?out|invalid|refus|unpars|unread")
+"""How a judge's script may write that it got no verdict."""
 
 MATCHED = message("labels_matched", "Matched {others:commas} to “{label}”.")
 MAPPED = message("label_mapped", "Mapped “{written}” to “{label}”.")
@@ -45,6 +47,11 @@ MAPPED_TWICE = message("label_mapped_twice", "“{label}” is mapped to two lab
 ONLY_PEOPLE = message(
     "labels_only_of_people",
     "No judge ever gave {labels:commas}. If it means another label or none, map it.",
+)
+ONLY_JUDGES = message(
+    "labels_only_of_judges",
+    "No person ever gave {labels:commas}, so it counts as an error. If it means another label or "
+    "none, map it.",
 )
 PLACEHOLDERS_COUNTED = message(
     "placeholders_counted", "Counted as a label: {labels:commas}. If it means none, map it."
@@ -146,6 +153,8 @@ class LabelMatching:
             said.append(PLACEHOLDERS_COUNTED(labels=self._quoted(doubtful)))
         if people - judges and not self.are_numbers:
             said.append(ONLY_PEOPLE(labels=self._quoted(people - judges)))
+        if (unshared := judges - people - self._kept) and not self.are_numbers:
+            said.append(ONLY_JUDGES(labels=self._quoted(unshared)))
         return said
 
     def check(self) -> None:
@@ -162,16 +171,17 @@ class LabelMatching:
         raise UnclearLabels(WITH_LISTS(problem=problem, columns=lists))
 
     def _unclear(self) -> Iterator[str]:
-        """A label that a judge never gives may be its real fault, so that alone is not unclear."""
+        """Where each side has a label that the other lacks. One alone may be a real mistake."""
         used = {column: set(self.counts([column])) for column in self._written}
         people, judges = set(self.counts(self._humans)), set(self.counts(self._judges))
         for column in self._judges:
-            if len(people) > 1 or people - used[column]:
+            if people - used[column]:
                 yield from used[column] - people
         for column in self._humans:
             others = set(self.counts(used.keys() - {column}))
             if others - used[column] - self._kept:
                 yield from used[column] - others
+        yield from filter(FAILURE.search, judges - people)
         yield from (people ^ judges) & PLACEHOLDERS
         yield from people & judges & {NOT_APPLICABLE}
 

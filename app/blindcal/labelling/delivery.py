@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.access import signed_in_user
+from blindcal.config.problems import message_of
 from blindcal.labelling.saving import SentAnswer
 from blindcal.messages import Message, message
 from blindcal.studies.models import Study
@@ -37,7 +38,9 @@ def received(model: type[Sent]) -> Sent:
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "Body"
-        _refuse(422, message("answers_malformed", "{field}: {why}.", field=field, why=first["msg"]))
+        _refuse(
+            422, message("answers_malformed", "{field}: {why}.", field=field, why=message_of(first))
+        )
     if sent.rater not in (None, signed_in_user().name):
         _refuse(
             401, message("other_person_signed_in", "Someone else is now signed in on this browser.")

@@ -5,7 +5,11 @@ from contextlib import closing
 from os import PathLike
 from pathlib import Path
 
+from sqlalchemy.exc import OperationalError
+
+from blindcal.db.database import explain
 from blindcal.environment import Environment
+from blindcal.errors import BlindcalError
 from blindcal.library.configs import default_output_dir, load_inputs, study_to_join
 from blindcal.library.observer import Observer
 from blindcal.library.report import Report
@@ -32,7 +36,10 @@ def run(
     """
     source = config if isinstance(config, Mapping) else Path(config)
     folder = None if out is None else Path(out)
-    return Report(run_config(source, Observer(), folder, without_missing, study))
+    try:
+        return Report(run_config(source, Observer(), folder, without_missing, study))
+    except OperationalError as error:
+        raise BlindcalError(explain(error)) from None
 
 
 def run_config(
