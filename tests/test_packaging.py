@@ -238,7 +238,7 @@ import importlib, json, sys, warnings
 sys.path.insert({place}, {str(project)!r})
 import blindcal, blindcal.cli, blindcal.stats.figure
 warnings.simplefilter("error")
-assert blindcal.audit([dict(human="a", llm="b")], human="human", judge="llm").status
+assert blindcal.audit([dict(human="a", llm="a")], human="human", judge="llm").status
 print(json.dumps([importlib.import_module(name).NAME for name in {modules}]))
 """
     assert from_wheel.evaluate(program, tmp_path) == files

@@ -121,4 +121,4 @@ def test_a_gate_that_breaks_does_not_say_that_the_judge_fails(
     assert (code, "ZeroDivisionError" in output) == (2, True), output
     monkeypatch.setenv("BLINDCAL_DATABASE_URL", f"sqlite:///{tmp_path}/absent/blindcal.sqlite")
     code, output = gate(config)
-    assert (code, "The database could not be used" in output) == (2, True), output
+    assert (code, "blindcal.sqlite could not be used" in output) == (2, True), output

@@ -163,6 +163,8 @@ def test_labelling_carries_on_in_the_later_of_two_runs(release, serve, write_con
     labelled += bo.label(2)
     before = [ada.progress(run_id) for run_id in (1, 2)]
     old.kill()
+    for run in before:
+        run["judges"][0]["stall"] = None  # a field that the release lacks
 
     new = serve()
     assert [ada.turn_to(new).progress(run_id) for run_id in (1, 2)] == before

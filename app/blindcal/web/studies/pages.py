@@ -33,13 +33,13 @@ def show(study_id: int) -> ResponseReturnValue:
     study = load_study(study_id)
     with current_database().read() as session:
         run = find_run(session, study)
-        charted = versions(session, study_id)
-    if charted and (question := disclose(run, sights.VERSIONS, ())):
-        return question
-    with current_database().read() as session:
-        stale = still_stale(session, charted)
+        # Read first, so that a check that ends meanwhile cannot stand beside the pass that it ends.
         checks = select(DriftCheck).join(Run).where(Run.study_id == study_id)
         drift = session.scalars(checks.order_by(DriftCheck.id.desc())).all()
+        charted = versions(session, study_id)
+        stale = still_stale(session, charted)
+    if charted and (question := disclose(run, sights.VERSIONS, ())):
+        return question
     return render_template(
         "web/studies/study.html", run=run, versions=charted, stale=stale, drift=drift, files=ITEMS
     )
