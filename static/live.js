@@ -7,6 +7,7 @@ async function refresh() {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const update = fresh.getElementById(part.id);
+    if (part.querySelector("dialog[open], .menu[open]")) continue;
     for (const { id } of part.querySelectorAll("details[id][open]")) {
       fresh.getElementById(id)?.setAttribute("open", "");
     }

@@ -4,7 +4,7 @@ Only the code and the parameters are stored or compared.
 """
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from gettext import NullTranslations
@@ -110,15 +110,30 @@ def translated_by(translations: NullTranslations) -> Iterator[None]:
         _translations.reset(token)
 
 
+def current_translations() -> NullTranslations:
+    return _translations.get()
+
+
+def filled(template: str, params: Mapping[str, Any], quote: Callable[[str], str]) -> str:
+    """A translated template with its parameters, each of which passes through `quote`."""
+    filler = _Filler(_translations.get(), quote)
+    return filler.vformat(template, (), params) if params else template
+
+
 class _Filler(Formatter):
-    def __init__(self, translations: NullTranslations) -> None:
-        self._translations = translations
+    def __init__(self, translations: NullTranslations, quote: Callable[[str], str] = str) -> None:
+        self._translations, self._quote = translations, quote
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        if isinstance(value, Message):
-            return _sentence(value.code, value.params, self._translations)
         if isinstance(value, list | tuple):
             return self._joined([self.format_field(each, "") for each in value], format_spec)
+        return self._quote(self._formatted(value, format_spec))
+
+    def _formatted(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Message):
+            return _sentence(value.code, value.params, self._translations)
+        if isinstance(value, str) and not format_spec:
+            return value  # `format` would turn markup into plain text
         if format_spec.startswith("number"):
             return number(value, int(format_spec.removeprefix("number") or 2))
         return percent(value) if format_spec == "percent" else format(value, format_spec)

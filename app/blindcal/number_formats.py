@@ -30,6 +30,16 @@ def interval(figure: Interval, places: int = 2) -> str:
     return f"{number(figure.low, places)} to {number(figure.high, places)}"
 
 
+def span(figure: Interval, share: bool = False) -> str:
+    """An interval at its shortest: 91–94%, or 0.84–0.90."""
+    if figure.low is None:
+        return ""
+    written = percent if share else number
+    low, high = written(figure.low), written(figure.high)
+    # A dash beside a minus sign is hard to read.
+    return f"{low} … {high}" if figure.low < 0 else f"{low.removesuffix('%')}–{high}"
+
+
 def with_interval(figure: Interval, places: int = 2) -> str:
     value, bounds = number(figure.value, places), interval(figure, places)
     return f"{value} ({bounds})" if bounds else value
@@ -49,4 +59,4 @@ def percent(value: float | None) -> str:
         return UNDEFINED
     if 0.995 <= value < 1 - 1e-9:
         return ">99%"
-    return "<1%" if 1e-9 < value <= 0.005 else f"{value:.0%}"
+    return "<1%" if 1e-9 < value <= 0.005 else f"{value:z.0%}".replace("-", "−")

@@ -6,6 +6,7 @@ from flask import Flask, Response, g, request
 from flask_login import LoginManager
 from flask_wtf import CSRFProtect
 
+from blindcal import templating
 from blindcal.accounts.access import enforce_access
 from blindcal.bundled import bundled
 from blindcal.db.current import use_database
@@ -13,7 +14,6 @@ from blindcal.files.limits import MAX_FILE_BYTES
 from blindcal.labelling import adjudication as adjudicating
 from blindcal.labelling import views as labelling
 from blindcal.labelling.wall import restricted
-from blindcal.number_formats import interval, number
 from blindcal.runs.services import Services
 from blindcal.runs.worker import Worker
 from blindcal.sampling import holdout
@@ -24,7 +24,7 @@ from blindcal.web.api import views as api
 from blindcal.web.errors import register_error_pages
 from blindcal.web.health import register_health_check
 from blindcal.web.languages import translate_requests
-from blindcal.web.navigation import NAVIGATION
+from blindcal.web.navigation import app_links, study_links
 from blindcal.web.reports import exports
 from blindcal.web.reports import pages as reports
 from blindcal.web.runs import limits, reader, team
@@ -83,10 +83,8 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,
         WTF_CSRF_CHECK_DEFAULT=False,
     )
-    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals["navigation"] = NAVIGATION
-    app.add_template_filter("{:,}".format, "thousands")
-    app.jinja_env.filters.update(number=number, interval=interval)
+    templating.prepare(app.jinja_env)
+    app.jinja_env.globals.update(app_links=app_links, study_links=study_links)
 
     translate_requests(app)
     _guard_requests(app, services)

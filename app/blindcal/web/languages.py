@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from babel import negotiate_locale
 from flask import Flask, g, request
 from flask.json.provider import DefaultJSONProvider
-from flask_babel import Babel, get_locale, get_translations
+from flask_babel import Babel, format_timedelta, get_locale, get_translations
 from jinja2 import pass_eval_context
 from jinja2.filters import sync_do_join
 from jinja2.nodes import EvalContext
@@ -27,7 +28,13 @@ def translate_requests(app: Flask) -> None:
         wanted = [tag.replace("-", "_") for tag, quality in request.accept_languages if quality]
         return negotiate_locale(wanted, offered)
 
-    Babel(app, default_translation_directories=str(CATALOGUES), locale_selector=preferred)
+    Babel(
+        app,
+        default_translation_directories=str(CATALOGUES),
+        locale_selector=preferred,
+        configure_jinja=False,
+    )
+    app.jinja_env.filters["ago"] = _ago
     app.json = _TranslatingJson(app)
     app.jinja_env.policies["json.dumps_function"] = app.json.dumps
     app.jinja_env.filters["join"] = _join
@@ -49,6 +56,11 @@ class _TranslatingJson(DefaultJSONProvider):
     def dumps(self, obj: Any, **kwargs: Any) -> str:
         kwargs.setdefault("default", lambda other: _translated(self.default(other)))
         return super().dumps(_translated(obj), **kwargs)
+
+
+def _ago(moment: datetime) -> str:
+    """Such as "3 days ago", which needs no time zone."""
+    return str(format_timedelta(moment - datetime.now(UTC), add_direction=True))
 
 
 @pass_eval_context

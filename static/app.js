@@ -1,0 +1,41 @@
+// The behaviour of the macros in ui.html and forms.html. It listens on the document, so it also
+// serves the parts of a page that are replaced later.
+
+const COPIED_MS = 2000;
+
+function on(type, selector, act) {
+  document.addEventListener(type, (event) => {
+    const found = event.target.closest?.(selector);
+    if (found) act(found);
+  });
+}
+
+on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
+on("click", "[data-closes]", (button) => button.closest("dialog").close());
+
+on("click", "[data-copies]", (button) => {
+  document.getElementById(button.dataset.copies).select();
+  // navigator.clipboard is missing where a team reaches the server over plain HTTP.
+  if (!document.execCommand("copy")) return;
+  const label = button.querySelector("span");
+  button.dataset.title ??= label.textContent;
+  label.textContent = button.dataset.done;
+  setTimeout(() => (label.textContent = button.dataset.title), COPIED_MS);
+});
+
+on("dragenter", ".drop", (area) => area.classList.add("over"));
+for (const type of ["dragleave", "drop"]) on(type, ".drop", (area) => area.classList.remove("over"));
+on("change", ".drop input", (input) => {
+  const names = [...input.files].map((file) => file.name).join(", ");
+  if (names) input.closest(".drop").querySelector("[data-chosen]").textContent = names;
+});
+on("change", "[data-submits]", (control) => control.form.requestSubmit());
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (!menu.contains(except) && !menu.querySelector("dialog[open]")) menu.open = false;
+  }
+}
+
+document.addEventListener("click", (event) => closeMenus(event.target));
+document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus(null));
