@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NotRequired, TypedDict
 
 from flask import current_app
+from markupsafe import Markup
 from sqlalchemy import Text, bindparam, cast, select
 from sqlalchemy.orm import Session
 
@@ -72,6 +73,17 @@ def cards(
             )
         )
     return found
+
+
+def preview_card(content: Content, schemes: Sequence[Scheme]) -> Markup:
+    """One item with its questions, as annotators will see it, for a page that only shows it.
+
+    It reads no database and needs no script: link `static/labelling.css`. The card takes its
+    layout from the width of its container, and its buttons do nothing.
+    """
+    if any(scheme.quotes_text for scheme in schemes):
+        content = content.as_transcript()
+    return Markup(render_card(content, dict(enumerate(schemes))))
 
 
 def render_card(content: Content, schemes: Mapping[int, Scheme]) -> str:
