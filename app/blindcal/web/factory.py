@@ -29,7 +29,7 @@ from blindcal.web.reports import exports
 from blindcal.web.reports import pages as reports
 from blindcal.web.runs import limits, reader, team
 from blindcal.web.runs import pages as runs
-from blindcal.web.studies import audits, keys
+from blindcal.web.studies import audits, keys, tabs
 from blindcal.web.studies import pages as studies
 from blindcal.web.tuning import pages as improving
 from blindcal.web.wizard import views as wizard
@@ -40,6 +40,7 @@ PAGES = (
     wizard,
     audits,
     studies,
+    tabs,
     keys,
     runs,
     limits,
