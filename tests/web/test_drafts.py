@@ -162,3 +162,10 @@ def test_what_is_set_aside_follows_its_question(tab, stored):
     assert stored()["annotation_schemes"] == [{"annotation_type": "likert", "size": "7"}]
     tab("questions")({TYPE: "pairwise"})
     assert stored()["item_properties"]["response_keys"] == answers
+
+
+def test_a_draft_reopens_where_it_was_left(admin, tab):
+    assert admin.get(DRAFT).location == f"{DRAFT}/questions"
+    tab("questions")({"do": "next judges"})
+    assert admin.get(DRAFT).location == f"{DRAFT}/judges"
+    assert f'href="{DRAFT}"' in admin.get(WIZARD).text

@@ -149,6 +149,21 @@ class Failure(Base):
     message: Mapped[Message]
 
 
+class TrialCall(Base):
+    """A call with which a draft tries its judge. The reply is stored with all the others."""
+
+    __tablename__ = "trial_calls"
+
+    draft_id: Mapped[int] = mapped_column(primary_key=True)
+    fingerprint: Mapped[str] = mapped_column(primary_key=True)
+    request_hash: Mapped[str] = mapped_column(primary_key=True)
+    item_identity: Mapped[str]
+    began_at: Mapped[datetime | None]
+    alive_at: Mapped[datetime | None]
+    """Renewed while the call is in flight, so that a killed server holds nobody up."""
+    failure: Mapped[Message | None]
+
+
 class StoredVerdict(Base):
     """A verdict with its votes, fixed when generation ends."""
 

@@ -21,6 +21,8 @@ class Draft(Base):
     """What was typed for a question's earlier type, in case that type comes back."""
     autosaved_by: Mapped[str | None]
     """The page that made the last change, if it is still open and so may make the next."""
+    step: Mapped[str | None]
+    """The slug of the step at which it was left."""
     output_dir: Mapped[str | None]
     """Inherited from the run that the draft began with; never from the browser."""
     study_id: Mapped[int | None]

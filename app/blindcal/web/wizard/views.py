@@ -111,6 +111,12 @@ def new_batch(run_id: int) -> ResponseReturnValue:
         return _open_new(document, run.study, slug=ReviewStep.slug)
 
 
+@blueprint.get("/drafts/<int:draft_id>")
+@allow(Role.ADMIN)
+def reopen(draft_id: int) -> ResponseReturnValue:
+    return redirect(url_for(".show", draft_id=draft_id, slug=_load(draft_id).step or DataStep.slug))
+
+
 @blueprint.get("/drafts/<int:draft_id>/<slug>")
 @allow(Role.ADMIN)
 def show(draft_id: int, slug: str) -> ResponseReturnValue:
@@ -245,4 +251,7 @@ def _load(draft_id: int) -> Draft:
 
 
 def _go(draft_id: int, slug: str, *, check: bool = False) -> ResponseReturnValue:
+    with current_database().write() as session:
+        moved = update(Draft).filter_by(id=draft_id).where(Draft.step.is_distinct_from(slug))
+        session.execute(moved.values(step=slug))
     return redirect(url_for(".show", draft_id=draft_id, slug=slug, check=1 if check else None))
