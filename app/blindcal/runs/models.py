@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from blindcal.config.settings import Settings
 from blindcal.db.base import Base, CreatedAt, Id
-from blindcal.generation.models import Job
+from blindcal.generation.models import HELD_UP, Job, Status
 from blindcal.labelling.models import Scope
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Dataset, Study
@@ -91,6 +91,12 @@ class DriftCheck(Base):
     created_at: Mapped[CreatedAt]
 
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def is_under_way(self) -> bool:
+        """Its calls are being made, or are over and are about to be compared."""
+        is_compared_anyway = self.job.status == Status.FAILED and self.job.answered > 0
+        return self.result is None and (is_compared_anyway or self.job.status not in HELD_UP)
 
     @property
     def findings(self) -> "dict[str, Drift]":

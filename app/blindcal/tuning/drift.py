@@ -42,6 +42,12 @@ def start_drift_check(services: Services, run: Run, judge: str) -> None:
         session.add(DriftCheck(run_id=run.id, fingerprint=original.fingerprint, job_id=job.id))
 
 
+def checks_in(session: Session, study_id: int) -> list[tuple[DriftCheck, int]]:
+    """Each with the number of its run, the newest check first."""
+    checks = select(DriftCheck, Run.number).join(Run).where(Run.study_id == study_id)
+    return list(session.execute(checks.order_by(DriftCheck.id.desc())))
+
+
 def checks_at_work(session: Session, run_id: int) -> list[Job]:
     jobs = select(Job).join(DriftCheck).where(DriftCheck.run_id == run_id, Job.status.in_(AT_WORK))
     return list(session.scalars(jobs.order_by(Job.id)))

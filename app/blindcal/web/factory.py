@@ -32,6 +32,7 @@ from blindcal.web.runs import pages as runs
 from blindcal.web.studies import audits, keys, tabs
 from blindcal.web.studies import pages as studies
 from blindcal.web.tuning import pages as improving
+from blindcal.web.tuning import tab as improve_tab
 from blindcal.web.wizard import views as wizard
 
 PAGES = (
@@ -47,6 +48,7 @@ PAGES = (
     reader,
     team,
     improving,
+    improve_tab,
     reports,
     exports,
 )

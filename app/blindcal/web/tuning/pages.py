@@ -11,6 +11,7 @@ from blindcal.exposure import sights
 from blindcal.generation.jobs import job_named
 from blindcal.messages import message
 from blindcal.report.models import latest_report
+from blindcal.runs.models import Run
 from blindcal.tuning import drift, successors
 from blindcal.web.context import load_run, services
 from blindcal.web.reports.consent import disclose
@@ -54,7 +55,7 @@ def improve(run_id: int) -> ResponseReturnValue:
         return question
     context = {"run": run, "job": job, "prompt": prompt, "shown": shown, "count": len(found)}
     return render_template(
-        "web/runs/improve.html", problem=problem, **context
+        "web/tuning/improve.html", problem=problem, **context
     ), 400 if problem else 200
 
 
@@ -67,7 +68,7 @@ def compare(run_id: int) -> ResponseReturnValue:
     with current_database().read() as session:
         found = compare_with_parent(session, run)
     return disclose(run, sights.COMPARISON, found.items_shown) or render_template(
-        "web/runs/compare.html", run=run, **vars(found)
+        "web/tuning/compare.html", run=run, **vars(found)
     )
 
 
@@ -100,7 +101,15 @@ def fresh_sample(run_id: int) -> ResponseReturnValue:
 def check_drift(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
     drift.start_drift_check(services(), run, request.form.get("judge", ""))
-    return redirect(url_for("studies.show", study_id=run.study_id))
+    return _to_drift_checks(run)
+
+
+@blueprint.post("/drift/stop")
+@admins
+def stop_drift(run_id: int) -> ResponseReturnValue:
+    run = load_run(run_id)
+    drift.stop_drift_checks(services(), run.id, signed_in_user().name)
+    return _to_drift_checks(run)
 
 
 @blueprint.post("/seal/open")
@@ -126,6 +135,12 @@ def replace_seal(run_id: int) -> ResponseReturnValue:
         "success",
     )
     return _to_run(new_id)
+
+
+def _to_drift_checks(run: Run) -> ResponseReturnValue:
+    judge = request.form.get("judge")
+    tab = url_for("improve_tab.show", study_id=run.study_id, run=run.id, judge=judge)
+    return redirect(f"{tab}#drift")
 
 
 def _to_run(run_id: int) -> ResponseReturnValue:

@@ -1,0 +1,97 @@
+"""The version of a judge that an admin is working on, and what to do with it next."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from blindcal.decisions.standing import Standing, worst
+from blindcal.generation.jobs import job_named
+from blindcal.generation.models import Job
+from blindcal.report.models import StoredReport
+from blindcal.runs.models import Phase, Run
+from blindcal.sampling import holdout
+from blindcal.sampling.holdout import HoldoutState
+from blindcal.tuning.holdout_test import CLOSED
+from blindcal.tuning.successors import can_top_up
+from blindcal.tuning.versions import Version
+
+Step = Literal["recalibrate", "finish", "edit", "confirm", "apply", "monitor"]
+
+
+@dataclass(frozen=True)
+class ChosenVersion:
+    run: Run
+    job: Job
+    results: list[Version]
+    """One for each question."""
+    holdout: HoldoutState
+
+    @property
+    def standing(self) -> Standing:
+        return worst(each.verdict.standing for each in self.results)
+
+    @property
+    def is_closed(self) -> bool:
+        return self.run.phase in CLOSED
+
+    @property
+    def is_tuned(self) -> bool:
+        has_examples = any(each.result.basis.examples for each in self.results)
+        return has_examples or self.job.name in self.results[0].run.tuned_judges
+
+    @property
+    def is_tested(self) -> bool:
+        """On the held-out set."""
+        return all(each.result.sealed for each in self.results)
+
+    @property
+    def can_replace_holdout(self) -> bool:
+        return can_top_up(self.run)
+
+    @property
+    def has_unsampled_items(self) -> bool:
+        return self.results[0].run.sample.size < self.run.dataset.size
+
+    @property
+    def has_items_to_judge(self) -> bool:
+        is_sample_only = self.run.settings.judge_calibration.sample_only
+        return self.job.judge.makes_calls and is_sample_only and self.has_unsampled_items
+
+    @property
+    def next_step(self) -> Step:
+        if any(each.result.basis.stale for each in self.results):
+            return "recalibrate"
+        if not self.is_closed:
+            return "finish"
+        verdicts = [each.verdict for each in self.results]
+        if not all(each.status == "pass" or each.withheld for each in verdicts):
+            return "edit"
+        if self.standing != "pass" or (self.is_tuned and not self.is_tested):
+            return "confirm"
+        return "apply" if self.has_items_to_judge else "monitor"
+
+
+def choose(
+    session: Session, found: list[Version], run_id: int | None, judge: str | None
+) -> ChosenVersion:
+    """The one asked for, or else the best judge of the newest full calibration."""
+    asked = [each for each in found if each.run_id == run_id and judge in (None, each.judge)]
+    newest = max(asked or found, key=lambda each: (not each.result.spot_check, each.run_id))
+    name = judge if asked and judge else newest.question.by_merit[0][0]
+    run = session.get_one(Run, newest.run_id)
+    return ChosenVersion(
+        run,
+        job_named(session, run.id, name),
+        [each for each in found if (each.run_id, each.judge) == (run.id, name)],
+        holdout.state_of(session, run.study_id, run.sample_id),
+    )
+
+
+def unreported_versions(session: Session, study_id: int) -> list[Run]:
+    """The runs that are trying a new prompt, and have no report yet."""
+    reported = select(StoredReport.run_id).filter_by(study_id=study_id)
+    runs = select(Run).where(Run.study_id == study_id, Run.parent_id.is_not(None))
+    runs = runs.where(Run.id.not_in(reported), Run.phase != Phase.SETUP)
+    return list(session.scalars(runs.order_by(Run.id)))
