@@ -1,9 +1,10 @@
 import re
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
-from blindcal.accounts.models import Membership, Token, User
+from blindcal.accounts.models import Invitation, Membership, Token, User
+from blindcal.db.base import now
 from tests.support.web import PASSWORD
 
 
@@ -74,3 +75,34 @@ def test_a_reload_keeps_the_copied_link_and_makes_no_second_token(
     assert token not in page.content()
     with database.read() as session:
         assert len(session.scalars(select(Token)).all()) == 1
+
+
+def test_a_link_and_a_token_are_copied_with_one_click(sign_in_page, new_page, live_server):
+    page = sign_in_page("admin", page=new_page(permissions=["clipboard-read"]))
+    for path, button, start in (
+        ("/people", "Password link", "http"),
+        ("/people/1", "Make a token", "blindcal_"),
+    ):
+        page.goto(live_server.url + path)
+        page.get_by_role("button", name=button).click()
+        page.get_by_role("button", name="Copy").click()
+        copied = page.evaluate("navigator.clipboard.readText()")
+        assert copied.startswith(start) and copied == page.input_value("[readonly]")
+
+
+def test_long_names_fit_a_phone(make_run, add_user, sign_in_page, new_page, live_server):
+    make_run(annotation_task_name="S" * 80)
+    add_user("annotator", "W" * 80)
+    page = sign_in_page("admin", page=new_page(viewport={"width": 375, "height": 800}))
+    for path in ("/people", "/people/1"):
+        page.goto(live_server.url + path)
+        overflows = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
+        assert page.eval_on_selector_all("html, .scroll, .card", overflows) == 0
+
+
+def test_an_invitation_that_has_expired_is_marked(admin, database):
+    admin.post("/people", data={"name": "Bo", "role": "annotator"})
+    assert "Invited<" in admin.get("/people").text
+    with database.write() as session:
+        session.execute(update(Invitation).values(expires_at=now()))
+    assert "Link expired" in admin.get("/people").text

@@ -65,3 +65,12 @@ def test_a_new_password_ends_older_sessions(sign_in, client, database):
 def test_sign_in_leads_only_to_this_site(client, add_user, wanted, reached):
     add_user("admin", "Ada")
     assert client.post("/login", data=FORM | {"next": wanted}).location == reached
+
+
+def test_a_password_link_does_not_say_join(add_user, client, database):
+    add_user("annotator", "Ada")
+    with database.write() as session:
+        tokens = [invite(session, name, "annotator", []) for name in ("Ada", "Bo")]
+    reset, first = (client.get(f"/join/{token}").text for token in tokens)
+    assert "Reset your password" in reset and not re.search("Join|Welcome", reset)
+    assert ">Join<" in first

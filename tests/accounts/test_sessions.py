@@ -59,3 +59,15 @@ def test_the_cookie_is_secure_behind_https(serve, monkeypatch, address, is_secur
     monkeypatch.setenv("BLINDCAL_TRUSTED_PROXY", "127.0.0.1")
     cookie = httpx.get(f"{serve().url}/login").headers["Set-Cookie"]
     assert ("Secure" in cookie, "HttpOnly" in cookie) == (is_secure, True)
+
+
+def test_only_the_right_password_learns_that_an_account_is_deactivated(sign_in, client):
+    admin, person = sign_in("admin"), sign_in("annotator")
+    admin.post(f"/people/{person.user.id}/deactivate")
+    right, wrong = (
+        client.post("/login", data={"name": "annotator", "password": each}).text
+        for each in (PASSWORD, "a guess")
+    )
+    assert "this account is deactivated" in right and "do not match" not in right
+    assert "deactivated" not in wrong and "do not match" in wrong
+    assert client.get("/annotate").location.startswith("/login")

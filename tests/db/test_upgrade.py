@@ -87,6 +87,7 @@ def test_accounts_sessions_tokens_invitations_and_drafts_still_work(release, ser
     assert keys == ["Bearer sk-in-a-draft"] * 60
     run = Visitor(new).get("/api/v1/runs/1", headers={"Authorization": f"Bearer {token}"}).json()
     assert run["judges"][0]["answered"] == 60
+    assert f"<code>{token[:13]}</code>" in ada.get("/people/1").text
 
 
 def test_a_run_killed_while_judging_carries_on_and_pays_for_no_reply_twice(

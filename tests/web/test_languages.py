@@ -88,7 +88,7 @@ def test_a_form_that_lacks_a_field_gets_our_words_and_not_werkzeugs(admin):
 
 def test_a_refusal_before_any_view_is_translated(client):
     response = client.get("/api/v1/studies", headers={"Accept-Language": "zh"})
-    assert response.json == {"error": "⟦Sign in again or send a valid API token, then repeat it.⟧"}
+    assert response.json == {"error": "⟦Sign in again or send a valid API token, then try again.⟧"}
 
 
 def test_messages_are_translated_where_a_library_would_take_their_english(app, client):

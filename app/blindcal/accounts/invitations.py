@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable
 from datetime import timedelta
 
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.models import Invitation, Role, User
@@ -44,6 +44,11 @@ def find_invitation(session: Session, token: str) -> Invitation | None:
     if invitation is None or invitation.expires_at <= now():
         return None
     return None if invitation.user_id is None and has_admin(session) else invitation
+
+
+def people_with_links(session: Session) -> set[int | None]:
+    """The ids of those whose link can still be used."""
+    return set(session.scalars(select(Invitation.user_id).where(Invitation.expires_at > now())))
 
 
 def accept(session: Session, token: str, name: str, password_hash: str) -> User | None:

@@ -83,4 +83,8 @@ class Token(Base):
     token_hash: Mapped[str] = mapped_column(unique=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
     role: Mapped[str]
+    name: Mapped[str] = mapped_column(default="")
+    prefix: Mapped[str | None]
+    """None for a token from release 0.1, until its next use."""
+    last_used_at: Mapped[datetime | None]
     created_at: Mapped[CreatedAt]

@@ -54,10 +54,11 @@ def hash_password(password: str) -> str:
 
 
 def authenticate(session: Session, name: str, password: str) -> User | None:
+    """The person whose password this is, even if they are deactivated."""
     user = find_user(session, name)
     # An unknown name costs as much as a wrong password, so timing does not say who exists.
     stored = user.password_hash if user and user.password_hash else _decoy_hash()
-    return user if check_password_hash(stored, password) and user and user.is_active else None
+    return user if check_password_hash(stored, password) else None
 
 
 def set_password(session: Session, user: User, password_hash: str) -> None:

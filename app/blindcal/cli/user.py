@@ -44,7 +44,8 @@ def add(name: str, role: str, studies: tuple[str, ...]) -> None:
 
 @user.command()
 @click.argument("name")
-def token(name: str) -> None:
+@click.option("--name", "token_name", default="", help="What the token is for, such as CI.")
+def token(name: str, token_name: str) -> None:
     """Print a new API token for NAME. Revoke it on the People page."""
     from blindcal.accounts.people import find_user
     from blindcal.accounts.tokens import issue_token
@@ -57,5 +58,5 @@ def token(name: str) -> None:
             raise InputError(
                 verbatim(f"Nobody is named {name}. Add them with `blindcal user add`.")
             )
-        issued = issue_token(session, person)
+        issued = issue_token(session, person, token_name)
     click.echo(issued)

@@ -20,15 +20,21 @@ EXPLANATIONS = {
     ),
     401: (
         message("http_401", "You are signed out"),
-        message("http_401_advice", "Sign in again or send a valid API token, then repeat it."),
+        message("http_401_advice", "Sign in again or send a valid API token, then try again."),
     ),
     403: (
         message("http_403", "This page is not open to you"),
-        message("http_403_advice", "Ask an admin if you need it."),
+        message(
+            "http_403_advice", "Your role does not allow it. Ask an admin if you need this page."
+        ),
     ),
     404: (
         message("http_404", "There is no such page"),
-        message("http_404_advice", "Check the address, or go to the start page."),
+        message(
+            "http_404_advice",
+            "Check the address. The page may have been deleted, or may belong to a study that "
+            "you are not in.",
+        ),
     ),
     405: (
         message("http_405", "This address cannot be opened that way"),
@@ -73,6 +79,13 @@ def register_error_pages(app: Flask) -> None:
 def wants_json() -> bool:
     is_script = request.path.startswith("/api/") or request.blueprint == "aliases"
     return is_script or request.is_json or request.accept_mimetypes.best == "application/json"
+
+
+def previous_page() -> str | None:
+    """The page of this app that led here, unless it is the page that was asked for."""
+    before = request.referrer or ""
+    is_same = request.method == "GET" and before.partition("?")[0] == request.base_url
+    return before if before.startswith(request.host_url) and not is_same else None
 
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:
@@ -122,4 +135,5 @@ def _no_disk(error: OSError) -> ResponseReturnValue:
 def _page(status: int, heading: Message, advice: Message) -> ResponseReturnValue:
     if wants_json():
         return jsonify(error=advice), status
-    return render_template("error.html", heading=heading, message=advice), status
+    context = {"heading": heading, "message": advice, "status": status, "back": previous_page()}
+    return render_template("error.html", **context), status

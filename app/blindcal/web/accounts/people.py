@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from blindcal.accounts import invitations
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Membership, Role, Token, User
-from blindcal.accounts.people import find_user, replace_studies, set_active, set_role, set_studies
+from blindcal.accounts.people import find_user, folded, replace_studies, set_active, set_role, set_studies
 from blindcal.accounts.tokens import issue_token
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
@@ -24,7 +24,7 @@ blueprint = Blueprint("people", __name__, url_prefix="/people")
 ROLES = {
     Role.ANNOTATOR: message("role_annotator", "Annotator: labels items"),
     Role.RESEARCHER: message("role_researcher", "Researcher: reads reports"),
-    Role.ADMIN: message("role_admin", "Admin: does everything, in every study"),
+    Role.ADMIN: message("role_admin", "Admin: does everything"),
 }
 
 
@@ -48,7 +48,8 @@ def invite() -> ResponseReturnValue:
                 raise InputError(
                     message(
                         "person_has_joined",
-                        "{name} has already joined. Use another name.",
+                        "{name} has already joined. Open them in the list below to change their "
+                        "studies, or use another name.",
                         name=existing.name,
                     )
                 )
@@ -98,8 +99,13 @@ def switch(user_id: int, action: str) -> ResponseReturnValue:
 @blueprint.post("/<int:user_id>/tokens")
 @allow(Role.ADMIN)
 def add_token(user_id: int) -> ResponseReturnValue:
-    with current_database().write() as session:
-        token = issue_token(session, session.get(User, user_id) or abort(404))
+    name = request.form.get("name", "")
+    try:
+        with current_database().write() as session:
+            token = issue_token(session, session.get(User, user_id) or abort(404), name)
+    except InputError as error:
+        flash(error.message, "error")
+        return _person_page(user_id, token_name=name), 400
     cookie[f"new_token_{user_id}"] = token
     return redirect(url_for(".edit", user_id=user_id))
 
@@ -109,16 +115,19 @@ def add_token(user_id: int) -> ResponseReturnValue:
 def revoke_token(user_id: int, token_id: int) -> ResponseReturnValue:
     with current_database().write() as session:
         session.execute(delete(Token).filter_by(id=token_id, user_id=user_id))
+    flash(message("token_revoked", "The token is revoked."), "success")
     return redirect(url_for(".edit", user_id=user_id))
 
 
-def _person_page(user_id: int) -> str:
+def _person_page(user_id: int, token_name: str = "") -> str:
+    tokens = select(Token).filter_by(user_id=user_id).order_by(Token.id)
     with current_database().read() as session:
         return render_template(
             "accounts/person.html",
             person=session.get(User, user_id) or abort(404),
             memberships=session.scalars(select(Membership).filter_by(user_id=user_id)).all(),
-            tokens=session.scalars(select(Token).filter_by(user_id=user_id)).all(),
+            tokens=session.scalars(tokens).all(),
+            token_name=token_name,
             studies=titles(session),
             roles=ROLES,
             new_token=cookie.pop(f"new_token_{user_id}", None),
@@ -140,14 +149,15 @@ def _chosen(session: Session, field: str) -> set[int]:
 def _show_link(user: User, token: str, ticked: list[int]) -> ResponseReturnValue:
     """After a redirect, so that a reload sends no form again. The cookie carries it that far."""
     link = invitations.link(services().environment.base_url, token)
-    cookie["new_link"] = {"invited": user.name, "link": link}
+    cookie["new_link"] = {"invited": user.name, "link": link, "is_reset": bool(user.password_hash)}
     return redirect(url_for(".index", study=ticked))
 
 
 def _page(ticked: list[int], **extra: object) -> str:
     with current_database().read() as session:
-        users = session.scalars(select(User).order_by(User.name)).all()
+        users = sorted(session.scalars(select(User)), key=lambda user: folded(user.name))
         studies, joined = titles(session), defaultdict(list)
+        with_links = invitations.people_with_links(session)
         for membership in session.scalars(select(Membership).order_by(Membership.study_id)):
             joined[membership.user_id].append(membership)
     form = {
@@ -159,6 +169,7 @@ def _page(ticked: list[int], **extra: object) -> str:
         "accounts/people.html",
         users=users,
         joined=joined,
+        with_links=with_links,
         studies=studies,
         roles=ROLES,
         days=invitations.LIFETIME.days,

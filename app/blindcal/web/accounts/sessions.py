@@ -25,7 +25,7 @@ from blindcal.accounts.access import allow, public, signed_in_user
 from blindcal.accounts.models import Role, User
 from blindcal.accounts.people import MIN_PASSWORD_LENGTH, authenticate, hash_password, set_password
 from blindcal.accounts.throttling import WINDOW, admit_attempt, forgive_attempts
-from blindcal.accounts.tokens import owner_of
+from blindcal.accounts.tokens import use_token
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.messages import message
@@ -36,6 +36,13 @@ blueprint = Blueprint("accounts", __name__)
 # Browsers read `//host` and `/\host` as another site, and drop tabs and line breaks first.
 LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
+DEACTIVATED = message(
+    "sign_in_deactivated",
+    "Your password is correct, but this account is deactivated. Ask an admin to reactivate it.",
+)
+CURRENT_PASSWORD_WRONG = message(
+    "current_password_wrong", "This is not your current password. Check it and try again."
+)
 
 # Labelling requests may not read the hash.
 _SIGNED_IN = select(
@@ -57,8 +64,7 @@ def load_token_owner(sent: Request) -> User | None:
         sent.blueprint in ("api", "aliases", "reports") or sent.endpoint == "wizard.start"
     ):
         return None
-    with current_database().read() as db:
-        g.token_owner = owner = owner_of(db, token)
+    g.token_owner = owner = use_token(current_database(), token)
     return owner
 
 
@@ -101,7 +107,8 @@ def password() -> ResponseReturnValue:
         except InputError as error:
             problems["password"] = str(error)
         except HTTPException as refusal:
-            problems["current"] = str(refusal.description)
+            is_wrong = refusal.code == 400
+            problems["current"] = str(CURRENT_PASSWORD_WRONG if is_wrong else refusal.description)
         else:
             with current_database().write() as db:
                 user = db.get_one(User, user.id)
@@ -110,7 +117,7 @@ def password() -> ResponseReturnValue:
             flash(
                 message(
                     "password_changed",
-                    "Your password is changed, and your other sessions have ended.",
+                    "Your password is changed. You are signed out in your other browsers.",
                 ),
                 "success",
             )
@@ -179,7 +186,7 @@ def _verified(name: str, password: str) -> User:
         )
     with current_database().write() as db:
         forgive_attempts(db, name)
-    return user
+    return user if user.is_active else abort(400, DEACTIVATED)
 
 
 def _begin_session(user: User) -> None:
@@ -206,8 +213,8 @@ def _link_is_gone() -> NoReturn:
         410,
         message(
             "link_is_gone",
-            "This link has been used, has expired or was replaced by a newer one. If you have "
-            "chosen a password, sign in. If not, ask an admin for a new link; the first admin "
-            "gets one by starting the server again.",
+            "This link has been used, has expired, or was replaced by a newer link. If you have "
+            "chosen a password, sign in. If not, ask an admin for a new link. To get a new link "
+            "for the first admin, restart the server.",
         ),
     )

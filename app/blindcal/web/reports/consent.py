@@ -11,6 +11,7 @@ from blindcal.exposure.models import Sight
 from blindcal.messages import Message
 from blindcal.overview.disclosure import Disclosure
 from blindcal.runs.models import Run
+from blindcal.web.errors import previous_page
 
 
 def disclose(
@@ -25,8 +26,16 @@ def disclose(
                 "web/reports/consent.html",
                 about=disclosure,
                 at_stake=disclosure.at_stake(session),
-                rulings=disclosure.adjudications_at_stake(session),
+                disputes=disclosure.adjudications_at_stake(session),
+                run=run,
+                back=previous_page(),
             )
     with current_database().write() as session:
         disclosure.record(session)
     return redirect(request.full_path.rstrip("?")) if request.method == "POST" else None
+
+
+def record_shown(run: Run, what: Message, item_keys: Collection[str]) -> None:
+    """For a form that is shown again in answer to its own POST."""
+    with current_database().write() as session:
+        Disclosure(run, signed_in_user(), what, item_keys).record(session)

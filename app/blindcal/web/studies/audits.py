@@ -1,5 +1,6 @@
 """A report from one table, in two forms: the file, then its columns."""
 
+from itertools import islice
 from pathlib import Path
 
 from flask import Blueprint, abort, current_app, redirect, render_template, request, url_for
@@ -12,6 +13,7 @@ from blindcal.errors import InputError
 from blindcal.files.reading import read_table
 from blindcal.files.scratch import scratch_folder
 from blindcal.files.store import FileStore
+from blindcal.files.table import Table, as_text
 from blindcal.formats.label_matching import UnclearLabels
 from blindcal.formats.sheet import Layout, Sheet
 from blindcal.messages import message
@@ -21,6 +23,7 @@ from blindcal.web.context import services
 
 blueprint = Blueprint("audits", __name__, url_prefix="/audit")
 
+ROWS_PREVIEWED = 200
 HOW_TO_MAP = message("map_labels_in_browser", "Say what each means under “Matching labels” below.")
 UPLOAD_GONE = message("audit_upload_gone", "This upload is no longer kept. Upload the table again.")
 
@@ -53,15 +56,26 @@ def columns(token: str) -> ResponseReturnValue:
         except InputError as error:
             problem = error.message
     labels = sheet.labels.columns_by_label if sheet else {}
+    table = read_table(path)
     page = render_template(
         "web/audit.html",
-        table=read_table(path),
+        table=table,
+        values=_values_in(table),
         problem=problem,
         sheet=sheet,
         labels=labels if len(labels) <= MAX_LABELS else {},
         meanings=dict(_mapping()),
     )
     return page, 400 if problem else 200
+
+
+def _values_in(table: Table) -> dict[str, list[str]]:
+    """Each column's distinct values. They are sorted, so they tell no row's label or verdict."""
+    found: dict[str, set[str]] = {path: set() for path in table.paths if table.column(path)}
+    for row in islice(table.rows, ROWS_PREVIEWED):
+        for path, values in found.items():
+            values.add(as_text(row.cells.get(path)).strip())
+    return {path: sorted(values - {""}) for path, values in found.items()}
 
 
 def _layout() -> Layout:
