@@ -11,7 +11,14 @@ from sqlalchemy.orm import Session
 from blindcal.accounts import invitations
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Membership, Role, Token, User
-from blindcal.accounts.people import find_user, folded, replace_studies, set_active, set_role, set_studies
+from blindcal.accounts.people import (
+    find_user,
+    folded,
+    replace_studies,
+    set_active,
+    set_role,
+    set_studies,
+)
 from blindcal.accounts.tokens import issue_token
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
