@@ -1,6 +1,7 @@
 """How fast labels are saved, and how quick the page feels.
 
 python -m benchmarks.labelling
+python -m benchmarks.labelling page    # only the page
 """
 
 import json
@@ -26,7 +27,7 @@ from tests.support.commands import BLINDCAL
 from tests.support.crowd import Annotator, enrol
 from tests.support.processes import Server, free_port, wait_until
 
-PEOPLE, LABELS_EACH, ROUNDS = 20, 25, 5
+PEOPLE, LABELS_EACH, ROUNDS, PRESSES = 20, 25, 5, 40
 KEY_TO_NEXT_FRAME = """async () => {
   const before = document.querySelector(".item"), began = performance.now();
   document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "1", bubbles: true}));
@@ -89,6 +90,12 @@ def saving(url, names):
     return len(waits) / (time.perf_counter() - began), 1000 * quantiles(waits, n=20)[-1]
 
 
+def cpu_seconds(tools):
+    """Of the page's own thread, which other programs on the machine do not add to."""
+    metrics = tools.send("Performance.getMetrics")["metrics"]
+    return next(each["value"] for each in metrics if each["name"] == "ThreadTime")
+
+
 def page_feel(url, name):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=OFFLINE)
@@ -98,10 +105,14 @@ def page_feel(url, name):
         page.goto(f"{url}/annotate/1")
         page.wait_for_selector("#desk[data-ready]")
         kilobytes, waits = page.evaluate(BYTES_LOADED) / 1000, []
-        for _ in range(40):
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable")
+        began = cpu_seconds(tools)
+        for _ in range(PRESSES):
             waits.append(page.evaluate(KEY_TO_NEXT_FRAME))
             page.wait_for_timeout(100)
-    return median(waits), max(waits), kilobytes
+        cpu = 1000 * (cpu_seconds(tools) - began) / PRESSES
+    return median(waits), max(waits), cpu, kilobytes
 
 
 def in_turns(*studies):
@@ -110,7 +121,7 @@ def in_turns(*studies):
     return [tuple(map(median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
 
 
-def main():
+def saves_are_fast():
     mock, results = start_mock(), {}
     with study(1_000) as small, study(100_000) as large:
         results["1,000 items"], results["100,000 items"] = in_turns(small, large)
@@ -120,11 +131,22 @@ def main():
     print("| Study | Labels/s | p95 |\n|---|---|---|")
     for case, (rate, p95) in results.items():
         print(f"| {case} | {rate:.0f} | {p95:.0f} ms |", flush=True)
-    with study(1_000) as (url, names):
-        usual, worst, kilobytes = page_feel(url, names[0])
-    print(f"\nKey to next item: {usual:.0f} ms, at worst {worst:.0f}. Page: {kilobytes:.0f} KB.")
     (rate, p95), (large_rate, _), _ = results.values()
-    if rate < 150 or p95 > 250 or large_rate < 0.85 * rate or worst > 50 or kilobytes > 100:
+    return rate >= 150 and p95 <= 250 and large_rate >= 0.85 * rate
+
+
+def page_is_quick():
+    with study(1_000) as (url, names):
+        usual, worst, cpu, kilobytes = page_feel(url, names[0])
+    print(f"\nKey to next item: {usual:.0f} ms, at worst {worst:.0f}. Page: {kilobytes:.0f} KB.")
+    print(f"The page's CPU time for each label, with saving it: {cpu:.0f} ms.")
+    return worst <= 50 and kilobytes <= 100
+
+
+def main():
+    parts = [page_is_quick] if sys.argv[1:] == ["page"] else [saves_are_fast, page_is_quick]
+    results = [part() for part in parts]
+    if not all(results):
         sys.exit("Missed a target.")
 
 

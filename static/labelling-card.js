@@ -1,5 +1,7 @@
 // One item on the page: its widgets, and what this person has said about it.
 
+import { text } from "./texts.js";
+
 const EXCERPT = 60;
 
 const mounts = Object.fromEntries(
@@ -20,11 +22,15 @@ export class Card {
   revisiting = false;
   caveat = null;
   #questions = new Map();
-  #drafts = new Set();
+  /** Changes that are not confirmed yet, oldest first. */
+  #edits = [];
   #revising = new Set();
   #active;
 
-  /** `page` has `onAnswer` and `onRevise`, given the card, scheme and value, and `onDraft()`. */
+  /**
+   * `page` has `onDraft()`, and `onAnswer(card, scheme, value)`. If it also has `onRevise`, which
+   * is given the same, a change to a stored answer goes there and needs no confirming.
+   */
   constructor({ item, turn }, element, page) {
     Object.assign(this, { item, turn, element, page });
     for (const root of element.querySelectorAll("[data-scheme]")) {
@@ -52,7 +58,18 @@ export class Card {
   }
 
   get hasDraft() {
-    return this.#drafts.size > 0;
+    return this.#edits.some(({ scheme }) => (this.shown(scheme) ?? this.values[scheme]) != null);
+  }
+
+  /** Whether the last thing done on this card was a change that is not confirmed. */
+  get canUndoEdit() {
+    return this.#edits.at(-1)?.after === this.answeredAt;
+  }
+
+  /** The draft, or else the stored answer. */
+  shown(scheme) {
+    const edit = this.#edits.findLast((each) => each.scheme === scheme);
+    return edit ? edit.value : (this.values[scheme] ?? null);
   }
 
   /** The start of its text, by which a person can tell it from other items. */
@@ -60,12 +77,22 @@ export class Card {
     return [...this.element.querySelector(".item-text").textContent.trim().toWellFormed()].slice(0, EXCERPT).join("");
   }
 
-  /** A first answer is a draft until it is confirmed. A change to a stored one needs no confirming. */
   #edit(scheme, value) {
-    if (this.values[scheme] != null) this.#revising.add(scheme);
+    if (this.page.onRevise && this.values[scheme] != null) this.#revising.add(scheme);
     if (this.#revising.has(scheme)) return this.page.onRevise(this, scheme, value);
-    if (value == null) this.#drafts.delete(scheme);
-    else this.#drafts.add(scheme);
+    this.#edits.push({ scheme, value, after: this.answeredAt });
+    this.page.onDraft();
+  }
+
+  /** Change an answer as its widget would. */
+  edit(scheme, value) {
+    this.#questions.get(scheme).widget.show(value);
+    this.#edit(scheme, value);
+  }
+
+  undoEdit() {
+    const { scheme } = this.#edits.pop();
+    this.#questions.get(scheme).widget.show(this.shown(scheme));
     this.page.onDraft();
   }
 
@@ -78,10 +105,8 @@ export class Card {
     if (answered_at <= this.answeredAt) return;
     this.values = skipped ? {} : { ...this.values, ...values };
     Object.assign(this, { note, skipped, answeredAt: answered_at, revisiting: false });
-    for (const [scheme, { widget }] of this.#questions) {
-      if (skipped || scheme in values) this.#drafts.delete(scheme);
-      if (!this.#drafts.has(scheme)) widget.show(this.values[scheme] ?? null);
-    }
+    this.#edits = this.#edits.filter(({ scheme }) => !skipped && !(scheme in values));
+    for (const [scheme, { widget }] of this.#questions) widget.show(this.shown(scheme));
   }
 
   /** Send keys to this question. */
@@ -90,6 +115,7 @@ export class Card {
     for (const { root } of this.#questions.values()) {
       root.classList.toggle("active", root === this.#active.root);
     }
+    this.#active.widget.activate?.();
     return this.#active.root;
   }
 
@@ -108,7 +134,7 @@ export class Card {
   }
 
   describe({ values, skipped } = this) {
-    if (skipped) return "Skipped";
+    if (skipped) return text("skipped");
     return [...this.#questions]
       .filter(([scheme]) => values[scheme] != null)
       .map(([scheme, { widget }]) => widget.describe(values[scheme]))

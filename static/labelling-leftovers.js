@@ -2,6 +2,7 @@
 
 import { Outbox } from "./labelling-outbox.js";
 import { $, listed, showRefused } from "./labelling-status.js";
+import { text } from "./texts.js";
 
 const NO_LONGER_OPEN = [403, 404];
 const { rater, tokenUrl, reloads } = $("leftovers").dataset;
@@ -29,9 +30,10 @@ function deliver(place) {
     },
   });
   notice.querySelector("button").addEventListener("click", () => {
-    if (!confirm("Discard these answers? This cannot be undone.")) return;
-    outbox.discard();
-    notice.remove();
+    $("discard-now").onclick = () => {
+      outbox.discard();
+      notice.remove();
+    };
   });
   outbox.send();
 }
@@ -39,10 +41,7 @@ function deliver(place) {
 function showArrived(more) {
   arrived += more;
   $("arrived").hidden = !arrived;
-  $("arrived").textContent =
-    arrived === 1
-      ? "An answer that you gave earlier is now saved."
-      : `${arrived} answers that you gave earlier are now saved.`;
+  $("arrived").querySelector("p").textContent = text(arrived === 1 ? "oneArrived" : "manyArrived", { count: arrived });
 }
 
 for (const place of Outbox.placesOf(rater)) {

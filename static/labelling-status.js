@@ -1,43 +1,46 @@
 // What the labelling page says about progress, saving and the end of the queue.
 
+import { text } from "./texts.js";
+
 export const $ = (id) => document.getElementById(id);
 
-const KEPT = "Unsaved answers are kept in this browser";
-const TROUBLES = {
-  0: `The server cannot be reached. ${KEPT} and will be sent when it is back.`,
-  401: `You are signed out. ${KEPT} and will be sent once you are back in.`,
-  403: `You may no longer label this study. ${KEPT}; ask your admin.`,
-  404: `This study is no longer open to you. ${KEPT}; ask your admin.`,
-};
+const TROUBLES = { 0: "offline", 401: "signed-out", 403: "refused", 404: "refused" };
 
-export const UNCONFIRMED = "Not saved yet: confirm your answer";
-
-export function showProgress({ done, left }) {
-  $("count").hidden = !(done + left);
-  $("count").textContent = `${done.toLocaleString("en")} of ${(done + left).toLocaleString("en")} labelled`;
-  Object.assign($("progress"), { max: done + left || 1, value: done });
+/** Of the parts that have this data attribute, show only those with this value. */
+function showOnly(attribute, value) {
+  for (const part of document.querySelectorAll(`[data-${attribute}]`)) part.hidden = part.dataset[attribute] !== value;
 }
 
-export function showSaving({ unsent, hasDraft, counts }) {
-  const failing = !$("trouble").hidden;
-  const pending = failing ? `${unsent} not saved yet` : "Saving…";
-  const saved = $("last").textContent && (counts ? "Saved" : "Saved, but not counted");
-  $("saved").textContent = hasDraft ? UNCONFIRMED : unsent ? pending : saved;
-  $("last").hidden = hasDraft;
+export function showProgress({ done, left }) {
+  const total = done + left;
+  $("tally").hidden = !total;
+  $("count").textContent = text("progress", { done, total });
+  $("count-in-brief").textContent = text("progressInBrief", { done, total });
+  Object.assign($("tally").querySelector("progress"), { max: total || 1, value: done });
+}
+
+export function showSaving(state) {
+  const [name, tone] = savingOf(state);
+  const words = name ? text(name, { count: state.unsent }) : "";
+  $("saved").className = `badge ${tone}`;
+  // Writing the same words again would have a screen reader repeat them at every retry.
+  if ($("saved").textContent !== words) $("saved").lastElementChild.textContent = words;
+}
+
+function savingOf({ unsent, hasDraft, hasSaved, counts = true }) {
+  if (hasDraft) return ["unconfirmed", "warning"];
+  if (unsent) return $("trouble").hidden ? ["saving", "neutral"] : ["unsent", "warning"];
+  if (!hasSaved) return [null, ""];
+  return counts ? ["saved", "success"] : ["notCounted", "warning"];
 }
 
 export function showCaveat(caveat) {
-  for (const part of document.querySelectorAll("[data-caveat]")) {
-    part.hidden = part.dataset.caveat !== caveat;
-  }
+  showOnly("caveat", caveat);
 }
 
 export function showTrouble(status) {
   $("trouble").hidden = status === null;
-  $("sign-in").hidden = status !== 401;
-  const text = TROUBLES[status] ?? `The server could not save just now. ${KEPT}; trying again.`;
-  // Writing the same words again would have a screen reader repeat them at every retry.
-  if ($("trouble-text").textContent !== text) $("trouble-text").textContent = text;
+  showOnly("trouble", TROUBLES[status] ?? "failed");
 }
 
 /** Lists the answers that the server would not take. */
@@ -50,19 +53,21 @@ export function showRefused(refused, answers) {
 
 export function listed({ item, excerpt, said }, reason = "") {
   const row = document.createElement("li");
-  row.textContent = `${excerpt ? `“${excerpt}”` : `Item ${item}`}${said ? `: ${said}` : ""}. ${reason}`;
+  const name = excerpt ? text("excerpt", { excerpt }) : text("item", { id: String(item) });
+  row.textContent = `${said ? text("answer", { item: name, answer: said }) : name} ${reason}`;
   return row;
 }
 
 export function showEnding(state, unsent) {
   const ending = unsent ? "waiting" : endingOf(state);
-  for (const part of document.querySelectorAll("[data-ending]")) {
-    part.hidden = part.dataset.ending !== ending;
-  }
-  if (state.adjudicate) $("adjudicate").href = state.adjudicate;
-  $("to-report")?.classList.toggle("primary", ending !== "adjudicate");
+  showOnly("ending", ending);
   $("next-steps").hidden = ending === "waiting";
-  document.querySelector("[data-command=revisit]").hidden = !(state.open && state.skipped);
+  $("to-more").hidden = ending !== "more";
+  $("to-disputes").hidden = ending !== "adjudicate";
+  if (state.adjudicate) $("to-disputes").href = state.adjudicate;
+  $("revisit").hidden = !(state.open && state.skipped);
+  const first = $("next-steps").querySelector(":scope > :not([hidden])");
+  for (const step of $("next-steps").children) step.classList.toggle("primary", step === first);
 }
 
 function endingOf({ open, unfilled, skipped, more, adjudicate }) {

@@ -1,11 +1,12 @@
 // The labelling page: which card is on screen, and what each key does.
 
 import { Card } from "./labelling-card.js";
+import { offer, onKeys, present } from "./labelling-desk.js";
 import { Outbox } from "./labelling-outbox.js";
 import { $, showCaveat, showEnding, showProgress, showRefused, showSaving, showTrouble } from "./labelling-status.js";
+import { text } from "./texts.js";
 
 const POLL_MS = 15_000;
-const buttons = [...document.querySelectorAll("[data-command]")];
 
 let state = JSON.parse($("state").textContent);
 let deck = [];
@@ -75,36 +76,32 @@ function show(card) {
   current?.leave();
   current = card;
   shownAt = performance.now();
-  $("stage").replaceChildren(...(card ? [card.element] : []));
+  // Before the note is moved, which takes the focus from it and so keeps it again.
   $("note").value = card?.note ?? "";
   $("note-field").hidden = !card?.note;
+  present(card);
   if (card) card.seen = true;
   card?.activate();
   refresh();
-  const shown = card?.element ?? $("ending");
-  shown.focus({ preventScroll: true });
-  if (shown.getBoundingClientRect().top < 0) shown.scrollIntoView();
 }
 
 function refresh() {
   const unsent = outbox.unsent.length;
   showProgress(state);
-  showSaving({ unsent, hasDraft: deck.some((card) => card.hasDraft), counts: lastCounts });
+  const hasDraft = deck.some((card) => card.hasDraft);
+  showSaving({ unsent, hasDraft, hasSaved: Boolean($("last").textContent), counts: lastCounts });
+  $("last-answer").hidden = hasDraft;
   showCaveat(current?.caveat);
   $("ending").hidden = Boolean(current);
   if (!current) showEnding(state, unsent);
   const earliest = current ? current === deck[0] : !deck.length;
-  const possible = {
+  offer({
     back: state.open && !(earliest && (atStart || current?.turn === 1)),
     forward: current && !current.isOpen,
-    undo: state.open && undoable.length,
+    undo: state.open && (undoable.length || current?.canUndoEdit),
     skip: current,
     note: current,
-  };
-  for (const button of buttons) {
-    const { command } = button.dataset;
-    button.disabled = command in possible && !possible[command];
-  }
+  });
 }
 
 // Answers
@@ -114,7 +111,7 @@ function record(card, { values = {}, skipped = false, seconds = null }) {
   const inWords = { excerpt: card.excerpt, said: card.describe({ values, skipped }) };
   card.apply(outbox.add({ item: card.item, values, skipped, note, seconds, ...inWords }, card.answeredAt));
   lastAnswered = card;
-  $("last").textContent = card.describe() || "Undone";
+  $("last").textContent = card.describe() || text("undone");
   outbox.send();
 }
 
@@ -167,6 +164,7 @@ const commands = {
   },
   forward: () => show(deck[deck.indexOf(current) + 1] ?? nextOpen()),
   undo() {
+    if (current?.canUndoEdit) return current.undoEdit();
     keepNote();
     const { card, ...before } = undoable.pop();
     record(card, before);
@@ -177,7 +175,6 @@ const commands = {
     $("note-field").hidden = false;
     $("note").focus();
   },
-  help: () => $("help").showModal(),
   async revisit() {
     const cards = ((await outbox.fetchCards("skipped")) ?? []).map(cardFor);
     for (const card of cards) card.revisiting = true;
@@ -186,39 +183,8 @@ const commands = {
   },
 };
 
-// Keys
-
-function onKey(event) {
-  // A key that was meant for the earlier item must not answer this one.
-  if (goingBack || event.isComposing || $("help").open) return;
-  if (event.target.matches("textarea, input, select")) {
-    if (event.key === "Escape") current?.element.focus({ preventScroll: true });
-    return;
-  }
-  // A key held down must not answer items unseen.
-  if (event.repeat && event.key === "Enter") event.preventDefault();
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key.toLowerCase();
-  const button = buttons.find(({ dataset }) => dataset.shortcut === key);
-  const forced = button && event.shiftKey && key !== "?";
-  if (!forced && current?.pressed(event)) event.preventDefault();
-  else if (button) {
-    event.preventDefault();
-    button.click();
-  }
-}
-
-function markTakenShortcuts() {
-  for (const button of buttons) {
-    const { shortcut = "" } = button.dataset;
-    if (/^[a-z]$/.test(shortcut) && $("stage").querySelector(`[data-key=${shortcut}]`)) {
-      button.querySelector("kbd").prepend("⇧");
-    }
-  }
-}
-
-for (const button of buttons) button.addEventListener("click", commands[button.dataset.command]);
-document.addEventListener("keydown", onKey);
+// A key that was meant for the earlier item must not answer this one.
+onKeys(commands, () => current, () => goingBack);
 $("note").addEventListener("blur", keepNote);
 document.addEventListener("visibilitychange", () => (document.hidden ? keepNote() : outbox.send()));
 // The report may have been opened in another window, which changes what counts.
@@ -227,7 +193,6 @@ addEventListener("beforeunload", (event) => deck.some((card) => card.hasDraft) &
 setInterval(() => !current && !document.hidden && outbox.send(), POLL_MS);
 
 deck = state.cards.map(cardFor);
-markTakenShortcuts();
 show(nextOpen());
 if (outbox.unsent.length) outbox.send();
 $("desk").dataset.ready = "";

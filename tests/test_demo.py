@@ -89,7 +89,7 @@ def test_a_newcomer_labels_twenty_items_and_reads_their_own_report(demo, serve, 
         expect(page.get_by_text(f"{at} of 20 labelled", exact=True)).to_be_visible()
         expect(page.locator("#stage .option").first).to_be_visible()
         page.keyboard.press("12"[at % 2])
-    page.get_by_role("link", name="Go on to the report").click()
+    page.get_by_role("link", name="Go to the overview").click()
     page.get_by_role("button", name="Close labelling and see the report").click()
 
     for judge in JUDGES:

@@ -1,12 +1,8 @@
 // Parts that several widgets share.
 
-// Without n, s and u, which the page uses.
-const SPARE_KEYS = [..."1234567890abcdefghijklmopqrtvwxyz"];
-
-/** Buttons that each have a key. A label that matches `typable` is its own key. */
-export function mountOptions(root, onChoose, typable = /^\d$/) {
+/** Buttons that each have a key. */
+export function mountOptions(root, onChoose) {
   const options = [...root.querySelectorAll(".option")];
-  assignKeys(options, typable);
   for (const option of options) {
     // The second click of a double click would land on an item that nobody has read.
     option.addEventListener("click", (event) => event.detail < 2 && onChoose(option.value));
@@ -16,7 +12,9 @@ export function mountOptions(root, onChoose, typable = /^\d$/) {
     keys: options.map(({ dataset }) => dataset.key),
     titleOf: (value) => titleOf(options.find((each) => each.value === value)),
     highlight(chosen) {
-      for (const option of options) option.ariaPressed = String(chosen.includes(option.value));
+      for (const option of options) {
+        option[option.role === "checkbox" ? "ariaChecked" : "ariaPressed"] = String(chosen.includes(option.value));
+      }
     },
     press(key) {
       const option = options.find(({ dataset }) => dataset.key === key);
@@ -51,18 +49,4 @@ export function mountConfirm(root, list, answer) {
 function titleOf(option) {
   const parts = [...option.lastElementChild.childNodes];
   return (parts.find((part) => part.checkVisibility?.() ?? true) ?? parts[0]).textContent;
-}
-
-function assignKeys(options, typable) {
-  const isFree = (key) => options.every(({ dataset }) => dataset.key !== key);
-  const beginsNoKey = (key) => options.every(({ dataset }) => !dataset.key.startsWith(key));
-  // The label "0" should not answer to the key 1.
-  for (const { dataset, value } of options) {
-    if (!dataset.key && typable.test(value) && isFree(value)) dataset.key = value;
-  }
-  for (const option of options) {
-    option.dataset.key ||= SPARE_KEYS.find(beginsNoKey) ?? "";
-    option.ariaKeyShortcuts = option.dataset.key.length === 1 ? option.dataset.key : null;
-    option.querySelector("kbd").textContent = option.dataset.key.toUpperCase();
-  }
 }

@@ -1,13 +1,39 @@
 // A text that can be selected and highlighted. Offsets count code points, as the server does.
 
+/** The classes that colour each label of a span question. */
+export function coloursIn(root) {
+  return new Map([...root.querySelectorAll("[data-colour]")].map(({ value, dataset }) => [value, dataset.colour]));
+}
+
+/** A label's name. The stylesheet writes it, so that it adds no text for offsets to count. */
+export function tag(label, colours) {
+  const element = Object.assign(document.createElement("span"), { className: `tag coloured ${colours.get(label)}` });
+  element.dataset.label = label;
+  return element;
+}
+
+/** Each span with the lowest lane that is free at its start, by lane. */
+function inLanes(spans) {
+  const ends = [];
+  const laid = spans
+    .toSorted((a, b) => a.start - b.start || b.end - a.end)
+    .map((span) => {
+      let lane = 0;
+      while (ends[lane] > span.start) lane++;
+      ends[lane] = span.end;
+      return { ...span, lane };
+    });
+  return laid.sort((a, b) => a.lane - b.lane);
+}
+
 export class Passage {
   #element;
   #text;
   #characters;
 
-  constructor(element) {
+  constructor(element, text) {
     this.#element = element;
-    this.#text = JSON.parse(element.dataset.text);
+    this.#text = text;
     this.#characters = [...this.#text];
   }
 
@@ -15,20 +41,27 @@ export class Passage {
     return this.#characters.slice(start, end).join("");
   }
 
-  /** Cut the text at every span's edges, so that spans may overlap. */
-  highlight(spans) {
+  /**
+   * Each span is underlined in a lane of its own and ends with its label's name, so that neither
+   * an overlap nor a colour has to be guessed. `colours` holds the classes of each label.
+   */
+  highlight(spans, colours) {
+    const laid = inLanes(spans);
     const cuts = [0, this.#characters.length, ...spans.flatMap(({ start, end }) => [start, end])];
     const edges = [...new Set(cuts)].sort((a, b) => a - b);
-    const pieces = edges.slice(1).map((end, at) => {
+    const pieces = edges.slice(1).flatMap((end, at) => {
       const start = edges[at];
-      const over = spans.filter((span) => span.start <= start && end <= span.end);
-      if (!over.length) return this.quote({ start, end });
-      const mark = document.createElement("mark");
-      mark.textContent = this.quote({ start, end });
-      mark.classList.toggle("overlap", over.length > 1);
-      mark.dataset.ends = over.filter((span) => span.end === end).map(({ label }) => label).join(", ");
-      return mark;
+      const over = laid.filter((span) => span.start <= start && end <= span.end);
+      let piece = this.quote({ start, end });
+      for (const { label, lane } of over) {
+        const mark = Object.assign(document.createElement("mark"), { className: `coloured ${colours.get(label)}` });
+        mark.style.setProperty("--lane", lane);
+        mark.append(piece);
+        piece = mark;
+      }
+      return [piece, ...over.filter((span) => span.end === end).map(({ label }) => tag(label, colours))];
     });
+    this.#element.style.setProperty("--lanes", laid.at(-1)?.lane ?? 0);
     this.#element.replaceChildren(...pieces);
   }
 

@@ -4,7 +4,7 @@ import { mountOptions } from "./controls.js";
 import { mountTyping } from "./typing.js";
 
 export default function mount(root, answer) {
-  const options = mountOptions(root, choose, /^-?\d+(\.\d+)?$/);
+  const options = mountOptions(root, choose);
   const typing = mountTyping(root, options);
 
   function choose(value) {

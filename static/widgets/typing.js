@@ -1,5 +1,7 @@
 // Keys of several characters, such as 10. A key that begins another waits for the rest.
 
+import { text } from "../texts.js";
+
 const WAIT_MS = 1200;
 
 export function mountTyping(root, options) {
@@ -21,7 +23,7 @@ export function mountTyping(root, options) {
 
   function wait() {
     clearTimeout(timer);
-    hint.textContent = `You typed ${typed}. Type the rest of the number, or press Enter.`;
+    hint.textContent = text("typed", { digits: typed });
     // Without a key of its own, as after a minus sign, the rest must not answer by itself.
     if (options.keys.includes(typed)) timer = setTimeout(() => (hasTheKeys() ? finish() : clear()), WAIT_MS);
   }

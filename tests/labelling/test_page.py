@@ -23,15 +23,15 @@ def saved(page, study, field="value"):
     return [getattr(label, field) for label in study.labels()]
 
 
-def test_one_key_an_item_leads_an_admin_to_the_report(open_study, start):
+def test_one_key_an_item_leads_an_admin_to_the_overview(open_study, start):
     study = open_study(5)
     page = start(study, "admin")
     seen = []
     for key in "12121":
         seen.append(text(page))
         press(page, key)
-    expect(page.get_by_role("link", name="Go on to the report")).to_have_attribute(
-        "href", "/runs/7"
+    expect(page.get_by_role("link", name="Go to the overview")).to_have_attribute(
+        "href", "/studies/1"
     )
     expect(page.locator("#count")).to_have_text("5 of 5 labelled")
     assert saved(page, study) == ["pos", "neg", "pos", "neg", "pos"]
@@ -187,10 +187,16 @@ def test_guidelines_are_markdown_in_which_html_stays_text(open_study, start):
         "**Curt** is <b>fine</b>. ![x](/x.png) [y](javascript:z)\n\n> Thanks.\n\n|a|\n|-:|\n|b|"
     )
     scheme = {"annotation_type": "radio", "name": "q", "labels": ["a", "b"]}
-    shown = start(open_study(schemes=[scheme | {"guidelines": guidelines}])).locator(".guidelines")
+    page = start(open_study(schemes=[scheme | {"guidelines": guidelines}]))
+    press(page, "g")
+    shown = page.get_by_role("dialog", name="Guidelines")
     expect(shown).to_contain_text("Curt is <b>fine</b>.")
     expect(shown.locator("strong, blockquote, td")).to_have_text(["Curt", "Thanks.", "b"])
     expect(shown.locator("b, img, [href^=javascript]")).to_have_count(0)
+    press(page, "1", "g")
+    expect(shown).to_be_hidden()
+    expect(page.locator("#count")).to_have_text("0 of 6 labelled")
+    expect(page.locator("#saved")).to_be_empty()
 
 
 def test_a_pair_is_adjudicated_by_key_in_the_terms_of_its_sides(

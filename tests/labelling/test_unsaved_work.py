@@ -116,6 +116,14 @@ def test_answers_given_offline_arrive_after_labelling_closed(
     assert [label.value for label in study.labels()] == ["neg", "pos"]
 
 
+def test_answers_given_offline_arrive_on_the_page_of_the_closed_study(left_offline, live_server):
+    study, page, _ = left_offline
+    study.close()
+    page.goto(live_server.url + study.url)
+    expect(page.get_by_text("2 answers that you gave earlier are now saved")).to_be_visible()
+    assert [label.value for label in study.labels()] == ["neg", "pos"]
+
+
 def test_answers_that_cannot_arrive_are_listed_until_discarded(left_offline, live_server):
     study, page, first = left_offline
     with study.database.write() as session:
@@ -123,8 +131,9 @@ def test_answers_that_cannot_arrive_are_listed_until_discarded(left_offline, liv
     for _ in range(2):
         page.goto(f"{live_server.url}/annotate")
         expect(page.get_by_role("listitem").filter(has_text=first)).to_contain_text("neg")
-    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Discard").click()
+    assert page.evaluate("localStorage.length") == 2
+    page.get_by_role("dialog").get_by_role("button", name="Discard").click()
     assert (page.evaluate("localStorage.length"), study.labels()) == (0, [])
 
 
@@ -163,6 +172,15 @@ def test_the_page_warns_before_a_label_that_will_not_count(open_study, start):
     expect(page.get_by_text("Your label on this item will not count")).to_be_visible()
     press(page, "1")
     expect(page.locator("#saved")).to_have_text("Saved, but not counted")
+
+
+def test_the_warning_is_on_screen_after_a_long_item(open_study, start):
+    study = open_study([f"{n}\n" * 200 for n in range(3)])
+    show_to_admin(study, study.items)
+    page = start(study, "admin")
+    page.evaluate("scrollTo(0, 2000)")
+    press(page, "1")
+    expect(page.get_by_text("Your label on this item will not count")).to_be_in_viewport(ratio=1)
 
 
 def test_an_open_page_learns_that_the_report_was_read_in_another_tab(open_study, start):

@@ -91,7 +91,7 @@ def test_an_appointed_adjudicator_is_led_to_the_disputes(run, join, sign_in):
     umpire = join(run, "umpire")
     assert "adjudicate" not in umpire.send()
     address = appoint(umpire, sign_in).send()["adjudicate"]
-    assert "1 to decide" in umpire.client.get(address).text
+    assert "1 disagreement to decide" in umpire.client.get(address).text
     adjudicate(umpire, "positive")
     assert "adjudicate" not in umpire.send()
 

@@ -149,7 +149,7 @@ def test_a_run_leads_to_the_disputes_of_its_own_sample(make_run, join):
         return admin.get(html.unescape(re.search(f'href="([^"]+)">{text}<', page.text)[1]))
 
     listed = follow("Adjudicate", admin.get(f"/runs/{first.id}"))
-    assert "4 to decide" in listed.text
+    assert "4 disagreements to decide" in listed.text
     assert "0 of 4 decided" in follow("Start", listed).text
 
 
@@ -166,6 +166,6 @@ def test_the_page_leads_on_to_the_next_queue(make_run, live_server, sign_in_page
     page.goto(f"{live_server.url}/annotate")
     page.wait_for_selector("#desk[data-ready]")
     page.keyboard.press("1")
-    page.get_by_role("link", name="Carry on").click()
+    page.get_by_role("link", name="Continue labelling").click()
     expect(page.locator("#count")).to_have_text("0 of 2 labelled")
     assert len(older.read(lambda session: current_labels(session, older.row.scope))) == 1

@@ -180,13 +180,14 @@ def _record(worklist: Worklist, what: Message, item_ids: Iterable[int]) -> None:
 
 def _dispute_page(worklist: Worklist, dispute: Dispute) -> str:
     scheme, sides = worklist.schemes[dispute.scheme_id], Sides(worklist.user.name, dispute.item_id)
-    schemes = {dispute.scheme_id: scheme}
+    schemes, content = {dispute.scheme_id: scheme}, sides.arrange(worklist.content(dispute))
+    place = worklist.theirs.index(dispute)
     return _render(
         "labelling/dispute.html",
         worklist,
         dispute=dispute,
         schemes=schemes,
-        card=render_card(sides.arrange(worklist.content(dispute)), schemes),
+        card=render_card(content, schemes, said=worklist.said(dispute)),
         state={
             "now": int(now().timestamp() * 1000),
             "decided": sides.translate(scheme, dispute.adjudicated_label),
@@ -197,6 +198,7 @@ def _dispute_page(worklist: Worklist, dispute: Dispute) -> str:
                 "version": worklist.version(dispute),
             },
         },
+        previous=_address(worklist, worklist.theirs[place - 1]) if place else None,
         onward=_address_after(worklist, dispute),
     )
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from flask import current_app
 from markupsafe import Markup
@@ -14,6 +14,8 @@ from blindcal.exposure.record import count_exposures
 from blindcal.items.content import Content, conversation
 from blindcal.labelling.assignments import AssignmentRow
 from blindcal.labelling.blindness import Caveat, caveats
+from blindcal.labelling.folding import folded
+from blindcal.labelling.keys import with_keys
 from blindcal.labelling.labels import own_answers
 from blindcal.labelling.models import Queue
 from blindcal.labelling.sides import Sides
@@ -35,6 +37,14 @@ class ItemCard(TypedDict):
     skipped: bool
     answered_at: int
     caveat: Caveat | None
+
+
+class Said(NamedTuple):
+    """One person's label, as an adjudicator is shown it."""
+
+    words: str
+    note: str
+    value: object
 
 
 def schemes_of(session: Session, queue: Queue) -> dict[int, Scheme]:
@@ -83,15 +93,25 @@ def preview_card(content: Content, schemes: Sequence[Scheme]) -> Markup:
     """
     if any(scheme.quotes_text for scheme in schemes):
         content = content.as_transcript()
-    return Markup(render_card(content, dict(enumerate(schemes))))
+    return Markup(render_card(content, dict(enumerate(schemes)), is_preview=True))
 
 
-def render_card(content: Content, schemes: Mapping[int, Scheme]) -> str:
+def render_card(
+    content: Content,
+    schemes: Mapping[int, Scheme],
+    *,
+    said: Sequence[Said] = (),
+    is_preview: bool = False,
+) -> str:
     return current_app.jinja_env.get_template("labelling/card.html").render(
         content=content,
         schemes=schemes,
+        said=said,
+        is_preview=is_preview,
+        is_marked=any(scheme.quotes_text for scheme in schemes.values()),
+        folded=folded(content.context),
         conversation=conversation,
-        text_is_in_a_widget=any(scheme.widget_shows_text for scheme in schemes.values()),
+        with_keys=with_keys,
     )
 
 

@@ -13,6 +13,6 @@ def markdown(text: str) -> Markup:
     tokens = _MARKDOWN.parse(text)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
-            token.tag = "h2"  # under the page's own title, however the author numbered them
+            token.tag = "h4"  # under the question, however the author numbered them
         token.attrs.pop("style", None)  # a table's alignment, which the page's policy forbids
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))

@@ -30,7 +30,7 @@ from blindcal.labelling.cards import ItemCard, cards, schemes_of
 from blindcal.labelling.delivery import Delivery, Refusal, received, require_same_study
 from blindcal.labelling.guidelines import markdown
 from blindcal.labelling.models import Queue
-from blindcal.labelling.queue import next_queue, queues_of
+from blindcal.labelling.queue import is_labelling_open, next_queue, queues_of
 from blindcal.labelling.saving import MAX_NOTE_LENGTH, RowId, SentAnswer, save
 from blindcal.labelling.worklist import Worklist
 from blindcal.schemes.base import Scheme
@@ -83,7 +83,7 @@ def queues() -> ResponseReturnValue:
         ]
     if len(found) == 1:
         return redirect(url_for(".page", study_id=found[0][0].id))
-    return render_template("labelling/queues.html", queues=found, is_admin=user.role == Role.ADMIN)
+    return render_template("labelling/queues.html", queues=found)
 
 
 @blueprint.get(STUDY)
@@ -91,8 +91,11 @@ def queues() -> ResponseReturnValue:
 def page(study_id: int) -> ResponseReturnValue:
     user = signed_in_user()
     with current_database().write() as session:
+        study = _study(session, study_id)
+        if not is_labelling_open(session, study_id):
+            newest = next(iter(queues_of(session, study_id)), None)
+            return render_template("labelling/not_open.html", study=study, queue=newest)
         queue = _enter(session, study_id, lock=True)
-        study = session.get_one(Study, study_id)
         schemes = schemes_of(session, queue)
         state = _exchange(session, queue, Exchange())
         adjudicates = may_adjudicate(session, user, study_id)
@@ -103,11 +106,17 @@ def page(study_id: int) -> ResponseReturnValue:
         queue=queue,
         schemes=schemes,
         state=_with_news(state, queue, Exchange()),
-        rater=user.name,
-        run_id=queue.run_id if user.role == Role.ADMIN else None,
         adjudicates=adjudicates,
         max_note_length=MAX_NOTE_LENGTH,
     )
+
+
+@blueprint.get(f"{STUDY}/open")
+@labellers
+def is_open(study_id: int) -> ResponseReturnValue:
+    """For a page that waits for labelling to open. It deals no item."""
+    with current_database().read() as session:
+        return {"open": is_labelling_open(session, _study(session, study_id).id)}
 
 
 @blueprint.post(f"{STUDY}/answers")
@@ -167,6 +176,12 @@ def requested(queues: list[Queue]) -> list[Queue]:
     """Only the one that `?queue=` names, if the address has that."""
     named = request.args.get("queue", type=int)
     return [queue for queue in queues if named in (None, queue.id)] or abort(404)
+
+
+def _study(session: Session, study_id: int) -> Study:
+    if not may_enter(session, signed_in_user(), study_id):
+        abort(404)
+    return session.get(Study, study_id) or abort(404)
 
 
 def _enter(session: Session, study_id: int, *, lock: bool = False) -> Queue:

@@ -15,7 +15,7 @@ from blindcal.errors import InputError, reason_of
 from blindcal.exposure.models import Sight
 from blindcal.exposure.record import seen_among
 from blindcal.items.content import Content
-from blindcal.labelling.cards import schemes_of
+from blindcal.labelling.cards import Said, schemes_of
 from blindcal.labelling.disputes import Dispute, disputes, finished_items
 from blindcal.labelling.models import Adjudication, Assignment, Queue
 from blindcal.labelling.queue import queued_items
@@ -25,6 +25,7 @@ from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Item
 
 OpenRows = Callable[[Session, int, Iterable[Dispute]], list[Dispute]]
+EXCERPT = 90
 HOLDOUT_FILTER = "holdout_filter"
 NOT_YOURS = message(
     "dispute_not_yours", "This item is no longer yours to adjudicate. Go back to the list."
@@ -83,18 +84,25 @@ class Worklist:
     def content(self, dispute: Dispute) -> Content:
         return Content.from_json(self.session.get_one(Item, dispute.item_id).content)
 
-    def said(self, dispute: Dispute) -> list[tuple[str, str]]:
-        """Each label in words, with its note. Sorted, as their order would say who was first."""
+    def excerpt(self, dispute: Dispute) -> str:
+        content = self.content(dispute).as_transcript()
+        text = " ".join(content.text.split())
+        return text if len(text) <= EXCERPT else f"{text[:EXCERPT]}…"
+
+    def said(self, dispute: Dispute) -> list[Said]:
+        """Sorted, as their order would say who was first."""
         scheme, sides = self.schemes[dispute.scheme_id], Sides(self.user.name, dispute.item_id)
         content = sides.arrange(self.content(dispute))
-        return sorted(
-            (scheme.describe_as_shown(sides.translate(scheme, label.value), content), label.note)
+        found = (
+            Said(scheme.describe_as_shown(value, content), label.note, value)
             for label in dispute.labels
+            for value in [sides.translate(scheme, label.value)]
         )
+        return sorted(found, key=lambda each: (each.words, each.note, digest(each.value)))
 
     def version(self, dispute: Dispute) -> str:
         """Changes with the labels, and holds no more than the page shows."""
-        return digest([label for label, _ in self.said(dispute)])
+        return digest([each.words for each in self.said(dispute)])
 
     def decision(self, dispute: Dispute, given: Any) -> Adjudication:
         """Not yet stored. `given` is in the page's terms."""

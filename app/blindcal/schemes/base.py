@@ -37,8 +37,6 @@ class Scheme(StrictModel):
     """The field of a judge's JSON reply that holds the answer."""
     quotes_text: ClassVar[bool] = False
     """Answers point into the item's text, which must then be shown exactly as stored."""
-    widget_shows_text: ClassVar[bool] = False
-    """Its labelling widget holds the item's text, so the card does not show it again."""
     has_majority: ClassVar[bool] = True
     """False where `majority` can only take the first answer."""
     orders: ClassVar[tuple[str, ...]] = ("",)

@@ -52,7 +52,6 @@ class Span(LabelledScheme):
     main_settings: ClassVar = ("labels",)
     more_settings: ClassVar = ("min_iou",)
     answer_key: ClassVar[str] = "spans"
-    widget_shows_text: ClassVar[bool] = True
     quotes_text: ClassVar[bool] = True
 
     annotation_type: Literal["span"]
