@@ -90,6 +90,8 @@ def test_a_newcomer_labels_twenty_items_and_reads_their_own_report(demo, serve, 
         expect(page.locator("#stage .option").first).to_be_visible()
         page.keyboard.press("12"[at % 2])
     page.get_by_role("link", name="Go to the overview").click()
+    page.wait_for_url("**/studies/1")
+    page.goto(f"{server.url}/runs/1")
     page.get_by_role("button", name="Close labelling and see the report").click()
 
     for judge in JUDGES:
