@@ -5,19 +5,28 @@ import re
 import sys
 from collections import defaultdict
 from functools import reduce
+from gettext import NullTranslations
 from importlib import import_module
 from string import Formatter
 from typing import NamedTuple
 
 import pytest
+from pydantic import TypeAdapter
 
-from blindcal.messages import Message
+from blindcal.config.loading import parse_settings
+from blindcal.config.settings import Settings
+from blindcal.errors import InputError
+from blindcal.judges.diagnosis import AT_LIMIT
+from blindcal.messages import SETTING, Message, in_words, translated_by
+from blindcal.web.setting_labels import label_of
 from tests.support.commands import run
 from tests.support.studies import ROOT
+from tests.test_docs import keys
 
 FORMS = {"message": 1, "plural": 2}
 RESERVED = {"verbatim", "sentences"}
-OWN_FORMATS = re.compile(r"number\d?|percent|and|commas|sentences|lines")
+OWN_FORMATS = re.compile(r"number\d?|percent|and|commas|sentences|lines|keys")
+MAY_SPELL_KEYS = ("blindcal.cli", "blindcal.library", "blindcal.web.api", "blindcal.decisions")
 
 
 class Call(NamedTuple):
@@ -64,7 +73,7 @@ def declarations(calls):
 
 
 def fields(templates):
-    parsed = (part for template in templates for part in Formatter().parse(template))
+    parsed = (part for each in templates for part in Formatter().parse(SETTING.sub("", each)))
     return [(name, spec) for _, name, spec, _ in parsed if name is not None]
 
 
@@ -114,6 +123,27 @@ def test_every_format_is_one_that_can_be_applied(declarations):
                 format(1, spec)
 
 
+def test_a_setting_that_a_message_names_is_a_config_key_with_a_label(declarations):
+    named = {key for _, _, forms in declarations for each in forms for key in SETTING.findall(each)}
+    known = [f".{key}" for key, _ in keys(Settings)]
+    assert "max_concurrency" in named
+    assert [key for key in named if not any(each.endswith(f".{key}") for each in known)] == []
+    assert [key for key in named if not label_of(key)] == []
+
+
+def test_no_message_spells_out_a_key_whose_field_has_a_label(declarations):
+    """Write `{setting.KEY}` instead. Keys of one word cannot be told from plain English."""
+    names = {key.rpartition(".")[2] for key, _ in keys(Settings)}
+    labelled = {name for name in names if "_" in name and label_of(name)}
+    assert [
+        (code, word)
+        for call, code, templates in declarations
+        if not call.module.startswith(MAY_SPELL_KEYS)
+        for word in re.findall(r"(?<![{\w])\w+", SETTING.sub("", " ".join(templates)))
+        if word in labelled
+    ] == []
+
+
 def test_babel_extracts_every_message_with_its_code_as_context(declarations, extracted):
     """Babel misses a declaration in a list or a call inside another: give that one a name."""
     found = {
@@ -126,3 +156,14 @@ def test_a_stored_code_is_a_sentence_in_a_process_that_never_declared_it():
     stored = {"code": "rule_point_missing", "params": {"phrase": "refund"}}
     program = f"from blindcal.messages import in_words; print(in_words([{stored}]))"
     assert run(sys.executable, "-c", program).stdout.strip() == "['lacks “refund”']"
+
+
+def test_on_a_page_a_config_file_and_a_json_document_still_have_keys():
+    settings = {"item_properties": {"response_keys": ["only"]}}
+    with translated_by(NullTranslations(), label_of):
+        with pytest.raises(InputError) as refusal:
+            parse_settings(settings)
+        assert "response_keys must be two different columns" in str(refusal.value.message)
+        assert str(AT_LIMIT).endswith("Lower “Calls at once”.")
+        assert in_words(AT_LIMIT.to_json()).endswith("Lower max_concurrency.")
+        assert TypeAdapter(Message).dump_python(AT_LIMIT).endswith("Lower max_concurrency.")

@@ -4,13 +4,14 @@ Only the code and the parameters are stored or compared.
 """
 
 import ast
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from gettext import NullTranslations
 from pathlib import Path
 from string import Formatter
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic_core import CoreSchema, core_schema
 
@@ -19,8 +20,26 @@ from blindcal.number_formats import number, percent
 AS_CODES = {"messages": "codes"}
 """The context in which a model is serialised for storage. Without it, messages become sentences."""
 
-_ENGLISH = NullTranslations()
-_translations = ContextVar("translations", default=_ENGLISH)
+SETTING = re.compile(r"\{setting\.([\w.]+)\}")
+"""In a template, `{setting.max_tokens}` is that config key, or on a page the label of its field."""
+
+Labels = Callable[[str], "Message | None"]
+
+
+class _Reader(NamedTuple):
+    translations: NullTranslations
+    label_of: Labels | None = None
+
+    def with_keys(self) -> "_Reader":
+        return self._replace(label_of=None)
+
+    def name_of(self, setting: re.Match[str]) -> str:
+        label = self.label_of(setting[1]) if self.label_of else None
+        return _sentence(label.code, label.params, self) if label else setting[1]
+
+
+_ENGLISH = _Reader(NullTranslations())
+_reader = ContextVar("reader", default=_ENGLISH)
 _templates: dict[str, tuple[str, ...]] = {}
 
 
@@ -43,7 +62,11 @@ class Message(str):
         return Message(self.code, params)
 
     def __str__(self) -> str:
-        return _sentence(self.code, self.params, _translations.get())
+        return _sentence(self.code, self.params, _reader.get())
+
+    def with_keys(self) -> str:
+        """The sentence for a JSON document, which names settings by key wherever it is made."""
+        return _sentence(self.code, self.params, _reader.get().with_keys())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Message, (self.code, self.params)
@@ -61,7 +84,8 @@ class Message(str):
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:
         def serialise(value: Message, info: core_schema.SerializationInfo) -> object:
-            return cls.from_json(value).to_json() if info.context == AS_CODES else str(value)
+            found = cls.from_json(value)
+            return found.to_json() if info.context == AS_CODES else found.with_keys()
 
         return core_schema.no_info_plain_validator_function(
             cls.from_json,
@@ -79,7 +103,8 @@ def message(code: str, template: str, /, **params: Any) -> Message:
     """Declare a message. Parameters are JSON values, other messages, or lists of those.
 
     Besides Python's own formats, a field may use `:number` or `:number3` (decimals), `:percent`,
-    and for a list `:and`, `:commas`, `:sentences` or `:lines`.
+    for a list `:and`, `:commas`, `:sentences` or `:lines`, and `:keys` for a message about a
+    config file, which names settings by key even on a page.
     """
     _templates[code] = (template,)
     return Message(code, params)
@@ -89,6 +114,10 @@ def plural(code: str, one: str, many: str, /, **params: Any) -> Message:
     """Declare a message whose form depends on its `count` parameter."""
     _templates[code] = (one, many)
     return Message(code, params)
+
+
+def declared(code: str) -> Message | None:
+    return None if _forms(code) == (code,) else Message(code, {})
 
 
 def verbatim(text: str) -> Message:
@@ -102,27 +131,27 @@ def sentences(*parts: Message | None) -> Message:
 
 
 @contextmanager
-def translated_by(translations: NullTranslations) -> Iterator[None]:
-    token = _translations.set(translations)
+def translated_by(translations: NullTranslations, label_of: Labels | None = None) -> Iterator[None]:
+    token = _reader.set(_Reader(translations, label_of))
     try:
         yield
     finally:
-        _translations.reset(token)
+        _reader.reset(token)
 
 
 def current_translations() -> NullTranslations:
-    return _translations.get()
+    return _reader.get().translations
 
 
 def filled(template: str, params: Mapping[str, Any], quote: Callable[[str], str]) -> str:
     """A translated template with its parameters, each of which passes through `quote`."""
-    filler = _Filler(_translations.get(), quote)
+    filler = _Filler(_reader.get(), quote)
     return filler.vformat(template, (), params) if params else template
 
 
 class _Filler(Formatter):
-    def __init__(self, translations: NullTranslations, quote: Callable[[str], str] = str) -> None:
-        self._translations, self._quote = translations, quote
+    def __init__(self, reader: _Reader, quote: Callable[[str], str] = str) -> None:
+        self._reader, self._quote = reader, quote
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, list | tuple):
@@ -131,7 +160,8 @@ class _Filler(Formatter):
 
     def _formatted(self, value: Any, format_spec: str) -> str:
         if isinstance(value, Message):
-            return _sentence(value.code, value.params, self._translations)
+            reader = self._reader.with_keys() if format_spec == "keys" else self._reader
+            return _sentence(value.code, value.params, reader)
         if isinstance(value, str) and not format_spec:
             return value  # `format` would turn markup into plain text
         if format_spec.startswith("number"):
@@ -144,16 +174,21 @@ class _Filler(Formatter):
         if len(parts) < 2:
             return "".join(parts)
         both = {"others": ", ".join(parts[:-1]), "last": parts[-1]}
-        return _sentence(_AND.code, both, self._translations)
+        return _sentence(_AND.code, both, self._reader)
 
 
-def _sentence(code: str, params: Mapping[str, Any], translations: NullTranslations) -> str:
-    forms = _templates.get(code) or _templates.setdefault(code, _declared_in_source(code))
+def _sentence(code: str, params: Mapping[str, Any], reader: _Reader) -> str:
+    forms, translations = _forms(code), reader.translations
     if len(forms) == 1:
         template = translations.pgettext(code, forms[0])
     else:
         template = translations.npgettext(code, forms[0], forms[1], params.get("count", 0))
-    return _Filler(translations).vformat(template, (), params) if params else template
+    template = SETTING.sub(reader.name_of, template)
+    return _Filler(reader).vformat(template, (), params) if params else template
+
+
+def _forms(code: str) -> tuple[str, ...]:
+    return _templates.get(code) or _templates.setdefault(code, _declared_in_source(code))
 
 
 def _declared_in_source(code: str) -> tuple[str, ...]:
@@ -172,7 +207,7 @@ def in_words(stored: Any) -> Any:
     """Stored JSON, with a sentence in place of each message."""
     match stored:
         case {"code": str(), "params": dict()}:
-            return str(Message.from_json(stored))
+            return Message.from_json(stored).with_keys()
         case dict():
             return {key: in_words(value) for key, value in stored.items()}
         case list():

@@ -51,7 +51,11 @@ def asking(**keys):
             "“positive”",
         ),
         (asking(annotation_type="pairwise", labels=[]), "response_keys_missing", "response_keys"),
-        ({"item_properties": {"response_keys": ["a", "b"]}}, "response_keys_unused", "Add one"),
+        (
+            {"item_properties": {"response_keys": ["a", "b"]}},
+            "response_keys_unused",
+            "Add a pairwise",
+        ),
     ],
 )
 def test_a_problem_keeps_its_code_through_validation(change, code, sentence):

@@ -71,5 +71,5 @@ def test_a_new_format_is_one_module(import_tally):
 
 
 def test_a_file_that_surprises_its_format_is_refused(import_tally):
-    with pytest.raises(InputError, match=r"a\.tally looks like Tally, but is not shaped like it"):
+    with pytest.raises(InputError, match=r"a\.tally looks like Tally, but does not have the"):
         import_tally({"no rater": "pos"})

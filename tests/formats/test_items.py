@@ -29,7 +29,7 @@ def test_without_an_id_column_ids_come_from_content_and_occurrence():
 
 
 def test_a_repeated_id_names_both_lines():
-    with pytest.raises(InputError, match=r"line 2: the id “1” is taken by a\.csv, line 1"):
+    with pytest.raises(InputError, match=r"line 2: the id “1” is already used by a\.csv, line 1"):
         read({"id": "1", "text": "a"}, {"id": " 1", "text": "b"})
 
 

@@ -119,7 +119,7 @@ def test_the_command_stops_and_then_takes_a_map(invoke, tmp_path):
 @pytest.mark.slow
 def test_python_stops_and_then_takes_a_map():
     rows = [{"h": h, "j": j} for h, j in [("pass", True), ("fail", False)] * 5 + [("skip", True)]]
-    with pytest.raises(blindcal.BlindcalError, match="with map=, a dict"):
+    with pytest.raises(blindcal.BlindcalError, match="Use map= to say"):
         blindcal.audit(rows, human="h", judge="j")
     meanings = {True: "pass", False: "fail", "skip": None}
     accuracy = blindcal.audit(rows, human="h", judge="j", map=meanings).judge("j").accuracy

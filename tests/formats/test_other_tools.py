@@ -97,7 +97,7 @@ def test_one_label_studio_file_gives_items_labels_and_verdicts(read):
     assert counted(inputs) == EXPECTED
     (judge,) = (each for each in inputs.judges if each.name == "v2")
     assert [reply.vote for reply in judge.replies.values()] == [{"label": "rude"}]
-    assert "made with a verdict in view" in inputs.warnings[0]
+    assert "had seen a judge's answer" in inputs.warnings[0]
 
 
 def test_two_answers_to_a_single_choice_are_flagged(read):

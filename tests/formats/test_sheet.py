@@ -69,7 +69,7 @@ def test_the_browser_does_the_same(sign_in):
     assert "Choose at least one" in admin.post(form).text
     page = admin.post(form, data={"humans": "human", "judges": "llm"}, follow_redirects=True)
     assert "Kappa is 0.35" in page.text
-    assert "Took the labels as single choices" in page.text
+    assert "Read the labels as single choices" in page.text
 
 
 def test_whole_numbers_are_a_scale_with_no_point_left_out(tmp_path):
@@ -82,7 +82,7 @@ def test_whole_numbers_are_a_scale_with_no_point_left_out(tmp_path):
     [
         ("1 2 good", "1 2 3", "line 4: h is “good”"),
         ("1 2 3 4 5 55", "1 2 3 4 5 5", "line 7: h is “55”"),
-        ("yes no", "pass fail", "share no label"),
+        ("yes no", "pass fail", "have no label in common"),
     ],
 )
 def test_what_is_ambiguous_is_named(tmp_path, human, judge, message):

@@ -123,7 +123,7 @@ def test_odd_replies_and_a_changed_model_are_named(worker, make_run, llm):
 
     warnings = "\n".join(run.progress[0].warnings)
     assert "march, then june" in warnings
-    assert "1 of 4 replies came back truncated, and gave no label. Raise max_tokens" in warnings
-    assert "1 of 4 replies came back refused" in warnings
-    assert "1 of 4 replies came back empty" in warnings
+    assert "1 of 4 replies were truncated, and gave no label. Raise max_tokens" in warnings
+    assert "1 of 4 replies were refused" in warnings
+    assert "1 of 4 replies were empty" in warnings
     assert [vote.label for vote in run.verdicts()["i0"].votes] == [None, None, "positive"]

@@ -36,7 +36,7 @@ def test_a_budget_stops_the_run_and_a_larger_one_finishes_it(make_run, llm):
     judges = [llm.judge(model=name, price=PRICE, max_concurrency=2) for name in "ab"]
     run = make_run(models=judges, budget=1).wait()
     paid = len(llm.requests)
-    assert {job.problem for job in run.jobs} == {"The budget is spent. Raise it to go on."}
+    assert {job.problem for job in run.jobs} == {"The budget is spent. Raise it to continue."}
     assert 22 <= paid < 60
 
     with pytest.raises(InputError, match="Raise it under"):
@@ -56,5 +56,5 @@ def test_a_budget_holds_where_the_server_counts_no_tokens(make_run, llm):
 
 
 def test_a_budget_without_a_price_is_refused(make_run, llm):
-    with pytest.raises(InputError, match="scripted has none"):
+    with pytest.raises(InputError, match="Give a price for scripted"):
         make_run(models=[llm.judge()], budget=1)

@@ -19,7 +19,7 @@ def turtles(request):
 
 @pytest.mark.parametrize(
     ("reply", "advice"),
-    [("I like turtles", "fallback pattern"), (Reply("I", truncated=True), "Raise max_tokens")],
+    [("I like turtles", "set fallback_pattern"), (Reply("I", truncated=True), "Raise max_tokens")],
 )
 def test_it_pauses_early(worker, make_run, llm, reply, advice):
     llm.answer = lambda request: reply
@@ -59,7 +59,10 @@ def test_a_pattern_set_in_the_browser_rereads_the_replies(
     page.click("button:text('Try a made-up item')")
     expect(page.locator(".notice")).to_contain_text("MOOD")
     llm.requests.clear()
-    for pattern, problem in [("(", "no regular expression"), ("GRADE=(.)", "finds no answer")]:
+    for pattern, problem in [
+        ("(", "not a valid regular expression"),
+        ("GRADE=(.)", "finds no answer"),
+    ]:
         page.fill("#pattern", pattern)
         page.click("text=Read the replies again")
         expect(page.locator(".problem")).to_contain_text(problem)

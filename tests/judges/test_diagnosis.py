@@ -47,7 +47,7 @@ def gemini_quota(quota):
         (400, '"x" does not support thinking', PAUSE, "settings"),
         (500, "invalid JSON schema in format", Remedy.DROP_SCHEMA, "parameter"),
         (407, "", PAUSE, "proxy"),
-        (307, "", PAUSE, "Redirects"),
+        (307, "", PAUSE, "redirects"),
         (400, "Who knows", Remedy.GIVE_UP, "rejected"),
     ],
 )

@@ -19,7 +19,7 @@ def test_an_encrypted_key_opens_only_with_its_secret_and_for_its_address():
     stored = keyring.encrypt(ModelSettings(endpoint_type="openai", model="m", api_key="sk-typed"))
     assert "sk-typed" not in stored.model_dump_json()
     assert keyring.key_for(stored) == "sk-typed"
-    with pytest.raises(InputError, match="Enter one for the new address"):
+    with pytest.raises(InputError, match="Enter a key for the new address"):
         keyring.key_for(stored.model_copy(update={"base_url": ELSEWHERE}))
     with pytest.raises(InputError, match="another BLINDCAL_SECRET_KEY"):
         Keyring("other").key_for(stored)

@@ -62,7 +62,7 @@ def test_finish_reasons(call, llm, provider, body, finish):
 )
 def test_an_error_under_status_200_is_named_and_quotes_no_answer(call, llm, provider, body):
     llm.answer = lambda request: Reply(body=body)
-    with pytest.raises(CallError, match="an error in place of an answer") as raised:
+    with pytest.raises(CallError, match="an error instead of an answer") as raised:
         call(provider)
     assert "positive" not in str(raised.value)
 
@@ -72,7 +72,7 @@ def test_an_error_under_status_200_is_named_and_quotes_no_answer(call, llm, prov
 )
 def test_a_body_of_another_shape_is_no_reply(call, llm, body):
     llm.answer = lambda request: Reply(body=body)
-    with pytest.raises(CallError, match="did not answer like a model"):
+    with pytest.raises(CallError, match="not in the format of a model's API"):
         call()
 
 

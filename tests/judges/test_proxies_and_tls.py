@@ -59,7 +59,7 @@ def test_a_private_authority_is_trusted(call, secure_llm, authority, monkeypatch
 @pytest.mark.parametrize("host", ["localhost", "judge.test"])
 def test_an_unknown_authority_is_refused_with_the_fix(call, secure_llm, proxy, monkeypatch, host):
     monkeypatch.setenv("HTTPS_PROXY", proxy.address)
-    assert "name that file in SSL_CERT_FILE" in str(fault(call, at(secure_llm, f"https://{host}")))
+    assert "set SSL_CERT_FILE to" in str(fault(call, at(secure_llm, f"https://{host}")))
     assert not secure_llm.requests
 
 

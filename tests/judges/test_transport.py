@@ -68,7 +68,7 @@ def test_a_broken_reply_is_not_quoted_as_it_can_echo_the_key(call, network):
 
 def test_a_silent_server_times_out(call, llm):
     llm.answer = lambda request: Reply("late", delay=60)
-    with pytest.raises(CallError, match="Raise the judge's timeout") as raised:
+    with pytest.raises(CallError, match="Raise timeout for this judge") as raised:
         call(timeout=0.2)
     assert raised.value.remedy is Remedy.RETRY
 
@@ -86,7 +86,7 @@ def test_a_redirect_is_not_followed(call, llm):
     with ScriptedLLM() as other:
         moved = {"Location": f"{other.base_url()}/chat/completions"}
         llm.answer = lambda request: Reply(status=307, headers=moved)
-        with pytest.raises(CallError, match="Redirects are not followed"):
+        with pytest.raises(CallError, match="does not follow redirects"):
             call(key="sk-test")
     assert not other.requests
 

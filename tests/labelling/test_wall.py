@@ -76,7 +76,7 @@ def test_an_owner_who_may_not_create_the_role_is_told_what_to_ask_for(postgres_u
         administrator.execute(f"ALTER DATABASE {url.database} OWNER TO {owner}")
         with closing(Database(as_owner)) as database:
             migrate(database)
-            with pytest.raises(BlindcalError, match="administrator run: ") as refusal:
+            with pytest.raises(BlindcalError, match="administrator to run: ") as refusal:
                 restricted(database)
             administrator.execute(str(refusal.value).partition("run: ")[2])
             with closing(restricted(database)) as walled:

@@ -54,7 +54,7 @@ def test_in_the_browser_the_old_key_does_not_follow_a_move(study, moved, sign_in
     run, admin = study(api_key="sk-old"), sign_in("admin")
     form = {"models-0-moved_to": moved.base_url()}
     refused = admin.post("/runs/1/limits", data=form)
-    assert (refused.status_code, "Enter one for the new address" in refused.text) == (400, True)
+    assert (refused.status_code, "Enter a key for the new address" in refused.text) == (400, True)
     assert moved.base_url() in refused.text
 
     admin.post("/runs/1/limits", data=form | {"models-0-api_key": "sk-new"})
@@ -77,7 +77,7 @@ def test_a_key_set_on_the_study_serves_a_closed_run_and_no_other_study(make_run,
 
     field = key_field(admin)
     refused = admin.post("/studies/1/keys", data={field: "sk-né"})
-    assert (refused.status_code, "Paste it again" in refused.text) == (400, True)
+    assert (refused.status_code, "Paste the key again" in refused.text) == (400, True)
     page = admin.post("/studies/1/keys", data={field: "sk-new"}, follow_redirects=True).text
     admin.post("/runs/1/drift", data={"judge": "scripted"})
     done = wait_until(

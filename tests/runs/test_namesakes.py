@@ -168,7 +168,7 @@ def test_commands_take_an_id_where_a_name_is_ambiguous(
     config = write_config(labels=label_rows(rater="configured"))
     invoke("run", config)
 
-    assert "id:2 in place of the name" in invoke("export", "Orders").stderr
+    assert "id:2 instead of the name" in invoke("export", "Orders").stderr
     assert [exported(each) for each in ("id:1", config)] == [{"uploaded"}, {"configured"}]
     assert "Orders (id:1), Orders (id:2)" in invoke("export", "id:9").stderr
 

@@ -46,4 +46,4 @@ def test_ordinal_alpha_with_missing_ratings_equals_krippendorffs(seed):
 
 def test_a_side_that_never_varies_has_no_correlation():
     figure = pearson(np.ones(5), np.arange(5.0), Design.simple(5))
-    assert figure.value is None and "never varies" in figure.note
+    assert figure.value is None and "is constant" in figure.note

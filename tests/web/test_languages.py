@@ -74,7 +74,7 @@ def test_an_api_error_is_translated_down_to_what_a_validator_said(admin):
     response = admin.post("/api/v1/studies", json=study)
     assert response.status_code == 400
     for text in (
-        "The label “a” is listed twice. Each must differ.",
+        "The label “a” is listed twice. Remove or rename one of the two.",
         "Unknown key. Did you mean k_samples?",
     ):
         assert f": ⟦{text}⟧⟧" in response.json["error"]
@@ -112,7 +112,7 @@ def test_messages_are_translated_where_a_library_would_take_their_english(app, c
 def test_a_problem_that_the_worker_stored_is_read_in_each_language(worker, make_run, llm, sign_in):
     judge = llm.judge(price={"input": 1000, "output": 1000}, max_concurrency=1)
     run, admin = make_run(models=[judge], budget=0.1).wait(), sign_in("admin")
-    spent = "The budget is spent. Raise it to go on."
+    spent = "The budget is spent. Raise it to continue."
     for language, sentence in (("zh", f"⟦{spent}⟧"), ("en", spent)):
         admin.environ_base["HTTP_ACCEPT_LANGUAGE"] = language
         assert f"<p>{sentence}</p>" in admin.get(f"/runs/{run.id}").text

@@ -69,8 +69,8 @@ def test_a_dropped_judge_is_named_in_the_report_and_the_last_cannot_go(admin, ma
     run = make_run(models=judges, k_samples=1, labels=label_rows()).wait()
     kept, lost = run.jobs
     act(admin, run, f"judges/{lost.id}/drop")
-    assert "this is the last" in act(admin, run, f"judges/{kept.id}/drop")
-    assert "has no reply to go on with" in act(admin, run, "proceed")
+    assert "only judge, so it cannot be dropped" in act(admin, run, f"judges/{kept.id}/drop")
+    assert "has given no replies" in act(admin, run, "proceed")
 
     llm.answer = right_answer
     act(admin, run, f"judges/{kept.id}/resume")
@@ -105,3 +105,31 @@ def test_only_an_admin_steers(sign_in, make_run, llm):
         client = sign_in(role)
         for action in ("start", "limits", f"judges/{run.jobs[0].id}/drop"):
             assert client.post(f"/runs/{run.id}/{action}").status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("reply", "key", "label"),
+    [
+        (
+            Reply("", status=429, headers={"x-should-retry": "false"}),
+            "max_concurrency",
+            "Calls at once",
+        ),
+        (Reply("no idea"), "fallback_pattern", "Fallback pattern"),
+    ],
+)
+def test_a_stored_problem_names_a_setting_as_each_interface_shows_it(
+    admin, make_run, llm, reply, key, label
+):
+    llm.answer = lambda _: reply
+    run = make_run(models=[llm.judge()]).wait()
+    page = admin.get(f"/runs/{run.id}").text
+    assert f"“{label}”" in page
+    assert key not in page
+    forms = ("limits", f"judges/{run.jobs[0].id}/reader")
+    assert any(label in admin.get(f"/runs/{run.id}/{form}").text for form in forms)
+    for_scripts = [
+        admin.get(f"/api/v1/runs/{run.id}").json["judges"][0]["problem"],
+        str(run.jobs[0].problem),
+    ]
+    assert all(key in problem and label not in problem for problem in for_scripts)

@@ -176,7 +176,7 @@ def test_any_type_of_question_can_be_started(send, database, kind):
 
 def test_a_pairwise_question_asks_for_its_answers_and_doubles_the_calls(send):
     page = send("questions", {"annotation_schemes-0-annotation_type": "pairwise"}, do="next judges")
-    assert "needs the two answers" in page.text
+    assert "needs the columns that hold its two answers" in page.text
     send("questions", {"item_properties-response_keys": ["id", "prior_llm_label"]})
     assert "120 calls" in send("review").text
 

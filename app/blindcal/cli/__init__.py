@@ -50,7 +50,7 @@ def _explain(error: Exception) -> str:
 
     if isinstance(error, OperationalError):
         return explain(error)
-    return "This is a fault in Blindcal.\n" + "".join(traceback.format_exception(error))
+    return "This is a bug in Blindcal.\n" + "".join(traceback.format_exception(error))
 
 
 @click.group(

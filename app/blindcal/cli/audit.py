@@ -25,7 +25,7 @@ def _pairs(
     multiple=True,
     required=True,
     metavar="COLUMN",
-    help="A person's labels. Repeatable.",
+    help="The column with one person's labels. Repeatable.",
 )
 @click.option(
     "--judge",
@@ -33,20 +33,25 @@ def _pairs(
     multiple=True,
     required=True,
     metavar="COLUMN",
-    help="A judge's labels. Repeatable.",
+    help="The column with one judge's labels. Repeatable.",
 )
-@click.option("--id", "id_column", metavar="COLUMN", help="Names each item.")
-@click.option("--text", metavar="COLUMN", help="The text that was judged.")
-@click.option("--length", metavar="COLUMN", help="Its length, for the length audit.")
+@click.option("--id", "id_column", metavar="COLUMN", help="The column with the id of each item.")
+@click.option("--text", metavar="COLUMN", help="The column with the text that was judged.")
+@click.option(
+    "--length", metavar="COLUMN", help="The column with the text's length, to measure length bias."
+)
 @click.option(
     "--score",
     "scores",
     multiple=True,
     metavar="COLUMN",
-    help="Each judge's continuous score, in order.",
+    help="The column with a judge's continuous score. Give one for each --judge, in order.",
 )
 @click.option(
-    "--type", "kind", type=click.Choice(["radio", "likert"]), help="Default: by the labels."
+    "--type",
+    "kind",
+    type=click.Choice(["radio", "likert"]),
+    help="Single choice or rating scale. Default: guessed from the labels.",
 )
 @click.option(
     "--map",
@@ -76,7 +81,11 @@ def audit(
     mapping: tuple[tuple[str, str], ...],
     out: Path,
 ) -> None:
-    """Report on FILE, a table with a column for each rater. Keeps nothing but the report."""
+    """Compare judges with human labels that are already in one table.
+
+    FILE has a row for each item, and a column for each person and each judge. Only the report is
+    saved.
+    """
     from blindcal.cli.terminal import Terminal, show_report
     from blindcal.formats.label_matching import UnclearLabels
     from blindcal.formats.sheet import Layout, Sheet
@@ -90,7 +99,7 @@ def audit(
     except UnclearLabels as error:
         advice = message(
             "map_labels_in_command",
-            "Say what each means with --map FROM=TO. An empty TO means no label, "
-            "and a label that is mapped to itself is kept as it is.",
+            "Use --map FROM=TO to say what each label means. Leave TO empty for “no label”. "
+            "To keep a label as it is, map it to itself.",
         )
         raise error.with_advice(advice) from None

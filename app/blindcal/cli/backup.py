@@ -16,17 +16,19 @@ def backup(file: Path) -> None:
 
     with sigterm_as_interrupt():
         back_up(Environment.read(), file)
-    click.echo(f"Wrote {file}. It holds verdicts and what decrypts API keys, so keep it private.")
+    click.echo(
+        f"Wrote {file}. Keep it private: it holds verdicts, and the secret that decrypts API keys."
+    )
 
 
 @click.command()
 @click.argument("file", type=FILE)
 def restore(file: Path) -> None:
-    """Bring the backup FILE back, into a data folder that has no database."""
+    """Restore the backup FILE into a data folder that has no database yet."""
     from blindcal.environment import Environment
     from blindcal.maintenance.backups import restore_from
 
     environment = Environment.read()
     with sigterm_as_interrupt():
         restore_from(environment, file)
-    click.echo(f"Restored {environment.data_dir}.")
+    click.echo(f"Restored the backup into {environment.data_dir}.")

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 @click.option(
     "--probe",
     is_flag=True,
-    help="Also call each judge about a made-up item, and show a reply that cannot be read.",
+    help="Also send each judge a made-up item, and show its reply if it cannot be read.",
 )
 def check(config: Path, probe: bool) -> None:
     """Validate CONFIG and its data, and estimate the calls and their cost.
 
-    Without --probe, it calls no judge.
+    No judge is called, unless you add --probe.
     """
     from blindcal.cli.terminal import Terminal
     from blindcal.library.configs import load_inputs

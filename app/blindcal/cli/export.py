@@ -12,7 +12,11 @@ KINDS = ("delivered", "labels", "verdicts", "replies", "disagreements")
 @click.command()
 @click.argument("study")
 @click.option(
-    "--what", "kinds", multiple=True, type=click.Choice(KINDS), help="Repeatable. Default: all."
+    "--what",
+    "kinds",
+    multiple=True,
+    type=click.Choice(KINDS),
+    help="What to export; delivered is the final labels. Repeatable. Default: all.",
 )
 @click.option(
     "--format",
@@ -23,7 +27,9 @@ KINDS = ("delivered", "labels", "verdicts", "replies", "disagreements")
     help="CSV opens in Excel.",
 )
 @click.option("--run", "number", type=int, help="The run's number. Default: the latest.")
-@click.option("--judge", help="Whose verdicts to deliver. Default: the best.")
+@click.option(
+    "--judge", help="The judge whose verdicts go into the final labels. Default: the best."
+)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -32,7 +38,7 @@ KINDS = ("delivered", "labels", "verdicts", "replies", "disagreements")
     metavar="DIR",
     help="Where to write the files.",
 )
-@click.option("--yes", is_flag=True, help="Do not ask, though labelling is still open.")
+@click.option("--yes", is_flag=True, help="Do not ask for confirmation if labelling is still open.")
 def export(
     study: str,
     kinds: tuple[str, ...],
@@ -42,7 +48,10 @@ def export(
     out: Path,
     yes: bool,
 ) -> None:
-    """Write the data of STUDY, which is a study's name, its id as id:3, or its config."""
+    """Export a study's final labels and other data.
+
+    STUDY is the study's name, its id (written as id:3) or its config file.
+    """
     from blindcal.config.loading import load_config
     from blindcal.environment import Environment
     from blindcal.exports.tables import Exporter
@@ -64,7 +73,7 @@ def export(
         is_open
         and not yes
         and not click.confirm(
-            "Labelling is still open, and whoever reads these files is no longer blind. Write them?"
+            "Labelling is still open. Anyone who reads these files is no longer blind. Write them?"
         )
     ):
         raise InputError(verbatim("Nothing was written."))

@@ -16,12 +16,12 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command()
 @click.argument("config", type=Path)
-@click.option("--judge", help="Test this judge alone. Default: all of them.")
-@click.option("--report", type=FILE, help="A report.json to use in place of the database.")
-@click.option("--json", "json_file", type=FILE, help="Also write the result here, as JSON.")
-@click.option("--markdown", type=FILE, help="Also append a summary here.")
+@click.option("--judge", help="Test only this judge. Default: all of them.")
+@click.option("--report", type=FILE, help="Read this report.json instead of the database.")
+@click.option("--json", "json_file", type=FILE, help="Also write the result to this file, as JSON.")
+@click.option("--markdown", type=FILE, help="Also append a Markdown summary to this file.")
 @click.option(
-    "--study", help="The study to read, by its name or as id:3. Default: the config's own."
+    "--study", help="The study to read, by name or as id:3. Default: the config's own study."
 )
 def gate(
     config: Path,
@@ -31,9 +31,10 @@ def gate(
     markdown: Path | None,
     study: str | None,
 ) -> None:
-    """Test CONFIG's judges against its requirements. Calls no judge.
+    """Test whether CONFIG's judges meet its requirements, for use in CI.
 
-    Exits 0 for pass, 1 for fail, 3 for inconclusive and 4 for stale.
+    No judge is called. The exit status is 0 for pass, 1 for fail, 3 for inconclusive and 4 for
+    stale.
     """
     from blindcal.cli.terminal import Terminal, show_table
     from blindcal.decisions.gate import check_all
@@ -49,7 +50,9 @@ def gate(
     judges = {name: each for name, each in inputs.fingerprints.items() if judge in (None, name)}
     if not judges:
         known = ", ".join(inputs.fingerprints) or "none"
-        raise InputError(verbatim(f"There is no such judge. {config.name} has {known}."))
+        raise InputError(
+            verbatim(f"There is no such judge. The judges in {config.name} are: {known}.")
+        )
     if report:
         found = check_all(inputs.settings, judges, [read_report(report)])
     else:

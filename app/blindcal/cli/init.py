@@ -21,7 +21,9 @@ def init(folder: Path, example: str) -> None:
         )
     files = sorted(examples[example].iterdir())
     if taken := [file.name for file in files if (folder / file.name).exists()]:
-        raise InputError(verbatim(f"{folder} already has {', '.join(taken)}. Name another folder."))
+        raise InputError(
+            verbatim(f"{folder} already has {', '.join(taken)}. Choose another folder.")
+        )
     folder.mkdir(parents=True, exist_ok=True)
     for file in files:
         shutil.copyfile(file, folder / file.name)

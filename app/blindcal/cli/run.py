@@ -9,7 +9,7 @@ from blindcal.messages import message
 
 INTERRUPTED = message(
     "run_interrupted",
-    "The run was stopped. Every reply that arrived is kept. Run the same command to carry on.",
+    "The run was stopped. Every reply that arrived is kept. Run the same command to continue.",
 )
 
 
@@ -19,21 +19,22 @@ INTERRUPTED = message(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Where to write the three output files.",
+    help="Where to write the report and the verdicts. Default: the config's output.dir.",
 )
 @click.option(
     "--without-missing",
     is_flag=True,
-    help="If calls still fail, go on without them. The report counts them.",
+    help="If some calls keep failing, continue without them. The report counts them.",
 )
 @click.option(
     "--study",
-    help="The study to add the run to, by its name or as id:3. Default: the config's own.",
+    help="The study to add the run to, by name or as id:3. Default: the config's own study.",
 )
 def run(config: Path, out: Path | None, without_missing: bool, study: str | None) -> None:
-    """Run CONFIG without a browser: judge, sample and, given labels, report.
+    """Run CONFIG without a browser.
 
-    The same config resumes the same run. A changed one starts a new run in the same study.
+    This calls the judges and draws the sample. If there are human labels, it writes the report.
+    The same config resumes the same run. A changed config starts a new run in the same study.
     """
     from blindcal.cli.terminal import Terminal, show_outcome
     from blindcal.library.running import run_config

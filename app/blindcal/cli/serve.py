@@ -13,16 +13,21 @@ THREADS = 8
 
 @click.command()
 @click.argument("config", type=Path, required=False)
-@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to others.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Use 0.0.0.0 to let other machines connect.",
+)
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 @click.option(
     "--study",
-    help="The study to add the run to, by its name or as id:3. Default: the config's own.",
+    help="The study to add the run to, by name or as id:3. Default: the config's own study.",
 )
 def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
     """Serve the web app, with CONFIG's study if one is given.
 
-    A run that would pay for calls waits for an admin to press Start.
+    If the run needs to call a judge, it waits for an admin to start it.
     """
     from waitress import create_server
 

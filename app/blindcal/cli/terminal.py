@@ -38,7 +38,7 @@ class Terminal(Observer):
 
     @contextmanager
     def working(self, what: str) -> Iterator[None]:
-        """Says what is being done, and for how long so far."""
+        """Shows a spinner with the task and its elapsed time."""
         columns = SpinnerColumn(), TextColumn(what, markup=False), TimeElapsedColumn()
         console = Console(stderr=True)
         with Progress(
@@ -82,7 +82,7 @@ def show_outcome(outcome: RunOutcome, config: Path) -> None:
     show_report(outcome)
     if outcome.report and not labelling.complete:
         click.echo(
-            "Those files hold verdicts on items still to be labelled. Keep them from raters."
+            "These files hold verdicts on items that still need labels. Do not show them to raters."
         )
     if not labelling.complete:
         click.echo(
@@ -103,7 +103,7 @@ def show_report(outcome: RunOutcome) -> None:
             click.echo(warning)
         files = outcome.run.settings.judge_calibration.output.files
         click.echo(f"Report: {outcome.folder / files.report_html}")
-        click.echo(f"Beside it: {files.report_json} and {files.labels}")
+        click.echo(f"In the same folder: {files.report_json} and {files.labels}")
 
 
 def show_table(rows: list[dict[str, str]]) -> None:

@@ -16,10 +16,10 @@ def user() -> None:
     "--study",
     "studies",
     multiple=True,
-    help="Its name, or as id:3. Repeatable. Default: every study, for a new person.",
+    help="A study they can open, by name or as id:3. Repeatable. Default for a new person: all.",
 )
 def add(name: str, role: str, studies: tuple[str, ...]) -> None:
-    """Invite NAME, and print their single-use link as the last line."""
+    """Invite NAME. The last line printed is their single-use link."""
 
     from blindcal.accounts.invitations import invite, link, user_in_role
     from blindcal.accounts.membership import may_enter

@@ -8,9 +8,9 @@ from blindcal.messages import verbatim
 
 
 @click.command()
-@click.option("--check", is_flag=True, help="Only say whether a worker on this machine is alive.")
+@click.option("--check", is_flag=True, help="Only check whether a worker on this machine is alive.")
 def worker(check: bool) -> None:
-    """Make judges' calls, beside any other workers on the same database.
+    """Start a worker, which calls the judges. Several workers can share one database.
 
     On Ctrl+C or SIGTERM it saves the replies that arrive within 3 seconds, and then stops.
     """
@@ -35,4 +35,4 @@ def worker(check: bool) -> None:
                 time.sleep(1)
     except KeyboardInterrupt:
         return
-    raise BlindcalError(verbatim("The worker stopped. The others take over its work."))
+    raise BlindcalError(verbatim("The worker stopped. Any other workers take over its work."))

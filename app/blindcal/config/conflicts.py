@@ -10,32 +10,39 @@ QUESTION_REPEATED = message(
 )
 STRATA_NEED_ALL = message(
     "strata_need_all_judged",
-    "A sample stratified by verdict needs every item judged first. "
-    "Turn sample_only off, or set sampling.stratify_by to a field.",
+    "To stratify the sample by verdict, every item must be judged first. "
+    "Turn off {setting.sample_only}, or set {setting.sampling.stratify_by} to a column.",
 )
 STRATA_NEED_JUDGE = message(
     "strata_need_judge",
     "A sample stratified by verdict needs a judge. "
-    "Add one, or set sampling.stratify_by to a field.",
+    "Add a judge, or set {setting.sampling.stratify_by} to a column.",
 )
 SPOT_NEEDS_ALL = message(
     "spot_check_needs_all_judged",
-    "A spot check needs every item judged first. Turn sample_only off, or choose another strategy.",
+    "A spot check needs every item judged first. "
+    "Turn off {setting.sample_only}, or choose another kind of sample.",
 )
 SPOT_NEEDS_JUDGE = message(
-    "spot_check_needs_judge", "A spot check needs a judge. Add one, or choose another strategy."
+    "spot_check_needs_judge",
+    "A spot check needs a judge. Add a judge, or choose another kind of sample.",
 )
 UNSUPPORTED = {
     "max_let_through": message(
-        "max_let_through_unsupported", "max_let_through needs a question with a failing_label."
+        "max_let_through_unsupported",
+        "{setting.max_let_through} needs a question for which {setting.failing_label} is set.",
     ),
     "min_accuracy": message(
-        "min_accuracy_unsupported", "min_accuracy does not apply to spans. Use min_f1."
+        "min_accuracy_unsupported",
+        "{setting.min_accuracy} does not apply to spans. Use {setting.min_f1}.",
     ),
 }
 RESPONSES_MISSING = message(
-    "response_keys_missing", "A pairwise question needs the two answers' columns: response_keys."
+    "response_keys_missing",
+    "A pairwise question needs the columns that hold its two answers. Set {setting.response_keys}.",
 )
 RESPONSES_UNUSED = message(
-    "response_keys_unused", "response_keys is for pairwise questions. Add one, or use context_keys."
+    "response_keys_unused",
+    "{setting.response_keys} is for pairwise questions only. "
+    "Add a pairwise question, or list these columns under {setting.context_keys}.",
 )

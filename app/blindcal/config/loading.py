@@ -102,10 +102,10 @@ def _describe(location: Location, reason: Message, lines: Mapping[Location, int]
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)[1:]
     known = [location[:end] for end in range(len(location), 0, -1) if location[:end] in lines]
     if not known:
-        return message("problem_at_key", "{key}: {reason}", key=key, reason=reason)
+        return message("problem_at_key", "{key}: {reason:keys}", key=key, reason=reason)
     return message(
         "problem_at_line",
-        "line {line}, {key}: {reason}",
+        "line {line}, {key}: {reason:keys}",
         line=lines[known[0]],
         key=key,
         reason=reason,
@@ -189,7 +189,7 @@ class _Document:
                 raise InputError(
                     message(
                         "config_key_repeated",
-                        "{name}, line {line}: {key} is given twice. Keep one.",
+                        "{name}, line {line}: {key} is given twice. Remove one of the two.",
                         name=self.name,
                         line=line,
                         key=key,

@@ -30,7 +30,9 @@ def from_potato(config: dict[str, object]) -> list[str]:
         if len(named) > 1:
             raise InputError(
                 message(
-                    "encodings_differ", "data_files names two encodings. Save the files in one."
+                    "encodings_differ",
+                    "data_files names two different encodings. "
+                    "Save all the files in the same encoding.",
                 )
             )
         if named:

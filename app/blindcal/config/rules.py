@@ -27,7 +27,8 @@ def _entries(given: Any) -> Any:
             raise ValueError(
                 message(
                     "rule_list_invalid",
-                    "This starts like a JSON list, but is not one. Check its quotes and brackets.",
+                    "This starts like a JSON list, but is not valid JSON. "
+                    "Check its quotes and brackets.",
                 )
             ) from None
     return [entry for entry in re.split(r"[;；\n]", given) if entry.strip()]

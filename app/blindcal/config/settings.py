@@ -45,7 +45,8 @@ class ItemProperties(StrictModel):
             raise ValueError(
                 message(
                     "system_key_shown",
-                    "“{key}” names a system, so it cannot also be shown.",
+                    "The column “{key}” says which system wrote the text, so it must stay hidden. "
+                    "Remove it from the columns that are shown.",
                     key=min(both),
                 )
             )
@@ -58,21 +59,23 @@ class ItemProperties(StrictModel):
             raise ValueError(
                 message(
                     "response_keys_not_two",
-                    "The two answers (response_keys) must be two different columns.",
+                    "{setting.response_keys} must be two different columns.",
                 )
             )
         if answers & {self.text_key, *self.context_keys}:
             raise ValueError(
                 message(
                     "response_key_shown",
-                    "An answer cannot also be the text or context: that gives its side away.",
+                    "A column that holds one of the two answers cannot also be the text or the "
+                    "context. That would reveal which answer is which.",
                 )
             )
         if answers and len(self.system_keys) not in (0, 2):
             raise ValueError(
                 message(
                     "system_keys_not_two",
-                    "For pairs, system_keys names two columns: who wrote each answer.",
+                    "For a pairwise question, {setting.system_keys} needs two columns, one for "
+                    "each answer.",
                 )
             )
         return self
@@ -100,7 +103,8 @@ class Sampling(StrictModel):
             raise ValueError(
                 message(
                     "oversample_needs_strata",
-                    "Oversampling needs a stratified sample. Choose one, or turn it off.",
+                    "Oversampling needs a stratified sample. "
+                    "Choose a stratified sample, or turn off {setting.oversample}.",
                 )
             )
         return self
@@ -144,7 +148,8 @@ class Human(StrictModel):
             raise ValueError(
                 message(
                     "gold_rater_with_majority",
-                    "gold_rater needs gold: single. Remove one of the two.",
+                    "{setting.gold_rater} cannot be used when {setting.gold} is set to the "
+                    "majority. Change one of the two.",
                 )
             )
         return self
@@ -188,7 +193,8 @@ class OutputFiles(StrictModel):
             raise ValueError(
                 message(
                     "output_names_invalid",
-                    "Give three different file names, without folders; dir sets those.",
+                    "Give three different file names, without folders. "
+                    "Use output.dir to set the folder.",
                 )
             )
         return self
@@ -264,7 +270,7 @@ class JudgeCalibration(StrictModel):
             raise ValueError(
                 message(
                     "budget_needs_prices",
-                    "A budget needs a price for every judge, and {judges:commas} has none. "
+                    "A budget needs a price for every judge. Give a price for {judges:commas}. "
                     "For a free model, give 0.",
                     judges=unpriced,
                 )
@@ -344,7 +350,8 @@ class Settings(StrictModel):
                 raise ValueError(
                     message(
                         "schemas_unknown",
-                        "schemas names “{chosen}”, but there is only {names:commas}.",
+                        "{setting.schemas} lists “{chosen}”, but no question has that name. "
+                        "The questions are: {names:commas}.",
                         chosen=chosen,
                         names=names,
                     )
@@ -361,7 +368,7 @@ class Settings(StrictModel):
             raise ValueError(
                 message(
                     "min_recall_unknown",
-                    "min_recall names “{label}”, which is no label.",
+                    "min_recall names “{label}”, but no question has that label.",
                     label=min(unknown),
                 )
             )
@@ -370,7 +377,10 @@ class Settings(StrictModel):
                 raise ValueError(refusal)
         if required.max_flip_rate is not None and not self.item_properties.response_keys:
             raise ValueError(
-                message("max_flip_rate_unsupported", "max_flip_rate needs a pairwise question.")
+                message(
+                    "max_flip_rate_unsupported",
+                    "{setting.max_flip_rate} needs a pairwise question.",
+                )
             )
         return self
 

@@ -18,7 +18,7 @@ def check_count(values: int, name: str) -> None:
         raise InputError(
             message(
                 "config_too_many_values",
-                "{name} expands to more than {limit:,} values.",
+                "{name} expands to more than {limit:,} values, which is the limit.",
                 name=name,
                 limit=MAX_VALUES,
             )

@@ -89,8 +89,9 @@ class Restriction:
                 raise BlindcalError(
                     message(
                         "role_not_allowed",
-                        "Blinding needs a restricted role, which {user} may not create. "
-                        "Have the database's administrator run: {statements}",
+                        "Blinding needs a restricted database role, but the user {user} is not "
+                        "allowed to create it. Ask the database's administrator to run: "
+                        "{statements}",
                         user=user,
                         statements=creation,
                     )
@@ -119,8 +120,9 @@ def _take_role(role: str, connection: Connection) -> None:
         raise BlindcalError(
             message(
                 "role_not_taken",
-                "Blinding needs the restricted role {role}, and the database would not switch to "
-                "it. Have the database's administrator grant that role to Blindcal's user.",
+                "Blinding needs the restricted database role {role}, but the database refused to "
+                "switch to it. Ask the database's administrator to grant that role to Blindcal's "
+                "user.",
                 role=role,
             )
         )

@@ -97,8 +97,8 @@ def _split(text: TextIO, name: str, delimiter: str, is_spaced: bool) -> Iterator
         raise InputError(
             message(
                 "csv_stray_quote",
-                "{name}, line {line}, has a stray or unclosed double quote. "
-                'Put quotes around the whole cell, and double each one inside it ("").',
+                "{name}, line {line}, has a stray or unclosed double quote. Put quotes around the "
+                'whole cell, and write each quote inside the cell twice ("").',
                 name=name,
                 line=line,
             )

@@ -60,14 +60,15 @@ CELL_LENGTH = Limit(
     1_000_000,
     message(
         "cell_too_long",
-        "{name}, has over {limit:,} characters in a cell, which is the limit. Split or trim it.",
+        "{name}, has over {limit:,} characters in a cell, which is the limit. Shorten that cell.",
     ),
 )
 ITEM_LENGTH = Limit(
     CELL_LENGTH.most,
     message(
         "item_too_long",
-        "{name}, has over {limit:,} characters in one item, which is the limit. Split or trim it.",
+        "{name}, has over {limit:,} characters in one item, which is the limit. "
+        "Shorten or split that item.",
     ),
 )
 NAME_LENGTH = Limit(
@@ -82,6 +83,6 @@ NESTING = Limit(
     50,
     message(
         "cell_too_deep",
-        "{name}, has over {limit:,} levels of nesting, which is the limit. Split or trim it.",
+        "{name}, has over {limit:,} levels of nesting, which is the limit. Flatten that value.",
     ),
 )

@@ -39,7 +39,7 @@ def read_json(text: TextIO, name: str, encoding: Message) -> Table:
 
 def table_of_records(records: Iterable[object]) -> Table:
     """A program's own list of dicts, read as if it had been saved as JSON."""
-    table = Table("the table", verbatim("a list of dicts"), AT_RECORD)
+    table = Table("the table", message("read_as_dicts", "a list of dicts"), AT_RECORD)
     if isinstance(records, Mapping) or not isinstance(records, Sequence | Iterator):
         raise InputError(NOT_RECORDS(given=type(records).__name__))
     ROWS.check(table.name, length_hint(records))
@@ -55,7 +55,8 @@ def read_parquet(path: Path) -> Table:
     except ImportError:
         raise InputError(
             message(
-                "parquet_not_installed", "Parquet needs an extra: pip install 'blindcal[parquet]'."
+                "parquet_not_installed",
+                "Reading Parquet needs an extra package: pip install 'blindcal[parquet]'.",
             )
         ) from None
     table = Table(path.name, verbatim("Parquet"), AT_ROW)

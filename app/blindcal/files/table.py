@@ -135,7 +135,8 @@ def as_number(text: str) -> float:
         raise ValueError(
             message(
                 "number_ambiguous",
-                "“{text}” could be a decimal or thousands; leave out the separator",
+                "the separator in “{text}” could mark decimals or thousands; write the number "
+                "without it",
                 text=text,
             )
         )

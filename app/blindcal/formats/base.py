@@ -93,7 +93,7 @@ def converted(table: Table, tool: str, rows: Iterable[Row]) -> Table:
         raise InputError(
             message(
                 "export_misshapen",
-                "{name} looks like {tool}, but is not shaped like it: {cause}.",
+                "{name} looks like {tool}, but does not have the expected structure: {cause}.",
                 name=table.name,
                 tool=tool,
                 cause=repr(error),
@@ -104,7 +104,7 @@ def converted(table: Table, tool: str, rows: Iterable[Row]) -> Table:
             message(
                 "export_without_answers",
                 "{name} looks like {tool}, but holds no answer to this study's questions. "
-                "Give each question the name that it has there.",
+                "Give each question the same name as it has in that file.",
                 name=table.name,
                 tool=tool,
             )

@@ -56,7 +56,7 @@ def read_items(
                 problems.append(
                     message(
                         "item_id_taken",
-                        "{where}: the id “{key}” is taken by {earlier}.",
+                        "{where}: the id “{key}” is already used by {earlier}.",
                         where=table.where(row),
                         key=key,
                         earlier=earlier,

@@ -39,24 +39,26 @@ MATCHED = message("labels_matched", "Matched {others:commas} to “{label}”.")
 MAPPED = message("label_mapped", "Mapped “{written}” to “{label}”.")
 DROPPED = plural(
     "label_means_none",
-    "Took “{written}” as no label, in {count:,} cell.",
-    "Took “{written}” as no label, in {count:,} cells.",
+    "Treated “{written}” as no label, in {count:,} cell.",
+    "Treated “{written}” as no label, in {count:,} cells.",
 )
 MAP_UNUSED = message("label_map_unused", "Nothing to map: no cell holds {labels:commas}.")
-MAPPED_TWICE = message("label_mapped_twice", "“{label}” is mapped to two labels. Keep one.")
+MAPPED_TWICE = message(
+    "label_mapped_twice", "“{label}” is mapped to two labels. Keep only one mapping."
+)
 ONLY_PEOPLE = message(
     "labels_only_of_people",
-    "No judge ever gave {labels:commas}. If it means another label or none, map it.",
+    "No judge ever gave {labels:commas}. If it means another label or “no label”, map it.",
 )
 ONLY_JUDGES = message(
     "labels_only_of_judges",
-    "No person ever gave {labels:commas}, so it counts as an error. If it means another label or "
-    "none, map it.",
+    "No person ever gave {labels:commas}, so it counts as an error. "
+    "If it means another label or “no label”, map it.",
 )
 PLACEHOLDERS_COUNTED = message(
-    "placeholders_counted", "Counted as a label: {labels:commas}. If it means none, map it."
+    "placeholders_counted", "Counted as a label: {labels:commas}. If it means “no label”, map it."
 )
-NONE_SHARED = message("labels_none_shared", "People and judges share no label.")
+NONE_SHARED = message("labels_none_shared", "The people and the judges have no label in common.")
 UNCLEAR = message("labels_unclear", "It is not clear how to compare {labels:commas}.")
 COLUMN_USES = message("labels_of_column", "  - {column} uses {labels:commas}")
 WITH_LISTS = message("labels_with_lists", "{problem}\n{columns:lines}")

@@ -9,7 +9,11 @@ from blindcal.files.table import Table
 from blindcal.formats.base import Format, ImportTarget
 from blindcal.messages import message, sentences
 
-SAY_WHICH = message("name_the_columns", "Say which is which, in the wizard or under columns.")
+SAY_WHICH = message(
+    "name_the_columns",
+    "Say which column holds what: in the wizard, or in a config under columns (for labels) or "
+    "recorded_columns (for verdicts).",
+)
 
 
 class PlainTable(Format):

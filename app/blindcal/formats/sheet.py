@@ -25,24 +25,31 @@ LIKELY_IDS = ("id", "item_id", "case_id", "instance_id", "uid")
 TOTALS = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|合计|总计|平均)\W*")
 MOST_POINTS = 21
 
-AS_A_SCALE = message("sheet_as_a_scale", "Took the labels as a rating scale: {labels:commas}.")
-AS_CHOICES = message("sheet_as_choices", "Took the labels as single choices: {labels:commas}.")
+AS_A_SCALE = message("sheet_as_a_scale", "Read the labels as a rating scale: {labels:commas}.")
+AS_CHOICES = message("sheet_as_choices", "Read the labels as single choices: {labels:commas}.")
 NAMED_BY_COLUMN = message(
-    "sheet_named_by_column", "Items are named by {column}. An empty cell is a missing label."
+    "sheet_named_by_column",
+    "Items are identified by the column {column}. An empty cell is a missing label.",
 )
 NAMED_BY_ROW = message(
-    "sheet_named_by_row", "Items are named by their row. An empty cell is a missing label."
+    "sheet_named_by_row",
+    "Items are identified by their row number. An empty cell is a missing label.",
 )
 MAJORITY = message(
-    "sheet_majority", "The human label is the people's most-voted one; a tie has none."
+    "sheet_majority",
+    "The human label is the label that most raters chose. An item with a tie has no human label.",
 )
+QUESTION = message("sheet_question", "Does the judge agree with people?")
 TOTALS_LEFT_OUT = message("sheet_totals_left_out", "Left out as a row of totals: {where}.")
 SCORE_UNUSED = message(
-    "sheet_score_unused", "The score is unused: it serves the length audit, which needs a length."
+    "sheet_score_unused",
+    "The score was not used. "
+    "It is only for measuring length bias, which needs a text or length column.",
 )
 SCORE_OF = message("sheet_score_of", "The score of {judge} is the column {column}.")
 NEEDS_COLUMNS = message(
-    "sheet_needs_columns", "Choose at least one column of human labels, and one of a judge's."
+    "sheet_needs_columns",
+    "Choose at least one column of human labels and one column of a judge's labels.",
 )
 UNKNOWN_TYPE = message("sheet_type_unknown", "The type must be radio or likert, not “{given}”.")
 TOO_MANY_LABELS = message(
@@ -92,14 +99,15 @@ class Sheet:
             raise InputError(
                 message(
                     "sheet_column_repeated",
-                    "A column is named twice. Each is one person's or one judge's.",
+                    "A column is chosen twice. Each column must belong to one person or one judge.",
                 )
             )
         if len(layout.scores) not in (0, len(self.judges)):
             raise InputError(
                 message(
                     "sheet_scores_unmatched",
-                    "Name one score column for each judge, in the same order, or none.",
+                    "Give one score column for each judge, in the same order as the judges, or "
+                    "give no score columns.",
                 )
             )
         self.id = self._chosen(layout.id, LIKELY_IDS)
@@ -193,7 +201,7 @@ class Sheet:
             )
         scheme = InferredScheme(
             name=SCHEME,
-            description="Does the judge agree with people?",
+            description=str(QUESTION),
             annotation_type="likert" if self._is_a_scale else "radio",
             labels=(self._scale if self._is_a_scale else self._choices)(numbers, words),
         )
@@ -231,7 +239,8 @@ class Sheet:
         if self.layout.kind is None and (strays := _strays(self.labels.counts(), numbers)):
             heading = message(
                 "sheet_numbers_off_scale",
-                "These numbers lie off the scale of the rest. Fix them, or name the type:",
+                "These numbers are outside the scale of the other labels. "
+                "Fix them, or choose the type of question yourself:",
             )
             raise listing(heading, self._places_of(strays))
         low, high = float(numbers[0]), float(numbers[-1])
@@ -241,8 +250,9 @@ class Sheet:
             raise InputError(
                 message(
                     "sheet_continuous",
-                    "The labels take {count:,} different values, which is a continuous score. "
-                    "Round them to a scale, and name the unrounded column as the score.",
+                    "The labels have {count:,} different values, so they look like a continuous "
+                    "score. Round them to a rating scale, and give the unrounded column as the "
+                    "score.",
                     count=len(numbers),
                 )
             )

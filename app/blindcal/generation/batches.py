@@ -1,4 +1,4 @@
-"""A batch asks which of its calls are missing, and makes those. Replies are the checkpoint."""
+"""A batch finds which of its calls are missing, and makes them. Replies are the checkpoint."""
 
 import random
 from functools import partial
@@ -53,7 +53,7 @@ def run_batch(database: Database, job: Job, caller: Caller, positions: range) ->
 
 
 def _shuffled(job: Job, work: list[Work]) -> list[Work]:
-    """Each round has its own order, so that a stretch of bad items cannot bar the rest."""
+    """Each round has its own order, so that a stretch of bad items cannot block the rest."""
     return random.Random(job.round_id).sample(work, len(work))
 
 

@@ -181,7 +181,7 @@ class Caller:
             error = outcome.result
             if not isinstance(error, CallError) or error.remedy not in WORTH_RETRYING:
                 return outcome
-            # While other calls get through, a rate limit only means that it was not our turn.
+            # While other calls succeed, a rate limit only means that it was not our turn.
             tries += error.remedy is Remedy.RETRY or successes == self.throttle.successes
             successes = self.throttle.successes
             if tries >= (MAX_TRIES if successes else MAX_TRIES_BEFORE_ANY_SUCCESS):

@@ -72,7 +72,7 @@ def drop(session: Session, run_id: int, job_id: int) -> None:
         raise InputError(
             message(
                 "drop_last_judge",
-                "A run needs a judge, and this is the last. Cancel the run instead.",
+                "This is the run's only judge, so it cannot be dropped. Cancel the run instead.",
             )
         )
     unfinished = _jobs(run_id, (*AT_WORK, *HELD_UP), job_id)
@@ -80,13 +80,14 @@ def drop(session: Session, run_id: int, job_id: int) -> None:
 
 
 def waive(session: Session, run_id: int) -> None:
-    """Let the judges that are held up count as through. Their missing calls stay missing."""
+    """Treat the paused judges as finished. Their missing calls stay missing."""
     for job in jobs_of(session, run_id):
         if job.status in HELD_UP and not job.answered:
             raise InputError(
                 message(
                     "waive_without_replies",
-                    "{judge} has no reply to go on with. Fix it, or drop it.",
+                    "{judge} has given no replies, so the run cannot continue with it. "
+                    "Fix this judge, or drop it.",
                     judge=job.name,
                 )
             )

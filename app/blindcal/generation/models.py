@@ -32,7 +32,7 @@ _TOKEN_COUNTS = TypeAdapter(TokenCounts)
 
 
 class Job(Base):
-    """One judge's work in one run. It goes in rounds; each tries every call still pending."""
+    """One judge's work in one run. A round is one pass over every call still pending."""
 
     __tablename__ = "jobs"
 

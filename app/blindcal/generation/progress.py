@@ -19,17 +19,17 @@ MAX_CAUSES_SHOWN = 3
 FAULTS = {
     "truncated": message(
         "replies_truncated",
-        "{count:,} of {total:,} replies came back truncated, and gave no label. "
-        "Raise max_tokens (longest reply) in a new run.",
+        "{count:,} of {total:,} replies were truncated, and gave no label. "
+        "Raise {setting.max_tokens} in a new run.",
     ),
     "refused": message(
         "replies_refused",
-        "{count:,} of {total:,} replies came back refused or blocked, and gave no label.",
+        "{count:,} of {total:,} replies were refused or blocked, and gave no label.",
     ),
     "empty": message(
         "replies_empty",
-        "{count:,} of {total:,} replies came back empty. "
-        "An empty first reply is asked for once more.",
+        "{count:,} of {total:,} replies were empty. "
+        "When the first reply is empty, the call is repeated once.",
     ),
 }
 MODEL_CHANGED = message(
@@ -38,15 +38,17 @@ MODEL_CHANGED = message(
 THEN = message("one_then_another", "{first}, then {second}")
 WITHOUT_SCHEMA = message(
     "replies_without_schema",
-    "The server rejects structured output: {count:,} of {total:,} replies had none.",
+    "The server rejects structured output, so {count:,} of {total:,} replies were requested "
+    "without it.",
 )
 UNMETERED = message(
     "replies_unmetered",
-    "The server counted no tokens for {count:,} of {total:,} replies; those are estimated.",
+    "The server gave no token counts for {count:,} of {total:,} replies, so those counts are "
+    "estimated.",
 )
-USED = message("tokens_used", "Used {read:,} tokens in and {wrote:,} out.")
+USED = message("tokens_used", "Used {read:,} input and {wrote:,} output tokens.")
 USED_AT_COST = message(
-    "tokens_used_at_cost", "Used {read:,} tokens in and {wrote:,} out, costing {cost}."
+    "tokens_used_at_cost", "Used {read:,} input and {wrote:,} output tokens, costing {cost}."
 )
 
 

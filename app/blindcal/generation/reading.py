@@ -23,14 +23,14 @@ UNREADABLE_IN_A_ROW = 25
 
 UNREADABLE = message(
     "replies_unreadable",
-    "Its replies to “{question}” cannot be read: they do not name one of the question's answers. "
-    "If they give it in another form, set a fallback pattern (fallback_pattern in a config), and "
-    "the stored replies are read again for free. Otherwise change the prompt or the model.",
+    "The judge's replies to “{question}” cannot be read, because they do not name one of the "
+    "question's answers. If they give the answer in another form, set {setting.fallback_pattern}. "
+    "The stored replies are then read again at no cost. Otherwise, change the prompt or the model.",
 )
 ALL_TRUNCATED = message(
     "replies_all_truncated",
-    "Its replies to “{question}” cannot be read: they are cut off before the answer. "
-    "Raise max_tokens (longest reply) in a new run.",
+    "The judge's replies to “{question}” cannot be read, because they are cut off before the "
+    "answer. Raise {setting.max_tokens} in a new run.",
 )
 
 

@@ -16,7 +16,8 @@ SHORT_WAIT = timedelta(seconds=2)
 
 RATE_LIMITED = message(
     "stall_rate_limited",
-    "Rate-limited, next try in {wait}. If this keeps happening, make fewer calls a minute.",
+    "Rate-limited, next try in {wait}. "
+    "If this keeps happening, lower {setting.requests_per_minute}.",
 )
 SILENT = message(
     "stall_silent",

@@ -37,17 +37,22 @@ TOO_LONG = message("fault_item_too_long", "An item is too long for this model.")
 UNKNOWN_MODEL = message(
     "fault_unknown_model", "The model was not found. Check the model's name and the address."
 )
-REDIRECT = message("fault_redirect", "Redirects are not followed. Check the address.")
+REDIRECT = message(
+    "fault_redirect",
+    "The server redirects to another address, and Blindcal does not follow redirects. "
+    "Check the address.",
+)
 FILTERED = message("fault_filtered", "The provider's filter blocked an item.")
 BAD_PARAMETER = message("fault_parameter", "The server rejects a parameter that this judge sets.")
-BAD_SEED = message("fault_seed", "The server rejects the seed.")
+BAD_SEED = message("fault_seed", "The server rejects the seed parameter.")
 BAD_SETTING = message(
     "fault_setting",
-    "The model rejects one of this judge's settings. Remove or change the one that it names.",
+    "The model rejects one of this judge's settings. "
+    "Remove or change the setting that the server names.",
 )
-NO_V1 = message("fault_no_v1", "The address may lack its /v1.")
-ERROR_IN_REPLY = message("fault_error_in_reply", "The reply holds an error in place of an answer.")
-AT_LIMIT = message("fault_at_limit", "The server is at its limit. Lower max_concurrency.")
+NO_V1 = message("fault_no_v1", "The address may be missing /v1 at its end.")
+ERROR_IN_REPLY = message("fault_error_in_reply", "The server sent an error instead of an answer.")
+AT_LIMIT = message("fault_at_limit", "The server is at its limit. Lower {setting.max_concurrency}.")
 FAILING = message("fault_server_failing", "The server is failing.")
 REJECTED = message("fault_rejected", "The server rejected a request.")
 PROXY_PASSWORD = message(

@@ -13,9 +13,12 @@ from blindcal.messages import message
 CUT_PROMPT = message(
     "fault_prompt_cut",
     "An item is too long: Ollama read only part of it, so the reply was discarded. "
-    "Use the ollama endpoint type, and raise num_ctx.",
+    "Set {setting.endpoint_type} to Ollama, and raise {setting.num_ctx}.",
 )
-NOT_A_MODEL = message("fault_not_a_model", "{url} did not answer like a model. Check the address.")
+NOT_A_MODEL = message(
+    "fault_not_a_model",
+    "{url} answered, but not in the format of a model's API. Check the address.",
+)
 
 
 class Endpoint:

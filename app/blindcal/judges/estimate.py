@@ -9,13 +9,13 @@ ANSWER_TOKENS = 20
 
 UNPRICED = plural(
     "estimate",
-    "{count:,} call, roughly {read:,} tokens in and {wrote:,} out",
-    "{count:,} calls, roughly {read:,} tokens in and {wrote:,} out",
+    "{count:,} call, roughly {read:,} input and {wrote:,} output tokens",
+    "{count:,} calls, roughly {read:,} input and {wrote:,} output tokens",
 )
 PRICED = plural(
     "estimate_with_cost",
-    "{count:,} call, roughly {read:,} tokens in and {wrote:,} out, costing {cost}",
-    "{count:,} calls, roughly {read:,} tokens in and {wrote:,} out, costing {cost}",
+    "{count:,} call, roughly {read:,} input and {wrote:,} output tokens, costing {cost}",
+    "{count:,} calls, roughly {read:,} input and {wrote:,} output tokens, costing {cost}",
 )
 
 

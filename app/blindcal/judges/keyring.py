@@ -20,7 +20,7 @@ OTHER_SECRET = message(
     "Restore that secret, or enter the key again.",
 )
 OTHER_ADDRESS = message(
-    "key_for_other_address", "The saved key is for {address}. Enter one for the new address."
+    "key_for_other_address", "The saved key is for {address}. Enter a key for the new address."
 )
 
 OfAnyKind = TypeVar("OfAnyKind", bound=JudgeSettings)

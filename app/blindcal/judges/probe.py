@@ -22,7 +22,7 @@ PATIENCE_SECONDS = 60
 UNREADABLE = message(
     "probe_unreadable",
     "{model} answered, but its reply could not be read ({why}): “{reply}”. "
-    "Raise the token limit, set a pattern, or change the prompt.",
+    "Raise {setting.max_tokens}, set {setting.pattern}, or change the prompt.",
 )
 ANSWERED = message("probe_answered", "{model} answered your first item:\n{reply}")
 CONNECTED = message(
@@ -39,7 +39,7 @@ class Probe:
 def probe(
     judge: LiveJudge, scheme: Scheme, keyring: Keyring, item: ItemRecord | None = None
 ) -> Probe:
-    """With a real item, the message is judge output: record the exposure first."""
+    """With a real item, the message is judge output: first record who sees it."""
     judge = judge.with_settings(timeout=min(judge.settings.timeout, PATIENCE_SECONDS))
     made_up = MADE_UP_ITEMS[scheme.response_count]
     content, fields = (item.content, item.fields) if item else (made_up, {})

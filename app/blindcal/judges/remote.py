@@ -13,7 +13,8 @@ from blindcal.errors import InputError
 from blindcal.messages import message
 
 UNUSABLE_VARIABLE = message(
-    "key_variable_unusable", "{variable} holds a character that no key has. Set it again."
+    "key_variable_unusable",
+    "{variable} holds a character that is not allowed in an API key. Set it again.",
 )
 
 
@@ -83,7 +84,8 @@ class RemoteSettings(JudgeSettings):
             raise ValueError(
                 message(
                     "base_url_has_secret",
-                    "Leave passwords and ?queries out of the address; use api_key.",
+                    "The address must not hold a password or a query (?…). "
+                    "Put the key in {setting.api_key}.",
                 )
             )
         return address
@@ -97,7 +99,10 @@ class RemoteSettings(JudgeSettings):
 def usable_key(typed: str) -> str:
     if not _fits_in_a_header(key := typed.strip()):
         raise ValueError(
-            message("key_unusable", "The key holds a character that no key has. Paste it again.")
+            message(
+                "key_unusable",
+                "This holds a character that is not allowed in an API key. Paste the key again.",
+            )
         )
     return key
 

@@ -31,13 +31,13 @@ HEADERS = {
 
 TIMED_OUT = message(
     "call_timed_out",
-    "{url} did not answer in time. Raise the judge's timeout: "
-    "a provider may bill every try that times out.",
+    "{url} did not answer in time. Raise {setting.timeout} for this judge. "
+    "A provider may bill every call that times out.",
 )
 UNREACHABLE = message(
     "judge_unreachable",
-    "Could not reach {url} ({cause}). Check the address and that it is running. "
-    "If the same model has moved, give its new address (moved_to in a config).",
+    "Could not reach {url} ({cause}). Check the address, and that the server is running. "
+    "If the same model has moved to another address, set {setting.moved_to}.",
 )
 UNREACHABLE_BY_PROXY = message(
     "judge_unreachable_by_proxy",
@@ -46,17 +46,18 @@ UNREACHABLE_BY_PROXY = message(
 )
 UNTRUSTED = message(
     "certificate_untrusted",
-    "Could not reach {url} ({cause}). "
-    "If it has a private certificate, name that file in SSL_CERT_FILE and restart.",
+    "Could not reach {url} ({cause}). If the server has a private certificate, set SSL_CERT_FILE "
+    "to that certificate's file and restart Blindcal.",
 )
 BROKEN_REPLY = message("reply_broken", "the reply broke off, or was not valid HTTP")
 TOO_LARGE = message(
-    "reply_too_large", "A reply was over the limit of {megabytes} MB. Set max_tokens."
+    "reply_too_large", "A reply was over the limit of {megabytes} MB. Set {setting.max_tokens}."
 )
 BAD_ADDRESS = message("judge_address_invalid", "{url} is not a valid address. Correct it.")
 LINK_LOCAL = message(
     "judge_address_link_local",
-    "{address} is a link-local address, where clouds keep their secrets. "
+    "{address} is a link-local address. "
+    "Blindcal does not call those, because cloud machines serve their credentials there. "
     "Give the judge another address.",
 )
 SOCKS_PROXY = message(

@@ -52,7 +52,9 @@ def checked_pattern(pattern: str | None) -> str | None:
         re.compile(pattern or "")
     except re.error as error:
         raise ValueError(
-            message("pattern_invalid", "This is no regular expression: {why}.", why=str(error))
+            message(
+                "pattern_invalid", "This is not a valid regular expression: {why}.", why=str(error)
+            )
         ) from None
     return pattern or None
 

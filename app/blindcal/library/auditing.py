@@ -27,8 +27,8 @@ Columns = str | Sequence[str]
 
 HOW_TO_MAP = message(
     "map_labels_in_python",
-    "Say what each means with map=, a dict from a label to its meaning. None means no label, "
-    "and a label that is mapped to itself is kept as it is.",
+    "Use map= to say what each label means, as a dict from a label to its meaning. "
+    "None means “no label”. To keep a label as it is, map it to itself.",
 )
 
 

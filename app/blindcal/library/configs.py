@@ -15,13 +15,13 @@ from blindcal.studies.lookup import find_study, studies_named, study_of_config
 
 SAME_NAME = message(
     "config_study_namesake",
-    "Note: study id:{id} is also named “{name}”, but no config made it, so this config gets a "
-    "new study. To add to that one, pass --study id:{id}.",
+    "Note: study id:{id} is also named “{name}”, but it was not made from a config, so this "
+    "config gets a new study. To add to the existing study, pass --study id:{id}.",
 )
 REWORDED = message(
     "config_labels_reworded",
-    "Note: {count:,} labels on {question} were given under another wording. "
-    "To count them, set judge_calibration.human.carry_over.",
+    "Note: {count:,} labels on {question} were given under another wording of the question. "
+    "To count them, set judge_calibration.human.carry_over to true.",
 )
 
 

@@ -26,12 +26,16 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, Valu
 NOT_SQLITE = message(
     "backup_needs_sqlite", "On PostgreSQL, use pg_dump and pg_restore, and copy the data folder."
 )
-EXISTS = message("backup_exists", "{path} exists, and a backup replaces nothing. Give a new name.")
+EXISTS = message(
+    "backup_exists", "{path} already exists, and a backup never overwrites a file. Give a new name."
+)
 NO_FOLDER = message("backup_folder_missing", "There is no folder {path}.")
 NO_DATABASE = message(
     "backup_without_database", "There is no database in {path}. Set BLINDCAL_DATA_DIR."
 )
-IN_USE = message("restore_over_database", "{path} exists. Set BLINDCAL_DATA_DIR to a new folder.")
+IN_USE = message(
+    "restore_over_database", "{path} already exists. Set BLINDCAL_DATA_DIR to a new folder."
+)
 DAMAGED = message(
     "backup_damaged",
     "{path} is not a whole Blindcal backup: it is damaged, cut short or another kind of file. "

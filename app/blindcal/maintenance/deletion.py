@@ -22,7 +22,8 @@ from blindcal.studies.models import Study
 from blindcal.studies.storage import hide_deleted_study
 
 STILL_JUDGING = message(
-    "study_still_judging", "Its judges are still at work. Cancel that run, then delete it."
+    "study_still_judging",
+    "This study's judges are still running. Cancel that run, then delete the study.",
 )
 
 

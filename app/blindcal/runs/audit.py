@@ -7,12 +7,15 @@ from blindcal.errors import writing_to
 from blindcal.files.scratch import scratch_folder
 from blindcal.files.store import FileStore
 from blindcal.formats.sheet import Sheet
+from blindcal.messages import message, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.headless import RunOutcome, conclude
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
 from blindcal.studies.models import new_origin
+
+STUDY_NAME = message("audit_study_name", "Audit of {file}")
 
 
 def audit(
@@ -22,8 +25,8 @@ def audit(
         # The run keeps its own copies, so a table that is refused leaves nothing.
         files = FileStore(scratch / "files")
         with writing_to(services.environment.data_dir):
-            study = sheet.study(f"Audit of {sheet.table.name}", files)
-        settings = parse_settings(study | {"task_description": " ".join(sheet.assumptions)})
+            study = sheet.study(str(STUDY_NAME(file=sheet.table.name)), files)
+        settings = parse_settings(study | {"task_description": str(sentences(*sheet.assumptions))})
         inputs = read_inputs(settings, files.folder)
         run_id = create_run(services, inputs, actor, output_dir, into=new_origin())
     lifecycle.start(services, run_id, actor)

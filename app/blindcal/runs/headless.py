@@ -26,12 +26,12 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.5
 STILL_PENDING = message(
     "calls_still_pending",
-    "The run is paused, and every reply is kept. Fix the cause and run the same command, "
-    "or add --without-missing to go on with the replies that there are.",
+    "The run is paused, and every reply is kept. Fix the cause and run the same command. "
+    "Or add --without-missing to continue with only the replies received so far.",
 )
-WORKER_STOPPED = message("worker_stopped", "The worker stopped. Run the same command to carry on.")
+WORKER_STOPPED = message("worker_stopped", "The worker stopped. Run the same command to continue.")
 CANCELLED = message("run_cancelled_by_admin", "An admin cancelled the run. Every reply is kept.")
-PAUSED_BY_ADMIN = message("judge_paused_by_admin", "An admin paused it.")
+PAUSED_BY_ADMIN = message("judge_paused_by_admin", "An admin paused this judge.")
 JUDGE_PROBLEM = message("judge_and_problem", "{judge}: {problem}")
 
 

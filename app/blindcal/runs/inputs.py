@@ -27,30 +27,33 @@ DISABLED = message(
 )
 SMALL_BUDGET = message(
     "budget_below_estimate",
-    "The calls may cost about {cost}, and the budget is {budget}. "
-    "Unless stored replies make up for it, the run will pause before its end.",
+    "The calls may cost about {cost}, but the budget is {budget}. "
+    "The run will pause before it finishes, unless enough stored replies can be reused.",
 )
 UNBLINDED_LABELS = plural(
     "imported_labels_unblinded",
-    "{count:,} label was made with a verdict in view, and is left out.",
-    "{count:,} labels were made with a verdict in view, and are left out.",
+    "{count:,} label is left out, because its rater had seen a judge's answer.",
+    "{count:,} labels are left out, because their raters had seen a judge's answer.",
 )
 NAME_TAKEN = message(
-    "judge_name_taken", "A recorded judge is also named {name}. Rename the live one."
+    "judge_name_taken",
+    "A recorded judge is also named {name}. Rename the judge that Blindcal calls.",
 )
 BAD_RULES = message(
     "item_rules_invalid",
-    "The rules of item {item} cannot be read. Give phrases as “a|b; c” or as a JSON list, "
-    "and a length as a whole number.",
+    "The rules of item {item} cannot be read. "
+    "Write phrases as “a|b; c” (a or b, and also c) or as a JSON list. "
+    "Write a length as a whole number.",
 )
 ITEM = message("item_by_key", "item {key}")
 EMPTY_SAMPLE = message(
     "labels_match_no_item",
     "The label files hold no label for these items, so the sample would be empty. "
-    "Remove them, or add a sampling section to draw a sample.",
+    "Remove the label files, or choose a kind of sample with {setting.sampling.strategy}.",
 )
 NO_GOLD_RATER = message(
-    "gold_rater_unknown", "gold_rater is {name}, but the raters are {raters:commas}."
+    "gold_rater_unknown",
+    "{setting.gold_rater} is set to {name}, but the raters are {raters:commas}.",
 )
 
 

@@ -80,7 +80,7 @@ def cancel(services: Services, run_id: int, actor: str) -> None:
 
 
 def advance(services: Services, run_id: int) -> None:
-    """Open labelling, if every judge is through."""
+    """Open labelling, if every judge has finished."""
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
         panel = jobs.jobs_of(session, run_id)

@@ -30,7 +30,8 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
             raise InputError(
                 message(
                     "report_in_wrong_phase",
-                    "A report can be built once the judges are through, until Finish.",
+                    "A report can be built only after the judges have finished, and before the "
+                    "run is completed.",
                 )
             )
         if not labelling_progress(session, run).labels:
@@ -83,7 +84,7 @@ def output_folder(services: Services, run: Run) -> Path:
 
 
 def write_outputs(services: Services, run_id: int, evidence: Evidence | None = None) -> None:
-    """Write the latest report and the verdicts, as the operator's exposure."""
+    """Write the latest report and the verdicts, and record that the operator has seen them."""
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
         report = current_report(session, run_id)

@@ -15,7 +15,7 @@ MIN_PER_STRATUM = 2
 
 
 def shuffled(keys: Iterable[str], seed: object) -> list[str]:
-    """A seeded order that owes nothing to file order. Any prefix of it is a random subset."""
+    """A seeded order that is independent of file order. Any prefix of it is a random subset."""
     return sorted(keys, key=lambda key: digest(seed, key))
 
 

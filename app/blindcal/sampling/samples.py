@@ -67,7 +67,7 @@ class Frame:
             raise InputError(
                 message(
                     "too_few_for_fresh_sample",
-                    "Too few items are left for a fresh sample. Add new ones to the data.",
+                    "Too few unused items are left for a fresh sample. Add new items to the data.",
                 )
             )
         drawn = draw(pool, size, design.seed, evenly=design.oversample)

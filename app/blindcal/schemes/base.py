@@ -28,7 +28,7 @@ class Scheme(StrictModel):
     titles: ClassVar[Mapping[str, Message]]
     """What the wizard calls each of its annotation types."""
     main_settings: ClassVar[tuple[str, ...]] = ()
-    """Those of its own fields that the wizard asks for at once."""
+    """The fields of this type that the wizard shows without unfolding anything."""
     more_settings: ClassVar[tuple[str, ...]] = ()
     """Those that the wizard folds away."""
     response_count: ClassVar[int] = 0
@@ -85,7 +85,7 @@ class Scheme(StrictModel):
 
     @abstractmethod
     def majority(self, answers: Sequence[Any]) -> Any:
-        """The gold that several people's answers give, or None for a tie."""
+        """The human label that several people's answers give, or None for a tie."""
 
     def supports(self, requirement: str) -> bool:
         """Whether it gives the figure for `min_accuracy`, `min_recall` or `max_let_through`."""
@@ -104,7 +104,7 @@ class Scheme(StrictModel):
         return names[0] if len(names) == 1 else " and ".join(names)
 
     def credit(self, given: Any, wanted: Any) -> float:
-        """How right an answer is, from 0 to 1."""
+        """How accurate an answer is, from 0 to 1."""
         return float(given == wanted)
 
     def closeness(self, first: Any, second: Any) -> float:
@@ -157,7 +157,7 @@ class Scheme(StrictModel):
         return answer
 
     def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
-        """The label to deliver, given which of the item's texts break a rule."""
+        """The final label, given which of the item's texts break a rule."""
         return answer
 
     def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:

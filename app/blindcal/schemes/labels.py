@@ -13,8 +13,12 @@ from blindcal.strict import StrictModel
 
 MAX_LABELS = 100
 
-LABEL_REPEATED = message("label_repeated", "The label “{value}” is listed twice. Each must differ.")
-KEY_REPEATED = message("label_key_repeated", "The key “{value}” is listed twice. Each must differ.")
+LABEL_REPEATED = message(
+    "label_repeated", "The label “{value}” is listed twice. Remove or rename one of the two."
+)
+KEY_REPEATED = message(
+    "label_key_repeated", "The key “{value}” is listed twice. Give each label its own key."
+)
 
 
 def without_decimal_zeros(text: str) -> str:

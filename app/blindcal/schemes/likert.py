@@ -101,7 +101,7 @@ class Likert(OneLabel):
             raise ValueError(
                 message(
                     "scale_size_differs",
-                    "size is {size}, but {count} labels are listed.",
+                    "{setting.size} is {size}, but {count} labels are listed.",
                     size=self.size,
                     count=len(self.labels),
                 )

@@ -157,7 +157,7 @@ class Span(LabelledScheme):
         return []  # offsets mean nothing in another text
 
     def majority(self, answers: Sequence[Any]) -> Any:
-        """Merging people's spans would make a gold that nobody gave, so the first one stands."""
+        """Merging people's spans would make a label that nobody gave, so the first one counts."""
         return answers[0]
 
     def supports(self, requirement: str) -> bool:

@@ -4,7 +4,7 @@ from blindcal.messages import Message, message, verbatim
 
 REASONS = {
     "no answer stated": message("vote_without_answer", "no answer stated"),
-    "answer not on offer": message("vote_not_on_offer", "answer not on offer"),
+    "answer not on offer": message("vote_not_on_offer", "answer is not one of the labels"),
     "conflicting answers": message("vote_conflicting", "conflicting answers"),
     "quotes not in the text": message("vote_quotes_lost", "quotes not in the text"),
     "recorded without a label": message("vote_without_label", "recorded without a label"),

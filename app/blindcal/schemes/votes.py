@@ -98,7 +98,7 @@ def most_common(choices: Iterable[Choice]) -> list[Choice]:
 
 
 def break_tie(leaders: list[Choice], seed: str) -> Choice:
-    """A repeatable coin toss that owes nothing to the order of labels or of replies."""
+    """A repeatable coin toss that is independent of the order of labels or of replies."""
     if len(leaders) == 1:
         return leaders[0]
     return min(leaders, key=lambda leader: digest(seed, leader))

@@ -18,7 +18,8 @@ UNEVEN = message(
     "Items have different numbers of raters, so each item's ratings are averaged first.",
 )
 MORE_PAIRS = message(
-    "uneven_raters_pooled", "An item with more raters has more pairs, and so counts for more."
+    "uneven_raters_pooled",
+    "An item with more raters has more pairs of ratings, so it has more weight.",
 )
 
 

@@ -18,7 +18,7 @@ LEVEL = 0.04
 MARGIN = 0.1
 SUPPORT = 0.2
 """The two-sided p that each supporting regression must reach."""
-TOO_FEW = message("too_few_with_trait", "Too few items show it.")
+TOO_FEW = message("too_few_with_trait", "Too few items have this feature.")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Whether stated confidence matches how often a verdict is right."""
+"""Whether stated confidence matches how often a verdict is correct."""
 
 from dataclasses import dataclass
 

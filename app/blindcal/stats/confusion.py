@@ -12,10 +12,11 @@ from blindcal.stats.figure import Codes, Figure, Flags, Floats, ratio
 from blindcal.stats.proportion import proportion
 
 ONE_LABEL = message(
-    "only_one_label", "Only one label was ever given, so agreement cannot be told from chance."
+    "only_one_label",
+    "Only one label was ever given, so agreement beyond chance cannot be measured.",
 )
 NEVER_GIVEN = message("label_never_given", "The judge never gave this label.")
-NEVER_WANTED = message("label_never_human", "This label is never the gold.")
+NEVER_WANTED = message("label_never_human", "No item has this as its human label.")
 UNUSED = message("label_unused", "Nobody gave this label.")
 
 

@@ -17,8 +17,8 @@ ONE_GROUP = message(
 )
 GAP = message(
     "strata_without_labels",
-    "No label comes from {unseen} of the {strata} strata ({missed:,} of {items:,} items), "
-    "so figures describe only the rest.",
+    "{unseen} of the {strata} strata have no human labels ({missed:,} of {items:,} items), so the "
+    "figures describe only the other strata.",
 )
 
 

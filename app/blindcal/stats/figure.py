@@ -12,7 +12,10 @@ from blindcal.messages import Message, message
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
-NO_INTERVAL = message("difference_without_interval", "One of the two has no interval.")
+NO_INTERVAL = message(
+    "difference_without_interval",
+    "One of the two figures has no interval, so their difference has none.",
+)
 
 
 @dataclass(frozen=True, slots=True)

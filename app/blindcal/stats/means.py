@@ -11,10 +11,13 @@ from blindcal.stats.dirichlet import NO_ITEMS, Shares, draw_shares
 from blindcal.stats.figure import Figure, Flags, Floats, ratio
 from blindcal.stats.proportion import proportion
 
-CONSTANT = message("no_variation", "One side never varies, so there is no correlation.")
+CONSTANT = message(
+    "no_variation",
+    "One of the two variables is constant, so there is no correlation.",
+)
 NONE_GIVEN = message("judge_marked_nothing", "The judge marked nothing.")
-NONE_WANTED = message("humans_marked_nothing", "The gold marks nothing.")
-NOTHING_MARKED = message("nothing_marked", "Neither side marked anything.")
+NONE_WANTED = message("humans_marked_nothing", "The people marked nothing.")
+NOTHING_MARKED = message("nothing_marked", "Neither the judge nor the people marked anything.")
 
 
 def draw_means(

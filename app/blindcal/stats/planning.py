@@ -15,7 +15,7 @@ RARE = 0.1
 
 @cache
 def margins_at(size: int) -> dict[str, float]:
-    """Half the interval's width, for a judge that is right nine times in ten on two labels."""
+    """Half the interval's width, for a judge with 90% accuracy on two labels."""
     even, skewed = _typical_table(size, 0.5), _typical_table(size, RARE)
     figures = {
         "accuracy": even.accuracy(),

@@ -1,4 +1,4 @@
-"""Turns a share of votes into the chance that the verdict is right, by Platt scaling."""
+"""Turns a share of votes into the chance that the verdict is correct, by Platt scaling."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class Recalibration(NamedTuple):
 
     out_of_fold: Floats
     constant: Floats
-    """The share right in the other folds: what a recalibration has to beat."""
+    """The accuracy in the other folds: what a recalibration has to beat."""
     refitted: Floats
 
 

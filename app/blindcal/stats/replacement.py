@@ -26,7 +26,7 @@ class Duel(NamedTuple):
     items: Codes
     person: Floats
     judge: Floats
-    """−∞ where the judge has no verdict: dropping those items would flatter it."""
+    """−∞ where the judge has no verdict: dropping those items would overestimate it."""
 
 
 @dataclass(frozen=True)

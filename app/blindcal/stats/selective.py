@@ -14,7 +14,7 @@ ROUNDING = 1e-9
 FEW_LEVELS = 10
 FEWEST_AT_A_FINE_LEVEL = 30
 MOST_UNEQUAL_WEIGHTS = 1.25
-NONE_ACCEPTED = message("none_this_confident", "No verdict is this confident.")
+NONE_ACCEPTED = message("none_this_confident", "No verdict has this much confidence.")
 
 
 class Selection(NamedTuple):

@@ -32,7 +32,11 @@ def find_study(session: Session, reference: str) -> Study:
             )
         )
     raise InputError(
-        message("no_study_yet", "There is no study named “{name}”, and no other.", name=reference)
+        message(
+            "no_study_yet",
+            "There is no study named “{name}”. No study has been created yet.",
+            name=reference,
+        )
     )
 
 
@@ -66,8 +70,8 @@ def _only_one_named(session: Session, name: str) -> Study | None:
         raise InputError(
             message(
                 "study_name_ambiguous",
-                "Several studies are named “{name}”: {studies:and}. "
-                "Say which by its id: id:{example} in place of the name, or --study id:{example}.",
+                "Several studies are named “{name}”: {studies:and}. Choose one by its id: write "
+                "id:{example} instead of the name, or pass --study id:{example}.",
                 name=name,
                 studies=[
                     MADE_ON(

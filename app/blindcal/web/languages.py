@@ -15,9 +15,12 @@ from jinja2.filters import sync_do_join
 from jinja2.nodes import EvalContext
 
 from blindcal.messages import Message, translated_by
+from blindcal.web.setting_labels import label_of
 
 CATALOGUES = Path(__file__).parents[1] / "translations"
 """Each `<language>/LC_MESSAGES/messages.mo` in it is a language on offer."""
+API_BLUEPRINTS = ("api", "aliases")
+"""Their callers write config keys, so their messages name settings by key."""
 
 
 def translate_requests(app: Flask) -> None:
@@ -43,7 +46,8 @@ def translate_requests(app: Flask) -> None:
     @app.before_request
     def begin_translating() -> None:
         g.translating = ExitStack()
-        g.translating.enter_context(translated_by(get_translations()))
+        labels = None if request.blueprint in API_BLUEPRINTS else label_of
+        g.translating.enter_context(translated_by(get_translations(), labels))
 
     @app.teardown_request
     def end_translating(_error: BaseException | None) -> None:

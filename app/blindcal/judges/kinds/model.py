@@ -76,8 +76,9 @@ class ModelSettings(RemoteSettings):
         return [
             message(
                 "temperature_zero",
-                "{judge} has temperature 0, so its {k} votes on an item will be the same: you "
-                "pay {k} times and confidence is always 1. Raise the temperature, or set k to 1.",
+                "{judge} has temperature 0, so its {k} votes on an item will be the same. "
+                "You pay {k} times, and confidence is always 100%. "
+                "Raise {setting.temperature}, or set {setting.k_samples} to 1.",
                 judge=self.name,
                 k=k,
             )
@@ -156,7 +157,7 @@ class ModelJudge(LiveJudge):
         for name in unknown_placeholders(self.prompt().text, fields):
             yield message(
                 "placeholder_unknown",
-                "{placeholder} in the prompt of {judge} is no field; it is sent as typed.",
+                "{placeholder} in the prompt of {judge} matches no column, so it is sent as typed.",
                 placeholder=f"{{{name}}}",
                 judge=self.name,
             )

@@ -105,7 +105,8 @@ class RecordedJudge(Judge):
         raise InputError(
             message(
                 "recorded_not_callable",
-                "The verdicts of {judge} were recorded elsewhere, so it cannot be asked.",
+                "The verdicts of {judge} were recorded elsewhere, so Blindcal cannot call this "
+                "judge.",
                 judge=self.name,
             )
         )

@@ -22,14 +22,16 @@ def run(body: Overrides) -> RunView:
     if latest.phase == Phase.GENERATING:
         abort(
             409,
-            message("run_under_way", "A run is under way. Wait for it, or cancel it on its page."),
+            message(
+                "run_under_way", "A run is in progress. Wait for it, or cancel it on its page."
+            ),
         )
     return views.start_run(latest.study_id, NewRun(judge_calibration=body.root))
 
 
 @routes.operation("GET /progress", Role.ADMIN)
 def progress() -> RunView:
-    """See where the latest run stands."""
+    """Get the latest run's progress."""
     return views.watch_run(_latest().id)
 
 
@@ -44,5 +46,9 @@ def _latest() -> Run:
     with current_database().read() as session:
         latest = session.scalar(select(Run).order_by(Run.id.desc()).limit(1))
     return latest or abort(
-        404, message("no_latest_run", "There is no study yet. Serve a config, or use the wizard.")
+        404,
+        message(
+            "no_latest_run",
+            "There is no study yet. Create one in the browser, or with `blindcal serve CONFIG`.",
+        ),
     )

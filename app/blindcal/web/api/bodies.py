@@ -46,7 +46,8 @@ class NewStudyQuery(BaseModel):
 
 class ReportQuery(BaseModel):
     unblind: Flag = Field(
-        False, description="Fetch the report even if you could still label or adjudicate."
+        False,
+        description="Fetch the report even if you could still label or adjudicate.",
     )
 
 
@@ -63,14 +64,14 @@ class NewStudy(Settings):
 
 
 class Rows(StrictModel):
-    """With the columns that the same file would have."""
+    """Each row has the same columns as a file of this kind."""
 
     rows: list[dict[str, Any]] = Field(min_length=1)
 
 
 class NewRun(StrictModel):
     judge_calibration: dict[str, Any] = Field(
-        default_factory=dict, description="Overrides for this run."
+        default_factory=dict, description="Keys of this config block to override for this run."
     )
 
 
@@ -79,7 +80,9 @@ class Overrides(RootModel[dict[str, Any]]):
 
 
 class NewReport(StrictModel):
-    close: bool = Field(True, description="False builds an interim report, and labelling goes on.")
+    close: bool = Field(
+        True, description="If false, build an interim report and keep labelling open."
+    )
 
 
 class StudyView(BaseModel):
@@ -93,7 +96,7 @@ class JudgeView(BaseModel):
     calls: int
     answered: int
     problem: Message | None
-    stall: Message | None = Field(None, description="Why a judge that is running gives no replies.")
+    stall: Message | None = Field(None, description="Why a running judge is giving no replies.")
 
 
 class RunView(BaseModel):

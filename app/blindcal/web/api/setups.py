@@ -38,8 +38,8 @@ def create_study(services: Services, settings: Settings, *, same_name: bool) -> 
                 409,
                 message(
                     "study_name_taken",
-                    "Study {id} already has this name. Add to it, choose another name, "
-                    "or add ?same_name=true to make a separate study.",
+                    "Study {id} already has this name. Add to that study, choose another name, or "
+                    "add ?same_name=true to make a separate study.",
                     id=known[0].id,
                 ),
             )

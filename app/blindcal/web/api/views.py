@@ -49,7 +49,7 @@ blueprint, operation = routes.blueprint, routes.operation
 
 @operation("GET /studies", *READERS)
 def list_studies(query: Paging) -> Page[StudyView]:
-    """List the studies that are open to you."""
+    """List the studies that you can open."""
     return _page(Study, open_to(signed_in_user(), Study.id), query, _view_of)
 
 
@@ -61,19 +61,19 @@ def create_study(body: NewStudy, query: NewStudyQuery) -> StudyView:
 
 @operation(f"POST {STUDY}/items", Role.ADMIN)
 def add_items(study_id: int, body: Rows) -> StudyView:
-    """Add items, for the runs to come."""
+    """Add items. Later runs use them."""
     return _add(study_id, ITEMS, body)
 
 
 @operation(f"POST {STUDY}/verdicts", Role.ADMIN)
 def add_verdicts(study_id: int, body: Rows) -> StudyView:
-    """Add recorded verdicts, for the runs to come."""
+    """Add recorded verdicts. Later runs use them."""
     return _add(study_id, RECORDED, body)
 
 
 @operation(f"POST {STUDY}/labels", Role.ADMIN)
 def add_labels(study_id: int, body: Rows) -> StudyView:
-    """Add people's labels, for the runs to come."""
+    """Add human labels. Later runs use them."""
     return _add(study_id, LABELS, body)
 
 
@@ -95,7 +95,7 @@ def start_run(study_id: int, body: NewRun) -> RunView:
 
 @operation(f"GET {RUN}", *READERS)
 def watch_run(run_id: int) -> RunView:
-    """See where a run stands. This shows no judge output."""
+    """Get a run's progress. This shows none of the judge's answers."""
     run = load_run(run_id)
     with current_database().read() as session:
         now = overview_of(session, run)
@@ -125,7 +125,7 @@ def build_report(run_id: int, body: NewReport) -> RunView:
 
 @operation(f"GET {RUN}/report", *READERS, gives="blindcal.report.document:ReportDocument")
 def fetch_report(run_id: int, query: ReportQuery) -> Response:
-    """Fetch the latest report. That goes on record as an exposure."""
+    """Fetch the latest report. Blindcal records that you have seen the judge's answers."""
     run = load_run(run_id)
     with current_database().read() as session:
         report = current_report(session, run_id) or abort(
@@ -138,7 +138,9 @@ def fetch_report(run_id: int, query: ReportQuery) -> Response:
                 409,
                 message(
                     "add_unblind",
-                    "You could still label or adjudicate in this study. Add ?unblind=true.",
+                    "You could still label or adjudicate in this study. "
+                    "The report shows the judge's answers, so you would no longer be blind. "
+                    "To fetch it anyway, add ?unblind=true.",
                 ),
             )
         disclosure.record(session)
