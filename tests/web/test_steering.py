@@ -85,7 +85,8 @@ def test_waived_calls_are_counted_and_are_no_votes(admin, make_run, llm):
         if "Order 0 " not in request.prompt:
             return Reply(status=500) if "Order 1 " in request.prompt else right_answer(request)
         seeds.append(request.body["seed"])
-        return Reply(status=500) if request.body["seed"] in seeds[:2] else right_answer(request)
+        failing = list(dict.fromkeys(seeds))[:2]  # a retry may arrive before the second seed
+        return Reply(status=500) if request.body["seed"] in failing else right_answer(request)
 
     llm.answer = answer
     run = make_run(models=[llm.judge()], k_samples=5, labels=label_rows()).wait()
