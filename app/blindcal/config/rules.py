@@ -77,7 +77,7 @@ class RuleSet(Checks):
         return self != RuleSet()
 
     def of_item(self, fields: Mapping[str, str]) -> Checks:
-        """Raises ValueError for a cell that is no rule."""
+        """Raises ValueError for a cell that is not a valid rule."""
         cells = {name: fields[key] for name, key in self.columns.items() if fields[key]}
         return Checks.model_validate(cells)
 

@@ -78,7 +78,7 @@ class Bulk:
 
 @contextmanager
 def bulk_turn(database: Database, *, wait: bool = True) -> Iterator[Bulk | None]:
-    """One thread of one process has the turn at a time, and loses it if killed.
+    """One thread of one process holds the lock at a time, and loses it if killed.
 
     Gives None if another has it and `wait` is false.
     """

@@ -193,7 +193,7 @@ def _repeats(header: list[str], cells: list[str]) -> bool:
 
 
 def _header_place(lines: list[list[str]], expected: Collection[str]) -> int:
-    """The line that names most of the expected columns; or else the first that is no title."""
+    """The line that names most of the expected columns; or else the first non-title line."""
     matches = [_matches(cells, expected) for cells in lines]
     if any(matches):
         return matches.index(max(matches))

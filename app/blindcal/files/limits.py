@@ -18,7 +18,7 @@ class Limit(NamedTuple):
 
 
 def count_lines(text: TextIO) -> int:
-    """Those that are not blank. Counting is many times quicker than reading them as rows."""
+    """Blank lines are left out. Counting is many times quicker than reading them as rows."""
     count = sum(1 for line in text if not line.isspace())
     text.seek(0)
     return count

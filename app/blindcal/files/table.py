@@ -107,7 +107,7 @@ class Table:
 
     def _check_cell(self, cell: object, line: int, depth: int = 0) -> None:
         length = len(cell) if isinstance(cell, str) else 0
-        if depth > NESTING.most or length > CELL_LENGTH.most:  # only now is the place worth wording
+        if depth > NESTING.most or length > CELL_LENGTH.most:  # worded only for an error
             NESTING.check(self.where(Row(line, {})), depth)
             CELL_LENGTH.check(self.where(Row(line, {})), length)
         if isinstance(cell, dict | list):

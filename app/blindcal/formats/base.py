@@ -66,7 +66,7 @@ class Format:
     """It takes any table, so it is tried last."""
 
     def load(self, path: Path, expected: Collection[str], encoding: str | None) -> Table | None:
-        """A row for each record. Only for a file that is no ordinary table, such as an archive."""
+        """A row for each record. Only for a file that is not a plain table, such as an archive."""
         return None
 
     def items(self, table: Table) -> Table | None:
@@ -86,7 +86,7 @@ class Format:
 
 
 def converted(table: Table, tool: str, rows: Iterable[Row]) -> Table:
-    """`rows` is lazy and may take the tool's layout for granted: a surprise becomes a refusal."""
+    """`rows` is lazy and may assume the tool's layout: a surprise becomes an InputError."""
     try:
         result = table.with_rows(rows, message("read_as_tool", "read as {tool}", tool=tool))
     except (LookupError, TypeError, AttributeError, ValueError) as error:

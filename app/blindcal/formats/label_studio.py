@@ -43,7 +43,7 @@ def _items(table: Table) -> Iterator[Row]:
 
 
 def _labels(table: Table, target: ImportTarget) -> Iterator[Row]:
-    """Cancelled annotations, drafts and predictions are no labels."""
+    """Cancelled annotations, drafts and predictions are not labels."""
     for row in table.rows:
         item = {"item_id": target.key_of(_data(table, row))}
         if _is_flat(table):

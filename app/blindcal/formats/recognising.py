@@ -66,7 +66,7 @@ class Files:
         return _load(self.folder / name, [*columns.named(giver).values(), *headers])
 
     def _standard(self, table: Table, giver: str) -> Table:
-        """Without the guards that our own CSV has, and with the study's spellings of labels."""
+        """Without our CSV's formula guards, and with the study's spellings of labels."""
         self.notes.append(describe(table))
         ours = Columns().named(giver)
         spellings = {
@@ -102,5 +102,5 @@ def _load(path: Path, expected: list[str], encoding: str | None = None) -> Table
 
 
 def _first(attempts: Iterable[Table | None]) -> Table:
-    """There is always one, since the plain table passes over no file."""
+    """There is always one, since the plain table accepts every file."""
     return next(table for table in attempts if table is not None)

@@ -68,7 +68,7 @@ class Layout:
     text: str | None = None
     length: str | None = None
     scores: tuple[str, ...] = ()
-    """In step with `judges`. An empty name means that the judge has no score."""
+    """In the same order as `judges`. An empty name means that the judge has no score."""
     kind: str | None = None
     """`radio` or `likert`, where the labels should not decide."""
     mapping: tuple[tuple[str, str], ...] = ()

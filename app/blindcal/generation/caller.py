@@ -175,7 +175,7 @@ class Caller:
             self._make(replace(call, attempt=1), outcomes)
 
     def _persist(self, call: Call) -> CallOutcome | None:
-        """Try until there is a reply, or no hope of one. None if stopped first."""
+        """Try until there is a reply, or retrying cannot help. None if stopped first."""
         tries, successes = 0, self.throttle.successes
         while outcome := self._try(call):
             error = outcome.result

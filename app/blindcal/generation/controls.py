@@ -31,7 +31,7 @@ def release(
         session.execute(
             idle.filter_by(id=objected_to).values(status=Status.PAUSED, problem=problem)
         )
-    # A round that a stopped command left behind has been silent through no fault of the judge.
+    # If a stopped command left this round behind, its silence is not the judge's fault.
     left = _jobs(run_id, [Status.RUNNING], job_id)
     session.execute(left.values(silent_since=now(), last_fault=None, retry_at=None))
 
@@ -57,7 +57,7 @@ def withdraw(session: Session, run_id: int) -> None:
     statuses = session.scalars(
         select(Job.status).filter_by(run_id=run_id).with_for_update(**ROW_LOCK)
     )
-    if set(statuses) <= {Status.DONE, Status.DROPPED}:  # their verdicts may be fixed already
+    if set(statuses) <= {Status.DONE, Status.DROPPED}:  # their verdicts may be stored already
         raise InputError(
             message(
                 "cancel_too_late",

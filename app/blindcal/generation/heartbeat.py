@@ -1,4 +1,4 @@
-"""Tells the other workers that this one lives, and notices when one of them does not."""
+"""Tells the other workers that this one is alive, and notices when one of them dies."""
 
 import os
 import secrets

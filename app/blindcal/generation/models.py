@@ -165,7 +165,7 @@ class TrialCall(Base):
 
 
 class StoredVerdict(Base):
-    """A verdict with its votes, fixed when generation ends."""
+    """A verdict with its votes, stored when generation ends."""
 
     __tablename__ = "verdicts"
 

@@ -33,7 +33,7 @@ class Plan:
     def add(
         self, session: Session, judge: Judge, k: int, budget: float | None, *, afresh: bool = False
     ) -> Job:
-        """`afresh` files its replies apart, so that no stored one is reused."""
+        """`afresh` stores its replies separately, so that no stored one is reused."""
         job, work = self._lay_out(judge, k, budget)
         if afresh:
             job.fingerprint = secrets.token_hex()

@@ -73,7 +73,7 @@ def unreadable_so_far(session: Session, job: Job, judge: Judge) -> Message | Non
 
 
 def accept_readable_first_attempts(session: Session, job: Job) -> None:
-    """A reply that an earlier reader wanted again need not be paid for, if this one reads it."""
+    """If this reader can read a reply that an earlier one could not, skip the paid retry."""
     second = aliased(Reply)
     is_repeated = exists().where(
         second.fingerprint == Reply.fingerprint,

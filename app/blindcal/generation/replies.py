@@ -1,4 +1,4 @@
-"""Stores what a few calls came to, in one transaction."""
+"""Stores the results of a few calls, in one transaction."""
 
 from sqlalchemy import update
 

@@ -28,7 +28,7 @@ VOTE = (StoredRequest.item_id, StoredRequest.scheme_id, StoredRequest.pair_order
 def settle(
     database: Database, job: Job, schemes: Mapping[int, Scheme], rules: PairwiseRules
 ) -> None:
-    """Fix a job's verdicts, a few items at a time so that labelling never waits long."""
+    """Store a job's verdicts, a few items at a time so that labelling never waits long."""
     with database.read() as session:
         asked = (
             select(StoredRequest.item_id)

@@ -177,7 +177,7 @@ def _workflows(round_id: str, statuses: list[str], limit: int | None = None) -> 
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """A batch that is cancelled just as it begins is no fault."""
+    """A batch that is cancelled just as it begins is not an error."""
     return not (
         record.exc_info
         and isinstance(record.exc_info[1], dbos_errors.DBOSAwaitedWorkflowCancelledError)

@@ -33,7 +33,7 @@ class Endpoint:
         self._takes_schema = self._takes_seed = True
 
     def call(self, request: JudgeRequest, seed: int) -> Completion:
-        """One try, less what the server turns out to reject. Raises CallError if no reply comes."""
+        """One try, without fields that the server rejects. Raises CallError if no reply comes."""
         wanted = request.reply_schema if self._options.structured_output else None
         schema = wanted if self._takes_schema else None
         completion = self._negotiate(

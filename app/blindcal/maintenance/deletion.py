@@ -28,7 +28,7 @@ STILL_JUDGING = message(
 
 
 def delete_study(services: Services, study_id: int, files_in_drafts: Iterable[str]) -> None:
-    """One short transaction takes the study out of sight. Its rows go as the turn ends."""
+    """One short transaction takes the study out of sight. Its rows go when the lock is released."""
     with tidy_turn(services.database):
         with services.database.write() as session:
             if not session.get(Study, study_id, with_for_update=ROW_LOCK):

@@ -53,7 +53,7 @@ def new_key(keyring: Keyring, address: str, typed: str) -> NewKey:
 
 
 def addresses_of(session: Session, study_id: int) -> list[Address]:
-    """Those of the newest run come first."""
+    """The newest run's addresses come first."""
     found: dict[str, Address] = {}
     for own in _remote_judges(session, study_id):
         address = found.setdefault(own.address, Address(own.address))

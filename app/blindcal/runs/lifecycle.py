@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 def start(services: Services, run_id: int, actor: str) -> None:
-    """Start the run or, if it is held up, resume it."""
+    """Start the run or, if it is paused, resume it."""
     objections = objections_to(services, run_id)
     with services.database.write() as session:
         move(session, run_id, Move.START, actor)

@@ -1,4 +1,4 @@
-"""Whether the replies that a run would reuse are fit to go on from."""
+"""Whether a run can safely reuse a judge's stored replies."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session

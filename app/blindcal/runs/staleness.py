@@ -24,7 +24,7 @@ def as_it_is_now(session: Session, name: str, fingerprint: str) -> Candidate:
 
 
 def conclude_drift_checks(services: Services) -> None:
-    """Those whose calls are over. An item whose calls failed is left out."""
+    """The checks whose calls are over. An item whose calls failed is left out."""
     over = Job.status.in_([Status.DONE, Status.FAILED]) & (Job.answered > 0)
     with services.database.read() as session:
         checks = session.scalars(

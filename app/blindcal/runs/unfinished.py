@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def tidy_turn(database: Database) -> Iterator[Bulk]:
-    """The turn to import or delete. Nothing is unfinished when it begins, or after it ends."""
+    """The lock to import or delete. Nothing is unfinished when it begins, or after it ends."""
     with bulk_turn(database) as bulk:
         assert bulk
         _remove_all(bulk)
@@ -34,7 +34,7 @@ def tidy_turn(database: Database) -> Iterator[Bulk]:
 
 
 def remove_abandoned(database: Database) -> None:
-    """While someone has the turn, what is unfinished is theirs."""
+    """While another process holds the lock, the unfinished rows belong to it."""
     if _newest_first(database):
         with bulk_turn(database, wait=False) as bulk:
             if bulk:

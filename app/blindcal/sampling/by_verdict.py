@@ -45,7 +45,7 @@ def _flagged(
     item_ids: set[int],
     failed: Mapping[int, list[bool]],
 ) -> Iterator[int]:
-    """Where any judge flipped on a swap, gave no verdict, or favoured what breaks a rule."""
+    """Where any judge was inconsistent, gave no verdict, or favoured what breaks a rule."""
     for job in panel:
         for scheme_id, scheme in schemes.items():
             verdicts = verdicts_of(session, job.id, scheme_id)

@@ -30,7 +30,7 @@ class Scheme(StrictModel):
     main_settings: ClassVar[tuple[str, ...]] = ()
     """The fields of this type that the wizard shows without unfolding anything."""
     more_settings: ClassVar[tuple[str, ...]] = ()
-    """Those that the wizard folds away."""
+    """The fields of this type that the wizard folds away."""
     response_count: ClassVar[int] = 0
     """How many answers an item must have, besides its text."""
     answer_key: ClassVar[str] = "label"
@@ -138,7 +138,7 @@ class Scheme(StrictModel):
 
     @property
     def direction(self) -> Mapping[str, float] | None:
-        """Each label as a number from 0 to 1, if a judge can lean toward some labels."""
+        """Each label as a number from 0 to 1, if a judge can be biased toward some labels."""
         if not (scores := self.scores):
             return None
         least, most = min(scores.values()), max(scores.values())

@@ -44,7 +44,7 @@ def mean(values: Floats, design: Design, bounds: tuple[float, float] = (0, 1)) -
 
 
 def mean_score(scores: Floats, design: Design) -> Figure:
-    """Of scores from 0 to 1, which are often just right or wrong."""
+    """Of scores from 0 to 1, which are often just 0 or 1."""
     is_binary = np.isin(scores, (0, 1)).all()
     return proportion(scores == 1, design) if is_binary else mean(scores, design)
 

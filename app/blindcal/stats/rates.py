@@ -29,7 +29,7 @@ class Census:
     labelled: Codes
     """Places in `design`."""
     sample: Design
-    """In step with `labelled`."""
+    """In the same order as `labelled`."""
 
 
 def corrected_share(

@@ -97,7 +97,7 @@ class ModelJudge(LiveJudge):
 
     @classmethod
     def from_settings(cls, own: JudgeSettings, study: Settings) -> Self:
-        """Spell the defaults out, so that leaving one unsaid does not make another judge."""
+        """Spell the defaults out, so that omitting one does not change the fingerprint."""
         own = cast(ModelSettings, own)
         prompt = own.prompt or study.judge_calibration.prompt or DEFAULT_PROMPT
         prompt = with_standard_names(prompt, study.item_properties)

@@ -20,7 +20,7 @@ class Ollama(Provider):
             model=options.model,
             messages=[{"role": "user", "content": request.prompt}],
             stream=False,
-            truncate=False,  # or a long prompt is cut without a word
+            truncate=False,  # or a long prompt is cut silently
             shift=False,  # or its beginning is dropped to make room for a long reply
             format=request.reply_schema,
             think=options.think,

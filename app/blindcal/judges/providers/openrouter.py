@@ -12,7 +12,7 @@ class OpenRouter(OpenAI):
     key_variable = "OPENROUTER_API_KEY"
 
     def body(self, request: ProviderRequest) -> dict[str, object]:
-        # Otherwise it drops, without a word, whatever the chosen backend lacks. Few take a seed.
+        # Otherwise it silently drops whatever the chosen backend lacks. Few take a seed.
         return super().body(replace(request, seed=None)) | {
             "provider": {"require_parameters": True}
         }
