@@ -26,13 +26,13 @@ judge_calibration:
   #   - endpoint_type: ollama
   #     model: your-model
   #     temperature: 0.7
-  #   - endpoint_type: openai # or any server that speaks its protocol
+  #   - endpoint_type: openai # or any OpenAI-compatible server
   #     model: your-model
   #     base_url: https://api.openai.com/v1
   #     api_key: ${OPENAI_API_KEY}
 
-  # The replies were recorded with this prompt. Small models need its examples; a larger one
-  # can do with the default prompt, which applies if you remove this one.
+  # The replies were recorded with this prompt. Small models need its examples; a larger model
+  # does not. Remove this prompt to use the default prompt.
   prompt: |-
     {description} {guidelines}
     Labels: {labels}

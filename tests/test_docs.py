@@ -1,7 +1,9 @@
-"""The docs against the code. `python -m tests.test_docs` rewrites the generated page."""
+"""The docs against the code. `python -m tests.test_docs` rewrites what is generated."""
 
 import re
 import shlex
+import tempfile
+from pathlib import Path
 from typing import get_args
 
 import click
@@ -13,8 +15,11 @@ from blindcal.cli import main
 from blindcal.config.judges import JudgeSettings, settings_models
 from blindcal.config.settings import JudgeCalibration, Settings
 from tests.support.studies import ROOT
+from tests.support.transcripts import MARK, with_real_output
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+RECIPES = [page for page in PAGES if page.parent.name == "recipes" and page.name != "README.md"]
+WITH_COMMANDS = [page for page in PAGES if page in RECIPES or MARK in page.read_text("utf-8")]
 REFERENCE = ROOT / "docs" / "reference.md"
 
 
@@ -49,7 +54,10 @@ def keys(model, prefix=""):
 
 def reference():
     rows = [f"| `{key}` | {default} |" for key, default in dict(keys(Settings)).items()]
-    head = "# Reference\n\nMade by `python -m tests.test_docs`. [Config](config.md) says more.\n"
+    head = (
+        "# Reference\n\nEvery command and config key. [Config](config.md) explains them. "
+        "`python -m tests.test_docs` generates this page.\n"
+    )
     every_command = commands(main, click.Context(main, info_name="blindcal"))
     return "\n".join(
         [
@@ -76,7 +84,28 @@ def test_links_lead_somewhere(page):
         assert linked.exists(), target
         if anchor:
             headings = re.findall("^#+ (.*)", linked.read_text(), re.M)
-            assert anchor in [each.lower().replace(" ", "-") for each in headings], anchor
+            slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in slugs, anchor
+
+
+@pytest.mark.parametrize(
+    ("index", "listed"),
+    [("README.md", sorted(ROOT.glob("docs/*.md"))), ("docs/recipes/README.md", RECIPES)],
+    ids=["docs", "recipes"],
+)
+def test_every_page_is_listed(index, listed):
+    text = (ROOT / index).read_text("utf-8")
+    assert [page.name for page in listed if f"{page.name})" not in text] == []
+
+
+def transcribed(page, folder):
+    return with_real_output(page.read_text("utf-8"), folder, every_block=page in RECIPES)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda page: page.name)
+def test_commands_print_what_their_page_shows(page, tmp_path):
+    assert page.read_text("utf-8") == transcribed(page, tmp_path), "Run python -m tests.test_docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -104,3 +133,6 @@ def test_the_readmes_commands_run(blindcal):
 
 if __name__ == "__main__":
     REFERENCE.write_text(reference(), encoding="utf-8")
+    for page in WITH_COMMANDS:
+        with tempfile.TemporaryDirectory() as folder:
+            page.write_text(transcribed(page, Path(folder)), encoding="utf-8")

@@ -38,9 +38,9 @@ def test_the_documented_script_runs_a_whole_calibration(serve, blindcal, add_use
     add_user("admin")
     monkeypatch.setenv("BLINDCAL_TOKEN", blindcal("user", "token", "admin").stdout.strip())
     monkeypatch.setenv("BLINDCAL_BASE_URL", serve().url)
-    source = re.search("```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S)[1]
+    source, shown = re.findall("```\\w+\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S)
     result = run(sys.executable, "-c", source)
-    assert "'status': 'pass'" in result.stdout, result.output
+    assert result.stdout == shown == "pass\n", result.output
 
 
 def test_a_token_ends_with_its_revocation_or_its_owners_role(script, sign_in, add_user):
