@@ -15,8 +15,8 @@ from blindcal.exports.tables import EXPORTS
 from blindcal.overview.standings import gate
 from blindcal.report.document import ReportDocument
 from blindcal.sampling import holdout
+from blindcal.tuning.comparison import compare_with_parent
 from blindcal.tuning.successors import top_up
-from blindcal.tuning.versions import compare_with_parent
 from tests.runs.team import Person, findings
 from tests.support.crawl import crawl
 from tests.support.processes import wait_until
@@ -58,8 +58,8 @@ def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
 
     page.click("text=Back to the run")
     page.click("text=Compare with the earlier version")
-    expect(page.locator("summary")).to_have_text(["Fixed: 30", "Broken: 0"])
-    expect(page.locator(".diff .success")).to_have_text("+ Read it closely. {item}")
+    expect(page.locator("#items nav a")).to_have_text(["Broken 0", "Still wrong 0", "Fixed 30"])
+    expect(page.locator("pre.diff ins")).to_have_text("Read it closely. {item}")
     page.goto(f"{live_server.url}/studies/1")
     expect(page.locator("td .badge")).to_have_text(["fail", "pass"])
 
@@ -138,7 +138,7 @@ def test_a_version_that_only_says_the_commonest_label_is_not_better(
     findings(run, close=True)
     form = {"prompt": "Be kind. {item}"}
     after = run_at(services, admin.post("/runs/1/improve?judge=scripted", data=form))
-    (change,) = after.read(lambda s: compare_with_parent(s, after.row)).changes.values()
+    change = after.read(lambda s: compare_with_parent(s, after.row)).questions["sentiment"].change
     values = {title: (old.value, new.value) for title, old, new in change.figures}
     assert values == {"Share right": approx((0.7, 0.9)), "Kappa": approx((2 / 7, 0))}
     assert change.outcome == "mixed"

@@ -20,7 +20,7 @@ from blindcal.studies.storage import stored_items
 
 FEWEST_CALLS = 2
 """For each item. Drift is told from noise by how often two calls at one time differ."""
-STOPPED = message("drift_check_stopped", "{actor} stopped this check. Start it again to carry on.")
+STOPPED = message("drift_check_stopped", "{actor} stopped this check. Its replies so far are kept.")
 
 
 def start_drift_check(services: Services, run: Run, judge: str) -> None:
@@ -68,7 +68,7 @@ def _labelled_items(session: Session, run: Run) -> dict[int, ItemRecord]:
         raise InputError(
             message(
                 "drift_needs_labels",
-                "A drift check asks about the labelled items, and there are none yet.",
+                "A drift check uses the labelled items, and there are none yet. Label some first.",
             )
         )
     return dict(stored_items(session, run.dataset_id, wanted))

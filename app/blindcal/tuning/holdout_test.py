@@ -20,11 +20,13 @@ CLOSED = (Phase.REPORT, Phase.COMPLETED)
 NO_HOLDOUT = message("run_has_no_holdout", "This run has no held-out test set.")
 CLOSE_FIRST = message(
     "holdout_needs_closing",
-    "Close labelling first, so that thresholds are fixed on the open items.",
+    "Close labelling before you open the held-out test set, so that the judge’s thresholds are "
+    "fixed first.",
 )
 NOTHING_TO_DRAW = message(
     "holdout_cannot_be_replaced",
-    "There are no undrawn items to replace it with. Add some to the data.",
+    "The held-out test set cannot be replaced, because no item is left to draw. Add items to "
+    "your data in a new run.",
 )
 
 

@@ -74,7 +74,9 @@ def improve(
     before = live_judge(own, run.settings).prompt()
     after = with_standard_names(prompt, run.settings.item_properties)
     if after.strip() == before.text.strip() and not anchors:
-        raise InputError(message("prompt_unchanged", "Change the prompt, or tick an example."))
+        raise InputError(
+            message("prompt_unchanged", "The prompt is unchanged. Edit it, or tick an example.")
+        )
     edited = own.model_dump() | {
         "prompt": prompt,
         "examples": [*before.examples, *anchors.values()],
@@ -142,7 +144,9 @@ def _settings_of(run: Run, judge: str) -> JudgeSettings:
             return each
     raise InputError(
         message(
-            "no_live_judge_to_follow", "This run has no live judge named “{judge}”.", judge=judge
+            "no_live_judge_to_follow",
+            "Blindcal cannot call a judge named “{judge}” in this run.",
+            judge=judge,
         )
     )
 

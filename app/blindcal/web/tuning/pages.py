@@ -10,16 +10,21 @@ from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.generation.jobs import job_named
 from blindcal.messages import message
-from blindcal.report.models import latest_report
+from blindcal.runs.current_report import current_report
 from blindcal.runs.models import Run
 from blindcal.tuning import drift, successors
 from blindcal.web.context import load_run, services
-from blindcal.web.reports.consent import disclose
+from blindcal.web.reports.consent import disclose, record_shown
 
 blueprint = Blueprint("improving", __name__, url_prefix="/runs/<int:run_id>")
 admins = allow(Role.ADMIN)
 
 MOST_SHOWN = 50
+NEEDS_REPORT = message(
+    "improving_needs_report",
+    "The prompt editor shows a judge’s mistakes, which a report finds. Build this run’s report "
+    "first.",
+)
 
 
 @blueprint.route("/improve", methods=["GET", "POST"])
@@ -31,44 +36,52 @@ def improve(run_id: int) -> ResponseReturnValue:
     with current_database().read() as session:
         job = job_named(session, run_id, judge)
         written = job.judge.live().prompt()
-        report = latest_report(session, run_id) or abort(404)
-        found = [
-            each for some in report.disagreements.values() for each in some if each.judge == judge
-        ]
-    shown = found[:MOST_SHOWN]
+        report = current_report(session, run_id) or abort(404, NEEDS_REPORT)
+        by_question = report.stored.disagreements.items()
+    errors = [(name, each) for name, some in by_question for each in some if each.judge == judge]
+    shown, ticked = errors[:MOST_SHOWN], request.form.getlist("anchors", int)
+    keys = {each.item for _, each in shown}
     prompt = request.form.get("prompt", written.text).replace("\r\n", "\n")
     if "prompt" in request.form:
-        ticked = request.form.getlist("anchors", int)
-        anchors = {
+        examples = {
             each.item: example_from(each.text)
-            for at, each in enumerate(shown)
+            for at, (_, each) in enumerate(shown)
             if at in ticked and each.text
         }
         try:
-            new_id = successors.improve(
-                services(), run, judge, prompt, anchors, signed_in_user().name
-            )
-            return redirect(url_for("runs.show", run_id=new_id))
+            actor = signed_in_user().name
+            return _to_run(successors.improve(services(), run, judge, prompt, examples, actor))
         except InputError as error:
-            problem = str(error)
-    elif question := disclose(run, sights.DISAGREEMENTS, {each.item for each in shown}):
+            problem = error.message
+        record_shown(run, sights.DISAGREEMENTS, keys)
+    elif question := disclose(run, sights.DISAGREEMENTS, keys):
         return question
-    context = {"run": run, "job": job, "prompt": prompt, "shown": shown, "count": len(found)}
-    return render_template(
-        "web/tuning/improve.html", problem=problem, **context
-    ), 400 if problem else 200
+    page = render_template(
+        "web/tuning/improve.html",
+        run=run,
+        job=job,
+        report=report.document,
+        prompt=prompt,
+        problem=problem,
+        shown=shown,
+        ticked=ticked,
+        error_count=len(errors),
+    )
+    return page, 400 if problem else 200
 
 
 @blueprint.route("/compare", methods=["GET", "POST"])
 @admins
 def compare(run_id: int) -> ResponseReturnValue:
-    from blindcal.tuning.versions import compare_with_parent
+    from blindcal.tuning.comparison import compare_with_parent
 
     run = load_run(run_id)
     with current_database().read() as session:
         found = compare_with_parent(session, run)
-    return disclose(run, sights.COMPARISON, found.items_shown) or render_template(
-        "web/tuning/compare.html", run=run, **vars(found)
+    listed, group = found.to_list(request.args.get("question", ""), request.args.get("show", ""))
+    keys = {each.key for each in found.questions[listed].groups[group]}
+    return disclose(run, sights.COMPARISON, keys) or render_template(
+        "web/tuning/compare.html", run=run, listed=listed, group=group, **vars(found)
     )
 
 
@@ -130,7 +143,7 @@ def replace_seal(run_id: int) -> ResponseReturnValue:
     flash(
         message(
             "holdout_replaced",
-            "The old test set is now open. This run draws and holds out a new one.",
+            "The held-out test set is replaced. This run draws the new items for people to label.",
         ),
         "success",
     )
