@@ -56,14 +56,13 @@ def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
     expect(page.locator(".warnings").first).to_contain_text("Tuned on these labels")
     assert len(llm.requests) == 120 + 120
 
-    page.click("text=Back to the run")
+    page.goto(f"{live_server.url}/studies/1/improve")
     page.click("text=Compare with the earlier version")
     expect(page.locator("#items nav a")).to_have_text(["Broken 0", "Still wrong 0", "Fixed 30"])
     expect(page.locator("pre.diff ins")).to_have_text("Read it closely. {item}")
-    page.goto(f"{live_server.url}/studies/1")
-    expect(page.locator("td .badge")).to_have_text(["fail", "pass"])
+    page.click("text=Next steps for this version")
+    expect(page.locator("td .badge")).to_have_text(["Fail", "Pass"])
 
-    page.goto(f"{live_server.url}/runs/2")
     page.click("text=Label the rest with this judge")
     page.click("button:text-is('Start')")
     page.click("text=Close labelling and see the report")
@@ -222,7 +221,7 @@ def test_the_sealed_items_give_the_verdict(make_run, sign_in):
     verdict = run.report["schemes"]["sentiment"]["judges"]["recorded"]["verdict"]
     assert verdict["status"] == "inconclusive"
     assert re.match("On the sealed items: .* on 6 items", verdict["reasons"][0])
-    assert "on the sealed items" in admin.get("/studies/1").text
+    assert "Held-out set" in admin.get("/studies/1/improve").text
 
 
 def test_an_opening_reaches_the_reports_of_later_runs(sealed, sign_in, services):
@@ -248,7 +247,7 @@ def test_groups_and_duplicates_stay_on_one_side(seed):
 
 
 @pytest.mark.parametrize(
-    ("later", "said"), [(right_answer, "No drift is shown"), (once_told, "is stale")]
+    ("later", "said"), [(right_answer, "No drift found"), (once_told, "is stale")]
 )
 def test_a_drift_check_pays_for_new_calls_and_compares_with_noise(
     worker, make_run, llm, sign_in, later, said
@@ -261,7 +260,7 @@ def test_a_drift_check_pays_for_new_calls_and_compares_with_noise(
     llm.answer, admin = later, sign_in("admin")
     admin.post("/runs/1/drift", data={"judge": "scripted"})
     assert said in wait_until(
-        lambda: "differ anyway" in (page := admin.get("/studies/1").text) and page
+        lambda: "differ anyway" in (page := admin.get("/studies/1/improve").text) and page
     )
     assert len(llm.requests) == 60 + 40
 
@@ -272,7 +271,7 @@ def test_the_replies_of_a_judge_that_drifted_pass_no_more(worker, make_run, llm,
     llm.answer, admin = once_told, sign_in("admin")
     assert "no longer holds" not in admin.post("/reports/1", follow_redirects=True).text
     admin.post("/runs/1/drift", data={"judge": "scripted"})
-    wait_until(lambda: "is stale" in admin.get("/studies/1").text)
+    wait_until(lambda: "is stale" in admin.get("/studies/1/improve").text)
     assert "no longer holds" in admin.get("/reports/1").text
 
     later = make_run(**study, labels=label_rows(60)).wait()
@@ -290,14 +289,14 @@ def test_a_judge_that_drifted_is_recalibrated_on_the_same_labels(
     findings(run, close=True)
     llm.answer, admin = right_answer, sign_in("admin")
     admin.post("/runs/1/drift", data={"judge": "scripted"})
-    wait_until(lambda: ">Recalibrate<" in admin.get("/studies/1").text)
+    wait_until(lambda: ">Recalibrate<" in admin.get("/studies/1/improve").text)
 
     address = admin.post("/runs/1/recalibrate", data={"judge": "scripted"}).location
     again = run_at(services, admin.post(f"{address}/start"))
     assert findings(again, close=True)["judges"]["scripted"]["verdict"]["status"] == "pass"
     assert again.report["run"]["tuned_judges"] == []
     assert len(llm.requests) == 120 + 100 + 100
-    assert "is stale" not in admin.get("/studies/1").text
+    assert "is stale" not in admin.get("/studies/1/improve").text
 
 
 def test_a_new_batch_is_spot_checked_with_the_same_judge(worker, make_run, llm, sign_in, services):

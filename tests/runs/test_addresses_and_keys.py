@@ -73,7 +73,7 @@ def test_a_key_set_on_the_study_serves_a_closed_run_and_no_other_study(make_run,
         right_answer(request) if "sk-new" in request.headers["Authorization"] else Reply(status=401)
     )
     admin.post("/runs/1/drift", data={"judge": "scripted"})
-    wait_until(lambda: "key was not accepted" in admin.get("/studies/1").text, pause=0.2)
+    wait_until(lambda: "key was not accepted" in admin.get("/studies/1/improve").text, pause=0.2)
 
     field = key_field(admin)
     refused = admin.post("/studies/1/keys", data={field: "sk-né"})
@@ -81,7 +81,7 @@ def test_a_key_set_on_the_study_serves_a_closed_run_and_no_other_study(make_run,
     page = admin.post("/studies/1/keys", data={field: "sk-new"}, follow_redirects=True).text
     admin.post("/runs/1/drift", data={"judge": "scripted"})
     done = wait_until(
-        lambda: "No drift" in (text := admin.get("/studies/1").text) and text, pause=0.2
+        lambda: "No drift" in (text := admin.get("/studies/1/improve").text) and text, pause=0.2
     )
     assert "key was not accepted" not in done
     assert "sk-new" not in page + json.dumps([run.row.stored_settings, run.jobs[0].settings])

@@ -28,16 +28,17 @@ def admin(worker, make_run, llm, sign_in):
 def check_drift(admin):
     admin.post("/runs/1/drift", data={"judge": "scripted"})
     return wait_until(
-        lambda: "differs from an old" in (page := admin.get("/studies/1").text) and page, pause=0.2
+        lambda: "differ from the old" in (page := admin.get("/studies/1/improve").text) and page,
+        pause=0.2,
     )
 
 
 @pytest.mark.parametrize(
     ("later", "said"),
     [
-        (right_answer, "No drift is shown"),
-        (always_positive, "It has drifted"),
-        (lambda request: "I like turtles", "It has drifted"),
+        (right_answer, "No drift found"),
+        (always_positive, "Drift found"),
+        (lambda request: "I like turtles", "Drift found"),
     ],
 )
 def test_with_k_of_one_a_drift_check_makes_the_second_call(admin, llm, later, said):

@@ -60,13 +60,13 @@ def test_drift_in_an_earlier_runs_judge_shows_everywhere(calibrated, llm, admin)
 
     llm.answer = lambda request: served_by("march", '{"label": "positive"}')
     admin.post(f"/runs/{first.id}/drift", data={"judge": "scripted"})
-    wait_until(lambda: "differ anyway" in admin.get("/studies/1").text)
+    wait_until(lambda: "differ anyway" in admin.get("/studies/1/improve").text)
     assert standings_shown(admin, first) == everywhere("stale")
     assert standings_shown(admin, second) == everywhere("pass")
     assert {row["certified"] for row in exported(admin, first, "delivered")} == {None}
     verdict = from_the_api(admin, first)["schemes"]["sentiment"]["judges"]["scripted"]["verdict"]
     assert (verdict["status"], verdict["withheld"]) == ("inconclusive", "stale")
-    page = admin.get("/studies/1").text
+    page = admin.get("/studies/1/improve").text
     assert "in run 1 is stale" in page and f'action="/runs/{first.id}/recalibrate"' in page
 
 
