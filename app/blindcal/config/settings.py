@@ -30,6 +30,8 @@ class ItemProperties(StrictModel):
     """Holds each text's length, where the text itself is not at hand."""
     score_keys: dict[str, str] = Field(default_factory=dict)
     """By judge, the column with its continuous score."""
+    skip_empty: bool | None = None
+    """Whether rows with an empty text are left out. Unset, they stay, and the wizard asks."""
 
     @property
     def shown_keys(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from blindcal.config.settings import ItemProperties
 from blindcal.digest import digest
-from blindcal.errors import listing
+from blindcal.errors import InputError, listing
 from blindcal.files.limits import CELL_LENGTH, ITEM_LENGTH
 from blindcal.files.table import Row, Table, as_text
 from blindcal.items.content import Content
@@ -27,6 +27,8 @@ def read_items(
         id_column = table.column(properties.id_key)
         (text_column,) = table.require(properties.text_key)
         for row, content, fields in _split_rows(table, properties, extra_keys):
+            if properties.skip_empty and not content.text.strip():
+                continue
             if id_column:
                 key = as_text(row.cells.get(id_column)).strip()
             else:
@@ -71,6 +73,10 @@ def read_items(
                 "items_invalid", "Each item needs its own id and a text. Nothing was imported."
             ),
             problems,
+        )
+    if properties.skip_empty and not items:
+        raise InputError(
+            message("every_text_empty", "Every text is empty. Choose another column for the text.")
         )
     return items
 
