@@ -24,14 +24,7 @@ def save_outcomes(
             if isinstance(result, CallError):
                 failures.append(key | {"job_id": job.id, "message": result.message})
                 continue
-            made = {
-                "fingerprint": job.fingerprint,
-                "attempt": call.attempt,
-                "is_last": outcome.is_last,
-                "after_move": caller.judge.has_moved,
-                "seconds": outcome.seconds,
-            }
-            replies.append(key | made | vars(result))
+            replies.append(reply_row(job.fingerprint, caller, outcome))
             tally.count(call.request.prompt, result, outcome.unreadable)
             current.answered += outcome.is_last
         current.tally = tally
@@ -43,3 +36,15 @@ def save_outcomes(
             halt(session, job.id, caller.problem)
         elif halt_if_over_budget(session, current):
             caller.pause()
+
+
+def reply_row(fingerprint: str, caller: Caller, outcome: CallOutcome) -> dict[str, object]:
+    return vars(outcome.result) | {
+        "fingerprint": fingerprint,
+        "request_hash": outcome.call.request.request_hash,
+        "sample": outcome.call.sample,
+        "attempt": outcome.call.attempt,
+        "is_last": outcome.is_last,
+        "after_move": caller.judge.has_moved,
+        "seconds": outcome.seconds,
+    }

@@ -10,10 +10,14 @@ from blindcal.db.base import changed, now
 from blindcal.generation.jobs import UNANSWERED, count_answered, halt_if_over_budget
 from blindcal.generation.models import AT_WORK, HELD_UP, Failure, Job, Share, Status
 from blindcal.generation.reading import accept_readable_first_attempts, unreadable_so_far
+from blindcal.generation.trial_calls import is_being_tried
 
 
 def begin_round(session: Session, job_id: int) -> Job | None:
-    """Claim a waiting job, unless its judge is at work on another."""
+    """Claim a waiting job, unless its judge is at work on another or on a draft's trial."""
+    fingerprint = session.scalar(select(Job.fingerprint).filter_by(id=job_id))
+    if fingerprint and is_being_tried(session, fingerprint):
+        return None
     claim = update(Job).filter_by(id=job_id, status=Status.WAITING, busy_with=None)
     try:
         with session.begin_nested():

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK
 from blindcal.generation import controls, jobs
-from blindcal.generation.models import Job, Status
+from blindcal.generation.models import Job, Status, TrialCall
 from blindcal.generation.verdicts import settle
 from blindcal.labelling.progress import Progress, progress
 from blindcal.labelling.queue import open_queue, queue_for, queues_of
@@ -158,7 +158,8 @@ def _hold_out(session: Session, run: Run) -> None:
     sampled = dict(stored_items(session, run.dataset_id, set(sampled_ids(session, run.sample_id))))
     reported = select(Run.sample_id).join(StoredReport, StoredReport.run_id == Run.id)
     samples = session.scalars(reported.where(Run.study_id == run.study_id))
-    holdout.hold_out(session, run.study_id, run.settings, sampled, set(filter(None, samples)))
+    seen, tried = set(filter(None, samples)), set(session.scalars(select(TrialCall.item_identity)))
+    holdout.hold_out(session, run.study_id, run.settings, sampled, seen, tried)
 
 
 def _join_queue(session: Session, run: Run) -> None:

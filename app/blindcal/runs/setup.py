@@ -79,7 +79,7 @@ def adjust(session: Session, run: Run, settings: Settings) -> None:
 
 def reworded_in(session: Session, study_id: int, settings: Settings) -> list[Rewording]:
     """The questions that people have labelled in this study under another wording."""
-    return rewordings(session, settings.schemes, _newest_first(session, study_id))
+    return rewordings(session, settings.schemes, newest_first(session, study_id))
 
 
 def with_encrypted_keys(settings: Settings, keyring: Keyring) -> Settings:
@@ -100,7 +100,7 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
     return with_encrypted_keys(Settings.model_validate(data), services.keyring)
 
 
-def _newest_first(session: Session, study_id: int) -> list[Run]:
+def newest_first(session: Session, study_id: int) -> list[Run]:
     return list(session.scalars(select(Run).filter_by(study_id=study_id).order_by(Run.id.desc())))
 
 
@@ -152,7 +152,7 @@ class _Import:
     def as_run(self, session: Session, identity: str, actor: str) -> Run:
         """This transaction writes only as many rows as the sample has."""
         study_id, calibration = self.study_id, self.calibration
-        earlier = _newest_first(session, study_id)
+        earlier = newest_first(session, study_id)
         run = Run(
             study_id=study_id,
             identity=identity,
@@ -161,7 +161,7 @@ class _Import:
             dataset_id=self.dataset_id,
             scheme_ids=list(self.schemes),
             label_import_id=self.labels_id,
-            sample_id=_early_sample(session, Frame(study_id, self.item_ids), self.inputs),
+            sample_id=early_sample(session, Frame(study_id, self.item_ids), self.inputs),
         )
         session.add(run)
         session.flush()
@@ -179,7 +179,7 @@ class _Import:
         return run
 
 
-def _early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:
+def early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:
     """The sample, unless it has to wait for verdicts."""
     calibration = inputs.settings.judge_calibration
     design = calibration.design

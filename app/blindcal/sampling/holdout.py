@@ -4,7 +4,7 @@ No other module knows which items are held out. Whatever shows an item beside a 
 passes its items through one of the `open_` functions first.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
@@ -61,13 +61,16 @@ def open_rows(session: Session, study_id: int, rows: Iterable[Row]) -> list[Row]
     return [row for row in rows if row.item_id not in held_out]
 
 
-def first_open_item(session: Session, items: Iterable[ItemRecord]) -> ItemRecord:
-    """For items that belong to no study yet: the first that no study holds out."""
+def open_records(session: Session, items: Iterable[ItemRecord]) -> Iterator[ItemRecord]:
+    """For items that belong to no study yet: those that no study holds out."""
     identities = select(Item.identity).join(HeldOutItem).filter_by(is_retired=False)
     held_out = set(session.scalars(identities))
-    for item in items:
-        if item.identity not in held_out:
-            return item
+    return (item for item in items if not held_out or item.identity not in held_out)
+
+
+def first_open_item(session: Session, items: Iterable[ItemRecord]) -> ItemRecord:
+    for item in open_records(session, items):
+        return item
     raise InputError(message("every_item_held_out", "Every item is in a held-out test set."))
 
 
@@ -115,14 +118,17 @@ def hold_out(
     settings: Settings,
     sampled: Mapping[int, ItemRecord],
     reported_samples: Collection[int],
+    tried: Collection[str] = (),
 ) -> None:
-    """Hold out a share of a sample. An item whose results anyone may have seen stays open."""
+    """Hold out a share of a sample. An item whose results anyone may have seen stays open, and so
+    does one that a judge was `tried` on, by identity."""
     design, group_key = settings.judge_calibration.design, settings.item_properties.group_key
     kin = {}
     for item_id, item in sampled.items():
         group = item.fields.get(group_key or "")
         kin[item_id] = [digest(fold(item.content.text)), *([f"group {group}"] if group else [])]
     seen = {item_id for each in reported_samples for item_id in sampled_ids(session, each)}
+    seen |= {item_id for item_id, item in sampled.items() if item.identity in tried}
     seen |= seen_among(
         session, select(Item.id).filter_by(study_id=study_id), sights=[Sight.VERDICT]
     )
