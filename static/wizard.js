@@ -1,19 +1,25 @@
 // Saves a draft as it is typed, and keeps its previews fresh. The forms also work without this.
 
+import { text } from "./texts.js";
+
+const TRIAL_MS = 500;
+const REDRAW_EVERY = 6;
 const PAUSE_MS = 300;
 const RETRY_MS = 3000;
 const KEEPALIVE_LIMIT = 60_000;
 
+let draws = 0;
+
 function autosave(form) {
-  const status = form.querySelector("#saved");
-  const conflict = form.querySelector("#conflict");
+  const status = document.querySelector("#saved");
+  const conflict = document.querySelector("#conflict");
   let unsaved = false;
   let saving = null;
   let isReachable = true;
   let timer;
 
-  function say(text, failed = false) {
-    status.textContent = text;
+  function say(words, failed = false) {
+    status.textContent = words;
     status.classList.toggle("problem", failed);
   }
 
@@ -38,17 +44,18 @@ function autosave(form) {
       const response = await post(form);
       isReachable = true;
       if (!response.ok) return refuse(response.status, (await response.json()).error);
-      refresh(new DOMParser().parseFromString(await response.text(), "text/html"));
-      say(unsaved ? "Saving…" : "Draft saved");
+      refresh(await response.text());
+      for (const old of document.querySelectorAll("main > .notice.error:not(#conflict)")) old.remove();
+      say(text(unsaved ? "saving" : "saved"));
     } catch {
       isReachable = false;
-      say("Not saved: the server cannot be reached. Trying again…", true);
+      say(text("unreachable"), true);
       saveIn(RETRY_MS);
     }
   }
 
   function refuse(code, reason) {
-    say(`Not saved. ${reason}`, true);
+    say(text("refused", { reason }), true);
     if (code !== 409) return;
     // From here on nothing is sent, so that what was typed stays in view.
     unsaved = false;
@@ -58,13 +65,13 @@ function autosave(form) {
 
   form.addEventListener("input", ({ target }) => {
     if (target.type === "file" || !conflict.hidden) return;
-    say("Saving…");
+    say(text("saving"));
     saveIn(PAUSE_MS);
   });
 
   form.addEventListener("change", ({ target }) => {
     if (!conflict.hidden) return;
-    if (target.matches("[data-upload]")) say("Reading the file…");
+    if (target.matches("[data-upload]")) say(text("reading"));
     if (target.matches("[data-upload], [data-redraws]")) form.requestSubmit();
   });
 
@@ -76,7 +83,12 @@ function autosave(form) {
     unsaved = false;
     if (!saving) return;
     event.preventDefault();
-    saving.then(() => form.requestSubmit(event.submitter));
+    // The save may draw the button again, or take it away.
+    const same = (control) => control.name === "do" && control.value === event.submitter.value;
+    saving.then(() => {
+      const button = event.submitter?.form ? event.submitter : event.submitter && [...form.elements].find(same);
+      form.requestSubmit(button);
+    });
   });
 
   addEventListener("beforeunload", (event) => {
@@ -84,6 +96,28 @@ function autosave(form) {
     if (status.classList.contains("problem")) event.preventDefault();
     else post(form);
   });
+
+  return () => !unsaved && !saving;
+}
+
+// Drawing the page reads every file, so that waits until a call has ended, or for a few seconds.
+async function followTrial(address, isSaved) {
+  let drawnAt;
+  for (let turn = 1; ; turn += 1) {
+    await new Promise((resolve) => setTimeout(resolve, TRIAL_MS));
+    if (!document.querySelector("[data-trying]")) continue;
+    try {
+      const inFlight = await (await fetch(address)).text();
+      if (inFlight === drawnAt && turn % REDRAW_EVERY) continue;
+      const drawsBefore = draws;
+      const page = await (await fetch(location.href)).text();
+      if (!isSaved() || draws !== drawsBefore) continue;
+      refresh(page);
+      drawnAt = inFlight;
+    } catch {
+      // A server that is restarting will answer a later try.
+    }
+  }
 }
 
 function post(form) {
@@ -97,19 +131,32 @@ function post(form) {
   });
 }
 
-function refresh(page) {
+function refresh(html) {
+  const page = new DOMParser().parseFromString(html, "text/html");
+  draws += 1;
   for (const region of document.querySelectorAll("[data-live], [id$='-remarks']")) {
     const fresh = page.getElementById(region.id);
-    if (fresh && !fresh.isEqualNode(region)) region.replaceChildren(...fresh.childNodes);
+    if (!fresh || region.querySelector("[data-is-busy]")) continue;
+    if (region.querySelector(".how[open]")) fresh.querySelector(".how")?.setAttribute("open", "");
+    if (!fresh.isEqualNode(region)) region.replaceChildren(...fresh.childNodes);
   }
-  for (const control of document.querySelectorAll("[aria-invalid]")) {
+  for (const control of document.querySelectorAll("#draft [id][aria-describedby]")) {
     control.ariaInvalid = page.getElementById(control.id)?.ariaInvalid ?? null;
   }
+}
+
+// A link to a control opens the folds around it.
+function reveal(target) {
+  if (!target) return;
+  for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  if (target.matches(".whole")) target.querySelector("[type=checkbox]")?.focus();
+  else target.focus();
 }
 
 addEventListener("submit", ({ submitter, defaultPrevented }) => {
   if (defaultPrevented || !submitter?.dataset.busy) return;
   const began = Date.now();
+  submitter.dataset.isBusy = "";
   submitter.textContent = submitter.dataset.busy;
   const tick = () => (submitter.textContent = `${submitter.dataset.busy} ${Math.round((Date.now() - began) / 1000)} s`);
   const timer = setInterval(tick, 1000);
@@ -117,5 +164,13 @@ addEventListener("submit", ({ submitter, defaultPrevented }) => {
 });
 
 const form = document.querySelector("form[data-draft]");
-if (form) autosave(form);
-document.querySelector("[aria-invalid]")?.focus();
+if (form) {
+  const isSaved = autosave(form);
+  const progress = form.querySelector("[data-progress]");
+  if (progress) followTrial(progress.dataset.progress, isSaved);
+  reveal(document.getElementById(location.hash.slice(1)) ?? form.querySelector("details[open] [aria-invalid], .card > .pairs [aria-invalid]"));
+  form.addEventListener("click", ({ target }) => {
+    const link = target.closest("a[href^='#']");
+    if (link) reveal(document.getElementById(link.hash.slice(1)));
+  });
+}

@@ -19,6 +19,7 @@ from blindcal.tuning.comparison import compare_with_parent
 from blindcal.tuning.successors import top_up
 from tests.runs.team import Person, findings
 from tests.support.crawl import crawl
+from tests.support.drafts import run_of_draft
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, label_rows, right_answer, truth, verdict_rows
 from tests.support.studies import make_items
@@ -308,7 +309,8 @@ def test_a_new_batch_is_spot_checked_with_the_same_judge(worker, make_run, llm, 
     review = admin.post(
         "/judge_calibration/admin/new-batch/1", data={"items": (io.BytesIO(batch), "b.jsonl")}
     )
-    run = run_at(services, admin.post(review.location, data={"do": "start"}))
+    admin.post(review.location, data={"do": "start"})
+    run = run_of_draft(services, review.location).wait()
     assert len(Person(admin, run).label(truth)) == 10
     assert findings(run)["judges"]["scripted"]["spot_check"]["outcome"] == "no_clear_fall"
 

@@ -30,16 +30,17 @@ def test_from_the_first_link_to_the_report(serve, llm, new_page, tmp_path):
 
     admin.get_by_role("link", name="Set up the first run").click()
     admin.locator("input[type=file]").first.set_input_files(table)
-    click(admin, "Continue")
     expect(admin.locator("#preview")).to_contain_text("Order 0 was great.")
     click(admin, "Continue")
     admin.get_by_label("Labels").fill("positive\nnegative")
     click(admin, "Continue")
     admin.get_by_label("Model", exact=True).fill("scripted")
     admin.get_by_label("Address").fill(llm.base_url())
-    click(admin, "Skip to review")
-    expect(admin.get_by_role("heading", name="40 calls")).to_be_visible()
-    click(admin, "Start")
+    click(admin, "Continue")
+    expect(admin.get_by_text("Reply read")).to_have_count(3)
+    click(admin, "Start the study")
+    admin.wait_for_url("**/studies/1")
+    admin.goto(admin.url.replace("/studies/", "/runs/"))
     expect(admin.get_by_text("40 of 40 calls")).to_be_visible()
     run_page = admin.url
 

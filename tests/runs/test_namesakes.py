@@ -11,7 +11,8 @@ from blindcal.runs.models import Run
 from blindcal.studies.models import Study
 from blindcal.web.wizard.models import Draft
 from tests.runs.team import findings
-from tests.support.runs import RunHandle, label_rows, truth, verdict_rows
+from tests.support.drafts import run_of_draft
+from tests.support.runs import label_rows, truth, verdict_rows
 from tests.support.studies import SCHEME, make_items
 
 WIZARD = "/judge_calibration/admin"
@@ -50,8 +51,8 @@ def draft(admin, write_config):
 @pytest.fixture
 def start(admin, services):
     def press(review):
-        address = admin.post(review, data={"do": "start"}).location
-        return RunHandle(services, int(address.rpartition("/")[2]))
+        admin.post(review, data={"do": "start"})
+        return run_of_draft(services, review)
 
     return press
 

@@ -32,7 +32,7 @@ def tab(admin):
     """Opens a step, and gives a function that sends its form."""
 
     def open_step(slug):
-        page = admin.get(f"{DRAFT}/{slug}").text
+        page = admin.get(f"{DRAFT}/{slug}", follow_redirects=True).text
         hidden = dict(re.findall(r'name="(version|page)" value="([^"]*)"', page))
 
         def send(fields, *, autosave=False):
@@ -58,6 +58,7 @@ def test_a_key_typed_before_its_address_is_kept_encrypted(page, live_server, llm
     expect(page.get_by_role("button", name="Forget the key")).to_be_visible()
     page.reload()
     assert "sk-hush" not in page.content() + json.dumps(stored())
+    page.get_by_text("Actions").click()
     page.get_by_role("button", name="Test the connection").click()
     page.get_by_text("Connected.").wait_for()
     assert llm.requests[0].headers["Authorization"] == "Bearer sk-hush"
@@ -76,13 +77,13 @@ def test_the_older_tab_shows_a_conflict_and_keeps_its_text(page, live_server, st
     for labels in ("yes, no", "yes, no, maybe"):
         newer.get_by_label("Labels").fill(labels)
         newer.get_by_text("Draft saved").wait_for()
-    older.get_by_label("Short name").fill("tone")
+    older.get_by_label("Question", exact=True).fill("tone")
     expect(older.get_by_role("alert")).to_contain_text("changed in another tab")
     older.get_by_role("button", name="Continue").click()
-    assert older.get_by_label("Short name").input_value() == "tone"
+    assert older.get_by_label("Question", exact=True).input_value() == "tone"
     older.get_by_role("link", name="Load the newer draft").click()
     expect(older.get_by_label("Labels")).to_have_value("yes\nno\nmaybe")
-    assert stored()["annotation_schemes"][0]["name"] == "label"
+    assert "description" not in stored()["annotation_schemes"][0]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_a_double_click_is_no_conflict_and_removes_one_card(tab, stored):
     send = tab("judges")
     for _ in range(2):
         landed = send({"models-0-api_key": "sk-hush", "do": "go sample"})
-        assert landed.request.path.endswith("/sample")
+        assert landed.request.path.endswith("/review")
     tab("questions")({"do": "add"})
     send = tab("questions")
     for _ in range(2):

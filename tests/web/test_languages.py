@@ -61,7 +61,12 @@ def test_a_forms_labels_options_and_problems_are_translated(admin):
     data = upload(admin, "id,text\n1,Hello\n").request.path
     form = {"sampling-sample_size": "0", "requirements-min_f1": "2", "do": "next review"}
     page = admin.post(data.replace("/data", "/sample"), data=form, follow_redirects=True).text
-    for text in ("Sample size", "A random sample", "This must be 1 or more.", "From 0 to 1."):
+    for text in (
+        "Items for people to label",
+        "A random sample",
+        "This must be 1 or more.",
+        "From 0 to 1.",
+    ):
         assert f"⟦{text}⟧" in page
 
 

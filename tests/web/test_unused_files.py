@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from blindcal.files import store
-from blindcal.web.wizard.steps.review import ReviewStep
+from blindcal.web.wizard import views
 from tests.support.studies import SCHEME, make_items
 from tests.web.test_wizard import ITEMS, LABELS, WIZARD, upload
 
@@ -72,7 +72,7 @@ def test_the_files_of_a_run_or_a_script_stay(admin, new_draft, kept, services):
     started = new_draft()
     admin.post(f"{started}/questions", data=LABELS)
     admin.post(f"{started}/judges", data={"do": "remove 0"})
-    assert admin.post(f"{started}/review", data={"do": "start"}).location == "/runs/1"
+    assert admin.post(f"{started}/review", data={"do": "start"}).location == "/studies/2"
 
     for draft in (started, new_draft(), new_draft(sent.read_text(), sent.name)):
         admin.post(f"{draft}/discard")
@@ -88,17 +88,17 @@ def test_a_file_stays_while_a_command_is_making_a_run_of_it(admin, new_draft, ke
 def test_a_draft_discarded_while_it_starts_leaves_the_run_its_file(
     admin, sign_in, new_draft, kept, monkeypatch
 ):
-    draft, other_tab, review = new_draft(), sign_in("admin"), ReviewStep.review
+    draft, other_tab, check = new_draft(), sign_in("admin"), views.check
     admin.post(f"{draft}/questions", data=LABELS)
     admin.post(f"{draft}/judges", data={"do": "remove 0"})
 
-    def interrupted(step):
-        reviewed = review(step)
+    def interrupted(*given):
+        reviewed = check(*given)
         other_tab.post(f"{draft}/discard")
         return reviewed
 
-    monkeypatch.setattr(ReviewStep, "review", interrupted)
-    assert admin.post(f"{draft}/review", data={"do": "start"}).location == "/runs/1"
+    monkeypatch.setattr(views, "check", interrupted)
+    assert admin.post(f"{draft}/review", data={"do": "start"}).location == "/studies/1"
     assert kept() == ["orders.csv"]
 
 

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 
 import pytest
 from sqlalchemy import select
@@ -17,6 +18,10 @@ LABELS = {"annotation_schemes-0-labels": "positive, negative"}
 
 def upload(text, name):
     return io.BytesIO(text.encode()), name
+
+
+def calls(page):
+    return int(re.search(r'<dt>Calls</dt>\s*<dd class="value">(\d+)', page.text)[1])
 
 
 def rows(database, model):
@@ -44,10 +49,10 @@ def send(admin, llm):
 
 
 def test_a_double_click_on_start_makes_one_run(send, database):
-    assert "60 calls" in send("review").text
+    assert calls(send("review")) == 60
     landed = [send("review", do="start").request.path for _ in range(2)]
     [run] = rows(database, Run)
-    assert landed == [f"/runs/{run.id}"] * 2
+    assert landed == [f"/studies/{run.study_id}"] * 2
     assert run.phase == "GENERATING"
 
 
@@ -59,18 +64,20 @@ def test_start_refuses_a_draft_that_changed_after_its_review(send, database):
 def test_the_review_offers_to_judge_only_the_sample(send):
     send("sample", {"sampling-sample_size": "4"})
     assert "<strong>20 calls" in send("review").text
-    assert "<h2>20 calls" in send("review", do="sample-only").text
+    assert calls(send("review", do="sample-only")) == 20
 
 
 def test_the_review_offers_the_majority_where_a_first_label_can_be_outvoted(send):
-    assert "most-voted" not in send("review").text
+    assert "Use the majority label" not in send("review").text
     send("sample", {"human-num_raters": "3"})
     assert "The first label, unless" in send("review").text
-    assert "The most-voted label, unless" in send("review", do="majority").text
+    assert "The majority label, unless" in send("review", do="majority").text
 
 
 def test_the_review_lists_only_the_requirements_that_will_be_tested(send):
-    assert "<dd>kappa ≥ 0.6, coverage ≥ 0.95</dd>" in send("review").text
+    page = send("review").text
+    assert "Kappa at least 0.60" in page and "A verdict on at least 95% of the items" in page
+    assert "F1 at least" not in page
 
 
 def test_hidden_columns_verdicts_and_labels_are_never_previewed(send):
@@ -88,7 +95,7 @@ def test_a_mistake_is_explained_and_what_was_typed_is_kept(send):
     page = send("judges", {"models-0-temperature": "warm"}, do="next sample")
     assert page.request.path.endswith("/judges")
     assert 'value="warm"' in page.text and "Give a number" in page.text
-    assert "Finish the Judges step" in send("review").text
+    assert "judges?check=1#models-0-temperature" in send("review").text
 
 
 def test_temperature_zero_with_several_votes_is_warned_of(send):
@@ -141,32 +148,6 @@ def test_a_draft_from_a_run_keeps_what_the_forms_do_not_show(
         assert settings.judge_calibration.models[0].name == "newer"
 
 
-def test_the_quick_path_works_in_a_browser_and_survives_a_reload(
-    sign_in_page, live_server, llm, database
-):
-    page = sign_in_page("admin")
-    page.goto(live_server.url + WIZARD)
-    file = {"name": "orders.csv", "mimeType": "text/csv", "buffer": ITEMS.encode()}
-    page.get_by_label("Items", exact=True).set_input_files(file)
-    for step in ("data", "questions"):
-        page.get_by_role("button", name="Continue").click()
-        page.wait_for_url(f"**/{step}")
-    page.get_by_label("Labels").fill("positive: glad\nnegative")
-    page.get_by_text("Draft saved").wait_for()
-    page.reload()
-    assert page.get_by_label("Labels").input_value() == "positive: glad\nnegative"
-    page.get_by_role("button", name="Continue").click()
-    page.get_by_label("Model", exact=True).fill("scripted")
-    page.get_by_label("Address").fill(llm.base_url())
-    page.get_by_role("button", name="Test the connection").click()
-    page.get_by_text("Connected.").wait_for()
-    assert "- positive: glad" in page.inner_text("#preview")
-    page.get_by_role("button", name="Skip to review").click()
-    page.get_by_role("button", name="Start").click()
-    page.wait_for_url("**/runs/*")
-    assert rows(database, Run)[0].settings.schemes[0].label_names == ["positive", "negative"]
-
-
 @pytest.mark.parametrize("kind", ["likert", "multiselect", "span", "select"])
 def test_any_type_of_question_can_be_started(send, database, kind):
     send("questions", {"annotation_schemes-0-annotation_type": kind})
@@ -176,18 +157,18 @@ def test_any_type_of_question_can_be_started(send, database, kind):
 
 def test_a_pairwise_question_asks_for_its_answers_and_doubles_the_calls(send):
     page = send("questions", {"annotation_schemes-0-annotation_type": "pairwise"}, do="next judges")
-    assert "needs the columns that hold its two answers" in page.text
+    assert "Tick the two columns that hold the answers" in page.text
     send("questions", {"item_properties-response_keys": ["id", "prior_llm_label"]})
-    assert "120 calls" in send("review").text
+    assert calls(send("review")) == 120
 
     send("questions", {"annotation_schemes-0-annotation_type": "likert"})
-    assert "60 calls" in send("review").text
+    assert calls(send("review")) == 60
 
 
 def test_questions_and_judges_can_be_added_and_removed(send):
     send("questions", do="add")
     send("questions", {"annotation_schemes-1-name": "b", "annotation_schemes-1-labels": "x, y"})
-    assert "120 calls" in send("review").text
+    assert calls(send("review")) == 120
     send("judges", do="remove 0")
     assert "No calls" in send("review").text
 
@@ -196,3 +177,13 @@ def test_the_prompt_preview_hides_a_references_value(send):
     page = send("judges", {"models-0-reference_keys": "prior_llm_label"})
     assert "&lt;prior_llm_label&gt;" in page.text
     assert "MARKER" not in page.text
+
+
+def test_the_released_address_of_the_sample_leads_to_its_controls(send, admin):
+    assert admin.get(f"{WIZARD}/drafts/1/sample").location.endswith("/review")
+    assert 'value="7"' in send("sample", {"sampling-sample_size": "7"}).text
+
+
+def test_start_takes_what_was_typed_just_before_it(send, database):
+    send("review", {"sampling-sample_size": "4"}, do="start")
+    assert rows(database, Run)[0].settings.judge_calibration.design.sample_size == 4

@@ -19,6 +19,7 @@ from blindcal.runs.inputs import read_inputs
 from blindcal.runs.models import Phase
 from blindcal.runs.setup import create_run
 from blindcal.studies.models import new_origin
+from tests.support.drafts import run_of_draft
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, truth
 from tests.support.standing import consenting, exported, gate_of
@@ -272,7 +273,8 @@ class WholeStudies(RuleBasedStateMachine):
             lines = map(json.dumps, items_of(study.shop, range(first, first + 15)))
             file = io.BytesIO("\n".join(lines).encode()), "batch.jsonl"
             review = self._post(f"/judge_calibration/admin/new-batch/{run.id}", items=file)
-            check = self._run_at(self._post(review.location, do="start"))
+            self._post(review.location, do="start")
+            check = run_of_draft(self.world.services, review.location)
             self.world.settle()
             assert check.row.study_id == study.id
             if not check.has_report:

@@ -18,7 +18,7 @@ from blindcal.web.api.models import Setup
 from blindcal.web.context import load_study, services
 from blindcal.web.kept_files import files_of, tidying_files
 from blindcal.web.reports.consent import disclose
-from blindcal.web.wizard.drafts import study_joined_by
+from blindcal.web.wizard.drafts import forget_trials, study_joined_by
 from blindcal.web.wizard.models import Draft
 from blindcal.web.wizard.uploads import ITEMS
 
@@ -78,5 +78,6 @@ def _delete(study: Study, confirmation: str) -> None:
         delete_study(services(), study.id, files_of(*others))
         with current_database().write() as session:
             session.execute(delete(Draft).where(Draft.id.in_([draft.id for draft in own])))
+            forget_trials(session)
             # SQLite may give the id to the next study.
             session.execute(update(Draft).filter_by(study_id=study.id).values(study_id=None))

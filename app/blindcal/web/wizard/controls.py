@@ -13,7 +13,7 @@ from blindcal.messages import Message, message, sentences
 from blindcal.web.wizard.document import Document, forget, get, name_of, put
 
 RANGE = message("hint_range", "From {low:g} to {high:g}.")
-NO_LIMIT = message("hint_no_limit", "Empty: any.")
+NO_LIMIT = message("hint_no_limit", "Leave it empty for no limit.")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Control:
     hint: str | None = None
     placeholder: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
+    names_columns: bool = False
+    """Its value must be among the columns of the items' files."""
     # `bind` fills these in.
     parent: Location = ()
     default: Any = None
@@ -151,11 +153,13 @@ class Pairs(Paragraph):
     """A mapping, as a line of `key = value` for each entry."""
 
     def shown(self, document: Document) -> str:
-        return "\n".join(f"{key} = {value}" for key, value in get(document, self.at, {}).items())
+        pairs = get(document, self.at) or {}
+        return "\n".join(f"{key} = {value}" for key, value in pairs.items())
 
     def write(self, document: Document, typed: str) -> None:
         pairs = (line.partition("=") for line in typed.split("\n") if line.strip())
-        put(document, self.at, {key.strip(): value.strip() for key, _, value in pairs})
+        written = {key.strip(): value.strip() for key, _, value in pairs}
+        put(document, self.at, written or (None if self.nullable else {}))
 
 
 class LabelList(Paragraph):
@@ -177,6 +181,14 @@ class LabelList(Paragraph):
             edited = by_name.get(name, {}) | {"name": name, "tooltip": meaning}
             labels.append(by_line.get(line, edited))
         put(document, self.at, labels)
+
+
+def column_choice(key: str, label: str, options: Mapping[str, str], hint: str = "") -> Control:
+    return Choice(key, label, hint, options=options, names_columns=True)
+
+
+def column_boxes(key: str, label: str, options: Mapping[str, str], hint: str = "") -> Control:
+    return Several(key, label, hint, options=options, names_columns=True)
 
 
 def bind(model: type[BaseModel], parent: Location, *controls: Control) -> list[Control]:

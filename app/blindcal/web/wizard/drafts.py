@@ -4,10 +4,12 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Self
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK
 from blindcal.digest import digest
+from blindcal.generation import trial_calls
 from blindcal.studies.models import Study
 from blindcal.web.wizard.document import Document
 from blindcal.web.wizard.models import Draft
@@ -49,3 +51,8 @@ def study_joined_by(session: Session, draft: Draft) -> Study | None:
     study = session.get(Study, draft.study_id) if draft.study_id else None
     name = str(draft.settings.get("annotation_task_name")).strip()
     return study if study and study.name == name else None
+
+
+def forget_trials(session: Session) -> None:
+    """Of the drafts that are gone. A reply can quote its item, so none is left behind."""
+    trial_calls.forget_all_but(session, select(Draft.id))

@@ -14,20 +14,20 @@ LIMITS = (
     Control(
         "requests_per_minute",
         message("field_requests_per_minute", "Calls a minute"),
-        message("hint_requests_per_minute", "Empty: no limit."),
+        message("hint_requests_per_minute", "Leave it empty for no limit."),
     ),
     Control("timeout", message("field_timeout", "Time-out, in seconds")),
 )
 CONTEXT = Control(
     "num_ctx",
     message("field_num_ctx", "Context, in tokens"),
-    message("hint_num_ctx", "An item that does not fit fails; none is cut."),
+    message("hint_num_ctx", "An item that is too long fails. No item is cut short."),
 )
 PRICE = (
     PartOfOptional(
         "input",
         message("field_price_input", "Price of a million input tokens"),
-        message("hint_price_input", "Empty: no cost is shown."),
+        message("hint_price_input", "Needed to show the cost."),
     ),
     PartOfOptional(
         "output",
@@ -41,7 +41,7 @@ BUDGET = bind(
     Control(
         "budget",
         message("field_budget", "Budget"),
-        message("hint_budget", "The judges pause once they have spent this. Empty: no limit."),
+        message("hint_budget", "The judges pause at this cost. Each judge needs a price."),
     ),
 )
 

@@ -1,11 +1,13 @@
 """The wizard's routes. Every form saves what was typed first, and redirects."""
 
 import secrets
+from functools import partial
 from pathlib import Path
 
 from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import delete, select, update
+from werkzeug.wrappers import Response as Redirect
 
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.membership import member_names
@@ -18,21 +20,26 @@ from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.models import Run
 from blindcal.runs.setup import create_run
+from blindcal.runs.trial import begin_trial, calls_in_flight
 from blindcal.studies.lookup import titles
 from blindcal.studies.models import Study, draft_origin
 from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
 from blindcal.web.kept_files import tidying_files
 from blindcal.web.wizard import origins
+from blindcal.web.wizard.checks import Checked, check, placed, unfinished
 from blindcal.web.wizard.document import CALIBRATION, Document, forget
-from blindcal.web.wizard.drafts import Edit, study_joined_by
+from blindcal.web.wizard.drafts import Edit, forget_trials, study_joined_by
 from blindcal.web.wizard.models import Draft
-from blindcal.web.wizard.steps import STEPS
+from blindcal.web.wizard.outlook import Outlook
+from blindcal.web.wizard.preview import item_card
+from blindcal.web.wizard.steps import MERGED, STEPS
 from blindcal.web.wizard.steps.base import Step
 from blindcal.web.wizard.steps.data import DataStep
 from blindcal.web.wizard.steps.judges import JudgesStep
 from blindcal.web.wizard.steps.review import ReviewStep
 from blindcal.web.wizard.uploads import ITEMS
+from blindcal.web.wizard.wording import in_the_form
 
 blueprint = Blueprint("wizard", __name__, url_prefix="/judge_calibration/admin")
 
@@ -57,7 +64,7 @@ def start() -> ResponseReturnValue:
         runs = session.execute(earlier.order_by(Run.id.desc()).limit(RECENT_RUNS)).all()
         names = titles(session)
     return render_template(
-        "web/wizard/start.html", drafts=drafts, runs=runs, titles=names, files=ITEMS
+        "web/wizard/start.html", drafts=drafts, runs=runs, titles=names, files=ITEMS, steps=STEPS
     )
 
 
@@ -120,19 +127,30 @@ def reopen(draft_id: int) -> ResponseReturnValue:
 @blueprint.get("/drafts/<int:draft_id>/<slug>")
 @allow(Role.ADMIN)
 def show(draft_id: int, slug: str) -> ResponseReturnValue:
+    if slug in MERGED:
+        return redirect(url_for(".show", draft_id=draft_id, slug=MERGED[slug]))
     draft = _load(draft_id)
     step = (STEPS.get(slug) or abort(404))(draft.settings, services())
-    problems = step.problems() if "check" in request.args else {}
+    study, is_last = _study_of(draft), isinstance(step, ReviewStep)
+    if is_last or "check" in request.args:
+        problems, inputs = _check(draft, step)
+    else:
+        problems, inputs = placed(list(step.problems_at_once().items()), [step]), None
     with current_database().read() as session:
-        study = study_joined_by(session, draft)
         members = member_names(session, study.id) if study else []
+        study_id = study.id if study else None
+        outlook = Outlook.of(session, inputs, draft_id, study_id) if is_last and inputs else None
     return render_template(
         f"web/wizard/{slug}.html",
         draft=draft,
         page=secrets.token_hex(8),
         step=step,
         steps=STEPS,
-        problems=problems,
+        all_problems=problems,
+        unfinished=unfinished(draft.settings, services()) | {each.slug for each in problems},
+        problems={each.control: each.message for each in problems},
+        item_card=partial(item_card, step.document, step.tops),
+        outlook=outlook,
         study=study,
         members=members,
     )
@@ -141,21 +159,33 @@ def show(draft_id: int, slug: str) -> ResponseReturnValue:
 @blueprint.post("/drafts/<int:draft_id>/<slug>")
 @allow(Role.ADMIN)
 def save(draft_id: int, slug: str) -> ResponseReturnValue:
-    draft, page = _load(draft_id), request.form.get("page")
+    draft, page, slug = _load(draft_id), request.form.get("page"), MERGED.get(slug, slug)
     edit = Edit.of(draft, request.form.get("version"), page)
     verb, _, subject = request.form.get("do", "").partition(" ")
     with tidying_files(services(), draft.settings) as tidy:
         step = (STEPS.get(slug) or abort(404))(edit.settings, tidy, edit.set_aside)
-        if verb == "start" and isinstance(step, ReviewStep):
-            # Start pays for exactly what was reviewed.
-            return _conflict(draft_id, slug) if edit.is_stale else _start_run(draft, step)
+        is_start = verb == "start" and isinstance(step, ReviewStep)
+        if is_start and edit.is_stale:  # Start pays for exactly what was reviewed
+            return _conflict(draft_id, slug)
         if verb == "new-study":
             edit.study_id = None
         step.read(request.form, request.files)
         step.act(verb, subject)
         with current_database().write() as session:
             is_stored = edit.store(session, autosaved_by=page if wants_json() else None)
-    return _after_saving(draft_id, step, verb, subject) if is_stored else _conflict(draft_id, slug)
+        if not is_stored:
+            return _conflict(draft_id, slug)
+        if is_start and not step.refusals:
+            return _start_run(draft, step)
+    return _after_saving(_load(draft_id), step, verb, MERGED.get(subject, subject))
+
+
+@blueprint.get("/trial-calls")
+@allow(Role.ADMIN)
+def trial_progress() -> ResponseReturnValue:
+    """Cheap to ask often. The last step, which reads every file, is drawn when this changes."""
+    with current_database().read() as session:
+        return {"in_flight": calls_in_flight(session)}
 
 
 @blueprint.get("/drafts/<int:draft_id>/config.yaml")
@@ -175,51 +205,81 @@ def discard(draft_id: int) -> ResponseReturnValue:
         documents = session.scalars(select(Draft.settings).filter_by(id=draft_id)).all()
     with tidying_files(services(), *documents), current_database().write() as session:
         session.execute(delete(Draft).filter_by(id=draft_id))
+        forget_trials(session)
     return redirect(url_for(".start"))
 
 
 def _conflict(draft_id: int, slug: str) -> ResponseReturnValue:
+    _load(draft_id)  # it may have been started meanwhile
     if wants_json():
         abort(409, CHANGED_ELSEWHERE)
     flash(OUT_OF_DATE, "warning")
-    return _go(draft_id, slug)
+    return redirect(url_for(".show", draft_id=draft_id, slug=slug))
 
 
-def _after_saving(draft_id: int, step: Step, verb: str, subject: str) -> ResponseReturnValue:
-    slug = step.slug
+def _after_saving(draft: Draft, step: Step, verb: str, subject: str) -> ResponseReturnValue:
     if step.refusals and wants_json():
         abort(400, step.refusals[0])
-    # Only after saving: a test may take minutes.
+    # Only after saving: a test may take a minute.
     if verb in TESTS and isinstance(step, JudgesStep) and not step.refusals:
         step.test(subject, on_real_item=verb == "try")
     for refusal in step.refusals:
         flash(refusal, "error")
 
     if verb in ("go", "next") and subject in STEPS:
-        if not step.refusals and (verb == "go" or not step.problems()):
-            return _go(draft_id, subject)
-        return _go(draft_id, slug, check=True)
-    return _go(draft_id, slug, check=verb in TESTS or (verb != "add" and "check" in request.args))
+        return (
+            _go(draft.id, step.slug, check=True)
+            if step.refusals
+            else _move(draft, step, verb, subject)
+        )
+    is_checked = verb in TESTS or (verb != "add" and "check" in request.args)
+    return _go(draft.id, step.slug, check=is_checked)
 
 
-def _start_run(draft: Draft, step: ReviewStep) -> ResponseReturnValue:
-    inputs, actor = step.review().inputs, signed_in_user().name
+def _move(draft: Draft, step: Step, verb: str, slug: str) -> ResponseReturnValue:
+    """`next` needs this step to be in order. Reaching the last step tries the judges."""
+    if verb == "next" or slug == ReviewStep.slug:
+        problems, inputs = _check(draft, step)
+        own = {control.name for control in step.controls()}
+        if verb == "next" and any(
+            each.slug == step.slug or each.control in own for each in problems
+        ):
+            return _go(draft.id, step.slug, check=True)
+        if inputs and slug == ReviewStep.slug:
+            begin_trial(services(), draft.id, inputs)
+    return _go(draft.id, slug)
+
+
+def _start_run(draft: Draft, step: Step) -> ResponseReturnValue:
+    inputs, actor, study = _check(draft, step).inputs, signed_in_user().name, _study_of(draft)
     if inputs is None:
         return _go(draft.id, step.slug)
-    with current_database().read() as session:
-        study = study_joined_by(session, draft)
     # A new study must not write its reports over those of the study that the draft began with.
     output_dir = Path(draft.output_dir) if study and draft.output_dir else None
     into = study.id if study else draft_origin(draft.id)
     try:
         run_id = create_run(services(), inputs, actor, output_dir, into=into)
         lifecycle.start(services(), run_id, actor)
-    except InputError as error:
-        flash(error.message, "error")
+    except InputError as error:  # the study changed since the check
+        flash(in_the_form(error.message), "error")
         return _go(draft.id, step.slug)
     with current_database().write() as session:
         session.execute(update(Draft).filter_by(id=draft.id).values(run_id=run_id))
-    return redirect(url_for("runs.show", run_id=run_id))
+    return _to_study_of(run_id)
+
+
+def _check(draft: Draft, step: Step) -> Checked:
+    study = _study_of(draft)
+    return check(step.document, step.services, study.id if study else None)
+
+
+def _study_of(draft: Draft) -> Study | None:
+    with current_database().read() as session:
+        return study_joined_by(session, draft)
+
+
+def _to_study_of(run_id: int) -> Redirect:
+    return redirect(f"/studies/{load_run(run_id).study_id}")
 
 
 def _open_new(
@@ -237,7 +297,7 @@ def _open_new(
 
 
 def _load(draft_id: int) -> Draft:
-    """The open draft. One that has been started leads to its run instead."""
+    """The open draft. One that has been started leads to its study instead."""
     with current_database().read() as session:
         draft = session.get(Draft, draft_id) or abort(404)
     if draft.run_id is not None:
@@ -246,7 +306,7 @@ def _load(draft_id: int) -> Draft:
                 409,
                 message("draft_started", "This draft has been started in another tab."),
             )
-        abort(redirect(url_for("runs.show", run_id=draft.run_id)))
+        abort(_to_study_of(draft.run_id))
     return draft
 
 

@@ -7,11 +7,17 @@ from werkzeug.datastructures import FileStorage, MultiDict
 
 from blindcal.config.problems import Location
 from blindcal.errors import InputError
+from blindcal.files.table import Table
 from blindcal.messages import Message, message
 from blindcal.runs.services import Services
 from blindcal.web.wizard.controls import Control
-from blindcal.web.wizard.document import Document, get, name_of, problems_in, put, within
-from blindcal.web.wizard.uploads import FileList
+from blindcal.web.wizard.document import Document, get, put
+from blindcal.web.wizard.uploads import ITEMS, FileList, Peek
+
+NO_COLUMN: dict[str, str] = {"": message("option_no_column", "None")}
+COLUMN_MISSING = message(
+    "form_column_missing", "A file of items has no column named “{column}”. Choose another."
+)
 
 
 class Card(NamedTuple):
@@ -26,8 +32,8 @@ class Step:
     slug: ClassVar[str]
     title: ClassVar[str]
     files: ClassVar[tuple[FileList, ...]] = ()
-    rules: ClassVar[tuple[Location, ...]] = ()
-    """Where the settings model reports this step's rules that span several controls."""
+    owns: ClassVar[tuple[str, ...]] = ()
+    """The top-level settings whose problems it shows when they have no control."""
 
     document: Document
     services: Services
@@ -35,12 +41,28 @@ class Step:
     refusals: list[str] = field(default_factory=list)
     """Why something that was sent could not be kept."""
 
+    @property
+    def peeks(self) -> list[Peek]:
+        return list(ITEMS.peeks(self.document, self.services.files).values())
+
+    @property
+    def tops(self) -> list[Table]:
+        return [peek.top for peek in self.peeks]
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The items' columns, as the options of a control."""
+        return {column: column for table in self.tops for column in table.paths}
+
     def sections(self) -> list[Card]:
         return []
 
     def controls(self) -> list[Control]:
         shown = [control for main, folded in self.sections() for control in main + folded]
         return shown + self.mapping()
+
+    def fields(self) -> list[Control | FileList]:
+        return [*self.controls(), *self.files]
 
     def mapping(self) -> list[Control]:
         """The controls for the columns of this step's files."""
@@ -68,20 +90,19 @@ class Step:
             for files in self.files:
                 files.remove(self.document, subject)
 
-    def problems(self) -> dict[str, Message]:
-        """What is wrong on this page, by the name of the control or of the rule."""
-        places = [control.at for control in self.controls()] + [files.at for files in self.files]
+    def problems(self) -> dict[Location, Message]:
+        """What the settings model cannot know, or only says once all else is valid."""
         found = {}
-        for at, problem in problems_in(self.document).items():
-            if place := next((place for place in places if within(at, place)), None):
-                found[name_of(place)] = problem
-            elif at in self.rules or (at[:-1] in self.rules and isinstance(at[-1], int)):
-                found[name_of(("rule", *at))] = problem
+        for control in self.controls() if self.tops else ():
+            chosen = get(self.document, control.at) if control.names_columns else None
+            for column in [chosen] if isinstance(chosen, str) else chosen or ():
+                if not all(table.column(column) for table in self.tops):
+                    found[control.at] = COLUMN_MISSING(column=column)
         return found
 
-    def general(self, problems: dict[str, Message]) -> list[Message]:
-        """The problems that have no control to stand beside."""
-        return [problem for name, problem in problems.items() if name.startswith("rule")]
+    def problems_at_once(self) -> dict[Location, Message]:
+        """Those that are shown before anyone tries to go on."""
+        return {}
 
 
 class ListStep(Step):

@@ -1,187 +1,197 @@
-"""The items, and which of their columns are shown."""
+"""The file of items, and which of its columns are shown."""
 
 from pathlib import Path
-from typing import NamedTuple
 
+from pydantic import ValidationError
+from werkzeug.datastructures import FileStorage, MultiDict
+
+from blindcal.config.problems import Location
 from blindcal.config.settings import ItemProperties, Settings
-from blindcal.errors import InputError
-from blindcal.files.table import Table, as_text
-from blindcal.formats.items import read_items
-from blindcal.formats.recognising import read_items_file
-from blindcal.items.content import Content
 from blindcal.messages import Message, message
-from blindcal.web.wizard.controls import Choice, Control, Paragraph, Several, bind
-from blindcal.web.wizard.document import get, name_of, put
-from blindcal.web.wizard.steps.base import Card, Step
+from blindcal.web.wizard import guesses
+from blindcal.web.wizard.controls import (
+    Choice,
+    Control,
+    Paragraph,
+    Redrawing,
+    bind,
+    column_boxes,
+    column_choice,
+)
+from blindcal.web.wizard.document import get, put
+from blindcal.web.wizard.item_faults import item_faults
+from blindcal.web.wizard.steps.base import NO_COLUMN, Card, Step
+from blindcal.web.wizard.steps.questions import FIRST_QUESTION, QuestionsStep
 from blindcal.web.wizard.uploads import ITEMS, FileList
+from blindcal.web.wizard.wording import PROPERTIES
 
-PROPERTIES = ("item_properties",)
 TEXT_KEY = (*PROPERTIES, "text_key")
-CONTEXT_KEYS = (*PROPERTIES, "context_keys")
-NO_COLUMN: dict[str, str] = {"": message("option_no_column", "None")}
+ID_KEY = (*PROPERTIES, "id_key")
+SKIP_EMPTY = (*PROPERTIES, "skip_empty")
+MADE_IDS = "(none)"
+"""Ids are made from the content wherever `id_key` names no column."""
 
-# Guessed by name alone: the longest column could be an earlier judge's reasoning.
-LIKELY_NAMES = {
-    "text_key": (
-        "text",
-        "response",
-        "answer",
-        "reply",
-        "output",
-        "content",
-        "message",
-        "body",
-        "prompt",
-        "question",
-    ),
-    "id_key": ("id", "item_id", "instance_id", "uid"),
-}
-
-
-class DataPreview(NamedTuple):
-    """Cells of the columns that people will see. The others go by name: they may hold verdicts."""
-
-    shown: list[str]
-    rows: list[list[str]]
-    hidden: list[str]
+ENCODING = Redrawing(
+    "encoding",
+    message("field_encoding", "Encoding"),
+    message("hint_encoding", "Change it if the preview shows wrong characters."),
+    options={
+        "": message("encoding_automatic", "Automatic"),
+        "utf_8": "UTF-8",
+        "utf_16": "UTF-16",
+        "cp1252": message("encoding_western", "Western European (Windows-1252)"),
+        "cp1250": message("encoding_central", "Central European (Windows-1250)"),
+        "cp1251": message("encoding_cyrillic", "Cyrillic (Windows-1251)"),
+        "cp1253": message("encoding_greek", "Greek (Windows-1253)"),
+        "cp1254": message("encoding_turkish", "Turkish (Windows-1254)"),
+        "cp1255": message("encoding_hebrew", "Hebrew (Windows-1255)"),
+        "cp1256": message("encoding_arabic", "Arabic (Windows-1256)"),
+        "gb18030": message("encoding_simplified", "Simplified Chinese (GB 18030)"),
+        "big5": message("encoding_traditional", "Traditional Chinese (Big5)"),
+        "cp932": message("encoding_japanese", "Japanese (Shift JIS)"),
+        "cp949": message("encoding_korean", "Korean (EUC-KR)"),
+    },
+)
+EMPTY_TEXTS = Choice(
+    "skip_empty",
+    message("field_skip_empty", "Rows with no text"),
+    options={
+        "": message("option_ask_about_empty", "Ask me"),
+        "true": message("option_skip_empty", "Leave them out"),
+        "false": message("option_keep_empty", "Keep them"),
+    },
+)
+NAME = Control("annotation_task_name", message("field_annotation_task_name", "Study name"))
+DESCRIPTION = Paragraph("task_description", message("field_task_description", "Study description"))
+NO_FILE = message("items_file_missing", "Choose a file of items.")
+NO_TEXT = message("text_column_missing", "Choose the column that holds the text.")
 
 
 class DataStep(Step):
     slug = "data"
-    title = message("step_data", "Data")
+    title = message("step_data", "File")
     files = (ITEMS,)
-    rules = (PROPERTIES,)
-
-    @property
-    def tops(self) -> list[Table]:
-        return [peek.top for peek in ITEMS.peeks(self.document, self.services.files).values()]
+    owns = ("data_files", "item_properties")
 
     @property
     def text_key(self) -> str:
         return str(get(self.document, TEXT_KEY, ItemProperties().text_key))
 
     @property
-    def columns(self) -> dict[str, str]:
-        """As the options of a control."""
-        return {column: column for table in self.tops for column in table.paths}
+    def has_text(self) -> bool:
+        return bool(self.tops and self.tops[0].column(self.text_key))
+
+    @property
+    def hidden_columns(self) -> list[str]:
+        """They go by name only, as they may hold verdicts."""
+        table, chosen = self.tops[0], get(self.document, PROPERTIES, {})
+        keys = [self.text_key, *chosen.get("context_keys", []), *chosen.get("response_keys", [])]
+        shown = set(map(table.column, keys))
+        return [column for column in table.columns if column not in shown]
+
+    @property
+    def is_encoding_in_doubt(self) -> bool:
+        is_guessed = any(table.read_as.code.startswith("guessed") for table in self.tops)
+        return is_guessed or bool(self.document.get("encoding"))
 
     def sections(self) -> list[Card]:
         columns = self.columns
-        no_text = (
-            {}
-            if self.text_key in columns
-            else {self.text_key: message("option_choose_column", "Choose a column…")}
-        )
-        no_id = (
-            {}
-            if "id" in columns
-            else {"id": message("option_no_id", "None: make ids from the content")}
-        )
-        shown = bind(
+        choose = message("option_choose_column", "Choose a column…")
+        no_text = {} if self.has_text else {self.text_key: choose}
+        has_id = any(table.column("id") for table in self.tops)
+        no_id = MADE_IDS if has_id or get(self.document, ID_KEY) == MADE_IDS else "id"
+        made_ids = {no_id: message("option_no_id", "None (make new ids)")}
+        text, context, *other = bind(
             ItemProperties,
             PROPERTIES,
-            Choice(
-                "text_key", message("field_text_key", "Text to judge"), options=no_text | columns
+            Redrawing(
+                "text_key",
+                message("field_text_key", "Text to judge"),
+                options=no_text | columns,
+                names_columns=True,
             ),
-            Several(
+            column_boxes(
                 "context_keys",
                 message("field_context_keys", "Also show"),
-                message(
-                    "hint_context_keys",
-                    "People and judges see the same columns. "
-                    "Leave out any that give the answer away.",
-                ),
-                options=columns,
+                {column: column for column in columns if column != self.text_key},
+                message("hint_context_keys", "Leave out any column that gives the answer away."),
             ),
-        )
-        other = bind(
-            ItemProperties,
-            PROPERTIES,
-            Choice(
-                "id_key",
-                message("field_id_key", "Id column"),
-                message("hint_id_key", "Never shown."),
-                options=no_id | columns,
-            ),
-            Choice(
+            Choice("id_key", message("field_id_key", "Id column"), options=made_ids | columns),
+            EMPTY_TEXTS,
+            column_choice(
                 "group_key",
                 message("field_group_key", "Group column"),
-                message(
-                    "hint_group_key",
-                    "Items that share it, such as turns of one conversation, are not independent.",
-                ),
-                options=NO_COLUMN | columns,
+                NO_COLUMN | columns,
+                message("hint_group_key", "For related items, such as turns of one conversation."),
             ),
-            Several(
+            column_boxes(
                 "system_keys",
                 message("field_system_keys", "Who wrote the text"),
-                message(
-                    "hint_system_keys",
-                    "Never shown. For pairs, tick A's and B's to rank the systems.",
-                ),
-                options=columns,
+                columns,
+                message("hint_system_keys", "For pairs, tick two columns to rank the systems."),
+            ),
+            column_boxes(
+                "slice_keys", message("field_slice_keys", "Break the results down by"), columns
             ),
         )
-        name, description = bind(
-            Settings,
-            (),
-            Control(
-                "annotation_task_name",
-                message("field_annotation_task_name", "Study name"),
-                message(
-                    "hint_annotation_task_name",
-                    "Only a label. Another study can have the same name.",
-                ),
-            ),
-            Paragraph("task_description", message("field_task_description", "Study description")),
-        )
-        return [Card([name, *shown], [*other, description])]
+        name, encoding, description = bind(Settings, (), NAME, ENCODING, DESCRIPTION)
+        answers = QuestionsStep(self.document, self.services).answers()
+        main, folded = [name, text, *answers, context], [*other, description]
+        (main if self.is_encoding_in_doubt else folded).insert(1, encoding)
+        return [Card(main, folded)]
+
+    def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
+        encoding, text_key = self.document.get("encoding"), self.text_key
+        super().read(form, uploads)
+        context = get(self.document, (*PROPERTIES, "context_keys"), [])
+        if self.text_key != text_key and self.text_key in context:
+            context.remove(self.text_key)
+        if self.tops and self.document.get("encoding") != encoding:
+            self._guess()  # the columns' names may read differently now
+
+    def act(self, verb: str, subject: str) -> None:
+        if verb == "make-ids":
+            put(self.document, ID_KEY, MADE_IDS)
+        elif verb == "skip-empty":
+            put(self.document, SKIP_EMPTY, subject == "yes")
+        else:
+            super().act(verb, subject)
 
     def uploaded(self, files: FileList) -> None:
-        table = self.tops[0]
-        if not self.document.get("annotation_task_name"):
-            self.document["annotation_task_name"] = Path(table.name).stem
-        for key, names in LIKELY_NAMES.items():
-            chosen = get(self.document, (*PROPERTIES, key))
-            if key == "text_key" and len(table.columns) == 1:
-                chosen = table.columns[0]
-            if found := next(filter(None, map(table.column, [chosen] if chosen else names)), None):
-                put(self.document, (*PROPERTIES, key), found)
+        if not self.document.get(NAME.key):
+            self.document[NAME.key] = Path(self.tops[0].name).stem
+        self._guess()
 
-    def preview(self) -> DataPreview:
-        table = self.tops[0]
-        wanted = [self.text_key, *get(self.document, CONTEXT_KEYS, [])]
-        wanted += get(self.document, (*PROPERTIES, "response_keys"), [])
-        shown = list(dict.fromkeys(filter(None, map(table.column, wanted))))
-        rows = [[as_text(row.cells.get(column)) for column in shown] for row in table.rows]
-        return DataPreview(shown, rows, [column for column in table.columns if column not in shown])
-
-    def first_item(self, properties: ItemProperties) -> Content:
-        return read_items(self.tops[:1], properties)[0].content
-
-    def problems(self) -> dict[str, Message]:
+    def problems(self) -> dict[Location, Message]:
         if not self.tops:
-            return {ITEMS.name: message("items_file_missing", "Choose a file of items.")}
-        if not self.tops[0].column(self.text_key):
-            return {
-                name_of(TEXT_KEY): message(
-                    "text_column_missing", "Choose the column that holds the text."
-                )
-            }
-        return super().problems() or self._problems_in_the_files()
+            return {ITEMS.at: NO_FILE}
+        if not self.has_text:
+            return {TEXT_KEY: NO_TEXT}
+        return super().problems() or self._problems_in_the_rows()
 
-    def _problems_in_the_files(self) -> dict[str, Message]:
-        folder = self.services.files.folder
-        properties = ItemProperties.model_validate(get(self.document, PROPERTIES, {}))
-        expected = [properties.id_key, *properties.shown_keys]
+    def problems_at_once(self) -> dict[Location, Message]:
+        return self.problems() if self.has_text else {}
+
+    def _guess(self) -> None:
+        """Whatever has been chosen, and still fits the file, stays."""
+        if get(self.document, TEXT_KEY) and self.has_text:
+            return
+        file, questions = self.peeks[0], self.document["annotation_schemes"]
+        columns = guesses.guess_columns(file)
+        pair = columns.pop("response_keys", None)
+        if questions == [FIRST_QUESTION] and pair:
+            questions[0]["annotation_type"], columns["response_keys"] = "pairwise", pair
+        elif questions == [FIRST_QUESTION]:
+            questions[0] |= guesses.guess_question(file)
+        for key, value in columns.items():
+            put(self.document, (*PROPERTIES, key), value)
+
+    def _problems_in_the_rows(self) -> dict[Location, Message]:
         try:
-            read_items(
-                [
-                    read_items_file(folder / path, expected, self.document.get("encoding"))
-                    for path in ITEMS.paths(self.document)
-                ],
-                properties,
-            )
-        except InputError as error:
-            return {ITEMS.name: error.message}
-        return {}
+            properties = ItemProperties.model_validate(get(self.document, PROPERTIES, {}))
+        except ValidationError:
+            return {}  # the settings model says why
+        paths = tuple(self.services.files.folder / path for path in ITEMS.paths(self.document))
+        faults = item_faults(paths, self.document.get("encoding"), properties.model_dump_json())
+        found = {SKIP_EMPTY: faults.texts, ID_KEY: faults.ids, ITEMS.at: faults.other}
+        return {at: fault for at, fault in found.items() if fault}

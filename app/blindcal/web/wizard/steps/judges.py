@@ -10,6 +10,7 @@ from werkzeug.datastructures import FileStorage, MultiDict
 
 from blindcal.accounts.access import signed_in_user
 from blindcal.config.loading import parse_settings
+from blindcal.config.problems import Location
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.errors import InputError
 from blindcal.exposure.record import record_trial
@@ -28,15 +29,16 @@ from blindcal.web.wizard.controls import (
     Paragraph,
     Redrawing,
     Secret,
-    Several,
     Switch,
     bind,
+    column_boxes,
 )
 from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in, put
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
+from blindcal.web.wizard.preview import first_content
 from blindcal.web.wizard.steps.base import Card, ListStep
-from blindcal.web.wizard.steps.data import DataStep
 from blindcal.web.wizard.uploads import RECORDED, FileList
+from blindcal.web.wizard.wording import in_the_form
 
 NEW_JUDGE = {"endpoint_type": "openai"}
 
@@ -52,11 +54,13 @@ THINKING = {
     "medium": message("think_medium", "Medium"),
     "high": message("think_high", "High"),
 }
-ADDRESS_HINT = message("hint_judge_base_url", "Empty: {address}")
+ADDRESS_HINT = message("hint_judge_base_url", "Leave it empty for {address}")
 KEY_SAVED = message(
     "hint_key_saved", "A key is saved, encrypted. If you change the address, paste it again."
 )
-KEY_FROM_SERVER = message("hint_key_variable", "Stored encrypted. Empty: the server's {variable}.")
+KEY_FROM_SERVER = message(
+    "hint_key_variable", "Stored encrypted. Leave it empty to use the server's {variable}."
+)
 KEY_OPTIONAL = message("hint_key_optional", "Stored encrypted. A local server rarely needs one.")
 KEY_NOT_KEPT = message(
     "key_not_kept", "The key was not kept. Check the address, and paste the key again."
@@ -69,41 +73,51 @@ TUNING = (
     Control(
         "name",
         message("field_judge_name", "Name in reports"),
-        message("hint_judge_name", "Empty: the model's name."),
+        message("hint_judge_name", "The default is the model's name."),
     ),
     Control(
         "family",
         message("field_judge_family", "Model family"),
-        message("hint_judge_family", "Such as llama. Tests whether it favours systems named so."),
+        message(
+            "hint_judge_family", "Such as llama. The report tests for a bias towards this family."
+        ),
     ),
     Control(
         "temperature",
         message("field_judge_temperature", "Temperature"),
-        message("hint_judge_temperature", "Empty: the endpoint's own."),
+        message("hint_judge_temperature", "Leave it empty for the provider's default."),
     ),
     Control(
         "max_tokens",
         message("field_judge_max_tokens", "Longest reply, in tokens"),
-        message("hint_judge_max_tokens", "Empty: the default."),
+        message("hint_judge_max_tokens", "Leave it empty for the default."),
     ),
     Choice("think", message("field_judge_think", "Thinking"), options=THINKING),
     Switch("explain", message("field_judge_explain", "Ask for a reason before the label")),
-    Switch("abstain", message("field_judge_abstain", "Let it say that it cannot tell")),
+    Switch("abstain", message("field_judge_abstain", "Let the judge say that it cannot tell")),
     Switch(
         "structured_output",
-        message("field_judge_structured_output", "Have the endpoint enforce JSON"),
+        message("field_judge_structured_output", "Have the provider enforce JSON"),
     ),
     Paragraph(
         "prompt",
-        message("field_judge_prompt", "Its own prompt"),
-        message("hint_judge_prompt", "Empty: the prompt that all judges share."),
+        message("field_judge_prompt", "Prompt for this judge only"),
+        message("hint_judge_prompt", "Leave it empty to use the prompt that all judges share."),
     ),
     Control(
         "pattern",
         message("field_judge_pattern", "Pattern"),
         message(
             "hint_judge_pattern",
-            "A regular expression whose group is the answer. Empty: the usual reader.",
+            "For a prompt with its own format: a regular expression whose group is the answer.",
+        ),
+    ),
+    Control(
+        "fallback_pattern",
+        message("field_judge_fallback_pattern", "Fallback pattern"),
+        message(
+            "hint_judge_fallback_pattern",
+            "The same, but only for replies that cannot be read otherwise. It needs no new calls.",
         ),
     ),
 )
@@ -122,7 +136,7 @@ SHARED = (
     ),
     Control(
         "k_samples",
-        message("field_judge_k_samples", "Votes per item (k)"),
+        message("field_judge_k_samples", "Votes per item"),
         message(
             "hint_judge_k_samples",
             "Each vote is one call. The share that agree is the judge's confidence.",
@@ -139,10 +153,9 @@ class PromptPreview(NamedTuple):
 
 class JudgesStep(ListStep):
     slug = "judges"
-    title = message("step_judges", "Judges")
+    title = message("step_judges", "Judge")
     files = (RECORDED,)
     rows_at = MODELS
-    rules = (MODELS,)
     new_row = NEW_JUDGE
 
     def sections(self) -> list[Card]:
@@ -186,22 +199,32 @@ class JudgesStep(ListStep):
         else:
             super().act(verb, subject)
 
+    def problems(self) -> dict[Location, Message]:
+        found = super().problems()
+        for number, row in enumerate(self.rows):
+            try:
+                self.services.keyring.key_for(_endpoint_of(row))
+            except ValidationError:
+                continue  # the settings model says why
+            except InputError as error:
+                found[*MODELS, number, "api_key"] = error.message
+        return found
+
     def test(self, subject: str, *, on_real_item: bool) -> None:
         number = self.row_number(subject)
         result = self._probe(number, on_real_item)
-        text = str(result.message)[:MAX_MESSAGE_LENGTH]
+        text = str(in_the_form(result.message))[:MAX_MESSAGE_LENGTH]
         session["test"] = {"row": number, "ok": result.ok, "text": text}
 
     def test_result(self) -> object:
         return session.pop("test", None)
 
     def preview(self) -> PromptPreview:
-        settings = self._settings_so_far()
-        if settings is None:
+        settings, item = self._settings_so_far(), first_content(self.document, self.tops)
+        if settings is None or item is None:
             return PromptPreview({}, [])
         prompts: dict[str, list[Message]] = {}
         try:
-            item = DataStep(self.document, self.services).first_item(settings.item_properties)
             for judge in live_judges(settings):
                 for scheme in settings.schemes:
                     # A reference's value could unblind an admin who labels.
@@ -240,11 +263,9 @@ class JudgesStep(ListStep):
 
     def _encrypted_key(self, row: Document, earlier: str | None) -> str | None:
         """An open page sends its key with every save, so the key follows the address as typed."""
-        # A key is bound to its endpoint alone, so a slip in another field need not lose it.
-        endpoint = {key: row.get(key) for key in ("endpoint_type", "base_url", "api_key")}
         keyring = self.services.keyring
         try:
-            judge = ModelSettings.model_validate(endpoint | {"model": "any"})
+            judge = _endpoint_of(row)
             with suppress(InputError):  # the earlier key is for another address
                 saved = judge.model_copy(update={"api_key": earlier})
                 if earlier and keyring.key_for(saved) == judge.api_key:
@@ -265,12 +286,12 @@ class JudgesStep(ListStep):
             key_hint = KEY_OPTIONAL
         main = (
             Redrawing(
-                "endpoint_type", message("field_judge_endpoint_type", "Endpoint"), options=titles
+                "endpoint_type", message("field_judge_endpoint_type", "Provider"), options=titles
             ),
             Control(
                 "model",
                 message("field_judge_model", "Model"),
-                message("hint_judge_model", "As the endpoint names it."),
+                message("hint_judge_model", "Exactly as the provider names it."),
             ),
             Control(
                 "base_url",
@@ -279,15 +300,20 @@ class JudgesStep(ListStep):
             ),
             Secret("api_key", message("field_judge_api_key", "API key"), key_hint),
         )
-        columns = DataStep(self.document, self.services).columns
-        references = Several(
+        references = column_boxes(
             "reference_keys",
             message("field_judge_reference_keys", "Also give this judge"),
+            self.columns,
             message(
                 "hint_judge_reference_keys",
                 "Reference answers or key points, which people do not see.",
             ),
-            options=columns,
         )
         at = (*MODELS, number)
         return Card(bind(ModelSettings, at, *main), bind(ModelSettings, at, *TUNING, references))
+
+
+def _endpoint_of(row: Document) -> ModelSettings:
+    """A key is bound to its endpoint alone, so a slip in another field need not lose it."""
+    endpoint = {key: row.get(key) for key in ("endpoint_type", "base_url", "moved_to", "api_key")}
+    return ModelSettings.model_validate(endpoint | {"model": str(row.get("model") or "any")[:200]})

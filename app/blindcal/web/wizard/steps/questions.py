@@ -1,14 +1,17 @@
 """What people and judges are asked."""
 
+from dataclasses import replace
 from typing import get_args
 
 from werkzeug.datastructures import FileStorage, MultiDict
 
+from blindcal.config.problems import Location
 from blindcal.config.settings import ItemProperties, JudgeCalibration, PairwiseRules
-from blindcal.messages import message
+from blindcal.messages import Message, message
 from blindcal.schemes import Kinds
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.likert import DEFAULT_SIZE
+from blindcal.web.wizard import guesses
 from blindcal.web.wizard.controls import (
     Choice,
     Control,
@@ -17,10 +20,11 @@ from blindcal.web.wizard.controls import (
     Redrawing,
     Several,
     bind,
+    column_boxes,
 )
 from blindcal.web.wizard.document import CALIBRATION, Document, forget, get, put
 from blindcal.web.wizard.steps.base import Card, ListStep
-from blindcal.web.wizard.steps.data import PROPERTIES, DataStep
+from blindcal.web.wizard.wording import ANSWERS_NEEDED, PROPERTIES
 
 LABELS = LabelList(
     "labels",
@@ -36,7 +40,7 @@ SCALE = (
     Control(
         "size",
         message("field_size", "Points on the scale"),
-        message("hint_size", "Empty: {size}.", size=DEFAULT_SIZE),
+        message("hint_size", "The default is {size}.", size=DEFAULT_SIZE),
     ),
     Control("min_label", message("field_min_label", "The lowest point means")),
     Control("max_label", message("field_max_label", "The highest point means")),
@@ -48,7 +52,7 @@ NAMED_POINTS = LabelList(
 )
 MIN_IOU = Control(
     "min_iou",
-    message("field_min_iou", "Least overlap"),
+    message("field_min_iou", "Minimum overlap"),
     message(
         "hint_min_iou",
         "The share of their joint length that two spans must have in common to match.",
@@ -57,10 +61,10 @@ MIN_IOU = Control(
 
 FAILING = Control(
     "failing_label",
-    message("field_failing_label", "The failing label"),
+    message("field_failing_label", "Label that means failure"),
     message(
         "hint_failing_label",
-        "If one label blocks an item, the report says how many were false passes or false fails.",
+        "With this label, the report also counts false passes and false fails.",
     ),
 )
 MAIN = {control.key: control for control in (LABELS, *SCALE)}
@@ -83,6 +87,15 @@ QUESTION = Paragraph(
     ),
     rows=2,
 )
+SUGGESTED = message(
+    "hint_labels_suggested",
+    "Suggested from the column “{column}”. To explain a label, add a colon and its meaning.",
+)
+NO_TWO_COLUMNS = message(
+    "form_no_two_columns",
+    "To compare two answers, the file needs a column for each of them besides the text. "
+    "Choose another type of answer, or another file.",
+)
 NAME = Control(
     "name",
     message("field_question_name", "Short name"),
@@ -90,7 +103,7 @@ NAME = Control(
 )
 TYPE = Redrawing(
     "annotation_type",
-    message("field_annotation_type", "Type"),
+    message("field_annotation_type", "Type of answer"),
     options={name: kind.titles[name] for name, kind in QUESTION_TYPES.items()},
 )
 GUIDELINES = Paragraph(
@@ -107,16 +120,16 @@ GUIDELINES = Paragraph(
 
 class QuestionsStep(ListStep):
     slug = "questions"
-    title = message("step_questions", "Questions")
+    title = message("step_questions", "Question")
     rows_at = ("annotation_schemes",)
-    rules = ((), rows_at, PROPERTIES)
+    owns = rows_at
     new_row = NEW_QUESTION
 
     def sections(self) -> list[Card]:
         return [self._section(number, row) for number, row in enumerate(self.rows)]
 
     def controls(self) -> list[Control]:
-        return super().controls() + self.pairs() + self.subset()
+        return super().controls() + self.subset()
 
     def subset(self) -> list[Control]:
         """A config may ask only some of its questions; that choice then needs a control."""
@@ -131,36 +144,47 @@ class QuestionsStep(ListStep):
         )
         return bind(JudgeCalibration, CALIBRATION, asked)
 
-    def pairs(self) -> list[Control]:
-        """What a pairwise question needs of the data."""
-        if not any(_type_of(row).response_count for row in self.rows):
-            return []
-        columns = DataStep(self.document, self.services).columns
-        answers = Several(
+    @property
+    def is_pairwise(self) -> bool:
+        return any(type_of(row).response_count for row in self.rows)
+
+    def answers(self) -> list[Control]:
+        """The file's step has this control too."""
+        text_key = get(self.document, (*PROPERTIES, "text_key"))
+        answers = column_boxes(
             "response_keys",
             message("field_response_keys", "The two answers"),
+            {column: column for column in self.columns if column != text_key},
             message(
                 "hint_response_keys",
-                "Tick two columns. The first is answer A in reports; "
-                "people see them on random sides.",
+                "The first is answer A in reports. People see the two on random sides.",
             ),
-            options=columns,
         )
+        return bind(ItemProperties, PROPERTIES, answers) if self.is_pairwise else []
+
+    def problems(self) -> dict[Location, Message]:
+        return super().problems() | self.problems_at_once()
+
+    def problems_at_once(self) -> dict[Location, Message]:
+        if not self.is_pairwise or len(set(get(self.document, RESPONSE_KEYS, []))) == 2:
+            return {}
+        return {RESPONSE_KEYS: NO_TWO_COLUMNS if 0 < len(self.columns) < 3 else ANSWERS_NEEDED}
+
+    def _swap_rule(self) -> list[Control]:
         rule = Choice(
             "inconsistent",
-            message("field_inconsistent", "If a judge changes its mind when they are swapped"),
+            message(
+                "field_inconsistent", "If a judge picks the other answer when the two are swapped"
+            ),
             options={
                 "tie": message("option_tie", "Count it as a tie"),
                 "exclude": message("option_exclude", "Count it as no verdict"),
             },
         )
-        return [
-            *bind(ItemProperties, PROPERTIES, answers),
-            *bind(PairwiseRules, (*CALIBRATION, "pairwise"), rule),
-        ]
+        return bind(PairwiseRules, (*CALIBRATION, "pairwise"), rule)
 
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
-        before = [_type_of(row) for row in self.rows]
+        before = [type_of(row) for row in self.rows]
         super().read(form, uploads)
         for row, was, aside in zip(self.rows, before, self._aside_by_row(), strict=True):
             _change_type(row, was, aside)
@@ -179,7 +203,7 @@ class QuestionsStep(ListStep):
 
     def _fit_answers(self) -> None:
         """The answers' columns are set aside for as long as no question is pairwise."""
-        if self.pairs():
+        if self.is_pairwise:
             if answers := self.set_aside.pop("answers", None):
                 put(self.document, RESPONSE_KEYS, answers)
         elif answers := get(self.document, RESPONSE_KEYS):
@@ -187,12 +211,28 @@ class QuestionsStep(ListStep):
             forget(self.document, RESPONSE_KEYS)
 
     def _section(self, number: int, row: Document) -> Card:
-        kind, at = _type_of(row), (*self.rows_at, number)
+        kind, at = type_of(row), (*self.rows_at, number)
         main, more = _own_controls(kind)
-        return Card(bind(kind, at, TYPE, NAME, QUESTION, *main), bind(kind, at, GUIDELINES, *more))
+        main = [self._with_source(control, row) for control in main]
+        # One question needs no name of its own.
+        named, unnamed = ([NAME], []) if len(self.rows) > 1 else ([], [NAME])
+        card = Card(
+            bind(kind, at, QUESTION, TYPE, *named, *main),
+            bind(kind, at, GUIDELINES, *unnamed, *more),
+        )
+        if kind.response_count and not any(type_of(r).response_count for r in self.rows[:number]):
+            return Card(card.main + self.answers(), card.folded + self._swap_rule())
+        return card
+
+    def _with_source(self, control: Control, row: Document) -> Control:
+        if control is LABELS and self.peeks and row.get("labels"):
+            file = self.peeks[0]
+            if row["labels"] == guesses.guess_question(file).get("labels"):
+                return replace(control, hint=SUGGESTED(column=guesses.label_column(file)))
+        return control
 
 
-def _type_of(row: Document) -> type[Scheme]:
+def type_of(row: Document) -> type[Scheme]:
     return QUESTION_TYPES.get(row.get("annotation_type", ""), QUESTION_TYPES["radio"])
 
 
@@ -204,7 +244,7 @@ def _own_controls(kind: type[Scheme]) -> Card:
 
 def _change_type(row: Document, was: type[Scheme], aside: Document) -> None:
     """Set aside what only the old type has, and bring back what was typed for the new one."""
-    before, after = _slots(was), _slots(_type_of(row))
+    before, after = _slots(was), _slots(type_of(row))
     for slot, key in before.items():
         if slot not in after and key in row:
             aside[slot] = row.pop(key)

@@ -1,74 +1,53 @@
-"""What the run will do, and how many calls that takes."""
+"""The last step: how much people label, and everything else that has a good default."""
 
-from typing import NamedTuple
+from werkzeug.datastructures import FileStorage, MultiDict
 
-from blindcal.config.loading import parse_settings
-from blindcal.errors import InputError
-from blindcal.labelling.rewording import Rewording
-from blindcal.messages import Message, message
-from blindcal.runs.inputs import Inputs, read_inputs
-from blindcal.runs.setup import reworded_in
-from blindcal.web.wizard.document import CALIBRATION, put
-from blindcal.web.wizard.steps.base import Step
-from blindcal.web.wizard.steps.data import DataStep
-from blindcal.web.wizard.steps.judges import JudgesStep
-from blindcal.web.wizard.steps.questions import QuestionsStep
-from blindcal.web.wizard.steps.sample import SampleStep
+from blindcal.messages import message
+from blindcal.web.wizard import sample
+from blindcal.web.wizard.controls import Control
+from blindcal.web.wizard.document import CALIBRATION, get, put
+from blindcal.web.wizard.steps.base import Card, Step
+from blindcal.web.wizard.uploads import LABELS
+from blindcal.web.wizard.wording import HUMAN, SAMPLING
 
-EDITED = (DataStep, QuestionsStep, JudgesStep, SampleStep)
-
-
-class Review(NamedTuple):
-    unfinished: list[Step]
-    problem: Message | None = None
-    inputs: Inputs | None = None
-
-    @property
-    def calls(self) -> int:
-        return sum(self.inputs.calls.values()) if self.inputs else 0
-
-    @property
-    def cheaper(self) -> int | None:
-        """The number of calls when only the sample is judged, if that is possible and fewer."""
-        if self.inputs is None or self.inputs.settings.judge_calibration.design.needs_verdicts:
-            return None
-        fewer = sum(self.inputs.calls_if_sample_only.values())
-        return fewer if fewer < self.calls else None
-
-    @property
-    def requirements(self) -> dict[str, float | dict[str, float]]:
-        """Those that are set. Each question is held to kappa or to F1, never to both."""
-        from blindcal.analysis.sections import section_for  # SciPy is slow to load
-
-        if self.inputs is None:
-            return {}
-        settings = self.inputs.settings
-        tested = {key for each in settings.schemes for key in section_for(each.kind).requirements}
-        return settings.judge_calibration.requirements.model_dump(
-            exclude={"min_kappa", "min_f1"} - tested, exclude_none=True
-        )
+USUAL_SIZES = (50, 100, 200, 400)
 
 
 class ReviewStep(Step):
     slug = "review"
-    title = message("step_review", "Review")
+    title = message("step_review", "Start")
+    files = (LABELS,)
+
+    def sections(self) -> list[Card]:
+        return [
+            sample.sample_card(self.document, self.columns),
+            Card([], sample.requirement_controls()),
+            Card([], sample.rule_controls(self.columns)),
+        ]
+
+    def mapping(self) -> list[Control]:
+        return LABELS.mapping(self.document, self.services.files, (*HUMAN, "columns"))
+
+    def precision(self) -> dict[int, dict[str, float]]:
+        """The margins that the usual sizes give, and the chosen one."""
+        from blindcal.stats.planning import margins_at  # SciPy is slow to load
+
+        typed = str(get(self.document, (*SAMPLING, "sample_size"), ""))
+        chosen = [int(typed)] if typed.isdecimal() and 10 <= float(typed) <= 10**6 else []
+        return {size: margins_at(size) for size in sorted({*USUAL_SIZES, *chosen})}
+
+    def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
+        super().read(form, uploads)
+        # The size and the seed come along with this choice, and must not bring a design back.
+        if form.get("sampling-strategy") == sample.ALREADY_LABELLED:
+            put(self.document, SAMPLING, None)
 
     def act(self, verb: str, subject: str) -> None:
         if verb == "sample-only":
             put(self.document, (*CALIBRATION, "sample_only"), True)
-        if verb == "majority":
-            put(self.document, (*CALIBRATION, "human", "gold"), "majority")
-        if verb == "carry-over":
-            put(self.document, (*CALIBRATION, "human", "carry_over"), subject == "yes")
-
-    def rewordings(self, study_id: int, inputs: Inputs) -> list[Rewording]:
-        with self.services.database.read() as session:
-            return reworded_in(session, study_id, inputs.settings)
-
-    def review(self) -> Review:
-        try:
-            inputs = read_inputs(parse_settings(self.document), self.services.files.folder)
-        except InputError as error:
-            steps = [step(self.document, self.services) for step in EDITED]
-            return Review([step for step in steps if step.problems()], error.message)
-        return Review([], inputs=inputs)
+        elif verb == "majority":
+            put(self.document, (*HUMAN, "gold"), "majority")
+        elif verb == "carry-over":
+            put(self.document, (*HUMAN, "carry_over"), subject == "yes")
+        else:
+            super().act(verb, subject)

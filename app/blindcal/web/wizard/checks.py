@@ -1,0 +1,123 @@
+"""Whether a draft can start. The last page and its Start button both ask `check`."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import NamedTuple
+
+from blindcal.config.loading import parse_settings
+from blindcal.config.problems import Location
+from blindcal.errors import InputError
+from blindcal.messages import Message
+from blindcal.runs.inputs import Inputs, read_inputs
+from blindcal.runs.rehearsal import rehearse
+from blindcal.runs.services import Services
+from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in, put, within
+from blindcal.web.wizard.limits import MODELS
+from blindcal.web.wizard.steps import STEPS
+from blindcal.web.wizard.steps.base import Step
+from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
+from blindcal.web.wizard.wording import PLACES, in_the_form
+
+QUESTIONS: Location = ("annotation_schemes",)
+NAMED_ROWS = {
+    "question_name_repeated": QUESTIONS,
+    "judge_name_repeated": MODELS,
+    "judge_name_taken": MODELS,
+}
+
+
+class Problem(NamedTuple):
+    slug: str
+    """The step at which it is fixed."""
+    control: str
+    """The name of the control that fixes it, or empty if there is none."""
+    label: str
+    message: Message
+
+
+class Checked(NamedTuple):
+    problems: list[Problem]
+    inputs: Inputs | None
+    """What the run would be made of, if there is no problem."""
+
+
+def check(document: Document, services: Services, study_id: int | None) -> Checked:
+    steps = _steps(document, services)
+    found = _in_the_forms(steps)
+    if not found:
+        try:
+            inputs = _read(document, services)
+            rehearse(services, inputs, study_id)
+        except InputError as error:
+            found = [(_file_at_fault(document, services, error.message), error.message)]
+        else:
+            return Checked([], inputs)
+    return Checked(placed(found, steps), None)
+
+
+def unfinished(document: Document, services: Services) -> set[str]:
+    """The slugs of the steps that have a problem which can be found quickly."""
+    steps = _steps(document, services)
+    return {problem.slug for problem in placed(_in_the_forms(steps), steps)}
+
+
+def placed(found: list[tuple[Location, Message]], steps: list[Step]) -> list[Problem]:
+    """In the order of the steps, with the first problem of each control."""
+    fields = [(step, each) for step in steps for each in step.fields()]
+    problems: dict[object, Problem] = {}
+    for at, said in found:
+        places = list(_places(steps[0].document, at, said))
+        fits = ((step, each) for place in places for step, each in fields if within(place, each.at))
+        if match := next(fits, None):
+            step, field = match
+            problem = Problem(step.slug, field.name, field.label, in_the_form(said))
+        else:
+            step = next((each for each in steps if at[:1] and at[0] in each.owns), steps[-1])
+            problem = Problem(step.slug, "", step.title, in_the_form(said))
+        problems.setdefault(problem.control or said, problem)
+    return sorted(problems.values(), key=lambda problem: list(STEPS).index(problem.slug))
+
+
+def _steps(document: Document, services: Services) -> list[Step]:
+    return [step(document, services) for step in STEPS.values()]
+
+
+def _in_the_forms(steps: list[Step]) -> list[tuple[Location, Message]]:
+    own = [each for step in steps for each in step.problems().items()]
+    return [*own, *problems_in(steps[0].document).items()]
+
+
+def _places(document: Document, at: Location, said: Message) -> Iterator[Location]:
+    """Where its control may be, the likeliest first."""
+    if said.code in PLACES:
+        yield PLACES[said.code]
+    if rows_at := NAMED_ROWS.get(said.code):
+        for number, row in reversed(list(enumerate(get(document, rows_at)))):
+            if (row.get("name") or row.get("model", "")).strip() == said.params["name"]:
+                yield (*rows_at, number, "name")
+    if said.code == "item_rules_invalid":
+        rules = get(document, (*CALIBRATION, "rules"))
+        yield from ((*CALIBRATION, "rules", key) for key in rules if "_key" in key and rules[key])
+    yield at
+    if at[:1] == QUESTIONS and said.code == "label_not_offered":
+        yield (*at, "failing_label")
+    if at[:1] == QUESTIONS:
+        yield (*at, "labels")
+
+
+def _read(document: Document, services: Services) -> Inputs:
+    return read_inputs(parse_settings(document), services.files.folder)
+
+
+def _file_at_fault(document: Document, services: Services, said: Message) -> Location:
+    """Errors in files do not say which kind of file, so each kind is taken away in turn."""
+    for files in (LABELS, RECORDED):
+        if files.paths(document) and said.code not in PLACES:
+            put(without := deepcopy(document), files.at, [])
+            try:
+                _read(without, services)
+            except InputError as error:
+                if error.message == said:
+                    continue
+            return files.at
+    return ITEMS.at
