@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+from blindcal.messages import declared
 from blindcal.runs.models import Run
+from blindcal.web.wizard import checks, wording
 from tests.runs.team import Person
 from tests.support.runs import truth
 from tests.web.test_wizard import ITEMS, WIZARD, rows, upload
@@ -121,3 +123,8 @@ def test_a_sample_that_can_be_had_is_ready_and_starts(admin, make_run, send, dat
     assert "Ready to start" in send("review", field).text
     assert send("review", {"do": "start"}).request.path == "/studies/1"
     assert len(rows(database, Run)) == 2
+
+
+def test_the_wizard_knows_only_messages_that_exist():
+    codes = [*wording.PLACES, *wording.IN_THE_FORM, *wording.FIXED_BY, *checks.NAMED_ROWS]
+    assert [code for code in codes if not declared(code)] == []

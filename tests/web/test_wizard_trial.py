@@ -200,3 +200,10 @@ def test_a_deleted_study_leaves_no_reply_to_an_earlier_prompt(
     admin.post("/studies/1/delete", data={"name": "orders"})
     with database.read() as session:
         assert not session.scalars(select(StoredReply)).all()
+
+
+def test_a_typed_address_replaces_one_that_the_model_had_moved_to(admin, make_run, tried, llm):
+    run = make_run(models=[llm.judge(base_url=f"{llm.url}/old", moved_to=f"{llm.url}/gone")])
+    admin.post(f"{WIZARD}/from-run/{run.id}")
+    assert "No reply" in tried()
+    assert "Ready to start" in tried({"models-0-base_url": llm.base_url()})

@@ -370,7 +370,7 @@ class Settings(StrictModel):
             raise ValueError(
                 message(
                     "min_recall_unknown",
-                    "min_recall names “{label}”, but no question has that label.",
+                    "{setting.min_recall} names “{label}”, but no question has that label.",
                     label=min(unknown),
                 )
             )

@@ -27,7 +27,7 @@ RUN_WAITS = timedelta(seconds=60)
 """For a trial's calls, so as not to repeat them. After that they are taken to hang."""
 
 NO_REPLY = message(
-    "trial_no_reply", "The judge did not answer in time. Check it, or raise “Time-out, in seconds”."
+    "trial_no_reply", "The judge did not answer in time. Check it, or raise {setting.timeout}."
 )
 
 

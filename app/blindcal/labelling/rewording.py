@@ -51,7 +51,7 @@ def carried_over(
             message(
                 "labels_cannot_carry_over",
                 "Labels cannot carry over, because {question} no longer offers the same answers. "
-                "Turn carry_over off, or put the answers back.",
+                "Turn off {setting.human.carry_over}, or put the answers back.",
                 question=changed[0],
             )
         )

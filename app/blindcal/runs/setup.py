@@ -197,7 +197,8 @@ def early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:
             raise InputError(
                 message(
                     "run_has_no_such_sample",
-                    "Run {number} has no sample of these items. Remove sampling.from_run.",
+                    "Run {number} has no sample of these items. "
+                    "Remove {setting.sampling.from_run}.",
                     number=design.from_run,
                 )
             )

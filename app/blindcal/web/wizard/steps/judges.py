@@ -23,6 +23,7 @@ from blindcal.judges.providers import PROVIDERS
 from blindcal.messages import Message, message
 from blindcal.runs.inputs import read_all_items
 from blindcal.sampling.holdout import first_open_item
+from blindcal.web.setting_labels import FALLBACK_PATTERN
 from blindcal.web.wizard.controls import (
     Choice,
     Control,
@@ -55,6 +56,7 @@ THINKING = {
     "high": message("think_high", "High"),
 }
 ADDRESS_HINT = message("hint_judge_base_url", "Leave it empty for {address}")
+MOVED_HINT = message("hint_judge_moved", "This model has moved. Calls go to {address}")
 KEY_SAVED = message(
     "hint_key_saved", "A key is saved, encrypted. If you change the address, paste it again."
 )
@@ -114,7 +116,7 @@ TUNING = (
     ),
     Control(
         "fallback_pattern",
-        message("field_judge_fallback_pattern", "Fallback pattern"),
+        FALLBACK_PATTERN,
         message(
             "hint_judge_fallback_pattern",
             "The same, but only for replies that cannot be read otherwise. It needs no new calls.",
@@ -180,11 +182,13 @@ class JudgesStep(ListStep):
         return super().controls() + limits + self.shared() + BUDGET
 
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
-        earlier_keys = [(row, row.get("api_key")) for row in self.rows]
+        before = [(row, dict(row)) for row in self.rows]
         super().read(form, uploads)
-        for row, earlier in earlier_keys:
-            if row.get("api_key") != earlier:
-                row["api_key"] = self._encrypted_key(row, earlier)
+        for row, was in before:
+            if any(row.get(key) != was.get(key) for key in ("endpoint_type", "base_url")):
+                row.pop("moved_to", None)  # or calls would not go to the address that was typed
+            if row.get("api_key") != was.get("api_key"):
+                row["api_key"] = self._encrypted_key(row, was.get("api_key"))
 
     def uploaded(self, files: FileList) -> None:
         """With recorded verdicts, a card that was never filled in is not wanted."""
@@ -296,7 +300,9 @@ class JudgesStep(ListStep):
             Control(
                 "base_url",
                 message("field_judge_base_url", "Address"),
-                ADDRESS_HINT(address=provider.default_base_url),
+                MOVED_HINT(address=row["moved_to"])
+                if row.get("moved_to")
+                else ADDRESS_HINT(address=provider.default_base_url),
             ),
             Secret("api_key", message("field_judge_api_key", "API key"), key_hint),
         )
