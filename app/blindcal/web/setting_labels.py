@@ -2,6 +2,9 @@
 
 from blindcal.messages import Message, declared, message
 
+FALLBACK_PATTERN = message("field_fallback_pattern", "Fallback pattern")
+"""Its field is written in a template. Every other label is declared by its form control."""
+
 
 def label_of(key: str) -> Message | None:
     """A field's label has the code `field_KEY`, or `field_judge_KEY` for a judge's setting."""
