@@ -17,10 +17,10 @@ const SHARED = {
 export function present(card) {
   const shown = card?.element ?? $("ending");
   // Removing a field that has the focus would run its blur handler halfway through the move.
-  document.activeElement.blur();
+  if (tools.contains(document.activeElement)) document.activeElement.blur();
   $("stage").replaceChildren(...(card ? [shown] : []));
   (shown.querySelector(".answering") ?? shown).append(tools);
-  shown.hidden = tools.hidden = false;
+  tools.hidden = false;
   restoreFolds(shown);
   for (const button of buttons) {
     const { shortcut = "" } = button.dataset;

@@ -79,10 +79,10 @@ function show(card) {
   // Before the note is moved, which takes the focus from it and so keeps it again.
   $("note").value = card?.note ?? "";
   $("note-field").hidden = !card?.note;
-  present(card);
   if (card) card.seen = true;
   card?.activate();
   refresh();
+  present(card); // last, as it lays the page out
 }
 
 function refresh() {
