@@ -26,6 +26,8 @@ def save_outcomes(
                 continue
             replies.append(reply_row(job.fingerprint, caller, outcome))
             tally.count(call.request.prompt, result, outcome.unreadable)
+            tally.votes += outcome.is_last
+            tally.unreadable_votes += outcome.is_last and bool(outcome.unreadable)
             current.answered += outcome.is_last
         current.tally = tally
         if replies:

@@ -21,6 +21,9 @@ class TokenCounts:
     unmetered: int = 0
     """Replies whose tokens the server did not count. They are estimated, so budgets still hold."""
     without_schema: int = 0
+    votes: int = 0
+    """Replies that were not asked for again."""
+    unreadable_votes: int = 0
     faults: dict[str, int] = field(default_factory=dict)
     served_models: list[str] = field(default_factory=list)
 
