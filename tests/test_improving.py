@@ -66,7 +66,11 @@ def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
 
     page.click("text=Label the rest with this judge")
     page.click("button:text-is('Start')")
-    page.click("text=Close labelling and see the report")
+    page.click("text=Download the final labels")
+    with page.expect_download() as download:
+        page.locator("main .button.primary").click()  # it first asks, as the file holds verdicts
+    assert len(download.value.path().read_text().splitlines()) == 1 + 100
+    page.goto(f"{live_server.url}/studies/1/report")
     expect(page.locator("body")).to_contain_text("Over 100 judged items, corrected by 60")
     assert len(llm.requests) == 240 + 40 * 2
 

@@ -28,7 +28,7 @@ def test_from_the_first_link_to_the_report(serve, llm, new_page, tmp_path):
     admin.get_by_label("Password").fill(PASSWORD)
     click(admin, "Create account")
 
-    admin.get_by_role("link", name="Set up the first run").click()
+    admin.get_by_role("link", name="New study").click()
     admin.locator("input[type=file]").first.set_input_files(table)
     expect(admin.locator("#preview")).to_contain_text("Order 0 was great.")
     click(admin, "Continue")
@@ -40,8 +40,7 @@ def test_from_the_first_link_to_the_report(serve, llm, new_page, tmp_path):
     expect(admin.get_by_text("Reply read")).to_have_count(3)
     click(admin, "Start the study")
     admin.wait_for_url("**/studies/1")
-    admin.goto(admin.url.replace("/studies/", "/runs/"))
-    expect(admin.get_by_text("40 of 40 calls")).to_be_visible()
+    expect(admin.get_by_role("cell", name="40 of 40 calls")).to_be_visible()
     run_page = admin.url
 
     admin.get_by_role("link", name="Invite annotators", exact=True).click()
@@ -70,6 +69,8 @@ def test_from_the_first_link_to_the_report(serve, llm, new_page, tmp_path):
     expect(admin.locator("body")).to_contain_text("scripted")
 
     admin.get_by_role("link", name="Back to the run").click()
+    admin.get_by_text("More", exact=True).click()
+    click(admin, "Finish…")
     click(admin, "Finish")
     expect(admin.get_by_role("heading", name="This run is complete")).to_be_visible()
     assert len(llm.requests) == 40

@@ -90,9 +90,10 @@ def test_a_study_can_be_deleted_right_after_its_run_is_cancelled(admin, stuck):
 
 def test_a_drift_check_that_hangs_is_shown_and_can_be_stopped(admin, make_run, llm):
     make_run(models=[llm.judge()], labels=label_rows(), k_samples=1).wait()
+    admin.post("/runs/1/close")
     llm.answer = lambda request: HANG
     admin.post("/runs/1/drift", data={"judge": "scripted"})
-    wait_until(lambda: "No reply for" in admin.get("/runs/1").text, pause=0.2)
+    wait_until(lambda: "No reply for" in admin.get("/studies/1/improve").text, pause=0.2)
     admin.post("/runs/1/stop_drift")
     assert admin.post("/studies/1/delete", data={"name": "Orders"}).status_code == 302
 

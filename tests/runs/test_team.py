@@ -142,7 +142,7 @@ def test_the_admin_sees_pace_skips_and_agreement_but_no_label(disputed, join):
     join(disputed, "third").answer("i0", None, skipped=True, note="Not in English")
     page = join(disputed, "boss", "admin").client.get(f"/runs/{disputed.id}/team").text
     assert "Not in English" in page
-    assert "10 items)" in page
+    assert "· 10 items" in page
     assert not re.search("positive|negative", page)
     assert findings(disputed)["counts"]["skips"] == 1
 
@@ -177,7 +177,8 @@ def test_a_top_up_keeps_the_sample_and_says_when_it_was_decided(
         findings(run, close=True)
 
     address = admin.client.post(f"/runs/{run.id}/top-up", data={"more": 15}).location
-    larger = RunHandle(run.services, int(address.rpartition("/")[2]))
+    larger = RunHandle(run.services, run.id + 1)
+    assert address == "/studies/1"
     assert run.sample < larger.sample
     assert len(Person(admin.client, larger).label(truth)) == 15
     assert findings(larger)["counts"]["gold"] == 25

@@ -59,5 +59,7 @@ def standings_shown(client, run, final_labels=None):
         if row["standing"]:
             found["export"] = row["standing"]
     found["study page"] = marked(f"/studies/{run.row.study_id}", f'data-run="{run.id}" ')
+    runs_tab = marked(f"/studies/{run.row.study_id}/runs", f'data-run="{run.id}" ')
+    assert runs_tab == found["study page"]
     (decision,) = gate_of(run)
     return found | ({"gate": decision.status} if decision.run == run.row.number else {})

@@ -38,7 +38,8 @@ class Exporter:
         if self.run.sample_id is None or self.run.phase in (Phase.SETUP, Phase.GENERATING):
             raise InputError(
                 message(
-                    "nothing_to_export", "There is nothing to export until the judges are through."
+                    "nothing_to_export",
+                    "There is nothing to export until the judges have finished.",
                 )
             )
         rows = ({**row, "canary": self.run.study.canary} for row in EXPORTS[kind].rows(self))
@@ -139,6 +140,7 @@ def _texts_of(content: Content) -> dict[str, str]:
 
 class Export(NamedTuple):
     title: Message
+    about: Message
     rows: Callable[[Exporter], Rows]
     columns: str
     sight: Sight = Sight.VERDICT
@@ -147,32 +149,47 @@ class Export(NamedTuple):
 REPLY_FIELDS = ("sample", "attempt", "finish", "served_model", "input_tokens", "output_tokens")
 EXPORTS = {
     "delivered": Export(
+        message("export_delivered", "Final labels"),
         message(
-            "export_delivered",
-            "Final labels: the human label where there is one, and otherwise the verdict",
+            "export_delivered_about",
+            "One label for each item: the human label if there is one, "
+            "and otherwise the judge’s verdict.",
         ),
         Exporter.delivered,
         "item_id scheme label source confidence certified text canary standing warning "
         "outcome verdict_ab verdict_ba response_a response_b",
     ),
     "labels": Export(
-        message("export_labels", "People's labels, with their history and blindness"),
+        message("export_labels", "Human labels"),
+        message(
+            "export_labels_about",
+            "Every label that was given, with its history and whether it was blind.",
+        ),
         Exporter.labels,
         "item_id rater scheme label status blindness note seconds saved_at canary",
         Sight.LABELS,
     ),
     "verdicts": Export(
-        message("export_verdicts", "Verdicts, with a row for each vote"),
+        message("export_verdicts", "Verdicts"),
+        message(
+            "export_verdicts_about",
+            "Each judge’s verdict and confidence, with a row for each vote.",
+        ),
         Exporter.verdicts,
         "item_id judge scheme sample order label abstained verdict confidence canary outcome",
     ),
     "replies": Export(
         message("export_replies", "Raw replies"),
+        message("export_replies_about", "The text of each reply, with its token counts."),
         Exporter.replies,
         f"item_id judge scheme order raw {' '.join(REPLY_FIELDS)} canary",
     ),
     "disagreements": Export(
-        message("export_disagreements", "Disagreements in the latest report"),
+        message("export_disagreements", "Disagreements"),
+        message(
+            "export_disagreements_about",
+            "The items on which a judge and the human label differ in the latest report.",
+        ),
         Exporter.disagreements,
         "item_id scheme judge gold verdict confidence people text reason canary "
         "response_a response_b",

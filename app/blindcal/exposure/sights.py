@@ -3,6 +3,7 @@
 from blindcal.messages import message
 
 REPORT = message("saw_report", "the report")
+RESULTS = message("saw_results", "the overall results")
 EVERY_VERDICT = message("saw_every_verdict", "every verdict")
 DISAGREEMENTS = message("saw_disagreements", "the disagreements")
 COMPARISON = message("saw_comparison", "the comparison")

@@ -1,5 +1,6 @@
 """Where runs stand. Nothing here is judge output, so anyone may see it and stay blind."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -9,18 +10,18 @@ from blindcal.accounts.membership import open_to
 from blindcal.accounts.models import User
 from blindcal.errors import InputError
 from blindcal.generation.jobs import BUDGET_SPENT, dropped_jobs_of
-from blindcal.generation.models import AT_WORK, HELD_UP, Job
+from blindcal.generation.models import AT_WORK, Job
 from blindcal.generation.progress import JudgeProgress, judge_progress
+from blindcal.generation.readability import Readability, readability_of
 from blindcal.labelling.disputes import Dispute, disputes
 from blindcal.labelling.models import Queue
 from blindcal.labelling.progress import Progress
 from blindcal.messages import message
+from blindcal.overview.listing import ListedRun
 from blindcal.report.models import StoredReport
-from blindcal.runs.history import tuned_judges
 from blindcal.runs.lifecycle import labelling_progress
 from blindcal.runs.models import Phase, Run, Transition
 from blindcal.sampling import holdout
-from blindcal.sampling.holdout import HoldoutState
 from blindcal.studies.models import Study
 
 
@@ -28,14 +29,14 @@ from blindcal.studies.models import Study
 class RunOverview:
     run: Run
     judges: list[JudgeProgress]
+    readability: dict[int, Readability | None]
+    """By job id."""
     dropped: list[Job]
     labelling: Progress
     has_disputes: bool
     """Their number would tell an admin who labels how someone else had labelled an item."""
     reports: list[StoredReport]
     history: list[Transition]
-    holdout: HoldoutState
-    tuned: list[str]
 
     @property
     def pending(self) -> int:
@@ -44,6 +45,10 @@ class RunOverview:
     @property
     def held_up(self) -> list[JudgeProgress]:
         return [judge for judge in self.judges if judge.is_held_up]
+
+    @property
+    def troubled(self) -> list[JudgeProgress]:
+        return [each for each in self.judges if each.stall or each.job.problem]
 
     @property
     def is_calling(self) -> bool:
@@ -65,9 +70,11 @@ class RunOverview:
 
 
 def overview_of(session: Session, run: Run) -> RunOverview:
+    judges = judge_progress(session, run.id)
     return RunOverview(
         run,
-        judge_progress(session, run.id),
+        judges,
+        {each.job.id: readability_of(session, each.job) for each in judges},
         dropped_jobs_of(session, run.id),
         labelling_progress(session, run),
         bool(open_disputes(session, run)),
@@ -77,9 +84,13 @@ def overview_of(session: Session, run: Run) -> RunOverview:
             )
         ),
         list(session.scalars(select(Transition).filter_by(run_id=run.id).order_by(Transition.id))),
-        holdout.state_of(session, run.study_id, run.sample_id),
-        tuned_judges(session, run),
     )
+
+
+def labelling_of(session: Session, rows: Iterable[ListedRun]) -> dict[int, Progress]:
+    """By run id, for those that are being labelled."""
+    runs = (each.run for each in rows if each.is_in_progress and each.is_judged)
+    return {run.id: labelling_progress(session, run) for run in runs}
 
 
 def open_disputes(session: Session, run: Run) -> list[Dispute]:
@@ -109,22 +120,9 @@ def find_run(session: Session, study: Study, number: int | None = None) -> Run:
     return run
 
 
-def runs_by_study(session: Session, user: User) -> dict[Study, list[Run]]:
-    """The studies that this person may enter, newest run first."""
-    studies: dict[Study, list[Run]] = {}
-    runs = select(Run).where(open_to(user, Run.study_id)).order_by(Run.id.desc())
-    for run in session.scalars(runs):
-        studies.setdefault(run.study, []).append(run)
-    return studies
-
-
 def latest_report_ids(session: Session, user: User) -> dict[int, int]:
     """By run id, with the newest report of all last."""
     reports = select(StoredReport.run_id, StoredReport.id).where(
         open_to(user, StoredReport.study_id)
     )
     return dict(session.execute(reports.order_by(StoredReport.id)).all())
-
-
-def held_up_run_ids(session: Session) -> set[int]:
-    return set(filter(None, session.scalars(select(Job.run_id).where(Job.status.in_(HELD_UP)))))

@@ -1,11 +1,14 @@
 """The people's side of a run, for its admin."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from blindcal.accounts.models import Membership, Role, User
 from blindcal.exposure.record import Seen, exposures_in
 from blindcal.labelling.labels import Timing, answers_while_blind
 from blindcal.labelling.queue import still_open_to
@@ -19,15 +22,28 @@ from blindcal.stats.means import mean_score
 
 
 @dataclass(frozen=True)
+class Member:
+    name: str
+    user: User | None
+    """None for a rater whose labels were imported."""
+    may_enter: bool
+    adjudicates: bool
+    effort: Effort | None
+
+
+@dataclass(frozen=True)
 class Team:
-    efforts: dict[str, Effort]
+    members: list[Member]
     skip_reasons: Counter[str]
     agreement: dict[str, Figure]
     """By question, once it has a step's worth of items."""
     exposures: list[Seen]
 
 
-def team_of(session: Session, run: Run, viewer: str) -> Team:
+def team_of(session: Session, study_id: int, run: Run | None, viewer: str) -> Team:
+    """Labels are counted on this run's sample, if there is one yet."""
+    if run is None:
+        return Team(_members(session, study_id, {}), Counter(), {}, exposures_in(session, study_id))
     sampled, finished = wanted_by(session, run), labelling_progress(session, run).finished_items
     said = answers_while_blind(session, run.scope, run.study_id)
     answers = [(answer, timing) for answer, timing in said if answer.item_id in sampled]
@@ -38,8 +54,29 @@ def team_of(session: Session, run: Run, viewer: str) -> Team:
             agreement[scheme.question] = mean_score(np.array(scores), Design.simple(len(scores)))
     given = [answer for answer, _ in answers]
     return Team(
-        efforts(given),
+        _members(session, study_id, efforts(given)),
         skip_reasons(given, shown - still_open_to(session, run.study_id, viewer)),
         agreement,
         exposures_in(session, run.study_id),
     )
+
+
+def _members(session: Session, study_id: int, efforts: Mapping[str, Effort]) -> list[Member]:
+    """Those who were added to the study, and anyone else who has answered in it."""
+    added = select(Membership.user_id, Membership.adjudicates).filter_by(study_id=study_id)
+    adjudicates = dict(session.execute(added).all())
+    known = select(User).where(User.id.in_(adjudicates) | User.name.in_(efforts))
+    users = {user.name: user for user in session.scalars(known)}
+
+    def member(name: str) -> Member:
+        user, effort = users.get(name), efforts.get(name)
+        if user is None:
+            return Member(name, None, False, False, effort)
+        is_admin = user.role == Role.ADMIN
+        may_enter = is_admin or user.id in adjudicates
+        return Member(
+            name, user, may_enter, not is_admin and adjudicates.get(user.id, False), effort
+        )
+
+    found = map(member, sorted({*users, *efforts}))
+    return sorted(found, key=lambda each: -each.effort.labelled if each.effort else 0)

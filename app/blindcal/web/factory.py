@@ -29,7 +29,7 @@ from blindcal.web.reports import exports
 from blindcal.web.reports import pages as reports
 from blindcal.web.runs import limits, reader, team
 from blindcal.web.runs import pages as runs
-from blindcal.web.studies import audits, keys, tabs
+from blindcal.web.studies import audits, settings
 from blindcal.web.studies import pages as studies
 from blindcal.web.tuning import pages as improving
 from blindcal.web.tuning import tab as improve_tab
@@ -41,8 +41,7 @@ PAGES = (
     wizard,
     audits,
     studies,
-    tabs,
-    keys,
+    settings,
     runs,
     limits,
     reader,

@@ -9,23 +9,34 @@ from blindcal.db.current import current_database
 from blindcal.exports.tables import EXPORTS, Exporter
 from blindcal.exposure import sights
 from blindcal.files.writing import FORMATS
+from blindcal.overview.listing import ListedRun, ListedStudy
 from blindcal.web.context import load_run
 from blindcal.web.reports.consent import disclose
+from blindcal.web.runs.parts import load_listed
 
-blueprint = Blueprint("exports", __name__, url_prefix="/runs/<int:run_id>/export")
+blueprint = Blueprint("exports", __name__)
 readers = allow(Role.ADMIN, Role.RESEARCHER)
 
 TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
 FILE = f"/<any({', '.join(EXPORTS)}):kind>.<any({', '.join(FORMATS)}):suffix>"
 
 
-@blueprint.get("")
+@blueprint.get("/studies/<int:study_id>/export")
+@readers
+def of_study(study_id: int) -> str:
+    listed = load_listed(study_id)
+    chosen = listed.run(request.args.get("run", type=int))
+    return _page(listed, chosen or next(iter(listed.judged), None))
+
+
+@blueprint.get("/runs/<int:run_id>/export")
 @readers
 def index(run_id: int) -> str:
-    return render_template("web/runs/exports.html", run=load_run(run_id), exports=EXPORTS)
+    listed = load_listed(load_run(run_id).study_id)
+    return _page(listed, listed.run(run_id))
 
 
-@blueprint.route(FILE, methods=["GET", "POST"])
+@blueprint.route(f"/runs/<int:run_id>/export{FILE}", methods=["GET", "POST"])
 @readers
 def download(run_id: int, kind: str, suffix: str) -> ResponseReturnValue:
     run = load_run(run_id)
@@ -33,3 +44,9 @@ def download(run_id: int, kind: str, suffix: str) -> ResponseReturnValue:
         text = "".join(Exporter(session, run, request.args.get("judge")).written(kind, suffix))
     file = Response(text, mimetype=TYPES[suffix], headers={"Content-Disposition": "attachment"})
     return disclose(run, sights.EXPORT(kind=kind), None, EXPORTS[kind].sight) or file
+
+
+def _page(listed: ListedStudy, row: ListedRun | None) -> str:
+    return render_template(
+        "web/studies/export.html", study=listed.study, listed=listed, row=row, exports=EXPORTS
+    )

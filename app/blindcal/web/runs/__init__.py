@@ -1,1 +1,1 @@
-"""The list of studies, and a run's pages."""
+"""The pages of a run, and what an admin can do to it."""

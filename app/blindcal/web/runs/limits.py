@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from blindcal.accounts.access import allow
@@ -17,6 +17,7 @@ from blindcal.runs.keys import NewKey
 from blindcal.runs.models import Run
 from blindcal.runs.setup import adjust
 from blindcal.web.context import load_run, services
+from blindcal.web.runs.parts import page_of
 from blindcal.web.studies.keys import save_keys
 from blindcal.web.wizard.controls import Control, Secret, bind
 from blindcal.web.wizard.document import Document, get, name_of, problems_in, put
@@ -93,10 +94,11 @@ def edit(run_id: int) -> ResponseReturnValue:
     form = LimitsForm(run)
     problems = form.read()
     if request.method == "GET" or problems:
-        page = render_template("web/runs/limits.html", run=run, step=form, problems=problems)
+        context = {"run": run, "step": form, "problems": problems, "back": page_of(run_id)}
+        page = render_template("web/runs/limits.html", **context)
         return page, 400 if problems else 200
     with current_database().write() as session:
         adjust(session, session.get_one(Run, run_id), form.settings)
         save_keys(session, run.study_id, form.new_keys)
     flash(str(SAVED), "success")
-    return redirect(url_for("runs.show", run_id=run_id))
+    return redirect(page_of(run_id))

@@ -1,42 +1,26 @@
-"""The list of studies, and the page of one run."""
+"""The home page, the page of one run, and what an admin can do to a run."""
 
 from collections.abc import Callable
 from functools import partial
 
-from flask import Blueprint, Response, abort, flash, redirect, render_template, url_for
+from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
-from blindcal.db.current import current_database
 from blindcal.errors import BlindcalError
 from blindcal.exports.config_file import portable_yaml
 from blindcal.generation.stalls import duration, stall_of
 from blindcal.judges.estimate import money
-from blindcal.messages import message
-from blindcal.overview.runs import (
-    RunOverview,
-    held_up_run_ids,
-    latest_report_ids,
-    overview_of,
-    runs_by_study,
-)
 from blindcal.runs import lifecycle
-from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import make_report, output_folder
-from blindcal.studies.lookup import titles
-from blindcal.tuning.drift import checks_at_work, stop_drift_checks
+from blindcal.runs.reports import make_report
+from blindcal.tuning.drift import stop_drift_checks
 from blindcal.web.context import load_run, services
+from blindcal.web.runs.parts import load_listed, page_of, results_of, run_context
+from blindcal.web.studies.home import home_page
 
 blueprint = Blueprint("runs", __name__)
 
-PHASE_TITLES = {
-    Phase.SETUP: message("phase_setup", "Set-up"),
-    Phase.GENERATING: message("phase_generating", "Judging"),
-    Phase.HUMAN_CALIBRATION: message("phase_human_calibration", "Labelling"),
-    Phase.REPORT: message("phase_report", "Report"),
-    Phase.COMPLETED: message("phase_completed", "Completed"),
-}
 JUDGE_ACTIONS: dict[str, Callable[..., None]] = {
     "pause": lifecycle.pause,
     "resume": lifecycle.resume,
@@ -62,32 +46,20 @@ blueprint.add_app_template_filter(stall_of)
 @blueprint.get("/")
 @allow(*Role)
 def home() -> ResponseReturnValue:
-    user = signed_in_user()
-    if user.role == Role.ANNOTATOR:
+    if signed_in_user().role == Role.ANNOTATOR:
         return redirect("/annotate")
-    with current_database().read() as session:
-        studies, reports = runs_by_study(session, user), latest_report_ids(session, user)
-        held_up, names = held_up_run_ids(session), titles(session)
-    return render_template(
-        "web/runs/home.html",
-        studies=studies,
-        titles=names,
-        reports=reports,
-        held_up=held_up,
-        phases=PHASE_TITLES,
-    )
+    return home_page(request.args.get("q", "").strip(), request.args.get("page", 1, int))
 
 
-@blueprint.get("/runs/<int:run_id>")
+@blueprint.route("/runs/<int:run_id>", methods=["GET", "POST"])
 @allow(Role.ADMIN)
-def show(run_id: int) -> str:
-    now = _overview_of(run_id)
-    folder = output_folder(services(), now.run)
-    with current_database().read() as session:
-        drift = checks_at_work(session, run_id)
-    return render_template(
-        "web/runs/run.html", drift=drift, now=now, phases=PHASE_TITLES, folder=folder
-    )
+def show(run_id: int) -> ResponseReturnValue:
+    listed = load_listed(load_run(run_id).study_id)
+    row = listed.run(run_id) or abort(404)
+    results = results_of(listed, [row])
+    if request.method == "POST":
+        return redirect(request.path)
+    return render_template("web/runs/run.html", results=results, **run_context(listed, row))
 
 
 @blueprint.get("/runs/<int:run_id>/config.yaml")
@@ -118,7 +90,9 @@ def build(run_id: int, action: str) -> ResponseReturnValue:
         make_report(services(), load_run(run_id).id, signed_in_user().name, close=action == "close")
     except BlindcalError as error:
         flash(error.message, "error")
-        return redirect(url_for(".show", run_id=run_id))
+        return redirect(page_of(run_id))
+    if request.form.get("then") == "download":
+        return redirect(url_for("exports.download", run_id=run_id, kind="delivered", suffix="csv"))
     return redirect(url_for("reports.latest_of_run", run_id=run_id))
 
 
@@ -127,9 +101,4 @@ def _perform(action: Callable[..., None], run_id: int) -> ResponseReturnValue:
         action(services(), load_run(run_id).id, signed_in_user().name)
     except BlindcalError as error:
         flash(error.message, "error")
-    return redirect(url_for(".show", run_id=run_id))
-
-
-def _overview_of(run_id: int) -> RunOverview:
-    with current_database().read() as session:
-        return overview_of(session, session.get(Run, run_id) or abort(404))
+    return redirect(page_of(run_id))

@@ -1,6 +1,6 @@
 """The page on which an admin says how to read a judge's unreadable replies."""
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from blindcal.accounts.access import allow, signed_in_user
@@ -13,6 +13,7 @@ from blindcal.judges.probe import probe
 from blindcal.messages import message
 from blindcal.tuning.successors import reread, with_fallback_pattern
 from blindcal.web.context import load_run, services
+from blindcal.web.runs.parts import page_of
 
 blueprint = Blueprint("reader", __name__)
 
@@ -38,8 +39,9 @@ def edit(run_id: int, job_id: int) -> ResponseReturnValue:
         elif "pattern" in request.form:
             new_id = reread(services(), run, job, pattern, signed_in_user().name)
             flash(str(REREAD), "success")
-            return redirect(url_for("runs.show", run_id=new_id))
+            return redirect(page_of(new_id))
     except InputError as error:
         problem = str(error)
     context = {"run": run, "job": job, "pattern": pattern, "probes": probes, "problem": problem}
-    return render_template("web/runs/reader.html", **context), 400 if problem else 200
+    page = render_template("web/runs/reader.html", back=page_of(run_id), **context)
+    return page, 400 if problem else 200

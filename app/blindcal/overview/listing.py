@@ -1,0 +1,140 @@
+"""Studies with their runs, read in a few queries. Nothing here is judge output."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from blindcal.accounts.membership import open_to
+from blindcal.accounts.models import User
+from blindcal.generation.models import HELD_UP, Job, Status
+from blindcal.report.models import StoredReport
+from blindcal.runs.models import Phase, Run, Transition
+from blindcal.sampling.models import Sample
+from blindcal.studies.models import Study
+
+
+@dataclass(frozen=True, eq=False)
+class ListedRun:
+    run: Run
+    jobs: list[Job]
+    report: StoredReport | None
+    """Its latest."""
+    is_cancelled: bool
+    is_spot_check: bool
+
+    @property
+    def judges(self) -> list[str]:
+        return [job.name for job in self.jobs]
+
+    @property
+    def held_up(self) -> list[Job]:
+        return [job for job in self.jobs if job.status in HELD_UP]
+
+    @property
+    def is_judged(self) -> bool:
+        return self.run.phase not in (Phase.SETUP, Phase.GENERATING)
+
+    @property
+    def is_closed(self) -> bool:
+        return self.run.phase in (Phase.REPORT, Phase.COMPLETED)
+
+    @property
+    def is_in_progress(self) -> bool:
+        is_labelling = self.run.phase == Phase.HUMAN_CALIBRATION and self.run.queue_id is not None
+        return is_labelling or self.run.phase == Phase.GENERATING
+
+
+@dataclass(frozen=True)
+class ListedStudy:
+    study: Study
+    runs: list[ListedRun]
+    """The newest first."""
+
+    @property
+    def current(self) -> ListedRun | None:
+        """The run that the overview follows: the newest that was not cancelled."""
+        return min(self.runs, key=lambda each: each.is_cancelled, default=None)
+
+    @property
+    def deciding(self) -> ListedRun | None:
+        """The run whose report matters most: the newest calibration with a final report."""
+        reported = [(each, each.report) for each in self.runs if each.report]
+        reported.sort(key=lambda pair: (pair[0].is_spot_check, pair[1].interim))
+        return reported[0][0] if reported else None
+
+    @property
+    def judged(self) -> list[ListedRun]:
+        return [each for each in self.runs if each.is_judged]
+
+    @property
+    def expects_labels(self) -> bool:
+        return any(
+            each.run.phase in (Phase.GENERATING, Phase.HUMAN_CALIBRATION) for each in self.runs
+        )
+
+    def run(self, run_id: int | None) -> ListedRun | None:
+        return next((each for each in self.runs if each.run.id == run_id), None)
+
+    def labels_the_rest(self, later: ListedRun) -> bool:
+        """Whether this run gives all items to a judge that was tested on the sample alone."""
+        judges = {job.fingerprint for job in later.jobs}
+        return any(
+            each.run.id < later.run.id
+            and each.report
+            and each.run.sample_id == later.run.sample_id
+            and judges
+            and judges <= {job.fingerprint for job in each.jobs}
+            and each.run.settings.judge_calibration.sample_only
+            and not later.run.settings.judge_calibration.sample_only
+            for each in self.runs
+        )
+
+
+def find_studies(session: Session, user: User, search: str = "") -> list[Study]:
+    """This person's, by their newest run. Names, descriptions and judges' names are searched."""
+    newest = select(func.max(Run.created_at)).filter_by(study_id=Study.id).scalar_subquery()
+    order = func.coalesce(newest, Study.created_at).desc(), Study.id.desc()
+    studies = list(session.scalars(select(Study).where(open_to(user, Study.id)).order_by(*order)))
+    if not search.strip():
+        return studies
+    judges = defaultdict(list)
+    for study_id, name in session.execute(select(Job.study_id, Job.name).distinct()):
+        judges[study_id].append(name)
+    return [
+        each for each in studies if matches(search, each.name, each.description, *judges[each.id])
+    ]
+
+
+def matches(search: str, *texts: str) -> bool:
+    """In Python, because SQLite ignores case only in ASCII."""
+    whole = " ".join(texts).casefold()
+    return all(word in whole for word in search.casefold().split())
+
+
+def with_runs(session: Session, studies: Sequence[Study]) -> list[ListedStudy]:
+    ids = [study.id for study in studies]
+    jobs = defaultdict(list)
+    kept = select(Job).where(Job.study_id.in_(ids), Job.status != Status.DROPPED)
+    for job in session.scalars(kept.order_by(Job.id)):
+        jobs[job.run_id].append(job)
+    latest = select(func.max(StoredReport.id)).where(StoredReport.study_id.in_(ids))
+    found = select(StoredReport).where(StoredReport.id.in_(latest.group_by(StoredReport.run_id)))
+    reports = {report.run_id: report for report in session.scalars(found)}
+    began = select(Transition.id).filter_by(run_id=Run.id, phase=Phase.GENERATING).exists()
+    rows = select(Run, began, Sample.strategy).outerjoin(Sample, Sample.id == Run.sample_id)
+    runs = defaultdict(list)
+    for run, has_begun, strategy in session.execute(
+        rows.where(Run.study_id.in_(ids)).order_by(Run.id.desc())
+    ):
+        # A spot check's sample is drawn from its verdicts, so until then only its settings say so.
+        strategy = strategy or run.settings.judge_calibration.design.strategy
+        is_cancelled = has_begun and run.phase == Phase.SETUP
+        runs[run.study_id].append(
+            ListedRun(
+                run, jobs[run.id], reports.get(run.id), is_cancelled, strategy == "spot_check"
+            )
+        )
+    return [ListedStudy(study, runs[study.id]) for study in studies]

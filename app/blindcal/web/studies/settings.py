@@ -1,0 +1,104 @@
+"""The Settings tab of a study: its API keys, its limits and its deletion."""
+
+from collections.abc import Mapping
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import delete, select, update
+
+from blindcal.accounts.access import allow
+from blindcal.accounts.models import Role
+from blindcal.db.current import current_database
+from blindcal.errors import InputError, reason_of
+from blindcal.maintenance.deletion import delete_study
+from blindcal.messages import Message, message
+from blindcal.runs.keys import new_key
+from blindcal.studies.models import Study
+from blindcal.web.api.models import Setup
+from blindcal.web.context import load_study, services
+from blindcal.web.kept_files import files_of, tidying_files
+from blindcal.web.runs.parts import load_listed
+from blindcal.web.studies.keys import key_fields, save_keys
+from blindcal.web.wizard.drafts import forget_trials, study_joined_by
+from blindcal.web.wizard.models import Draft
+
+blueprint = Blueprint("settings", __name__, url_prefix="/studies/<int:study_id>")
+
+SAVED = message(
+    "keys_saved",
+    "Saved for every run of this study. "
+    "If a judge is paused, resume it. If a drift check failed, start it again.",
+)
+NOTHING_TYPED = message("keys_unchanged", "No key was typed, so nothing has changed.")
+
+
+@blueprint.get("/settings")
+@allow(Role.ADMIN)
+def show(study_id: int) -> str:
+    return _page(study_id, {})
+
+
+@blueprint.route("/keys", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def keys(study_id: int) -> ResponseReturnValue:
+    study, typed_keys, problems = load_study(study_id), [], {}
+    with current_database().read() as session:
+        fields = key_fields(session, study.id)
+    for name, address in fields.items():
+        if typed := request.form.get(name, "").strip():
+            try:
+                typed_keys.append(new_key(services().keyring, address.url, typed))
+            except ValueError as error:
+                problems[name] = reason_of(error)
+    if request.method == "GET" or problems:
+        return _page(study_id, problems), 400 if problems else 200
+    with current_database().write() as session:
+        save_keys(session, study_id, typed_keys)
+    flash(str(SAVED if typed_keys else NOTHING_TYPED), "success" if typed_keys else "warning")
+    return redirect(url_for(".show", study_id=study_id))
+
+
+@blueprint.route("/delete", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def remove(study_id: int) -> ResponseReturnValue:
+    study, problem = load_study(study_id), None
+    if request.method == "POST":
+        try:
+            _delete(study, confirmation=request.form.get("name", ""))
+            flash(message("study_deleted", "“{name}” is deleted.", name=study.name), "success")
+            return redirect("/")
+        except InputError as error:
+            problem = str(error)
+    page = render_template("web/studies/delete.html", study=study, problem=problem)
+    return page, 400 if problem else 200
+
+
+def _page(study_id: int, problems: Mapping[str, Message]) -> str:
+    listed = load_listed(study_id)
+    with current_database().read() as session:
+        fields = key_fields(session, study_id)
+    context = {"row": listed.current, "fields": fields, "problems": problems}
+    return render_template("web/studies/settings.html", study=listed.study, **context)
+
+
+def _delete(study: Study, confirmation: str) -> None:
+    if confirmation.split() != study.name.split():
+        raise InputError(
+            message("deletion_not_confirmed", "That is not the study's name. Nothing was deleted.")
+        )
+    with current_database().read() as session:
+        drafts = session.scalars(select(Draft).filter_by(run_id=None)).all()
+        setups = session.scalars(select(Setup)).all()
+        begun_here = [draft for draft in drafts if draft.study_id == study.id]
+        own = [draft for draft in begun_here if study_joined_by(session, draft)]
+    ours = [draft.settings for draft in own]
+    ours += [setup.settings for setup in setups if setup.study_id == study.id]
+    others = [draft.settings for draft in drafts if draft not in own]
+    others += [setup.settings for setup in setups if setup.study_id != study.id]
+    with tidying_files(services(), *ours):
+        delete_study(services(), study.id, files_of(*others))
+        with current_database().write() as session:
+            session.execute(delete(Draft).where(Draft.id.in_([draft.id for draft in own])))
+            forget_trials(session)
+            # SQLite may give the id to the next study.
+            session.execute(update(Draft).filter_by(study_id=study.id).values(study_id=None))
