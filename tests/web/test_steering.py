@@ -134,3 +134,25 @@ def test_a_stored_problem_names_a_setting_as_each_interface_shows_it(
         str(run.jobs[0].problem),
     ]
     assert all(key in problem and label not in problem for problem in for_scripts)
+
+
+@pytest.mark.parametrize(
+    ("form", "stays"),
+    [
+        ({"models-0-api_key": "sk-new"}, False),
+        ({"models-0-price-input": "1", "models-0-price-output": "2"}, True),
+    ],
+)
+def test_an_error_goes_once_a_setting_that_could_fix_it_is_saved(admin, make_run, llm, form, stays):
+    llm.answer = lambda _: Reply(status=401)
+    run = make_run(models=[llm.judge()]).wait()
+    page = act(admin, run, "limits", **form)
+    assert "Saved." in page
+    assert ("key was not accepted" in page, "The run is paused" in page) == (stays, not stays)
+    assert run.jobs[0].status == "paused"
+
+
+def test_a_new_key_does_not_hide_that_replies_cannot_be_read(admin, make_run, llm):
+    llm.answer = lambda _: "no idea"
+    run = make_run(models=[llm.judge()]).wait()
+    assert "cannot be read" in act(admin, run, "limits", **{"models-0-api_key": "sk-new"})

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Update, case, select, update
+from sqlalchemy import ColumnElement, Update, case, delete, select, update
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK, now
 from blindcal.db.database import Database
 from blindcal.errors import InputError
-from blindcal.generation.jobs import BUDGET_SPENT, jobs_of
-from blindcal.generation.models import AT_WORK, HELD_UP, IDLE, Job, Status
+from blindcal.generation.jobs import BUDGET_SPENT, UNANSWERED, jobs_of
+from blindcal.generation.models import AT_WORK, HELD_UP, IDLE, Failure, Job, Status
 from blindcal.judges.base import Judge
 from blindcal.messages import Message, message
 
@@ -106,10 +106,23 @@ def adjust(session: Session, run_id: int, judges: Sequence[Judge], budget: float
 
 
 def take_over_settings(session: Session, job: Job, judge: Judge) -> None:
-    if job.judge.stored_settings() != (settings := judge.stored_settings()):
+    before, settings = job.judge.stored_settings(), judge.stored_settings()
+    if before != settings:
         own = update(Job).filter_by(id=job.id)
         session.execute(own.values(settings=settings))
         session.execute(own.filter_by(status=Status.RUNNING).values(status=Status.WAITING))
+        if (before or {}) | {"price": None} != (settings or {}) | {"price": None}:
+            _forget_failures(session, job.id)
+
+
+def _forget_failures(session: Session, job_id: int) -> None:
+    """They were made with settings that are gone. Any other problem still holds."""
+    held_up = select(Job).filter_by(id=job_id).where(Job.status.in_(HELD_UP))
+    if job := session.scalar(held_up):
+        causes = set(session.scalars(select(Failure.message).filter_by(job_id=job_id).distinct()))
+        if job.problem and (job.problem in causes or job.problem.code == UNANSWERED.code):
+            job.problem = None
+        session.execute(delete(Failure).filter_by(job_id=job_id))
 
 
 def wait_for_rest(database: Database, chosen: ColumnElement[bool]) -> None:
