@@ -69,3 +69,16 @@ def test_a_kill_among_fifty_annotators_loses_and_doubles_no_label(serve, make_ru
     assert sorted(stored) == sorted(acknowledged())
     assert set(Counter(item for _, item in set(stored)).values()) == {3}
     assert len(stored) == 600
+
+
+def test_a_deleted_study_comes_back_only_when_asked_for(serve, write_config, sign_in, make_run):
+    make_run(verdicts=verdict_rows())
+    admin, config = sign_in("admin"), write_config(verdicts=verdict_rows())
+    admin.post("/studies/1/delete", data={"name": "Orders"})
+
+    server = serve(config)
+    server.kill()
+    assert "--recreate" in server.output
+    assert admin.get("/api/v1/studies").json["results"] == []
+    serve(config, options=["--recreate"])
+    assert len(admin.get("/api/v1/studies").json["results"]) == 1

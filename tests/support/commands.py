@@ -49,9 +49,9 @@ def serve(environment, tmp_path):
     """`serve(config=None, port=None)`: a healthy server with `.url`, `.output` and `.kill()`."""
     servers = []
 
-    def start(config=None, port=None):
+    def start(config=None, port=None, options=()):
         port = port or free_port()
-        command = [BLINDCAL, "serve", *([config] if config else []), "--port", port]
+        command = [BLINDCAL, "serve", *([config] if config else []), "--port", port, *options]
         server = Server(command, port, tmp_path / f"serve-{len(servers)}.log", cwd=tmp_path)
         servers.append(server)
         server.wait_for("/healthz")

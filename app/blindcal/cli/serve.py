@@ -6,9 +6,14 @@ import click
 
 from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError
-from blindcal.messages import verbatim
+from blindcal.messages import message, verbatim
 
 THREADS = 8
+STAYS_DELETED = message(
+    "config_study_deleted",
+    "Note: the study “{name}” was deleted, so this config does not make it again. "
+    "To make it again, pass --recreate.",
+)
 
 
 @click.command()
@@ -24,7 +29,8 @@ THREADS = 8
     "--study",
     help="The study to add the run to, by name or as id:3. Default: the config's own study.",
 )
-def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
+@click.option("--recreate", is_flag=True, help="Make CONFIG's study again after it was deleted.")
+def serve(config: Path | None, host: str, port: int, study: str | None, recreate: bool) -> None:
     """Serve the web app, with CONFIG's study if one is given.
 
     If the run needs to call a judge, it waits for an admin to start it.
@@ -39,6 +45,7 @@ def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
     from blindcal.runs.services import Services
     from blindcal.runs.setup import create_run
     from blindcal.runs.worker import Worker
+    from blindcal.studies.lookup import was_deleted
     from blindcal.web.factory import create_app
 
     terminal = Terminal()
@@ -55,6 +62,12 @@ def serve(config: Path | None, host: str, port: int, study: str | None) -> None:
         raise BlindcalError(
             verbatim(f"Cannot listen on {host}:{port} ({error}). Try --port.")
         ) from None
+    if inputs and not (study or recreate):
+        name = inputs.settings.annotation_task_name
+        with services.database.read() as session:
+            if was_deleted(session, name):
+                terminal.aside(STAYS_DELETED(name=name))
+                inputs = None
     if inputs:
         study_id = study_to_join(services, inputs.settings, study, terminal)
         run_id = create_run(

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.messages import message
-from blindcal.studies.models import Study, config_origin
+from blindcal.studies.models import DeletedConfig, Study, config_origin
 
 BY_ID = re.compile(r"id:([0-9]{1,9})")
 
@@ -43,6 +44,12 @@ def find_study(session: Session, reference: str) -> Study:
 def study_of_config(session: Session, name: str) -> Study | None:
     """The study that configs with this name add their runs to, if one has been run."""
     return session.scalar(select(Study).filter_by(origin=config_origin(name)))
+
+
+def was_deleted(session: Session, config_name: str) -> bool:
+    """Whether the study of configs with this name was deleted, and has not been made again."""
+    has_record = session.get(DeletedConfig, digest(config_origin(config_name))) is not None
+    return has_record and study_of_config(session, config_name) is None
 
 
 def study_to_read(session: Session, config_name: str) -> Study | None:

@@ -57,6 +57,15 @@ class Study(StudyRow):
     __mapper_args__ = {"polymorphic_identity": Visibility.VISIBLE}  # noqa: RUF012
 
 
+class DeletedConfig(Base):
+    """The study of a config was deleted, so serving the config again must not bring it back."""
+
+    __tablename__ = "deleted_configs"
+
+    origin_hash: Mapped[str] = mapped_column(primary_key=True)
+    """Hashed, because the origin holds the study's name."""
+
+
 class Part(StrEnum):
     NEW_STUDY = "new study"
     DATASET = "dataset"

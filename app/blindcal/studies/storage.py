@@ -6,7 +6,7 @@ from operator import itemgetter
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import ROW_LOCK, get_or_create
+from blindcal.db.base import ROW_LOCK, get_or_create, insert_new
 from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.items.content import Content
@@ -15,6 +15,7 @@ from blindcal.schemes.base import Scheme
 from blindcal.studies.models import (
     Dataset,
     DatasetItem,
+    DeletedConfig,
     Item,
     Origin,
     Part,
@@ -23,6 +24,7 @@ from blindcal.studies.models import (
     StudyRow,
     Unfinished,
     Visibility,
+    config_origin,
 )
 
 
@@ -56,6 +58,9 @@ def finish_import(session: Session, study_id: int) -> None:
 
 
 def hide_deleted_study(session: Session, study_id: int) -> None:
+    study = session.get_one(Study, study_id)
+    if study.origin == config_origin(study.name):
+        insert_new(session, DeletedConfig, [{"origin_hash": digest(study.origin)}])
     session.add(Unfinished(part=Part.DELETED_STUDY, row_id=study_id))
     _set_visibility(session, study_id, Visibility.HIDDEN)
 
