@@ -121,3 +121,13 @@ def test_discard_asks_first(sign_in, sign_in_page, live_server, llm, database):
     with page.expect_navigation():
         page.get_by_role("button", name="Discard", exact=True).click()
     assert not rows(database, Draft)
+
+
+def test_the_question_stays_in_view_below_a_long_item(sign_in_page, live_server):
+    page = sign_in_page("admin")
+    page.goto(live_server.url + WIZARD)
+    long = {"name": "long.csv", "mimeType": "text/csv", "buffer": b"text\n" + b"word " * 3000}
+    page.get_by_label("File of items").set_input_files(long)
+    page.get_by_role("button", name="Continue").click()
+    page.get_by_label("Question", exact=True).fill("Is it too long?")
+    expect(page.locator("#preview").get_by_text("Is it too long?")).to_be_in_viewport()

@@ -148,3 +148,4 @@ def test_a_pair_without_answer_columns_fails_at_once(open_draft, send, columns, 
     open_draft(table(id="{n}", text=PROSE, **columns))
     assert problem in send("questions", {"annotation_schemes-0-annotation_type": "pairwise"}).text
     assert send("questions", do="next judges").request.path.endswith("/questions")
+    assert "questions?check=1#item_properties-response_keys" in send("review").text

@@ -6,9 +6,12 @@ import threading
 import time
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
+from blindcal.db.base import now
 from blindcal.generation.models import Reply as StoredReply
+from blindcal.generation.models import TrialCall
+from blindcal.generation.trial_calls import DEAD_AFTER
 from blindcal.sampling import holdout
 from tests.runs.team import Person, findings
 from tests.support.llm import Reply
@@ -207,3 +210,12 @@ def test_a_typed_address_replaces_one_that_the_model_had_moved_to(admin, make_ru
     admin.post(f"{WIZARD}/from-run/{run.id}")
     assert "No reply" in tried()
     assert "Ready to start" in tried({"models-0-base_url": llm.base_url()})
+
+
+def test_the_trial_of_a_killed_server_can_be_made_again(draft, tried, admin, database):
+    tried()
+    with database.write() as session:
+        session.execute(delete(StoredReply))
+        session.execute(update(TrialCall).values(alive_at=now() - DEAD_AFTER))
+    assert "Try it now" in admin.get(f"{DRAFT}/review").text
+    assert tried().count("Reply read") == 3

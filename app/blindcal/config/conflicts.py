@@ -46,3 +46,7 @@ RESPONSES_UNUSED = message(
     "{setting.response_keys} is for pairwise questions only. "
     "Add a pairwise question, or list these columns under {setting.context_keys}.",
 )
+FLIPS_NEED_PAIRS = message(
+    "max_flip_rate_unsupported",
+    "{setting.max_flip_rate} needs a pairwise question.",
+)

@@ -378,12 +378,7 @@ class Settings(StrictModel):
             if getattr(required, name) is not None and not any(s.supports(name) for s in schemes):
                 raise ValueError(refusal)
         if required.max_flip_rate is not None and not self.item_properties.response_keys:
-            raise ValueError(
-                message(
-                    "max_flip_rate_unsupported",
-                    "{setting.max_flip_rate} needs a pairwise question.",
-                )
-            )
+            raise ValueError(conflicts.FLIPS_NEED_PAIRS)
         return self
 
     @model_validator(mode="after")

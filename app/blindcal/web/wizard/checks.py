@@ -63,7 +63,8 @@ def unfinished(document: Document, services: Services) -> set[str]:
 
 def placed(found: list[tuple[Location, Message]], steps: list[Step]) -> list[Problem]:
     """In the order of the steps, with the first problem of each control."""
-    fields = [(step, each) for step in steps for each in step.fields()]
+    # Of two steps that share a control, the later has more ways to fix it.
+    fields = [(step, each) for step in reversed(steps) for each in step.fields()]
     problems: dict[object, Problem] = {}
     for at, said in found:
         places = list(_places(steps[0].document, at, said))

@@ -96,6 +96,7 @@ class DataStep(Step):
 
     def sections(self) -> list[Card]:
         columns = self.columns
+        taken = [self.text_key, *get(self.document, (*PROPERTIES, "response_keys"), [])]
         choose = message("option_choose_column", "Choose a column…")
         no_text = {} if self.has_text else {self.text_key: choose}
         has_id = any(table.column("id") for table in self.tops)
@@ -113,7 +114,7 @@ class DataStep(Step):
             column_boxes(
                 "context_keys",
                 message("field_context_keys", "Also show"),
-                {column: column for column in columns if column != self.text_key},
+                {column: column for column in columns if column not in taken},
                 message("hint_context_keys", "Leave out any column that gives the answer away."),
             ),
             Choice("id_key", message("field_id_key", "Id column"), options=made_ids | columns),
