@@ -1,4 +1,4 @@
-// Keeps the parts of a page that are marked data-live up to date.
+// Keeps the parts of a page that are marked data-live up to date, until none is marked.
 
 const REFRESH_MS = 1500;
 // A page that is slow to build waits longer, so that it keeps the server busy a tenth of the time.
@@ -41,7 +41,7 @@ async function refresh() {
 }
 
 let rest = REFRESH_MS;
-while (true) {
+while (document.querySelector("[data-live]")) {
   await new Promise((resolve) => setTimeout(resolve, rest));
   const began = performance.now();
   // A server that is restarting will answer a later try.

@@ -108,3 +108,7 @@ def test_a_drift_check_is_stopped_resumed_and_finished_without_a_reload(
     may_answer.set()
     expect(page.locator("#drift")).to_contain_text("No drift found")
     expect(page.locator("[data-live]")).to_have_count(0)
+    polls = []
+    page.on("request", polls.append)
+    page.wait_for_timeout(3500)
+    assert polls == []
