@@ -152,6 +152,13 @@ def test_an_error_goes_once_a_setting_that_could_fix_it_is_saved(admin, make_run
     assert run.jobs[0].status == "paused"
 
 
+def test_a_new_key_clears_the_error_of_a_cancelled_run(admin, make_run, llm):
+    llm.answer = lambda _: Reply(status=401)
+    run = make_run(models=[llm.judge()]).wait()
+    assert "key was not accepted" in act(admin, run, "cancel")
+    assert "key was not accepted" not in act(admin, run, "limits", **{"models-0-api_key": "sk-new"})
+
+
 def test_a_new_key_does_not_hide_that_replies_cannot_be_read(admin, make_run, llm):
     llm.answer = lambda _: "no idea"
     run = make_run(models=[llm.judge()]).wait()

@@ -188,6 +188,9 @@ def test_the_team_tab_lists_members_and_invites_to_its_own_study(make_run, add_u
     add_user("annotator", "ann")
     make_run(annotation_task_name="Newer")
     assert ["<bdi>ann<" in admin.get(f"/studies/{n}/team").text for n in (1, 2)] == [True, False]
+    add_user("researcher", "reader")
+    overview = admin.get("/studies/1").text
+    assert "<bdi>ann<" in overview and "<bdi>reader<" not in overview
     for address in ("/studies/1", "/studies/1/team"):
         people = admin.get(link_to("Invite annotators", admin.get(address)))
         assert re.findall(r'name="studies" value="(\d+)" checked', people.text) == ["1"]

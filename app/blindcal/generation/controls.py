@@ -117,8 +117,7 @@ def take_over_settings(session: Session, job: Job, judge: Judge) -> None:
 
 def _forget_failures(session: Session, job_id: int) -> None:
     """They were made with settings that are gone. Any other problem still holds."""
-    held_up = select(Job).filter_by(id=job_id).where(Job.status.in_(HELD_UP))
-    if job := session.scalar(held_up):
+    if job := session.scalar(select(Job).filter_by(id=job_id).where(Job.status.in_(IDLE))):
         causes = set(session.scalars(select(Failure.message).filter_by(job_id=job_id).distinct()))
         if job.problem and (job.problem in causes or job.problem.code == UNANSWERED.code):
             job.problem = None

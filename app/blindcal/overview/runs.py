@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.membership import open_to
-from blindcal.accounts.models import User
+from blindcal.accounts.models import Membership, Role, User
 from blindcal.errors import InputError
 from blindcal.generation.jobs import BUDGET_SPENT, dropped_jobs_of
 from blindcal.generation.models import AT_WORK, Job
@@ -91,6 +91,12 @@ def labelling_of(session: Session, rows: Iterable[ListedRun]) -> dict[int, Progr
     """By run id, for those that are being labelled."""
     runs = (each.run for each in rows if each.is_in_progress and each.is_judged)
     return {run.id: labelling_progress(session, run) for run in runs}
+
+
+def annotators_of(session: Session, study_id: int) -> list[str]:
+    members = select(User.name).join(Membership).where(Membership.study_id == study_id)
+    active = members.where(User.role == Role.ANNOTATOR, User.is_active)
+    return list(session.scalars(active.order_by(User.name)))
 
 
 def open_disputes(session: Session, run: Run) -> list[Dispute]:

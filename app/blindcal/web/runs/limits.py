@@ -53,8 +53,8 @@ class LimitsForm:
         self.judges: dict[str, list[Control]] = {}
         for number, judge in enumerate(get(self.document, MODELS)):
             at = (*MODELS, number)
-            key = bind(RemoteSettings, at, MOVED_TO, KEY) if KEY.key in judge else []
-            self.judges[judge["name"]] = limits_of(judge, at) + key
+            key = bind(RemoteSettings, at, KEY, MOVED_TO) if KEY.key in judge else []
+            self.judges[judge["name"]] = key + limits_of(judge, at)
 
     def read(self) -> dict[str, Message]:
         """Take in the request's form, and return its problems by control."""

@@ -4,10 +4,9 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from blindcal.accounts.access import allow
-from blindcal.accounts.membership import member_names
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
-from blindcal.overview.runs import labelling_of
+from blindcal.overview.runs import annotators_of, labelling_of
 from blindcal.web.runs.parts import load_listed, results_of, run_context
 
 blueprint = Blueprint("studies", __name__, url_prefix="/studies/<int:study_id>")
@@ -30,7 +29,7 @@ def show(study_id: int) -> ResponseReturnValue:
     if request.method == "POST":
         return redirect(request.path)
     with current_database().read() as session:
-        members, labelling = member_names(session, study_id), labelling_of(session, busy)
+        members, labelling = annotators_of(session, study_id), labelling_of(session, busy)
     return render_template(
         "web/studies/overview.html",
         results=results,
