@@ -236,6 +236,7 @@ def test_stored_problems_display_and_their_judges_can_resume(release, serve, wri
     problems = [judge["problem"] for judge in ada.progress()["judges"]]
     [failure] = re.findall(r"<p>([^<]*\{braces\}[^<]*)</p>", ada.read("/runs/1"))
     old.kill()
+    problems[2] = "The budget is spent. Raise it to continue."  # the upgrade gives it a code
 
     ada.turn_to(serve())
     assert [judge["problem"] for judge in ada.progress()["judges"]] == problems
