@@ -1,5 +1,7 @@
 """A study is imported and deleted in short transactions, and is never seen in part."""
 
+import cProfile
+import pstats
 import threading
 from contextlib import closing, contextmanager
 from itertools import count, pairwise
@@ -48,7 +50,7 @@ def row_counts(database):
         return {
             name: session.scalar(select(func.count()).select_from(table))
             for name, table in Base.metadata.tables.items()
-            if name != "attempts"
+            if name not in ("attempts", "deleted_configs", "highest_ids")
         }
 
 
@@ -201,3 +203,23 @@ def test_two_imports_of_the_same_inputs_make_one_run(services, write_config, dat
     for thread in threads:
         thread.join()
     assert (made, row_counts(database)["labels"], row_counts(database)["jobs"]) == ([1, 1], 200, 1)
+
+
+def test_a_sample_of_every_item_holds_the_lock_for_little_python_work(database, make_run):
+    """Counts calls, because a time would depend on the machine."""
+    size, write, calls = 3000, database.write, []
+
+    @contextmanager
+    def profiled():
+        with cProfile.Profile() as profile, write() as session:
+            yield session
+        stats = pstats.Stats(profile)
+        if {"_store", "open_queue"} & {name for *_, name in stats.stats}:
+            calls.append(stats.total_calls)
+
+    make_run(items=3, annotation_task_name="Compiles the statements")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "write", profiled)
+        make_run(items=size, models=[], sampling={"strategy": "all"})
+    assert len(calls) == 2
+    assert max(calls) < 16 * size

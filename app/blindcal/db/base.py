@@ -1,7 +1,7 @@
 """What every table is built from."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from itertools import islice
@@ -98,6 +98,18 @@ def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, 
         connection.execute(statement, chunk)
 
 
+def insert_plain(
+    session: Session, model: type[Base], columns: Sequence[str], rows: Sequence[tuple[object, ...]]
+) -> None:
+    """New rows of numbers and text, in half the time: no value is converted or given a default."""
+    connection = session.connection()
+    mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    names, marks = ", ".join(f'"{name}"' for name in columns), ", ".join(mark for _ in columns)
+    if rows:
+        statement = f"INSERT INTO {model.__tablename__} ({names}) VALUES ({marks})"
+        connection.exec_driver_sql(statement, list(rows))
+
+
 def get_or_create(
     session: Session, model: type[Row], key: Mapping[str, object], **rest: object
 ) -> tuple[Row, bool]:
@@ -119,4 +131,5 @@ def changed(session: Session, statement: Update) -> bool:
 def _insert_new(dialect: str, model: type[Base]) -> Insert:
     insert = sqlite.insert if dialect == "sqlite" else postgresql.insert
     statement = insert(cast(Table, model.__table__)).on_conflict_do_nothing()
-    return statement.execution_options(preserve_rowcount=True)
+    # Inline, because SQLite counts no rows for an insert that returns its new key.
+    return statement.inline().execution_options(preserve_rowcount=True)

@@ -4,12 +4,13 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Select, bindparam, delete, select
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import ROW_LOCK, insert_new
+from blindcal.db.base import ROW_LOCK, insert_new, insert_plain
 from blindcal.digest import digest
 from blindcal.labelling.assignments import POSITION_BITS, has_work
 from blindcal.labelling.labels import Timed, answers_while_blind, counted, visit_of
@@ -62,13 +63,20 @@ def open_queue(session: Session, queue: Queue, wanted: Mapping[int, int], seed: 
     session.execute(delete(Assignment).filter_by(queue_id=queue.id))
     # Hashed, so that the order owes nothing to a sample that was drawn with the same seed.
     positions = random.Random(digest("seats", seed))
-    rows = (
-        {"queue_id": queue.id, "item_id": item_id, "wanted": count}
-        | {"position": positions.getrandbits(POSITION_BITS), **place._asdict()}
-        for item_id, count in sorted(wanted.items())
-        for place in _places(taken[item_id], count, filled[item_id])
-    )
-    insert_new(session, Assignment, rows)
+    position = partial(positions.getrandbits, POSITION_BITS)
+    begun: list[dict[str, object]] = []
+    untouched: list[tuple[object, ...]] = []
+    queue_id, free = queue.id, AssignmentState.FREE.value
+    for item_id, count in sorted(wanted.items()):
+        if item_id in taken or item_id in filled:
+            own = {"queue_id": queue_id, "item_id": item_id, "wanted": count}
+            places = _places(taken[item_id], count, filled[item_id])
+            begun += (own | {"position": position(), **place._asdict()} for place in places)
+        else:  # nearly all of a large sample, whose writing holds up every other save
+            untouched += [(queue_id, item_id, count, position(), free) for _ in range(count)]
+    insert_new(session, Assignment, begun)
+    columns = "queue_id", "item_id", "wanted", "position", "state"
+    insert_plain(session, Assignment, columns, untouched)
 
 
 def in_use(queues: Sequence[Queue]) -> list[Queue]:

@@ -60,7 +60,10 @@ def draw(
     strata: Mapping[str, list[str]], size: int, seed: int, *, evenly: bool = False
 ) -> dict[str, list[str]]:
     counts = allocate({name: len(keys) for name, keys in strata.items()}, size, evenly=evenly)
-    return {name: shuffled(keys, ("sample", seed))[: counts[name]] for name, keys in strata.items()}
+    return {
+        name: shuffled(keys, ("sample", seed))[: counts[name]] if counts[name] < len(keys) else keys
+        for name, keys in strata.items()
+    }
 
 
 def labels_wanted(

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.config.settings import Sampling
-from blindcal.db.base import ROW_LOCK, insert_new
+from blindcal.db.base import ROW_LOCK, insert_plain
 from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.exposure.record import has_shown_results
@@ -123,17 +123,13 @@ class Frame:
         }
         session.add(sample)
         session.flush()
-        rows = (
-            {
-                "sample_id": sample.id,
-                "item_id": self.item_ids[key],
-                "stratum": name,
-                "weight": len(strata[name]) / len(keys),
-            }
+        sample_id, weights = sample.id, {n: len(strata[n]) / len(k) for n, k in drawn.items() if k}
+        rows = sorted(  # in the order of the key, which writes fewer pages
+            (sample_id, self.item_ids[key], name, weights[name])
             for name, keys in drawn.items()
             for key in keys
         )
-        insert_new(session, SampledItem, rows)
+        insert_plain(session, SampledItem, ("sample_id", "item_id", "stratum", "weight"), rows)
         return sample.id
 
 
