@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.runs.team import findings
 from tests.support.llm import Reply
-from tests.support.runs import RunHandle, right_answer
+from tests.support.runs import RunHandle, label_rows, right_answer
+from tests.support.standing import exported
 
 PATTERN = r"MOOD~(\w+)"
 
@@ -94,3 +96,85 @@ def test_the_command_exits_with_the_fix_which_then_pays_for_nothing_twice(
     llm.requests.clear()
     assert blindcal("run", config(fallback_pattern=PATTERN)).returncode == 0
     assert len(llm.requests) == 30 - len(paid)
+
+
+def breaks_after(good):
+    return lambda request: right_answer(request) if request.number < good else "I like turtles"
+
+
+def counts_in(run):
+    findings(run, close=True)
+    return run.report["schemes"]["sentiment"]["judges"]["scripted"]["replies"]
+
+
+@pytest.mark.parametrize("k", [1, 3, 5])
+def test_a_judge_that_breaks_midway_pauses_after_25_votes(worker, make_run, llm, k):
+    llm.answer = breaks_after(20)
+    run = make_run(items=90 // k, models=[llm.judge(max_concurrency=2)], k_samples=k).wait()
+    assert (run.row.phase, run.jobs[0].status) == ("GENERATING", "paused")
+    assert 20 + 2 * 25 <= len(llm.requests) <= 20 + 2 * (25 + 2)
+
+
+def test_two_hard_items_do_not_pause_a_judge_with_a_large_k(worker, make_run, llm):
+    llm.answer = lambda request: "Hm" if 15 <= request.number < 75 else right_answer(request)
+    run = make_run(items=6, models=[llm.judge(max_concurrency=1)], k_samples=15).wait()
+    assert run.row.phase == "HUMAN_CALIBRATION"
+
+
+def test_after_a_repair_the_unreadable_replies_are_asked_for_only_on_request(
+    worker, make_run, llm, sign_in
+):
+    llm.answer, admin = breaks_after(21), sign_in("admin")
+    config = {"models": [llm.judge(max_concurrency=1)], "k_samples": 3, "labels": label_rows(30)}
+    run = make_run(items=30, **config).wait()
+    llm.answer = right_answer
+    assert admin.get("/api/v1/runs/1/unreadable").json["calls"] == 90 - 21
+    for _ in range(2):
+        assert "25 of 90 replies cannot be read" in run.resume().jobs[0].problem
+    left = {"unreadable": {"scripted": 25}, "calls": 25}
+    assert (run.row.phase, admin.get("/api/v1/runs/1/unreadable").json) == ("GENERATING", left)
+
+    made = len(llm.requests)
+    assert admin.post("/api/v1/runs/1/ask-again").json["id"] == 1
+    assert (run.wait().row.phase, len(llm.requests) - made) == ("HUMAN_CALIBRATION", 25)
+    assert len({(each.prompt, each.body["seed"]) for each in llm.requests}) == len(llm.requests)
+    counts = counts_in(run)
+    assert (counts["asked_again"], counts["unreadable"]) == (25, {})
+    assert counts["first_try_rate"]["value"] == pytest.approx(65 / 90)
+    assert admin.post("/api/v1/runs/1/ask-again").status_code == 400
+
+
+def test_asking_again_after_the_report_makes_a_new_run_and_leaves_the_old_one(
+    worker, make_run, llm, sign_in, services
+):
+    def truncated_or_odd(request):
+        said = Reply("I", truncated=True) if request.number == 1 else "Hm"
+        return said if 0 < request.number < 8 else right_answer(request)
+
+    llm.answer, admin = truncated_or_odd, sign_in("admin")
+    config = {"models": [llm.judge(max_concurrency=1)], "k_samples": 1, "labels": label_rows()}
+    old = make_run(**config).wait()
+    assert sum(counts_in(old)["unreadable"].values()) == 4
+    replies, made = exported(admin, old, "replies"), len(llm.requests)
+
+    new = RunHandle(services, admin.post("/api/v1/runs/1/ask-again").json["id"]).wait()
+    assert (new.id, new.sample, len(llm.requests) - made) == (2, old.sample, 4)
+    assert (counts_in(new)["asked_again"], counts_in(new)["unreadable"]) == (4, {})
+    assert exported(admin, old, "replies") == replies
+    assert (make_run(**config).id, len(llm.requests) - made) == (2, 4)
+    assert "no unreadable reply" in admin.post("/api/v1/runs/1/ask-again").json["error"]
+
+
+def test_the_command_warns_of_many_unreadable_replies_and_asks_again(blindcal, write_config, llm):
+    llm.answer = lambda request: "Hm" if 2 < request.number < 11 else right_answer(request)
+    config = write_config(models=[llm.judge(max_concurrency=1)], k_samples=1)
+    warned = blindcal("run", config).stderr
+    assert "4 of 12 replies cannot be read" in warned
+    assert "add --ask-again. Calls to make: 4." in warned
+
+    llm.requests.clear()
+    llm.answer = right_answer
+    asked = blindcal("run", config, "--ask-again")
+    assert (asked.returncode, len(llm.requests)) == (0, 4)
+    assert "Calls to make: 4." in asked.stderr
+    assert "cannot be read" not in asked.stderr

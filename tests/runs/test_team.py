@@ -210,7 +210,7 @@ def test_deleting_a_study_leaves_nothing_of_it_and_all_of_another(
 
     assert admin.client.post("/studies/2/delete", data={"name": "Kept"}).status_code == 400
     assert admin.client.post("/studies/2/delete", data={"name": "Orders"}).status_code == 302
-    before[0].update(memberships=1, deleted_configs=1)
+    before[0].update(memberships=1, deleted_configs=1, highest_ids=3)
     assert contents() == before
 
 

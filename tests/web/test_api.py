@@ -164,6 +164,7 @@ def test_every_route_is_described_and_answers_as_described(app, script):
         "labels_given": 12,
         "labels_wanted": 12,
         "has_report": False,
+        "labels_since_report": 0,
     }
     assert call("GET", run) == call("GET", "/judge_calibration/progress") == started
     assert call("POST", "/judge_calibration/run", {}) == started
@@ -172,6 +173,8 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert call("POST", f"{run}/report", {"close": True})["has_report"]
     assert call("POST", "/judge_calibration/report")["phase"] == "REPORT"
     assert call("GET", f"{run}/report")["run"]["study"] == "Orders"
+    assert call("GET", f"{run}/unreadable") == {"unreadable": {}, "calls": 0}
+    del described["POST", f"{run}/ask-again"]  # it needs a live judge, and is tested with one
     assert described == {}
 
 

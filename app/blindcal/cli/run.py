@@ -27,10 +27,17 @@ INTERRUPTED = message(
     help="If some calls keep failing, continue without them. The report counts them.",
 )
 @click.option(
+    "--ask-again",
+    is_flag=True,
+    help="Make one more call for each reply that cannot be read. The report counts them.",
+)
+@click.option(
     "--study",
     help="The study to add the run to, by name or as id:3. Default: the config's own study.",
 )
-def run(config: Path, out: Path | None, without_missing: bool, study: str | None) -> None:
+def run(
+    config: Path, out: Path | None, without_missing: bool, ask_again: bool, study: str | None
+) -> None:
     """Run CONFIG without a browser.
 
     This calls the judges and draws the sample. If there are human labels, it writes the report.
@@ -41,7 +48,7 @@ def run(config: Path, out: Path | None, without_missing: bool, study: str | None
 
     try:
         with sigterm_as_interrupt():
-            outcome = run_config(config, Terminal(), out, without_missing, study)
+            outcome = run_config(config, Terminal(), out, without_missing, study, ask_again)
     except KeyboardInterrupt:
         gc.freeze()  # or Python spends most of a second collecting before it exits
         raise BlindcalError(INTERRUPTED) from None

@@ -1,6 +1,7 @@
 """A batch finds which of its calls are missing, and makes them. Replies are the checkpoint."""
 
 import random
+from collections import Counter
 from functools import partial
 from typing import TypeVar
 
@@ -65,7 +66,9 @@ def _missing_calls(session: Session, job: Job, judge: LiveJudge, positions: rang
     replies = select(StoredRequest.request_hash, Reply.sample, Reply.is_last).join(
         Reply, replies_to_requests(job)
     )
-    stored = set(session.execute(replies.where(*in_batch)))
+    stored = session.execute(replies.where(*in_batch)).all()
+    attempts = Counter((request_hash, sample) for request_hash, sample, _ in stored)
+    answered = {(request_hash, sample) for request_hash, sample, is_last in stored if is_last}
     rows = session.execute(
         select(
             StoredRequest.request_hash,
@@ -87,8 +90,8 @@ def _missing_calls(session: Session, job: Job, judge: LiveJudge, positions: rang
         if request.request_hash != row.request_hash:
             raise BlindcalError(PROMPT_CHANGED)
         calls += [
-            Call(request, sample, attempt=int((row.request_hash, sample, False) in stored))
+            Call(request, sample, attempt=attempts[row.request_hash, sample])
             for sample in range(job.k)
-            if (row.request_hash, sample, True) not in stored
+            if (row.request_hash, sample) not in answered
         ]
     return calls

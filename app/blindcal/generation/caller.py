@@ -25,6 +25,7 @@ MAX_REQUESTS_FAILING_IN_A_ROW = 5
 WORTH_RETRYING = (Remedy.RETRY, Remedy.SLOW_DOWN)
 GRACE_SECONDS = 3.0
 """How long a stop waits for the calls in flight. They are paid for, so their replies are wanted."""
+SEEDS_APART = 2**16
 OVERDUE = 2
 """A call is taken to hang once it has lasted this many times as long as the slowest reply."""
 
@@ -37,7 +38,10 @@ class Call:
 
     @property
     def seed(self) -> int:
-        return (int(self.request.request_hash[:8], 16) + 2 * self.sample + self.attempt) % 2**31
+        """No two attempts at a request's votes share one, or their replies would be copies."""
+        pair, attempt = divmod(self.attempt, 2)
+        offset = SEEDS_APART * pair + 2 * self.sample + attempt
+        return (int(self.request.request_hash[:8], 16) + offset) % 2**31
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Finds a run's jobs, counts their replies, and halts them."""
 
-from sqlalchemy import ColumnElement, and_, func, select, update
+from sqlalchemy import ColumnElement, and_, func, select, true, update
 from sqlalchemy.orm import Session
 
 from blindcal.errors import InputError
@@ -45,6 +45,7 @@ def replies_to_requests(job: Job) -> ColumnElement[bool]:
         Reply.fingerprint == job.fingerprint,
         Reply.request_hash == StoredRequest.request_hash,
         Reply.sample < job.k,
+        Reply.created_at <= job.replies_until if job.replies_until else true(),
     )
 
 

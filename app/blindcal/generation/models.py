@@ -68,6 +68,8 @@ class Job(Base):
     """Why a try has failed since then."""
     retry_at: Mapped[datetime | None]
     """The end of a wait that the server asked for."""
+    replies_until: Mapped[datetime | None]
+    """When another run asked again for replies behind its verdicts. Later ones are not its own."""
 
     @property
     def judge(self) -> Judge:
@@ -123,7 +125,7 @@ class Reply(Base):
     sample: Mapped[int] = mapped_column(primary_key=True)
     attempt: Mapped[int] = mapped_column(primary_key=True, default=0)
     is_last: Mapped[bool] = mapped_column(default=True)
-    """False for an unreadable first attempt, which is made again."""
+    """False for an unreadable attempt that is made again."""
     # JSON, because PostgreSQL's text cannot hold every character that a model can emit.
     text: Mapped[str] = mapped_column(JSON)
     finish: Mapped[str]

@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import now
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import HELD_UP, Failure, Job, Status
-from blindcal.generation.reading import UNREADABLE
+from blindcal.generation.readability import Readability
+from blindcal.generation.reading import is_about_reading
 from blindcal.generation.stalls import stall_of
 from blindcal.judges.estimate import Estimate, money
 from blindcal.messages import Message, message
@@ -32,6 +33,12 @@ FAULTS = {
         "When the first reply is empty, the call is repeated once.",
     ),
 }
+OFTEN_UNREADABLE = message(
+    "replies_often_unreadable",
+    "{count:,} of {total:,} replies cannot be read, and give no vote. If the server was at fault, "
+    "repair it and ask again for those replies. If they give the answer in another form, set "
+    "{setting.fallback_pattern}.",
+)
 MODEL_CHANGED = message(
     "served_model_changed_in_run", "The served model changed within this run: {models}."
 )
@@ -65,7 +72,7 @@ class JudgeProgress:
 
     @property
     def is_unreadable(self) -> bool:
-        return self.job.problem is not None and self.job.problem.code == UNREADABLE.code
+        return is_about_reading(self.job.problem)
 
     @cached_property
     def stall(self) -> Message | None:
@@ -105,6 +112,9 @@ class JudgeProgress:
             yield MODEL_CHANGED(models=models)
         for fault, count in tally.faults.items():
             yield FAULTS[fault](count=count, total=tally.replies)
+        readable = Readability(tally.votes - tally.unreadable_votes, tally.votes)
+        if self.job.status == Status.DONE and tally.votes and readable.is_low:
+            yield OFTEN_UNREADABLE(count=tally.unreadable_votes, total=tally.votes)
         if tally.without_schema:
             yield WITHOUT_SCHEMA(count=tally.without_schema, total=tally.replies)
         if tally.unmetered:

@@ -12,20 +12,27 @@ from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.items.content import Content
 from blindcal.judges.base import Judge
 from blindcal.judges.calls import Finish, JudgeRequest
-from blindcal.judges.votes import is_worth_repeating
 from blindcal.messages import Message, message
 from blindcal.schemes.votes import Vote
 from blindcal.studies.models import Item, SchemeVersion
 
-UNREADABLE_FROM_THE_START = 5
+FEWEST_REQUESTS = 5
+"""In any streak, so that one or two hard items cannot pause a judge whose k is large."""
 UNREADABLE_IN_A_ROW = 25
-"""Different requests. A judge that is only often unreadable goes on, and the report says so."""
+"""Votes. A judge that is only often unreadable goes on, and the report says so."""
 
 UNREADABLE = message(
     "replies_unreadable",
     "The judge's replies to “{question}” cannot be read, because they do not name one of the "
     "question's answers. If they give the answer in another form, set {setting.fallback_pattern}. "
-    "The stored replies are then read again at no cost. Otherwise, change the prompt or the model.",
+    "The stored replies are then read again at no cost. If the server was at fault, repair it and "
+    "ask again for the unreadable replies. Otherwise, change the prompt or the model.",
+)
+STILL_UNREADABLE = message(
+    "replies_still_unreadable",
+    "Every call is made, but {count:,} of {total:,} replies cannot be read. If you have repaired "
+    "the server, ask again for those replies. Otherwise, set {setting.fallback_pattern}, or "
+    "continue without them.",
 )
 ALL_TRUNCATED = message(
     "replies_all_truncated",
@@ -34,11 +41,16 @@ ALL_TRUNCATED = message(
 )
 
 
+def is_about_reading(problem: Message | None) -> bool:
+    codes = UNREADABLE.code, STILL_UNREADABLE.code, ALL_TRUNCATED.code
+    return problem is not None and problem.code in codes
+
+
 class UnreadableStreaks:
     """Counts each question apart, so that one that works cannot hide one that does not."""
 
     def __init__(self) -> None:
-        self._streaks: dict[str, set[str]] = defaultdict(set)
+        self._streaks: dict[str, list[str]] = defaultdict(list)
         self._ever_read: set[str] = set()
 
     def problem_after(self, request: JudgeRequest, vote: Vote) -> Message | None:
@@ -48,11 +60,19 @@ class UnreadableStreaks:
             self._ever_read.add(question)
             streak.clear()
         elif vote.unreadable != Finish.REFUSED:  # a refusal is a finding about the judge
-            streak.add(request.request_hash)
-            most = UNREADABLE_IN_A_ROW if question in self._ever_read else UNREADABLE_FROM_THE_START
-            if len(streak) >= most:
+            streak.append(request.request_hash)
+            is_long = len(streak) >= UNREADABLE_IN_A_ROW or question not in self._ever_read
+            if is_long and len(set(streak)) >= FEWEST_REQUESTS:
                 return _problem(question, vote)
         return None
+
+
+def unreadable_at_the_end(session: Session, job: Job) -> Message | None:
+    """Resuming after a streak leaves its replies unreadable, so that is never the last word."""
+    problem, tally = unreadable_so_far(session, job, job.judge), job.tally
+    if tally.had_streak and tally.unreadable_votes and not problem:
+        return STILL_UNREADABLE(count=tally.unreadable_votes, total=tally.votes)
+    return problem
 
 
 def unreadable_so_far(session: Session, job: Job, judge: Judge) -> Message | None:
@@ -66,7 +86,7 @@ def unreadable_so_far(session: Session, job: Job, judge: Judge) -> Message | Non
         )
         first = replies.where(Reply.sample == 0).limit(UNREADABLE_IN_A_ROW)
         votes = [vote for _, vote in _votes(session, judge, first)]
-        is_enough = len(votes) >= UNREADABLE_FROM_THE_START
+        is_enough = len(votes) >= FEWEST_REQUESTS
         if is_enough and all(vote.unreadable for vote in votes):
             return _problem(session.get_one(SchemeVersion, scheme_id).scheme.name, votes[0])
     return None
@@ -79,13 +99,23 @@ def accept_readable_first_attempts(session: Session, job: Job) -> None:
         second.fingerprint == Reply.fingerprint,
         second.request_hash == Reply.request_hash,
         second.sample == Reply.sample,
-        second.is_last,
+        second.attempt > Reply.attempt,
     )
     for row, vote in _votes(session, job.judge, _replies(job).where(~Reply.is_last, ~is_repeated)):
-        if not is_worth_repeating(vote):
-            place = {"request_hash": row.request_hash, "sample": row.sample}
+        if not vote.unreadable:
+            place = {"request_hash": row.request_hash, "sample": row.sample, "attempt": row.attempt}
             first = update(Reply).filter_by(fingerprint=job.fingerprint, **place)
             session.execute(first.values(is_last=True))
+
+
+def unreadable_replies(session: Session, job: Job) -> list[Row[*tuple[Any, ...]]]:
+    """Those that are a vote's last attempt. A refusal is an answer, so it is not among them."""
+    if not job.judge.makes_calls:
+        return []
+    # Any other reply could be read when it came, or it would have been repeated.
+    doubtful = (Reply.attempt > 0) | (Reply.finish == Finish.TRUNCATED)
+    replies = _replies(job).where(Reply.is_last, Reply.finish != Finish.REFUSED, doubtful)
+    return [row for row, vote in _votes(session, job.judge, replies) if vote.unreadable]
 
 
 def _problem(question: str, vote: Vote) -> Message:
@@ -93,7 +123,7 @@ def _problem(question: str, vote: Vote) -> Message:
 
 
 def _replies(job: Job) -> Select[*tuple[Any, ...]]:
-    said = Reply.request_hash, Reply.sample, Reply.text, Reply.finish
+    said = Reply.request_hash, Reply.sample, Reply.attempt, Reply.text, Reply.finish
     return (
         select(StoredRequest.item_id, StoredRequest.scheme_id, *said)
         .join(Reply, replies_to_requests(job))

@@ -7,6 +7,7 @@ from blindcal.db.database import Database
 from blindcal.generation.caller import Caller, CallOutcome
 from blindcal.generation.jobs import halt, halt_if_over_budget
 from blindcal.generation.models import Failure, Job, Reply
+from blindcal.generation.reading import is_about_reading
 from blindcal.judges.faults import CallError
 
 
@@ -29,6 +30,7 @@ def save_outcomes(
             tally.votes += outcome.is_last
             tally.unreadable_votes += outcome.is_last and bool(outcome.unreadable)
             current.answered += outcome.is_last
+        tally.had_streak |= is_about_reading(caller.problem)
         current.tally = tally
         if replies:
             current.silent_since, current.last_fault = now(), None

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import changed, now
 from blindcal.generation.jobs import UNANSWERED, count_answered, halt_if_over_budget
 from blindcal.generation.models import AT_WORK, HELD_UP, Failure, Job, Share, Status
-from blindcal.generation.reading import accept_readable_first_attempts, unreadable_so_far
+from blindcal.generation.reading import accept_readable_first_attempts, unreadable_at_the_end
 from blindcal.generation.trial_calls import is_being_tried
 
 
@@ -46,7 +46,7 @@ def end_round(session: Session, job_id: int, round_id: str) -> None:
     session.execute(delete(Share).filter_by(round_id=round_id))
     failed = session.scalars(select(func.count()).where(Failure.job_id == job_id)).one()
     if not job.pending and job.status in (*AT_WORK, *HELD_UP):
-        job.problem = unreadable_so_far(session, job, job.judge)
+        job.problem = unreadable_at_the_end(session, job)
         job.status = Status.PAUSED if job.problem else Status.DONE
     elif job.status != Status.RUNNING:
         return

@@ -24,6 +24,8 @@ class TokenCounts:
     votes: int = 0
     """Replies that were not asked for again."""
     unreadable_votes: int = 0
+    had_streak: bool = False
+    """The judge was paused for unreadable replies, and they have not been asked for again."""
     faults: dict[str, int] = field(default_factory=dict)
     served_models: list[str] = field(default_factory=list)
 

@@ -15,7 +15,9 @@ from blindcal.library.observer import Observer
 from blindcal.library.report import Report
 from blindcal.messages import message
 from blindcal.overview.standings import gate
-from blindcal.runs.headless import RunOutcome, conclude, generate
+from blindcal.runs import asking_again
+from blindcal.runs.headless import RunOutcome, conclude, generate, offer_to_ask_again
+from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
 
@@ -28,6 +30,7 @@ def run(
     out: str | PathLike[str] | None = None,
     without_missing: bool = False,
     study: str | None = None,
+    ask_again: bool = False,
 ) -> Report:
     """Judge, sample and report, as `blindcal run` does. `config` is a YAML file or a dict.
 
@@ -37,7 +40,7 @@ def run(
     source = config if isinstance(config, Mapping) else Path(config)
     folder = None if out is None else Path(out)
     try:
-        return Report(run_config(source, Observer(), folder, without_missing, study))
+        return Report(run_config(source, Observer(), folder, without_missing, study, ask_again))
     except OperationalError as error:
         raise BlindcalError(explain(error)) from None
 
@@ -48,6 +51,7 @@ def run_config(
     out: Path | None,
     without_missing: bool,
     study: str | None,
+    ask_again: bool = False,
 ) -> RunOutcome:
     inputs, actor = load_inputs(config, observer), observer.actor
     for note in inputs.notes:
@@ -60,9 +64,23 @@ def run_config(
             run_id = create_run(services, inputs, actor, folder, into=study_id)
         settings, fingerprints = inputs.settings, inputs.fingerprints
         del inputs  # a large study's items need not stay in memory while judges work
+        if ask_again:
+            run_id = _ask_again(services, run_id, observer)
         observer.watch(generate(services, run_id, actor, without_missing=without_missing))
+        if offer := offer_to_ask_again(services, run_id):
+            observer.warn(offer)
         outcome = conclude(services, run_id, actor)
         for each in gate(services, outcome.run.study_id, settings, fingerprints):
             if each.has_changed_itself:
                 observer.warn(IS_STALE(judge=each.judge, reason=each.reason))
     return outcome
+
+
+def _ask_again(services: Services, run_id: int, observer: Observer) -> int:
+    with services.database.read() as session:
+        calls = asking_again.calls_to_ask_again(session, session.get_one(Run, run_id))
+    if not calls.unreadable:
+        observer.aside(asking_again.NOTHING_TO_ASK)
+        return run_id
+    observer.aside(asking_again.ASKING_AGAIN(count=calls.total))
+    return asking_again.ask_again(services, run_id, observer.actor)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from blindcal.accounts.models import Membership
 from blindcal.db.base import ROW_LOCK
 from blindcal.db.bulk import overwrite_deleted
+from blindcal.db.ids import note_highest_ids
 from blindcal.errors import InputError
 from blindcal.generation.models import AT_WORK, Job
 from blindcal.labelling.models import Queue
@@ -46,6 +47,7 @@ def delete_study(services: Services, study_id: int, files_in_drafts: Iterable[st
 
 
 def _close_every_way_in(session: Session, study_id: int) -> None:
+    note_highest_ids(session, Study, Run, StoredReport)
     overwrite_deleted(session)
     for model in (Membership, StoredReport, Run):
         session.execute(delete(model).filter_by(study_id=study_id))

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import ForeignKey, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.db.base import Base, CreatedAt
+from blindcal.db.ids import lasting_id
 from blindcal.messages import in_words
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ class StoredReport(Base):
 
     __tablename__ = "reports"
 
-    id: Mapped[Id]
+    id: Mapped[int] = lasting_id("reports")
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
     run_id: Mapped[int] = mapped_column(index=True)
     interim: Mapped[bool]

@@ -10,9 +10,11 @@ from blindcal.db.database import patiently
 from blindcal.errors import BlindcalError, listing
 from blindcal.generation.models import AT_WORK
 from blindcal.generation.progress import JudgeProgress, judge_progress
+from blindcal.generation.readability import readability_of
 from blindcal.labelling.progress import Progress
 from blindcal.messages import Message, message, sentences
 from blindcal.runs import lifecycle
+from blindcal.runs.asking_again import calls_to_ask_again
 from blindcal.runs.current_report import current_report
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import make_report, output_folder, write_outputs
@@ -28,6 +30,10 @@ STILL_PENDING = message(
     "calls_still_pending",
     "The run is paused, and every reply is kept. Fix the cause and run the same command. "
     "Or add --without-missing to continue with only the replies received so far.",
+)
+CAN_ASK_AGAIN = message(
+    "can_ask_again",
+    "To ask again only where a reply cannot be read, add --ask-again. Calls to make: {count:,}.",
 )
 WORKER_STOPPED = message("worker_stopped", "The worker stopped. Run the same command to continue.")
 CANCELLED = message("run_cancelled_by_admin", "An admin cancelled the run. Every reply is kept.")
@@ -58,6 +64,7 @@ def generate(
                     raise BlindcalError(WORKER_STOPPED)
                 if problems := _problems_if_stuck(judges):
                     if not without_missing:
+                        problems += filter(None, [offer_to_ask_again(services, run_id)])
                         raise BlindcalError(listing(STILL_PENDING, problems).message)
                     lifecycle.go_on_without_missing(services, run_id, actor)
                 worker.wait(POLL_SECONDS)
@@ -87,6 +94,18 @@ def conclude(services: Services, run_id: int, actor: str) -> RunOutcome:
         report = current_report(session, run_id)
         document = report.document if report else None
         return RunOutcome(run, labelling, document, output_folder(services, run))
+
+
+def offer_to_ask_again(services: Services, run_id: int) -> Message | None:
+    """Where a judge is paused for unreadable replies, or has finished with many."""
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+        for judge in judge_progress(session, run_id):
+            readable = readability_of(session, judge.job)
+            if judge.is_unreadable or (readable and readable.is_low):
+                calls = calls_to_ask_again(session, run)
+                return CAN_ASK_AGAIN(count=calls.total) if calls.unreadable else None
+    return None
 
 
 def _progress(services: Services, run_id: int) -> tuple[str, list[JudgeProgress]]:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from blindcal.config.settings import Settings
 from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.db.ids import lasting_id
 from blindcal.generation.models import HELD_UP, Job, Status
 from blindcal.labelling.models import Scope
 from blindcal.schemes.base import Scheme
@@ -31,7 +33,7 @@ class Run(Base):
         UniqueConstraint("study_id", "number"),
     )
 
-    id: Mapped[Id]
+    id: Mapped[int] = lasting_id("runs")
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
     number: Mapped[int]
     identity: Mapped[str]
@@ -49,6 +51,8 @@ class Run(Base):
     """The run whose judge this one tries to improve."""
     output_dir: Mapped[str | None]
     """Only the command line sets this, so that no browser can choose where files are written."""
+    labels_read_at: Mapped[datetime | None]
+    """When its latest report began to be built. Labels saved since then are not in it."""
     created_at: Mapped[CreatedAt]
 
     study: Mapped[Study] = relationship(lazy="joined", innerjoin=True)

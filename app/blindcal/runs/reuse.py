@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import IDLE, Job
-from blindcal.generation.reading import unreadable_so_far
+from blindcal.generation.reading import unreadable_at_the_end
 from blindcal.generation.usage import usage_of
 from blindcal.messages import Message, message
 from blindcal.runs.models import DriftCheck
@@ -34,7 +34,7 @@ def objections_to(services: Services, run_id: int) -> dict[int, Message]:
 
 
 def _objection(session: Session, job: Job) -> Message | None:
-    return would_mix(session, job) if job.pending else unreadable_so_far(session, job, job.judge)
+    return would_mix(session, job) if job.pending else unreadable_at_the_end(session, job)
 
 
 def would_mix(session: Session, job: Job) -> Message | None:

@@ -6,6 +6,7 @@ from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.db.ids import lasting_id
 from blindcal.schemes import parse_scheme
 from blindcal.schemes.base import Scheme
 
@@ -40,7 +41,7 @@ class StudyRow(Base):
     # The constraint was made for the name, and SQLite cannot rename it.
     __table_args__ = (UniqueConstraint("origin", name="uq_studies_name"),)
 
-    id: Mapped[Id]
+    id: Mapped[int] = lasting_id("studies")
     origin: Mapped[str] = mapped_column(default=new_origin)
     name: Mapped[str]
     """A label, which other studies may have too."""

@@ -85,6 +85,15 @@ class NewReport(StrictModel):
     )
 
 
+class AskAgain(StrictModel):
+    judge: str | None = Field(None, description="The judge to ask. Default: every judge.")
+
+
+class UnreadableView(BaseModel):
+    unreadable: dict[str, int] = Field(description="By judge, the replies that cannot be read.")
+    calls: int = Field(description="The calls that asking again makes, with any that are pending.")
+
+
 class StudyView(BaseModel):
     id: int
     name: str
@@ -108,6 +117,9 @@ class RunView(BaseModel):
     labels_given: int
     labels_wanted: int
     has_report: bool
+    labels_since_report: int = Field(
+        0, description="Labels that arrived after labelling closed, which the report lacks."
+    )
 
 
 class Page(BaseModel, Generic[Entry]):

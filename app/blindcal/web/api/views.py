@@ -14,12 +14,15 @@ from blindcal.exposure import sights
 from blindcal.messages import message
 from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.runs import overview_of
+from blindcal.runs import asking_again
 from blindcal.runs.current_report import current_report
+from blindcal.runs.late_labels import labels_since_report
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import make_report
 from blindcal.studies.models import Study
 from blindcal.web.api import setups
 from blindcal.web.api.bodies import (
+    AskAgain,
     Entry,
     JudgeView,
     NewReport,
@@ -32,6 +35,7 @@ from blindcal.web.api.bodies import (
     Rows,
     RunView,
     StudyView,
+    UnreadableView,
 )
 from blindcal.web.api.operations import Routes
 from blindcal.web.context import load_run, load_study, services
@@ -98,7 +102,7 @@ def watch_run(run_id: int) -> RunView:
     """Get a run's progress. This shows none of the judge's answers."""
     run = load_run(run_id)
     with current_database().read() as session:
-        now = overview_of(session, run)
+        now, late = overview_of(session, run), labels_since_report(session, run)
     return RunView(
         id=run.id,
         study_id=run.study_id,
@@ -113,7 +117,24 @@ def watch_run(run_id: int) -> RunView:
         labels_given=now.labelling.done,
         labels_wanted=now.labelling.wanted,
         has_report=bool(now.reports),
+        labels_since_report=late,
     )
+
+
+@operation(f"GET {RUN}/unreadable", Role.ADMIN)
+def count_unreadable(run_id: int) -> UnreadableView:
+    """Count the replies that cannot be read, and the calls that asking again would make."""
+    run = load_run(run_id)
+    with current_database().read() as session:
+        calls = asking_again.calls_to_ask_again(session, run)
+    return UnreadableView(unreadable=calls.unreadable, calls=calls.total)
+
+
+@operation(f"POST {RUN}/ask-again", Role.ADMIN)
+def ask_again(run_id: int, body: AskAgain) -> RunView:
+    """Make one more call for each unreadable reply. After labelling opens, a new run does it."""
+    actor = signed_in_user().name
+    return watch_run(asking_again.ask_again(services(), load_run(run_id).id, actor, body.judge))
 
 
 @operation(f"POST {RUN}/report", Role.ADMIN)
