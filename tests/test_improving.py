@@ -33,6 +33,11 @@ def run_at(services, response):
     return RunHandle(services, int(response.location.rpartition("/")[2])).wait()
 
 
+def started(services, admin, response):
+    admin.post(f"{response.location}/start")
+    return run_at(services, response)
+
+
 def gate_of(services, run):
     judges = {name: each["fingerprint"] for name, each in run.report["run"]["judges"].items()}
     return gate(services, run.row.study_id, run.row.settings, judges)
@@ -53,7 +58,7 @@ def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
     page.fill("[name=prompt]", "Read it closely. {item}")
     page.click("text=Try this version")
     page.click("text=Close labelling and see the report")
-    expect(page.locator(".answer")).to_have_text("scripted meets the requirements.")
+    expect(page.locator(".answer")).to_contain_text("meets the requirements, but on the labels")
     expect(page.locator(".warnings").first).to_contain_text("Tuned on these labels")
     assert len(llm.requests) == 120 + 120
 
@@ -71,7 +76,9 @@ def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
         page.locator("main .button.primary").click()  # it first asks, as the file holds verdicts
     assert len(download.value.path().read_text().splitlines()) == 1 + 100
     page.goto(f"{live_server.url}/studies/1/report")
-    expect(page.locator("body")).to_contain_text("Over 100 judged items, corrected by 60")
+    expect(page.locator("body")).to_contain_text(
+        "Judged items: 100. Human labels that correct them: 60"
+    )
     assert len(llm.requests) == 240 + 40 * 2
 
 
@@ -92,8 +99,7 @@ def test_a_new_version_keeps_the_weights_and_drops_its_anchors(
     (anchor,) = after.row.settings.judge_calibration.anchors
     assert f"Answer: {truth(int(anchor[1:]))}" in llm.requests[-1].prompt
 
-    address = admin.post(f"/runs/{after.id}/fresh-sample").location
-    fresh = run_at(services, admin.post(f"{address}/start"))
+    fresh = started(services, admin, admin.post(f"/runs/{after.id}/fresh-sample"))
     assert (len(fresh.sample), fresh.sample & run.sample) == (20, set())
     Person(admin, fresh).label(truth)
     findings(fresh)
@@ -144,7 +150,7 @@ def test_a_version_that_only_says_the_commonest_label_is_not_better(
     after = run_at(services, admin.post("/runs/1/improve?judge=scripted", data=form))
     change = after.read(lambda s: compare_with_parent(s, after.row)).questions["sentiment"].change
     values = {title: (old.value, new.value) for title, old, new in change.figures}
-    assert values == {"Share right": approx((0.7, 0.9)), "Kappa": approx((2 / 7, 0))}
+    assert values == {"Accuracy": approx((0.7, 0.9)), "Kappa": approx((2 / 7, 0))}
     assert change.outcome == "mixed"
 
 
@@ -209,7 +215,7 @@ def test_openings_are_counted_and_a_leaked_set_is_replaced(sealed, sign_in, serv
     assert sealed_keys(larger) == larger.sample - sealed.sample
     assert not sealed_keys(larger) & before
     findings(larger)
-    assert "Retired as leaked, and open since: 8 items" in " ".join(
+    assert "was retired. Its 8 items are no longer held out" in " ".join(
         larger.report["run"]["warnings"]
     )
 
@@ -220,12 +226,12 @@ def test_the_sealed_items_give_the_verdict(make_run, sign_in):
     found, admin = findings(run, close=True), sign_in("admin")
     assert found["judges"]["recorded"]["cohen_kappa"]["low"] > 0.6
     assert found["judges"]["recorded"]["verdict"]["status"] == "inconclusive"
-    assert found["advice"][0]["action"] == "Open the seal"
+    assert found["advice"][0]["action"] == "Test on the held-out set"
 
     admin.post("/runs/1/seal/open", data={"judge": "recorded"})
     verdict = run.report["schemes"]["sentiment"]["judges"]["recorded"]["verdict"]
     assert verdict["status"] == "inconclusive"
-    assert re.match("On the sealed items: .* on 6 items", verdict["reasons"][0])
+    assert re.match("On the held-out test set: .* on 6 items", verdict["reasons"][0])
     assert "Held-out set" in admin.get("/studies/1/improve").text
 
 
@@ -296,8 +302,7 @@ def test_a_judge_that_drifted_is_recalibrated_on_the_same_labels(
     admin.post("/runs/1/drift", data={"judge": "scripted"})
     wait_until(lambda: ">Recalibrate<" in admin.get("/studies/1/improve").text)
 
-    address = admin.post("/runs/1/recalibrate", data={"judge": "scripted"}).location
-    again = run_at(services, admin.post(f"{address}/start"))
+    again = started(services, admin, admin.post("/runs/1/recalibrate", data={"judge": "scripted"}))
     assert findings(again, close=True)["judges"]["scripted"]["verdict"]["status"] == "pass"
     assert again.report["run"]["tuned_judges"] == []
     assert len(llm.requests) == 120 + 100 + 100
@@ -323,7 +328,7 @@ def test_items_added_to_the_file_after_a_report_count_as_a_late_top_up(make_run)
     for size in (12, 14):
         run = make_run(items=size, verdicts=verdict_rows(size), labels=label_rows(size))
         findings(run, close=True)
-    assert "topped up from 12 to 14 items after" in run.report["run"]["warnings"][0]
+    assert "enlarged from 12 to 14 items after" in run.report["run"]["warnings"][0]
 
 
 def test_tied_votes_are_counted_and_owe_nothing_to_the_judges_name(worker, make_run, llm):

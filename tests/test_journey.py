@@ -62,13 +62,14 @@ def test_from_the_first_link_to_the_report(serve, llm, new_page, tmp_path):
 
     admin.goto(run_page)
     click(admin, "Close labelling and see the report")
+    admin.get_by_text("Download", exact=True).click()
     with admin.expect_download() as download:
         admin.get_by_role("link", name="report.json").click()
     judge = json.loads(download.value.path().read_text())["schemes"]["label"]["judges"]["scripted"]
     assert judge["confusion"] == {"labels": ["positive", "negative"], "counts": [[4, 1], [0, 3]]}
     expect(admin.locator("body")).to_contain_text("scripted")
 
-    admin.get_by_role("link", name="Back to the run").click()
+    admin.get_by_role("link", name="Overview").click()
     admin.get_by_text("More", exact=True).click()
     click(admin, "Finish…")
     click(admin, "Finish")

@@ -19,7 +19,7 @@ from tests.support.runs import label_rows, truth
 from tests.support.studies import make_items
 
 HIDDEN = {"prior_llm_label": "MARKER-column", "system": "MARKER-system", "topic": "MARKER-slice"}
-CHART = '<svg class="chart"'
+CHART = '<svg class="interval'
 
 
 @pytest.fixture

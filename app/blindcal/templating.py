@@ -3,18 +3,18 @@
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
-from blindcal import number_formats
 from blindcal.messages import current_translations, filled
+from blindcal.number_formats import Interval, number, percent
 
 
 def prepare(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.globals.update(_=gettext, ngettext=ngettext, pgettext=pgettext)
     environment.filters.update(
-        interval=number_formats.interval,
-        number=number_formats.number,
-        percent=number_formats.percent,
-        span=number_formats.span,
+        interval=interval,
+        number=number,
+        percent=percent,
+        span=span,
         thousands="{:,}".format,
     )
 
@@ -30,6 +30,21 @@ def ngettext(one: str, many: str, count: int, /, **params: object) -> Markup:
 
 def pgettext(context: str, text: str, /, **params: object) -> Markup:
     return _markup(current_translations().pgettext(context, text), params)
+
+
+def interval(figure: Interval, places: int = 2) -> str:
+    low, high = number(figure.low, places), number(figure.high, places)
+    return "" if figure.low is None else gettext("{low} to {high}", low=low, high=high)
+
+
+def span(figure: Interval, share: bool = False) -> str:
+    """An interval at its shortest: 91–94%, or 0.84–0.90."""
+    if figure.low is None:
+        return ""
+    low, high = map(percent if share else number, (figure.low, figure.high))
+    if figure.low < 0:  # a dash beside a minus sign is hard to read
+        return gettext("{low} to {high}", low=low, high=high)
+    return f"{low.removesuffix('%')}–{high}"
 
 
 def _markup(text: str, params: dict[str, object]) -> Markup:

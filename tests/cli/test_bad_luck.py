@@ -55,7 +55,7 @@ def test_a_report_has_its_charts_under_a_memory_limit(blindcal, tmp_path):
     limit = limited(resource.RLIMIT_AS, 16_000_000 * 1024)
     result = blindcal("audit", "a.csv", "--human", "h", "--judge", "j", "--out", "out", **limit)
     assert result.returncode == 0, result.output
-    assert '<svg class="chart' in (tmp_path / "out" / "report.html").read_text()
+    assert '<svg class="interval' in (tmp_path / "out" / "report.html").read_text()
 
 
 @pytest.mark.parametrize("room", [50_000, 2_000_000], ids=["for the database", "for the zip"])

@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 from blindcal.analysis.evidence import Evidence, HumanAnswer, ItemFacts, JudgeFacts, SampleFacts
 from blindcal.config.settings import Settings
+from blindcal.report.document import build_with_items
+from blindcal.report.html import render_html
 from blindcal.schemes.votes import Rules, Vote
 
 NOW = datetime(2026, 1, 2, 3, 4, tzinfo=UTC)
@@ -68,3 +70,7 @@ def _judge(scheme, name, given):
 
 def _by_item(given):
     return [(f"item-{place}", each) for place, each in enumerate(given) if each != "."]
+
+
+def html_of(facts):
+    return render_html(*build_with_items(facts))

@@ -6,15 +6,15 @@ from pytest import approx
 from blindcal.analysis.evidence import HumanAnswer, ItemFacts, JudgeFacts, SampleFacts
 from blindcal.items.content import Content
 from blindcal.items.style import Style
-from blindcal.report.document import build_report
+from blindcal.report.document import build_with_items
 from blindcal.report.html import render_html
 from blindcal.schemes.votes import Rules, Vote
 from tests.report.simulation import World
 
 
 def found(evidence):
-    document = build_report(evidence)
-    assert "biased?" in render_html(document)
+    document, items = build_with_items(evidence)
+    assert "favour more than people" in render_html(document, items)
     report = document.to_json()
     return report["schemes"]["q"]
 

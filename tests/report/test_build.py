@@ -31,7 +31,7 @@ def judge(gold, verdicts, **kwargs):
         (GOLD, GOLD, {"interim": True}, "inconclusive", "interim"),
         ("A" * 50, "A" * 50, {}, "inconclusive", "one label"),
         ("A", "B", {"labels": "ABCDE"}, "inconclusive", "too few"),
-        ("..", "AB", {"requirements": {"min_kappa": None}}, "inconclusive", "gold"),
+        ("..", "AB", {"requirements": {"min_kappa": None}}, "inconclusive", "human label"),
         (GOLD, "BA" * 2 + GOLD[4:], {"requirements": {"min_accuracy": 0.999}}, "fail", "Accuracy"),
         (GOLD, GOLD + "?" * 20, {}, "fail", "100 of 120"),
         (GOLD, GOLD + "A", {"strata": "x" * 100 + "y"}, "inconclusive", "stratum"),
@@ -51,8 +51,8 @@ def test_a_judge_that_answers_little_ranks_last_and_fails_on_coverage(silence):
     shy = report.to_json()["schemes"]["q"]["judges"]["shy"]
     assert [shy[key]["value"] for key in ("accuracy", "accuracy_all", "coverage")] == [1, 0.1, 0.1]
     assert shy["verdict"]["status"] == "fail"
-    ranked = [(row["Judge"], row["Right"]) for row in headline_rows(report)]
-    assert ranked == [("bold", "0.89"), ("shy", "0.10")]
+    ranked = [(row["Judge"], row["Accuracy"]) for row in headline_rows(report)]
+    assert ranked == [("bold", "89%"), ("shy", "10%")]
 
 
 @pytest.mark.parametrize(

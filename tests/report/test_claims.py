@@ -11,10 +11,8 @@ from sklearn.metrics import f1_score
 from blindcal.analysis.evidence import HumanAnswer
 from blindcal.decisions.final_labels import final_labels
 from blindcal.items.content import Content
-from blindcal.report.charts import headline_chart
 from blindcal.report.document import build_report
-from blindcal.report.html import render_html
-from tests.report.evidence import evidence
+from tests.report.evidence import evidence, html_of
 from tests.report.simulation import World
 from tests.report.test_biases import by_hand, pairs
 
@@ -26,18 +24,18 @@ def judge_in(facts, name="j"):
 @pytest.mark.parametrize(
     ("origins", "status", "says"),
     [
-        (["blind"], "enforced", "<dt>Enforced"),
-        (["blind", "unblinded"], "enforced", "<dt>Enforced"),
-        (["blind", "imported"], "partly", "<dt>Partly enforced"),
+        (["blind"], "enforced", "Blinding: Enforced"),
+        (["blind", "unblinded"], "enforced", "Blinding: Enforced"),
+        (["blind", "imported"], "partly", "Blinding: Partly enforced"),
         (["imported"], "unverified", "Not verified: the labels were imported"),
     ],
 )
 def test_blinding_is_claimed_only_for_labels_made_here(origins, status, says):
     answers = {f"item-{n}": [HumanAnswer("ann", "A", each)] for n, each in enumerate(origins)}
-    report = build_report(replace(evidence({}, {"j": "AB"}), answers={"q": answers}))
-    html = render_html(report)
+    facts = replace(evidence({}, {"j": "AB"}), answers={"q": answers})
+    report, html = build_report(facts), html_of(facts)
     assert (report.to_json()["run"]["blinding"]["status"], says in html) == (status, True)
-    assert ("refused every table" in html) == (status != "unverified")
+    assert ("cannot read replies" in html) == (status != "unverified")
 
 
 @pytest.mark.parametrize("others", [1, 2, 3, 30])
@@ -64,10 +62,10 @@ def test_a_fail_beside_a_passed_alt_test_is_reconciled():
         return "".join("AB"[(n + (rng.random() < error)) % 2] for n in range(300))
 
     people = {name: noisy(0.2) for name in ("ann", "bo", "cy")}
-    report = build_report(evidence(people, {"j": noisy(0.15)}))
-    judge = report.schemes["q"].judges["j"]
+    facts = evidence(people, {"j": noisy(0.15)})
+    judge = judge_in(facts)
     assert (judge.verdict.status, judge.alt_test.status) == ("fail", "pass")
-    assert render_html(report).count("passes the alternative annotator test and still fails") == 2
+    assert html_of(facts).count("passes the alternative annotator test and still fails") == 2
 
 
 def test_the_chart_is_sorted_by_what_it_shows():
@@ -75,16 +73,17 @@ def test_the_chart_is_sorted_by_what_it_shows():
     judges = {"lazy": "B" + "A" * 99, "catcher": "B" * 22 + "A" * 78}
     question = build_report(evidence(people, judges)).schemes["q"]
     assert [name for name, _ in question.ranked] == ["lazy", "catcher"]
-    assert [row.name for row in headline_chart(question)][:2] == ["catcher", "lazy"]
+    rows = re.findall(r'<label for="q1j\d"><bdi>(\w+)', html_of(evidence(people, judges)))
+    assert rows == ["catcher", "lazy"]
 
 
 def test_a_small_bias_whose_interval_excludes_zero_is_present_but_small():
     found = {}
     for seed in range(12):
-        report = build_report(World(bias="length", size=0.6).question(seed).evidence)
-        audit = report.schemes["q"].judges["j"].biases.audits["length"]
+        facts = World(bias="length", size=0.6).question(seed).evidence
+        audit = judge_in(facts).biases.audits["length"]
         if audit.effect.low > 0 and audit.effect.value < 0.1 and audit.finding != "bias":
-            found[audit.finding] = render_html(report)
+            found[audit.finding] = html_of(facts)
     assert list(found) == ["small"]
     assert ">Present but small<" in found["small"]
 
@@ -122,37 +121,17 @@ def test_a_verdict_whose_votes_tied_is_not_certified():
     assert (tied.confidence, tied.certified, sure.certified) == (0.5, False, True)
 
 
-@pytest.fixture
-def two_judges(page):
-    """More errors than the file lists. The second judge's rare kind of error is the least sure."""
-    people = {"ann": "A" * 60 + "B" * 60}
-    second = [*["BB"] * 50, *["AA"] * 10, *["BAA"] * 3, *["BB"] * 57]
-    judges = {"first": "B" * 5 + "A" * 85 + "B" * 30, "second": second}
-    page.set_content(render_html(build_report(evidence(people, judges))))
-    return page
-
-
-def test_a_filter_counts_every_disagreement_that_matches(two_judges):
-    page = two_judges
-    page.get_by_label("Judge").last.select_option(label="second")
-    page.get_by_label("Gold → verdict").select_option(label="B → A")
-    tree = page.context.new_cdp_session(page).send(
-        "DOMSnapshot.captureSnapshot", {"computedStyles": []}
-    )
-    drawn = "".join(tree["strings"][at] for at in tree["documents"][0]["layout"]["text"] if at >= 0)
-    assert re.search(r"\d+ shown, of \d+ that match", drawn)[0] == "0 shown, of 3 that match"
-
-
 def test_paper_has_every_judge(page):
     facts = World(bias="bold", size=4).question(0).evidence
     fair = World().question(0).evidence.judges[0]
-    page.set_content(
-        render_html(
-            build_report(replace(facts, judges=[*facts.judges, replace(fair, name="fair")]))
-        )
-    )
+    page.set_content(html_of(replace(facts, judges=[*facts.judges, replace(fair, name="fair")])))
     flag = page.get_by_text("Evidence of bias", exact=True)
     assert not flag.is_visible()
     page.emulate_media(media="print")
     assert flag.is_visible()
-    assert page.get_by_role("group", name="Confusion matrix of j").is_visible()
+    for name in ("j", "fair"):
+        assert page.get_by_role(
+            "group", name=f"Confusion matrix of {name}", exact=True
+        ).is_visible()
+    assert page.get_by_role("heading", name="Methods", exact=True).is_visible()
+    assert page.locator(".item:visible").count() == 40

@@ -1,13 +1,14 @@
 """What the report concludes, and when it refuses to."""
 
+import re
+
 import pytest
 from pytest import approx
 
 from blindcal.analysis.evidence import SampleFacts
 from blindcal.decisions.final_labels import final_labels
 from blindcal.report.document import build_report
-from blindcal.report.html import render_html
-from tests.report.evidence import evidence
+from tests.report.evidence import evidence, html_of
 
 GOLD = "AB" * 50
 THREE = dict.fromkeys("xyz", GOLD)
@@ -76,9 +77,9 @@ def test_the_funnel_names_every_loss():
 def test_shaky_gold_is_blamed_before_the_judge():
     shaky = scheme({"ann": GOLD, "bo": wrong_on(40)}, {"j": "A" * 100})
     assert shaky["humans"]["raters"]["bo"]["agreement"]["value"] == approx(0.6)
-    assert shaky["humans"]["is_shaky"] and actions(shaky)[0] == "Sharpen the rubric"
+    assert shaky["humans"]["is_shaky"] and actions(shaky)[0] == "Clarify the guidelines"
     firm = scheme(THREE, {"j": "A" * 100})
-    assert actions(firm) == ["Change the judge", "Add anchor examples"]
+    assert actions(firm) == ["Change the judge", "Add examples to the prompt"]
 
 
 def test_results_are_broken_down_by_slice_and_by_unanimity():
@@ -96,7 +97,7 @@ def test_results_are_broken_down_by_slice_and_by_unanimity():
     ("people", "verdicts", "options", "status", "says"),
     [
         (THREE, GOLD, {}, "pass", "match"),
-        (THREE, GOLD[:50] + "?" * 50, {}, "fail", "not shown"),
+        (THREE, GOLD[:50] + "?" * 50, {}, "fail", "not clearly"),
         ({"x": GOLD}, GOLD, {}, "untested", "no item has two labels"),
         ({"x": GOLD, "y": GOLD[:29]}, GOLD, {}, "untested", "more than 29"),
         (dict.fromkeys("xyz", "B" * 5 + "A" * 95), "A" * 100, {}, "withheld", "“A” passes too"),
@@ -165,7 +166,7 @@ def test_a_constant_judge_gets_no_credit_for_the_strata():
 
 def test_many_ties_are_warned_of_and_certify_nothing():
     found = scheme({"ann": GOLD, "bo": wrong_on(30)}, {"j": GOLD}, human={"gold": "majority"})
-    assert "tied on 30 of 100" in found["warnings"][0] and "Use j" not in actions(found)
+    assert "split on 30 of 100" in found["warnings"][0] and "Use j" not in actions(found)
     assert found["judges"]["j"]["calibration"]["certified"]["status"] == "withheld"
 
 
@@ -180,7 +181,9 @@ def test_a_judge_that_is_silent_on_the_failing_items_does_not_pass(required):
     assert figures["per_label"]["F"]["recall_all"]["value"] == approx(35 / 80)
     assert figures["verdict"]["status"] == "inconclusive"
     assert figures["verdict"]["reasons"][0].startswith("Counting a missing verdict as a miss")
-    assert "no verdict on 45 of the 80 items whose gold is “F”" in " ".join(found["warnings"])
+    assert "no verdict on 45 of the 80 items that people labelled “F”" in " ".join(
+        found["warnings"]
+    )
 
 
 @pytest.mark.parametrize(("failing", "status"), [(22, "inconclusive"), (35, "pass")])
@@ -223,4 +226,4 @@ def test_a_constant_judge_is_neither_delivered_nor_certified_for_being_right_mor
     assert found["lead"]["leader"] == "always"
     assert found["judges"]["always"]["calibration"]["certified"]["status"] == "withheld"
     assert list(final_labels(facts, report, None))[-1].source == "judge: catcher"
-    assert "<bdi>catcher</bdi> comes first" in render_html(report)
+    assert re.search(r'class="grow answer">.*?<bdi>(\w+)', html_of(facts))[1] == "catcher"

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -5,7 +7,7 @@ from playwright.sync_api import expect
 from blindcal.runs import lifecycle
 from blindcal.runs.reports import make_report, output_folder
 from tests.support.runs import label_rows, verdict_rows
-from tests.support.studies import make_items
+from tests.support.studies import SCHEME, make_items
 
 
 @pytest.fixture
@@ -29,36 +31,73 @@ def run(make_run, services, study):
     return run
 
 
-def test_the_file_filters_its_disagreements_without_a_script(run, services, new_page):
-    page = new_page(java_script_enabled=False, viewport={"width": 375, "height": 700})
+@pytest.mark.parametrize(("width", "colours"), [(375, "dark"), (1280, "light")])
+def test_every_view_of_the_file_is_accessible_and_fits(run, services, new_page, width, colours):
+    page = new_page(viewport={"width": width, "height": 800}, color_scheme=colours)
     page.goto((output_folder(services, run.row) / "report.html").as_uri())
-    shown = page.locator(".disagreement:visible")
-    expect(shown).to_have_count(40)
-    page.get_by_label("Gold → verdict").select_option(label="negative → positive")
-    expect(shown).to_have_count(20)
-    page.get_by_role("combobox", name="Judge").select_option(label="gloomy")
-    expect(shown).to_have_count(0)
+    page.evaluate("document.querySelectorAll('.how').forEach((each) => each.open = true)")
+    links = page.get_by_role("navigation").get_by_role("link").all()
+    assert len(links) > 5
+    for link in links:
+        link.click()
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert [each["id"] for each in Axe().run(page).response["violations"]] == []
 
 
-def test_the_report_is_accessible_and_fits_a_phone(run, services, new_page):
-    page = new_page(viewport={"width": 375, "height": 700})
-    page.goto((output_folder(services, run.row) / "report.html").as_uri())
-    page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
-    faults = Axe().run(page).response["violations"]
-    assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
+def test_the_first_screen_answers_the_question(run, sign_in_page, live_server):
+    page = sign_in_page("researcher")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(f"{live_server.url}/reports/1")
+    for text in ("None of the 2 judges", "Accuracy", "Kappa", "Human–human agreement", "Blinding"):
+        expect(page.locator(".verdict:visible").get_by_text(text).first).to_be_in_viewport(ratio=1)
+    for part in (".compared", ".watch"):
+        expect(page.locator(f"{part}:visible")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("navigation", name="Study")).to_be_visible()
 
 
-def test_the_app_lists_every_disagreement_with_its_reason(run, sign_in):
+def test_in_the_app_a_cell_leads_to_its_items_which_can_be_filtered(run, sign_in_page, live_server):
+    page = sign_in_page("researcher")
+    page.goto(f"{live_server.url}/reports/1")
+    page.get_by_role("radio", name="sunny").check()
+    page.locator(".matrix:visible .heat.error a").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("60 items")
+    page.get_by_label("Slice").select_option(label="topic: t0 (20)")
+    expect(page.locator(".item")).to_have_count(20)
+    page.get_by_role("searchbox").fill("order 3 was")
+    page.keyboard.press("Enter")
+    expect(page.locator(".item")).to_have_count(1)
+    expect(page.locator(".item summary .reason")).to_have_text("<b>Cheerful")
+    page.get_by_role("link", name="Back to the report").click()
+    expect(page.get_by_role("radio", name="sunny")).to_be_checked()
+
+
+def test_the_app_lists_each_item_once_and_keeps_the_released_filters(run, sign_in):
     reader = sign_in("researcher")
 
     def listed(**query):
-        return reader.get("/reports/1/disagreements", query_string=query).text
+        page = reader.get("/reports/1/disagreements", query_string=query).text
+        return re.findall(r"<dd><code>(\w+)</code>", page)
 
-    pages = [listed(page=page).count('class="disagreement') for page in (1, 2, 3)]
-    assert pages == [50, 50, 20]
-    filtered = listed(judge="sunny", slice="topic: t0")
-    assert "20 disagreements" in filtered and "&lt;b&gt;Cheerful" in filtered
+    pages = [listed(page=page) for page in (1, 2, 3)]
+    assert [*map(len, pages)] == [50, 50, 20]
+    assert len({key for page in pages for key in page}) == 120
+    assert len(listed(judge="sunny", slice="topic: t0", cell="negative → positive")) == 20
+    assert listed(judge="gloomy", cell="negative → positive") == []
+
+
+def test_with_several_questions_it_opens_on_a_table_of_them(make_run, services, page):
+    schemes = [SCHEME | {"name": name} for name in ("tone", "mood")]
+    labels = [row | {"scheme": name} for row in label_rows(30) for name in ("tone", "mood")]
+    verdicts = [row | {"scheme": "tone"} for row in verdict_rows(30)]
+    verdicts += [row | {"scheme": "mood"} for row in verdict_rows(30, label=lambda n: "positive")]
+    run = make_run(items=30, annotation_schemes=schemes, labels=labels, verdicts=verdicts)
+    make_report(services, run.id, "tester", close=True)
+    page.goto((output_folder(services, run.row) / "report.html").as_uri())
+    expect(page.locator(".overview td .badge")).to_have_text(["Pass", "Fail"])
+    page.locator(".overview").get_by_role("link", name="mood").click()
+    expect(page.locator(".answer:visible")).to_have_text("recorded does not meet the requirements")
+    page.get_by_role("link", name="Disagreements").click()
+    expect(page.locator(".item:visible")).to_have_count(15)
 
 
 def test_a_report_for_sharing_has_no_item_text_and_no_reason(
@@ -77,5 +116,10 @@ def test_an_old_report_asks_before_it_shows_items_that_a_new_run_wants_labelled(
     admin = sign_in("admin")
     lifecycle.finish(services, run.id, "tester")
     make_run(**study, human={"num_raters": 2})
-    assert "40 items that you could still label" in admin.get("/reports/1").text
-    assert "The disagreements" in admin.post("/reports/1", follow_redirects=True).text
+    at_stake = {"/report.html": 120, "/report.json": 40, "/disagreements": 50}
+    for address, count in at_stake.items():
+        assert f"{count} items that you could still label" in admin.get(f"/reports/1{address}").text
+    # The page in the app names no item, so reading it leaves every item to label.
+    page = admin.post("/reports/1", follow_redirects=True).text
+    assert "Watch out for" in page and "Order " not in page
+    assert "120 items that you could still label" in admin.get("/reports/1/report.html").text

@@ -63,7 +63,7 @@ def test_the_invariants_hold_on_a_walk_in_which_every_step_takes_effect(new_mach
         (machine.label, 0, "boss", 3, False),
         (machine.label, 0, "bo", 6, True),
         (machine.export, 0, "verdicts"),
-        (machine.label, 0, "boss", 3, True),
+        (machine.label, 0, "boss", 12, True),
         (machine.invite, "ann", 0, False),
         (machine.label_the_sample, 0, False),
         (machine.move_on, 0, "close"),
@@ -76,8 +76,8 @@ def test_the_invariants_hold_on_a_walk_in_which_every_step_takes_effect(new_mach
         (machine.check_drift, 0),
         (machine.retire_the_holdout, 0),
         (machine.draw_a_fresh_sample, 0),
-        (machine.label_the_sample, 0, False),
         (machine.spot_check, 0),
+        (machine.label_the_sample, 0, False),
         (machine.create, design),
     ]:
         before = new_machine.done.total()

@@ -25,8 +25,8 @@ COUNT_OF_TESTS = plural(
     "A count of tests on {count:,} person, so it has no interval.",
     "A count of tests on {count:,} people, so it has no interval.",
 )
-PASSES = message("alt_test_passes", "It is shown to match at least half of the people.")
-FAILS = message("alt_test_fails", "It is not shown to match half of the people.")
+PASSES = message("alt_test_passes", "It clearly matches at least half of the raters.")
+FAILS = message("alt_test_fails", "It does not clearly match half of the raters.")
 ONLY_UNGROUPED = message(
     "alt_test_only_ungrouped", "It passes only if items of one group are taken as independent."
 )

@@ -26,24 +26,24 @@ FEWEST_TO_RECALIBRATE = 30
 
 ONE_ANSWER = message(
     "auto_accept_one_answer",
-    "It gave one answer to every item, and errs seldom only because others are rare.",
+    "It gave the same answer to every item. It is seldom wrong only because other labels are rare.",
 )
 TOO_MANY_ERRORS = message(
     "auto_accept_too_many_errors",
-    "Its surest verdicts are wrong on {wrong:,} of {surest:,} items. Certifying takes {needed} "
-    "independent items with no error, and more if there are errors.",
+    "Its most confident verdicts are wrong on {wrong:,} of {surest:,} items. Verifying a threshold "
+    "takes {needed} independent items with no error, and more if there are errors.",
 )
-NOTHING_COMPARED = message("auto_accept_no_items", "No item has both a gold label and a verdict.")
+NOTHING_COMPARED = message("auto_accept_no_items", "No item has both a human label and a verdict.")
 STILL_OPEN = message(
     "auto_accept_interim",
-    "Labelling is still open, and testing again after each label would void the promise.",
+    "Labelling is still open, and testing again after each label would make the test unreliable.",
 )
 NOT_RANDOM = message(
     "auto_accept_not_random", "The imported labels are not known to be a random sample."
 )
 MANY_TIES = message(
     "auto_accept_many_ties",
-    "People tied on too many items, so the promise would cover only the easy ones.",
+    "The raters were evenly split on too many items, so the test would cover only the easy ones.",
 )
 UNEVEN = message(
     "auto_accept_uneven_weights",

@@ -57,6 +57,6 @@ class Measured:
 
     by: Callable[..., object]
     template: str | None = None
-    """The name of its part of the page, in `templates/report/`."""
+    """The name of its view of the report, in `templates/report/views/`."""
     keeps_null: bool = True
     """False leaves the field out where the analysis gives None."""

@@ -15,7 +15,7 @@ from blindcal.stats.means import mean_score
 
 MOST_SLICES = 20
 OTHERS = "(all others)"
-BY_UNANIMITY = message("breakdown_by_unanimity", "The people were")
+BY_UNANIMITY = message("breakdown_by_unanimity", "The raters were")
 
 
 class Grouping(NamedTuple):

@@ -38,7 +38,7 @@ MOVED = plural(
 )
 LATE_TOP_UP = message(
     "caveat_late_top_up",
-    "The sample was topped up from {before:,} to {after:,} items after results had been seen. "
+    "The sample was enlarged from {before:,} to {after:,} items after results had been seen. "
     "The intervals do not allow for that: labelling until a judge passes makes a lucky pass "
     "likelier.",
 )
@@ -52,22 +52,23 @@ HOLDOUT = plural(
 TIMES = plural("count_of_times", "{count:,} time", "{count:,} times")
 NO_HOLDOUT = message(
     "caveat_no_holdout",
-    "Nothing could be sealed: results on these items had been seen. Top the sample up.",
+    "No test set could be held out, because results on these items had been seen. "
+    "Add items to the sample.",
 )
 RETIRED = plural(
     "caveat_retired_holdout",
-    "Retired as leaked, and open since: {count:,} item once sealed.",
-    "Retired as leaked, and open since: {count:,} items once sealed.",
+    "An earlier held-out test set was retired. Its {count:,} item is no longer held out.",
+    "An earlier held-out test set was retired. Its {count:,} items are no longer held out.",
 )
 TUNED_WITH_HOLDOUT = message(
     "caveat_tuned_with_holdout",
-    "Tuned on these labels: {judges:and} came after results on them had been seen, so these "
-    "figures may flatter. For an honest one, use the sealed test set.",
+    "Tuned on these labels: {judges:and} came after results had been seen, so these figures "
+    "may be overestimates. Test on the held-out set.",
 )
 TUNED = message(
     "caveat_tuned",
-    "Tuned on these labels: {judges:and} came after results on them had been seen, so these "
-    "figures may flatter. For an honest one, use a fresh blind sample, from the run's page.",
+    "Tuned on these labels: {judges:and} came after results had been seen, so these figures "
+    "may be overestimates. Test on a fresh sample, from the study's Improve page.",
 )
 EXAMPLES = plural(
     "caveat_examples",
@@ -85,25 +86,27 @@ NO_LABELS = message(
 )
 IDLE_GOLD_RATER = message(
     "caveat_idle_gold_rater",
-    "No item has a gold label: the gold rater, {rater}, has labelled none.",
+    "No item has a human label: only the labels of {rater} count, and they have given none.",
 )
-ALL_TIED = message("caveat_all_tied", "No item has a gold label: every vote is tied.")
+ALL_TIED = message(
+    "caveat_all_tied", "No item has a human label: the raters were evenly split on every one."
+)
 SMALL = plural(
     "caveat_small_sample",
-    "With only {count:,} gold item, every figure is rough. "
+    "With only {count:,} labelled item, every figure is rough. "
     "Go by the intervals, and label more to narrow them.",
-    "With only {count:,} gold items, every figure is rough. "
+    "With only {count:,} labelled items, every figure is rough. "
     "Go by the intervals, and label more to narrow them.",
 )
 TIES = message(
     "caveat_ties",
-    "People tied on {tied:,} of {labelled:,} items, which have no gold. Those are the hard ones, "
-    "so the figures flatter the judges.",
+    "The raters were evenly split on {tied:,} of {labelled:,} items, which are left out. Those "
+    "are the hard items, so the figures overestimate the judges.",
 )
 WEIGHTED = message(
     "caveat_weighted",
-    "Some kinds of item were sampled more than others. Figures are weighted back to the whole "
-    "data, and counts are plain, so one does not divide out to the other.",
+    "Some kinds of item were sampled more than others. Figures are weighted to match the whole "
+    "data set and counts are not, so dividing the counts gives a different figure.",
 )
 GAP = message("caveat_gap", "{gap} No judge can pass until every stratum has labels.")
 NOT_RANDOM = message(
@@ -125,8 +128,8 @@ REVISED = plural(
 )
 CARRIED = plural(
     "caveat_carried",
-    "Carried over: {count:,} label given under an earlier wording.",
-    "Carried over: {count:,} labels given under an earlier wording.",
+    "{count:,} label was given under an earlier wording of the question.",
+    "{count:,} labels were given under an earlier wording of the question.",
 )
 SKIPPED = plural(
     "caveat_skipped",
@@ -137,7 +140,7 @@ SKIPPED = plural(
 )
 NO_MAJORITY = message(
     "caveat_no_majority",
-    "Spans have no majority: the gold is each item's first answer, or a ruling on it.",
+    "Spans have no majority, so the human label is each item's first or adjudicated answer.",
 )
 SPLIT_VOTES = plural(
     "caveat_split_votes",
@@ -148,8 +151,8 @@ SPLIT_VOTES = plural(
 )
 BLIND_SPOT = message(
     "caveat_blind_spot",
-    "{judge} gave no verdict on {missing:,} of the {having:,} items whose gold is “{label}”. "
-    "Most figures leave those out, and so flatter it.",
+    "{judge} gave no verdict on {missing:,} of the {having:,} items that people labelled "
+    "“{label}”. Most figures leave those items out, and so overestimate the judge.",
 )
 
 

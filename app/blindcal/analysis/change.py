@@ -15,8 +15,8 @@ from blindcal.stats.means import mean_score
 from blindcal.stats.paired import difference
 
 Direction = Literal["better", "worse", "mixed", "unclear"]
-ACCURACY = message("title_accuracy_of_all", "Share right")
-FALSE_PASSES = message("title_false_passes", "Let through")
+ACCURACY = message("title_accuracy_of_all", "Accuracy")
+FALSE_PASSES = message("title_false_passes", "False pass rate")
 
 
 class ChangedItem(Finding):

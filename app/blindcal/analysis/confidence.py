@@ -21,7 +21,7 @@ ASKED_ONCE = message(
 )
 NEVER_VARIED = message(
     "votes_never_varied",
-    "Repeats of a call never differed, so they told nothing about confidence. "
+    "Repeats of a call never differed, so they say nothing about confidence. "
     "Check that the temperature is above 0; some providers ignore it.",
 )
 NOT_A_SCALE = message("labels_not_a_scale", "These labels are not points on a scale.")

@@ -152,7 +152,7 @@ def count_replies(question: Question, judge: JudgeFacts) -> ReplyCounts:
 
 def funnel_of(question: Question, judge: JudgeFacts) -> Funnel:
     evidence, verdicts = question.evidence, question.all_verdicts(judge)
-    fates = Counter(_fate(verdicts.get(key)) for key in question.gold)
+    fates = Counter(fate_of(verdicts.get(key)) for key in question.gold)
     return Funnel(
         all=len(evidence.items),
         not_sampled=len(evidence.items) - len(question.sample) - evidence.example_count,
@@ -167,7 +167,7 @@ def funnel_of(question: Question, judge: JudgeFacts) -> Funnel:
     )
 
 
-def _fate(verdict: Verdict | None) -> str:
+def fate_of(verdict: Verdict | None) -> str:
     if verdict is None:
         return "no_reply"
     if verdict.label is not None:

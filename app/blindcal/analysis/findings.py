@@ -58,13 +58,13 @@ class JudgeFindings(Performance, SystemRatings):
     replies: Annotated[ReplyCounts, Measured(count_replies)]
     funnel: Annotated[Funnel, Measured(funnel_of)]
     before_adjudication: Annotated[Agreement | None, Measured(measure_before_adjudication)]
-    overlooked_rules: Annotated[Overlooked | None, Measured(find_overlooked)]
     spot_check: Annotated[SpotCheckResult | None, Measured(measure_spot_check)]
-    breakdowns: Annotated[list[Breakdown], Measured(measure_breakdowns, "errors")]
-    biases: Annotated[Biases | None, Measured(measure_biases, "biases")]
-    alt_test: Annotated[AltTestResult, Measured(run_alt_test, "alt_test")]
-    calibration: Annotated[AutoAccept, Measured(measure_auto_accept, "auto_accept")]
+    breakdowns: Annotated[list[Breakdown], Measured(measure_breakdowns)]
+    calibration: Annotated[AutoAccept, Measured(measure_auto_accept, "confidence")]
+    biases: Annotated[Biases | None, Measured(measure_biases, "bias")]
+    overlooked_rules: Annotated[Overlooked | None, Measured(find_overlooked, "rules")]
     rates: Annotated[dict[str, Rate], Measured(measure_rates, "rates")]
+    alt_test: Annotated[AltTestResult, Measured(run_alt_test, "alt_test")]
     mean_rating: Annotated[Rate | None, Measured(measure_mean_rating, keeps_null=False)] = None
 
 
@@ -82,7 +82,7 @@ class QuestionFindings(AmongRaters):
     rules: Annotated[RuleResults | None, Measured(measure_rules)]
     lead: Annotated[Lead | None, Measured(measure_lead)]
     baseline: Annotated[ConstantBaseline | None, Measured(measure_baseline)]
-    disagreements: Annotated[Disagreements, Measured(summarise_disagreements, "disagreements")]
+    disagreements: Annotated[Disagreements, Measured(summarise_disagreements)]
 
     @property
     def section(self) -> Section:

@@ -1,16 +1,20 @@
 """Quantities that many of the report's sentences hold."""
 
 from blindcal.messages import Message, message, plural, verbatim
-from blindcal.number_formats import number
+from blindcal.number_formats import number, percent
 from blindcal.stats.figure import Figure
 
 ITEMS = plural("count_of_items", "{count:,} item", "{count:,} items")
-UNDEFINED = message("undefined_figure", "undefined")
+UNDEFINED = message("undefined_figure", "unknown")
 WITH_INTERVAL = message("figure_with_interval", "{value} ({low} to {high})")
 
 
-def estimate(figure: Figure, places: int = 2) -> Message:
+def estimate(figure: Figure, places: int = 2, *, is_share: bool = False) -> Message:
+    """A share is a percentage, with the same precision as `places` decimals."""
     if figure.value is None:
         return UNDEFINED
-    value, low, high = (number(each, places) for each in (figure.value, figure.low, figure.high))
+    value, low, high = (
+        percent(each, places - 2) if is_share else number(each, places)
+        for each in (figure.value, figure.low, figure.high)
+    )
     return verbatim(value) if figure.low is None else WITH_INTERVAL(value=value, low=low, high=high)

@@ -32,10 +32,10 @@ SAMPLES = {
 BY_VERDICT = message("strata_by_verdict", "a judge's verdict")
 OVERSAMPLED = message("strata_oversampled", "{by}, with rare strata oversampled")
 TOPPED_UP_BEFORE = message(
-    "sample_topped_up_before", "{sample}, topped up from {sizes:and} before results were seen"
+    "sample_topped_up_before", "{sample}, enlarged from {sizes:and} before results were seen"
 )
 TOPPED_UP_AFTER = message(
-    "sample_topped_up_after", "{sample}, topped up from {sizes:and} after results were seen"
+    "sample_topped_up_after", "{sample}, enlarged from {sizes:and} after results were seen"
 )
 GOLD_RULES = {
     "single": message("gold_first_label", "each item's first label"),
@@ -44,26 +44,26 @@ GOLD_RULES = {
 GOLD_RATER = message("gold_one_rater", "the labels of {rater}")
 BUT_SPANS = message("gold_of_spans", "{rule} (spans have no majority, and take the first answer)")
 ADJUDICATED = message(
-    "gold_adjudicated", "an adjudicator's ruling where there is one, and otherwise {rule}"
+    "gold_adjudicated", "the adjudicated label where there is one, and otherwise {rule}"
 )
 ENFORCED = [
     message(
         "blinding_by_connection",
-        "Labelling and adjudication ran on a database connection that is refused every table of "
-        "replies, verdicts, strata and unshown columns.",
+        "Labelling and adjudication ran on a database connection that cannot read replies, "
+        "verdicts, strata or hidden columns.",
     ),
     message(
         "blinding_by_seeds",
-        "The order of items, and the sides of pairs, came from seeds that owe nothing to verdicts.",
+        "The order of items, and the sides of pairs, were random and independent of the verdicts.",
     ),
     message(
         "blinding_by_record",
-        "Every showing of judge output was recorded, and nobody could adjudicate an item whose "
-        "verdict they had seen.",
+        "Blindcal recorded everyone who saw a judge's output, and nobody could adjudicate an item "
+        "whose verdict they had seen.",
     ),
 ]
 IMPORTED_IN_SIGHT = message(
-    "leak_by_import", "Whoever made the imported labels could see the judge's answers."
+    "leak_by_import", "Whoever made the imported labels may have seen the judge's answers."
 )
 NOT_RULED_OUT = [
     message(

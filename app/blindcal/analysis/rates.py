@@ -20,7 +20,7 @@ NOT_RANDOM = message(
     "rate_not_random", "This holds only if the imported labels are a random sample of the items."
 )
 NO_VERDICT = message(
-    "rate_without_verdicts", "No verdict on {missing:,}; those count for no label."
+    "rate_without_verdicts", "Items without a verdict ({missing:,}) count for no label."
 )
 UNCORRECTED = message("rate_uncorrected", "Some strata have no labels, so nothing corrects them.")
 

@@ -93,7 +93,7 @@ def show_outcome(outcome: RunOutcome, config: Path) -> None:
 
 
 def show_report(outcome: RunOutcome) -> None:
-    from blindcal.report.summary import answer, headline_rows, verdict_warnings
+    from blindcal.report.summary import answer, headline_rows, main_weakness, verdict_warnings
 
     if outcome.report:
         for scheme in outcome.report.schemes.values():
@@ -101,6 +101,8 @@ def show_report(outcome: RunOutcome) -> None:
         show_table(headline_rows(outcome.report))
         for warning in verdict_warnings(outcome.report):
             click.echo(warning)
+        for weakness in filter(None, map(main_weakness, outcome.report.schemes.values())):
+            click.echo(weakness)
         files = outcome.run.settings.judge_calibration.output.files
         click.echo(f"Report: {outcome.folder / files.report_html}")
         click.echo(f"In the same folder: {files.report_json} and {files.labels}")

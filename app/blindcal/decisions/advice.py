@@ -20,11 +20,11 @@ SECOND_RATER = (
     ),
 )
 SHARPEN = (
-    message("advice_sharpen", "Sharpen the rubric"),
+    message("advice_sharpen", "Clarify the guidelines"),
     message(
         "advice_sharpen_why",
-        "People agree with one another at only {level:number}. Read the items that split them, "
-        "and say in the guidelines how to decide those.",
+        "Human–human agreement is only {level:number}. Read the items on which the raters "
+        "disagreed, and say in the guidelines how to decide such items.",
     ),
 )
 SPLIT = message("advice_split", "Split the question")
@@ -45,7 +45,7 @@ SPLIT_BY_SLICE = (
 )
 MEASURE_AGAIN = (
     message("advice_measure_again", "Then measure again"),
-    message("advice_measure_again_why", "{judge} passes, but against gold that is not firm."),
+    message("advice_measure_again_why", "{judge} passes, but against inconsistent human labels."),
 )
 USE = (
     message("advice_use", "Use {judge}"),
@@ -56,7 +56,7 @@ TO_CONFIRM = {
         message("advice_recalibrate", "Recalibrate"),
         message(
             "advice_recalibrate_why",
-            "These figures no longer describe {judge}. See the study's page.",
+            "These figures no longer describe {judge}. Go to the study's Improve page.",
         ),
     ),
     "retired": (
@@ -64,10 +64,10 @@ TO_CONFIRM = {
         message("advice_new_holdout_why", "The set that {judge} was to be tested on is retired."),
     ),
     "sealed": (
-        message("advice_open_holdout", "Open the seal"),
+        message("advice_open_holdout", "Test on the held-out set"),
         message(
             "advice_open_holdout_why",
-            "{judge} passes on the open items. If it is your choice, test it.",
+            "{judge} passes on the other items. If this is your final version, test it.",
         ),
     ),
     "examples": (
@@ -81,42 +81,44 @@ MORE_VERDICTS = (
     message("advice_more_verdicts", "Get more verdicts from the judge"),
     message(
         "advice_more_verdicts_why",
-        "{judge} left too many items without one. Raise max_tokens if replies were cut off, "
-        "or ask for the answer in a plainer form.",
+        "{judge} left too many items without a verdict. Raise {setting.max_tokens} if replies were "
+        "cut off, or ask for the answer in a simpler form.",
     ),
 )
 CHANGE_JUDGE = (
     message("advice_change_judge", "Change the judge"),
     message(
         "advice_change_judge_why",
-        "Even {judge} falls short, and more labels will not change that. Try a stronger model or "
+        "{judge} falls short, and more labels will not change that. Try a stronger model or "
         "a clearer prompt; a new run reuses these labels.",
     ),
 )
 FINISH = (
     message("advice_finish", "Finish the labelling"),
-    message("advice_finish_why", "Only a closed sample can pass a judge."),
+    message("advice_finish_why", "A judge can pass only once labelling is closed."),
 )
 LABEL_MORE = message("advice_label_more", "Label more")
 EVEN_CHANCE = message(
-    "advice_label_more_why", "About {more:,} more items have an even chance of settling {judge}."
+    "advice_label_more_why",
+    "With about {more:,} more labelled items, there is an even chance of a clear result for "
+    "{judge}.",
 )
 TOO_FEW_LEFT = message(
-    "advice_too_few_left", "The data has too few left, so start a new run with more."
+    "advice_too_few_left", "The data has too few unlabelled items, so start a new run with more."
 )
 ADD_EXAMPLES = (
-    message("advice_add_examples", "Add anchor examples"),
+    message("advice_add_examples", "Add examples to the prompt"),
     message(
         "advice_add_examples_why",
-        "In {errors:,} of its {total:,} errors, {judge} says “{verdict}” where the gold is "
-        "“{gold}”. Put an example from each side of that line in its prompt.",
+        "In {errors:,} of its {total:,} errors, {judge} says “{verdict}” where people say "
+        "“{gold}”. Add an example of each label.",
     ),
 )
 FULL_CALIBRATION = (
     message("advice_full_calibration", "Run a full calibration"),
     message(
         "advice_full_calibration_why",
-        "{judge} is right on {now:percent} of items, clearly below the {before:percent} of "
+        "{judge} has an accuracy of {now:percent}, clearly below the {before:percent} of "
         "run {run}.",
     ),
 )
@@ -129,10 +131,10 @@ CHANGE_PROMPT = (
     ),
 )
 MIND_BIAS = (
-    message("advice_mind_bias", "Mind its bias"),
+    message("advice_mind_bias", "Allow for its bias"),
     message(
         "advice_mind_bias_why",
-        "{judge} is swayed by {biases:and}. Do not compare systems that differ in that way by "
+        "{judge} is biased by {biases:and}. Do not compare systems that differ in that way by "
         "its verdicts alone; use the corrected figures.",
     ),
 )

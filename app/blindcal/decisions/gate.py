@@ -13,7 +13,7 @@ NO_REPORT = message("gate_no_report", "This study has no report yet.")
 START_A_RUN = message("gate_start_a_run", "Start a run with it as it is now.")
 RECALIBRATE = message(
     "gate_recalibrate",
-    "Recalibrate it on the study's page or by a new run. "
+    "Recalibrate it on the study's Improve page or by a new run. "
     "Either way, raise the judge's revision in your config by one.",
 )
 OTHER_JUDGE = message(

@@ -22,10 +22,10 @@ WORST_FIRST: tuple[Result, ...] = ("fail", "inconclusive", "pass")
 HOPELESS = 2000
 
 NO_REQUIREMENT = message("no_requirement", "No requirement is set, so there is none to meet.")
-NO_GOLD = message("no_gold_yet", "No item has a gold label yet.")
+NO_GOLD = message("no_gold_yet", "No item has a human label yet.")
 RECALL = message("tested_recall", "Recall of “{label}”")
-FALSE_PASSES = message("tested_false_passes", "The share let through")
-FLIPS = message("tested_flips", "The flip rate")
+FALSE_PASSES = message("tested_false_passes", "The false pass rate")
+FLIPS = message("tested_flips", "The share of verdicts that change on a swap")
 RECALL_WITH_GAPS = message(
     "tested_recall_with_gaps", "Counting a missing verdict as a miss, recall of “{label}”"
 )
@@ -33,20 +33,24 @@ RECALL_CAUTIOUSLY = message(
     "tested_recall_cautiously", "By a more cautious interval, recall of “{label}”"
 )
 FALSE_PASSES_WITH_GAPS = message(
-    "tested_false_passes_with_gaps", "Counting a missing verdict as a miss, the share let through"
+    "tested_false_passes_with_gaps", "Counting a missing verdict as a miss, the false pass rate"
 )
 FALSE_PASSES_CAUTIOUSLY = message(
-    "tested_false_passes_cautiously", "By a more cautious interval, the share let through"
+    "tested_false_passes_cautiously", "By a more cautious interval, the false pass rate"
 )
 MINIMUM = message("required_minimum", "the required {limit:g}")
 MAXIMUM = message("allowed_maximum", "the allowed {limit:g}")
+MINIMUM_SHARE = message("required_minimum_share", "the required {percentage:g}%")
+MAXIMUM_SHARE = message("allowed_maximum_share", "the allowed {percentage:g}%")
 UNTESTABLE = message("requirement_untestable", "{title} cannot be tested. {why}")
 TOO_FEW = message(
-    "requirement_too_few", "{title} is {estimate} on {items}, too few to test against {limit}."
+    "requirement_too_few",
+    "{title} is {estimate} on {items}. That is too few to test against {limit}.",
 )
 TOO_FEW_GROUPS = message(
     "requirement_too_few_groups",
-    "{title} is {estimate} on {items}, from {groups} groups, too few to test against {limit}.",
+    "{title} is {estimate} on {items}, from {groups} groups. That is too few to test against "
+    "{limit}.",
 )
 HAS_GAP = message(
     "requirement_has_gap",
@@ -63,27 +67,27 @@ BELOW = message(
 )
 TOO_CLOSE = message(
     "requirement_too_close",
-    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}, and settling "
-    "it would take very many labels.",
+    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}. Deciding "
+    "would take very many more labels.",
 )
 NEEDS_LABELS = message(
     "requirement_needs_labels",
-    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}; about "
-    "{more:,} more labelled items may settle it.",
+    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}. About "
+    "{more:,} more labelled items may decide it.",
 )
 NEEDS_SUCH_ITEMS = message(
     "requirement_needs_such_items",
-    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}; about "
-    "{more:,} more such items may settle it.",
+    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}. About "
+    "{more:,} more such items may decide it.",
 )
 COVERAGE = message("tested_coverage", "Coverage")
 COVERED = message(
     "coverage_met",
-    "It gave a verdict on {given:,} of {items}, which meets the required coverage of {limit:g}.",
+    "It gave a verdict on {given:,} of {items}, which meets the required {limit:percent}.",
 )
 NOT_COVERED = message(
     "coverage_below",
-    "It gave a verdict on {given:,} of {items}, which is below the required coverage of {limit:g}.",
+    "It gave a verdict on {given:,} of {items}, which is below the required {limit:percent}.",
 )
 
 
@@ -106,8 +110,17 @@ class Bar:
     figure: Figure
     limit: float
     is_ceiling: bool = False
+    is_share: bool = True
     cautious: "Bar | None" = None
     """The same with a missing verdict as a miss. To pass, this must meet the limit too."""
+
+    @property
+    def named_limit(self) -> Message:
+        if self.is_share:
+            return (MAXIMUM_SHARE if self.is_ceiling else MINIMUM_SHARE)(
+                percentage=100 * self.limit
+            )
+        return (MAXIMUM if self.is_ceiling else MINIMUM)(limit=self.limit)
 
     def also(self, figure: Figure | None, with_gaps: Message, otherwise: Message) -> "Bar":
         if figure is None:
@@ -145,7 +158,8 @@ def hold_against(
 def _bars(required: Requirements, section: Section, judge: Performance) -> Iterator[Bar]:
     for setting, key in section.requirements.items():
         if (minimum := getattr(required, setting)) is not None:
-            yield Bar(section.headlines[key], judge.figure(key), minimum)
+            is_share = setting == "min_accuracy"
+            yield Bar(section.headlines[key], judge.figure(key), minimum, is_share=is_share)
     for label, minimum in (required.min_recall or {}).items():
         if scores := judge.per_label.get(label):
             yield Bar(RECALL(label=label), scores.recall, minimum).also(
@@ -178,9 +192,9 @@ def _test_interval(bar: Bar, basis: Basis) -> Tested:
     is_close = number(limit) in (number(figure.low), number(figure.high))
     facts = {
         "title": bar.title,
-        "estimate": estimate(figure, 4 if is_close else 2),
+        "estimate": estimate(figure, 4 if is_close else 2, is_share=bar.is_share),
         "items": ITEMS(count=figure.n),
-        "limit": (MAXIMUM if bar.is_ceiling else MINIMUM)(limit=limit),
+        "limit": bar.named_limit,
     }
     if (groups := min(basis.groups, figure.n)) < FEWEST_TO_TEST:
         too_few = TOO_FEW if groups == figure.n else TOO_FEW_GROUPS

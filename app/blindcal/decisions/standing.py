@@ -15,7 +15,7 @@ from blindcal.messages import Message, message
 Doubt = Literal["stale", "retired", "sealed", "examples"]
 Standing = Result | Literal["stale"]
 
-ON_HOLDOUT = message("reason_on_holdout", "On the sealed items: {reason}")
+ON_HOLDOUT = message("reason_on_holdout", "On the held-out test set: {reason}")
 WITHHELD: dict[Doubt, Message] = {
     "stale": message(
         "pass_withheld_stale",
@@ -23,17 +23,18 @@ WITHHELD: dict[Doubt, Message] = {
     ),
     "retired": message(
         "pass_withheld_retired",
-        "It passes on the open items, but the held-out set that was to confirm it is retired. "
-        "Test it on the new held-out set.",
+        "It passes on the items that are not held out, but the held-out set that was to confirm "
+        "it is retired. Test it on the new held-out set.",
     ),
     "sealed": message(
         "pass_withheld_holdout",
-        "It passes on the open items. Open the seal for this version to confirm it.",
+        "It passes on the items that are not held out. Test this version on the held-out set to "
+        "confirm it.",
     ),
     "examples": message(
         "pass_withheld_examples",
-        "It passes once the items picked as its examples are left out, and those are the hard "
-        "ones. Confirm it on a fresh blind sample.",
+        "Its examples come from its mistakes, so the remaining items are easier and overestimate "
+        "its accuracy. It passes on those. Confirm it on a fresh blind sample.",
     ),
 }
 

@@ -1,29 +1,29 @@
 """`report.json`: a run's results, with advice and a methods paragraph for each question."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
-
-from pydantic import TypeAdapter
+from typing import Any, Literal
 
 from blindcal.analysis.base import Finding
-from blindcal.analysis.disagreements import Disagreement, find_disagreements
 from blindcal.analysis.evidence import Evidence
-from blindcal.analysis.provenance import describe_blinding, describe_run
+from blindcal.analysis.items import LabelledItem, list_items
+from blindcal.analysis.provenance import Blinding, RunFacts, describe_blinding, describe_run
 from blindcal.analysis.question import Question
 from blindcal.decisions.advice import Advice, advise
 from blindcal.decisions.results import QuestionResult, RunResult, decide_question
+from blindcal.decisions.watch_outs import WatchOut, watch_outs
 from blindcal.errors import InputError
 from blindcal.messages import Message, message
 from blindcal.report.methods import methods_paragraph
 
-AllDisagreements = dict[str, list[Disagreement]]
-ALL_DISAGREEMENTS = TypeAdapter(AllDisagreements)
+ItemsByQuestion = Mapping[str, Sequence[LabelledItem]]
 
 
 class QuestionReport(QuestionResult):
     advice: list[Advice]
     methods: Message
+    watch_outs: Sequence[WatchOut] = ()
+    """Those of the judge to use, or of the human labels if there is no judge."""
 
 
 class _Versioned(Finding):
@@ -37,12 +37,25 @@ class ReportDocument(RunResult, _Versioned):
 
     @property
     def items_shown(self) -> set[str]:
-        """The keys of the items whose verdicts the report gives away."""
-        questions = self.schemes.values()
-        overlooked = [judge.overlooked_rules for q in questions for judge in q.judges.values()]
-        return {each.item for q in questions for each in q.disagreements.shown} | {
-            case.item for found in overlooked if found for case in found.cases
-        }
+        """The keys of the items whose verdicts `report.json` gives away."""
+        shown = (each.disagreements.shown for each in self.schemes.values())
+        return {each.item for some in shown for each in some} | self.items_breaking_rules
+
+    @property
+    def items_breaking_rules(self) -> set[str]:
+        """The only items that the report's page in the app gives a verdict on."""
+        judges = (judge for each in self.schemes.values() for judge in each.judges.values())
+        overlooked = filter(None, (judge.overlooked_rules for judge in judges))
+        return {case.item for found in overlooked for case in found.cases}
+
+    @property
+    def blinding(self) -> Blinding:
+        """From the counts, as a report of the first release claimed it for imported labels too."""
+        counts = [each.counts for each in self.schemes.values()]
+        return describe_blinding(
+            blind=sum(each.blind_labels for each in counts),
+            imported=sum(each.imported_labels for each in counts),
+        )
 
     def brought_up_to(self, now: RunResult) -> "ReportDocument":
         """With today's verdicts and their advice. Itself, where they are as it has them."""
@@ -53,14 +66,9 @@ class ReportDocument(RunResult, _Versioned):
 
         if gist(now) == gist(self):
             return self
-        counts = [each.counts for each in self.schemes.values()]
-        blinding = describe_blinding(
-            blind=sum(each.blind_labels for each in counts),
-            imported=sum(each.imported_labels for each in counts),
-        )
-        run = now.run.model_copy(update={"blinding": blinding})
+        run = now.run.model_copy(update={"blinding": self.blinding})
         schemes = {
-            name: each.model_copy(update={"advice": list(advise(each, run))})
+            name: each.model_copy(update=_conclusions(each, run))
             for name, each in now.schemes.items()
         }
         return self.model_copy(update={"run": run, "schemes": schemes})
@@ -75,22 +83,24 @@ class ReportDocument(RunResult, _Versioned):
 
 
 def build_report(evidence: Evidence) -> ReportDocument:
-    return build_with_disagreements(evidence)[0]
+    return build_with_items(evidence)[0]
 
 
-def build_with_disagreements(evidence: Evidence) -> tuple[ReportDocument, AllDisagreements]:
-    """The report, which holds a bounded number of disagreements, and all of them by question."""
-    run, schemes, disagreements = describe_run(evidence), {}, {}
+def build_with_items(evidence: Evidence) -> tuple[ReportDocument, ItemsByQuestion]:
+    run, schemes, items = describe_run(evidence), {}, {}
     for scheme in evidence.settings.schemes:
         question = Question(evidence, scheme)
         result = decide_question(question, run)
         schemes[scheme.name] = QuestionReport(
-            **result.set_fields,
-            advice=list(advise(result, run)),
-            methods=methods_paragraph(result, run),
+            **result.set_fields, **_conclusions(result, run), methods=methods_paragraph(result, run)
         )
-        disagreements[scheme.name] = question.once(find_disagreements)
-    return ReportDocument(format=1, run=run, schemes=schemes), disagreements
+        items[scheme.name] = question.once(list_items)
+    return ReportDocument(format=1, run=run, schemes=schemes), items
+
+
+def _conclusions(question: QuestionResult, run: RunFacts) -> dict[str, Any]:
+    best = next((judge for _, judge in question.by_merit), None)
+    return {"advice": list(advise(question, run)), "watch_outs": watch_outs(question, best)}
 
 
 def read_report(path: Path) -> ReportDocument:

@@ -19,13 +19,13 @@ RATERS = plural(
 BLIND = message("methods_blind_labels", "{labels:,} given in Blindcal without sight of any verdict")
 IMPORTED = message("methods_imported_labels", "{labels:,} imported, with unknown blinding")
 NO_LABELS = message("methods_no_labels", "none")
-GOLD = message("methods_gold", "The gold was {rule}, giving {items}.")
+GOLD = message("methods_gold", "The reference label was {rule}, giving {items}.")
 CARRIED = message(
     "methods_carried", "Of the labels, {labels:,} were given under an earlier wording."
 )
 HUMAN_F1 = message("methods_human_f1", "Among raters, F1 was {estimate}.")
 HUMAN_ALPHA = message("methods_human_alpha", "Among raters, Krippendorff's alpha was {estimate}.")
-RESULTS = message("methods_results", "{title} against the gold was {results:and}.")
+RESULTS = message("methods_results", "{title} against the reference labels was {results:and}.")
 RESULT = message("methods_result", "{estimate} for {judge}")
 INTERVALS = message(
     "methods_intervals",

@@ -9,7 +9,8 @@ from blindcal.db.ids import lasting_id
 from blindcal.messages import in_words
 
 if TYPE_CHECKING:
-    from blindcal.report.document import AllDisagreements, ReportDocument
+    from blindcal.analysis.disagreements import Disagreement
+    from blindcal.report.document import ItemsByQuestion, ReportDocument
 
 
 class StoredReport(Base):
@@ -23,7 +24,13 @@ class StoredReport(Base):
     interim: Mapped[bool]
     stored_document: Mapped[dict[str, Any]] = mapped_column("document", deferred=True)
     html: Mapped[str] = mapped_column(deferred=True)
-    stored_disagreements: Mapped[dict[str, Any]] = mapped_column("disagreements", deferred=True)
+    stored_disagreements: Mapped[dict[str, Any]] = mapped_column(
+        "disagreements", deferred=True, deferred_group="items", default=dict
+    )
+    """What the first release stored in place of the items."""
+    stored_items: Mapped[dict[str, Any] | None] = mapped_column(
+        "items", deferred=True, deferred_group="items"
+    )
     created_at: Mapped[CreatedAt]
 
     def to_json(self) -> dict[str, Any]:
@@ -37,12 +44,27 @@ class StoredReport(Base):
 
         return ReportDocument.model_validate(self.stored_document)
 
-    @cached_property
-    def disagreements(self) -> "AllDisagreements":
-        """All of them, by question. The document holds only the most telling."""
-        from blindcal.report.document import ALL_DISAGREEMENTS
+    @property
+    def has_every_item(self) -> bool:
+        return self.stored_items is not None
 
-        return ALL_DISAGREEMENTS.validate_python(self.stored_disagreements)
+    @cached_property
+    def items(self) -> "ItemsByQuestion":
+        from blindcal.analysis.disagreements import Disagreement, items_behind
+        from blindcal.analysis.items import LabelledItem
+
+        if self.stored_items is None:
+            stored = self.stored_disagreements.items()
+            return {name: items_behind(map(Disagreement.model_validate, s)) for name, s in stored}
+        stored = self.stored_items.items()
+        return {name: list(map(LabelledItem.model_validate, some)) for name, some in stored}
+
+    @cached_property
+    def disagreements(self) -> dict[str, list["Disagreement"]]:
+        """All of them, by question. The document holds only the most telling."""
+        from blindcal.analysis.disagreements import disagreements_in
+
+        return {name: disagreements_in(items) for name, items in self.items.items()}
 
 
 def latest_report(session: Session, run_id: int) -> StoredReport | None:

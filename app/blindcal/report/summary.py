@@ -1,25 +1,16 @@
-"""What the page, the terminal and the library pick out of a report."""
+"""What the terminal and the library pick out of a report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from math import ceil
-from operator import attrgetter
-from statistics import median
 
-from blindcal.analysis.agreement.judges import ConfusionMatrix
-from blindcal.analysis.agreement.raters import RaterPair
-from blindcal.decisions.results import JudgeResult, QuestionResult, RunResult
+from blindcal.decisions.results import QuestionResult, RunResult
 from blindcal.messages import Message, message, sentences
-from blindcal.number_formats import number, with_interval
-from blindcal.stats.figure import Figure
-
-Ranked = list[tuple[str, JudgeResult]]
-SHADES = 4
+from blindcal.number_formats import percent, with_interval
+from blindcal.report.document import QuestionReport
 
 NO_JUDGES = message(
     "answer_no_judges", "This run has no judges, so the report covers the people only."
 )
-NO_GOLD = message("answer_no_gold", "There is no gold to compare the judges with yet.")
+NO_GOLD = message("answer_no_gold", "There is no human label to compare the judges with yet.")
 ONE_PASSES = message("answer_one_passes", "{judge} meets the requirements.")
 NO_OTHER = message("answer_no_other", "It is the only judge that passes.")
 SOME_PASS = message(
@@ -31,22 +22,16 @@ ONE_FAILS = message("answer_one_fails", "{judge} does not meet the requirements.
 ALL_FAIL = message("answer_all_fail", "No judge meets the requirements.")
 ONE_UNSETTLED = message(
     "answer_one_unsettled",
-    "The evidence does not yet settle whether {judge} meets the requirements.",
+    "It is not yet clear whether {judge} meets the requirements.",
 )
 UNSETTLED = message(
-    "answer_unsettled", "The evidence does not yet settle whether any judge meets the requirements."
+    "answer_unsettled", "It is not yet clear whether any judge meets the requirements."
 )
 OUT_OF_DATE = message("answer_stale", "This report no longer holds for {judges:and}.")
 WARNING = message("verdict_warning", "Warning ({question}; {judges:commas}): {warning}")
-RULED_OUT = message("answer_ruled_out", "It does rule out {judges:and}.")
-
-
-@dataclass(frozen=True)
-class PairsSummary:
-    shown: list[RaterPair]
-    """The pairs that share items, most shared first."""
-    apart: int
-    median: float | None
+WATCH_OUT = message("answer_watch_out", "Watch out: {text}")
+WATCH_OUT_FOR = message("answer_watch_out_for", "Watch out for {judge}: {text}")
+RULED_OUT = message("answer_ruled_out", "These clearly do not: {judges:and}.")
 
 
 def headline_rows(report: RunResult) -> list[dict[str, str]]:
@@ -54,17 +39,17 @@ def headline_rows(report: RunResult) -> list[dict[str, str]]:
     rows = []
     for name, question in report.schemes.items():
         key = question.section.headline
-        title = question.section.headlines[key].lower()
+        title = question.section.headlines[key].lower().replace("f1", "F1")
         rows += [
             {
                 "Question": name,
                 "Judge": judge,
                 "Verdict": found.verdict.standing,
-                "Right": number(found.accuracy_all.value),
+                "Accuracy": percent(found.accuracy_all.value),
                 "Agreement (95% interval)": f"{title} {with_interval(found.figure(key))}",
                 "Items": f"{found.figure(key).n:,} of {question.counts.gold:,}",
             }
-            for judge, found in question.ranked
+            for judge, found in question.by_merit
         ]
     return rows
 
@@ -79,6 +64,17 @@ def verdict_warnings(report: RunResult) -> list[Message]:
         WARNING(judges=names, question=scheme, warning=warning)
         for (scheme, warning), names in concerned.items()
     ]
+
+
+def main_weakness(question: QuestionReport) -> Message | None:
+    """The first thing to watch out for, unless a verdict's warning says it already."""
+    warned = [text for judge in question.judges.values() for text in judge.verdict.warnings]
+    for each in question.watch_outs:
+        if each.text not in warned:
+            if each.view == "humans":
+                return WATCH_OUT(text=each.text)
+            return WATCH_OUT_FOR(judge=question.by_merit[0][0], text=each.text)
+    return None
 
 
 def answer(question: QuestionResult) -> Message:
@@ -108,36 +104,3 @@ def _answer(statuses: Mapping[str, str]) -> Message:
         return ONE_FAILS(judge=failed[0]) if len(failed) == 1 else ALL_FAIL
     unsettled = ONE_UNSETTLED(judge=undecided[0]) if len(undecided) == 1 else UNSETTLED
     return sentences(unsettled, RULED_OUT(judges=failed) if failed else None)
-
-
-def shaded_rows(confusion: ConfusionMatrix) -> list[tuple[str, list[tuple[int, int]]]]:
-    """Each gold label's counts, each with a shade from 0 to `SHADES` for its share of the row."""
-    rows = []
-    for label, counts in zip(confusion.labels, confusion.counts, strict=True):
-        total = sum(counts) or 1
-        rows.append((label, [(count, ceil(SHADES * count / total)) for count in counts]))
-    return rows
-
-
-def summarise_pairs(pairs: list[RaterPair], key: str) -> PairsSummary:
-    figure = attrgetter(key)
-    shown = sorted((pair for pair in pairs if figure(pair).n), key=lambda pair: -figure(pair).n)
-    values = [value for pair in shown if (value := figure(pair).value) is not None]
-    return PairsSummary(shown, len(pairs) - len(shown), median(values) if values else None)
-
-
-def grouped(judges: Ranked, path: str) -> dict[Message, list[str]]:
-    """Each message found at this path once, with the judges that it concerns."""
-    notes: dict[Message, list[str]] = {}
-    for name, judge in judges:
-        if note := attrgetter(path)(judge):
-            notes.setdefault(note, []).append(name)
-    return notes
-
-
-def confidence_varies(judges: Ranked) -> bool:
-    return any(len(judge.calibration.levels) > 1 for _, judge in judges)
-
-
-def best_first(ranking: Mapping[str, Figure], otherwise: Mapping[str, Figure]) -> list[str]:
-    return sorted(ranking, key=lambda name: -(ranking[name].value or otherwise[name].value or 0))

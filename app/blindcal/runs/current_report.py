@@ -32,16 +32,26 @@ class CurrentReport:
 
     @cached_property
     def html(self) -> str:
-        from blindcal.report.html import render_html
+        return self.stored.html if self.is_as_built else self._drawn(self.document)
 
-        return self.stored.html if self.is_as_built else render_html(self.document)
+    @property
+    def items_in_html(self) -> set[str]:
+        """The keys of the items whose verdicts `report.html` gives away."""
+        from blindcal.report.file_items import for_the_file
+
+        listed = for_the_file(self.stored.items).values()
+        return {each.item for some in listed for each in some} | self.document.items_shown
 
     def for_sharing(self) -> tuple[Mapping[str, object], str]:
         """The document and its page, without item text."""
+        document = self.document.without_item_text()
+        return document.to_json(), self._drawn(document, with_text=False)
+
+    def _drawn(self, document: "ReportDocument", *, with_text: bool = True) -> str:
         from blindcal.report.html import render_html
 
-        document = self.document.without_item_text()
-        return document.to_json(), render_html(document)
+        items, is_whole = self.stored.items, self.stored.has_every_item
+        return render_html(document, items, with_text=with_text, is_whole=is_whole)
 
 
 def as_it_stands(session: Session, report: StoredReport) -> CurrentReport:

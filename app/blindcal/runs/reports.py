@@ -46,15 +46,16 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
 
 def keep_report(services: Services, run: Run, actor: str, *, close: bool = False) -> None:
     # NumPy and SciPy are slow to load, and most requests need none of them.
-    from blindcal.report.document import build_with_disagreements
+    from blindcal.report.document import build_with_items
     from blindcal.report.html import render_html
 
     run_id = run.id
     conclude_drift_checks(services)
     with services.database.read() as session:
         evidence = gather(session, run, interim=run.phase == Phase.HUMAN_CALIBRATION and not close)
-    document, disagreements = build_with_disagreements(evidence)
-    html = render_html(document)
+    document, items = build_with_items(evidence)
+    html = render_html(document, items)
+    stored_items = {name: [each.to_stored() for each in some] for name, some in items.items()}
     with services.database.write() as session:
         if close and not close_labelling(session, run_id, actor):
             return
@@ -65,10 +66,7 @@ def keep_report(services: Services, run: Run, actor: str, *, close: bool = False
                 interim=evidence.interim,
                 stored_document=document.to_stored(),
                 html=html,
-                stored_disagreements={
-                    name: [each.to_stored() for each in found]
-                    for name, found in disagreements.items()
-                },
+                stored_items=stored_items,
             )
         )
     write_outputs(services, run_id, evidence)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from blindcal.analysis.change import VersionChange, measure_change
-from blindcal.analysis.disagreements import summarise_disagreements
 from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.items import list_items
 from blindcal.analysis.question import Question
 from blindcal.errors import InputError
 from blindcal.generation.jobs import job_named
@@ -99,9 +99,9 @@ def _compare(question: Question, before: JudgeFacts, after: JudgeFacts) -> Quest
     scheme, change = question.scheme, measure_change(question, before, after)
     labels = question.labels_of(before), question.labels_of(after)
     reasons = {
-        each.item: each.text.reasons[0].reason
-        for each in summarise_disagreements(question).shown
-        if each.text and each.text.reasons
+        item.item: given[0].reason
+        for item in list_items(question)
+        if (given := item.judges[after.name].reasons)
     }
 
     def compared(key: str) -> ComparedItem:

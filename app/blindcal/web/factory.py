@@ -22,6 +22,7 @@ from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases, openapi
 from blindcal.web.api import views as api
 from blindcal.web.errors import register_error_pages
+from blindcal.web.headers import SECURITY_HEADERS
 from blindcal.web.health import register_health_check
 from blindcal.web.languages import translate_requests
 from blindcal.web.navigation import app_links, study_links
@@ -53,19 +54,6 @@ PAGES = (
 )
 WALLED_OFF = (labelling, adjudicating)
 MAX_FORM_BYTES = 2 * 1024 * 1024
-
-SECURITY_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-    "X-Frame-Options": "DENY",
-    # On a shared computer, Back must not show the last person's report to the next.
-    "Cache-Control": "no-store",
-}
 
 
 def create_app(services: Services, worker: Worker | None = None) -> Flask:

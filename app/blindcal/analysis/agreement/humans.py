@@ -15,6 +15,7 @@ from blindcal.stats.means import pooled_share
 
 FIRM = 0.6
 """Conventional, for a run that requires no level of its judges."""
+SLIGHT = 0.4
 ALONE = message("rater_shares_nothing", "Nobody else labelled their items.")
 
 
@@ -29,6 +30,12 @@ class Humans(HumanAgreement, SystemRatings):
     """Their agreement on the scale of the judges' headline figure."""
     is_shaky: bool | None
     raters: dict[str, RaterRecord]
+
+    @property
+    def agree_by_chance(self) -> bool:
+        """F1 does not allow for chance, so one common label can make it look high."""
+        alpha = self.krippendorff_alpha.high
+        return self.f1 is not None and alpha is not None and alpha < SLIGHT
 
 
 def measure_humans(question: Question, agreement: HumanAgreement, ratings: SystemRatings) -> Humans:

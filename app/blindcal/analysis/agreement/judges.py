@@ -31,6 +31,10 @@ class ConfusionMatrix(Finding):
     counts: list[list[int]]
     """A row for each human label, and a column for each verdict."""
 
+    def agreed_on(self, label: str) -> int:
+        place = self.labels.index(label)
+        return self.counts[place][place]
+
 
 class ErrorCounts(Finding):
     let_through: int

@@ -19,7 +19,7 @@ from blindcal.stats.means import mean, pooled_share
 from blindcal.stats.regression import slope
 
 NO_SWAP = message("no_swapped_votes", "No pair has a vote in both orders.")
-NO_REPEAT = message("no_repeated_votes", "It takes two calls in one order.")
+NO_REPEAT = message("no_repeated_votes", "This needs two calls in the same order.")
 ORDER_UNKNOWN = message("order_unknown", "The order that people saw is unknown.")
 
 

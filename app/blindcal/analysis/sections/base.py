@@ -10,7 +10,9 @@ from blindcal.analysis.confidence import Calibration, calibrate
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Comparison, Question
 from blindcal.analysis.systems.ranking import SystemRatings
-from blindcal.messages import Message
+from blindcal.messages import Message, message
+
+ACCURACY = message("title_accuracy", "Accuracy")
 
 
 class Section(ABC):
@@ -18,6 +20,8 @@ class Section(ABC):
     """The titles of a judge's main figures, by their field in `Agreement`."""
     requirements: ClassVar[Mapping[str, str]]
     """The headline figure that each requirement tests."""
+    accuracy_title: ClassVar[Message] = ACCURACY
+    """What `accuracy_all` is for this type of question."""
     audit: ClassVar[type[Audit]] = TextAudit
 
     @property

@@ -8,8 +8,8 @@ import numpy as np
 from blindcal.analysis.agreement.judges import Agreement
 from blindcal.analysis.agreement.raters import AmongRaters, CodedAnswers
 from blindcal.analysis.question import Comparison, Question
-from blindcal.analysis.sections.base import Section
-from blindcal.analysis.sections.single_choice import ACCURACY, confusion_of, measure_table
+from blindcal.analysis.sections.base import ACCURACY, Section
+from blindcal.analysis.sections.single_choice import confusion_of, measure_table
 from blindcal.messages import message
 from blindcal.schemes.likert import Likert
 from blindcal.stats.design import Design

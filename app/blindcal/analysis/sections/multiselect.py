@@ -39,6 +39,7 @@ class MultiselectSection(Section):
         "mean_jaccard": JACCARD,
     }
     requirements: ClassVar = {"min_f1": "micro_f1", "min_accuracy": "exact_match"}
+    accuracy_title = EXACT_MATCH
 
     def measure_judge(self, question: Question, comparison: Comparison) -> Agreement:
         given = [verdict.label for verdict in comparison.verdicts]

@@ -16,13 +16,12 @@ from blindcal.analysis.agreement.judges import (
 )
 from blindcal.analysis.agreement.raters import AmongRaters, CodedAnswers
 from blindcal.analysis.question import Comparison, Question
-from blindcal.analysis.sections.base import Section
+from blindcal.analysis.sections.base import ACCURACY, Section
 from blindcal.messages import message
 from blindcal.schemes.single_choice import SingleChoice
 from blindcal.stats.confusion import Confusion
 from blindcal.stats.paired import difference
 
-ACCURACY = message("title_accuracy", "Accuracy")
 KAPPA = message("title_kappa", "Kappa")
 MACRO_F1 = message("title_macro_f1", "Macro F1")
 KAPPA_BANDS = {

@@ -24,6 +24,7 @@ from blindcal.stats.means import overlap, pooled_share
 
 SPAN_F1 = message("title_span_f1", "Span F1")
 CHARACTER_F1 = message("title_character_f1", "Character F1")
+ITEM_F1 = message("title_item_f1", "Mean item score")
 NO_MATCH = message("no_span_matched", "No span was matched.")
 NOT_FOR_SPANS = message(
     "not_for_spans", "This needs one label an item; for spans, see F1 between people."
@@ -35,6 +36,7 @@ Pair = tuple[list[Mark], list[Mark]]
 class SpanSection(Section):
     headlines: ClassVar = {"span_f1": SPAN_F1, "char_f1": CHARACTER_F1}
     requirements: ClassVar = {"min_f1": "span_f1"}
+    accuracy_title = ITEM_F1
 
     def measure_judge(self, question: Question, comparison: Comparison) -> Agreement:
         scheme, design = cast(Span, question.scheme), comparison.design

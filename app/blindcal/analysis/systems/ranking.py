@@ -33,10 +33,10 @@ ENTANGLED = message(
     "or the more formatted.",
 )
 ALWAYS_WON = message(
-    "system_always_won", "It won every pair, so only the penalty keeps its rating finite."
+    "system_always_won", "It won every pair, so the size of its rating means little."
 )
 ALWAYS_LOST = message(
-    "system_always_lost", "It lost every pair, so only the penalty keeps its rating finite."
+    "system_always_lost", "It lost every pair, so the size of its rating means little."
 )
 ONE_LENGTH = message(
     "system_always_longer",

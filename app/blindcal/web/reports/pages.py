@@ -1,10 +1,12 @@
 """Reports and their files. Every route here shows judge output, so each records an exposure."""
 
-from typing import Any
+from urllib.parse import urlencode
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy.orm import InstrumentedAttribute, undefer
+from markupsafe import Markup
+from sqlalchemy.orm import undefer, undefer_group
+from sqlalchemy.orm.interfaces import ORMOption
 
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
@@ -17,18 +19,15 @@ from blindcal.runs.evidence import gather
 from blindcal.runs.models import Run
 from blindcal.runs.reports import report_json, verdicts_jsonl
 from blindcal.web.context import load_run
+from blindcal.web.headers import POLICY
 from blindcal.web.reports.consent import disclose
 
 blueprint = Blueprint("reports", __name__)
 
 readers = allow(Role.ADMIN, Role.RESEARCHER)
 
-PAGE_SIZE = 50
-# A report is one file with its styles inside, and it needs nothing else.
-REPORT_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
+# A report's styles hold its figures' shades, and the rules that choose a view.
+REPORT_POLICY = POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'")
 
 
 @blueprint.get("/judge_calibration/report")
@@ -52,18 +51,31 @@ def latest_of_run(run_id: int) -> ResponseReturnValue:
 @blueprint.route("/reports/<int:report_id>", methods=["GET", "POST"])
 @readers
 def show(report_id: int) -> ResponseReturnValue:
+    from blindcal.report.html import render_inside  # SciPy is slow to load
+
     run, report = _open(report_id)
-    return disclose(run, sights.REPORT, report.document.items_shown) or _page(
-        report.html, run, report
+    if question := disclose(run, sights.REPORT, report.document.items_breaking_rules):
+        return question
+    browser, judges = (
+        url_for(".disagreements", report_id=report_id),
+        len(report.document.run.judges),
     )
+    tools = render_template("web/reports/tools.html", run=run, report=report.stored, judges=judges)
+    inside = render_inside(
+        report.document,
+        lambda key, filters: f"{browser}?{urlencode({'question': key, **filters})}",
+        chosen=request.args.get("judge"),
+        tools=Markup(tools),
+    )
+    return _page(run, inside)
 
 
 @blueprint.route("/reports/<int:report_id>/report.html", methods=["GET", "POST"])
 @readers
 def html_file(report_id: int) -> ResponseReturnValue:
-    run, report = _open(report_id)
+    run, report = _open(report_id, undefer(StoredReport.html), undefer_group("items"))
     html = report.for_sharing()[1] if request.args.get("text") == "no" else report.html
-    return disclose(run, sights.REPORT, report.document.items_shown) or _download(html, "text/html")
+    return disclose(run, sights.REPORT, report.items_in_html) or _download(html, "text/html")
 
 
 @blueprint.route("/reports/<int:report_id>/report.json", methods=["GET", "POST"])
@@ -90,44 +102,32 @@ def verdicts_file(report_id: int) -> ResponseReturnValue:
 @blueprint.route("/reports/<int:report_id>/disagreements", methods=["GET", "POST"])
 @readers
 def disagreements(report_id: int) -> ResponseReturnValue:
-    from blindcal.analysis.disagreements import facet_options
-    from blindcal.report.html import render_page
+    from blindcal.report.html import render_part
+    from blindcal.report.item_pages import page_of
 
-    run, report = _open(report_id, StoredReport.stored_disagreements)
-    by_question = report.stored.disagreements
-    name = request.args.get("question") or next(iter(by_question))
-    listed = by_question[name] if name in by_question else abort(404)
-    options = facet_options(listed)
-    # A filter that was set for another question may name nothing in this one.
-    filters = {key: request.args[key] for key in options if request.args.get(key) in options[key]}
-    found = [each for each in listed if each.matches(filters)]
-    page = max(request.args.get("page", 1, int), 1)
-    shown = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-    html = render_page(
-        "report/explorer.html",
-        run=report.document.run,
-        options={"question": list(by_question), **options},
-        chosen=filters | {"question": name, "page": page},
-        shown=shown,
-        count=len(found),
-        page_size=PAGE_SIZE,
-    )
-    keys = {each.item for each in shown}
-    return disclose(run, sights.DISAGREEMENTS, keys) or _page(html, run, report)
+    run, report = _open(report_id, undefer_group("items"))
+    key = request.args.get("question") or next(iter(report.document.schemes))
+    items = report.stored.items[key] if key in report.stored.items else abort(404)
+    page = page_of(items, request.args, request.args.get("page", 1, int))
+    if question := disclose(run, sights.DISAGREEMENTS, page.given_away):
+        return question
+    place = f"q{list(report.document.schemes).index(key) + 1}-summary"
+    back = url_for(".show", report_id=report_id, judge=page.filters.get("judge"), _anchor=place)
+    facts = {"report": report.document, "is_whole": report.stored.has_every_item}
+    return _page(run, render_part("browser", key=key, page=page, back=back, **facts))
 
 
-def _open(report_id: int, *also: InstrumentedAttribute[Any]) -> tuple[Run, CurrentReport]:
+def _open(report_id: int, *also: ORMOption) -> tuple[Run, CurrentReport]:
     with current_database().read() as session:
-        loaded = [*map(undefer, (StoredReport.stored_document, StoredReport.html, *also))]
+        loaded = [undefer(StoredReport.stored_document), *also]
         report = session.get(StoredReport, report_id, options=loaded) or abort(404)
     run = load_run(report.run_id)
     with current_database().read() as session:
         return run, as_it_stands(session, report)
 
 
-def _page(html: str, run: Run, report: CurrentReport) -> Response:
-    toolbar = render_template("web/reports/toolbar.html", run=run, report=report.stored)
-    html = html.replace("<body>", f"<body>{toolbar}", 1)
+def _page(run: Run, inside: Markup) -> Response:
+    html = render_template("web/reports/report.html", run=run, inside=inside)
     return Response(html, headers={"Content-Security-Policy": REPORT_POLICY})
 
 

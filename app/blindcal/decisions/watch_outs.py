@@ -1,0 +1,290 @@
+"""The findings that a good headline figure hides, ranked by how far they could mislead.
+
+Each has a size on one scale, from 0 to 1: roughly, the share by which a reader who knew only the
+headline would be wrong.
+"""
+
+from collections.abc import Iterator
+from statistics import NormalDist
+
+from blindcal.analysis.base import Finding
+from blindcal.analysis.bias.audits import CAUSES
+from blindcal.analysis.bias.pairs import POSITION
+from blindcal.analysis.breakdowns import OTHERS
+from blindcal.analysis.phrases import ITEMS, estimate
+from blindcal.analysis.rates import Rate
+from blindcal.decisions.results import JudgeResult, QuestionResult
+from blindcal.decisions.standing import SHAKY
+from blindcal.messages import Message, message, sentences
+from blindcal.stats.figure import Figure
+
+MOST = 3
+SMALLEST_GAP = 0.1
+FEWEST_ITEMS = 5
+FALSE_ALARMS = 0.05
+"""The chance that any of a judge's labels and slices is called weak when none is."""
+SMALLEST_SHARE = 0.02
+# These have no size of their own, so each is given a place among the others.
+CONSTANT_MATCHES, REVERSED_RANKING, ONE_RATER = 0.35, 0.3, 0.04
+
+WEAK_LABEL = message("watch_weak_label", "Weak label")
+WEAK_SLICE = message("watch_weak_slice", "Weak slice")
+BIAS = message("watch_bias", "Bias")
+POSITION_BIAS = message("watch_position_bias", "Position bias")
+UNSTABLE = message("watch_unstable", "Unstable on a swap")
+RATERS = message("watch_raters", "Raters disagree")
+UNCHECKED = message("watch_unchecked", "One rater")
+MISSING = message("watch_missing", "Missing verdicts")
+OVERCONFIDENT = message("watch_overconfident", "Overconfident")
+RATE = message("watch_rate", "Wrong rate")
+RANKING = message("watch_ranking", "Wrong ranking")
+RULES = message("watch_rules", "Misses rule failures")
+BASELINE = message("watch_baseline", "Accuracy misleads")
+
+COUNTED = message("watch_counted", "{part:,} of {whole:,}")
+LOW_PRECISION = message(
+    "watch_low_precision",
+    "When the judge says “{label}”, people agree only {share:percent} of the time ({basis}).",
+)
+LOW_RECALL = message(
+    "watch_low_recall",
+    "When people say “{label}”, the judge agrees only {share:percent} of the time ({basis}).",
+)
+WRONG_RATE = message(
+    "watch_wrong_rate",
+    "It says “{label}” on {raw:percent} of all items, and the corrected rate is {corrected}.",
+)
+WRONG_MEAN = message(
+    "watch_wrong_mean",
+    "The judge’s mean rating is {raw:number}, and the corrected one is {corrected}.",
+)
+BAD_SLICE = message(
+    "watch_bad_slice",
+    "Where {column} is “{value}”, the judge agrees with people on only {share:percent} "
+    "({basis}), against {overall:percent} overall.",
+)
+FAVOURS = message(
+    "watch_favours",
+    "The judge favours {cause} more than people do, by {points:.0f} percentage points.",
+)
+DISFAVOURS = message(
+    "watch_disfavours",
+    "The judge favours {cause} less than people do, by {points:.0f} percentage points.",
+)
+FIRST = message(
+    "watch_first", "The judge gives {share:percent} of its votes to the answer shown first."
+)
+SECOND = message(
+    "watch_second", "The judge gives {share:percent} of its votes to the answer shown second."
+)
+FLIPS = message(
+    "watch_flips",
+    "The verdict changes on {share:percent} of pairs when the answers are swapped ({basis}).",
+)
+SHAKY_LABEL = message(
+    "watch_shaky_label",
+    "People disagree most often on “{label}”: in {share:percent} of pairs of raters ({basis}).",
+)
+BY_CHANCE = message(
+    "watch_by_chance",
+    "The raters’ F1 does not allow for chance. Krippendorff’s alpha does, and is only {alpha}.",
+)
+NO_SECOND_RATER = message(
+    "watch_no_second_rater",
+    "Each item has one human label, so nothing shows how reliable those labels are.",
+)
+NO_VERDICT = message(
+    "watch_no_verdict",
+    "The judge gave no verdict on {share:percent} of the labelled items ({basis}).",
+)
+SUREST = message(
+    "watch_surest",
+    "Even when all its votes agree, the judge is wrong {share:percent} of the time ({basis}).",
+)
+REVERSES = message(
+    "watch_reverses",
+    "The judge ranks {below} above {above}, and people rank them the other way round.",
+)
+OVERLOOKS = message(
+    "watch_overlooks",
+    "The judge favoured an answer that breaks a rule in {count:,} of {of:,} verdicts.",
+)
+AS_ACCURATE = message(
+    "watch_as_accurate",
+    "Always answering “{label}” would score {baseline:percent}, and this judge scores "
+    "{accuracy:percent}.",
+)
+
+
+class WatchOut(Finding):
+    title: Message
+    text: Message
+    size: float
+    view: str
+    """The part of the report that says more."""
+    items: dict[str, str] | None = None
+    """The filters that find its items."""
+
+
+def watch_outs(question: QuestionResult, judge: JudgeResult | None) -> list[WatchOut]:
+    """Without a judge, those of the human labels alone."""
+    found = list(_about_people(question, is_all=judge is None))
+    if judge and judge.basis.compared:
+        found += _about_weak_spots(question, judge)
+        found += _about_biases(judge)
+        found += _about_rates(question, judge, told=found)
+        found += _about_the_rest(question, judge)
+    # Two findings of one kind would crowd out a third of another.
+    largest = {each.title: each for each in sorted(found, key=lambda each: each.size)}
+    return sorted(largest.values(), key=lambda each: -each.size)[:MOST]
+
+
+def _about_people(question: QuestionResult, *, is_all: bool) -> Iterator[WatchOut]:
+    humans, split = question.humans, {"people": "split"}
+    if humans.is_shaky:
+        text, size = SHAKY(level=estimate(humans.level)), 1 - max(humans.level.value or 0, 0)
+        yield WatchOut(title=RATERS, text=text, size=size, view="humans", items=split)
+    elif humans.agree_by_chance:
+        alpha = humans.krippendorff_alpha
+        size = (humans.level.value or 0) - (alpha.value or 0)
+        text = BY_CHANCE(alpha=estimate(alpha))
+        yield WatchOut(title=RATERS, text=text, size=size, view="humans", items=split)
+    elif question.counts.labelled and not humans.level.n:
+        yield WatchOut(title=UNCHECKED, text=NO_SECOND_RATER, size=ONE_RATER, view="humans")
+    for label, among in humans.per_label.items() if is_all else ():
+        differ = among.pair_agreement.complement()
+        if differ.value and differ.value >= SMALLEST_GAP:
+            text = SHAKY_LABEL(label=label, share=differ.value, basis=_on(differ))
+            yield WatchOut(title=WEAK_LABEL, text=text, size=differ.value, view="humans")
+
+
+def _about_weak_spots(question: QuestionResult, judge: JudgeResult) -> Iterator[WatchOut]:
+    slices = [
+        (each.by, value, figure)
+        for each in judge.breakdowns
+        for value, figure in each.accuracy.items()
+        if each.kind == "slice" and value != OTHERS
+    ]
+    tests = 2 * len(judge.per_label) + len(slices)
+    overall = (judge.accuracy if judge.accuracy.n else judge.accuracy_all).value or 0
+    for column, value, figure in slices:
+        if gap := _clear_gap(figure, overall, tests):
+            text = BAD_SLICE(
+                column=column, value=value, share=figure.value, basis=_on(figure), overall=overall
+            )
+            items = {"slice": f"{column}: {value}", "show": "disagreements"}
+            yield WatchOut(title=WEAK_SLICE, text=text, size=gap, view="errors", items=items)
+
+    # Labels of sets and spans are held against the F1 that pools them.
+    usual = overall if judge.confusion else judge.figure(question.section.headline).value or 0
+    has_flips = judge.swap and judge.swap.counts["inconsistent"]
+    for label, scores in judge.per_label.items():
+        agreed = judge.confusion.agreed_on(label) if judge.confusion else None
+        sides = [("missed", LOW_RECALL, scores.recall)]
+        if not (label == "tie" and has_flips):  # most of those ties are flips, which are told apart
+            sides.append(("extra", LOW_PRECISION, scores.precision))
+        for side, says, figure in sides:
+            if gap := _clear_gap(figure, usual, tests):
+                text = says(label=label, share=figure.value, basis=_on(figure, agreed))
+                text, items = sentences(text, _wrong_rate(judge, label)), {side: label}
+                size = max(gap, _distance(judge.rates[label]))
+                yield WatchOut(title=WEAK_LABEL, text=text, size=size, view="errors", items=items)
+
+
+def _clear_gap(figure: Figure, usual: float, tests: int) -> float | None:
+    """How far a figure is below the usual level, if that is far, and more than chance."""
+    if figure.value is None or figure.high is None or figure.n < FEWEST_ITEMS:
+        return None
+    normal, gap = NormalDist(), usual - figure.value
+    error = (figure.high - figure.value) / normal.inv_cdf(0.975)
+    return (
+        gap if gap >= max(SMALLEST_GAP, error * normal.inv_cdf(1 - FALSE_ALARMS / tests)) else None
+    )
+
+
+def _on(figure: Figure, part: int | None = None) -> Message:
+    """A weighted figure is not the ratio of its plain counts, so it gets only its denominator."""
+    if part is not None and abs(part / figure.n - (figure.value or 0)) < 1e-9:
+        return COUNTED(part=part, whole=figure.n)
+    return ITEMS(count=figure.n)
+
+
+def _about_biases(judge: JudgeResult) -> Iterator[WatchOut]:
+    found = {name: judge.biases.audits[name] for name in judge.biases.found} if judge.biases else {}
+    position, flips = found.pop(POSITION, None), judge.swap and judge.swap.consistency.complement()
+    for name, test in found.items():
+        effect = test.effect.value or 0
+        text = (FAVOURS if effect > 0 else DISFAVOURS)(cause=CAUSES[name], points=100 * abs(effect))
+        # A pair's share of votes can be at most a half away from an even split.
+        size = min(abs(effect) * (2 if judge.swap else 1), 1)
+        yield WatchOut(title=BIAS, text=text, size=size, view="bias")
+    if judge.swap and flips and flips.value and (position or flips.value >= SMALLEST_SHARE):
+        text = FLIPS(share=flips.value, basis=_on(flips, judge.swap.counts["inconsistent"]))
+        if position and (first := position.judge.value) is not None:
+            text = sentences(FIRST(share=first) if first > 0.5 else SECOND(share=1 - first), text)
+        title, flipped = POSITION_BIAS if position else UNSTABLE, {"swap": "inconsistent"}
+        yield WatchOut(title=title, text=text, size=flips.value, view="bias", items=flipped)
+
+
+def _about_rates(
+    question: QuestionResult, judge: JudgeResult, told: list[WatchOut]
+) -> list[WatchOut]:
+    if mean := judge.mean_rating:
+        size = _distance(mean) / (len(question.labels) - 1)
+        text = WRONG_MEAN(raw=mean.judge_only.value or 0, corrected=estimate(mean.corrected))
+        is_far = size >= SMALLEST_GAP / 2
+        return [WatchOut(title=RATE, text=text, size=size, view="rates")] if is_far else []
+    if any(each.title == WEAK_LABEL for each in told) or judge.swap:
+        return []  # a weak label names its own rate, and the share of “A” means little
+    return [
+        WatchOut(title=RATE, text=said, size=size, view="rates")
+        for label, rate in judge.rates.items()
+        if (size := _distance(rate)) >= SMALLEST_GAP / 2 and (said := _wrong_rate(judge, label))
+    ]
+
+
+def _wrong_rate(judge: JudgeResult, label: str) -> Message | None:
+    rate = judge.rates[label]
+    if _distance(rate) < SMALLEST_SHARE:
+        return None
+    corrected = estimate(rate.corrected, is_share=True)
+    return WRONG_RATE(label=label, raw=rate.judge_only.value, corrected=corrected)
+
+
+def _distance(rate: Rate) -> float:
+    """0 where the judge's own figure is within the corrected one's interval."""
+    raw, corrected = rate.judge_only, rate.corrected
+    value, low, high = corrected.value, corrected.low, corrected.high
+    if raw.value is None or value is None or low is None or high is None:
+        return 0
+    return 0 if low <= raw.value <= high else abs(raw.value - value)
+
+
+def _about_the_rest(question: QuestionResult, judge: JudgeResult) -> Iterator[WatchOut]:
+    missing, accuracy = judge.coverage.complement(), judge.accuracy_all
+    if missing.value and missing.value >= SMALLEST_SHARE:
+        basis = _on(missing, judge.basis.gold - judge.basis.compared)
+        text, items = NO_VERDICT(share=missing.value, basis=basis), {"show": "no_verdict"}
+        yield WatchOut(title=MISSING, text=text, size=missing.value, view="errors", items=items)
+
+    surest, *others = judge.calibration.levels
+    wrong = surest.accuracy.complement()
+    if judge.confusion and others and surest.confidence == 1 and (wrong.low or 0) >= SMALLEST_GAP:
+        text, size = SUREST(share=wrong.value, basis=_on(wrong)), (wrong.value or 0) / 2
+        items = {"confidence": "1.00", "show": "disagreements"}
+        yield WatchOut(title=OVERCONFIDENT, text=text, size=size, view="confidence", items=items)
+
+    baseline = question.baseline
+    level = baseline and baseline.accuracy_all.value
+    if baseline and level and judge.confusion and level >= (accuracy.value or 0) - SMALLEST_SHARE:
+        text = AS_ACCURATE(label=baseline.label, baseline=level, accuracy=accuracy.value)
+        yield WatchOut(title=BASELINE, text=text, size=CONSTANT_MATCHES, view="errors")
+
+    for each in judge.departures:
+        if each.is_reversed and each.is_clear:
+            text = REVERSES(above=each.above, below=each.below)
+            yield WatchOut(title=RANKING, text=text, size=REVERSED_RANKING, view="ranking")
+
+    if (overlooked := judge.overlooked_rules) and overlooked.count:
+        text = OVERLOOKS(count=overlooked.count, of=overlooked.of)
+        yield WatchOut(title=RULES, text=text, size=overlooked.count / overlooked.of, view="rules")

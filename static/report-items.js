@@ -1,0 +1,29 @@
+// Adds search to the lists of items in report.html. The file reads whole without this script.
+
+for (const finder of document.querySelectorAll(".finder")) {
+  const [input, status] = finder.querySelectorAll("input, [role=status]");
+  const items = [...finder.nextElementSibling.children];
+
+  const search = () => {
+    const wanted = input.value.trim().toLowerCase();
+    for (const item of items) item.hidden = !item.lastElementChild.textContent.toLowerCase().includes(wanted);
+    const found = items.filter((item) => !item.hidden && item.classList.contains(location.hash.slice(1)));
+    status.textContent = wanted && status.dataset.text.replace("{count}", found.length);
+  };
+
+  finder.hidden = false;
+  input.addEventListener("input", search);
+  addEventListener("hashchange", () => {
+    if (!input.value) return;
+    input.value = "";
+    search();
+  });
+}
+
+// A list of one judge's items would otherwise stay open when another judge is chosen.
+for (const judges of document.querySelectorAll(".judges")) {
+  judges.addEventListener("change", () => {
+    const links = document.querySelectorAll(`[data-view="${judges.dataset.question}-items"]`);
+    if (document.querySelector(".selection:target")) [...links].find((link) => link.offsetParent).click();
+  });
+}
