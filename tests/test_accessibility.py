@@ -11,7 +11,7 @@ from tests.support.runs import truth, verdict_rows
 
 
 @pytest.mark.parametrize(("width", "colours"), [(375, "dark"), (1280, "light")])
-def test_no_page_has_a_serious_fault_or_scrolls_sideways(
+def test_no_page_has_a_fault_or_scrolls_sideways(
     app, live_server, make_run, sign_in, sign_in_page, new_page, width, colours
 ):
     run = make_run(verdicts=verdict_rows(), human={"num_raters": 2}, sampling={"sample_size": 10})
@@ -39,10 +39,6 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(
 def faults_at(page, url):
     page.goto(url)
     violations = Axe().run(page).response["violations"]
-    found = [
-        f"{each['id']}: {each['nodes'][0]['html']}"
-        for each in violations
-        if each["impact"] in ("serious", "critical")
-    ]
+    found = [f"{each['id']}: {each['nodes'][0]['html']}" for each in violations]
     too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
     return found + ["too wide"] * too_wide

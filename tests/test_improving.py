@@ -346,3 +346,16 @@ def test_tied_votes_are_counted_and_owe_nothing_to_the_judges_name(worker, make_
         assert f"{name} split its votes evenly on 30 of 30 items" in " ".join(scheme["warnings"])
         found.append(scheme["judges"][name]["confusion"])
     assert found[0] == found[1]
+
+
+def test_the_editor_says_how_many_items_a_new_version_will_judge(
+    worker, make_run, llm, sign_in, services
+):
+    llm.answer, sampling = right_answer, {"sample_size": 20, "test_share": 0.25}
+    run = make_run(items=30, models=[llm.judge()], k_samples=1, sampling=sampling).wait()
+    Person(sign_in("annotator"), run).label(truth)
+    findings(run, close=True)
+    admin, address, before = sign_in("admin"), "/runs/1/improve?judge=scripted", len(llm.requests)
+    said = re.search(r"It will judge (\d+) items", admin.post(address, follow_redirects=True).text)
+    run_at(services, admin.post(address, data={"prompt": "Judge {item}"}))
+    assert int(said[1]) == len(llm.requests) - before

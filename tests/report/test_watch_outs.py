@@ -32,6 +32,12 @@ def test_a_passing_judge_is_told_of_its_weak_label():
     assert weak.items == {"extra": "C"}
 
 
+def test_a_label_that_holds_most_of_a_small_sample_can_be_weak():
+    people = "A" * 20 + "B" * 28
+    facts = evidence({"ann": people, "bo": people}, {"j": "B" + "A" * 32 + "B" * 15})
+    assert "the judge agrees only 54% of the time (15 of 28)" in found_in(facts)["Weak label"].text
+
+
 def test_a_weighted_share_is_not_given_as_a_ratio_of_counts():
     facts = evidence(
         {"ann": "A" * 50 + "B" * 50},

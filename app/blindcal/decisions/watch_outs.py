@@ -5,6 +5,7 @@ headline would be wrong.
 """
 
 from collections.abc import Iterator
+from math import sqrt
 from statistics import NormalDist
 
 from blindcal.analysis.base import Finding
@@ -52,7 +53,7 @@ LOW_RECALL = message(
 )
 WRONG_RATE = message(
     "watch_wrong_rate",
-    "It says “{label}” on {raw:percent} of all items, and the corrected rate is {corrected}.",
+    "The judge gives “{label}” to {raw:percent} of all items. The corrected rate is {corrected}.",
 )
 WRONG_MEAN = message(
     "watch_wrong_mean",
@@ -168,7 +169,7 @@ def _about_weak_spots(question: QuestionResult, judge: JudgeResult) -> Iterator[
     tests = 2 * len(judge.per_label) + len(slices)
     overall = (judge.accuracy if judge.accuracy.n else judge.accuracy_all).value or 0
     for column, value, figure in slices:
-        if gap := _clear_gap(figure, overall, tests):
+        if gap := _clear_gap(figure, overall, tests, judge.basis.compared):
             text = BAD_SLICE(
                 column=column, value=value, share=figure.value, basis=_on(figure), overall=overall
             )
@@ -177,6 +178,7 @@ def _about_weak_spots(question: QuestionResult, judge: JudgeResult) -> Iterator[
 
     # Labels of sets and spans are held against the F1 that pools them.
     usual = overall if judge.confusion else judge.figure(question.section.headline).value or 0
+    among = judge.basis.compared if judge.confusion else None
     has_flips = judge.swap and judge.swap.counts["inconsistent"]
     for label, scores in judge.per_label.items():
         agreed = judge.confusion.agreed_on(label) if judge.confusion else None
@@ -184,22 +186,25 @@ def _about_weak_spots(question: QuestionResult, judge: JudgeResult) -> Iterator[
         if not (label == "tie" and has_flips):  # most of those ties are flips, which are told apart
             sides.append(("extra", LOW_PRECISION, scores.precision))
         for side, says, figure in sides:
-            if gap := _clear_gap(figure, usual, tests):
+            if gap := _clear_gap(figure, usual, tests, among):
                 text = says(label=label, share=figure.value, basis=_on(figure, agreed))
                 text, items = sentences(text, _wrong_rate(judge, label)), {side: label}
                 size = max(gap, _distance(judge.rates[label]))
                 yield WatchOut(title=WEAK_LABEL, text=text, size=size, view="errors", items=items)
 
 
-def _clear_gap(figure: Figure, usual: float, tests: int) -> float | None:
-    """How far a figure is below the usual level, if that is far, and more than chance."""
+def _clear_gap(figure: Figure, usual: float, tests: int, among: int | None) -> float | None:
+    """How far a figure is below the usual level, if that is far, and more than chance.
+
+    `among` is the number of items behind that level, where the figure's items are some of them.
+    """
     if figure.value is None or figure.high is None or figure.n < FEWEST_ITEMS:
         return None
     normal, gap = NormalDist(), usual - figure.value
     error = (figure.high - figure.value) / normal.inv_cdf(0.975)
-    return (
-        gap if gap >= max(SMALLEST_GAP, error * normal.inv_cdf(1 - FALSE_ALARMS / tests)) else None
-    )
+    error *= sqrt(1 - figure.n / among) if among else 1
+    by_chance = error * normal.inv_cdf(1 - FALSE_ALARMS / tests)
+    return gap if gap >= max(SMALLEST_GAP, by_chance) else None
 
 
 def _on(figure: Figure, part: int | None = None) -> Message:
