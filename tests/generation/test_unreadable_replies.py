@@ -57,7 +57,7 @@ def test_a_pattern_set_in_the_browser_rereads_the_replies(
     paid = {request.prompt for request in llm.requests}
     page = sign_in_page("admin")
     page.goto(f"{live_server.url}/runs/1")
-    page.click("text=Fix how replies are read")
+    page.click("text=Fix the unreadable replies")
     page.click("button:text('Try a made-up item')")
     expect(page.locator(".notice")).to_contain_text("MOOD")
     llm.requests.clear()
@@ -178,3 +178,20 @@ def test_the_command_warns_of_many_unreadable_replies_and_asks_again(blindcal, w
     assert (asked.returncode, len(llm.requests)) == (0, 4)
     assert "Calls to make: 4." in asked.stderr
     assert "cannot be read" not in asked.stderr
+
+
+def test_the_page_warns_before_labelling_and_asks_again(worker, make_run, llm, sign_in, services):
+    llm.answer = lambda request: "Hm" if 2 < request.number < 11 else right_answer(request)
+    run = make_run(models=[llm.judge(max_concurrency=1)], k_samples=1).wait()
+    admin, fix = sign_in("admin"), f"/runs/1/judges/{run.jobs[0].id}/reader"
+    page = admin.get("/studies/1").text
+    assert ("4 of the 12 replies" in page, fix in page) == (True, True)
+    assert "Label the sample" not in page
+    assert "Ask again (4 calls)" in admin.get(fix).text
+
+    made = len(llm.requests)
+    for _ in range(2):  # a double click
+        admin.post(fix, data={"do": "ask"})
+    RunHandle(services, 2).wait()
+    assert len(llm.requests) - made == 4
+    assert "Label the sample" in admin.get("/studies/1").text

@@ -58,7 +58,7 @@ def test_in_the_browser_the_old_key_does_not_follow_a_move(study, moved, sign_in
     assert moved.base_url() in refused.text
 
     admin.post("/runs/1/limits", data=form | {"models-0-api_key": "sk-new"})
-    assert "which gave 8 replies" in warnings_of(run.resume())
+    assert "which gave 8 replies" in warnings_of(run.wait())
     assert [each.headers["Authorization"] for each in moved.requests] == ["Bearer sk-new"] * 8
 
 
@@ -79,7 +79,6 @@ def test_a_key_set_on_the_study_serves_a_closed_run_and_no_other_study(make_run,
     refused = admin.post("/studies/1/keys", data={field: "sk-né"})
     assert (refused.status_code, "Paste the key again" in refused.text) == (400, True)
     page = admin.post("/studies/1/keys", data={field: "sk-new"}, follow_redirects=True).text
-    admin.post("/runs/1/drift", data={"judge": "scripted"})
     done = wait_until(
         lambda: "No drift" in (text := admin.get("/studies/1/improve").text) and text, pause=0.2
     )
@@ -101,3 +100,15 @@ def test_the_next_run_through_the_api_has_the_new_key(llm, sign_in):
     admin.post("/api/v1/studies/1/runs", json={"judge_calibration": {"k_samples": 2}})
     wait_until(lambda: len(llm.requests) == 2)
     assert llm.requests[1].headers["Authorization"] == "Bearer sk-new"
+
+
+def test_a_failed_drift_check_leads_to_the_address_and_carries_on(make_run, llm, moved, sign_in):
+    llm.answer, admin = right_answer, sign_in("admin")
+    findings(make_run(labels=label_rows(), models=[llm.judge()], k_samples=2).wait(), close=True)
+    llm.answer = lambda request: Reply(status=404)
+    admin.post("/runs/1/drift", data={"judge": "scripted"})
+    wait_until(lambda: 'href="/runs/1/limits"' in admin.get("/studies/1/improve").text, pause=0.2)
+    assert "new address of a model that has moved" in admin.get("/studies/1/keys").text
+
+    admin.post("/runs/1/limits", data={"models-0-moved_to": moved.base_url()})
+    wait_until(lambda: "No drift" in admin.get("/studies/1/improve").text, pause=0.2)

@@ -73,3 +73,13 @@ def test_a_run_made_before_the_change_was_known_makes_no_call_either(admin, llm,
     for action in ("start", "resume"):
         assert "would be mixed" in admin.post(f"/runs/2/{action}", follow_redirects=True).text
     assert (RunHandle(services, 2).wait().jobs[0].status, llm.requests) == ("paused", [])
+
+
+@pytest.mark.parametrize("results_are_hidden", [False, True])
+def test_the_runs_page_says_that_its_report_is_stale(admin, llm, make_run, results_are_hidden):
+    llm.answer = always_positive
+    check_drift(admin)
+    if results_are_hidden:
+        make_run(items=30)
+    page = admin.get("/runs/1").text
+    assert ("report is stale" in page, "The report is ready" in page) == (True, False)

@@ -146,10 +146,11 @@ def test_a_stored_problem_names_a_setting_as_each_interface_shows_it(
 def test_an_error_goes_once_a_setting_that_could_fix_it_is_saved(admin, make_run, llm, form, stays):
     llm.answer = lambda _: Reply(status=401)
     run = make_run(models=[llm.judge()]).wait()
+    llm.answer = lambda _: '{"label": "positive"}'
     page = act(admin, run, "limits", **form)
     assert "Saved." in page
-    assert ("key was not accepted" in page, "The run is paused" in page) == (stays, not stays)
-    assert run.jobs[0].status == "paused"
+    assert ("key was not accepted" in page, "now carry on" in page) == (stays, not stays)
+    assert run.wait().jobs[0].status == ("paused" if stays else "done")
 
 
 def test_a_new_key_clears_the_error_of_a_cancelled_run(admin, make_run, llm):

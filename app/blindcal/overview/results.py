@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -104,7 +103,7 @@ def show_results(
                     person=user.name,
                     what=sights.RESULTS,
                 )
-    parsed = [_parsed(database, report.id, report.created_at) for report in shown]
+    parsed = [_parsed(database, report.id) for report in shown]
     with database.read() as session:
         return {each.run_id: Result(as_it_stands(session, each).document) for each in parsed}
 
@@ -125,8 +124,8 @@ def _seen_by(session: Session, user: User, report_ids: list[int]) -> set[int]:
 
 
 @lru_cache(maxsize=REPORTS_KEPT_PARSED)
-def _parsed(database: Database, report_id: int, _built_at: datetime) -> StoredReport:
-    """A stored report never changes, but SQLite may give a deleted one's id to another."""
+def _parsed(database: Database, report_id: int) -> StoredReport:
+    """A stored report never changes, and its id is never given to another."""
     with database.read() as session:
         report = session.get_one(StoredReport, report_id)
         assert report.document

@@ -51,6 +51,11 @@ class RunOverview:
         return [each for each in self.judges if each.stall or each.job.problem]
 
     @property
+    def often_unreadable(self) -> list[tuple[Job, Readability]]:
+        found = ((each.job, self.readability[each.job.id]) for each in self.judges)
+        return [(job, own) for job, own in found if own and own.is_low and job.judge.has_prompt]
+
+    @property
     def is_calling(self) -> bool:
         return any(judge.job.status in AT_WORK for judge in self.judges)
 

@@ -22,7 +22,7 @@ from blindcal.db.base import now
 from blindcal.exposure.record import exposures_in
 from blindcal.generation.jobs import dropped_jobs_of, jobs_of
 from blindcal.generation.models import Job
-from blindcal.generation.usage import served_models_on, usage_of
+from blindcal.generation.usage import usage_of
 from blindcal.generation.verdicts import texts_of, verdicts_of
 from blindcal.items.content import Content
 from blindcal.labelling.disputes import adjudicated_labels
@@ -31,7 +31,7 @@ from blindcal.labelling.sides import Sides
 from blindcal.runs.history import baselines, growth, tuned_judges
 from blindcal.runs.lifecycle import wanted_by
 from blindcal.runs.models import Run
-from blindcal.runs.staleness import as_it_is_now
+from blindcal.runs.staleness import change_since_judging
 from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.samples import strata_by_item
@@ -183,9 +183,7 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
         if item_id in items:
             replies[names[scheme_id]][items[item_id].key] = texts
     is_recorded, provenance = job.judge.is_recorded, _provenance(session, job)
-    today = as_it_is_now(session, job.name, job.fingerprint)
-    # The calibration rests on the sample. Later replies may have come from another model.
-    stale = today.change_from(served_models_on(session, job, sampled))
+    stale = change_since_judging(session, run, job)
     return JudgeFacts(
         job.name, job.fingerprint, verdicts, is_recorded, job.pending, replies, provenance, stale
     )

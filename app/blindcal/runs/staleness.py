@@ -6,9 +6,12 @@ from sqlalchemy.orm import Session
 from blindcal.decisions.candidate import Candidate
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job, Reply, Status
+from blindcal.generation.usage import served_models_on
 from blindcal.generation.verdicts import settle, verdicts_of
+from blindcal.messages import Message
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.runs.services import Services
+from blindcal.sampling.models import SampledItem
 
 
 def as_it_is_now(session: Session, name: str, fingerprint: str) -> Candidate:
@@ -21,6 +24,13 @@ def as_it_is_now(session: Session, name: str, fingerprint: str) -> Candidate:
     served = session.scalar(replies.order_by(Reply.created_at.desc()).limit(1))
     has_drifted = drift is not None and any(each.has_drifted for each in drift.findings.values())
     return Candidate(name, fingerprint, served, has_drifted)
+
+
+def change_since_judging(session: Session, run: Run, job: Job) -> Message | None:
+    """The calibration rests on the sample. Later replies may have come from another model."""
+    sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    today = as_it_is_now(session, job.name, job.fingerprint)
+    return today.change_from(served_models_on(session, job, sampled))
 
 
 def conclude_drift_checks(services: Services) -> None:

@@ -4,21 +4,22 @@ from copy import deepcopy
 
 from flask import Blueprint, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
 
-from blindcal.accounts.access import allow
+from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.config.problems import Location
 from blindcal.config.settings import Settings
-from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.judges.remote import RemoteSettings
 from blindcal.messages import Message, message
+from blindcal.runs.fixes import save_fix
 from blindcal.runs.keys import NewKey
 from blindcal.runs.models import Run
 from blindcal.runs.setup import adjust
 from blindcal.web.context import load_run, services
 from blindcal.web.runs.parts import page_of
-from blindcal.web.studies.keys import save_keys
+from blindcal.web.studies.keys import CARRYING_ON, save_keys
 from blindcal.web.wizard.controls import Control, Secret, bind
 from blindcal.web.wizard.document import Document, get, name_of, problems_in, put
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
@@ -97,8 +98,11 @@ def edit(run_id: int) -> ResponseReturnValue:
         context = {"run": run, "step": form, "problems": problems, "back": page_of(run_id)}
         page = render_template("web/runs/limits.html", **context)
         return page, 400 if problems else 200
-    with current_database().write() as session:
+
+    def save(session: Session) -> None:
         adjust(session, session.get_one(Run, run_id), form.settings)
         save_keys(session, run.study_id, form.new_keys)
-    flash(str(SAVED), "success")
+
+    carries_on = save_fix(services(), run, signed_in_user().name, save)
+    flash(str(CARRYING_ON if carries_on else SAVED), "success")
     return redirect(page_of(run_id))

@@ -11,6 +11,8 @@ from blindcal.labelling.models import Queue
 from blindcal.overview.listing import ListedRun, ListedStudy, with_runs
 from blindcal.overview.results import Result, show_results
 from blindcal.overview.runs import overview_of
+from blindcal.runs.late_labels import labels_since_report
+from blindcal.runs.staleness import change_since_judging
 from blindcal.web.context import load_run, load_study
 
 
@@ -35,7 +37,10 @@ def results_of(listed: ListedStudy, rows: Iterable[ListedRun]) -> dict[int, Resu
     return show_results(current_database(), signed_in_user(), wanted, reveal=reveal)
 
 
-def run_context(listed: ListedStudy, row: ListedRun) -> dict[str, object]:
+def run_context(
+    listed: ListedStudy, row: ListedRun, reported: ListedRun | None = None
+) -> dict[str, object]:
+    """`reported` is the run whose result the page shows, if that is another."""
     run = row.run
     with current_database().read() as session:
         queue = session.get(Queue, run.queue_id) if run.queue_id and row.is_in_progress else None
@@ -44,5 +49,15 @@ def run_context(listed: ListedStudy, row: ListedRun) -> dict[str, object]:
             "row": row,
             "run": run,
             "now": overview_of(session, run),
+            "stale": [
+                job.name
+                for job in row.jobs
+                if row.is_closed
+                and job.judge.makes_calls
+                and change_since_judging(session, run, job)
+            ],
+            "late_labels": {
+                each: labels_since_report(session, each.run) for each in (row, reported) if each
+            },
             "can_label": queue is not None and has_work(session, queue, signed_in_user().name),
         }

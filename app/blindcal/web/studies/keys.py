@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from sqlalchemy.orm import Session
 
 from blindcal.digest import digest
+from blindcal.messages import message
 from blindcal.runs.keys import Address, NewKey, addresses_of, set_key
 from blindcal.web.api.models import Setup
+
+CARRYING_ON = message("fix_saved", "Saved. The calls that an error had stopped now carry on.")
 
 
 def key_fields(session: Session, study_id: int) -> dict[str, Address]:

@@ -38,7 +38,7 @@ def show(study_id: int) -> ResponseReturnValue:
         earlier=earlier,
         members=members,
         labelling=labelling,
-        **run_context(listed, current),
+        **run_context(listed, current, listed.deciding),
     )
 
 

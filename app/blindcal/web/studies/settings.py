@@ -1,24 +1,26 @@
 """The Settings tab of a study: its API keys, its limits and its deletion."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import delete, select, update
 
-from blindcal.accounts.access import allow
+from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.errors import InputError, reason_of
 from blindcal.maintenance.deletion import delete_study
 from blindcal.messages import Message, message
+from blindcal.runs.fixes import save_fix
 from blindcal.runs.keys import new_key
 from blindcal.studies.models import Study
 from blindcal.web.api.models import Setup
 from blindcal.web.context import load_study, services
 from blindcal.web.kept_files import files_of, tidying_files
 from blindcal.web.runs.parts import load_listed
-from blindcal.web.studies.keys import key_fields, save_keys
+from blindcal.web.studies.keys import CARRYING_ON, key_fields, save_keys
 from blindcal.web.wizard.drafts import forget_trials, study_joined_by
 from blindcal.web.wizard.models import Draft
 
@@ -26,8 +28,7 @@ blueprint = Blueprint("settings", __name__, url_prefix="/studies/<int:study_id>"
 
 SAVED = message(
     "keys_saved",
-    "Saved for every run of this study. "
-    "If a judge is paused, resume it. If a drift check failed, start it again.",
+    "Saved for every run of this study. A paused judge stays paused until you resume it.",
 )
 NOTHING_TYPED = message("keys_unchanged", "No key was typed, so nothing has changed.")
 
@@ -52,9 +53,12 @@ def keys(study_id: int) -> ResponseReturnValue:
                 problems[name] = reason_of(error)
     if request.method == "GET" or problems:
         return _page(study_id, problems), 400 if problems else 200
-    with current_database().write() as session:
-        save_keys(session, study_id, typed_keys)
-    flash(str(SAVED if typed_keys else NOTHING_TYPED), "success" if typed_keys else "warning")
+    if typed_keys and (current := load_listed(study_id).current):
+        save = partial(save_keys, study_id=study_id, keys=typed_keys)
+        carries_on = save_fix(services(), current.run, signed_in_user().name, save)
+        flash(str(CARRYING_ON if carries_on else SAVED), "success")
+    else:
+        flash(str(NOTHING_TYPED), "warning")
     return redirect(url_for(".show", study_id=study_id))
 
 
@@ -100,5 +104,4 @@ def _delete(study: Study, confirmation: str) -> None:
         with current_database().write() as session:
             session.execute(delete(Draft).where(Draft.id.in_([draft.id for draft in own])))
             forget_trials(session)
-            # SQLite may give the id to the next study.
             session.execute(update(Draft).filter_by(study_id=study.id).values(study_id=None))
