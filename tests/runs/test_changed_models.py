@@ -1,10 +1,12 @@
 """Drift is found with any k, and a changed model's replies never join the old ones."""
 
 import json
+import shutil
 
 import pytest
 
 from blindcal.analysis.drift import measure_drift
+from blindcal.runs.outputs import output_folder, refresh_outputs
 from blindcal.schemes.votes import Verdict, Vote
 from tests.runs.team import findings
 from tests.support.judges import settings_with
@@ -83,3 +85,27 @@ def test_the_runs_page_says_that_its_report_is_stale(admin, llm, make_run, resul
         make_run(items=30)
     page = admin.get("/runs/1").text
     assert ("report is stale" in page, "The report is ready" in page) == (True, False)
+
+
+@pytest.mark.parametrize("folder_holds", ["its files", "a later run's", "nothing"])
+def test_a_drift_check_rewrites_only_the_runs_own_files(admin, llm, services, folder_holds):
+    folder = output_folder(services, RunHandle(services, 1).row)
+    document, page = folder / "report.json", folder / "report.html"
+    if folder_holds == "nothing":
+        shutil.rmtree(folder)
+    elif folder_holds == "a later run's":
+        later = json.loads(document.read_text())
+        later["run"]["number"] = 2
+        document.write_text(json.dumps(later))
+    llm.answer = always_positive
+    assert "Drift found" in check_drift(admin)
+    if folder_holds == "its files":
+        wait_until(lambda: 'data-standing="stale"' in page.read_text())
+        assert '"standing": "stale"' in document.read_text()
+        return
+    refresh_outputs(services, RunHandle(services, 1).jobs[0].fingerprint)
+    if folder_holds == "nothing":
+        assert not folder.exists()
+    else:
+        assert json.loads(document.read_text()) == later
+        assert 'data-standing="stale"' not in page.read_text()

@@ -11,8 +11,8 @@ from blindcal.labelling.labels import history_with_status
 from blindcal.labelling.models import Label
 from blindcal.labelling.queue import still_open_to
 from blindcal.runs.evidence import gather
-from blindcal.runs.lifecycle import wanted_by
 from blindcal.runs.models import Phase
+from blindcal.runs.wanted import wanted_by
 from blindcal.sampling.holdout_tables import HeldOutItem
 from tests.support.standing import consenting, from_the_api, standings_shown
 

@@ -16,7 +16,7 @@ from blindcal.labelling.models import Queue
 from blindcal.messages import message
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import Run
-from blindcal.runs.reports import study_folder
+from blindcal.runs.outputs import study_folder
 from blindcal.runs.services import Services
 from blindcal.runs.unfinished import tidy_turn
 from blindcal.studies.models import Study

@@ -13,8 +13,9 @@ from blindcal.exposure.record import Seen, exposures_in
 from blindcal.labelling.labels import Timing, answers_while_blind
 from blindcal.labelling.queue import still_open_to
 from blindcal.labelling.team import Effort, early_agreement, efforts, skip_reasons
-from blindcal.runs.lifecycle import labelling_progress, wanted_by
+from blindcal.runs.lifecycle import labelling_progress
 from blindcal.runs.models import Run
+from blindcal.runs.wanted import wanted_by
 from blindcal.sampling import holdout
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure

@@ -29,9 +29,9 @@ from blindcal.labelling.disputes import adjudicated_labels
 from blindcal.labelling.labels import CurrentLabel, Timing, answers_while_blind
 from blindcal.labelling.sides import Sides
 from blindcal.runs.history import baselines, growth, tuned_judges
-from blindcal.runs.lifecycle import wanted_by
 from blindcal.runs.models import Run
 from blindcal.runs.staleness import change_since_judging
+from blindcal.runs.wanted import wanted_by
 from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.samples import strata_by_item

@@ -16,10 +16,11 @@ from blindcal.messages import Message, message, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.asking_again import calls_to_ask_again
 from blindcal.runs.current_report import current_report
+from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import make_report, output_folder, write_outputs
+from blindcal.runs.outputs import output_folder, write_outputs
+from blindcal.runs.reports import make_report
 from blindcal.runs.services import Services
-from blindcal.runs.staleness import conclude_drift_checks
 from blindcal.runs.worker import Worker
 
 if TYPE_CHECKING:

@@ -19,9 +19,9 @@ from blindcal.runs.models import Phase, Run
 from blindcal.runs.phases import Move, move
 from blindcal.runs.reuse import objections_to
 from blindcal.runs.services import Services
+from blindcal.runs.wanted import wanted_by
 from blindcal.sampling import holdout
 from blindcal.sampling.by_verdict import draw_after_judging
-from blindcal.sampling.design import labels_wanted
 from blindcal.sampling.models import Sample
 from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import stored_items
@@ -134,13 +134,6 @@ def finish(services: Services, run_id: int, actor: str) -> None:
 
 def labelling_progress(session: Session, run: Run) -> Progress:
     return progress(session, wanted_by(session, run), run.scope)
-
-
-def wanted_by(session: Session, run: Run) -> dict[int, int]:
-    """How many labels each sampled item wants."""
-    human, design = run.settings.judge_calibration.human, run.settings.judge_calibration.design
-    item_ids = sampled_ids(session, run.sample_id)
-    return labels_wanted(item_ids, human.num_raters, human.overlap, design.seed)
 
 
 def _control(

@@ -11,10 +11,10 @@ from sqlalchemy.exc import OperationalError
 from blindcal.db.database import RETRY_SECONDS, patiently
 from blindcal.generation.heartbeat import Heartbeat
 from blindcal.generation.models import Job, Status
+from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.lifecycle import advance
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
-from blindcal.runs.staleness import conclude_drift_checks
 
 TICK_SECONDS = 0.2
 ADVANCE_SECONDS = 1.0

@@ -11,9 +11,9 @@ from blindcal.generation.plan import Plan
 from blindcal.items.record import ItemRecord
 from blindcal.labelling.labels import current_labels
 from blindcal.messages import message
+from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.runs.services import Services
-from blindcal.runs.staleness import conclude_drift_checks
 from blindcal.sampling import holdout
 from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import stored_items

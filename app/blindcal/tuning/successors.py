@@ -17,12 +17,12 @@ from blindcal.judges.prompts import with_standard_names
 from blindcal.judges.votes import checked_pattern
 from blindcal.messages import message
 from blindcal.runs import lifecycle
+from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.models import Run
 from blindcal.runs.reuse import would_mix
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
-from blindcal.runs.staleness import conclude_drift_checks
 from blindcal.sampling.samples import sampled_ids
 
 DRAWN = ("random", "stratified")

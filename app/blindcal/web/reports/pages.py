@@ -17,7 +17,7 @@ from blindcal.report.models import StoredReport
 from blindcal.runs.current_report import CurrentReport, as_it_stands
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Run
-from blindcal.runs.reports import report_json, verdicts_jsonl
+from blindcal.runs.outputs import report_json, verdicts_jsonl
 from blindcal.web.context import load_run
 from blindcal.web.headers import POLICY
 from blindcal.web.reports.consent import disclose
