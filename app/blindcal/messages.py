@@ -145,8 +145,7 @@ def current_translations() -> NullTranslations:
 
 def filled(template: str, params: Mapping[str, Any], quote: Callable[[str], str]) -> str:
     """A translated template with its parameters, each of which passes through `quote`."""
-    filler = _Filler(_reader.get(), quote)
-    return filler.vformat(template, (), params) if params else template
+    return _Filler(_reader.get(), quote).vformat(template, (), params) if params else template
 
 
 class _Filler(Formatter):

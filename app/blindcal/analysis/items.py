@@ -14,6 +14,7 @@ from blindcal.analysis.sections import section_for
 from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.style import Style
+from blindcal.schemes.base import Scheme
 from blindcal.schemes.reply import ParsedReply
 from blindcal.schemes.votes import Verdict, Vote
 
@@ -120,16 +121,13 @@ def _answer(question: Question, judge: JudgeFacts, item: ItemFacts) -> JudgeAnsw
     found = question.all_verdicts(judge).get(item.key)
     verdict = found or Verdict([])
 
-    def name(vote: Vote) -> str:
-        if vote.label is None:
-            return "(abstained)" if vote.abstained else "(unreadable)"
-        return scheme.category(vote.label)
-
+    names = [_name_of(scheme, vote) for vote in verdict.votes]
+    votes = dict(Counter(names).most_common())
     replies = judge.replies.get(scheme.name, {}).get(item.key, [])
     one_of_each = {
-        (name(vote), vote.order): text for vote, text in zip(verdict.votes, replies, strict=False)
+        (name, vote.order): text
+        for name, vote, text in zip(names, verdict.votes, replies, strict=False)
     }
-    votes = dict(Counter(map(name, verdict.votes)).most_common())
     reasons = [
         GivenReason(vote=vote, order=order, reason=reason)
         for (vote, order), text in one_of_each.items()
@@ -147,6 +145,12 @@ def _answer(question: Question, judge: JudgeFacts, item: ItemFacts) -> JudgeAnsw
         quoted=scheme.describe(verdict.label, item.content),
         reasons=reasons,
     )
+
+
+def _name_of(scheme: Scheme, vote: Vote) -> str:
+    if vote.label is None:
+        return "(abstained)" if vote.abstained else "(unreadable)"
+    return scheme.category(vote.label)
 
 
 def _reason_in(text: str) -> str:

@@ -9,7 +9,7 @@ from blindcal.analysis.items import LabelledItem
 from blindcal.report.browsing import Filters, ItemIndex, texts_of
 
 # report.html holds all its items, up to these limits for all questions together.
-MOST_IN_THE_FILE, CHARACTERS_IN_THE_FILE = 1500, 3_000_000
+MOST_IN_THE_FILE, CHARACTERS_IN_THE_FILE = 1200, 3_000_000
 FEWEST_A_QUESTION, MARKUP_AN_ANSWER = 40, 200
 
 
