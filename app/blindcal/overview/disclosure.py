@@ -11,6 +11,7 @@ from blindcal.exposure.models import Sight
 from blindcal.exposure.record import record_exposure, seen_among, was_shown
 from blindcal.labelling.queue import is_labelling_open, queued_items, still_open_to
 from blindcal.messages import Message
+from blindcal.overview.listing import with_runs
 from blindcal.overview.runs import open_disputes
 from blindcal.runs.models import Run
 from blindcal.sampling.models import SampledItem
@@ -34,7 +35,10 @@ class Disclosure:
             return True
         if was_shown(session, self.run.id, self.user.name, self.what):
             return False
-        return self.item_keys is None or is_labelling_open(session, self.run.study_id)
+        return self.item_keys is None or (
+            is_labelling_open(session, self.run.study_id)
+            and with_runs(session, [self.run.study])[0].expects_labels
+        )
 
     def at_stake(self, session: Session) -> int:
         """How many items this person could still label blind, and could not afterwards."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -11,9 +11,13 @@ from blindcal.accounts.membership import open_to
 from blindcal.accounts.models import User
 from blindcal.generation.models import HELD_UP, Job, Status
 from blindcal.report.models import StoredReport
+from blindcal.runs.late_labels import labels_since_report
+from blindcal.runs.lifecycle import labelling_progress
 from blindcal.runs.models import Phase, Run, Transition
 from blindcal.sampling.models import Sample
 from blindcal.studies.models import Study
+
+UNDER_WAY = (Phase.GENERATING, Phase.HUMAN_CALIBRATION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,8 @@ class ListedRun:
     """Its latest."""
     is_cancelled: bool
     is_spot_check: bool
+    needs_no_labels: bool = False
+    """It is under way on a fully labelled sample, whose labelling an earlier run has closed."""
 
     @property
     def judges(self) -> list[str]:
@@ -71,9 +77,7 @@ class ListedStudy:
 
     @property
     def expects_labels(self) -> bool:
-        return any(
-            each.run.phase in (Phase.GENERATING, Phase.HUMAN_CALIBRATION) for each in self.runs
-        )
+        return any(each.run.phase in UNDER_WAY and not each.needs_no_labels for each in self.runs)
 
     def run(self, run_id: int | None) -> ListedRun | None:
         return next((each for each in self.runs if each.run.id == run_id), None)
@@ -137,4 +141,24 @@ def with_runs(session: Session, studies: Sequence[Study]) -> list[ListedStudy]:
                 run, jobs[run.id], reports.get(run.id), is_cancelled, strategy == "spot_check"
             )
         )
+    for own in runs.values():
+        own[:] = [replace(row, needs_no_labels=_needs_no_labels(session, row, own)) for row in own]
     return [ListedStudy(study, runs[study.id]) for study in studies]
+
+
+def _needs_no_labels(session: Session, row: ListedRun, newest_first: list[ListedRun]) -> bool:
+    run = row.run
+    closed = (
+        each.run
+        for each in newest_first
+        if each.is_closed
+        and (each.run.sample_id, each.run.scheme_ids) == (run.sample_id, run.scheme_ids)
+    )
+    if run.phase not in UNDER_WAY or (earlier := next(closed, None)) is None:
+        return False
+    was_reopened = select(Transition.id).filter_by(run_id=run.id, phase=Phase.REPORT)
+    return (
+        session.scalar(was_reopened.limit(1)) is None
+        and labelling_progress(session, run).complete
+        and not labels_since_report(session, earlier)
+    )

@@ -94,7 +94,8 @@ def overview_of(session: Session, run: Run) -> RunOverview:
 
 def labelling_of(session: Session, rows: Iterable[ListedRun]) -> dict[int, Progress]:
     """By run id, for those that are being labelled."""
-    runs = (each.run for each in rows if each.is_in_progress and each.is_judged)
+    judged = (each for each in rows if each.is_in_progress and each.is_judged)
+    runs = (each.run for each in judged if not each.needs_no_labels)
     return {run.id: labelling_progress(session, run) for run in runs}
 
 

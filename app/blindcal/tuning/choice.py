@@ -10,6 +10,7 @@ from blindcal.decisions.standing import Standing, worst
 from blindcal.generation.jobs import job_named
 from blindcal.generation.models import Job
 from blindcal.report.models import StoredReport
+from blindcal.runs.coverage import has_unused_items, unjudged_items
 from blindcal.runs.models import Phase, Run
 from blindcal.sampling import holdout
 from blindcal.sampling.holdout import HoldoutState
@@ -27,6 +28,8 @@ class ChosenVersion:
     results: list[Version]
     """One for each question."""
     holdout: HoldoutState
+    has_unused_items: bool
+    unjudged_items: int
 
     @property
     def standing(self) -> Standing:
@@ -51,13 +54,8 @@ class ChosenVersion:
         return can_top_up(self.run)
 
     @property
-    def has_unsampled_items(self) -> bool:
-        return self.results[0].run.sample.size < self.run.dataset.size
-
-    @property
     def has_items_to_judge(self) -> bool:
-        is_sample_only = self.run.settings.judge_calibration.sample_only
-        return self.job.judge.makes_calls and is_sample_only and self.has_unsampled_items
+        return self.job.judge.makes_calls and self.unjudged_items > 0
 
     @property
     def next_step(self) -> Step:
@@ -86,6 +84,8 @@ def choose(
         job_named(session, run.id, name),
         [each for each in found if (each.run_id, each.judge) == (run.id, name)],
         holdout.state_of(session, run.study_id, run.sample_id),
+        has_unused_items(session, run),
+        unjudged_items(session, run),
     )
 
 

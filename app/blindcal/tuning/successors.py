@@ -17,6 +17,7 @@ from blindcal.judges.prompts import with_standard_names
 from blindcal.judges.votes import checked_pattern
 from blindcal.messages import message
 from blindcal.runs import lifecycle
+from blindcal.runs.coverage import unjudged_items
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.models import Run
@@ -59,11 +60,15 @@ def top_up(services: Services, run: Run, more: int, actor: str) -> int:
 
 def fresh_sample(services: Services, run: Run, actor: str) -> int:
     """The same judges, on as many items that nobody has seen results for."""
+    return _follow(services, run, actor, sampling=fresh_sampling(services, run))
+
+
+def fresh_sampling(services: Services, run: Run) -> dict[str, int]:
+    """The `sampling` settings of a run that confirms this one."""
     with services.database.read() as session:
         size = len(sampled_ids(session, run.sample_id))
-    calibration = run.settings.judge_calibration
-    sampling = {"sample_size": size, "seed": calibration.design.seed + run.number, "fresh": True}
-    return _follow(services, run, actor, sampling=sampling)
+    seed = run.settings.judge_calibration.design.seed + run.number
+    return {"sample_size": size, "seed": seed, "fresh": True}
 
 
 def improve(
@@ -100,6 +105,8 @@ def label_the_rest(services: Services, run: Run, judge: str, actor: str) -> int:
     with services.database.read() as session:
         if problem := would_mix(session, job_named(session, run.id, judge)):
             raise InputError(problem)
+        if run.settings.judge_calibration.sample_only and not unjudged_items(session, run):
+            return run.id  # its sample is all the items
     return _follow(services, run, actor, **_alone(run, own), sample_only=False)
 
 

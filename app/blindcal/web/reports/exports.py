@@ -6,10 +6,12 @@ from flask.typing import ResponseReturnValue
 from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
+from blindcal.exports.columns import FINAL_LABEL_COLUMNS
 from blindcal.exports.tables import EXPORTS, Exporter
 from blindcal.exposure import sights
 from blindcal.files.writing import FORMATS
 from blindcal.overview.listing import ListedRun, ListedStudy
+from blindcal.runs.coverage import unjudged_items
 from blindcal.web.context import load_run
 from blindcal.web.reports.consent import disclose
 from blindcal.web.runs.parts import load_listed
@@ -18,6 +20,7 @@ blueprint = Blueprint("exports", __name__)
 readers = allow(Role.ADMIN, Role.RESEARCHER)
 
 TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
+FILE_NAMES = {"delivered": "final-labels"}
 FILE = f"/<any({', '.join(EXPORTS)}):kind>.<any({', '.join(FORMATS)}):suffix>"
 
 
@@ -42,11 +45,21 @@ def download(run_id: int, kind: str, suffix: str) -> ResponseReturnValue:
     run = load_run(run_id)
     with current_database().read() as session:
         text = "".join(Exporter(session, run, request.args.get("judge")).written(kind, suffix))
-    file = Response(text, mimetype=TYPES[suffix], headers={"Content-Disposition": "attachment"})
+    file = Response(text, mimetype=TYPES[suffix])
+    name = FILE_NAMES.get(kind, kind)
+    file.headers.set("Content-Disposition", "attachment", filename=f"{name}.{suffix}")
     return disclose(run, sights.EXPORT(kind=kind), None, EXPORTS[kind].sight) or file
 
 
 def _page(listed: ListedStudy, row: ListedRun | None) -> str:
+    with current_database().read() as session:
+        unjudged = unjudged_items(session, row.run) if row and row.is_judged else 0
     return render_template(
-        "web/studies/export.html", study=listed.study, listed=listed, row=row, exports=EXPORTS
+        "web/studies/export.html",
+        study=listed.study,
+        listed=listed,
+        row=row,
+        unjudged=unjudged,
+        exports=EXPORTS,
+        columns=FINAL_LABEL_COLUMNS,
     )

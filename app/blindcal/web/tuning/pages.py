@@ -13,6 +13,7 @@ from blindcal.messages import message
 from blindcal.runs.current_report import current_report
 from blindcal.runs.models import Run
 from blindcal.tuning import drift, successors
+from blindcal.tuning.workload import workload_of_new_version
 from blindcal.web.context import load_run, services
 from blindcal.web.reports.consent import disclose, record_shown
 
@@ -37,6 +38,7 @@ def improve(run_id: int) -> ResponseReturnValue:
         job = job_named(session, run_id, judge)
         written = job.judge.live().prompt()
         report = current_report(session, run_id) or abort(404, NEEDS_REPORT)
+        workload = workload_of_new_version(session, run, job)
         by_question = report.stored.disagreements.items()
     errors = [(name, each) for name, some in by_question for each in some if each.judge == judge]
     shown, ticked = errors[:MOST_SHOWN], request.form.getlist("anchors", int)
@@ -61,6 +63,7 @@ def improve(run_id: int) -> ResponseReturnValue:
         run=run,
         job=job,
         report=report.document,
+        workload=workload,
         prompt=prompt,
         problem=problem,
         shown=shown,

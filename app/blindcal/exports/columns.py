@@ -1,0 +1,51 @@
+"""What the columns of the final labels mean. Those that belong together share an entry."""
+
+from blindcal.messages import message
+
+FINAL_LABEL_COLUMNS = {
+    ("item_id", "text"): message("column_item", "The item’s id and its text."),
+    ("scheme",): message(
+        "column_scheme", "The question’s name. There is one row for each item and question."
+    ),
+    ("label",): message("column_label", "The final label. It is empty if the item has none."),
+    ("source",): message(
+        "column_source",
+        "Where the label comes from: “people”, “adjudication”, “rule”, “judge:” with the judge’s "
+        "name, or “none”.",
+    ),
+    ("confidence",): message(
+        "column_confidence",
+        "For a judge’s verdict: how strongly the judge’s votes agree on it, from 0 to 1.",
+    ),
+    ("certified",): message(
+        "column_certified",
+        "For a judge’s verdict: true if you can auto-accept it, because its confidence reaches a "
+        "threshold whose error rate the report verified. It is empty if no threshold is verified, "
+        "or if the report is stale.",
+    ),
+    ("standing",): message(
+        "column_standing",
+        "For a judge’s verdict: the judge’s result on this question, which is “pass”, “fail”, "
+        "“inconclusive” or “stale”.",
+    ),
+    ("warning",): message(
+        "column_warning",
+        "For a judge’s verdict: any reason to doubt the judge’s result, such as that it was tuned "
+        "on these labels.",
+    ),
+    ("canary",): message(
+        "column_canary",
+        "A random string that marks this study’s files, and is the same in every row. If you find "
+        "it in a prompt or in training data, the study’s data has leaked there.",
+    ),
+    ("response_a", "response_b"): message("column_responses", "For a pair: the two answers."),
+    ("verdict_ab", "verdict_ba"): message(
+        "column_orders",
+        "For a pair: the judge’s verdict with answer A shown first, and with answer B shown first.",
+    ),
+    ("outcome",): message(
+        "column_outcome",
+        "For a pair: what the two orders gave together. “inconsistent” means that the verdict "
+        "changed with the order, which is not a real “tie”.",
+    ),
+}

@@ -1,0 +1,30 @@
+"""What trying a new version of a judge will take."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import distinct, func, select
+from sqlalchemy.orm import Session
+
+from blindcal.generation.models import Job, StoredRequest
+from blindcal.judges.estimate import Estimate
+from blindcal.runs.models import Run
+from blindcal.sampling.models import SampledItem
+
+
+@dataclass(frozen=True)
+class VersionWorkload:
+    items: int
+    estimate: Estimate
+
+
+def workload_of_new_version(session: Session, run: Run, job: Job) -> VersionWorkload:
+    """The sample's requests once more, with as many tokens as this version's took."""
+    sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    items, requests = session.execute(
+        select(
+            func.count(distinct(StoredRequest.item_id)),
+            func.count(distinct(StoredRequest.request_hash)),
+        ).where(StoredRequest.job_id == job.id, StoredRequest.item_id.in_(sampled))
+    ).one()
+    estimate = job.judge.live().estimate(requests * job.k, job.prompt_tokens, job.tally)
+    return VersionWorkload(items, estimate)
