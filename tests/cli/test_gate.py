@@ -34,13 +34,20 @@ def gate(config, *options):
         ({"requirements": {"max_flip_rate": 0.2}}, 2, "needs a pairwise question"),
         ({"verdicts": verdict_rows(100)}, 4, "not those that were calibrated"),
         ({"annotation_schemes": [GATED[0] | {"guidelines": "New."}]}, 4, "not worded as it was"),
-        ({"annotation_task_name": "Other"}, 3, "no report yet"),
+        ({"annotation_task_name": "Other"}, 3, "no study named “Other”"),
+        ({"annotation_task_name": "Other"}, 3, "pass --study"),
     ],
 )
 def test_each_status_has_its_exit_code_and_reason(make_run, write_config, changes, status, said):
     findings(make_run(**STUDY), close=True)
     code, output = gate(write_config(**STUDY | changes))
     assert (code, said in output) == (status, True), output
+
+
+def test_a_study_without_a_report_is_named(make_run, write_config):
+    make_run(**STUDY)
+    code, output = gate(write_config(**STUDY))
+    assert (code, "(id:1) has no report yet" in output, "--study" in output) == (3, True, True)
 
 
 def test_an_interim_report_is_inconclusive(make_run, write_config):

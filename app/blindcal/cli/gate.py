@@ -37,7 +37,7 @@ def gate(
     stale.
     """
     from blindcal.cli.terminal import Terminal, show_table
-    from blindcal.decisions.gate import check_all
+    from blindcal.decisions.gate import NO_REPORT, NO_REPORT_IN, NO_STUDY, check_all
     from blindcal.decisions.standing import worst
     from blindcal.environment import Environment
     from blindcal.library.configs import load_inputs
@@ -60,6 +60,11 @@ def gate(
         with services.database.read() as session:
             own = find_study(session, study) if study else study_to_read(session, name)
         found = gating.gate(services, own.id if own else None, inputs.settings, judges)
+        missing = NO_REPORT_IN(name=own.name, id=own.id) if own else NO_STUDY(name=name)
+        found = [
+            each._replace(reason=missing) if each.reason.code == NO_REPORT.code else each
+            for each in found
+        ]
     status = worst(each.status for each in found)
     rows = [dict(zip(COLUMNS, map(str, each[:4]), strict=True)) for each in found]
     show_table(rows)

@@ -10,6 +10,15 @@ from blindcal.messages import Message, message, sentences
 from blindcal.schemes.base import Scheme
 
 NO_REPORT = message("gate_no_report", "This study has no report yet.")
+NO_REPORT_IN = message(
+    "gate_no_report_in",
+    "The study “{name}” (id:{id}) has no report yet. To read another study, pass --study.",
+)
+NO_STUDY = message(
+    "gate_no_study",
+    "There is no study named “{name}”, so there is no report yet. Run this config, or pass "
+    "--study with the name of the study to read.",
+)
 START_A_RUN = message("gate_start_a_run", "Start a run with it as it is now.")
 RECALIBRATE = message(
     "gate_recalibrate",
