@@ -54,7 +54,7 @@ def connections_to(llm):
 def test_the_page_and_the_api_say_why_nothing_comes(admin, stuck, llm, reply, said):
     run = stuck(reply)
     page = wait_until(lambda: said in (text := admin.get("/runs/1").text) and text, pause=0.2)
-    assert "The judges are at work" not in page
+    assert "The judge is at work" not in page
     assert said in admin.get("/api/v1/runs/1").json["judges"][0]["stall"]
 
     admin.post("/runs/1/pause")

@@ -242,3 +242,36 @@ def test_the_overview_updates_itself_and_keeps_the_focus(
     Person(sign_in("annotator"), run).label(truth, limit=3)
     expect(page.locator("#next")).to_contain_text("3 of 12 labels")
     expect(page.get_by_role("link", name="Label items")).to_be_focused()
+
+
+def test_the_scale_of_the_intervals_reaches_below_zero(admin, make_run):
+    verdicts = verdict_rows(ITEMS, "good") + verdict_rows(ITEMS, "poor", lambda n: truth(n // 2))
+    findings(make_run(items=ITEMS, verdicts=verdicts, labels=label_rows(ITEMS)), close=True)
+    admin.post("/runs/1")
+    assert re.search(r"on a scale from −0\.\d to 1", admin.get("/studies/1").text)
+
+
+def test_the_export_tab_says_what_a_download_means_for_labelling(admin, sign_in, reported):
+    reported()
+    assert "ends your own blind labelling" in admin.get("/studies/1/export").text
+    assert "Before you look" in admin.get("/runs/1/export/delivered.csv").text
+
+
+def test_one_judge_at_work_is_not_called_several(admin, make_run, llm):
+    make_run(models=[llm.judge()])
+    assert "The judge is at work" in admin.get("/studies/1").text
+
+
+@pytest.mark.parametrize(
+    ("name", "file_name"),
+    [
+        ("Product reviews", "product-reviews.yaml"),
+        ('../"a"; b\\c', "a-b-c.yaml"),
+        ("评论 2", "config.yaml; filename*=UTF-8''%E8%AF%84%E8%AE%BA-2.yaml"),
+        ("???", "config.yaml"),
+    ],
+)
+def test_a_downloaded_config_is_named_after_its_study(admin, reported, name, file_name):
+    reported(annotation_task_name=name)
+    sent = admin.get("/runs/1/config.yaml").headers["Content-Disposition"]
+    assert sent == f"attachment; filename={file_name}"

@@ -9,12 +9,12 @@ from flask.typing import ResponseReturnValue
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.errors import BlindcalError
-from blindcal.exports.config_file import portable_yaml
 from blindcal.generation.stalls import duration, stall_of
 from blindcal.judges.estimate import money
 from blindcal.runs import lifecycle
 from blindcal.runs.reports import make_report
 from blindcal.tuning.drift import stop_drift_checks
+from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services
 from blindcal.web.runs.parts import load_listed, page_of, results_of, run_context
 from blindcal.web.studies.home import home_page
@@ -65,10 +65,8 @@ def show(run_id: int) -> ResponseReturnValue:
 @blueprint.get("/runs/<int:run_id>/config.yaml")
 @allow(Role.ADMIN)
 def config(run_id: int) -> Response:
-    text = portable_yaml(load_run(run_id).settings)
-    return Response(
-        text, mimetype="application/yaml", headers={"Content-Disposition": "attachment"}
-    )
+    run = load_run(run_id)
+    return config_download(run.settings, run.study.name)
 
 
 @blueprint.post(f"/runs/<int:run_id>/<any({', '.join(ACTIONS)}):action>")
