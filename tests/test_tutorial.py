@@ -39,16 +39,14 @@ def describe_the_study(page, reviews, picture):
     press(page, "New study")
     page.locator("input[type=file]").first.set_input_files(reviews / "items.csv")
     fill(page, "Study name", "Product reviews")
-    picture("file", 550)
-    press(page, "More settings")
     page.get_by_role("group", name=named("Break the results down by")).get_by_label("style").check()
+    picture("file", 660)
     press(page, "Continue")
 
     fill(page, "Question", "Is this review positive or negative overall?")
     fill(page, "Labels", "positive\nnegative")
     press(page, "Guidelines and more")
     fill(page, "Guidelines", re.search("`(Go by what .*?)`", TUTORIAL)[1])
-    fill(page, "Short name", "sentiment")
     expect(page.locator("#preview")).to_contain_text("negative")
     picture("question", 1040)
     press(page, "Continue")
@@ -67,10 +65,10 @@ def label_everything(page, reviews, picture):
         expect(page.get_by_text(text, exact=True)).to_be_hidden()
 
 
-def download(page, name, path):
+def download(page, name, folder):
     with page.expect_download() as started:
         press(page, name)
-    started.value.save_as(path)
+    started.value.save_as(folder / started.value.suggested_filename)
 
 
 def follow(page, server, folder, picture=lambda name, height: None):
@@ -83,10 +81,10 @@ def follow(page, server, folder, picture=lambda name, height: None):
     press(page, "Create account")
 
     describe_the_study(page, reviews, picture)
-    press(page, "Prompt, votes, budget and recorded verdicts")
+    press(page, "I already have its verdicts")
     page.get_by_label(named("Recorded verdicts")).set_input_files(reviews / "replies.jsonl")
-    expect(page.get_by_text("600 rows")).to_be_visible()
-    picture("judge", 1050)
+    expect(page.get_by_role("heading", name="2 judges found")).to_be_visible()
+    picture("judge", 800)
     press(page, "Continue")
     expect(page.get_by_role("heading", name="Ready to start")).to_be_visible()
     picture("start", 1090)
@@ -107,10 +105,10 @@ def follow(page, server, folder, picture=lambda name, height: None):
 
     press(page, "Export")
     press(page, "Download CSV")
-    download(page, "Download it", folder / "final.csv")
+    download(page, "Download it", folder)
     page.goto(f"{server.url}/studies/1")
     press(page, "Settings")
-    download(page, "Download the config", reviews / "study.yaml")
+    download(page, "Download the config", reviews)
 
 
 def watch_a_live_judge(page, server, folder, llm, picture):
@@ -129,7 +127,7 @@ def watch_a_live_judge(page, server, folder, llm, picture):
 
 def test_the_tutorial_can_be_followed(page, serve, blindcal, tmp_path):
     follow(page, serve(), tmp_path)
-    gate = blindcal("gate", "reviews/study.yaml")
+    gate = blindcal("gate", "reviews/product-reviews.yaml")
     assert gate.returncode == 1
     assert "\n".join(line.rstrip() for line in gate.output.splitlines()) in TUTORIAL
 

@@ -89,7 +89,7 @@ def test_the_judge_step_is_calm_and_a_failed_trial_leads_to_the_control(
 ):
     llm.answer = lambda request: Reply("Well", truncated=True, delay=1)
     page = open_draft(sign_in, sign_in_page, live_server, llm, "judges")
-    assert page.locator("main .fold:visible").count() == 2
+    assert page.locator("main .fold:visible").count() == 3
     buttons = page.locator("#draft button:visible, .bar button:visible").all_inner_texts()
     assert buttons == ["Add a judge to compare", "Back", "Continue"]
     page.get_by_role("button", name="Continue").click()

@@ -15,7 +15,7 @@ from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import GivenReply, GivenVote, Judge, PlannedRequest, Workload
 from blindcal.judges.calls import Finish
-from blindcal.messages import Message, message
+from blindcal.messages import Message, message, plural
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.labels import without_decimal_zeros
 
@@ -35,6 +35,7 @@ BAD_SAMPLE = message(
     "recorded_sample_invalid", "the sample “{given}” must be a small whole number, such as 0"
 )
 NO_REPLY = message("recorded_reply_missing", "there is neither a label nor a raw reply")
+VOTES = plural("recorded_count", "{count:,} recorded vote", "{count:,} recorded votes")
 
 
 class Slot(NamedTuple):
@@ -83,7 +84,7 @@ class RecordedJudge(Judge):
     def origin(self) -> Message:
         if not self.replies:
             return message("recorded_elsewhere", "recorded elsewhere")
-        return message("recorded_count", "{count:,} recorded", count=len(self.replies))
+        return VOTES(count=len(self.replies))
 
     def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
         contents = {item.key: item.content for item in items}

@@ -13,6 +13,7 @@ from blindcal.runs.rehearsal import rehearse
 from blindcal.runs.services import Services
 from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in, put, within
 from blindcal.web.wizard.limits import MODELS
+from blindcal.web.wizard.question_names import unknown_name
 from blindcal.web.wizard.steps import STEPS
 from blindcal.web.wizard.steps.base import Step
 from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
@@ -49,7 +50,10 @@ def check(document: Document, services: Services, study_id: int | None) -> Check
             inputs = _read(document, services)
             rehearse(services, inputs, study_id)
         except InputError as error:
-            found = [(_file_at_fault(document, services, error.message), error.message)]
+            found = [
+                unknown_name(document, services.files, error.message)
+                or (_file_at_fault(document, services, error.message), error.message)
+            ]
         else:
             return Checked([], inputs)
     return Checked(placed(found, steps), None)

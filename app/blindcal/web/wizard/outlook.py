@@ -47,6 +47,14 @@ class Outlook:
         return next((fix for number in range(len(self.trials)) for fix in self.fixes(number)), None)
 
     @property
+    def file_notes(self) -> tuple[list[Message], list[Message], list[Message]]:
+        """On the files of items, of verdicts and of labels, which are read in that order."""
+        settings, notes = self.inputs.settings, self.inputs.notes
+        verdicts = len(settings.data_files)
+        labels = verdicts + len(settings.judge_calibration.recorded)
+        return notes[:verdicts], notes[verdicts:labels], notes[labels:]
+
+    @property
     def calls(self) -> int:
         return sum(self.inputs.calls.values())
 

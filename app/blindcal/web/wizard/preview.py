@@ -8,12 +8,16 @@ from pydantic import ValidationError
 from blindcal.files.table import Row, Table, as_text
 from blindcal.items.content import Content
 from blindcal.labelling.cards import preview_card
+from blindcal.messages import message
 from blindcal.schemes.base import Scheme
 from blindcal.web.wizard.document import Document, get
 from blindcal.web.wizard.steps.questions import type_of
 from blindcal.web.wizard.wording import PROPERTIES
 
-NOT_TYPED_YET = [{"name": "…"}, {"name": "… …"}]
+NOT_TYPED_YET = (
+    message("preview_first_label", "Your first label"),
+    message("preview_second_label", "Your second label"),
+)
 
 
 def first_content(document: Document, tops: list[Table]) -> Content | None:
@@ -47,12 +51,13 @@ def _so_far(row: Document) -> Scheme | None:
     named = row | {"name": str(row.get("name") or "").strip() or "label"}
     bare = {key: named[key] for key in ("annotation_type", "name", "description") if key in named}
     labels = row.get("labels") or []
+    stand_ins = [{"name": str(name)} for name in NOT_TYPED_YET]
     for tried in (
         named,
         bare | {"labels": labels},
         bare,
-        bare | {"labels": [*labels, NOT_TYPED_YET[0]]},
-        bare | {"labels": NOT_TYPED_YET},
+        bare | {"labels": [*labels, stand_ins[1]]},
+        bare | {"labels": stand_ins},
     ):
         with suppress(ValidationError):
             return type_of(row).model_validate(tried)

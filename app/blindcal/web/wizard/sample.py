@@ -1,5 +1,7 @@
 """The last step's controls: which items people label, and what a judge must achieve."""
 
+from dataclasses import dataclass
+
 from blindcal.config.rules import RuleSet
 from blindcal.config.settings import (
     CalibrationSettings,
@@ -155,16 +157,29 @@ class Strategy(Choice):
         return str(super().shown(document))
 
 
-def sample_card(document: Document, columns: dict[str, str]) -> Card:
+@dataclass(frozen=True)
+class SampleSize(Control):
+    """The default is shown as the number that it comes to, which is less in a small file."""
+
+    available: int = 0
+
+    def shown(self, document: Document) -> str:
+        shown = str(super().shown(document))
+        is_cut = shown == str(self.default) and 0 < self.available < self.default
+        return str(self.available) if is_cut else shown
+
+
+def sample_card(document: Document, columns: dict[str, str], row_count: int) -> Card:
     labelled = {ALREADY_LABELLED: message("option_labelled", "The items that have labels")}
     strategies = (labelled if LABELS.paths(document) else {}) | STRATEGIES
     size, strategy, *drawing = bind(
         Sampling,
         SAMPLING,
-        Control(
+        SampleSize(
             "sample_size",
             message("field_sample_size", "Items for people to label"),
             message("hint_sample_size", "More items give a more precise result."),
+            available=row_count,
         ),
         Strategy("strategy", message("field_strategy", "Kind of sample"), options=strategies),
         column_choice(

@@ -4,7 +4,7 @@ import secrets
 from functools import partial
 from pathlib import Path
 
-from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import delete, select, update
 from werkzeug.wrappers import Response as Redirect
@@ -15,7 +15,6 @@ from blindcal.accounts.models import Role
 from blindcal.config.loading import parse_settings
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
-from blindcal.exports.config_file import portable_yaml
 from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.models import Run
@@ -23,6 +22,7 @@ from blindcal.runs.setup import create_run
 from blindcal.runs.trial import begin_trial, calls_in_flight
 from blindcal.studies.lookup import titles
 from blindcal.studies.models import Study, draft_origin
+from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
 from blindcal.web.kept_files import tidying_files
@@ -33,6 +33,7 @@ from blindcal.web.wizard.drafts import Edit, forget_trials, study_joined_by
 from blindcal.web.wizard.models import Draft
 from blindcal.web.wizard.outlook import Outlook
 from blindcal.web.wizard.preview import item_card
+from blindcal.web.wizard.question_names import adopt_name
 from blindcal.web.wizard.steps import MERGED, STEPS
 from blindcal.web.wizard.steps.base import Step
 from blindcal.web.wizard.steps.data import DataStep
@@ -171,6 +172,9 @@ def save(draft_id: int, slug: str) -> ResponseReturnValue:
             edit.study_id = None
         step.read(request.form, request.files)
         step.act(verb, subject)
+        # An existing study's labels are stored under its questions' names.
+        if isinstance(step, JudgesStep | ReviewStep) and not is_start and not _study_of(draft):
+            adopt_name(step.document, tidy.files)
         with current_database().write() as session:
             is_stored = edit.store(session, autosaved_by=page if wants_json() else None)
         if not is_stored:
@@ -191,11 +195,8 @@ def trial_progress() -> ResponseReturnValue:
 @blueprint.get("/drafts/<int:draft_id>/config.yaml")
 @allow(Role.ADMIN)
 def download(draft_id: int) -> ResponseReturnValue:
-    return Response(
-        portable_yaml(parse_settings(_load(draft_id).settings)),
-        mimetype="application/yaml",
-        headers={"Content-Disposition": "attachment; filename=config.yaml"},
-    )
+    settings = parse_settings(_load(draft_id).settings)
+    return config_download(settings, settings.annotation_task_name)
 
 
 @blueprint.post("/drafts/<int:draft_id>/discard")

@@ -102,7 +102,8 @@ class DataStep(Step):
         has_id = any(table.column("id") for table in self.tops)
         no_id = MADE_IDS if has_id or get(self.document, ID_KEY) == MADE_IDS else "id"
         made_ids = {no_id: message("option_no_id", "None (make new ids)")}
-        text, context, *other = bind(
+        id_key = get(self.document, ID_KEY, "id")
+        text, context, slices, *other = bind(
             ItemProperties,
             PROPERTIES,
             Redrawing(
@@ -115,7 +116,20 @@ class DataStep(Step):
                 "context_keys",
                 message("field_context_keys", "Also show"),
                 {column: column for column in columns if column not in taken},
-                message("hint_context_keys", "Leave out any column that gives the answer away."),
+                message(
+                    "hint_context_keys",
+                    "People and judges read these columns. Leave out any that gives the answer "
+                    "away.",
+                ),
+            ),
+            column_boxes(
+                "slice_keys",
+                message("field_slice_keys", "Break the results down by"),
+                {column: column for column in columns if column not in (*taken, id_key)},
+                message(
+                    "hint_slice_keys",
+                    "The report gives figures for each value, such as each topic or language.",
+                ),
             ),
             Choice("id_key", message("field_id_key", "Id column"), options=made_ids | columns),
             EMPTY_TEXTS,
@@ -131,13 +145,11 @@ class DataStep(Step):
                 columns,
                 message("hint_system_keys", "For pairs, tick two columns to rank the systems."),
             ),
-            column_boxes(
-                "slice_keys", message("field_slice_keys", "Break the results down by"), columns
-            ),
         )
         name, encoding, description = bind(Settings, (), NAME, ENCODING, DESCRIPTION)
         answers = QuestionsStep(self.document, self.services).answers()
         main, folded = [name, text, *answers, context], [*other, description]
+        (main if slices.options else folded).append(slices)
         (main if self.is_encoding_in_doubt else folded).insert(1, encoding)
         return [Card(main, folded)]
 

@@ -1,5 +1,6 @@
 """The judges, their prompt, and a test of each connection."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from typing import NamedTuple
@@ -14,9 +15,11 @@ from blindcal.config.problems import Location
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.errors import InputError
 from blindcal.exposure.record import record_trial
+from blindcal.formats.recognising import Files
 from blindcal.items.record import ItemRecord
 from blindcal.judges.kinds import live_judges
 from blindcal.judges.kinds.model import ModelSettings
+from blindcal.judges.kinds.recorded import RecordedJudge
 from blindcal.judges.probe import Probe, probe
 from blindcal.judges.prompts import DEFAULT_PROMPT
 from blindcal.judges.providers import PROVIDERS
@@ -34,9 +37,10 @@ from blindcal.web.wizard.controls import (
     bind,
     column_boxes,
 )
-from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in, put
+from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, problems_in, put
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
 from blindcal.web.wizard.preview import first_content
+from blindcal.web.wizard.question_names import unknown_name
 from blindcal.web.wizard.steps.base import Card, ListStep
 from blindcal.web.wizard.uploads import RECORDED, FileList
 from blindcal.web.wizard.wording import in_the_form
@@ -153,6 +157,15 @@ class PromptPreview(NamedTuple):
     warnings: list[Message]
 
 
+class Recorded(NamedTuple):
+    """What the files of verdicts hold, or else what is wrong with them."""
+
+    judges: Sequence[RecordedJudge] = ()
+    problem: Message | None = None
+    short_name: str = ""
+    """The name of the Question step's control that fixes the problem, if one does."""
+
+
 class JudgesStep(ListStep):
     slug = "judges"
     title = message("step_judges", "Judge")
@@ -239,6 +252,21 @@ class JudgesStep(ListStep):
         except InputError as error:
             return PromptPreview({}, [*settings.warnings, error.message])
         return PromptPreview(prompts, settings.warnings)
+
+    def recorded(self) -> Recorded:
+        settings, store = self._settings_so_far(), self.services.files
+        if settings is None or not settings.judge_calibration.recorded:
+            return Recorded()
+        try:
+            contents = {
+                item.key: item.content for item in read_all_items(settings, store.folder, [])
+            }
+            return Recorded(RecordedJudge.found_in(Files(settings, store.folder, contents)))
+        except InputError as error:
+            if unknown := unknown_name(self.document, store, error.message):
+                at, said = unknown
+                return Recorded(problem=said, short_name=name_of(at))
+            return Recorded(problem=in_the_form(error.message))
 
     def _settings_so_far(self) -> Settings | None:
         """The settings, if nothing but a model's name is missing."""

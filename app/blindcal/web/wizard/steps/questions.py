@@ -23,6 +23,7 @@ from blindcal.web.wizard.controls import (
     column_boxes,
 )
 from blindcal.web.wizard.document import CALIBRATION, Document, forget, get, put
+from blindcal.web.wizard.question_names import DEFAULT_NAME
 from blindcal.web.wizard.steps.base import Card, ListStep
 from blindcal.web.wizard.wording import ANSWERS_NEEDED, PROPERTIES
 
@@ -77,7 +78,7 @@ QUESTION_TYPES: dict[str, type[Scheme]] = {
 RESPONSE_KEYS = (*PROPERTIES, "response_keys")
 
 NEW_QUESTION = {"annotation_type": "radio"}
-FIRST_QUESTION = NEW_QUESTION | {"name": "label"}
+FIRST_QUESTION = NEW_QUESTION | {"name": DEFAULT_NAME}
 
 QUESTION = Paragraph(
     "description",

@@ -6,6 +6,7 @@ from blindcal.messages import message
 from blindcal.web.wizard import sample
 from blindcal.web.wizard.controls import Control
 from blindcal.web.wizard.document import CALIBRATION, get, put
+from blindcal.web.wizard.limits import MODELS
 from blindcal.web.wizard.steps.base import Card, Step
 from blindcal.web.wizard.uploads import LABELS
 from blindcal.web.wizard.wording import HUMAN, SAMPLING
@@ -20,10 +21,17 @@ class ReviewStep(Step):
 
     def sections(self) -> list[Card]:
         return [
-            sample.sample_card(self.document, self.columns),
+            sample.sample_card(self.document, self.columns, sum(p.row_count for p in self.peeks)),
             Card([], sample.requirement_controls()),
             Card([], sample.rule_controls(self.columns)),
         ]
+
+    @property
+    def idle_keys(self) -> list[str]:
+        """Of the controls to leave out: without calls, judging only the sample saves nothing."""
+        key = sample.SAMPLE_ONLY.key
+        is_offered = get(self.document, MODELS) or get(self.document, (*CALIBRATION, key))
+        return [] if is_offered else [key]
 
     def mapping(self) -> list[Control]:
         return LABELS.mapping(self.document, self.services.files, (*HUMAN, "columns"))
