@@ -135,3 +135,12 @@ def test_paper_has_every_judge(page):
         ).is_visible()
     assert page.get_by_role("heading", name="Methods", exact=True).is_visible()
     assert page.locator(".item:visible").count() == 40
+
+
+@pytest.mark.parametrize(("again", "is_warned"), [(6, False), (7, True)])
+def test_a_judge_that_often_had_to_be_asked_again_is_warned_of(again, is_warned):
+    facts = evidence({"ann": "AB" * 30}, {"j": "AB" * 30})
+    for verdict in [*facts.judges[0].verdicts["q"].values()][:again]:
+        verdict.votes[0] = replace(verdict.votes[0], asked_again=True)
+    warnings = " ".join(build_report(facts).schemes["q"].warnings)
+    assert (f"asked again for {again} of its 60 votes" in warnings) == is_warned

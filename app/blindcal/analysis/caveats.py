@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from blindcal.analysis.coverage import count_labels
+from blindcal.analysis.coverage import count_labels, count_replies
 from blindcal.analysis.evidence import SMALL_SAMPLE, Evidence, JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message, plural
 from blindcal.stats.selective import has_even_weights
 
-MANY_SPLITS = 0.1
+MANY_SPLITS = MANY_RETRIES = 0.1
 FEWEST_MISSING = 3
 
 INTERIM = message(
@@ -149,6 +149,11 @@ SPLIT_VOTES = plural(
     "{judge} split its votes evenly on {split:,} of {count:,} items, so those verdicts are partly "
     "luck. A larger, odd k gives fewer.",
 )
+ASKED_AGAIN = message(
+    "caveat_asked_again",
+    "{judge} had to be asked again for {again:,} of its {votes:,} votes, because the first reply "
+    "could not be read. Without such retries, it would give fewer verdicts.",
+)
 BLIND_SPOT = message(
     "caveat_blind_spot",
     "{judge} gave no verdict on {missing:,} of the {having:,} items that people labelled "
@@ -215,6 +220,9 @@ def question_caveats(question: Question) -> Iterator[Message]:
         yield NO_MAJORITY
     for judge in evidence.judges:
         yield from _blind_spots(question, judge)
+        replies = count_replies(question, judge)
+        if replies.asked_again > MANY_RETRIES * replies.votes:
+            yield ASKED_AGAIN(judge=judge.name, again=replies.asked_again, votes=replies.votes)
         verdicts = question.verdicts(judge).values()
         if (split := sum(each.split for each in verdicts)) > MANY_SPLITS * len(verdicts):
             yield SPLIT_VOTES(judge=judge.name, split=split, count=len(verdicts))
