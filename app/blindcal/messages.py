@@ -103,8 +103,8 @@ def message(code: str, template: str, /, **params: Any) -> Message:
     """Declare a message. Parameters are JSON values, other messages, or lists of those.
 
     Besides Python's own formats, a field may use `:number` or `:number3` (decimals), `:percent`,
-    for a list `:and`, `:commas`, `:sentences` or `:lines`, and `:keys` for a message about a
-    config file, which names settings by key even on a page.
+    `:limit` (a required coefficient), for a list `:and`, `:commas`, `:sentences` or `:lines`, and
+    `:keys` for a message about a config file, which names settings by key even on a page.
     """
     _templates[code] = (template,)
     return Message(code, params)
@@ -163,6 +163,8 @@ class _Filler(Formatter):
             return _sentence(value.code, value.params, reader)
         if isinstance(value, str) and not format_spec:
             return value  # `format` would turn markup into plain text
+        if format_spec == "limit":  # two decimals, unless the user set it more finely
+            return number(value) if round(value, 2) == value else f"{value:g}"
         if format_spec.startswith("number"):
             return number(value, int(format_spec.removeprefix("number") or 2))
         return percent(value) if format_spec == "percent" else format(value, format_spec)

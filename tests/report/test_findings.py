@@ -79,7 +79,7 @@ def test_shaky_gold_is_blamed_before_the_judge():
     assert shaky["humans"]["raters"]["bo"]["agreement"]["value"] == approx(0.6)
     assert shaky["humans"]["is_shaky"] and actions(shaky)[0] == "Clarify the guidelines"
     firm = scheme(THREE, {"j": "A" * 100})
-    assert actions(firm) == ["Change the judge", "Add examples to the prompt"]
+    assert actions(firm) == ["Change the judge", "Add examples to the judge's prompt"]
 
 
 def test_results_are_broken_down_by_slice_and_by_unanimity():

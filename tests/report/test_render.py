@@ -29,7 +29,7 @@ def views_of(html):
     [
         ({"ann": "AB" * 30}, {"j": "AB" * 30}, "<bdi>j</bdi> meets the requirements, so you can"),
         ({"ann": "AB" * 30}, {"j": "A" * 60}, "<bdi>j</bdi> does not meet the requirements"),
-        ({"ann": "AB" * 30}, {"j": "A" * 60, "k": "B" * 60}, "None of the 2 judges meets"),
+        ({"ann": "AB" * 30}, {"j": "A" * 60, "k": "B" * 60}, "Neither judge meets"),
         ({"ann": "AB" * 30, "bo": "AABB" * 15}, {"j": "AB" * 30}, "disagree too much to be sure"),
         ({"ann": "A"}, {"j": "A"}, "only 1 labelled item"),
         ({"ann": "AB"}, {"j": "??"}, "0 of 2 items"),

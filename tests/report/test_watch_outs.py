@@ -45,7 +45,7 @@ def test_a_weighted_share_is_not_given_as_a_ratio_of_counts():
         strata=["x", "y", "y"] * 33 + ["y"],
         sample=SampleFacts("stratified", {"x": 1000, "y": 100}),
     )
-    assert "of the time (50 items)" in found_in(facts)["Weak label"].text
+    assert "of the time (measured on 50 items)" in found_in(facts)["Weak label"].text
 
 
 def test_the_largest_three_come_first_and_each_kind_once():

@@ -49,7 +49,7 @@ def test_the_first_screen_answers_the_question(run, sign_in_page, live_server):
     page = sign_in_page("researcher")
     page.set_viewport_size({"width": 1280, "height": 800})
     page.goto(f"{live_server.url}/reports/1")
-    for text in ("None of the 2 judges", "Accuracy", "Kappa", "Human–human agreement", "Blinding"):
+    for text in ("Neither judge", "Accuracy", "Kappa", "Human–human agreement", "Blinding"):
         expect(page.locator(".verdict:visible").get_by_text(text).first).to_be_in_viewport(ratio=1)
     for part in (".compared", ".watch"):
         expect(page.locator(f"{part}:visible")).to_be_in_viewport(ratio=1)

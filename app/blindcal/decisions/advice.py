@@ -107,7 +107,7 @@ TOO_FEW_LEFT = message(
     "advice_too_few_left", "The data has too few unlabelled items, so start a new run with more."
 )
 ADD_EXAMPLES = (
-    message("advice_add_examples", "Add examples to the prompt"),
+    message("advice_add_examples", "Add examples to the judge's prompt"),
     message(
         "advice_add_examples_why",
         "In {errors:,} of its {total:,} errors, {judge} says “{verdict}” where people say "

@@ -38,8 +38,8 @@ FALSE_PASSES_WITH_GAPS = message(
 FALSE_PASSES_CAUTIOUSLY = message(
     "tested_false_passes_cautiously", "By a more cautious interval, the false pass rate"
 )
-MINIMUM = message("required_minimum", "the required {limit:g}")
-MAXIMUM = message("allowed_maximum", "the allowed {limit:g}")
+MINIMUM = message("required_minimum", "the required {limit:limit}")
+MAXIMUM = message("allowed_maximum", "the allowed {limit:limit}")
 MINIMUM_SHARE = message("required_minimum_share", "the required {percentage:g}%")
 MAXIMUM_SHARE = message("allowed_maximum_share", "the allowed {percentage:g}%")
 UNTESTABLE = message("requirement_untestable", "{title} cannot be tested. {why}")

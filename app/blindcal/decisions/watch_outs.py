@@ -43,6 +43,7 @@ RULES = message("watch_rules", "Misses rule failures")
 BASELINE = message("watch_baseline", "Accuracy misleads")
 
 COUNTED = message("watch_counted", "{part:,} of {whole:,}")
+OUT_OF = message("watch_out_of", "measured on {items}")
 LOW_PRECISION = message(
     "watch_low_precision",
     "When the judge says “{label}”, people agree only {share:percent} of the time ({basis}).",
@@ -170,8 +171,9 @@ def _about_weak_spots(question: QuestionResult, judge: JudgeResult) -> Iterator[
     overall = (judge.accuracy if judge.accuracy.n else judge.accuracy_all).value or 0
     for column, value, figure in slices:
         if gap := _clear_gap(figure, overall, tests, judge.basis.compared):
+            basis = _on(figure, _count_of(figure) if judge.confusion else None)
             text = BAD_SLICE(
-                column=column, value=value, share=figure.value, basis=_on(figure), overall=overall
+                column=column, value=value, share=figure.value, basis=basis, overall=overall
             )
             items = {"slice": f"{column}: {value}", "show": "disagreements"}
             yield WatchOut(title=WEAK_SLICE, text=text, size=gap, view="errors", items=items)
@@ -211,7 +213,11 @@ def _on(figure: Figure, part: int | None = None) -> Message:
     """A weighted figure is not the ratio of its plain counts, so it gets only its denominator."""
     if part is not None and abs(part / figure.n - (figure.value or 0)) < 1e-9:
         return COUNTED(part=part, whole=figure.n)
-    return ITEMS(count=figure.n)
+    return OUT_OF(items=ITEMS(count=figure.n))
+
+
+def _count_of(share: Figure) -> int:
+    return round((share.value or 0) * share.n)
 
 
 def _about_biases(judge: JudgeResult) -> Iterator[WatchOut]:
@@ -275,7 +281,10 @@ def _about_the_rest(question: QuestionResult, judge: JudgeResult) -> Iterator[Wa
     surest, *others = judge.calibration.levels
     wrong = surest.accuracy.complement()
     if judge.confusion and others and surest.confidence == 1 and (wrong.low or 0) >= SMALLEST_GAP:
-        text, size = SUREST(share=wrong.value, basis=_on(wrong)), (wrong.value or 0) / 2
+        text, size = (
+            SUREST(share=wrong.value, basis=_on(wrong, _count_of(wrong))),
+            (wrong.value or 0) / 2,
+        )
         items = {"confidence": "1.00", "show": "disagreements"}
         yield WatchOut(title=OVERCONFIDENT, text=text, size=size, view="confidence", items=items)
 

@@ -14,7 +14,7 @@ FEWEST_A_QUESTION, MARKUP_AN_ANSWER = 40, 200
 
 
 @dataclass(frozen=True)
-class Selection:
+class ItemSelection:
     id: str
     filters: Filters
     count: int
@@ -26,18 +26,18 @@ class FileItems:
 
     def __init__(self, prefix: str, index: ItemIndex, listed: Sequence[LabelledItem]) -> None:
         self._prefix, self._index, self.listed = prefix, index, listed
-        self.selections: dict[frozenset[tuple[str, str]], Selection] = {}
+        self.selections: dict[frozenset[tuple[str, str]], ItemSelection] = {}
         self.selecting: dict[str, list[str]] = {each.item: [] for each in listed}
         """The ids of the selections that each listed item is in."""
 
-    def select(self, filters: Filters) -> Selection:
+    def select(self, filters: Filters) -> ItemSelection:
         if (key := frozenset(filters.items())) not in self.selections:
             name = f"{self._prefix}s{len(self.selections)}"
             found = [self._index.items[place].item for place in self._index.matching(filters)]
             kept = self.selecting.keys() & found
             for item in kept:
                 self.selecting[item].append(name)
-            self.selections[key] = Selection(name, filters, len(found), len(kept))
+            self.selections[key] = ItemSelection(name, filters, len(found), len(kept))
         return self.selections[key]
 
     def commonest(self, facet: str, judge: str) -> list[str]:
