@@ -20,10 +20,19 @@ for (const finder of document.querySelectorAll(".finder")) {
   });
 }
 
-// A list of one judge's items would otherwise stay open when another judge is chosen.
+// A list belongs to one judge, so the list and the chosen judge follow each other.
 for (const judges of document.querySelectorAll(".judges")) {
   judges.addEventListener("change", () => {
     const links = document.querySelectorAll(`[data-view="${judges.dataset.question}-items"]`);
     if (document.querySelector(".selection:target")) [...links].find((link) => link.offsetParent).click();
   });
 }
+
+function chooseTheJudgeOfTheList() {
+  const list = document.getElementById(location.hash.slice(1));
+  const radio = document.getElementById(list?.dataset.radio);
+  if (radio) radio.checked = true;
+}
+
+addEventListener("hashchange", chooseTheJudgeOfTheList);
+chooseTheJudgeOfTheList();

@@ -14,7 +14,7 @@ from tests.report.simulation import World
 
 def found(evidence):
     document, items = build_with_items(evidence)
-    assert "favour more than people" in render_html(document, items)
+    assert "sways the judge more" in render_html(document, items)
     report = document.to_json()
     return report["schemes"]["q"]
 

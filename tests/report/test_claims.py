@@ -134,7 +134,7 @@ def test_paper_has_every_judge(page):
             "group", name=f"Confusion matrix of {name}", exact=True
         ).is_visible()
     assert page.get_by_role("heading", name="Methods", exact=True).is_visible()
-    assert page.locator(".item:visible").count() == 40
+    assert page.locator(".item:visible").count() == page.locator(".item:has(.error)").count() > 40
 
 
 @pytest.mark.parametrize(("again", "is_warned"), [(6, False), (7, True)])

@@ -1,6 +1,7 @@
 """What the report concludes, and when it refuses to."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from pytest import approx
@@ -227,3 +228,13 @@ def test_a_constant_judge_is_neither_delivered_nor_certified_for_being_right_mor
     assert found["judges"]["always"]["calibration"]["certified"]["status"] == "withheld"
     assert list(final_labels(facts, report, None))[-1].source == "judge: catcher"
     assert re.search(r'class="grow answer">.*?<bdi>(\w+)', html_of(facts))[1] == "catcher"
+
+
+def test_a_tuned_judge_that_passes_is_to_be_confirmed_and_not_yet_used():
+    facts = replace(evidence({"ann": GOLD, "bo": GOLD}, {"j": GOLD}), tuned_judges=["j"])
+    assert actions(build_report(facts).to_json()["schemes"]["q"]) == ["Confirm it on new items"]
+
+
+def test_labels_that_the_data_cannot_supply_are_not_the_first_advice():
+    found = scheme({"ann": "AB" * 30, "bo": "AB" * 30}, {"j": "BB" * 14 + "AB" * 16})
+    assert actions(found) == ["Add examples to the judge's prompt", "Label more"]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from blindcal.analysis.evidence import SampleFacts
+from blindcal.items.content import Content
 from blindcal.report.document import build_report
 from tests.report.evidence import evidence
 from tests.report.simulation import World
@@ -35,7 +36,10 @@ def test_a_passing_judge_is_told_of_its_weak_label():
 def test_a_label_that_holds_most_of_a_small_sample_can_be_weak():
     people = "A" * 20 + "B" * 28
     facts = evidence({"ann": people, "bo": people}, {"j": "B" + "A" * 32 + "B" * 15})
-    assert "the judge agrees only 54% of the time (15 of 28)" in found_in(facts)["Weak label"].text
+    assert (
+        "the judge agrees only 54% of the time (15 of 28)"
+        in found_in(facts)["Weak on one label"].text
+    )
 
 
 def test_a_weighted_share_is_not_given_as_a_ratio_of_counts():
@@ -45,16 +49,17 @@ def test_a_weighted_share_is_not_given_as_a_ratio_of_counts():
         strata=["x", "y", "y"] * 33 + ["y"],
         sample=SampleFacts("stratified", {"x": 1000, "y": 100}),
     )
-    assert "of the time (measured on 50 items)" in found_in(facts)["Weak label"].text
+    assert "of the time (measured on 50 items)" in found_in(facts)["Weak on one label"].text
 
 
 def test_the_largest_three_come_first_and_each_kind_once():
     verdicts = "?" * 8 + "BA" * 16 + "AB" * 80
     topics = ["refunds"] * 40 + ["other"] * 160
     facts = sliced("AB" * 100, verdicts, topics)
-    assert list(found_in(facts)) == ["Weak slice", "Missing verdicts"]
+    assert list(found_in(facts)) == ["Weak on one slice", "Missing verdicts"]
     assert (
-        "“refunds”, the judge agrees with people on only 0%" in found_in(facts)["Weak slice"].text
+        "“refunds”, the judge agrees with people on only 0%"
+        in found_in(facts)["Weak on one slice"].text
     )
     shaky = evidence({"ann": "AB" * 100, "bo": "AABB" * 50}, {"j": "?" * 8 + "AAAB" * 48})
     sizes = [each.size for each in found_in(shaky).values()]
@@ -69,7 +74,8 @@ def test_chance_seldom_makes_a_slice_or_a_label_look_weak():
         verdicts = "".join("AB"[(n + (rng.random() < 0.2)) % 2] for n in range(300))
         topics = [f"t{each}" for each in rng.integers(15, size=300)]
         alarms += bool(
-            {"Weak slice", "Weak label"} & {*found_in(sliced("AB" * 150, verdicts, topics))}
+            {"Weak on one slice", "Weak on one label"}
+            & {*found_in(sliced("AB" * 150, verdicts, topics))}
         )
     assert alarms <= 6  # 3 are allowed for, and more than 6 has a chance of 3%
 
@@ -93,3 +99,28 @@ def test_an_accuracy_that_a_constant_answer_would_match_is_named():
 
 def test_a_good_judge_has_nothing_to_watch_out_for():
     assert found_in(evidence({"ann": "AB" * 50, "bo": "AB" * 50}, {"j": "AB" * 50})) == {}
+
+
+def test_errors_that_every_judge_makes_cast_doubt_on_the_human_labels():
+    people, verdicts = "C" * 20 + "A" * 240 + "B" * 240, "C" * 36 + "A" * 224 + "B" * 240
+    judges = {"j": verdicts, "k": verdicts, "l": "C" * 32 + "A" * 200 + "B" * 268}
+    text = found_in(evidence({"ann": people}, judges, labels="ABC"))["Weak on one label"].text
+    assert "All 3 judges give the same verdict on 12 of these 16 errors" in text
+    del judges["l"]
+    assert (
+        "All"
+        not in found_in(evidence({"ann": people}, judges, labels="ABC"))["Weak on one label"].text
+    )
+
+
+@pytest.mark.parametrize("labels", [("yes", "no"), ("no", "yes")])
+def test_a_bias_between_two_labels_names_the_label_whatever_their_order(labels):
+    rng = np.random.default_rng(0)
+    people, is_long = rng.choice(["yes", "no"], 200).tolist(), rng.random(200) < 0.5
+    verdicts = [["yes" if long else label] for label, long in zip(people, is_long, strict=True)]
+    facts = evidence({"ann": people}, {"j": verdicts}, labels=labels)
+    texts = [Content("word " * (5 + 50 * int(long))) for long in is_long]
+    items = [replace(item, content=text) for item, text in zip(facts.items, texts, strict=True)]
+    text = found_in(replace(facts, items=items))["Bias"].text
+    said = "“no” less often" if labels[0] == "yes" else "“yes” more often"
+    assert text.startswith(f"On longer items, the judge says {said} than people do.")

@@ -11,6 +11,7 @@ from blindcal.digest import digest
 from blindcal.items.content import Content
 
 MOST_IN_THE_JSON = 40
+FEWEST_TO_SHARE = 3
 
 
 class DisagreementText(Finding):
@@ -42,12 +43,20 @@ class Tally(ErrorKind):
     count: int
 
 
+class SharedError(Finding):
+    gold: str
+    verdict: str
+    count: int
+
+
 class Disagreements(Finding):
     count: int
     on_finished_items: int
     shown: list[Disagreement]
     tallies: list[Tally] = []
     """How many there are of each kind on finished items, shown or not."""
+    shared: list[SharedError] = []
+    """With three judges or more: the errors that all of them make. The human label may be wrong."""
 
     def without_item_text(self) -> "Disagreements":
         shown = [each.model_copy(update={"text": None}) for each in self.shown]
@@ -95,7 +104,17 @@ def summarise_disagreements(question: Question) -> Disagreements:
             Tally(judge=judge, gold=gold, verdict=verdict, slices=dict(slices), count=count)
             for (judge, gold, verdict, slices), count in kinds.most_common()
         ],
+        shared=_shared(question.once(list_items)),
     )
+
+
+def _shared(items: Iterable[LabelledItem]) -> list[SharedError]:
+    kinds: Counter[tuple[str, str]] = Counter()
+    for item in items:
+        verdicts = [each.verdict or "" for each in item.errors.values()]
+        if len(verdicts) == len(item.judges) >= FEWEST_TO_SHARE and len(set(verdicts)) == 1:
+            kinds[item.gold or "", verdicts[0]] += 1
+    return [SharedError(gold=g, verdict=v, count=count) for (g, v), count in kinds.most_common()]
 
 
 def _how_telling(disagreement: Disagreement) -> tuple[float, int, str]:

@@ -38,6 +38,12 @@ class JudgeAnswer(Finding):
     """The verdict in full, which for spans quotes the item."""
     reasons: list[GivenReason] = []
 
+    @property
+    def explanations(self) -> list[GivenReason]:
+        """Those for the verdict come first. A reply that is only the vote explains nothing."""
+        given = [each for each in self.reasons if each.reason != each.vote]
+        return sorted(given, key=lambda each: each.vote != self.verdict)
+
 
 class LabelledItem(Finding):
     item: str

@@ -51,6 +51,14 @@ USE = (
     message("advice_use", "Use {judge}"),
     message("advice_use_why", "Calibrate again when its model, its prompt or your data changes."),
 )
+CONFIRM_TUNED = (
+    message("advice_confirm_tuned", "Confirm it on new items"),
+    message(
+        "advice_confirm_tuned_why",
+        "{judge} passes on the labels that it was tuned on. Label a fresh sample before you rely "
+        "on it.",
+    ),
+)
 TO_CONFIRM = {
     "stale": (
         message("advice_recalibrate", "Recalibrate"),
@@ -155,9 +163,11 @@ def advise(question: QuestionResult, run: RunFacts) -> Iterator[Advice]:
     if question.judges and question.counts.gold:
         name, best = question.by_merit[0]
         yield from _about_spot_checks(question)
-        yield from _about_the_verdict(name, best, question, run)
+        steps = list(_about_the_verdict(name, best, question, run))
         if best.verdict.status != "pass" and not best.verdict.withheld:
-            yield from _about_its_errors(name, best)
+            steps += _about_its_errors(name, best)
+        # Labels that the data cannot supply are no place to start.
+        yield from reversed(steps) if _lacks_items(best, question, run) else steps
         yield from _about_its_slices(name, best)
         if best.too_many_flips:
             yield _advice(CHANGE_PROMPT, judge=name, share=best.too_many_flips)
@@ -177,7 +187,8 @@ def _about_the_verdict(
 ) -> Iterator[Advice]:
     verdict, is_shaky = judge.verdict, question.humans.is_shaky
     if verdict.status == "pass":
-        yield _advice(MEASURE_AGAIN if is_shaky else USE, judge=name)
+        if_firm = CONFIRM_TUNED if name in run.tuned_judges and not judge.sealed else USE
+        yield _advice(MEASURE_AGAIN if is_shaky else if_firm, judge=name)
     elif verdict.withheld:
         yield _advice(TO_CONFIRM[verdict.withheld], judge=name)
     elif (judge.judged_coverage.value or 0) < (run.requirements.min_coverage or 0):
@@ -187,9 +198,13 @@ def _about_the_verdict(
     elif run.interim and verdict.status == "inconclusive":
         yield _advice(FINISH)
     elif more := verdict.labels_needed:
-        is_short = run.item_count - question.counts.labelled < more
+        is_short = _lacks_items(judge, question, run)
         why = sentences(EVEN_CHANCE(more=more, judge=name), TOO_FEW_LEFT if is_short else None)
         yield Advice(action=LABEL_MORE, why=why)
+
+
+def _lacks_items(judge: JudgeResult, question: QuestionResult, run: RunFacts) -> bool:
+    return run.item_count - question.counts.labelled < (judge.verdict.labels_needed or 0)
 
 
 def _about_its_errors(name: str, judge: JudgeResult) -> Iterator[Advice]:

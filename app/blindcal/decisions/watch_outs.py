@@ -14,9 +14,10 @@ from blindcal.analysis.bias.pairs import POSITION
 from blindcal.analysis.breakdowns import OTHERS
 from blindcal.analysis.phrases import ITEMS, estimate
 from blindcal.analysis.rates import Rate
+from blindcal.decisions import watch_out_words as words
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.decisions.standing import SHAKY
-from blindcal.messages import Message, message, sentences
+from blindcal.messages import Message, sentences
 from blindcal.stats.figure import Figure
 
 MOST = 3
@@ -27,95 +28,6 @@ FALSE_ALARMS = 0.05
 SMALLEST_SHARE = 0.02
 # These have no size of their own, so each is given a place among the others.
 CONSTANT_MATCHES, REVERSED_RANKING, ONE_RATER = 0.35, 0.3, 0.04
-
-WEAK_LABEL = message("watch_weak_label", "Weak label")
-WEAK_SLICE = message("watch_weak_slice", "Weak slice")
-BIAS = message("watch_bias", "Bias")
-POSITION_BIAS = message("watch_position_bias", "Position bias")
-UNSTABLE = message("watch_unstable", "Unstable on a swap")
-RATERS = message("watch_raters", "Raters disagree")
-UNCHECKED = message("watch_unchecked", "One rater")
-MISSING = message("watch_missing", "Missing verdicts")
-OVERCONFIDENT = message("watch_overconfident", "Overconfident")
-RATE = message("watch_rate", "Wrong rate")
-RANKING = message("watch_ranking", "Wrong ranking")
-RULES = message("watch_rules", "Misses rule failures")
-BASELINE = message("watch_baseline", "Accuracy misleads")
-
-COUNTED = message("watch_counted", "{part:,} of {whole:,}")
-OUT_OF = message("watch_out_of", "measured on {items}")
-LOW_PRECISION = message(
-    "watch_low_precision",
-    "When the judge says “{label}”, people agree only {share:percent} of the time ({basis}).",
-)
-LOW_RECALL = message(
-    "watch_low_recall",
-    "When people say “{label}”, the judge agrees only {share:percent} of the time ({basis}).",
-)
-WRONG_RATE = message(
-    "watch_wrong_rate",
-    "The judge gives “{label}” to {raw:percent} of all items. The corrected rate is {corrected}.",
-)
-WRONG_MEAN = message(
-    "watch_wrong_mean",
-    "The judge’s mean rating is {raw:number}, and the corrected one is {corrected}.",
-)
-BAD_SLICE = message(
-    "watch_bad_slice",
-    "Where {column} is “{value}”, the judge agrees with people on only {share:percent} "
-    "({basis}), against {overall:percent} overall.",
-)
-FAVOURS = message(
-    "watch_favours",
-    "The judge favours {cause} more than people do, by {points:.0f} percentage points.",
-)
-DISFAVOURS = message(
-    "watch_disfavours",
-    "The judge favours {cause} less than people do, by {points:.0f} percentage points.",
-)
-FIRST = message(
-    "watch_first", "The judge gives {share:percent} of its votes to the answer shown first."
-)
-SECOND = message(
-    "watch_second", "The judge gives {share:percent} of its votes to the answer shown second."
-)
-FLIPS = message(
-    "watch_flips",
-    "The verdict changes on {share:percent} of pairs when the answers are swapped ({basis}).",
-)
-SHAKY_LABEL = message(
-    "watch_shaky_label",
-    "People disagree most often on “{label}”: in {share:percent} of pairs of raters ({basis}).",
-)
-BY_CHANCE = message(
-    "watch_by_chance",
-    "The raters’ F1 does not allow for chance. Krippendorff’s alpha does, and is only {alpha}.",
-)
-NO_SECOND_RATER = message(
-    "watch_no_second_rater",
-    "Each item has one human label, so nothing shows how reliable those labels are.",
-)
-NO_VERDICT = message(
-    "watch_no_verdict",
-    "The judge gave no verdict on {share:percent} of the labelled items ({basis}).",
-)
-SUREST = message(
-    "watch_surest",
-    "Even when all its votes agree, the judge is wrong {share:percent} of the time ({basis}).",
-)
-REVERSES = message(
-    "watch_reverses",
-    "The judge ranks {below} above {above}, and people rank them the other way round.",
-)
-OVERLOOKS = message(
-    "watch_overlooks",
-    "The judge favoured an answer that breaks a rule in {count:,} of {of:,} verdicts.",
-)
-AS_ACCURATE = message(
-    "watch_as_accurate",
-    "Always answering “{label}” would score {baseline:percent}, and this judge scores "
-    "{accuracy:percent}.",
-)
 
 
 class WatchOut(Finding):
@@ -132,7 +44,8 @@ def watch_outs(question: QuestionResult, judge: JudgeResult | None) -> list[Watc
     """Without a judge, those of the human labels alone."""
     found = list(_about_people(question, is_all=judge is None))
     if judge and judge.basis.compared:
-        found += _about_weak_spots(question, judge)
+        found += _about_slices(judge)
+        found += _about_labels(question, judge)
         found += _about_biases(judge)
         found += _about_rates(question, judge, told=found)
         found += _about_the_rest(question, judge)
@@ -145,66 +58,97 @@ def _about_people(question: QuestionResult, *, is_all: bool) -> Iterator[WatchOu
     humans, split = question.humans, {"people": "split"}
     if humans.is_shaky:
         text, size = SHAKY(level=estimate(humans.level)), 1 - max(humans.level.value or 0, 0)
-        yield WatchOut(title=RATERS, text=text, size=size, view="humans", items=split)
+        yield WatchOut(title=words.RATERS, text=text, size=size, view="humans", items=split)
     elif humans.agree_by_chance:
         alpha = humans.krippendorff_alpha
         size = (humans.level.value or 0) - (alpha.value or 0)
-        text = BY_CHANCE(alpha=estimate(alpha))
-        yield WatchOut(title=RATERS, text=text, size=size, view="humans", items=split)
+        text = words.BY_CHANCE(alpha=estimate(alpha))
+        yield WatchOut(title=words.RATERS, text=text, size=size, view="humans", items=split)
     elif question.counts.labelled and not humans.level.n:
-        yield WatchOut(title=UNCHECKED, text=NO_SECOND_RATER, size=ONE_RATER, view="humans")
+        yield WatchOut(
+            title=words.UNCHECKED, text=words.NO_SECOND_RATER, size=ONE_RATER, view="humans"
+        )
     for label, among in humans.per_label.items() if is_all else ():
         differ = among.pair_agreement.complement()
         if differ.value and differ.value >= SMALLEST_GAP:
-            text = SHAKY_LABEL(label=label, share=differ.value, basis=_on(differ))
-            yield WatchOut(title=WEAK_LABEL, text=text, size=differ.value, view="humans")
+            text = words.SHAKY_LABEL(label=label, share=differ.value, basis=_on(differ))
+            yield WatchOut(title=words.WEAK_LABEL, text=text, size=differ.value, view="humans")
 
 
-def _about_weak_spots(question: QuestionResult, judge: JudgeResult) -> Iterator[WatchOut]:
-    slices = [
+def _slices(judge: JudgeResult) -> list[tuple[Message, str, Figure]]:
+    return [
         (each.by, value, figure)
         for each in judge.breakdowns
         for value, figure in each.accuracy.items()
         if each.kind == "slice" and value != OTHERS
     ]
-    tests = 2 * len(judge.per_label) + len(slices)
+
+
+def _about_slices(judge: JudgeResult) -> Iterator[WatchOut]:
     overall = (judge.accuracy if judge.accuracy.n else judge.accuracy_all).value or 0
-    for column, value, figure in slices:
-        if gap := _clear_gap(figure, overall, tests, judge.basis.compared):
+    for column, value, figure in _slices(judge):
+        if gap := _clear_gap(judge, figure, overall, is_part=True):
             basis = _on(figure, _count_of(figure) if judge.confusion else None)
-            text = BAD_SLICE(
+            text = words.BAD_SLICE(
                 column=column, value=value, share=figure.value, basis=basis, overall=overall
             )
             items = {"slice": f"{column}: {value}", "show": "disagreements"}
-            yield WatchOut(title=WEAK_SLICE, text=text, size=gap, view="errors", items=items)
+            yield WatchOut(title=words.WEAK_SLICE, text=text, size=gap, view="errors", items=items)
 
-    # Labels of sets and spans are held against the F1 that pools them.
-    usual = overall if judge.confusion else judge.figure(question.section.headline).value or 0
-    among = judge.basis.compared if judge.confusion else None
+
+def _about_labels(question: QuestionResult, judge: JudgeResult) -> Iterator[WatchOut]:
+    """Labels of sets and spans are held against the F1 that pools them."""
+    matrix = judge.confusion
+    usual = (judge.accuracy if matrix else judge.figure(question.section.headline)).value or 0
     has_flips = judge.swap and judge.swap.counts["inconsistent"]
     for label, scores in judge.per_label.items():
-        agreed = judge.confusion.agreed_on(label) if judge.confusion else None
-        sides = [("missed", LOW_RECALL, scores.recall)]
-        if not (label == "tie" and has_flips):  # most of those ties are flips, which are told apart
-            sides.append(("extra", LOW_PRECISION, scores.precision))
+        sides = [
+            ("human", words.LOW_SPAN_RECALL, scores.recall),
+            ("said", words.LOW_SPAN_PRECISION, scores.precision),
+        ]
+        if not judge.spans:
+            sides = [
+                ("missed", words.LOW_RECALL, scores.recall),
+                ("extra", words.LOW_PRECISION, scores.precision),
+            ]
+        if label == "tie" and has_flips:
+            sides.pop()  # most of the judge's ties are flips, which have a finding of their own
         for side, says, figure in sides:
-            if gap := _clear_gap(figure, usual, tests, among):
+            if gap := _clear_gap(judge, figure, usual, is_part=bool(matrix)):
+                agreed = matrix.agreed_on(label) if matrix else None
                 text = says(label=label, share=figure.value, basis=_on(figure, agreed))
-                text, items = sentences(text, _wrong_rate(judge, label)), {side: label}
+                doubt = None if agreed is None else _doubt(question, label, side, figure.n - agreed)
+                text, items = sentences(text, doubt or _wrong_rate(judge, label)), {side: label}
                 size = max(gap, _distance(judge.rates[label]))
-                yield WatchOut(title=WEAK_LABEL, text=text, size=size, view="errors", items=items)
+                yield WatchOut(
+                    title=words.WEAK_LABEL, text=text, size=size, view="errors", items=items
+                )
 
 
-def _clear_gap(figure: Figure, usual: float, tests: int, among: int | None) -> float | None:
+def _doubt(question: QuestionResult, label: str, side: str, errors: int) -> Message | None:
+    """Where every judge makes most of the same errors, the fault may be the people's."""
+    shared = sum(
+        each.count
+        for each in question.disagreements.shared
+        if label == (each.gold if side == "missed" else each.verdict)
+    )
+    is_most = 2 * shared > errors
+    return (
+        words.SHARED(judges=len(question.judges), shared=shared, errors=errors) if is_most else None
+    )
+
+
+def _clear_gap(judge: JudgeResult, figure: Figure, usual: float, *, is_part: bool) -> float | None:
     """How far a figure is below the usual level, if that is far, and more than chance.
 
-    `among` is the number of items behind that level, where the figure's items are some of them.
+    The gap varies less where the figure's items are part of those behind that level.
     """
     if figure.value is None or figure.high is None or figure.n < FEWEST_ITEMS:
         return None
     normal, gap = NormalDist(), usual - figure.value
     error = (figure.high - figure.value) / normal.inv_cdf(0.975)
-    error *= sqrt(1 - figure.n / among) if among else 1
+    error *= sqrt(1 - figure.n / judge.basis.compared) if is_part else 1
+    tests = 2 * len(judge.per_label) + len(_slices(judge))
     by_chance = error * normal.inv_cdf(1 - FALSE_ALARMS / tests)
     return gap if gap >= max(SMALLEST_GAP, by_chance) else None
 
@@ -212,8 +156,8 @@ def _clear_gap(figure: Figure, usual: float, tests: int, among: int | None) -> f
 def _on(figure: Figure, part: int | None = None) -> Message:
     """A weighted figure is not the ratio of its plain counts, so it gets only its denominator."""
     if part is not None and abs(part / figure.n - (figure.value or 0)) < 1e-9:
-        return COUNTED(part=part, whole=figure.n)
-    return OUT_OF(items=ITEMS(count=figure.n))
+        return words.COUNTED(part=part, whole=figure.n)
+    return words.OUT_OF(items=ITEMS(count=figure.n))
 
 
 def _count_of(share: Figure) -> int:
@@ -225,15 +169,27 @@ def _about_biases(judge: JudgeResult) -> Iterator[WatchOut]:
     position, flips = found.pop(POSITION, None), judge.swap and judge.swap.consistency.complement()
     for name, test in found.items():
         effect = test.effect.value or 0
-        text = (FAVOURS if effect > 0 else DISFAVOURS)(cause=CAUSES[name], points=100 * abs(effect))
+        points = 100 * abs(effect)
+        if judge.swap or judge.mean_rating or not judge.biases:
+            text = (words.FAVOURS if effect > 0 else words.DISFAVOURS)(
+                cause=CAUSES[name], points=points
+            )
+        else:  # of two labels, nothing says which is the good one
+            says, labels = words.MORE_OFTEN if effect > 0 else words.LESS_OFTEN, judge.biases.toward
+            text = says(items=words.HAVING[name], labels=labels, points=points)
         # A pair's share of votes can be at most a half away from an even split.
         size = min(abs(effect) * (2 if judge.swap else 1), 1)
-        yield WatchOut(title=BIAS, text=text, size=size, view="bias")
+        yield WatchOut(title=words.BIAS, text=text, size=size, view="bias")
     if judge.swap and flips and flips.value and (position or flips.value >= SMALLEST_SHARE):
-        text = FLIPS(share=flips.value, basis=_on(flips, judge.swap.counts["inconsistent"]))
+        text = words.FLIPS(share=flips.value, basis=_on(flips, judge.swap.counts["inconsistent"]))
         if position and (first := position.judge.value) is not None:
-            text = sentences(FIRST(share=first) if first > 0.5 else SECOND(share=1 - first), text)
-        title, flipped = POSITION_BIAS if position else UNSTABLE, {"swap": "inconsistent"}
+            text = sentences(
+                words.FIRST(share=first) if first > 0.5 else words.SECOND(share=1 - first), text
+            )
+        title, flipped = (
+            words.POSITION_BIAS if position else words.UNSTABLE,
+            {"swap": "inconsistent"},
+        )
         yield WatchOut(title=title, text=text, size=flips.value, view="bias", items=flipped)
 
 
@@ -242,13 +198,13 @@ def _about_rates(
 ) -> list[WatchOut]:
     if mean := judge.mean_rating:
         size = _distance(mean) / (len(question.labels) - 1)
-        text = WRONG_MEAN(raw=mean.judge_only.value or 0, corrected=estimate(mean.corrected))
+        text = words.WRONG_MEAN(raw=mean.judge_only.value or 0, corrected=estimate(mean.corrected))
         is_far = size >= SMALLEST_GAP / 2
-        return [WatchOut(title=RATE, text=text, size=size, view="rates")] if is_far else []
-    if any(each.title == WEAK_LABEL for each in told) or judge.swap:
+        return [WatchOut(title=words.RATE, text=text, size=size, view="rates")] if is_far else []
+    if any(each.title == words.WEAK_LABEL for each in told) or judge.swap:
         return []  # a weak label names its own rate, and the share of “A” means little
     return [
-        WatchOut(title=RATE, text=said, size=size, view="rates")
+        WatchOut(title=words.RATE, text=said, size=size, view="rates")
         for label, rate in judge.rates.items()
         if (size := _distance(rate)) >= SMALLEST_GAP / 2 and (said := _wrong_rate(judge, label))
     ]
@@ -259,7 +215,7 @@ def _wrong_rate(judge: JudgeResult, label: str) -> Message | None:
     if _distance(rate) < SMALLEST_SHARE:
         return None
     corrected = estimate(rate.corrected, is_share=True)
-    return WRONG_RATE(label=label, raw=rate.judge_only.value, corrected=corrected)
+    return words.WRONG_RATE(label=label, raw=rate.judge_only.value, corrected=corrected)
 
 
 def _distance(rate: Rate) -> float:
@@ -275,30 +231,36 @@ def _about_the_rest(question: QuestionResult, judge: JudgeResult) -> Iterator[Wa
     missing, accuracy = judge.coverage.complement(), judge.accuracy_all
     if missing.value and missing.value >= SMALLEST_SHARE:
         basis = _on(missing, judge.basis.gold - judge.basis.compared)
-        text, items = NO_VERDICT(share=missing.value, basis=basis), {"show": "no_verdict"}
-        yield WatchOut(title=MISSING, text=text, size=missing.value, view="errors", items=items)
+        text, items = words.NO_VERDICT(share=missing.value, basis=basis), {"show": "no_verdict"}
+        yield WatchOut(
+            title=words.MISSING, text=text, size=missing.value, view="errors", items=items
+        )
 
     surest, *others = judge.calibration.levels
     wrong = surest.accuracy.complement()
     if judge.confusion and others and surest.confidence == 1 and (wrong.low or 0) >= SMALLEST_GAP:
         text, size = (
-            SUREST(share=wrong.value, basis=_on(wrong, _count_of(wrong))),
+            words.SUREST(share=wrong.value, basis=_on(wrong, _count_of(wrong))),
             (wrong.value or 0) / 2,
         )
         items = {"confidence": "1.00", "show": "disagreements"}
-        yield WatchOut(title=OVERCONFIDENT, text=text, size=size, view="confidence", items=items)
+        yield WatchOut(
+            title=words.OVERCONFIDENT, text=text, size=size, view="confidence", items=items
+        )
 
     baseline = question.baseline
     level = baseline and baseline.accuracy_all.value
     if baseline and level and judge.confusion and level >= (accuracy.value or 0) - SMALLEST_SHARE:
-        text = AS_ACCURATE(label=baseline.label, baseline=level, accuracy=accuracy.value)
-        yield WatchOut(title=BASELINE, text=text, size=CONSTANT_MATCHES, view="errors")
+        text = words.AS_ACCURATE(label=baseline.label, baseline=level, accuracy=accuracy.value)
+        yield WatchOut(title=words.BASELINE, text=text, size=CONSTANT_MATCHES, view="errors")
 
     for each in judge.departures:
         if each.is_reversed and each.is_clear:
-            text = REVERSES(above=each.above, below=each.below)
-            yield WatchOut(title=RANKING, text=text, size=REVERSED_RANKING, view="ranking")
+            text = words.REVERSES(above=each.above, below=each.below)
+            yield WatchOut(title=words.RANKING, text=text, size=REVERSED_RANKING, view="ranking")
 
     if (overlooked := judge.overlooked_rules) and overlooked.count:
-        text = OVERLOOKS(count=overlooked.count, of=overlooked.of)
-        yield WatchOut(title=RULES, text=text, size=overlooked.count / overlooked.of, view="rules")
+        text = words.OVERLOOKS(count=overlooked.count, of=overlooked.of)
+        yield WatchOut(
+            title=words.RULES, text=text, size=overlooked.count / overlooked.of, view="rules"
+        )
