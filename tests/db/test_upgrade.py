@@ -165,7 +165,7 @@ def test_labelling_carries_on_in_the_later_of_two_runs(release, serve, write_con
     before = [ada.progress(run_id) for run_id in (1, 2)]
     old.kill()
     for run in before:
-        run["judges"][0]["stall"] = None  # a field that the release lacks
+        run["judges"][0]["stall"], run["labels_since_report"] = None, 0  # the release lacks these
 
     new = serve()
     assert [ada.turn_to(new).progress(run_id) for run_id in (1, 2)] == before

@@ -37,7 +37,7 @@ LOW_SPAN_RECALL = message(
 )
 SHARED = message(
     "watch_shared",
-    "All {judges} judges give the same verdict on {shared:,} of these {errors:,} errors, so check "
+    "All {judges} judges make the same error on {shared:,} of these {errors:,} items, so check "
     "whether the human labels are wrong.",
 )
 WRONG_RATE = message(

@@ -12,6 +12,7 @@ from blindcal.analysis.base import Finding
 from blindcal.analysis.bias.audits import CAUSES
 from blindcal.analysis.bias.pairs import POSITION
 from blindcal.analysis.breakdowns import OTHERS
+from blindcal.analysis.disagreements import FEWEST_TO_SHARE
 from blindcal.analysis.phrases import ITEMS, estimate
 from blindcal.analysis.rates import Rate
 from blindcal.decisions import watch_out_words as words
@@ -126,7 +127,9 @@ def _about_labels(question: QuestionResult, judge: JudgeResult) -> Iterator[Watc
 
 
 def _doubt(question: QuestionResult, label: str, side: str, errors: int) -> Message | None:
-    """Where every judge makes most of the same errors, the fault may be the people's."""
+    """Where good judges all make the same errors, the fault may be the people's."""
+    if sum(each.verdict.status == "pass" for each in question.judges.values()) < FEWEST_TO_SHARE:
+        return None
     shared = sum(
         each.count
         for each in question.disagreements.shared
