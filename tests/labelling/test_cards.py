@@ -54,3 +54,14 @@ def test_a_preview_fits_its_container_without_scripts(app, page, width, is_besid
     text, questions = (page.locator(part).bounding_box() for part in (".target", ".questions"))
     assert (questions["x"] > text["x"] + text["width"]) == is_beside
     assert questions["x"] + questions["width"] <= width
+
+
+@pytest.mark.parametrize("context", [{}, {"prompt": "Why?"}, {"long": "word " * 999}])
+def test_the_text_is_accented_only_beside_context(app, page, context):
+    with app.app_context():
+        card = preview_card(Content("Some text", context), [parse_scheme(TONE)])
+    page.set_content(f"<!doctype html>{card}")
+    for name in ("app.css", "labelling.css"):
+        page.add_style_tag(path=bundled("static") / name)
+    shadow = page.locator(".target").evaluate("part => getComputedStyle(part).boxShadow")
+    assert ("inset" in shadow) == bool(context)
