@@ -39,7 +39,7 @@ def test_the_root_config_is_the_demo_with_longer_paths():
 def test_the_root_config_finds_its_files(invoke):
     result = invoke("check", ROOT / "config.yaml")
     assert result.exit_code == 0, result.output
-    assert all(f"{judge}: 300 recorded votes" in result.stdout for judge in JUDGES)
+    assert all(f"{judge}: 300 recorded replies" in result.stdout for judge in JUDGES)
 
 
 def test_each_judge_has_five_raw_replies_for_every_item():

@@ -73,7 +73,7 @@ def test_recorded_judges_are_listed_without_the_settings_for_calls(send):
     for_calls = ("tried on three", "Votes per item", "Prompt, votes and budget")
     assert all(text in send("judges") for text in for_calls)
     page = send("judges", recorded=answers("judge", "label"))
-    assert "1 judge found" in page and "<bdi>old</bdi>" in page and "12 recorded votes" in page
+    assert "1 judge found" in page and "<bdi>old</bdi>" in page and "12 recorded replies" in page
     assert not any(text in page for text in for_calls)
 
 

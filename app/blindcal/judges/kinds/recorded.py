@@ -35,7 +35,7 @@ BAD_SAMPLE = message(
     "recorded_sample_invalid", "the sample “{given}” must be a small whole number, such as 0"
 )
 NO_REPLY = message("recorded_reply_missing", "there is neither a label nor a raw reply")
-VOTES = plural("recorded_count", "{count:,} recorded vote", "{count:,} recorded votes")
+REPLIES = plural("recorded_count", "{count:,} recorded reply", "{count:,} recorded replies")
 
 
 class Slot(NamedTuple):
@@ -84,7 +84,7 @@ class RecordedJudge(Judge):
     def origin(self) -> Message:
         if not self.replies:
             return message("recorded_elsewhere", "recorded elsewhere")
-        return VOTES(count=len(self.replies))
+        return REPLIES(count=len(self.replies))
 
     def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
         contents = {item.key: item.content for item in items}
