@@ -55,6 +55,7 @@ def test_the_editor_counts_the_calls_that_are_then_made(reported, admin, llm, se
     reported(items=50, k=3, judge={"price": {"input": 1000, "output": 1000}}, test_share=0.25)
     page, before = consenting(admin, EDITOR).text, len(llm.requests)
     assert "It will judge 40 items." in page and "120 calls, with 3 votes" in page
+    assert "both orders" not in page
     cost = float(re.search(r"The cost will be about ([\d.]+),", page)[1])
     admin.post(EDITOR, data=BETTER)
     (job,) = RunHandle(services, 2).wait().jobs
