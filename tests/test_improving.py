@@ -57,7 +57,9 @@ def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
     page.click("text=Improve this judge")
     page.fill("[name=prompt]", "Read it closely. {item}")
     page.click("text=Try this version")
-    page.click("text=Close labelling and see the report")
+    page.click("text=See whether it improved")
+    expect(page.locator("h1")).to_have_text("Did scripted improve?")
+    page.click("text=Read its report")
     expect(page.locator(".answer")).to_contain_text("meets the requirements, but on the labels")
     expect(page.locator(".warnings").first).to_contain_text("Tuned on these labels")
     assert len(llm.requests) == 120 + 120

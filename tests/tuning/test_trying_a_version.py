@@ -1,6 +1,9 @@
 """From the editor to the result, in a study whose items are all sampled and labelled."""
 
+import io
+import json
 import re
+import threading
 
 import pytest
 
@@ -9,6 +12,8 @@ from blindcal.exports.tables import EXPORTS
 from tests.runs.team import Person, findings
 from tests.support.runs import RunHandle, right_answer, truth
 from tests.support.standing import consenting
+from tests.support.studies import make_items
+from tests.web.test_wizard import WIZARD
 
 EDITOR, TAB = "/runs/1/improve?judge=scripted", "/studies/1/improve"
 BETTER = {"prompt": "Read it closely. {item}"}
@@ -61,6 +66,50 @@ def test_the_editor_counts_the_calls_that_are_then_made(reported, admin, llm, se
     (job,) = RunHandle(services, 2).wait().jobs
     assert len(llm.requests) - before == 120
     assert cost == pytest.approx(job.spent, rel=0.5)
+
+
+def test_trying_a_version_leads_to_the_comparison_and_its_report(reported, admin, llm, services):
+    reported()
+    may_answer = threading.Event()
+    llm.answer = lambda request: may_answer.wait(60) and once_told(request)
+    judging = admin.post(EDITOR, data=BETTER, follow_redirects=True)
+    may_answer.set()
+    assert "The new version is judging 40 items" in judging.text
+    assert "no new labels are needed" in judging.text and primary(judging) == []
+
+    run = RunHandle(services, 2).wait()
+    assert run.row.phase == "HUMAN_CALIBRATION"
+    assert primary(admin.get("/runs/2")) == ["See whether it improved"]
+    home = admin.get("/").text
+    assert "Judging finished" in home and "Labelling" not in home and "40 labels" not in home
+
+    result = admin.post("/runs/2/close", data={"then": "compare"}, follow_redirects=True)
+    assert "Did <bdi>scripted</bdi> improve?" in result.text
+    assert admin.get("/studies/1/report").location == "/reports/2"
+
+
+@pytest.mark.parametrize("items", [40, 47])
+def test_export_offers_to_label_the_rest_only_if_there_is_one(tried, admin, items):
+    findings(tried(items=items), close=True)
+    page = admin.get("/studies/1/export").text
+    assert ("Label the rest" in page) == ("7 items have no verdict" in page) == (items == 47)
+    assert "<code>canary</code>" in page
+
+
+def test_new_items_are_confirmed_on_a_sample_of_their_own(tried, admin, services):
+    before = tried()
+    findings(before, close=True)
+    assert primary(consenting(admin, TAB)) == ["Add new items"]
+    first = admin.post(f"{WIZARD}/from-run/2", data={"sample": "fresh"}, follow_redirects=True)
+    assert "Add a file of new items" in first.text
+    assert first.text.index('type="file"') < first.text.index("More settings")
+    more = "\n".join(map(json.dumps, make_items(55)[40:]))
+    file = io.BytesIO(more.encode()), "more.jsonl"
+    admin.post(first.request.path, data={"data_files": file})
+    page = admin.post(f"{WIZARD}/drafts/1/review", data={"do": "start"}, follow_redirects=True)
+    assert page.request.path == "/studies/1", page.text
+    after = RunHandle(services, 3)
+    assert (len(after.sample), after.sample & before.sample) == (15, set())
 
 
 def test_a_run_that_needs_no_labels_hides_no_result(tried, admin):

@@ -89,6 +89,8 @@ def build(run_id: int, action: str) -> ResponseReturnValue:
     except BlindcalError as error:
         flash(error.message, "error")
         return redirect(page_of(run_id))
+    if request.form.get("then") == "compare":
+        return redirect(url_for("improving.compare", run_id=run_id))
     if request.form.get("then") == "download":
         return redirect(url_for("exports.download", run_id=run_id, kind="delivered", suffix="csv"))
     return redirect(url_for("reports.latest_of_run", run_id=run_id))

@@ -11,6 +11,7 @@ from blindcal.overview.runs import find_run
 from blindcal.tuning.drift import checks_in
 from blindcal.web.context import load_study
 from blindcal.web.reports.consent import disclose
+from blindcal.web.runs.parts import load_listed
 from blindcal.web.wizard.uploads import ITEMS
 
 blueprint = Blueprint("improve_tab", __name__)
@@ -40,6 +41,7 @@ def show(study_id: int) -> ResponseReturnValue:
         chosen=chosen,
         stale=stale,
         unreported=unreported,
+        fully_labelled={each.run.id for each in load_listed(study_id).runs if each.needs_no_labels},
         checks=checks,
         files=ITEMS,
     )

@@ -22,13 +22,14 @@ from blindcal.runs.setup import create_run
 from blindcal.runs.trial import begin_trial, calls_in_flight
 from blindcal.studies.lookup import titles
 from blindcal.studies.models import Study, draft_origin
+from blindcal.tuning.successors import fresh_sampling
 from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
 from blindcal.web.kept_files import tidying_files
 from blindcal.web.wizard import origins
 from blindcal.web.wizard.checks import Checked, check, placed, unfinished
-from blindcal.web.wizard.document import CALIBRATION, Document, forget
+from blindcal.web.wizard.document import CALIBRATION, Document, forget, put
 from blindcal.web.wizard.drafts import Edit, forget_trials, study_joined_by
 from blindcal.web.wizard.models import Draft
 from blindcal.web.wizard.outlook import Outlook
@@ -43,6 +44,12 @@ from blindcal.web.wizard.uploads import ITEMS
 from blindcal.web.wizard.wording import in_the_form
 
 blueprint = Blueprint("wizard", __name__, url_prefix="/judge_calibration/admin")
+
+ADD_NEW_ITEMS = message(
+    "add_new_items",
+    "Add a file of new items. The sample will be drawn only from items that have not been "
+    "sampled before.",
+)
 
 NAME = "annotation_task_name"
 RECENT_RUNS = 20
@@ -107,6 +114,9 @@ def from_run(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
     document = origins.from_settings(run.settings)
     forget(document, (*CALIBRATION, "human", "carry_over"))  # each rewording needs its own choice
+    if request.form.get("sample") == "fresh":
+        put(document, (*CALIBRATION, "sampling"), fresh_sampling(services(), run))
+        flash(ADD_NEW_ITEMS)
     return _open_new(document, run.study, run.output_dir)
 
 

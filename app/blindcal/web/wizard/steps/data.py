@@ -23,7 +23,7 @@ from blindcal.web.wizard.item_faults import item_faults
 from blindcal.web.wizard.steps.base import NO_COLUMN, Card, Step
 from blindcal.web.wizard.steps.questions import FIRST_QUESTION, QuestionsStep
 from blindcal.web.wizard.uploads import ITEMS, FileList
-from blindcal.web.wizard.wording import PROPERTIES
+from blindcal.web.wizard.wording import PROPERTIES, SAMPLING
 
 TEXT_KEY = (*PROPERTIES, "text_key")
 ID_KEY = (*PROPERTIES, "id_key")
@@ -80,6 +80,11 @@ class DataStep(Step):
     @property
     def has_text(self) -> bool:
         return bool(self.tops and self.tops[0].column(self.text_key))
+
+    @property
+    def wants_new_items(self) -> bool:
+        """A fresh sample leaves out every item that has been sampled."""
+        return bool(get(self.document, (*SAMPLING, "fresh")))
 
     @property
     def hidden_columns(self) -> list[str]:
