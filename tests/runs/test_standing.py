@@ -116,7 +116,9 @@ def test_a_retired_holdout_vouches_no_more(held_out, admin):
         "By now, the held-out test set has been opened 1 time"
         in consenting(admin, "/reports/1").text
     )
-    assert "Nobody has seen these items" in consenting(admin, "/reports/2").text
+    page = consenting(admin, "/reports/2").text
+    assert "Nobody has seen these items" in page
+    assert f"on {held_out.report['run']['seal']['items']} held-out items" in page
 
     admin.post("/runs/1/seal/replace")
     assert standings_shown(admin, held_out) == everywhere("inconclusive")
