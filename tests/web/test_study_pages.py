@@ -275,3 +275,11 @@ def test_a_downloaded_config_is_named_after_its_study(admin, reported, name, fil
     reported(annotation_task_name=name)
     sent = admin.get("/runs/1/config.yaml").headers["Content-Disposition"]
     assert sent == f"attachment; filename={file_name}"
+
+
+def test_adjudicating_says_beforehand_that_it_makes_ones_labels_final(make_run, admin, sign_in):
+    run = make_run(verdicts=verdict_rows(), human={"num_raters": 2})
+    Person(admin, run).label(truth)
+    Person(sign_in("annotator"), run).label(lambda number: truth(number + 1))
+    for address in ("/studies/1", "/runs/1/team"):
+        assert "makes your own labels on finished items final" in admin.get(address).text

@@ -80,6 +80,17 @@ def started_items(send, services):
             {"id": "{n}", "Beschwerde": PROSE},
             {"id_key": "id", "text_key": "Beschwerde", "context_keys": []},
         ),
+        (
+            {
+                "customer_message": PROSE,
+                "reply": PROSE,
+                "judge_reasoning": PROSE,
+                "ideal_answer": PROSE,
+                "extra": "The reply is rude in line {n}",
+                "url": "https://example.com/tickets/open/{n}",
+            },
+            {"text_key": "reply", "context_keys": ["customer_message"]},
+        ),
         ({"id": "{n}", "word": "w{n}", "judge_reasoning": PROSE}, {"id_key": "id"}),
         ({"id": "{n}", "first": PROSE, "second": PROSE}, {"id_key": "id"}),
     ],
@@ -149,3 +160,19 @@ def test_a_pair_without_answer_columns_fails_at_once(open_draft, send, columns, 
     assert problem in send("questions", {"annotation_schemes-0-annotation_type": "pairwise"}).text
     assert send("questions", do="next judges").request.path.endswith("/questions")
     assert "questions?check=1#item_properties-response_keys" in send("review").text
+
+
+def test_a_draft_is_listed_with_the_step_at_which_it_was_left(open_draft, send, admin):
+    open_draft(table(text=PROSE))
+    assert "Left at step 1 of 4: File" in admin.get("/").text
+    send("data", do="next questions")
+    assert "Left at step 2 of 4" in admin.get("/").text
+
+
+def test_the_last_step_gives_the_votes_and_warns_of_an_empty_answer(open_draft, send, admin, llm):
+    open_draft(table(id="p{n}", prompt=PROSE, response_a=PROSE, response_b=[PROSE] * 11 + [" "]))
+    send("questions", **{"annotation_schemes-0-description": "Which is better?"})
+    send("judges", **{"models-0-model": "scripted", "models-0-base_url": llm.judge()["base_url"]})
+    page = admin.get(f"{DRAFT}/review").text
+    assert "for 12 items, with 5 votes for each verdict" in page
+    assert "1 of 12 pairs has an empty answer (item p11)" in page

@@ -35,6 +35,13 @@ UNBLINDED_LABELS = plural(
     "{count:,} label is left out, because its rater had seen a judge's answer.",
     "{count:,} labels are left out, because their raters had seen a judge's answer.",
 )
+EMPTY_ANSWERS = plural(
+    "pairs_with_empty_answer",
+    "{count:,} of {total:,} pairs has an empty answer (item {key}). It will be judged and "
+    "labelled as it is. If the answer is missing by mistake, fix the file first.",
+    "{count:,} of {total:,} pairs have an empty answer. The first is item {key}. They will be "
+    "judged and labelled as they are. If the answers are missing by mistake, fix the file first.",
+)
 NAME_TAKEN = message(
     "judge_name_taken",
     "A recorded judge is also named {name}. Rename the judge that Blindcal calls.",
@@ -121,6 +128,8 @@ class Inputs:
             cost = sum(each.cost or 0 for each in self.estimates.values())
             if cost > budget:
                 doubts.append(SMALL_BUDGET(cost=money(cost), budget=money(budget)))
+        if empty := [e.key for e in self.items if not all(map(str.strip, e.content.responses))]:
+            doubts.append(EMPTY_ANSWERS(count=len(empty), total=len(self.items), key=empty[0]))
         if unblinded := sum(label.status == UNBLINDED for label in self.labels):
             doubts.append(UNBLINDED_LABELS(count=unblinded))
         return doubts

@@ -18,7 +18,7 @@ OLLAMA_CONTEXT_SIZES = {2**power for power in range(11, 21)}
 
 
 class OpenAI(Provider):
-    title: str = message("provider_openai", "OpenAI, or any compatible server")
+    title: str = message("provider_openai", "OpenAI or compatible")
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
 

@@ -14,6 +14,7 @@ from blindcal.overview.results import show_results
 from blindcal.overview.runs import labelling_of
 from blindcal.studies.lookup import titles
 from blindcal.web.wizard.models import Draft
+from blindcal.web.wizard.steps import STEPS
 
 PAGE_SIZE = 20
 """Only the studies on the page have their labels counted and their reports read."""
@@ -37,6 +38,7 @@ def home_page(search: str, page: int) -> str:
         labelling=labelling,
         results=show_results(database, user, reported),
         drafts=drafts,
+        steps=STEPS,
         search=search,
         count=len(found),
         page=page,
