@@ -13,6 +13,7 @@ ANSWERS = ["response", "answer", "reply", "output", "completion", "summary", "tr
 TEXTS = ["text", *ANSWERS, "content", "message", "body", "conversation", "messages"]
 PROMPTS = ["prompt", "question", "instruction", "query", "input"]
 CONTEXTS = [*PROMPTS, "context", "contexts", "source", "document", "passage", "passages", "article"]
+CONTEXT_ENDINGS = (*CONTEXTS, "message", "request", "history")
 PAIR_ENDINGS = (("a", "b"), ("1", "2"))
 LABELS = [
     "label",
@@ -32,12 +33,8 @@ GIVES_AWAY = re.compile(
     "|reject|correct|expect|referen|target|human|rater|llm|gpt|claude|feedback|note|comment"
     "|justif|analy|thought|decision|result|pass|fail|error"
 )
-NOT_CONTEXT = re.compile("|".join(ANSWERS) + "|why|think|remark|review|opinion|ideal|solution")
-"""Beside the text, such a column may be another answer, or someone's view of this one."""
-ABOUT_AN_ANSWER = re.compile(rf"\b(?:the|this) (?:{'|'.join(ANSWERS)}|assistant)\b", re.I)
 SCALE_SIZES = (5, 7, 10)
 PROSE_LENGTH = 20
-PROSE_WORDS = 3
 
 
 def guess_columns(file: Peek) -> Document:
@@ -51,7 +48,7 @@ def guess_columns(file: Peek) -> Document:
     else:
         texts = _named(file, ["text"]) or _showable(file, TEXTS) or prompts or _only_prose(file)
     if texts:
-        contexts = {*_showable(file, CONTEXTS), *_free_text(file)}
+        contexts = _contexts(file)
         contexts -= {texts[0], *ids, *guessed.get("response_keys", [])}
         guessed["text_key"] = texts[0]
         guessed["context_keys"] = [column for column in file.top.columns if column in contexts]
@@ -108,25 +105,14 @@ def _holds_labels(file: Peek, column: str) -> bool:
     return column in file.categories or all(re.match(verdict, cell, re.I) for cell in cells)
 
 
-def _free_text(file: Peek) -> list[str]:
-    """The columns of sentences that look like no label, verdict or reason, by name or content."""
-    return [
+def _contexts(file: Peek) -> set[str]:
+    """Only by a name that we know. Under any other, sentences could be a judge's reasons."""
+    return {
         column
         for column in file.top.columns
-        if not (GIVES_AWAY.search(_plain(column)) or NOT_CONTEXT.search(_plain(column)))
-        and not _holds_labels(file, column)
-        and _is_plain_prose(_cells(file, column))
-    ]
-
-
-def _is_plain_prose(cells: list[str]) -> bool:
-    """Addresses and dates can be long too, but have few words."""
-    words = [len(re.findall(r"[^\W\d_][.,?!]?(?:\s|$)", cell)) for cell in cells]
-    return (
-        fmean(map(len, cells)) >= PROSE_LENGTH
-        and fmean(words) >= PROSE_WORDS
-        and fmean(bool(ABOUT_AN_ANSWER.search(cell)) for cell in cells) < 0.5
-    )
+        if re.split(r"[\W_]", column.casefold())[-1] in CONTEXT_ENDINGS
+        and not (GIVES_AWAY.search(_plain(column)) or _holds_labels(file, column))
+    }
 
 
 def _only_prose(file: Peek) -> list[str]:
