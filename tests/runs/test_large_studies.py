@@ -205,6 +205,16 @@ def test_two_imports_of_the_same_inputs_make_one_run(services, write_config, dat
     assert (made, row_counts(database)["labels"], row_counts(database)["jobs"]) == ([1, 1], 200, 1)
 
 
+def calls_outside_the_driver(stats):
+    """SQLite's driver is written in C, but psycopg makes some 30 calls of its own for each row."""
+    return sum(
+        calls
+        for *_, callers in stats.stats.values()
+        for (file, *_), (calls, *_) in callers.items()
+        if "site-packages/psycopg" not in file
+    )
+
+
 def test_a_sample_of_every_item_holds_the_lock_for_little_python_work(database, make_run):
     """Counts calls, because a time would depend on the machine."""
     size, write, calls = 3000, database.write, []
@@ -215,7 +225,7 @@ def test_a_sample_of_every_item_holds_the_lock_for_little_python_work(database, 
             yield session
         stats = pstats.Stats(profile)
         if {"_store", "open_queue"} & {name for *_, name in stats.stats}:
-            calls.append(stats.total_calls)
+            calls.append(calls_outside_the_driver(stats))
 
     make_run(items=3, annotation_task_name="Compiles the statements")
     with pytest.MonkeyPatch.context() as patch:
