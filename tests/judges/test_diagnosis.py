@@ -6,13 +6,16 @@ import pytest
 
 from blindcal.judges.diagnosis import diagnose
 from blindcal.judges.faults import Remedy
+from blindcal.judges.keyring import Credentials
 from blindcal.judges.transport import HttpReply
 
 PAUSE, ITEM, RETRY, SLOW = Remedy.PAUSE_JUDGE, Remedy.FAIL_ITEM, Remedy.RETRY, Remedy.SLOW_DOWN
 
 
 def diagnosis(status, error, headers=None, key=None):
-    return diagnose(HttpReply(status, headers or {}, json.dumps({"error": error}).encode()), key)
+    return diagnose(
+        HttpReply(status, headers or {}, json.dumps({"error": error}).encode()), Credentials(key)
+    )
 
 
 def gemini_quota(quota):

@@ -103,7 +103,7 @@ def test_a_drift_check_rewrites_only_the_runs_own_files(admin, llm, services, fo
         wait_until(lambda: 'data-standing="stale"' in page.read_text())
         assert '"standing": "stale"' in document.read_text()
         return
-    refresh_outputs(services, RunHandle(services, 1).jobs[0].fingerprint)
+    refresh_outputs(services, RunHandle(services, 1).jobs[0].reply_key)
     if folder_holds == "nothing":
         assert not folder.exists()
     else:

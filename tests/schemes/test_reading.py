@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blindcal.items.content import Content
-from blindcal.judges.votes import read_vote
+from blindcal.judges.votes import Reading, read_vote
 from blindcal.schemes import parse_scheme
 from tests.support.studies import read_jsonl
 
@@ -183,7 +183,9 @@ def test_an_abstention_is_neither_unreadable_nor_the_label_unknown():
     [("=> pass <=", "pass"), ("=> pass <= => fail <=", None), ("Label: pass", None)],
 )
 def test_a_judges_own_pattern_replaces_the_reader(reply, expected):
-    assert read_vote(PASS_FAIL, Content(""), reply, pattern=r"=> (\w+) <=").label == expected
+    assert (
+        read_vote(PASS_FAIL, Content(""), reply, reading=Reading(r"=> (\w+) <=")).label == expected
+    )
 
 
 PIECES = ["{", "}", "[", "]", '"', ":", ",", "\n", "label", "spans", "quote", "4", "null", " ", "-"]

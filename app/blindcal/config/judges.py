@@ -1,15 +1,16 @@
 """What every entry of `models` has. Each kind of judge adds its own keys, in `judges/kinds/`."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator
+from pydantic import BeforeValidator, Field, JsonValue, SerializeAsAny, field_validator
 from pydantic_core import PydanticKnownError
 
 from blindcal.digest import digest
-from blindcal.messages import Message
+from blindcal.messages import Message, message
 from blindcal.strict import StrictModel, as_offered
 
 USUAL_ENDPOINT_TYPE = "openai"
@@ -28,9 +29,14 @@ class Price(StrictModel):
 class JudgeSettings(StrictModel):
     adjustable: ClassVar[set[str]] = {"max_concurrency", "requests_per_minute", "timeout", "price"}
     """Settings that cannot change an answer, and so may change in the middle of a run."""
-    outside_fingerprint: ClassVar[set[str]] = {"name", "family"}
+    outside_reply_key: ClassVar[set[str]] = {
+        "name",
+        "family",
+        "label_map",
+        "pattern",
+        "fallback_pattern",
+    }
     """Settings that change no reply either, but that do make another run."""
-    has_prompt: ClassVar[bool] = False
 
     endpoint_type: str
     name: str = Field("", max_length=200)
@@ -38,6 +44,11 @@ class JudgeSettings(StrictModel):
     revision: int = Field(0, ge=0)
     """Raised when the judge behind the name has changed, so that no old reply is reused."""
     reference_keys: list[str] = Field(default_factory=list)
+    label_map: dict[str, str] = Field(default_factory=dict)
+    """The label that each of the judge's own words stands for."""
+    pattern: str | None = None
+    fallback_pattern: str | None = None
+    """For replies that cannot be read otherwise. Unlike `pattern`, it changes no request."""
     timeout: float = Field(300, gt=0, le=3600)
     max_concurrency: int = Field(16, ge=1, le=1024)
     requests_per_minute: int | None = Field(None, ge=1)
@@ -47,9 +58,18 @@ class JudgeSettings(StrictModel):
     @abstractmethod
     def default_name(self) -> str: ...
 
-    def fingerprint(self) -> str:
+    @property
+    def has_prompt(self) -> bool:
+        return False
+
+    @property
+    def template(self) -> JsonValue:
+        """JSON that the user wrote, which is sent with columns filled in and nothing added."""
+        return None
+
+    def reply_key(self) -> str:
         """A hash of all that can change a reply. Stored replies are filed under it."""
-        ignored = self.adjustable | self.outside_fingerprint
+        ignored = self.adjustable | self.outside_reply_key
         return digest(self.model_dump(exclude=ignored, exclude_defaults=True))
 
     def warnings(self, k: int) -> list[Message]:
@@ -75,6 +95,23 @@ class JudgeSettings(StrictModel):
             expected = f"{', '.join(others)} or {last}"
             raise PydanticKnownError("literal_error", {"expected": expected})
         return endpoint_type
+
+    @field_validator("pattern", "fallback_pattern")
+    @classmethod
+    def _is_a_regular_expression(cls, pattern: str | None) -> str | None:
+        return checked_pattern(pattern)
+
+
+def checked_pattern(pattern: str | None) -> str | None:
+    try:
+        re.compile(pattern or "")
+    except re.error as error:
+        raise ValueError(
+            message(
+                "pattern_invalid", "This is not a valid regular expression: {why}.", why=str(error)
+            )
+        ) from None
+    return pattern or None
 
 
 def settings_models() -> dict[str, type[JudgeSettings]]:

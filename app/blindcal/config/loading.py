@@ -1,5 +1,6 @@
 """Turns YAML or plain data into settings, with errors that point at the line."""
 
+import json
 import logging
 import os
 import re
@@ -21,6 +22,9 @@ from blindcal.messages import Message, message
 
 MAX_BYTES = 2**20
 VARIABLE = re.compile(r"\$\{(\w+)\}")
+JSON_SCALAR = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|true|false|null", re.IGNORECASE)
+SENT_AS_WRITTEN = ("messages", "extra_body", "body")
+ALWAYS_TEXT = ("role", "content", "text", "name")
 SETUP = message("the_setup", "The set-up")
 CONFIG = message("the_config", "The config")
 IGNORED_KEYS = message(
@@ -112,6 +116,23 @@ def _describe(location: Location, reason: Message, lines: Mapping[Location, int]
     )
 
 
+def is_sent_as_written(location: Location) -> bool:
+    """Whether a value is inside a judge's own JSON."""
+    is_of_a_judge = location[:2] == ("judge_calibration", "models")
+    return is_of_a_judge and len(location) > 4 and location[3] in SENT_AS_WRITTEN
+
+
+def _as_json(node: yaml.Node, location: Location) -> object:
+    """Numbers, booleans and null keep their type. `${VAR}` stays, as this is not kept secret."""
+    text = node.value
+    if getattr(node, "style", None) or (location[3] == "messages" and location[-1] in ALWAYS_TEXT):
+        return text
+    if node.tag.endswith(":null"):
+        return None
+    written = re.sub(r"^(-?)\.(?=\d)", r"\g<1>0.", text)
+    return json.loads(written.lower()) if JSON_SCALAR.fullmatch(written) else text
+
+
 @dataclass
 class _Document:
     """Keeps every scalar as text, so that labels such as `no` and `007` stay what was typed."""
@@ -176,6 +197,8 @@ class _Document:
             return self._mapping(node, location)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*location, at)) for at, item in enumerate(node.value)]
+        if is_sent_as_written(location):
+            return _as_json(node, location)
         if node.tag.endswith(":null") and isinstance(location[-1], str):
             return None
         return VARIABLE.sub(lambda match: self._expand(match, location), node.value)
@@ -206,7 +229,7 @@ class _Document:
     def _expand(self, match: re.Match[str], location: Location) -> str:
         if self.variables is None:
             return match[0]
-        if location[-1] == "api_key" and not self.needs_keys:
+        if not self.needs_keys and (location[-1] == "api_key" or "extra_headers" in location):
             return ""
         if match[1] not in self.variables:
             raise InputError(

@@ -11,6 +11,7 @@ from blindcal.config import conflicts
 from blindcal.config.judges import AnyJudgeSettings, JudgeSettings
 from blindcal.config.questions import Question
 from blindcal.config.rules import RuleSet
+from blindcal.config.scores import Scoring
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Name, Scheme
 from blindcal.strict import StrictModel
@@ -214,6 +215,8 @@ class JudgeCalibration(StrictModel):
     models: list[AnyJudgeSettings] = Field(default_factory=list)
     recorded: list[str] = Field(default_factory=list)
     recorded_columns: Columns = Columns()
+    scores: dict[str, Scoring] = Field(default_factory=dict)
+    """By the name of each judge that gives numbers."""
     spellings: dict[str, str] = Field(default_factory=dict)
     """The label that each odd spelling in a file stands for."""
     k_samples: int = Field(5, ge=1, le=MAX_K)

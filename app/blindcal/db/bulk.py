@@ -52,7 +52,7 @@ class Bulk:
         keys = table.primary_key.columns
         size = sum((func.length(table.c[n].cast(Text)) for n in _large_columns(table)), literal(0))
         found = select(size, *keys).where(condition).limit(KEYS_PER_READ)
-        by_key = delete(table).where(*(key == bindparam(key.name) for key in keys))
+        by_key = delete(table).where(*(key == bindparam(key.key) for key in keys))
         names = keys.keys()
         while True:
             with self.database.read() as session:

@@ -15,7 +15,6 @@ DRIFTED = message(
 
 class Candidate(NamedTuple):
     name: str
-    fingerprint: str
     served_model: str | None = None
     """Whatever answered its latest call."""
     has_drifted: bool = False

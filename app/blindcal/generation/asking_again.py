@@ -28,7 +28,7 @@ def reopen_unreadable(database: Database, job_id: int) -> int:
             raise InputError(STILL_AT_WORK(judge=job.name))
         if job.status == Status.DONE:
             job.status = Status.PAUSED
-        settled = update(Job).filter_by(fingerprint=job.fingerprint, replies_until=None)
+        settled = update(Job).filter_by(reply_key=job.reply_key, replies_until=None)
         has_verdicts = exists(select(StoredVerdict.job_id).filter_by(job_id=Job.id))
         session.execute(settled.where(has_verdicts).values(replies_until=now()))
     with database.read() as session:
@@ -36,7 +36,7 @@ def reopen_unreadable(database: Database, job_id: int) -> int:
     key, reopened = tuple_(Reply.request_hash, Reply.sample, Reply.attempt), 0
     for start in range(0, len(keys), ROWS_PER_INSERT):  # so that no label waits for long
         some = keys[start : start + ROWS_PER_INSERT]
-        last = update(Reply).filter_by(fingerprint=job.fingerprint, is_last=True)
+        last = update(Reply).filter_by(reply_key=job.reply_key, is_last=True)
         chosen = last.where(Reply.request_hash.in_({each[0] for each in some}), key.in_(some))
         with database.write() as session:
             current = session.get_one(Job, job_id, with_for_update=ROW_LOCK)

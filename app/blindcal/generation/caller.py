@@ -25,7 +25,6 @@ MAX_REQUESTS_FAILING_IN_A_ROW = 5
 WORTH_RETRYING = (Remedy.RETRY, Remedy.SLOW_DOWN)
 GRACE_SECONDS = 3.0
 """How long a stop waits for the calls in flight. They are paid for, so their replies are wanted."""
-SEEDS_APART = 2**16
 OVERDUE = 2
 """A call is taken to hang once it has lasted this many times as long as the slowest reply."""
 
@@ -38,10 +37,7 @@ class Call:
 
     @property
     def seed(self) -> int:
-        """No two attempts at a request's votes share one, or their replies would be copies."""
-        pair, attempt = divmod(self.attempt, 2)
-        offset = SEEDS_APART * pair + 2 * self.sample + attempt
-        return (int(self.request.request_hash[:8], 16) + offset) % 2**31
+        return self.request.seed(self.sample, self.attempt)
 
 
 @dataclass(frozen=True, slots=True)

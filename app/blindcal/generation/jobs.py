@@ -42,7 +42,7 @@ def dropped_jobs_of(session: Session, run_id: int) -> list[Job]:
 def replies_to_requests(job: Job) -> ColumnElement[bool]:
     """Joins a job's requests to the replies that count for it."""
     return and_(
-        Reply.fingerprint == job.fingerprint,
+        Reply.reply_key == job.reply_key,
         Reply.request_hash == StoredRequest.request_hash,
         Reply.sample < job.k,
         Reply.created_at <= job.replies_until if job.replies_until else true(),

@@ -41,9 +41,11 @@ class Job(Base):
     run_id: Mapped[int | None] = mapped_column(index=True)
     """None for a drift check."""
     name: Mapped[str]
-    fingerprint: Mapped[str]
+    reply_key: Mapped[str] = mapped_column("fingerprint", key="reply_key")
     settings: Mapped[dict[str, JsonValue] | None] = mapped_column(JSON(none_as_null=True))
     """The judge's own. Read them through `judge`."""
+    study_settings: Mapped[dict[str, JsonValue] | None] = mapped_column(JSON(none_as_null=True))
+    """What the judge takes from the rest of the config."""
     k: Mapped[int]
     orders: Mapped[list[str]] = mapped_column(JSON)
     """How it is shown pairs: both ways, unless a recorded file has only one."""
@@ -58,7 +60,7 @@ class Job(Base):
     """The run's, which all of its jobs draw on."""
 
     busy_with: Mapped[str | None] = mapped_column(unique=True)
-    """The fingerprint, during a round. Being unique, it stops two runs paying for one call."""
+    """The reply key, during a round. Being unique, it stops two runs paying for one call."""
     round_id: Mapped[str] = mapped_column(default=secrets.token_hex)
     round_began_at: Mapped[datetime | None]
     answered_before_round: Mapped[int] = mapped_column(default=0)
@@ -73,7 +75,11 @@ class Job(Base):
 
     @property
     def judge(self) -> Judge:
-        return restore_judge(self.name, self.fingerprint, self.settings)
+        return restore_judge(self.name, self.reply_key, self.settings, self.study_settings)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.judge.fingerprint
 
     @property
     def must_be_readable(self) -> bool:
@@ -120,7 +126,7 @@ class Reply(Base):
 
     __tablename__ = "replies"
 
-    fingerprint: Mapped[str] = mapped_column(primary_key=True)
+    reply_key: Mapped[str] = mapped_column("fingerprint", key="reply_key", primary_key=True)
     request_hash: Mapped[str] = mapped_column(primary_key=True)
     sample: Mapped[int] = mapped_column(primary_key=True)
     attempt: Mapped[int] = mapped_column(primary_key=True, default=0)
@@ -130,6 +136,7 @@ class Reply(Base):
     text: Mapped[str] = mapped_column(JSON)
     finish: Mapped[str]
     recorded_vote: Mapped[GivenVote | None] = mapped_column(JSON(none_as_null=True))
+    logprobs: Mapped[list[JsonValue] | None] = mapped_column(JSON(none_as_null=True))
     served_model: Mapped[str | None]
     input_tokens: Mapped[int | None]
     output_tokens: Mapped[int | None]
@@ -157,7 +164,7 @@ class TrialCall(Base):
     __tablename__ = "trial_calls"
 
     draft_id: Mapped[int] = mapped_column(primary_key=True)
-    fingerprint: Mapped[str] = mapped_column(primary_key=True)
+    reply_key: Mapped[str] = mapped_column("fingerprint", key="reply_key", primary_key=True)
     request_hash: Mapped[str] = mapped_column(primary_key=True)
     item_identity: Mapped[str]
     began_at: Mapped[datetime | None]

@@ -36,7 +36,7 @@ class Plan:
         """`afresh` stores its replies separately, so that no stored one is reused."""
         job, work = self._lay_out(judge, k, budget)
         if afresh:
-            job.fingerprint = secrets.token_hex()
+            job.reply_key = secrets.token_hex()
         session.add(job)
         session.flush()
         self._store(partial(insert_new, session), job, work)
@@ -61,8 +61,9 @@ class Plan:
             study_id=self.study_id,
             run_id=self.run_id,
             name=judge.name,
-            fingerprint=judge.fingerprint,
+            reply_key=judge.reply_key,
             settings=judge.stored_settings(),
+            study_settings=judge.study.model_dump(mode="json"),
             k=work.k,
             orders=work.orders,
             budget=budget,
@@ -108,7 +109,7 @@ def _replies(
     for request_hash in sorted(given):  # in the order of the key, which writes fewer pages
         for sample, reply in given[request_hash].items():
             yield {
-                "fingerprint": job.fingerprint,
+                "reply_key": job.reply_key,
                 "request_hash": request_hash,
                 "sample": sample,
                 "text": reply.text,

@@ -96,7 +96,7 @@ def accept_readable_first_attempts(session: Session, job: Job) -> None:
     """If this reader can read a reply that an earlier one could not, skip the paid retry."""
     second = aliased(Reply)
     is_repeated = exists().where(
-        second.fingerprint == Reply.fingerprint,
+        second.reply_key == Reply.reply_key,
         second.request_hash == Reply.request_hash,
         second.sample == Reply.sample,
         second.attempt > Reply.attempt,
@@ -104,7 +104,7 @@ def accept_readable_first_attempts(session: Session, job: Job) -> None:
     for row, vote in _votes(session, job.judge, _replies(job).where(~Reply.is_last, ~is_repeated)):
         if not vote.unreadable:
             place = {"request_hash": row.request_hash, "sample": row.sample, "attempt": row.attempt}
-            first = update(Reply).filter_by(fingerprint=job.fingerprint, **place)
+            first = update(Reply).filter_by(reply_key=job.reply_key, **place)
             session.execute(first.values(is_last=True))
 
 

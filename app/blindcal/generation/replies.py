@@ -25,7 +25,7 @@ def save_outcomes(
             if isinstance(result, CallError):
                 failures.append(key | {"job_id": job.id, "message": result.message})
                 continue
-            replies.append(reply_row(job.fingerprint, caller, outcome))
+            replies.append(reply_row(job.reply_key, caller, outcome))
             tally.count(call.request.prompt, result, outcome.unreadable)
             tally.votes += outcome.is_last
             tally.unreadable_votes += outcome.is_last and bool(outcome.unreadable)
@@ -42,9 +42,9 @@ def save_outcomes(
             caller.pause()
 
 
-def reply_row(fingerprint: str, caller: Caller, outcome: CallOutcome) -> dict[str, object]:
+def reply_row(reply_key: str, caller: Caller, outcome: CallOutcome) -> dict[str, object]:
     return vars(outcome.result) | {
-        "fingerprint": fingerprint,
+        "reply_key": reply_key,
         "request_hash": outcome.call.request.request_hash,
         "sample": outcome.call.sample,
         "attempt": outcome.call.attempt,

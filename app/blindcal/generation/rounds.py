@@ -15,13 +15,13 @@ from blindcal.generation.trial_calls import is_being_tried
 
 def begin_round(session: Session, job_id: int) -> Job | None:
     """Claim a waiting job, unless its judge is at work on another or on a draft's trial."""
-    fingerprint = session.scalar(select(Job.fingerprint).filter_by(id=job_id))
-    if fingerprint and is_being_tried(session, fingerprint):
+    reply_key = session.scalar(select(Job.reply_key).filter_by(id=job_id))
+    if reply_key and is_being_tried(session, reply_key):
         return None
     claim = update(Job).filter_by(id=job_id, status=Status.WAITING, busy_with=None)
     try:
         with session.begin_nested():
-            if not changed(session, claim.values(busy_with=Job.fingerprint)):
+            if not changed(session, claim.values(busy_with=Job.reply_key)):
                 return None
     except IntegrityError:
         return None

@@ -35,15 +35,15 @@ def in_flight() -> ColumnElement[bool]:
     return TrialCall.alive_at.is_not(None) & (TrialCall.alive_at > now() - DEAD_AFTER)
 
 
-def is_being_tried(session: Session, fingerprint: str) -> bool:
+def is_being_tried(session: Session, reply_key: str) -> bool:
     recent = TrialCall.began_at > now() - RUN_WAITS
-    calls = exists().where(TrialCall.fingerprint == fingerprint, in_flight(), recent)
+    calls = exists().where(TrialCall.reply_key == reply_key, in_flight(), recent)
     return bool(session.scalar(select(calls)))
 
 
 def stored_attempts(session: Session, judge: LiveJudge, request: JudgeRequest) -> list[Reply]:
     """The replies to the first vote, earliest first."""
-    key = {"fingerprint": judge.fingerprint, "request_hash": request.request_hash, "sample": 0}
+    key = {"reply_key": judge.reply_key, "request_hash": request.request_hash, "sample": 0}
     return list(session.scalars(select(Reply).filter_by(**key).order_by(Reply.attempt)))
 
 
@@ -73,15 +73,15 @@ def forget_all_but(session: Session, draft_ids: Select[int]) -> None:
     for gone in session.scalars(
         select(TrialCall).where(TrialCall.draft_id.not_in(draft_ids))
     ).all():
-        key = {"fingerprint": gone.fingerprint, "request_hash": gone.request_hash}
+        key = {"reply_key": gone.reply_key, "request_hash": gone.request_hash}
         session.execute(delete(TrialCall).filter_by(draft_id=gone.draft_id, **key))
         users = select(TrialCall.draft_id).filter_by(**key).union_all(_jobs_asking(**key))
         if session.scalar(users.limit(1)) is None:
             session.execute(delete(Reply).filter_by(**key))
 
 
-def _jobs_asking(fingerprint: str, request_hash: str) -> Select[int]:
-    jobs = select(Job.id).filter_by(fingerprint=fingerprint)
+def _jobs_asking(reply_key: str, request_hash: str) -> Select[int]:
+    jobs = select(Job.id).filter_by(reply_key=reply_key)
     return jobs.join(StoredRequest).filter_by(request_hash=request_hash)
 
 
@@ -89,7 +89,7 @@ def _claim(
     session: Session, draft_id: int, judge: LiveJudge, identity: str, request: JudgeRequest
 ) -> Call | None:
     """None if the call has been made, or is being made by a trial or a run."""
-    key = {"fingerprint": judge.fingerprint, "request_hash": request.request_hash}
+    key = {"reply_key": judge.reply_key, "request_hash": request.request_hash}
     insert_new(session, TrialCall, [key | {"draft_id": draft_id, "item_identity": identity}])
     tried = select(TrialCall.draft_id).filter_by(**key).where(in_flight())
     makers = tried.union_all(_jobs_asking(**key).where(Job.busy_with.is_not(None)))
@@ -131,8 +131,8 @@ def _save(
     is_over: bool,
 ) -> set[str]:
     """The requests that are still pending. There are none once the draft is discarded."""
-    fingerprint = caller.judge.fingerprint
-    own = update(TrialCall).filter_by(draft_id=draft_id, fingerprint=fingerprint)
+    reply_key = caller.judge.reply_key
+    own = update(TrialCall).filter_by(draft_id=draft_id, reply_key=reply_key)
     with database.write() as session:
         beat = own.where(TrialCall.request_hash.in_(pending)).values(alive_at=now())
         if not changed(session, beat):
@@ -144,7 +144,7 @@ def _save(
             if isinstance(outcome.result, CallError):
                 failures[request_hash] = outcome.result.message
                 continue
-            insert_new(session, Reply, [reply_row(fingerprint, caller, outcome)])
+            insert_new(session, Reply, [reply_row(reply_key, caller, outcome)])
             if outcome.is_last:
                 failures[request_hash] = None
         for request_hash, failure in failures.items():

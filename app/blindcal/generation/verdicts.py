@@ -87,11 +87,11 @@ def _reduce(
             if reply.recorded_vote:
                 vote = Vote(**reply.recorded_vote)
             else:
-                vote = judge.vote(scheme, content, reply.text, reply.finish)
+                vote = judge.vote(scheme, content, reply.text, reply.finish, reply.logprobs)
             vote = replace(vote, asked_again=True) if reply.attempt else vote
             votes.append(in_order(vote, scheme, reply.pair_order))
         seed = digest(judge.tie_seed, items[item_id].identity, scheme.name)
-        verdict = scheme.reduce(votes, Rules(seed, job.orders, pairwise.inconsistent))
+        verdict = judge.reduce(scheme, votes, Rules(seed, job.orders, pairwise.inconsistent))
         yield {
             "job_id": job.id,
             "item_id": item_id,
@@ -104,7 +104,7 @@ def replies_of(job: Job) -> Select[*tuple[Any, ...]]:
     """Every reply to a job, by item, question, order, sample and attempt."""
     place = (*VOTE, Reply.attempt)
     return (
-        select(*place, Reply.text, Reply.finish, Reply.recorded_vote)
+        select(*place, Reply.text, Reply.finish, Reply.recorded_vote, Reply.logprobs)
         .join(Reply, replies_to_requests(job))
         .where(StoredRequest.job_id == job.id)
         .order_by(*place)

@@ -2,28 +2,35 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from typing import ClassVar, NamedTuple, Self, TypedDict
 
 from pydantic import JsonValue
 
 from blindcal.config.judges import JudgeSettings, Price
 from blindcal.config.settings import Settings
+from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.formats.recognising import Files
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
-from blindcal.judges.calls import Connection, JudgeRequest
+from blindcal.judges.calls import Connection, JudgeRequest, ShownRequest, as_written
 from blindcal.judges.estimate import ANSWER_TOKENS, Estimate
 from blindcal.judges.keyring import Keyring
+from blindcal.judges.scores import reduce_scores
+from blindcal.judges.study import StudySettings
+from blindcal.judges.templates import filled
 from blindcal.judges.token_counts import TokenCounts, rough_tokens
-from blindcal.judges.votes import read_vote
+from blindcal.judges.votes import Reading, read_vote
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
-from blindcal.schemes.votes import Vote
+from blindcal.schemes.votes import Rules, Verdict, Vote
 
 
 class GivenVote(TypedDict, total=False):
     label: object
+    score: float
     unreadable: str
     abstained: bool
 
@@ -68,9 +75,24 @@ class Judge(ABC):
     is_recorded: ClassVar[bool] = False
     """For the report: its verdicts were made elsewhere, perhaps on only some of the items."""
 
-    def __init__(self, name: str, fingerprint: str) -> None:
+    def __init__(self, name: str, reply_key: str) -> None:
         self.name = name
-        self.fingerprint = fingerprint
+        self.reply_key = reply_key
+        """A hash of all that can change a reply. Stored replies are filed under it."""
+        self.study = StudySettings()
+
+    def within(self, study: StudySettings) -> Self:
+        judge = copy(self)
+        judge.study = study
+        return judge
+
+    @property
+    def fingerprint(self) -> str:
+        """Names the judge that a report vouches for. Two that share replies may differ here."""
+        label_map, scoring = dict(self.reading.label_map), self.study.scoring
+        if not (label_map or scoring):
+            return self.reply_key
+        return digest(self.reply_key, label_map, scoring and scoring.model_dump())
 
     @classmethod
     def found_in(cls, files: Files) -> Sequence[Self]:
@@ -79,7 +101,7 @@ class Judge(ABC):
 
     @classmethod
     @abstractmethod
-    def restore(cls, name: str, fingerprint: str, settings: Mapping[str, JsonValue] | None) -> Self:
+    def restore(cls, name: str, reply_key: str, settings: Mapping[str, JsonValue] | None) -> Self:
         """The judge again, from what a run has stored of it."""
 
     def stored_settings(self) -> dict[str, JsonValue] | None:
@@ -89,9 +111,33 @@ class Judge(ABC):
     def plan(self, items: Sequence[ItemRecord], schemes: Sequence[Scheme], k: int) -> Workload:
         """Where its votes on these items come from."""
 
-    def vote(self, scheme: Scheme, content: Content, text: str, finish: str) -> Vote:
+    @property
+    def reading(self) -> Reading:
+        return Reading()
+
+    def gives_scores(self, scheme: Scheme) -> bool:
+        return self.study.scoring is not None and self.study.scoring.applies_to(scheme)
+
+    def reading_of(self, scheme: Scheme) -> Reading:
+        return (
+            replace(self.reading, wants_score=True) if self.gives_scores(scheme) else self.reading
+        )
+
+    def vote(
+        self,
+        scheme: Scheme,
+        content: Content,
+        text: str,
+        finish: str,
+        logprobs: list[JsonValue] | None = None,
+    ) -> Vote:
         """What one reply says."""
-        return read_vote(scheme, content, text, finish)
+        return read_vote(scheme, content, text, finish, self.reading_of(scheme))
+
+    def reduce(self, scheme: Scheme, votes: list[Vote], rules: Rules) -> Verdict:
+        if self.study.scoring and self.gives_scores(scheme):
+            return reduce_scores(scheme, votes, self.study.scoring)
+        return scheme.reduce(votes, rules)
 
     @property
     def tie_seed(self) -> str:
@@ -147,7 +193,7 @@ class LiveJudge(Judge):
     makes_calls = True
 
     def __init__(self, settings: JudgeSettings) -> None:
-        super().__init__(settings.name, settings.fingerprint())
+        super().__init__(settings.name, settings.reply_key())
         self.settings = settings
 
     @classmethod
@@ -162,6 +208,15 @@ class LiveJudge(Judge):
     @abstractmethod
     def connect(self, keyring: Keyring) -> Connection: ...
 
+    @abstractmethod
+    def show(self, request: JudgeRequest) -> ShownRequest:
+        """The first call for this request. Nothing is sent or imported."""
+
+    @property
+    def reading(self) -> Reading:
+        own = self.settings
+        return Reading(own.pattern, own.fallback_pattern, own.label_map)
+
     @property
     def reply_tokens(self) -> int:
         """A guess at the length of a reply."""
@@ -169,7 +224,7 @@ class LiveJudge(Judge):
 
     @property
     def has_moved(self) -> bool:
-        """Whether it is called at another address than the one in its fingerprint."""
+        """Whether it is called at another address than the one in its reply key."""
         return False
 
     def references(self, fields: Mapping[str, str]) -> dict[str, str]:
@@ -187,6 +242,13 @@ class LiveJudge(Judge):
         given = dict.fromkeys(self.settings.reference_keys, "") | dict(references or {})
         return self.render(scheme, content.swapped() if order == "ba" else content, given)
 
+    def filled_template(
+        self, scheme: Scheme, content: Content, given: Mapping[str, str]
+    ) -> JudgeRequest:
+        values = dict(given) | self.study.by_column(content)
+        standard = {name: values.get(key, "") for name, key in self.study.standard_names.items()}
+        return as_written(scheme, content, filled(self.settings.template, standard | values))
+
     def plan(self, items: Sequence[ItemRecord], schemes: Sequence[Scheme], k: int) -> Workload:
         def requests() -> Iterator[PlannedRequest]:
             for item in items:
@@ -202,14 +264,14 @@ class LiveJudge(Judge):
         return Workload(k, ["ab", "ba"], requests())
 
     @classmethod
-    def restore(cls, name: str, fingerprint: str, settings: Mapping[str, JsonValue] | None) -> Self:
+    def restore(cls, name: str, reply_key: str, settings: Mapping[str, JsonValue] | None) -> Self:
         return cls(cls.settings_model.model_validate(settings))
 
     def stored_settings(self) -> dict[str, JsonValue]:
         return self.settings.model_dump(mode="json")
 
     def with_settings(self, **changes: object) -> Self:
-        return type(self)(self.settings.model_copy(update=changes))
+        return type(self)(self.settings.model_copy(update=changes)).within(self.study)
 
     @property
     def tie_seed(self) -> str:

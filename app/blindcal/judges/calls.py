@@ -1,17 +1,22 @@
 """What goes to a judge and what comes back, whatever its kind."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Protocol
+from typing import Annotated, NamedTuple, Protocol
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 from pydantic.dataclasses import dataclass as checked_dataclass
 
 from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.schemes.base import Scheme
+
+SEEDS_APART = 2**16
+HIDDEN = "(hidden)"
+"""Shown in place of a secret."""
 
 ModelName = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$")]
 TokenCount = Annotated[int, Field(ge=0, lt=2**31)]
@@ -25,10 +30,35 @@ class JudgeRequest:
     prompt: str
     """All that the judge is sent. Requests with the same prompt and schema share their replies."""
     reply_schema: Mapping[str, object] | None = None
+    written: JsonValue = None
+    """The user's own messages, body or argument, filled in. `prompt` is then this as JSON."""
 
     @cached_property
     def request_hash(self) -> str:
         return digest(self.prompt, self.reply_schema)
+
+    def seed(self, sample: int = 0, attempt: int = 0) -> int:
+        """No two attempts at a request's votes share one, or their replies would be copies."""
+        pair, attempt = divmod(attempt, 2)
+        offset = SEEDS_APART * pair + 2 * sample + attempt
+        return (int(self.request_hash[:8], 16) + offset) % 2**31
+
+
+def as_written(scheme: Scheme, content: Content, written: JsonValue) -> JudgeRequest:
+    return JudgeRequest(scheme, content, json.dumps(written, ensure_ascii=False), written=written)
+
+
+class ShownRequest(NamedTuple):
+    """A request as it is sent, but for its secrets."""
+
+    target: str
+    headers: Mapping[str, str]
+    body: object
+
+    def __str__(self) -> str:
+        headers = [f"{name}: {value}" for name, value in self.headers.items()]
+        body = json.dumps(self.body, ensure_ascii=False, indent=2)
+        return "\n".join([self.target, *headers, "", body])
 
 
 class Finish(StrEnum):
@@ -48,6 +78,7 @@ class Completion:
     output_tokens: TokenCount | None = None
     had_schema: bool = True
     """False if the endpoint rejected structured output, and was called without it."""
+    logprobs: list[JsonValue] | None = None
 
 
 class Connection(Protocol):

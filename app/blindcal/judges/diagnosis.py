@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
 from blindcal.judges.faults import CallError, Remedy
+from blindcal.judges.keyring import Credentials
 from blindcal.judges.transport import HttpReply
 from blindcal.messages import Message, message
 
@@ -125,7 +126,7 @@ RULES = (
 )
 
 
-def diagnose(response: HttpReply, key: str | None) -> CallError:
+def diagnose(response: HttpReply, credentials: Credentials) -> CallError:
     body = response.body.decode(errors="replace")[:MAX_READ_CHARACTERS]
     wait = _wait(response.headers, body)
     # OpenRouter answers 402 with a wait while calls in flight hold the credit.
@@ -140,16 +141,16 @@ def diagnose(response: HttpReply, key: str | None) -> CallError:
         elif wait and wait > MAX_WAIT_SECONDS:
             remedy = Remedy.PAUSE_JUDGE
             advice = LONG_WAIT(minutes=wait / 60)
-    said = _quote(body, key)
+    said = _quote(body, credentials)
     return CallError(remedy, DIAGNOSIS(advice=advice, status=response.status, said=said), wait)
 
 
-def _quote(body: str, key: str | None) -> str:
-    """The server's own message, on one line and without the key."""
+def _quote(body: str, credentials: Credentials) -> str:
+    """The server's own message, on one line and without any secret."""
     with suppress(ValueError, LookupError, TypeError):
         error = json.loads(body)["error"]
         body = str(error if isinstance(error, str) else error["message"])
-    body = body.replace(key, "…") if key else body
+    body = credentials.removed_from(body)
     printable = "".join(letter if letter.isprintable() else " " for letter in body)
     return " ".join(printable.split())[:MAX_QUOTED_CHARACTERS] or NOTHING
 

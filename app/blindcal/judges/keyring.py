@@ -3,16 +3,21 @@
 import base64
 import hashlib
 import json
-from typing import TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self, TypeVar
 
 from cryptography.fernet import Fernet, InvalidToken
 
 from blindcal.config.judges import JudgeSettings
 from blindcal.errors import InputError
+from blindcal.judges.calls import HIDDEN
 from blindcal.judges.remote import RemoteSettings
 from blindcal.messages import message
 
 ENCRYPTED = "sealed:"
+SHORTEST_SECRET = 4
+"""Hiding a value such as 1 would garble a message, and protect nothing."""
 
 OTHER_SECRET = message(
     "key_under_other_secret",
@@ -24,6 +29,31 @@ OTHER_ADDRESS = message(
 )
 
 OfAnyKind = TypeVar("OfAnyKind", bound=JudgeSettings)
+
+
+@dataclass(frozen=True)
+class Credentials:
+    key: str | None = field(default=None, repr=False)
+    extra_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def hidden(cls, judge: RemoteSettings) -> Self:
+        """To show which headers a call has."""
+        has_key = judge.api_key or judge.environment_key()
+        return cls(HIDDEN if has_key else None, dict.fromkeys(judge.extra_headers, HIDDEN))
+
+    def headers(self, usual: Mapping[str, str]) -> dict[str, str]:
+        """An extra header takes the place of a usual one with its name."""
+        own = {name.lower() for name in self.extra_headers}
+        kept = {name: value for name, value in usual.items() if name.lower() not in own}
+        return kept | dict(self.extra_headers)
+
+    def removed_from(self, text: str) -> str:
+        """A server may quote a header without its first word, such as Bearer."""
+        words = [word for value in self.extra_headers.values() for word in value.split()[-1:]]
+        for secret in filter(None, [self.key, *(w for w in words if len(w) >= SHORTEST_SECRET)]):
+            text = text.replace(secret, "…")
+        return text
 
 
 class Keyring:
@@ -47,6 +77,11 @@ class Keyring:
         if not judge.api_key:
             return judge.environment_key()
         return self._decrypt(judge, judge.api_key, judge.address)
+
+    def credentials_for(self, judge: RemoteSettings) -> Credentials:
+        headers = judge.extra_headers.items()
+        plain = {name: self._decrypt(judge, value, judge.address) for name, value in headers}
+        return Credentials(self.key_for(judge), plain)
 
     def _decrypt(self, judge: JudgeSettings, secret: str, address: str) -> str:
         if not secret.startswith(ENCRYPTED):

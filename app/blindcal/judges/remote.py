@@ -1,6 +1,7 @@
 """The settings of a judge that is reached over HTTP: its address and its key."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar, Self
@@ -16,15 +17,31 @@ UNUSABLE_VARIABLE = message(
     "key_variable_unusable",
     "{variable} holds a character that is not allowed in an API key. Set it again.",
 )
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+FRAMING_HEADERS = ("content-length", "transfer-encoding", "accept-encoding", "connection")
+BAD_HEADER_NAME = message(
+    "header_name_invalid",
+    "A header's name may hold only letters, digits and hyphens, as in X-Team. Write each header "
+    "as a name and a value.",
+)
+RESERVED_HEADER = message("header_reserved", "Blindcal sets the header {name} itself. Remove it.")
+BAD_HEADER_VALUE = message(
+    "header_value_invalid", "The value of {name} holds a character that a header cannot carry."
+)
 
 
 class RemoteSettings(JudgeSettings):
-    adjustable: ClassVar[set[str]] = JudgeSettings.adjustable | {"api_key", "moved_to"}
+    adjustable: ClassVar[set[str]] = JudgeSettings.adjustable | {
+        "api_key",
+        "extra_headers",
+        "moved_to",
+    }
 
     base_url: str | None = None
     moved_to: str | None = None
     """Where the same model is now. `base_url` stays, as stored replies are filed under it."""
     api_key: str | None = Field(None, repr=False)
+    extra_headers: dict[str, str] = Field(default_factory=dict, repr=False)
 
     @property
     def default_address(self) -> str:
@@ -62,7 +79,9 @@ class RemoteSettings(JudgeSettings):
         return self._with_key(self.api_key and f"${{{self.key_variables[0]}}}")
 
     def with_secrets(self, change: Callable[[str, str], str]) -> Self:
-        return self._with_key(self.api_key and change(self.api_key, self.address))
+        headers = {name: change(value, self.address) for name, value in self.extra_headers.items()}
+        key = self.api_key and change(self.api_key, self.address)
+        return self.model_copy(update={"api_key": key, "extra_headers": headers})
 
     def _with_key(self, key: str | None) -> Self:
         return self.model_copy(update={"api_key": key})
@@ -94,6 +113,18 @@ class RemoteSettings(JudgeSettings):
     @classmethod
     def _usable_key(cls, key: str | None) -> str | None:
         return usable_key(key or "") or None
+
+    @field_validator("extra_headers")
+    @classmethod
+    def _usable_headers(cls, headers: dict[str, str]) -> dict[str, str]:
+        for name, value in headers.items():
+            if not HEADER_NAME.fullmatch(name):
+                raise ValueError(BAD_HEADER_NAME)  # not quoted: it may hold the value too
+            if name.lower() in FRAMING_HEADERS:
+                raise ValueError(RESERVED_HEADER(name=name))
+            if not _fits_in_a_header(value.strip()):
+                raise ValueError(BAD_HEADER_VALUE(name=name))
+        return {name: value.strip() for name, value in headers.items()}
 
 
 def usable_key(typed: str) -> str:

@@ -104,7 +104,8 @@ class Transport:
 
     def __init__(self, url: str, headers: Mapping[str, str], timeout: float) -> None:
         self._url = url
-        self._headers = httpx.Headers({**HEADERS, **headers})
+        self._headers = httpx.Headers(HEADERS)
+        self._headers.update(headers)
         self._timeout = timeout
         self._route: _Route | None = None
         self._lines: dict[int, _Line] = {}

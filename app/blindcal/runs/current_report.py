@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from blindcal.generation.models import Job
 from blindcal.report.models import StoredReport, latest_report
 from blindcal.runs.models import Run
 from blindcal.runs.staleness import as_it_is_now
@@ -60,9 +61,11 @@ def as_it_stands(session: Session, report: StoredReport) -> CurrentReport:
     built, run = report.document, session.get_one(Run, report.run_id)
     spot_checks = select(Run.id).join(Sample, Sample.id == Run.sample_id)
     later = spot_checks.where(Sample.strategy == "spot_check", Run.id > run.id)
+    jobs = select(Job.name, Job.reply_key).filter_by(run_id=run.id)
+    reply_keys = dict(session.execute(jobs).all())
     since = Since(
         built,
-        {name: as_it_is_now(session, name, j.fingerprint) for name, j in built.run.judges.items()},
+        {name: as_it_is_now(session, name, reply_keys[name]) for name in built.run.judges},
         holdout.state_of(session, run.study_id, run.sample_id),
         [each.document for each in _latest(session, run.study_id, StoredReport.run_id.in_(later))],
     )

@@ -24,7 +24,7 @@ def conclude_drift_checks(services: Services) -> None:
         settle(services.database, check.job, run.schemes, run.settings.judge_calibration.pairwise)
         with services.database.write() as session:
             original = next(
-                job for job in jobs_of(session, run.id) if job.fingerprint == check.fingerprint
+                job for job in jobs_of(session, run.id) if job.reply_key == check.reply_key
             )
             result = {
                 scheme.name: measure_drift(
@@ -34,4 +34,4 @@ def conclude_drift_checks(services: Services) -> None:
                 for scheme_id, scheme in run.schemes.items()
             }
             session.execute(update(DriftCheck).filter_by(id=check.id).values(result=result))
-        refresh_outputs(services, check.fingerprint)
+        refresh_outputs(services, check.reply_key)

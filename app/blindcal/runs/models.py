@@ -88,7 +88,7 @@ class DriftCheck(Base):
 
     id: Mapped[Id]
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
-    fingerprint: Mapped[str]
+    reply_key: Mapped[str] = mapped_column("fingerprint", key="reply_key")
     """Of the judge that is checked."""
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
     result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))

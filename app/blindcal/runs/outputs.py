@@ -58,10 +58,10 @@ def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:
     return (json.dumps(line, ensure_ascii=False) + "\n" for line in verdict_lines(evidence))
 
 
-def refresh_outputs(services: Services, fingerprint: str) -> None:
+def refresh_outputs(services: Services, reply_key: str) -> None:
     """Give today's standing to the report files of every run that has this judge."""
     with services.database.read() as session:
-        judged = select(Job.run_id).filter_by(fingerprint=fingerprint)
+        judged = select(Job.run_id).filter_by(reply_key=reply_key)
         runs = session.scalars(select(Run).where(Run.id.in_(judged))).all()
     for run in runs:
         folder = output_folder(services, run)

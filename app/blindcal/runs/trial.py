@@ -129,9 +129,9 @@ def _requests(judge: LiveJudge, item: ItemRecord, inputs: Inputs) -> list[JudgeR
 
 def _has_changed(session: Session, judge: LiveJudge) -> bool:
     """A trial's replies would then be mixed with the old model's, before a run could object."""
-    latest = as_it_is_now(session, judge.name, judge.fingerprint)
+    latest = as_it_is_now(session, judge.name, judge.reply_key)
     of_another = exists().where(
-        Reply.fingerprint == judge.fingerprint, Reply.served_model != latest.served_model
+        Reply.reply_key == judge.reply_key, Reply.served_model != latest.served_model
     )
     return latest.has_drifted or bool(latest.served_model and session.scalar(select(of_another)))
 
@@ -142,7 +142,7 @@ def _item_trial(
     found = ItemTrial(len(requests))
     for request in requests:
         # The call is read first: it ends in the same transaction that stores its reply.
-        key = {"fingerprint": judge.fingerprint, "request_hash": request.request_hash}
+        key = {"reply_key": judge.reply_key, "request_hash": request.request_hash}
         began = select(TrialCall.began_at).filter_by(**key).where(trial_calls.in_flight())
         if waiting_since := session.scalar(began.limit(1)):
             found.waiting_since = waiting_since

@@ -88,7 +88,7 @@ def _remove(bulk: Bulk, part: Part, row_id: int) -> None:
 
 def _remove_jobs(bulk: Bulk, which: ColumnElement[bool]) -> None:
     """Replies belong to no job, so no cascade reaches them."""
-    asked = select(Job.fingerprint, StoredRequest.request_hash).join(StoredRequest)
+    asked = select(Job.reply_key, StoredRequest.request_hash).join(StoredRequest)
     only_theirs = asked.where(which).except_(asked.where(~which))
-    bulk.delete(Reply, tuple_(Reply.fingerprint, Reply.request_hash).in_(only_theirs))
+    bulk.delete(Reply, tuple_(Reply.reply_key, Reply.request_hash).in_(only_theirs))
     bulk.delete(Job, which)

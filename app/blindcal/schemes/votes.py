@@ -26,6 +26,10 @@ class Vote:
     """Quoted spans that are not in the text."""
     ambiguous_quotes: int = 0
     """Quoted spans that fit several places equally, and were put at the first."""
+    score: float | None = None
+    """From a judge that gives numbers."""
+    probabilities: dict[str, float] | None = None
+    """By label, from the log-probabilities of the reply."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class Verdict:
     split: bool = False
     per_label_confidence: dict[str, float] = field(default_factory=dict)
     detail: VerdictDetail = field(default_factory=VerdictDetail)
+    score: float | None = None
+    """From a judge that gives numbers."""
 
     @property
     def is_inconsistent(self) -> bool:
@@ -70,11 +76,10 @@ class Verdict:
         return self.detail.get("outcome") == "inconsistent"
 
     def to_json(self) -> dict[str, object]:
-        votes = [
-            {name: value for name, value in vars(vote).items() if value or name == "label"}
-            for vote in self.votes
-        ]
-        return vars(self) | {"votes": votes}
+        stored = vars(self) | {"votes": list(map(_vote_to_json, self.votes))}
+        if self.score is None:
+            del stored["score"]
+        return stored
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -82,9 +87,15 @@ class Verdict:
         return cls(list(map(_stored_vote, stored["votes"])), **rest)
 
 
+def _vote_to_json(vote: Vote) -> dict[str, object]:
+    stored = {name: value for name, value in vars(vote).items() if value or name == "label"}
+    return stored if vote.score is None else stored | {"score": vote.score}
+
+
 def _stored_vote(stored: dict[str, Any]) -> Vote:
     """Most votes are alike, and a large run has millions, so equal ones are one object."""
-    return (Vote if isinstance(stored["label"], list) else _shared_vote)(**stored)
+    is_hashable = not (isinstance(stored["label"], list) or "probabilities" in stored)
+    return (_shared_vote if is_hashable else Vote)(**stored)
 
 
 _shared_vote = lru_cache(maxsize=4096)(Vote)

@@ -29,7 +29,7 @@ def start_drift_check(services: Services, run: Run, judge: str) -> None:
     with services.database.write() as session:
         original = job_named(session, run.id, judge)
         live = original.judge.live()
-        same = select(DriftCheck).filter_by(run_id=run.id, fingerprint=original.fingerprint)
+        same = select(DriftCheck).filter_by(run_id=run.id, reply_key=original.reply_key)
         for check in session.scalars(same.where(DriftCheck.result.is_(None))).all():
             if check.job.status in HELD_UP:
                 take_over_settings(session, check.job, live)
@@ -39,7 +39,7 @@ def start_drift_check(services: Services, run: Run, judge: str) -> None:
         plan = Plan(run.study_id, None, _labelled_items(session, run), run.schemes)
         job = plan.add(session, live, max(original.k, FEWEST_CALLS), None, afresh=True)
         job.status = Status.WAITING
-        session.add(DriftCheck(run_id=run.id, fingerprint=original.fingerprint, job_id=job.id))
+        session.add(DriftCheck(run_id=run.id, reply_key=original.reply_key, job_id=job.id))
 
 
 def checks_in(session: Session, study_id: int) -> list[tuple[DriftCheck, int]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import update
 
-from blindcal.config.judges import JudgeSettings
+from blindcal.config.judges import JudgeSettings, checked_pattern
 from blindcal.config.loading import parse_settings
 from blindcal.errors import InputError, reason_of
 from blindcal.generation.jobs import job_named, jobs_of
@@ -14,7 +14,6 @@ from blindcal.generation.reading import unreadable_so_far
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.kinds import live_judge
 from blindcal.judges.prompts import with_standard_names
-from blindcal.judges.votes import checked_pattern
 from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.coverage import unjudged_items

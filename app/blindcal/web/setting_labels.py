@@ -4,6 +4,7 @@ from blindcal.messages import Message, declared, message
 
 FALLBACK_PATTERN = message("field_fallback_pattern", "Fallback pattern")
 """Its field is written in a template. Every other label is declared by its form control."""
+MESSAGES = message("field_judge_messages", "Messages")
 
 
 def label_of(key: str) -> Message | None:

@@ -10,6 +10,7 @@ from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.formats.recognising import Files
 from blindcal.judges.base import Judge, LiveJudge
+from blindcal.judges.study import StudySettings
 
 KINDS: list[type[Judge]] = [
     import_module(f"{__name__}.{module.name}").KIND for module in iter_modules(__path__)
@@ -21,7 +22,8 @@ LIVE_KINDS = {
 
 
 def live_judge(own: JudgeSettings, settings: Settings) -> LiveJudge:
-    return LIVE_KINDS[own.endpoint_type].from_settings(own, settings)
+    judge = LIVE_KINDS[own.endpoint_type].from_settings(own, settings)
+    return judge.within(StudySettings.of(settings, own.name))
 
 
 def live_judges(settings: Settings) -> list[LiveJudge]:
@@ -30,10 +32,16 @@ def live_judges(settings: Settings) -> list[LiveJudge]:
 
 def all_judges(files: Files) -> list[Judge]:
     """A config's judges: those under `models` in their order, then the rest."""
-    others = [judge for kind in KINDS for judge in kind.found_in(files)]
+    found = (judge for kind in KINDS for judge in kind.found_in(files))
+    others = [judge.within(StudySettings.of(files.settings, judge.name)) for judge in found]
     return [*live_judges(files.settings), *others]
 
 
-def restore_judge(name: str, fingerprint: str, settings: Mapping[str, JsonValue] | None) -> Judge:
+def restore_judge(
+    name: str,
+    reply_key: str,
+    settings: Mapping[str, JsonValue] | None,
+    study: Mapping[str, JsonValue] | None,
+) -> Judge:
     kind = _BY_ENDPOINT_TYPE[str(settings["endpoint_type"]) if settings else None]
-    return kind.restore(name, fingerprint, settings)
+    return kind.restore(name, reply_key, settings).within(StudySettings.model_validate(study or {}))

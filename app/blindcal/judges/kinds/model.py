@@ -4,17 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal, Self, cast
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
+from blindcal.judges import chat
 from blindcal.judges.base import LiveJudge, Prompt
-from blindcal.judges.calls import JudgeRequest
+from blindcal.judges.calls import JudgeRequest, ShownRequest
+from blindcal.judges.chat import ChatMessage
 from blindcal.judges.endpoint import Endpoint
 from blindcal.judges.estimate import ANSWER_TOKENS
-from blindcal.judges.keyring import Keyring
+from blindcal.judges.keyring import Credentials, Keyring
 from blindcal.judges.prompts import (
     DEFAULT_PROMPT,
     render_prompt,
@@ -24,38 +26,55 @@ from blindcal.judges.prompts import (
 from blindcal.judges.providers import PROVIDERS
 from blindcal.judges.providers.base import ModelOptions
 from blindcal.judges.remote import RemoteSettings
-from blindcal.judges.votes import ABSTAIN_KEY, checked_pattern, read_vote
+from blindcal.judges.scores import score_instruction
+from blindcal.judges.votes import ABSTAIN_KEY
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Name, Scheme
-from blindcal.schemes.votes import Vote
 
 REPORTED = {"endpoint_type", "model", "prompt", "temperature", "max_tokens", "think"}
 REASON_TOKENS = 60
 THINKING_TOKENS = 1000
 
+OWN_SETTING = message(
+    "extra_body_own_setting", "Give {key} with {setting.model} or {setting.messages}, not here."
+)
+ONE_WHOLE_REPLY = message(
+    "extra_body_one_reply",
+    "Blindcal reads one whole reply from each call, so remove stream and n. "
+    "For more votes, raise {setting.k_samples}.",
+)
+MESSAGES_AND_PROMPT = message(
+    "messages_with_prompt",
+    "{setting.messages} is all that the judge is sent, so it cannot be used with a prompt or "
+    "examples. Remove one of the two.",
+)
+
 
 class ModelSettings(RemoteSettings):
     adjustable: ClassVar[set[str]] = RemoteSettings.adjustable | {"num_ctx"}
-    # A pattern changes only how a reply is read.
-    outside_fingerprint: ClassVar[set[str]] = RemoteSettings.outside_fingerprint | {
-        "pattern",
-        "fallback_pattern",
-    }
-    has_prompt: ClassVar[bool] = True
 
     model: Name
     prompt: str | None = None
+    messages: list[ChatMessage] | None = None
+    """In place of `prompt`: sent as written, with columns filled in."""
     examples: list[str] = Field(default_factory=list)
     explain: bool = True
     abstain: bool = False
-    pattern: str | None = None
-    fallback_pattern: str | None = None
-    """For replies that cannot be read otherwise. Unlike `pattern`, it changes no request."""
     structured_output: bool = True
     temperature: float | None = Field(None, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
     think: bool | Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     num_ctx: int = Field(8192, ge=64)
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    confidence: Literal["votes", "logprobs"] = "votes"
+
+    @property
+    def has_prompt(self) -> bool:
+        return not self.messages
+
+    @property
+    def template(self) -> JsonValue:
+        return cast(JsonValue, self.messages)
 
     @property
     def default_name(self) -> str:
@@ -84,10 +103,26 @@ class ModelSettings(RemoteSettings):
             )
         ]
 
-    @field_validator("pattern", "fallback_pattern")
+    @field_validator("messages")
     @classmethod
-    def _is_a_regular_expression(cls, pattern: str | None) -> str | None:
-        return checked_pattern(pattern)
+    def _are_chat_messages(cls, messages: list[ChatMessage] | None) -> list[ChatMessage] | None:
+        return None if messages is None else chat.checked(messages)
+
+    @field_validator("extra_body")
+    @classmethod
+    def _keeps_the_protocol(cls, extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for key in ("model", "messages", "contents"):
+            if key in extra:
+                raise ValueError(OWN_SETTING(key=key))
+        if extra.get("stream") or extra.get("n") not in (None, 1):
+            raise ValueError(ONE_WHOLE_REPLY)
+        return extra
+
+    @model_validator(mode="after")
+    def _messages_stand_alone(self) -> Self:
+        if self.messages and (self.prompt or self.examples):
+            raise ValueError(MESSAGES_AND_PROMPT)
+        return self
 
 
 class ModelJudge(LiveJudge):
@@ -99,11 +134,15 @@ class ModelJudge(LiveJudge):
     def from_settings(cls, own: JudgeSettings, study: Settings) -> Self:
         """Spell the defaults out, so that omitting one does not change the fingerprint."""
         own = cast(ModelSettings, own)
+        if own.messages:
+            return cls(own.model_copy(update={"base_url": own.first_address}))
         prompt = own.prompt or study.judge_calibration.prompt or DEFAULT_PROMPT
         prompt = with_standard_names(prompt, study.item_properties)
         return cls(own.model_copy(update={"prompt": prompt, "base_url": own.first_address}))
 
     def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
+        if self.settings.messages:
+            return self.filled_template(scheme, content, given)
         informed = replace(content, context={**content.context, **given})
         prompt = render_prompt(self.settings.prompt or "", scheme, informed)
         if examples := "\n\n".join(self.settings.examples):
@@ -122,6 +161,12 @@ class ModelJudge(LiveJudge):
         return JudgeRequest(scheme, content, prompt, schema)
 
     def connect(self, keyring: Keyring) -> Endpoint:
+        return self._endpoint(keyring.credentials_for(self.settings))
+
+    def show(self, request: JudgeRequest) -> ShownRequest:
+        return self._endpoint(Credentials.hidden(self.settings)).show(request)
+
+    def _endpoint(self, credentials: Credentials) -> Endpoint:
         own = self.settings
         options = ModelOptions(
             model=own.model,
@@ -131,14 +176,9 @@ class ModelJudge(LiveJudge):
             max_tokens=own.max_tokens,
             think=own.think,
             num_ctx=own.num_ctx,
+            extra_body=own.extra_body,
         )
-        return Endpoint(PROVIDERS[own.endpoint_type], options, keyring.key_for(own), own.timeout)
-
-    def vote(self, scheme: Scheme, content: Content, text: str, finish: str) -> Vote:
-        vote = read_vote(scheme, content, text, finish, self.settings.pattern)
-        if vote.unreadable and (fallback := self.settings.fallback_pattern):
-            return read_vote(scheme, content, text, finish, fallback)
-        return vote
+        return Endpoint(PROVIDERS[own.endpoint_type], options, credentials, own.timeout)
 
     @property
     def has_moved(self) -> bool:
@@ -153,6 +193,9 @@ class ModelJudge(LiveJudge):
         return self.settings.model_dump(include=REPORTED)
 
     def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
+        yield from super().warnings(settings, items)
+        if self.settings.messages:
+            return
         fields = [*settings.item_properties.shown_keys, *self.settings.reference_keys]
         for name in unknown_placeholders(self.prompt().text, fields):
             yield message(
@@ -169,6 +212,8 @@ class ModelJudge(LiveJudge):
         return min(wanted, own.max_tokens or wanted)
 
     def prompt(self) -> Prompt:
+        if self.settings.messages:
+            return super().prompt()
         return Prompt(self.settings.prompt or "", self.settings.examples)
 
     def _reply_fields(self, scheme: Scheme) -> dict[str, tuple[str, object]]:
@@ -179,7 +224,10 @@ class ModelJudge(LiveJudge):
         if self.settings.abstain:
             meaning = "true only if the item does not let you decide; your answer is then ignored"
             fields[ABSTAIN_KEY] = (meaning, {"type": "boolean"})
-        fields[scheme.answer_key] = (scheme.answer_instruction(), scheme.answer_schema())
+        if self.study.scoring and self.gives_scores(scheme):
+            fields["score"] = (score_instruction(scheme, self.study.scoring), {"type": "number"})
+        else:
+            fields[scheme.answer_key] = (scheme.answer_instruction(), scheme.answer_schema())
         return fields
 
 

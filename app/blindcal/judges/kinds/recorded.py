@@ -49,8 +49,8 @@ class RecordedJudge(Judge):
     endpoint_types = (None,)
     is_recorded = True
 
-    def __init__(self, name: str, fingerprint: str, replies: Mapping[Slot, GivenReply]) -> None:
-        super().__init__(name, fingerprint)
+    def __init__(self, name: str, reply_key: str, replies: Mapping[Slot, GivenReply]) -> None:
+        super().__init__(name, reply_key)
         self.replies = replies
 
     @classmethod
@@ -63,9 +63,9 @@ class RecordedJudge(Judge):
         ]
 
     @classmethod
-    def restore(cls, name: str, fingerprint: str, settings: Mapping[str, JsonValue] | None) -> Self:
+    def restore(cls, name: str, reply_key: str, settings: Mapping[str, JsonValue] | None) -> Self:
         """Without its replies, which the run has stored by then."""
-        return cls(name, fingerprint, {})
+        return cls(name, reply_key, {})
 
     def plan(self, items: Sequence[ItemRecord], schemes: Sequence[Scheme], k: int) -> Workload:
         """The file decides k and the orders. A row that it lacks is not pending."""
@@ -165,7 +165,7 @@ def _read_row(
 
 
 def _vote(cells: Mapping[str, object], scheme: Scheme, content: Content) -> GivenVote | None:
-    """Part of the fingerprint, down to the wording of `unreadable`."""
+    """Part of the reply key, down to the wording of `unreadable`."""
     if as_text(cells.get("abstained")).strip().lower() == "true":
         return {"abstained": True}
     if "label" not in cells:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from blindcal.judges.calls import Completion, Finish
+from blindcal.judges.chat import ChatMessage, system_apart
 from blindcal.judges.providers.base import (
     ModelOptions,
     Provider,
@@ -40,9 +41,11 @@ class Anthropic(Provider):
             effort=options.think if isinstance(options.think, str) else None,
         )
         thinking = {"type": "adaptive" if options.think else "disabled"}
+        system, turns = system_apart(request.messages)
         return present(
             model=options.model,
-            messages=[{"role": "user", "content": request.prompt}],
+            system=_system(system),
+            messages=turns,
             max_tokens=options.max_tokens or DEFAULT_MAX_TOKENS,
             temperature=options.temperature,
             thinking=None if options.think is None else thinking,
@@ -60,6 +63,17 @@ class Anthropic(Provider):
             sum(usage.get(count) or 0 for count in INPUT_COUNTS) or None,
             usage.get("output_tokens"),
         )
+
+
+def _system(messages: list[ChatMessage]) -> object:
+    """One message's content as it is, or a block for each of several."""
+    contents = [each["content"] for each in messages]
+    if len(contents) < 2:
+        return next(iter(contents), None)
+    parts = (
+        each if isinstance(each, list) else [{"type": "text", "text": each}] for each in contents
+    )
+    return [part for some in parts for part in some]
 
 
 PROVIDER = Anthropic()

@@ -1,11 +1,14 @@
 """What an adapter provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from blindcal.judges.calls import Completion
+from blindcal.judges.chat import ChatMessage
+
+SETTINGS_OBJECTS = ("options", "generationConfig", "output_config", "provider")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +22,7 @@ class ModelOptions:
     max_tokens: int | None
     think: bool | str | None
     num_ctx: int
+    extra_body: Mapping[str, object]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +30,11 @@ class ProviderRequest:
     """One call, before it is put in a provider's terms."""
 
     options: ModelOptions
-    prompt: str
+    messages: Sequence[ChatMessage]
     reply_schema: Mapping[str, object] | None
     seed: int | None
+    is_as_written: bool = False
+    """The messages are the user's own, so nothing is added that the protocol does not need."""
 
 
 class UnfinishedError(Exception):
@@ -51,12 +57,26 @@ class Provider(ABC):
     def completion(self, body: Any) -> Completion:
         """Read a successful reply. A body of another shape raises LookupError or TypeError."""
 
+    def whole_body(self, request: ProviderRequest) -> dict[str, object]:
+        return _merged(self.body(request), request.options.extra_body)
+
     def headers(self, key: str | None) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
     def has_cut_the_prompt(self, options: ModelOptions, body: Any) -> bool:
         """Whether a successful reply shows that the model read only part of the prompt."""
         return False
+
+
+def _merged(ours: Mapping[str, object], extra: Mapping[str, object]) -> dict[str, object]:
+    """Some providers keep their settings in an object, which `extra` must not wipe."""
+    merged = dict(ours)
+    for key, value in extra.items():
+        usual = merged.get(key)
+        if key in SETTINGS_OBJECTS and isinstance(usual, dict) and isinstance(value, dict):
+            value = usual | value
+        merged[key] = value
+    return merged
 
 
 def effort(options: ModelOptions) -> str | None:

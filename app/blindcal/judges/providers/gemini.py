@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from blindcal.judges.calls import Completion, Finish
+from blindcal.judges.chat import ChatMessage, system_apart, texts_of
 from blindcal.judges.providers.base import ModelOptions, Provider, ProviderRequest, effort, present
 
 REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
@@ -26,17 +27,23 @@ class Gemini(Provider):
     def body(self, request: ProviderRequest) -> dict[str, object]:
         options, level = request.options, effort(request.options)
         thinking = {"thinkingBudget": 0} if level == "none" else {"thinkingLevel": level}
-        return {
-            "contents": [{"role": "user", "parts": [{"text": request.prompt}]}],
-            "generationConfig": present(
-                temperature=options.temperature,
-                seed=request.seed,
-                maxOutputTokens=options.max_tokens,
-                thinkingConfig=level and thinking,
-                responseMimeType=request.reply_schema and "application/json",
-                responseJsonSchema=request.reply_schema,
-            ),
-        }
+        system, turns = system_apart(request.messages)
+        settings = present(
+            temperature=options.temperature,
+            seed=request.seed,
+            maxOutputTokens=options.max_tokens,
+            thinkingConfig=level and thinking,
+            responseMimeType=request.reply_schema and "application/json",
+            responseJsonSchema=request.reply_schema,
+        )
+        return present(
+            systemInstruction=_parts(system) if system else None,
+            contents=[
+                {"role": "model" if turn["role"] == "assistant" else "user"} | _parts([turn])
+                for turn in turns
+            ],
+            generationConfig=settings or None,
+        )
 
     def completion(self, body: Any) -> Completion:
         if blocked := body.get("promptFeedback", {}).get("blockReason"):
@@ -54,6 +61,10 @@ class Gemini(Provider):
             usage.get("promptTokenCount"),
             sum(usage.get(count, 0) for count in OUTPUT_COUNTS) if usage else None,
         )
+
+
+def _parts(messages: list[ChatMessage]) -> dict[str, object]:
+    return {"parts": [{"text": text} for text in texts_of(messages)]}
 
 
 PROVIDER = Gemini()

@@ -3,6 +3,7 @@
 from typing import Any
 
 from blindcal.judges.calls import Completion, Finish
+from blindcal.judges.chat import SYSTEM_ROLES, ChatMessage, texts_of
 from blindcal.judges.providers.base import ModelOptions, Provider, ProviderRequest, present
 
 
@@ -18,7 +19,7 @@ class Ollama(Provider):
         options = request.options
         return present(
             model=options.model,
-            messages=[{"role": "user", "content": request.prompt}],
+            messages=list(map(_plain, request.messages)),
             stream=False,
             truncate=False,  # or a long prompt is cut silently
             shift=False,  # or its beginning is dropped to make room for a long reply
@@ -44,6 +45,12 @@ class Ollama(Provider):
     def has_cut_the_prompt(self, options: ModelOptions, body: Any) -> bool:
         # Older servers ignore `truncate`.
         return bool((body.get("prompt_eval_count") or 0) >= options.num_ctx)
+
+
+def _plain(message: ChatMessage) -> ChatMessage:
+    """Ollama takes no parts, and has no developer role."""
+    role = "system" if message["role"] in SYSTEM_ROLES else message["role"]
+    return message | {"role": role, "content": "\n".join(texts_of([message]))}
 
 
 PROVIDER = Ollama()

@@ -32,7 +32,7 @@ class OpenAI(Provider):
         limit = "max_completion_tokens" if is_openai else "max_tokens"
         return present(
             model=options.model,
-            messages=[{"role": "user", "content": request.prompt}],
+            messages=request.messages,
             temperature=options.temperature,
             seed=request.seed,
             reasoning_effort=effort(options),

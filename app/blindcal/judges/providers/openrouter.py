@@ -12,6 +12,8 @@ class OpenRouter(OpenAI):
     key_variable = "OPENROUTER_API_KEY"
 
     def body(self, request: ProviderRequest) -> dict[str, object]:
+        if request.is_as_written:
+            return super().body(request)
         # Otherwise it silently drops whatever the chosen backend lacks. Few take a seed.
         return super().body(replace(request, seed=None)) | {
             "provider": {"require_parameters": True}
