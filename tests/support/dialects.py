@@ -4,6 +4,7 @@ The models are strict: a field that a provider rejects or silently ignores is re
 """
 
 import json
+import math
 import re
 from typing import Any, ClassVar, Literal
 
@@ -15,9 +16,19 @@ class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
+class TextPart(Shape):
+    type: Literal["text"]
+    text: str
+
+
+def texts(content):
+    return [content] if isinstance(content, str) else [part.text for part in content]
+
+
 class Message(Shape):
-    role: Literal["system", "user", "assistant"]
-    content: str
+    role: Literal["system", "developer", "user", "assistant"]
+    content: str | list[TextPart]
+    name: str = ""
 
 
 class Chat(Shape):
@@ -29,7 +40,37 @@ class Chat(Shape):
 
     @property
     def prompt(self):
-        return "\n\n".join(message.content for message in self.messages)
+        return "\n\n".join(text for message in self.messages for text in texts(message.content))
+
+
+class ChatWithLogprobs(Chat):
+    logprobs: bool = False
+    top_logprobs: int = Field(0, ge=0, le=20)
+
+    @model_validator(mode="after")
+    def _alternatives_need_logprobs(self):
+        if self.top_logprobs and not self.logprobs:
+            raise ValueError("top_logprobs needs logprobs")
+        return self
+
+    def entries(self, reply):
+        if not (self.logprobs and reply.tokens):
+            return None
+        return [
+            _entry(token, chances.get(token, 1e-9))
+            | {"top_logprobs": [_entry(*each) for each in _top(chances, self.top_logprobs)]}
+            for token, chances in reply.chances
+        ]
+
+
+def _top(chances, count):
+    return sorted(chances.items(), key=lambda each: -each[1])[:count]
+
+
+def _entry(token, chance):
+    data = token if isinstance(token, bytes) else token.encode()
+    logprob = math.log(chance) if chance else -9999.0
+    return {"token": data.decode(errors="replace"), "logprob": logprob, "bytes": list(data)}
 
 
 class NamedSchema(Shape):
@@ -52,7 +93,12 @@ class ResponseFormat(Shape):
     json_schema: NamedSchema
 
 
-class OpenAI(Chat):
+class PlainFormat(Shape):
+    type: Literal["json_object", "text"]
+    json_schema: ClassVar = None
+
+
+class OpenAI(ChatWithLogprobs):
     base_path: ClassVar = "/v1"
     path: ClassVar = "/v1/chat/completions"
 
@@ -62,19 +108,33 @@ class OpenAI(Chat):
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] = "none"
-    response_format: ResponseFormat | None = None
+    response_format: ResponseFormat | PlainFormat | None = None
+    top_p: float = Field(1, ge=0, le=1)
+    frequency_penalty: float = Field(0, ge=-2, le=2)
+    presence_penalty: float = Field(0, ge=-2, le=2)
+    stop: str | list[str] | None = None
+    logit_bias: dict[str, int] | None = None
+    user: str = ""
+    metadata: dict[str, str] | None = None
+    enable_thinking: bool = False
+    """DashScope's."""
+    thinking: dict[Literal["type"], Literal["enabled", "disabled"]] | None = None
+    """DeepSeek's, Zhipu's and Kimi's."""
 
     @property
     def answer_schema(self):
-        return self.response_format and self.response_format.json_schema.definition
+        named = self.response_format and self.response_format.json_schema
+        return named and named.definition
 
-    def success(self, text, truncated):
-        message = {"role": "assistant", "content": text}
-        finish = "length" if truncated else "stop"
+    def success(self, reply):
+        message = {"role": "assistant", "content": reply.text}
+        finish = reply.finish or ("length" if reply.truncated else "stop")
+        entries = self.entries(reply)
+        choice = {"message": message, "logprobs": entries and {"content": entries}}
         return {
             "object": "chat.completion",
             "model": self.model,
-            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+            "choices": [{"index": 0, **choice, "finish_reason": finish}],
             "usage": {"prompt_tokens": 40, "completion_tokens": 7, "total_tokens": 47},
         }
 
@@ -88,29 +148,42 @@ class OllamaOptions(Shape):
     seed: int = 0
     num_predict: int = -1
     num_ctx: int = Field(4096, ge=1)
+    top_p: float = Field(0.9, ge=0, le=1)
+    top_k: int = 40
+    min_p: float = 0
+    repeat_penalty: float = 1.1
+    stop: list[str] | None = None
 
 
-class Ollama(Chat):
+class OllamaMessage(Shape):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Ollama(ChatWithLogprobs):
     base_path: ClassVar = ""
     path: ClassVar = "/api/chat"
 
+    messages: list[OllamaMessage] = Field(min_length=1)
+    keep_alive: str | int = "5m"
     stream: Literal[False]
     truncate: Literal[False]
     shift: bool = True
     think: bool | str = False
-    format: dict[str, Any] | None = None
+    format: dict[str, Any] | Literal["json"] | None = None
     options: OllamaOptions = OllamaOptions()
 
     @property
     def answer_schema(self):
-        return self.format
+        return None if self.format == "json" else self.format
 
-    def success(self, text, truncated):
-        return {
+    def success(self, reply):
+        entries = self.entries(reply)
+        return ({"logprobs": entries} if entries else {}) | {
             "model": self.model,
-            "message": {"role": "assistant", "content": text},
+            "message": {"role": "assistant", "content": reply.text},
             "done": True,
-            "done_reason": "length" if truncated else "stop",
+            "done_reason": reply.finish or ("length" if reply.truncated else "stop"),
             "prompt_eval_count": 40,
             "eval_count": 7,
         }
@@ -123,6 +196,9 @@ class Ollama(Chat):
 class VLLM(OpenAI):
     base_path: ClassVar = "/vllm/v1"
     path: ClassVar = "/vllm/v1/chat/completions"
+
+    top_k: int = 0
+    chat_template_kwargs: dict[str, Any] | None = None
 
 
 class HuggingFace(OpenAI):
@@ -137,14 +213,23 @@ class HuggingFace(OpenAI):
 
 
 class Routing(Shape):
-    require_parameters: Literal[True]
+    require_parameters: bool = False
+    order: list[str] | None = None
+    allow_fallbacks: bool = True
 
 
 class OpenRouter(OpenAI):
     base_path: ClassVar = "/api/v1"
     path: ClassVar = "/api/v1/chat/completions"
 
-    provider: Routing
+    top_k: int = 0
+    provider: Routing = Routing()
+
+    @model_validator(mode="after")
+    def _schema_is_not_dropped(self):
+        if self.answer_schema and not self.provider.require_parameters:
+            raise ValueError("a schema is dropped silently without require_parameters")
+        return self
 
 
 class AnthropicFormat(Shape):
@@ -168,6 +253,21 @@ class OutputConfig(Shape):
 
 class Thinking(Shape):
     type: Literal["adaptive", "disabled"]
+    budget_tokens: ClassVar = 0
+
+
+class BudgetedThinking(Shape):
+    type: Literal["enabled"]
+    budget_tokens: int = Field(ge=1024)
+
+
+class Block(TextPart):
+    cache_control: dict[str, str] | None = None
+
+
+class AnthropicMessage(Shape):
+    role: Literal["user", "assistant"]
+    content: str | list[Block]
 
 
 class Anthropic(Chat):
@@ -176,21 +276,38 @@ class Anthropic(Chat):
     key_header: ClassVar = "x-api-key"
     required_headers: ClassVar = {"anthropic-version": "2023-06-01"}
 
+    system: str | list[Block] = []
+    messages: list[AnthropicMessage] = Field(min_length=1)
     max_tokens: int = Field(ge=1)
     temperature: float = Field(1, ge=0, le=1)
-    thinking: Thinking | None = None
+    top_p: float = Field(1, ge=0, le=1)
+    top_k: int = Field(0, ge=0)
+    stop_sequences: list[str] | None = None
+    metadata: dict[Literal["user_id"], str] | None = None
+    thinking: Thinking | BudgetedThinking | None = None
     output_config: OutputConfig = OutputConfig()
+
+    @model_validator(mode="after")
+    def _budget_leaves_room(self):
+        if self.thinking and self.thinking.budget_tokens >= self.max_tokens:
+            raise ValueError("max_tokens must be greater than thinking.budget_tokens")
+        return self
+
+    @property
+    def prompt(self):
+        return "\n\n".join([*texts(self.system), super().prompt])
 
     @property
     def answer_schema(self):
         return self.output_config.format and self.output_config.format.definition
 
-    def success(self, text, truncated):
+    def success(self, reply):
+        thought = {"type": "thinking", "thinking": "Hm."}
         return {
             "type": "message",
             "model": self.model,
-            "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}],
-            "stop_reason": "max_tokens" if truncated else "end_turn",
+            "content": [thought, {"type": "text", "text": reply.text}],
+            "stop_reason": reply.finish or ("max_tokens" if reply.truncated else "end_turn"),
             "usage": {"input_tokens": 30, "cache_read_input_tokens": 10, "output_tokens": 7},
         }
 
@@ -203,9 +320,12 @@ class Part(Shape):
     text: str
 
 
-class Turn(Shape):
-    role: Literal["user", "model"]
+class Instruction(Shape):
     parts: list[Part] = Field(min_length=1)
+
+
+class Turn(Instruction):
+    role: Literal["user", "model"]
 
 
 class CamelShape(Shape):
@@ -221,6 +341,11 @@ class GenerationConfig(CamelShape):
     temperature: float = Field(1, ge=0, le=2)
     seed: int = Field(0, lt=2**31)
     max_output_tokens: int | None = Field(None, ge=1)
+    top_p: float = Field(1, ge=0, le=1)
+    top_k: int = Field(40, ge=1)
+    stop_sequences: list[str] | None = None
+    response_logprobs: bool = False
+    logprobs: int | None = Field(None, ge=1, le=20)
     thinking_config: ThinkingConfig | None = None
     response_mime_type: Literal["application/json"] | None = None
     response_json_schema: dict[str, Any] | None = None
@@ -241,26 +366,44 @@ class Gemini(CamelShape):
     required_headers: ClassVar = {}
     model: ClassVar = "scripted"
 
+    system_instruction: Instruction | None = None
     contents: list[Turn] = Field(min_length=1)
+    safety_settings: list[dict[str, str]] | None = None
     generation_config: GenerationConfig = GenerationConfig()
 
     @property
     def prompt(self):
-        return "\n\n".join(part.text for turn in self.contents for part in turn.parts)
+        turns = filter(None, [self.system_instruction, *self.contents])
+        return "\n\n".join(part.text for turn in turns for part in turn.parts)
 
     @property
     def answer_schema(self):
         return self.generation_config.response_json_schema
 
-    def success(self, text, truncated):
-        content = {"role": "model", "parts": [{"text": "Hm.", "thought": True}, {"text": text}]}
+    def success(self, reply):
+        parts = [{"text": "Hm.", "thought": True}, {"text": reply.text}]
+        candidate = {"content": {"role": "model", "parts": parts}} | self._logprobs(reply)
         usage = {"promptTokenCount": 40, "candidatesTokenCount": 4, "thoughtsTokenCount": 3}
-        finish = "MAX_TOKENS" if truncated else "STOP"
+        finish = reply.finish or ("MAX_TOKENS" if reply.truncated else "STOP")
         return {
-            "candidates": [{"content": content, "finishReason": finish}],
+            "candidates": [candidate | {"finishReason": finish}],
             "usageMetadata": usage,
             "modelVersion": self.model,
         }
+
+    def _logprobs(self, reply):
+        def entry(token, chance):
+            return {"token": token, "logProbability": _entry(token, chance)["logprob"]}
+
+        settings = self.generation_config
+        if not (settings.response_logprobs and reply.tokens):
+            return {}
+        chosen = [entry(token, chances.get(token, 1e-9)) for token, chances in reply.chances]
+        top = [
+            {"candidates": [entry(*each) for each in _top(chances, settings.logprobs or 0)]}
+            for _, chances in reply.chances
+        ]
+        return {"logprobsResult": {"chosenCandidates": chosen, "topCandidates": top}}
 
     @staticmethod
     def failure(message):

@@ -30,6 +30,7 @@ class Request:
     body: dict
     model: str
     prompt: str
+    """The texts of all its messages, system text first."""
     schema: dict | None
 
 
@@ -44,6 +45,26 @@ class Reply:
     truncated: bool = False
     delay: float = 0
     reset: bool = False
+    finish: str | None = None
+    """The provider's own word for why the model stopped."""
+    tokens: tuple = ()
+    """For a request that asks for log-probabilities. See `spelled`."""
+
+    @property
+    def chances(self):
+        """Each token that was written, with the probabilities of all that could have been."""
+        each = (token if isinstance(token, dict) else {token: 1} for token in self.tokens)
+        return [(next(iter(chances)), chances) for chances in each]
+
+
+def spelled(*tokens):
+    """A reply token by token. A dict gives probabilities, and its first key was written.
+
+    spelled('{"label": "', {"positive": 0.7, "negative": 0.3}, '"}')
+    """
+    written = [token for token, _ in Reply(tokens=tokens).chances]
+    data = b"".join(each if isinstance(each, bytes) else each.encode() for each in written)
+    return Reply(data.decode(), tokens=tokens)
 
 
 def first_label(request):
@@ -106,7 +127,7 @@ class ScriptedLLM(ThreadingHTTPServer):
             return reply, reply.body
         if reply.status != 200:
             return reply, dialect.failure(reply.text or "Scripted failure")
-        return reply, chat.success(reply.text, reply.truncated)
+        return reply, chat.success(reply)
 
     @contextmanager
     def _counted(self, path, headers, body, chat):
