@@ -68,7 +68,8 @@ class Panel:
     question: Question
 
     def test(self, judge: JudgeFacts) -> AltTestResult:
-        people = len(self._others)
+        why_none = self.question.why_no_verdicts(judge)
+        people = 0 if why_none else len(self._others)
         if people:
             grouped = self._against(judge)
             advantage = grouped.advantage_probability()
@@ -76,7 +77,7 @@ class Panel:
             winning = Figure(rate, n=advantage.n, note=COUNT_OF_TESTS(count=people))
             status, reason = self._conclude(judge, rate, grouped)
         else:
-            status, reason = "untested", self._what_is_missing()
+            status, reason = "untested", why_none or self._what_is_missing()
             winning = advantage = Figure(note=reason)
         return AltTestResult(
             winning_rate=winning,

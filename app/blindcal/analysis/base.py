@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -26,6 +26,13 @@ class Finding(BaseModel):
     def set_fields(self) -> dict[str, Any]:
         """To build a wider finding from."""
         return {name: value for name, value in self if name in self.model_fields_set}
+
+    def spanning(self, other: Self) -> Self:
+        """Each interval is widened to hold the other finding's too."""
+        widened = {
+            name: _spanning(own, getattr(other, name)) for name, own in self.set_fields.items()
+        }
+        return self.model_copy(update=widened)
 
     def to_json(self) -> dict[str, Any]:
         """For readers: each message is a sentence."""
@@ -60,3 +67,9 @@ class Measured:
     """The name of its view of the report, in `templates/report/views/`."""
     keeps_null: bool = True
     """False leaves the field out where the analysis gives None."""
+
+
+def _spanning(own: Any, other: Any) -> Any:
+    if isinstance(own, dict):
+        return {key: _spanning(each, other[key]) for key, each in own.items()}
+    return own.spanning(other) if isinstance(own, Figure | Finding) else own

@@ -1,16 +1,39 @@
 """The analyses of a judge that depend on the type of question."""
 
 from blindcal.analysis.agreement.judges import Agreement
+from blindcal.analysis.base import NOT_APPLICABLE
 from blindcal.analysis.bias.audits import Biases
 from blindcal.analysis.breakdowns import Breakdown, break_down, common_groupings
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.analysis.sections import section_for
+from blindcal.stats.figure import Figure
+
+CORRELATIONS = ("pearson", "spearman")
 
 
 def measure_agreement(question: Question, judge: JudgeFacts) -> Agreement:
+    return question.once(_agreement, judge)
+
+
+def _agreement(question: Question, judge: JudgeFacts) -> Agreement:
     section = section_for(question.scheme.kind)
-    return question.once(section.measure_judge, question.compare(judge))
+    found = section.measure_judge(question, question.compare(judge))
+    if why := question.why_no_verdicts(judge):
+        unknown = {name: Figure(note=why) for name, each in found if _needs_verdicts(name, each)}
+        kept = {name: each for name, each in found.set_fields.items() if name in CORRELATIONS}
+        return Agreement.model_validate(kept | unknown)
+    if (shipped := question.as_shipped(judge)) is judge:
+        return found
+    # Cross-fitting measures five thresholds, and none is quite the one that is shipped.
+    found = found.spanning(section.measure_judge(question, question.compare(shipped)))
+    if (gate := found.failing) and gate.fail_rate_gap.sign == 0:
+        return found.model_copy(update={"failing": gate.model_copy(update={"lean": "neither"})})
+    return found
+
+
+def _needs_verdicts(name: str, value: object) -> bool:
+    return isinstance(value, Figure) and value != NOT_APPLICABLE and name not in CORRELATIONS
 
 
 def measure_headlines(question: Question, judge: JudgeFacts) -> Agreement:
@@ -28,7 +51,7 @@ def measure_breakdowns(question: Question, judge: JudgeFacts) -> list[Breakdown]
 def measure_biases(question: Question, judge: JudgeFacts) -> Biases | None:
     """None for a question whose labels have no direction."""
     scores = question.scheme.direction
-    if scores is None:
+    if scores is None or question.why_no_verdicts(judge):
         return None
     return section_for(question.scheme.kind).audit(question, judge, scores).measure()
 

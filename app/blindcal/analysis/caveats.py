@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from blindcal.analysis.coverage import count_labels, count_replies
 from blindcal.analysis.evidence import SMALL_SAMPLE, Evidence, JudgeFacts
 from blindcal.analysis.question import Question
+from blindcal.config.scores import NOT_LISTED, takes_scores
+from blindcal.formats.label_matching import is_number
 from blindcal.messages import Message, message, plural
 from blindcal.stats.selective import has_even_weights
 
@@ -159,6 +161,7 @@ BLIND_SPOT = message(
     "{judge} gave no verdict on {missing:,} of the {having:,} items that people labelled "
     "“{label}”. Most figures leave those items out, and so overestimate the judge.",
 )
+NO_THRESHOLD = message("caveat_no_threshold", "{judge} has scores but no verdicts. {why}")
 
 
 def run_caveats(evidence: Evidence) -> Iterator[Message]:
@@ -219,6 +222,7 @@ def question_caveats(question: Question) -> Iterator[Message]:
     if human.gold == "majority" and not question.scheme.has_majority:
         yield NO_MAJORITY
     for judge in evidence.judges:
+        yield from _about_scores(question, judge)
         yield from _blind_spots(question, judge)
         replies = count_replies(question, judge)
         if replies.asked_again > MANY_RETRIES * replies.votes:
@@ -228,9 +232,22 @@ def question_caveats(question: Question) -> Iterator[Message]:
             yield SPLIT_VOTES(judge=judge.name, split=split, count=len(verdicts))
 
 
+def _about_scores(question: Question, judge: JudgeFacts) -> Iterator[Message]:
+    why = question.why_no_verdicts(judge)
+    if why and question.gold and question.scheme.ratings is None:
+        yield NO_THRESHOLD(judge=judge.name, why=why)
+    if question.gives_scores(judge) or not takes_scores(question.scheme):
+        return
+    verdicts, replies = question.verdicts(judge), judge.replies.get(question.scheme.name, {})
+    unread = [texts[0] for key, texts in replies.items() if key not in verdicts]
+    if 2 * sum(map(is_number, unread)) > len(replies):
+        yield NOT_LISTED(judge=judge.name)
+
+
 def _blind_spots(question: Question, judge: JudgeFacts) -> Iterator[Message]:
     """A judge that refuses harmful text would otherwise look perfect on what is left."""
-    verdicts, labels_in = question.verdicts(judge), question.scheme.labels_in
+    verdicts = question.scores_of(judge).keys() | question.verdicts(judge).keys()
+    labels_in = question.scheme.labels_in
     without = [gold for key, gold in question.gold.items() if key not in verdicts]
     missing = Counter(label for gold in without for label in labels_in(gold))
     having = Counter(label for gold in question.gold.values() for label in labels_in(gold))

@@ -37,7 +37,8 @@ def constant_judge(question: Question, answer: Any) -> JudgeFacts:
 
 def constant_verdict(question: Question, judge: JudgeFacts) -> Message | None:
     """Where one label is rare, kappa's interval is too wide to fail such a judge."""
-    labels, gold = list(question.labels_of(judge).values()), question.compare(judge).gold
+    labels = list(question.labels_of(question.as_shipped(judge)).values())
+    gold = question.compare(judge).gold
     is_spot_check = question.evidence.sample.strategy == "spot_check"  # a batch may be all alike
     if is_spot_check or len(labels) < FEWEST_JUDGED or any(each != labels[0] for each in labels):
         return None

@@ -32,7 +32,9 @@ class ErrorKind(Finding):
 
 class Disagreement(ErrorKind):
     item: str
-    confidence: float
+    confidence: float | None
+    """Null for a judge that gives scores."""
+    score: float | None = None
     votes: dict[str, int]
     people: dict[str, int]
     text: DisagreementText | None
@@ -119,7 +121,7 @@ def _shared(items: Iterable[LabelledItem]) -> list[SharedError]:
 
 def _how_telling(disagreement: Disagreement) -> tuple[float, int, str]:
     """Then where people agreed; then at random, so that the first few are typical."""
-    return -disagreement.confidence, len(disagreement.people), digest(disagreement.item)
+    return -(disagreement.confidence or 0), len(disagreement.people), digest(disagreement.item)
 
 
 def _describe(item: LabelledItem, judge: str, answer: JudgeAnswer) -> Disagreement:
@@ -132,7 +134,8 @@ def _describe(item: LabelledItem, judge: str, answer: JudgeAnswer) -> Disagreeme
         judge=judge,
         gold=item.gold or "",
         verdict=answer.verdict or "",
-        confidence=answer.confidence or 0,
+        confidence=answer.confidence if answer.score is not None else answer.confidence or 0,
+        **({} if answer.score is None else {"score": answer.score}),
         votes=answer.votes,
         people=item.people,
         slices=item.slices,

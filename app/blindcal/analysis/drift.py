@@ -11,7 +11,7 @@ from blindcal.schemes.base import Scheme
 from blindcal.schemes.votes import Verdict, Vote
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure
-from blindcal.stats.means import mean
+from blindcal.stats.means import mean, midranks
 from blindcal.stats.paired import difference
 
 
@@ -25,8 +25,10 @@ class Drift(Finding):
 
 
 def measure_drift(scheme: Scheme, then: Mapping[int, Verdict], now: Mapping[int, Verdict]) -> Drift:
+    ranks = _ranks_of_scores([*then.values(), *now.values()])
+
     def differing(pairs: Iterable[tuple[Vote, Vote]]) -> list[float]:
-        return [1 - _likeness(scheme, a, b) for a, b in pairs if a.order == b.order]
+        return [1 - _likeness(scheme, a, b, ranks) for a, b in pairs if a.order == b.order]
 
     across, within, has_old_repeats = [], [], False
     for item_id in then.keys() & now.keys():
@@ -51,7 +53,19 @@ def measure_drift(scheme: Scheme, then: Mapping[int, Verdict], now: Mapping[int,
     )
 
 
-def _likeness(scheme: Scheme, first: Vote, second: Vote) -> float:
+def _ranks_of_scores(verdicts: Iterable[Verdict]) -> dict[float, float]:
+    """From 0 to 1, so that the judge's own range does not matter."""
+    scores = [vote.score for each in verdicts for vote in each.votes if vote.score is not None]
+    ranks = midranks(np.array(scores)) / len(scores) if scores else np.empty(0)
+    return dict(zip(scores, ranks.tolist(), strict=True))
+
+
+def _likeness(scheme: Scheme, first: Vote, second: Vote, ranks: Mapping[float, float]) -> float:
+    if first.score is not None or second.score is not None:
+        if first.score is None or second.score is None or first.label != second.label:
+            return 0
+        # The share of all thresholds at which the two calls would give the same verdict.
+        return 1 - abs(ranks[first.score] - ranks[second.score])
     if first.label is None or second.label is None:
         return float(first.label == second.label)
     return scheme.credit(first.label, second.label)

@@ -1,7 +1,7 @@
 """Everything that a report is computed from, as plain values."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict
 
 from blindcal.analysis.base import Finding
+from blindcal.config.scores import Scoring
 from blindcal.config.settings import Settings
 from blindcal.exposure.record import Seen
 from blindcal.files.table import as_number
@@ -97,6 +98,12 @@ class JudgeFacts:
     provenance: JudgeProvenance = field(default_factory=JudgeProvenance)
     stale: Message | None = None
     """How its model is known to have changed since it gave these replies."""
+    scoring: Scoring | None = None
+    frozen_thresholds: dict[str, float | None] = field(default_factory=dict)
+    """By scheme name: what `auto` gave on other labels, to be used here and not fitted again."""
+
+    def frozen_at(self, scheme: str, threshold: float | None) -> "JudgeFacts":
+        return replace(self, frozen_thresholds={scheme: threshold})
 
 
 @dataclass(frozen=True)
@@ -117,6 +124,9 @@ class Baseline:
 
     run_number: int
     accuracy: Figure
+    threshold: float | None = None
+    """The one that its scores were cut at, with `positive` at or above it."""
+    positive: str | None = None
 
 
 @dataclass(frozen=True)

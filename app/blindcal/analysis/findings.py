@@ -1,13 +1,14 @@
 """All that is measured for one question. An analysis is registered by a `Measured` field here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Annotated
 
 from blindcal.analysis.agreement.humans import Humans, measure_humans
 from blindcal.analysis.agreement.judges import Agreement
 from blindcal.analysis.agreement.raters import AmongRaters
 from blindcal.analysis.alt_test import AltTestResult, run_alt_test
-from blindcal.analysis.auto_accept import AutoAccept, FrozenChoices, measure_auto_accept
+from blindcal.analysis.auto_accept import AutoAccept, FrozenChoices
 from blindcal.analysis.base import Measured
 from blindcal.analysis.baseline import ConstantBaseline, measure_baseline
 from blindcal.analysis.bias.audits import Biases
@@ -37,30 +38,55 @@ from blindcal.analysis.leaderboard import Lead, measure_lead, rank_of
 from blindcal.analysis.question import Question
 from blindcal.analysis.rates import Rate, measure_mean_rating, measure_rates
 from blindcal.analysis.rules import Overlooked, RuleResults, find_overlooked, measure_rules
+from blindcal.analysis.scores import ScoreFindings, measure_score
 from blindcal.analysis.sections import Section, section_for
 from blindcal.analysis.spot_check import SpotCheckResult, measure_spot_check
 from blindcal.analysis.systems.ranking import SystemRatings
+from blindcal.analysis.without_confidence import measure_confidence, try_frozen_choices
 from blindcal.messages import Message
 from blindcal.stats.figure import Figure
+
+Analysis = Callable[[Question, JudgeFacts], object]
+
+
+def _counting_scores(count: Analysis) -> Analysis:
+    """A score that has no threshold is still an answer, so it is counted as any label would be."""
+
+    def counted(question: Question, judge: JudgeFacts) -> object:
+        if not question.why_no_verdicts(judge):
+            return count(question, judge)
+        scheme = question.scheme
+        answered = {
+            key: each if each.score is None else replace(each, label=scheme.label_names[0])
+            for key, each in question.all_verdicts(judge).items()
+        }
+        return count(question, replace(judge, verdicts={scheme.name: answered}, scoring=None))
+
+    return counted
 
 
 class Performance(Agreement):
     """The figures that requirements are tested on."""
 
     basis: Annotated[Basis, Measured(basis_of)]
-    judged_coverage: Annotated[Figure, Measured(judged_coverage)]
+    judged_coverage: Annotated[Figure, Measured(_counting_scores(judged_coverage))]
+    score: Annotated[ScoreFindings | None, Measured(measure_score, keeps_null=False)] = None
+
+    @property
+    def threshold(self) -> float | None:
+        return self.score.threshold if self.score else None
 
 
 # These analyses get the question and a judge. Their templates are shown in this order.
 class JudgeFindings(Performance, SystemRatings):
     rank: Annotated[int | None, Measured(rank_of)]
-    coverage: Annotated[Figure, Measured(labelled_coverage)]
+    coverage: Annotated[Figure, Measured(_counting_scores(labelled_coverage))]
     replies: Annotated[ReplyCounts, Measured(count_replies)]
-    funnel: Annotated[Funnel, Measured(funnel_of)]
+    funnel: Annotated[Funnel, Measured(_counting_scores(funnel_of))]
     before_adjudication: Annotated[Agreement | None, Measured(measure_before_adjudication)]
     spot_check: Annotated[SpotCheckResult | None, Measured(measure_spot_check)]
     breakdowns: Annotated[list[Breakdown], Measured(measure_breakdowns)]
-    calibration: Annotated[AutoAccept, Measured(measure_auto_accept, "confidence")]
+    calibration: Annotated[AutoAccept, Measured(measure_confidence, "confidence")]
     biases: Annotated[Biases | None, Measured(measure_biases, "bias")]
     overlooked_rules: Annotated[Overlooked | None, Measured(find_overlooked, "rules")]
     rates: Annotated[dict[str, Rate], Measured(measure_rates, "rates")]
@@ -115,7 +141,7 @@ def measure_holdout(question: Question, judge: JudgeFacts, chosen: AutoAccept) -
     return HoldoutFindings(
         **measure_agreement(question, judge).set_fields,
         **HoldoutFindings.measured(question, judge),
-        calibration=chosen.tried_on(question, judge),
+        calibration=try_frozen_choices(question, judge, chosen),
         k=judge.provenance.k,
     )
 

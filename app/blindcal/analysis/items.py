@@ -12,6 +12,7 @@ from blindcal.analysis.evidence import ItemFacts, JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.analysis.sections import section_for
 from blindcal.digest import digest
+from blindcal.files.table import as_text
 from blindcal.items.content import Content
 from blindcal.items.style import Style
 from blindcal.schemes.base import Scheme
@@ -29,10 +30,14 @@ class GivenReason(Finding):
 
 class JudgeAnswer(Finding):
     outcome: str
-    """`correct`, `wrong`, `undecided` without a human label, or why there is no verdict."""
+    """`correct`, `wrong`, `undecided` without a human label, or why there is no verdict.
+
+    A score that has no threshold is `scored`.
+    """
     verdict: str | None = None
     labels: list[str] = []
     confidence: float | None = None
+    score: float | None = None
     votes: dict[str, int] = {}
     quoted: str | None = None
     """The verdict in full, which for spans quotes the item."""
@@ -139,8 +144,10 @@ def _answer(question: Question, judge: JudgeFacts, item: ItemFacts) -> JudgeAnsw
         for (vote, order), text in one_of_each.items()
         if text and (reason := _reason_in(text))
     ]
+    score: dict[str, Any] = {} if verdict.score is None else {"score": verdict.score}
     if verdict.label is None:
-        return JudgeAnswer(outcome=fate_of(found), votes=votes, reasons=reasons)
+        outcome = "scored" if score else fate_of(found)
+        return JudgeAnswer(outcome=outcome, votes=votes, reasons=reasons, **score)
     is_correct = gold is not None and scheme.credit(verdict.label, gold) == 1
     return JudgeAnswer(
         outcome="undecided" if gold is None else "correct" if is_correct else "wrong",
@@ -150,10 +157,13 @@ def _answer(question: Question, judge: JudgeFacts, item: ItemFacts) -> JudgeAnsw
         votes=votes,
         quoted=scheme.describe(verdict.label, item.content),
         reasons=reasons,
+        **score,
     )
 
 
 def _name_of(scheme: Scheme, vote: Vote) -> str:
+    if vote.score is not None:
+        return as_text(vote.score)
     if vote.label is None:
         return "(abstained)" if vote.abstained else "(unreadable)"
     return scheme.category(vote.label)

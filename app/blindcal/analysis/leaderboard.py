@@ -27,13 +27,13 @@ def rank_of(question: Question, judge: JudgeFacts) -> int | None:
         # Rounded, so that judges who differ only by the order of a weighted sum share a rank.
         return round(measure_agreement(question, each).accuracy_all.value or 0, 12)
 
-    if not question.gold:
+    if not question.gold or question.why_no_verdicts(judge):
         return None
     return 1 + sum(score(other) > score(judge) for other in question.evidence.judges)
 
 
 def measure_lead(question: Question) -> Lead | None:
-    judges = question.evidence.judges
+    judges = [each for each in question.evidence.judges if not question.why_no_verdicts(each)]
     if len(judges) < 2 or not question.gold:
         return None
     ranked = sorted(judges, key=lambda judge: (rank_of(question, judge), judge.name))

@@ -8,8 +8,10 @@ from typing import Any, Self, TypeVar, TypeVarTuple
 import numpy as np
 
 from blindcal.analysis.evidence import Evidence, HumanAnswer, ItemFacts, JudgeFacts
+from blindcal.analysis.thresholds import NOT_FITTED, ON_A_SCALE, Threshold, fit_threshold
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.items.style import Style
+from blindcal.messages import Message
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.votes import Verdict
 from blindcal.stats.design import Design
@@ -157,8 +159,61 @@ class Question:
         return {key: verdict.label for key, verdict in self.verdicts(judge).items()}
 
     def all_verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
-        """Also those without a label, whose votes were unreadable or abstained."""
-        return judge.verdicts.get(self.scheme.name, {})
+        """Also those without a label, whose votes were unreadable or abstained.
+
+        Where a threshold is fitted on these labels, a labelled item's verdict is cross-fitted.
+        """
+        return self.once(Question._verdicts, judge)
+
+    def _verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
+        return self.cut(judge, self.threshold_of(judge))
+
+    def cut(self, judge: JudgeFacts, threshold: Threshold | None) -> dict[str, Verdict]:
+        stored = judge.verdicts.get(self.scheme.name, {})
+        sides = judge.scoring and judge.scoring.sides(self.scheme)
+        return threshold.applied(stored, sides) if threshold and sides else stored
+
+    def gives_scores(self, judge: JudgeFacts) -> bool:
+        return judge.scoring is not None and judge.scoring.applies_to(self.scheme)
+
+    def scores_of(self, judge: JudgeFacts) -> dict[str, float]:
+        stored = judge.verdicts.get(self.scheme.name, {})
+        return {key: each.score for key, each in stored.items() if each.score is not None}
+
+    def threshold_of(self, judge: JudgeFacts) -> Threshold | None:
+        """None for a judge that gives labels."""
+        return self.once(Question._threshold, judge)
+
+    def _threshold(self, judge: JudgeFacts) -> Threshold | None:
+        if judge.scoring is None or not self.gives_scores(judge):
+            return None
+        if (sides := judge.scoring.sides(self.scheme)) is None:
+            return Threshold(why_none=ON_A_SCALE)
+        if judge.scoring.threshold != "auto":
+            return Threshold(judge.scoring.threshold)
+        if self.scheme.name in judge.frozen_thresholds:
+            value = judge.frozen_thresholds[self.scheme.name]
+            return Threshold(value, NOT_FITTED if value is None else None, is_frozen=True)
+        # A spot check tests the judge as it was calibrated, threshold and all.
+        then = self.evidence.baselines.get((self.scheme.name, judge.name))
+        if then and then.threshold is not None and then.positive == sides[1]:
+            return Threshold(then.threshold, is_frozen=True)
+        return fit_threshold(self.scores_of(judge), self.gold, self.gold_design, sides)
+
+    def why_no_verdicts(self, judge: JudgeFacts) -> Message | None:
+        """Set where its scores have no threshold. It is then neither right nor wrong on an item."""
+        threshold = self.threshold_of(judge)
+        return threshold.why_none if threshold else None
+
+    def as_shipped(self, judge: JudgeFacts) -> JudgeFacts:
+        """With one threshold for every item, as in final labels. Itself, unless that is fitted."""
+        return self.once(Question._as_shipped, judge)
+
+    def _as_shipped(self, judge: JudgeFacts) -> JudgeFacts:
+        threshold = self.threshold_of(judge)
+        if not (threshold and threshold.cross_fitted):
+            return judge
+        return judge.frozen_at(self.scheme.name, threshold.value)
 
     def judged_design(self, judge: JudgeFacts) -> Design:
         """In step with `asked_of`. Weights matter only where just the sample was judged."""
@@ -189,6 +244,8 @@ class Question:
         return names if item.content.responses or not names else [" / ".join(names)]
 
     def defines_strata(self, judge: JudgeFacts) -> bool:
+        if judge.scoring and judge.scoring.threshold == "auto" and self.gives_scores(judge):
+            return False  # the strata are bands of its scores, which may hold either verdict
         return self.evidence.sample.stratified_on == (judge.fingerprint, self.scheme.name)
 
     def compare(self, judge: JudgeFacts) -> Comparison:

@@ -8,7 +8,7 @@ import numpy as np
 
 from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.question import Question
+from blindcal.analysis.question import Answer, Question
 from blindcal.messages import message
 from blindcal.stats.design import Design, encode
 from blindcal.stats.figure import Figure
@@ -33,8 +33,24 @@ class Rate(Finding):
 
 
 def measure_rates(question: Question, judge: JudgeFacts) -> dict[str, Rate]:
+    if question.why_no_verdicts(judge):
+        return {}
+    threshold = question.threshold_of(judge)
+    if not (threshold and threshold.cross_fitted):
+        return _rates(question, judge, question.labels_of(judge))
+    # The correction holds only if labelled and unlabelled items get their verdicts alike.
+    dealt = question.cut(judge, threshold.dealt_over(question.scores_of(judge)))
+    labels = {key: each.label for key, each in dealt.items() if each.label is not None}
+    shipped = _rates(question, judge, question.labels_of(question.as_shipped(judge)))
+    return {
+        label: rate.model_copy(update={"judge_only": shipped[label].judge_only})
+        for label, rate in _rates(question, judge, labels).items()
+    }
+
+
+def _rates(question: Question, judge: JudgeFacts, verdicts: dict[str, Answer]) -> dict[str, Rate]:
     keys, census = _census(question, judge, question.decisions, question.decided_design)
-    labels_in, verdicts = question.scheme.labels_in, question.labels_of(judge)
+    labels_in = question.scheme.labels_in
     given = [frozenset(labels_in(verdicts[key])) if key in verdicts else None for key in keys]
     golds = [None if gold is None else labels_in(gold) for gold in question.decisions.values()]
     strata = encode([question.evidence.sample.frame.get(key) for key in keys])
@@ -67,7 +83,7 @@ def measure_rates(question: Question, judge: JudgeFacts) -> dict[str, Rate]:
 
 def measure_mean_rating(question: Question, judge: JudgeFacts) -> Rate | None:
     scores = question.scheme.ratings
-    if scores is None:
+    if scores is None or question.why_no_verdicts(judge):
         return None
     keys, census = _census(question, judge, question.answers, question.design)
     means = {

@@ -50,3 +50,8 @@ FLIPS_NEED_PAIRS = message(
     "max_flip_rate_unsupported",
     "{setting.max_flip_rate} needs a pairwise question.",
 )
+AUROC_NEEDS_SCORES = message(
+    "min_auroc_unsupported",
+    "{setting.min_auroc} needs a judge that gives a score on a question with two labels. "
+    "List the judge under {setting.scores}.",
+)

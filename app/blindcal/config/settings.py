@@ -178,6 +178,8 @@ class Requirements(StrictModel):
     min_f1: float | None = Field(0.6, ge=0, le=1)
     min_coverage: float | None = Field(0.95, ge=0, le=1)
     min_accuracy: float | None = Field(None, ge=0, le=1)
+    min_auroc: float | None = Field(None, ge=0, le=1)
+    """For judges that give a score."""
     min_recall: dict[str, Annotated[float, Field(ge=0, le=1)]] | None = None
     """By label."""
     max_let_through: float | None = Field(None, ge=0, le=1)
@@ -382,6 +384,17 @@ class Settings(StrictModel):
                 raise ValueError(refusal)
         if required.max_flip_rate is not None and not self.item_properties.response_keys:
             raise ValueError(conflicts.FLIPS_NEED_PAIRS)
+        return self
+
+    @model_validator(mode="after")
+    def _scores_apply(self) -> Self:
+        calibration = self.judge_calibration
+        for judge, scoring in calibration.scores.items():
+            if problem := scoring.problem_with(self.annotation_schemes, judge):
+                raise ValueError(problem)
+        cut = [each.sides(asked) for each in calibration.scores.values() for asked in self.schemes]
+        if calibration.requirements.min_auroc is not None and not any(cut):
+            raise ValueError(conflicts.AUROC_NEEDS_SCORES)
         return self
 
     @model_validator(mode="after")

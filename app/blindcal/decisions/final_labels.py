@@ -31,6 +31,7 @@ class FinalLabel:
     """For a pair's verdict: what the two orders gave together, and what each gave."""
     verdict_ab: str | None = None
     verdict_ba: str | None = None
+    score: float | None = None
 
 
 def final_labels(
@@ -41,13 +42,15 @@ def final_labels(
         question, found = Question(evidence, scheme), report and report.schemes[scheme.name]
         best = next((name for name, _ in found.by_merit), None) if found else None
         judge = _judge(evidence, judge_name or best)
-        verdicts = question.all_verdicts(judge) if judge else {}
         result = found.judges[judge.name] if found and judge else None
+        # These labels have no weights, so the threshold is the report's and is not fitted here.
+        judge = judge and judge.frozen_at(scheme.name, result.threshold if result else None)
+        verdicts = question.all_verdicts(judge) if judge else {}
         for item in evidence.items:
             verdict = verdicts.get(item.key) or Verdict([])
             failed = [*map(bool, evidence.broken_rules.get(item.key, []))]
             ruled = scheme.overruled(verdict.label, failed) if failed else verdict.label
-            final = partial(FinalLabel, item.key, scheme.name)
+            final = partial(FinalLabel, item.key, scheme.name, score=verdict.score)
             if item.key in question.gold:
                 source = "adjudication" if item.key in question.adjudications else "people"
                 yield final(question.gold[item.key], source)

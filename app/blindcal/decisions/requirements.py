@@ -22,9 +22,11 @@ WORST_FIRST: tuple[Result, ...] = ("fail", "inconclusive", "pass")
 HOPELESS = 2000
 
 NO_REQUIREMENT = message("no_requirement", "No requirement is set, so there is none to meet.")
+NO_VERDICTS = message("requirement_no_verdicts", "Its errors cannot be tested. {why}")
 NO_GOLD = message("no_gold_yet", "No item has a human label yet.")
 RECALL = message("tested_recall", "Recall of “{label}”")
 FALSE_PASSES = message("tested_false_passes", "The false pass rate")
+AUROC = message("tested_auroc", "AUROC")
 FLIPS = message("tested_flips", "The share of verdicts that change on a swap")
 RECALL_WITH_GAPS = message(
     "tested_recall_with_gaps", "Counting a missing verdict as a miss, recall of “{label}”"
@@ -140,6 +142,8 @@ def hold_against(
         tests.insert(0, Tested("fail", basis.constant))
     if not tests:
         tests.append(Tested("inconclusive", NO_REQUIREMENT))
+    if judge.score and judge.score.note and basis.gold and _needs_verdicts(required):
+        tests.insert(0, Tested("inconclusive", NO_VERDICTS(why=judge.score.note)))
     if not basis.gold:
         tests.insert(0, Tested("inconclusive", NO_GOLD))
     if basis.gap:
@@ -155,11 +159,18 @@ def hold_against(
     )
 
 
+def _needs_verdicts(required: Requirements) -> bool:
+    """Without a threshold, these have no figure at all, and would otherwise go untested."""
+    return bool(required.min_recall) or required.max_let_through is not None
+
+
 def _bars(required: Requirements, section: Section, judge: Performance) -> Iterator[Bar]:
     for setting, key in section.requirements.items():
         if (minimum := getattr(required, setting)) is not None:
             is_share = setting == "min_accuracy"
             yield Bar(section.headlines[key], judge.figure(key), minimum, is_share=is_share)
+    if required.min_auroc is not None and judge.score and judge.score.positive:
+        yield Bar(AUROC, judge.score.auroc, required.min_auroc, is_share=False)
     for label, minimum in (required.min_recall or {}).items():
         if scores := judge.per_label.get(label):
             yield Bar(RECALL(label=label), scores.recall, minimum).also(

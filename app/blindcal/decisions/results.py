@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from blindcal.analysis.auto_accept import AutoAccept
 from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.findings import (
@@ -104,8 +103,11 @@ def decide_question(question: Question, run: RunFacts) -> QuestionResult:
     return QuestionResult(**found.model_copy(update={"judges": judges}).set_fields)
 
 
-def decide_holdout(question: Question, judge: JudgeFacts, chosen: AutoAccept) -> HoldoutResult:
-    found, section = measure_holdout(question, judge, chosen), section_for(question.scheme.kind)
+def decide_holdout(question: Question, judge: JudgeFacts, chosen: JudgeFindings) -> HoldoutResult:
+    """`chosen` is from the other items. Its thresholds are tested here, and not fitted again."""
+    judge = judge.frozen_at(question.scheme.name, chosen.threshold)
+    found = measure_holdout(question, judge, chosen.calibration)
+    section = section_for(question.scheme.kind)
     verdict = hold_against(question.config.requirements, section, found)
     return HoldoutResult(**found.set_fields, verdict=verdict)
 
@@ -114,5 +116,8 @@ def _opened_for(question: Question, judge: JudgeFacts) -> HoldoutResult | None:
     opened = question.evidence.holdout.results.get(judge.fingerprint, {})
     if stored := opened.get(question.scheme.wording):
         found = HoldoutResult.model_validate(stored)
-        return found if found.k in (None, judge.provenance.k) else None
+        # More labels can move a fitted threshold, and the held-out set has not tested that one.
+        cut = question.threshold_of(judge)
+        is_same_cut = found.threshold == (cut.value if cut else None)
+        return found if found.k in (None, judge.provenance.k) and is_same_cut else None
     return None

@@ -1,6 +1,7 @@
 """From a judge's numbers on one item to its verdict."""
 
-from statistics import fmean
+import json
+from statistics import mean
 
 from blindcal.config.scores import Scoring
 from blindcal.schemes.base import Scheme
@@ -8,10 +9,30 @@ from blindcal.schemes.votes import Verdict, Vote
 
 
 def reduce_scores(scheme: Scheme, votes: list[Vote], scoring: Scoring) -> Verdict:
+    """The mean score. It has a label only with a fixed threshold: `auto` waits for human labels."""
     scores = [vote.score for vote in votes if vote.score is not None]
-    return Verdict(votes, score=fmean(scores) if scores else None)
+    verdict, sides = Verdict(votes, score=_mean(scores)), scoring.sides(scheme)
+    if sides is None or scoring.threshold == "auto":
+        return verdict
+    return verdict.cut_at(scoring.threshold, sides)
 
 
 def score_instruction(scheme: Scheme, scoring: Scoring) -> str:
-    """Tells a prompted model what number to give."""
-    return "a number"
+    """Tells a prompted model what number to give. A new threshold must not change the request."""
+    if sides := scoring.sides(scheme):
+        low, high = (json.dumps(label, ensure_ascii=False) for label in sides)
+        meaning, usual = f"high if the label is {high}, and low if it is {low}", "0 to 1"
+    else:
+        points = (scheme.ratings or {}).values()
+        meaning, usual = "higher for a higher rating", f"{min(points):g} to {max(points):g}"
+    return (
+        f"a number, which may have decimals: {meaning}. "
+        f"Use the range that the instructions give, or else {usual}"
+    )
+
+
+def _mean(scores: list[float]) -> float | None:
+    """Rounded, or float error could put the mean of 0.1 and 0.7 below a threshold of 0.4."""
+    if len(set(scores)) > 1:
+        return float(f"{mean(scores):.12g}")
+    return scores[0] if scores else None

@@ -182,10 +182,16 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
     for (item_id, scheme_id), texts in texts_of(session, job, sampled).items():
         if item_id in items:
             replies[names[scheme_id]][items[item_id].key] = texts
-    is_recorded, provenance = job.judge.is_recorded, _provenance(session, job)
-    stale = change_since_judging(session, run, job)
     return JudgeFacts(
-        job.name, job.fingerprint, verdicts, is_recorded, job.pending, replies, provenance, stale
+        job.name,
+        job.fingerprint,
+        verdicts,
+        job.judge.is_recorded,
+        job.pending,
+        replies,
+        _provenance(session, job),
+        change_since_judging(session, run, job),
+        job.judge.study.scoring,
     )
 
 

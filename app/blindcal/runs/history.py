@@ -53,7 +53,12 @@ def baselines(session: Session, run: Run) -> dict[tuple[str, str], Baseline]:
     reports = select(StoredReport).filter_by(study_id=run.study_id, interim=False)
     earlier = session.scalars(reports.where(StoredReport.run_id < run.id).order_by(StoredReport.id))
     return {
-        (scheme, name): Baseline(document.run.number, judge.accuracy_all)
+        (scheme, name): Baseline(
+            document.run.number,
+            judge.accuracy_all,
+            judge.threshold,
+            judge.score.positive if judge.score else None,
+        )
         for document in (report.document for report in earlier)
         if document.run.sample.strategy != "spot_check"
         for scheme, found in document.schemes.items()

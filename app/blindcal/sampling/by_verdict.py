@@ -1,10 +1,12 @@
 """Draws the samples that have to wait for verdicts."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
 from blindcal.config.settings import Settings
+from blindcal.files.table import as_text
 from blindcal.generation.models import Job
 from blindcal.generation.verdicts import verdicts_of
 from blindcal.sampling.samples import Frame
@@ -13,6 +15,7 @@ from blindcal.studies.models import Dataset
 from blindcal.studies.storage import item_ids_by_key, stored_items
 
 NO_VERDICT = "(no verdict)"
+BAND_STARTS = (0, 0.15, 0.5, 0.85)
 
 
 def draw_after_judging(
@@ -34,8 +37,20 @@ def draw_after_judging(
     labels = {
         item_id: scheme.category(v.label) for item_id, v in verdicts.items() if v.label is not None
     }
+    if not labels:
+        labels = _score_bands({i: v.score for i, v in verdicts.items() if v.score is not None})
     strata = {key: labels.get(item_id, NO_VERDICT) for key, item_id in frame.item_ids.items()}
     return frame.draw(session, design, strata, stratified_on=(panel[0].fingerprint, scheme.name))
+
+
+def _score_bands(scores: Mapping[int, float]) -> dict[int, str]:
+    """For scores with no threshold yet. The outer bands are narrow, as a rare label lies there."""
+    rising = sorted(scores.values())
+    starts = sorted({rising[int(share * len(rising))] for share in BAND_STARTS if rising})
+    return {
+        item_id: f"scores from {as_text(starts[bisect_right(starts, score) - 1])}"
+        for item_id, score in scores.items()
+    }
 
 
 def _flagged(
@@ -55,7 +70,7 @@ def _flagged(
                 is_lax = item_id in failed and scheme.favours_failure(
                     verdict.label, failed[item_id]
                 )
-                if verdict.label is None or has_flipped or is_lax:
+                if (verdict.label is None and verdict.score is None) or has_flipped or is_lax:
                     yield item_id
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal, Self, TypedDict, TypeVar
 
@@ -74,6 +74,15 @@ class Verdict:
     def is_inconsistent(self) -> bool:
         """The two orders of a pair gave different answers. Its label, if it has one, is a tie."""
         return self.detail.get("outcome") == "inconsistent"
+
+    def cut_at(self, threshold: float, sides: tuple[str, str]) -> Self:
+        """Labels the score and each vote. `sides` are the labels below and from the threshold."""
+
+        def side(score: float | None) -> str | None:
+            return None if score is None else sides[score >= threshold]
+
+        votes = [replace(vote, label=side(vote.score)) for vote in self.votes]
+        return replace(self, votes=votes, label=side(self.score))
 
     def to_json(self) -> dict[str, object]:
         stored = vars(self) | {"votes": list(map(_vote_to_json, self.votes))}

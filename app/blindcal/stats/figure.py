@@ -1,6 +1,6 @@
 """An estimate with its interval, its denominator and the reason for anything missing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot
 from typing import ClassVar
 
@@ -50,6 +50,12 @@ class Figure:
         (value, low, high), (base, base_low, base_high) = np.array([ours, theirs], float).tolist()
         below, above = hypot(value - low, base_high - base), hypot(high - value, base - base_low)
         return Figure(value - base, value - base - below, value - base + above, self.n)
+
+    def spanning(self, other: "Figure") -> "Figure":
+        """This estimate, with an interval that holds the other's too."""
+        if self.low is None or self.high is None or other.low is None or other.high is None:
+            return self
+        return replace(self, low=min(self.low, other.low), high=max(self.high, other.high))
 
     def to_json(self) -> dict[str, float | str | None]:
         return {name: getattr(self, name) for name in self.__slots__}

@@ -44,7 +44,7 @@ def open_holdout(services: Services, run: Run, judge: str, actor: str) -> None:
     facts = next(each for each in evidence.judges if each.name == judge)
     results = {
         scheme.wording: decide_holdout(
-            Question(evidence, scheme), facts, found[scheme.name].judges[judge].calibration
+            Question(evidence, scheme), facts, found[scheme.name].judges[judge]
         )
         for scheme in run.settings.schemes
     }

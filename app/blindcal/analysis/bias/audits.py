@@ -170,9 +170,10 @@ class TextAudit(Audit):
 
     def _length_with_score(self) -> Figure | None:
         column = self.question.settings.item_properties.score_keys.get(self.judge.name)
-        if column is None:
+        seen, own = self.traits, self.question.scores_of(self.judge)
+        if column is None and not own:
             return None
-        seen = self.traits
-        scores = np.array([self.question.items[key].number(column) for key in seen.keys])
+        items = self.question.items
+        scores = np.array([items[key].number(column) if column else own[key] for key in seen.keys])
         known = ~np.isnan(scores)
         return pearson(seen.amounts["length"][known], scores[known], seen.design[known])

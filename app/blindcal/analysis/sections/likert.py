@@ -53,17 +53,18 @@ def _mean_scores(
     question: Question, comparison: Comparison, scores: dict[str, float]
 ) -> tuple[Floats, Floats, Design]:
     """The people's and the judge's. They need no majority, so items with a tie count too."""
-    verdicts = question.verdicts(comparison.judge)
+    given = question.scores_of(comparison.judge) or {
+        key: fmean(scores[vote.label] for vote in verdict.votes if vote.label is not None)
+        for key, verdict in question.verdicts(comparison.judge).items()
+        if key in question.answers
+    }
     means = [
-        (
-            fmean(scores[answer.value] for answer in answers),
-            fmean(scores[vote.label] for vote in verdicts[key].votes if vote.label is not None),
-        )
+        (fmean(scores[answer.value] for answer in answers), given[key])
         for key, answers in question.answers.items()
-        if key in verdicts
+        if key in given
     ]
     people, judge = np.array(means).reshape(-1, 2).T
-    return people, judge, question.design[np.array([k in verdicts for k in question.answers], bool)]
+    return people, judge, question.design[np.array([k in given for k in question.answers], bool)]
 
 
 SECTION = LikertSection()

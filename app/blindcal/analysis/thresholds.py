@@ -1,0 +1,85 @@
+"""From a judge's scores to its verdicts. A fitted threshold never decides its own items."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import cycle
+
+import numpy as np
+
+from blindcal.digest import digest
+from blindcal.messages import Message, message
+from blindcal.schemes.votes import Verdict
+from blindcal.stats.design import Design, encode
+from blindcal.stats.thresholds import (
+    FEWEST_OF_A_CLASS,
+    best_threshold,
+    deal_folds,
+    fold_thresholds,
+)
+
+TOO_FEW = message(
+    "threshold_too_few",
+    "Fitting a threshold takes {fewest} independent items of each label, and “{label}” has "
+    "{count}. Label more items, or set a fixed threshold.",
+)
+ALL_EQUAL = message(
+    "threshold_scores_equal",
+    "Every labelled item has the same score, so no threshold divides them.",
+)
+NOT_FITTED = message(
+    "threshold_not_fitted", "No threshold has been fitted yet, so its scores give no verdict."
+)
+ON_A_SCALE = message(
+    "score_on_a_scale", "A score is not a point of the rating scale, so only its order is compared."
+)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    value: float | None = None
+    """The one that final labels use."""
+    why_none: Message | None = None
+    cross_fitted: Mapping[str, float] = field(default_factory=dict)
+    """By item that `value` was fitted on: the threshold that the other folds give."""
+    is_frozen: bool = False
+    """It was fitted on other labels."""
+
+    def applied(
+        self, verdicts: Mapping[str, Verdict], sides: tuple[str, str]
+    ) -> dict[str, Verdict]:
+        if (value := self.value) is None:
+            return dict(verdicts)
+        return {
+            key: verdict.cut_at(self.cross_fitted.get(key, value), sides)
+            for key, verdict in verdicts.items()
+        }
+
+    def dealt_over(self, keys: Iterable[str]) -> "Threshold":
+        """Gives the other items the folds' thresholds too, so that all are treated alike."""
+        others = sorted(set(keys) - self.cross_fitted.keys(), key=digest)
+        dealt = dict(zip(others, cycle(self.cross_fitted.values()), strict=False))
+        return replace(self, cross_fitted={**dealt, **self.cross_fitted})
+
+
+def fit_threshold(
+    scores: Mapping[str, float], gold: Mapping[str, str], design: Design, sides: tuple[str, str]
+) -> Threshold:
+    """On the items that have a human label and a score. `design` is in step with `gold`."""
+    # Sorted, so that the folds do not depend on the order of the file.
+    places = {key: place for place, key in enumerate(gold) if key in scores}
+    keys = sorted(places)
+    part = design[np.array([places[key] for key in keys], np.intp)]
+    part = replace(part, groups=encode(part.groups.tolist()))
+    given = np.array([scores[key] for key in keys], float)
+    positive = np.array([gold[key] == sides[1] for key in keys], bool)
+    for label, side in zip(sides, (~positive, positive), strict=True):
+        if (count := part[side].group_count) < FEWEST_OF_A_CLASS:
+            return Threshold(why_none=TOO_FEW(fewest=FEWEST_OF_A_CLASS, label=label, count=count))
+    if given.min() == given.max():
+        return Threshold(why_none=ALL_EQUAL)
+    folds = deal_folds(positive, part)
+    of_others = fold_thresholds(given, positive, part.weights, folds)[folds]
+    return Threshold(
+        best_threshold(given, positive, part.weights),
+        cross_fitted=dict(zip(keys, of_others.tolist(), strict=True)),
+    )
