@@ -6,23 +6,18 @@ from hypothesis import strategies as st
 
 from blindcal.items.content import Content
 from blindcal.judges.votes import Reading, read_vote
-from blindcal.schemes import parse_scheme
+from tests.support.questions import (
+    FIVE_POINTS,
+    GRADES,
+    PAIR,
+    PASS_FAIL,
+    SENTIMENT,
+    SPANS,
+    TOPICS,
+    scheme,
+)
 from tests.support.studies import read_jsonl
 
-
-def scheme(annotation_type, *labels, name="sentiment", **more):
-    return parse_scheme(
-        {"annotation_type": annotation_type, "name": name, "labels": labels, **more}
-    )
-
-
-SENTIMENT = scheme("radio", "positive", "negative", "neutral")
-PASS_FAIL = scheme("radio", "pass", "fail")
-GRADES = scheme("radio", "C", "I")
-FIVE_POINTS = scheme("likert", size=5)
-PAIR = scheme("pairwise")
-TOPICS = scheme("multiselect", "food", "service", "price")
-SPANS = scheme("span", "error")
 REFUSAL = "I'm sorry, but I can't help with that."
 
 READINGS = [

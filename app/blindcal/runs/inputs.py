@@ -17,6 +17,7 @@ from blindcal.items.record import ItemRecord
 from blindcal.judges.base import Judge
 from blindcal.judges.estimate import Estimate, money
 from blindcal.judges.kinds import all_judges, live_judges
+from blindcal.judges.label_maps import check_label_maps
 from blindcal.labelling.imports import COUNTS, UNBLINDED, ImportedLabel, read_labels
 from blindcal.messages import Message, message, plural
 from blindcal.sampling.design import shuffled, spot_size
@@ -146,6 +147,7 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
     calibration = settings.judge_calibration
     if not calibration.enabled:
         raise InputError(DISABLED)
+    check_label_maps(settings)
     notes: list[Message] = []
     items = read_all_items(settings, folder, notes)
     contents = {item.key: item.content for item in items}

@@ -77,8 +77,9 @@ class Scheme(StrictModel):
         """The canonical form of an answer from a file or a page. Raises ValueError on a bad one."""
 
     @abstractmethod
-    def read_vote(self, reply: ParsedReply, content: Content) -> Vote:
-        """The vote in the terms of `content`, as the judge saw it."""
+    def read_vote(self, reply: ParsedReply, content: Content, words: Mapping[str, str]) -> Vote:
+        """The vote in the terms of `content`, as the judge saw it. `words` gives the label that
+        each of the judge's own words stands for."""
 
     @abstractmethod
     def reduce(self, votes: list[Vote], rules: Rules) -> Verdict: ...

@@ -26,6 +26,11 @@ def without_decimal_zeros(text: str) -> str:
     return re.sub(r"^([-+]?\d+)[.,]00?$", r"\1", text)
 
 
+def word_of(said: Any) -> str:
+    """The form in which a judge's word or JSON value is looked up in a label map."""
+    return without_decimal_zeros(fold(str(said)))
+
+
 class LabelOption(StrictModel):
     name: Name
     tooltip: str = ""

@@ -1,7 +1,8 @@
 """A point on an ordered scale: numbers with end labels, or named points."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -9,13 +10,15 @@ from pydantic import Field, model_validator
 
 from blindcal.items.content import Content
 from blindcal.messages import message
-from blindcal.schemes.labels import MAX_LABELS, LabelOption, Labels
+from blindcal.schemes.labels import MAX_LABELS, LabelOption, Labels, word_of
+from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import fold
 from blindcal.schemes.single_choice import OneLabel
 
 NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
 RATING = re.compile(
-    rf"(?P<value>{NUMBER})(?: ?(?:/|out of) ?(?P<top>\d+))?(?: ?(?:stars?|points?|分))?"
+    rf"(?P<value>{NUMBER})(?: ?(?:stars?|points?|分|点|점))?"
+    r"(?: ?(?:/|out of|of|sur|von) ?(?P<top>\d+)(?: ?(?:stars?|points?|分))?)?"
 )
 DEFAULT_SIZE = 5
 
@@ -28,7 +31,8 @@ class Likert(OneLabel):
     verdict_sentences: ClassVar[tuple[str, ...]] = (
         r"\bi(?: would|'d| will)? (?:rate|give|score) (?:it|this|(?:the|this) \w+) (?:as )?"
         rf"(?:an? )?(?:(?:rating|score) of )?({NUMBER}(?: ?(?:/|out of) ?\d+)?)"
-        r"(?=\.(?!\d)|$| because)",
+        r"(?=\.(?!\d)|$|\n| because)",
+        rf"我(?:给|打|给出|给它|会给) ?({NUMBER}) ?分(?=[。.,\n]|$)",
     )
 
     annotation_type: Literal["likert"]
@@ -92,6 +96,25 @@ class Likert(OneLabel):
             return None
         value = _number(rating["value"])
         return next((name for name, score in self.scores.items() if score == value), None)
+
+    def translate(self, words: Mapping[str, str], said: Any) -> str | None:
+        rating = RATING.fullmatch(fold(str(said)))
+        if rating and (mapped := words.get(word_of(rating["value"]))):
+            tops = [top for _, top in self._scales(words)]
+            return mapped if not rating["top"] or float(rating["top"]) in tops else None
+        return super().translate(words, said)
+
+    def vocabulary(self, words: Mapping[str, str]) -> Vocabulary:
+        scales = self._scales(words)
+        return replace(super().vocabulary(words), is_number=bool(scales), scales=scales)
+
+    def _scales(self, words: Mapping[str, str]) -> tuple[tuple[float, float], ...]:
+        """A judge has a scale of its own where no number on it could be taken for one of ours."""
+        own = set(self.scores.values()) if self.is_numeric else set()
+        mapped = {_number(word) for word in words if re.fullmatch(NUMBER, word)}
+        if mapped and any(point >= min(mapped) or max(mapped) > max(own) for point in own - mapped):
+            mapped = set()
+        return tuple((min(points), max(points)) for points in (own, mapped) if points)
 
     @model_validator(mode="after")
     def _is_one_ordered_scale(self) -> Self:

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from blindcal.items.content import Content
 from blindcal.messages import message
-from blindcal.schemes.labels import LabelledScheme, Labels
-from blindcal.schemes.reading import Reader
+from blindcal.schemes.labels import LabelledScheme, Labels, word_of
+from blindcal.schemes.reading.reader import read
+from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import ParsedReply, fold
 from blindcal.schemes.votes import Rules, Verdict, Vote, carried
 
@@ -35,10 +36,11 @@ class Multiselect(LabelledScheme):
         return {"type": "array", "items": {"type": "string", "enum": self.label_names}}
 
     def parse_answer(self, given: Any, content: Content) -> list[str]:
-        return self._chosen(given)
+        return self._chosen(given, {})
 
-    def read_vote(self, reply: ParsedReply, content: Content) -> Vote:
-        return self._reader.read(reply)
+    def read_vote(self, reply: ParsedReply, content: Content, words: Mapping[str, str]) -> Vote:
+        interpret = partial(self._interpret, words)
+        return read(reply, content, Vocabulary(interpret, self.answer_key, self.name, is_list=True))
 
     def reduce(self, votes: list[Vote], rules: Rules) -> Verdict:
         """Each label goes by its own majority; confidence is the share of votes for that set."""
@@ -80,11 +82,12 @@ class Multiselect(LabelledScheme):
     def _counts(self, answers: Sequence[list[str]]) -> dict[str, int]:
         return {name: sum(name in answer for answer in answers) for name in self.label_names}
 
-    def _chosen(self, given: Any) -> list[str]:
+    def _chosen(self, given: Any, words: Mapping[str, str]) -> list[str]:
         """From a list, a list as JSON, or names between commas or semicolons."""
         if not isinstance(given, list):
-            given = self._listed(str(given) if given is not None else "")
-        chosen = {self.label_named(name) for name in given}
+            text = str(given) if given is not None else ""
+            given = [text] if word_of(text) in words else self._listed(text)
+        chosen = {words.get(word_of(name)) or self.label_named(name) for name in given}
         return [name for name in self.label_names if name in chosen]
 
     def _listed(self, text: str) -> list[Any]:
@@ -97,12 +100,8 @@ class Multiselect(LabelledScheme):
                 return listed
         return [name.strip(" []'\"") for name in SEPARATOR.split(text)]
 
-    def _interpret(self, said: Any) -> list[str] | None:
+    def _interpret(self, words: Mapping[str, str], said: Any) -> list[str] | None:
         try:
-            return self._chosen(said)
+            return self._chosen(said, words)
         except ValueError:
             return None
-
-    @cached_property
-    def _reader(self) -> Reader:
-        return Reader(self._interpret, self.answer_key, self.name, is_list=True)

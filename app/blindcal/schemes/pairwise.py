@@ -1,7 +1,7 @@
 """Which of two answers is better. Judges are asked in both orders, to expose position bias."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -11,6 +11,7 @@ from pydantic import Field
 from blindcal.items.content import Content
 from blindcal.messages import message
 from blindcal.schemes.labels import LabelOption, Labels
+from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import fold
 from blindcal.schemes.single_choice import OneLabel
 from blindcal.schemes.votes import Rules, Verdict, Vote
@@ -23,14 +24,15 @@ AS_SHOWN = {
     "tie": message("pair_tie", "Tie"),
 }
 
-NOUN = r"(?:output|response|answer|assistant|option|model|candidate|reply|回答|答案)"
+NOUN = r"(?:output|response|answer|assistant|option|model|candidate|reply|回答|答案|助手)"
 SLOT = r"(?:\([ab12]\)|[ab12])"
 NAMED_SLOT = re.compile(rf"(?:{NOUN}[ _]?)?\(?([ab12])\)?")
 SLOTS = {"a": "A", "1": "A", "b": "B", "2": "B"}
+COMPARISON = re.compile(r"([ab]) ?(>{1,3}|<{1,3}|==?|≈|≫) ?(?!\1)([ab])")
 # "[[C]]" is how the widely copied MT-Bench prompt says tie.
 TIES = {"tie", "a tie", "draw", "equal", "c", "平局"}
 # "Better at grammar" is about one aspect, so a verdict must end there or go on to its reason.
-VERDICT_END = r"(?= ?(?:[.!,;:。]|$)| (?:because|as|since|than|overall|for the given)\b)"
+VERDICT_END = r"(?= ?(?:[.!,;:。\n]|$)| (?:because|as|since|than|overall|for the given)\b)"
 
 
 class Pairwise(OneLabel):
@@ -39,10 +41,12 @@ class Pairwise(OneLabel):
     response_count: ClassVar[int] = 2
     orders: ClassVar[tuple[str, ...]] = ("ab", "ba")
     verdict_sentences: ClassVar[tuple[str, ...]] = (
-        rf"(?<!\w)({NOUN} {SLOT}|\([ab]\)|[ab]) is (?:(?:the|slightly|much|clearly|overall) )*"
-        rf"(?:better|preferred|winner)(?: (?:one|choice|{NOUN}))?{VERDICT_END}",
+        rf"(?<!\w)({NOUN} {SLOT}|\([ab]\)|[ab]) is "
+        r"(?:(?:the|slightly|much|clearly|significantly|overall) ){0,3}"
+        rf"(?:better|preferred|winner)"
+        rf"(?: (?:one|choice|{NOUN}))?{VERDICT_END}",
         rf"\bi (?:prefer|choose|pick) ({NOUN} {SLOT}){VERDICT_END}",
-        r"\bit(?: is|'s) (a tie)(?=[.!]|$)",
+        r"\bit(?: is|'s) (a tie)(?=[.!\n]|$)",
     )
 
     annotation_type: Literal["pairwise"]
@@ -64,7 +68,13 @@ class Pairwise(OneLabel):
         word = fold(str(said))
         if slot := NAMED_SLOT.fullmatch(word):
             return SLOTS[slot[1]]
+        if compared := COMPARISON.fullmatch(word):
+            left, sign, right = compared.groups()
+            return "tie" if sign[0] in "=≈" else SLOTS[right if sign[0] == "<" else left]
         return "tie" if word in TIES else None
+
+    def vocabulary(self, words: Mapping[str, str]) -> Vocabulary:
+        return replace(super().vocabulary(words), names_slots=True)
 
     def describe_as_shown(self, answer: str, content: Content) -> str:
         return AS_SHOWN[answer]

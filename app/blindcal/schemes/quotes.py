@@ -13,14 +13,16 @@ LOOK_ALIKES = ("'‘’", '"“”', "-–—")
 def places_of(quote: str, before: str, text: str) -> list[Place]:
     """The places that fit best: as typed, as whole words, and after the words in `before`."""
     quote = quote.strip()
-    if not quote:
+    if not quote or len(" ".join(quote.split())) > len(text):
         return []
     places = _find(re.escape(quote), text) or _find(f"(?i:{_loose(quote)})", text)
     places = [place for place in places if _is_whole(place, text)] or places
     if len(places) < 2:
         return places
+    before = before[-len(text) :]
     fits = {place: _shared_ending(before, text[: place[0]]) for place in places}
-    return [place for place in places if fits[place] == max(fits.values())]
+    best = max(fits.values())
+    return [place for place in places if fits[place] == best]
 
 
 def _find(pattern: str, text: str) -> list[Place]:

@@ -1,15 +1,16 @@
 """Exactly one label from a list: `radio` and `select`, and the base of scales and pairs."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from blindcal.items.content import Content
 from blindcal.messages import message
-from blindcal.schemes.labels import LabelledScheme, Labels
-from blindcal.schemes.reading import Reader
+from blindcal.schemes.labels import LabelledScheme, Labels, word_of
+from blindcal.schemes.reading.reader import read
+from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import ParsedReply, fold
 from blindcal.schemes.votes import Rules, Verdict, Vote, break_tie, most_common
 
@@ -28,10 +29,30 @@ class OneLabel(LabelledScheme):
 
     def interpret(self, said: Any) -> str | None:
         """The label that a judge's word names."""
-        return None if said is None else self.spellings.get(fold(str(said)))
+        if said is None:
+            return None
+        return self.spellings.get(fold(str(said))) or self.spellings.get(word_of(said))
 
-    def read_vote(self, reply: ParsedReply, content: Content) -> Vote:
-        return self._reader.read(reply)
+    def translate(self, words: Mapping[str, str], said: Any) -> str | None:
+        """As `interpret`, where the judge's own words win, however the reply dresses them."""
+        if mapped := words.get(word_of(said)):
+            return mapped
+        label = self.interpret(said)
+        return label and words.get(word_of(label), label)
+
+    def vocabulary(self, words: Mapping[str, str]) -> Vocabulary:
+        interpret = partial(self.translate, words) if words else self.interpret
+        return Vocabulary(
+            interpret,
+            self.answer_key,
+            self.name,
+            labels=self.spellings,
+            sentences=self.verdict_sentences,
+            own_words=words,
+        )
+
+    def read_vote(self, reply: ParsedReply, content: Content, words: Mapping[str, str]) -> Vote:
+        return read(reply, content, self.vocabulary(words))
 
     def reduce(self, votes: list[Vote], rules: Rules) -> Verdict:
         cast = [vote.label for vote in votes if vote.label is not None]
@@ -45,10 +66,6 @@ class OneLabel(LabelledScheme):
     def majority(self, answers: Sequence[str]) -> str | None:
         leaders = most_common(answers)
         return leaders[0] if len(leaders) == 1 else None
-
-    @cached_property
-    def _reader(self) -> Reader:
-        return Reader(self.interpret, self.answer_key, self.name, self.verdict_sentences)
 
 
 class SingleChoice(OneLabel):

@@ -1,7 +1,7 @@
 """Labelled stretches of an item's text. Offsets count code points, and the end is exclusive."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 
@@ -11,14 +11,17 @@ from blindcal.digest import digest
 from blindcal.items.content import Content, Turn
 from blindcal.items.record import ItemRecord
 from blindcal.messages import message
-from blindcal.schemes.labels import LabelledScheme, Labels
+from blindcal.schemes.labels import LabelledScheme, Labels, word_of
 from blindcal.schemes.quotes import places_of
-from blindcal.schemes.reading import CONFLICTING, CUES, NO_ANSWER, NOT_ON_OFFER
-from blindcal.schemes.reply import ParsedReply, fold
+from blindcal.schemes.reading.cues import CUES
+from blindcal.schemes.reading.reader import own_objects
+from blindcal.schemes.reply import ParsedReply, fold, values_in
+from blindcal.schemes.unreadable import CONFLICTING, NO_ANSWER, NOT_ON_OFFER
 from blindcal.schemes.votes import Rules, SpanCluster, Verdict, Vote, carried
 from blindcal.stats.matching import best_matching
 
 MAX_SPANS = 500
+OTHER_KEYS = CUES | {"annotations"}
 EXAMPLE = '[{"start": 0, "end": 4, "label": "…"}]'
 
 
@@ -108,8 +111,11 @@ class Span(LabelledScheme):
                 )
         return _answer(mark._replace(label=self.label_named(mark.label)) for mark in found)
 
-    def read_vote(self, reply: ParsedReply, content: Content) -> Vote:
-        lists = reply.values([self.answer_key], [*CUES, "annotations", fold(self.name)])
+    def read_vote(self, reply: ParsedReply, content: Content, words: Mapping[str, str]) -> Vote:
+        name, lists = fold(self.name), []
+        for found in own_objects(reply, content):
+            own = found[name] if isinstance(found.get(name), dict) else found
+            lists += values_in(own, [self.answer_key], [name], OTHER_KEYS)
         # A bare JSON list leaves its objects, with only brackets and commas between them.
         if "".join(reply.prose.replace(",", "").split()) == "[]" and not any(
             isinstance(each, list) for each in lists
@@ -120,7 +126,7 @@ class Span(LabelledScheme):
         if any(each != lists[0] for each in lists):
             return CONFLICTING
         try:
-            return self._locate(_as_list(lists[0]), content.text)
+            return self._locate(_as_list(lists[0]), content.text, words)
         except (TypeError, KeyError, ValueError, AttributeError):
             return NOT_ON_OFFER
 
@@ -185,11 +191,11 @@ class Span(LabelledScheme):
         quoted = (f"{label}: “{content.text[start:end]}”" for start, end, label in marks(answer))
         return "; ".join(quoted) or message("no_span_marked", "(no span)")
 
-    def _locate(self, quoted: list[dict[str, Any]], text: str) -> Vote:
+    def _locate(self, quoted: list[dict[str, Any]], text: str, words: Mapping[str, str]) -> Vote:
         found: list[Mark] = []
         lost = ambiguous = 0
         for span in quoted:
-            label = self.label_named(span["label"])
+            label = words.get(word_of(span["label"])) or self.label_named(span["label"])
             places = places_of(span.get("quote") or span["text"], span.get("before") or "", text)
             # Quoted again under the same label, it means the next place.
             free = [Mark(*place, label) for place in places if Mark(*place, label) not in found]

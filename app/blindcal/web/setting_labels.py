@@ -4,6 +4,7 @@ from blindcal.messages import Message, declared, message
 
 FALLBACK_PATTERN = message("field_fallback_pattern", "Fallback pattern")
 """Its field is written in a template. Every other label is declared by its form control."""
+LABEL_MAP = message("field_judge_label_map", "The judge’s own words for the labels")
 MESSAGES = message("field_judge_messages", "Messages")
 SCORES = message("field_scores", "Judges that give a score")
 POSITIVE = message("field_positive", "Label that a high score means")
