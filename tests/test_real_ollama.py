@@ -2,6 +2,8 @@
 
 import json
 
+from pytest import approx
+
 from tests.support.ollama import MODEL
 from tests.support.studies import read_jsonl
 
@@ -40,6 +42,43 @@ def test_a_real_judge_labels_easy_items_through_both_adapters(
         assert (accuracy["value"], accuracy["n"]) == (1, 2)
     assert ollama.output[before:].count('"/api/chat"') == 4
     assert ollama.output[before:].count('"/v1/chat/completions"') == 4
+
+
+def test_one_call_to_a_real_judge_gives_a_confidence(ollama, blindcal, write_config, tmp_path):
+    judge = {
+        "model": MODEL,
+        "temperature": 0,
+        "explain": False,
+        "max_concurrency": 1,
+        "confidence": "logprobs",
+    }
+    texts = REVIEWS | {"unclear": "It is a box. Some parts are good and some are bad."}
+    config = write_config(
+        items=[{"id": key, "text": text} for key, text in texts.items()],
+        labels=[{"item_id": label, "rater": "author", "label": label} for label in REVIEWS],
+        prompt="Review: {text}\nIs this review positive or negative?",
+        k_samples=1,
+        models=[
+            judge | {"name": "native", "endpoint_type": "ollama", "base_url": ollama.url},
+            judge | {"name": "v1", "endpoint_type": "openai", "base_url": f"{ollama.url}/v1"},
+        ],
+    )
+
+    result = blindcal("run", config, "--out", tmp_path / "out")
+
+    assert result.returncode == 0, result.output
+    rows = read_jsonl(tmp_path / "out" / "llm_labels.jsonl")
+    native, v1 = (
+        {
+            row["instance_id"]: row["per_label_confidence"]["positive"]
+            for row in rows
+            if row["model"] == name
+        }
+        for name in ("native", "v1")
+    )
+    assert 0 < native["negative"] < 0.5 < native["positive"] < 1
+    assert native["negative"] < native["unclear"] < native["positive"]
+    assert v1 == approx(native, abs=0.05)
 
 
 def test_a_prompt_that_does_not_fit_fails_and_is_not_cut(ollama, blindcal, write_config):

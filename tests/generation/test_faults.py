@@ -2,12 +2,17 @@ import json
 import random
 import time
 import zlib
+from contextlib import closing
 from itertools import pairwise
 
 import pytest
 
+from blindcal.generation import caller
 from blindcal.generation.throttle import Throttle
+from blindcal.items.content import Content
 from blindcal.judges.faults import CallError, Remedy
+from blindcal.judges.keyring import Keyring
+from tests.support.judges import judge_from, settings_with
 from tests.support.llm import Reply
 from tests.support.runs import right_answer
 
@@ -79,6 +84,31 @@ def test_no_call_is_made_during_the_wait_that_the_server_asks_for(worker, make_r
     make_run(items=2, models=[llm.judge(max_concurrency=1)]).wait()
     assert len(arrivals) == 11
     assert arrivals[1] - arrivals[0] >= 1
+
+
+@pytest.mark.parametrize(("lifts_after", "outcome"), [(60, "reply"), (600, "fault")])
+def test_a_rate_limit_is_waited_out_for_over_a_minute(llm, monkeypatch, lifts_after, outcome):
+    monkeypatch.setattr(caller, "FIRST_WAIT_SECONDS", 0.5)
+    waits = []
+    llm.answer = lambda request: "positive" if sum(waits) > lifts_after else Reply(status=429)
+    judge, (scheme,) = judge_from(llm.judge()), settings_with(llm.judge()).schemes
+    with closing(caller.Caller(judge, Keyring("secret"), must_be_readable=False)) as calling:
+        calling.throttle.stopped.wait = waits.append
+        calling.allow(1)
+        submission = calling.submit([caller.Call(judge.request(scheme, Content("Fine.")), 0, 0)])
+        assert submission.over.wait(30)
+
+    (ended,) = submission.take()
+    assert ("fault" if isinstance(ended.result, CallError) else "reply") == outcome
+    assert 60 < sum(waits) < 80
+
+
+def test_a_token_limit_that_lasts_pauses_the_judge(worker, make_run, llm, monkeypatch):
+    monkeypatch.setattr(caller, "RATE_LIMIT_SECONDS", 0.05)
+    error = {"code": "insufficient_quota", "message": "See error-code#token-limit"}
+    llm.answer = lambda request: Reply(status=429, body={"error": error})
+    (job,) = make_run(models=[llm.judge()], k_samples=1).wait().jobs
+    assert (job.status, "tokens a minute" in job.problem) == ("paused", True)
 
 
 def test_requests_per_minute_spaces_the_calls(worker, make_run, llm):

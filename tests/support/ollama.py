@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,12 @@ def ollama():
             "Needs a model: hf download HuggingFaceTB/SmolLM2-360M-Instruct --local-dir DIR "
             "--exclude 'onnx/*', then set BLINDCAL_TEST_MODEL=DIR"
         )
+    with serving(program, weights) as server:
+        yield server
+
+
+@contextmanager
+def serving(program, weights):
     # Not under pytest's own folder, which would keep the weights of the last three runs.
     with tempfile.TemporaryDirectory() as home:
         port = free_port()

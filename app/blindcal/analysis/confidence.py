@@ -1,8 +1,8 @@
-"""How well a judge's share of votes foretells that its verdict is right."""
+"""How well a judge's confidence foretells that its verdict is right."""
 
 from collections import Counter
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message
+from blindcal.schemes.single_choice import OneLabel
 from blindcal.schemes.votes import Verdict
 from blindcal.stats.calibration import Bin, calibration_errors, reliability
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure, Flags, Floats
 from blindcal.stats.means import mean
+
+MOST_LEVELS = 1000
 
 ASKED_ONCE = message(
     "judge_asked_once", "The judge was asked once, so nothing shows how much it varies."
@@ -39,6 +42,7 @@ UNEVEN_VOTES = message(
     "evidence.",
 )
 
+Source = Literal["votes", "logprobs"]
 Repeats = list[list[Any]]
 """The labels voted on one item, in each order."""
 
@@ -60,8 +64,18 @@ class Variation(Finding):
     note: Message | None
 
 
+def source_of(question: Question, judge: JudgeFacts) -> Source:
+    """Log-probabilities apply only where the answer is one label."""
+    is_wanted = getattr(judge.provenance, "confidence", None) == "logprobs"
+    return "logprobs" if is_wanted and isinstance(question.scheme, OneLabel) else "votes"
+
+
 def calibrate(question: Question, stated: Floats, happened: Flags, design: Design) -> Calibration:
-    """How well vote shares foretell any event."""
+    """How well confidence foretells any event. Where none was stated, the event is left out."""
+    known = ~np.isnan(stated)
+    stated, happened, design = stated[known], happened[known], design[known]
+    if len(np.unique(stated)) > MOST_LEVELS:  # the intervals take memory for each level
+        stated = np.round(stated * MOST_LEVELS) / MOST_LEVELS
     n_bins = question.config.calibration.n_bins
     return Calibration(
         **calibration_errors(stated, happened, design, n_bins),
@@ -73,7 +87,8 @@ def measure_variation(question: Question, judge: JudgeFacts) -> Variation:
     """How much repeated calls differ, over all judged items. A swap is no repeat."""
     verdicts = question.verdicts(judge)
     repeats = [_repeats(verdicts.get(item.key)) for item in question.asked_of(judge)]
-    caveat = _caveat(repeats)
+    is_from_votes = source_of(question, judge) == "votes"
+    caveat = _caveat(repeats) if is_from_votes else None
     repeated = np.array([any(len(votes) > 1 for votes in orders) for orders in repeats], bool)
     if not repeated.any():
         unknown = Figure(note=ASKED_ONCE)
@@ -88,7 +103,7 @@ def measure_variation(question: Question, judge: JudgeFacts) -> Variation:
         self_consistency=mean(shares, design, (0.5, 1)),
         score_variance=_score_variance(question, repeats, design),
         never_varied=never_varied,
-        note=NEVER_VARIED if never_varied else caveat,
+        note=NEVER_VARIED if never_varied and is_from_votes else caveat,
     )
 
 

@@ -26,8 +26,11 @@ def measure_confidence(question: Question, judge: JudgeFacts) -> AutoAccept:
         return measure_auto_accept(question, judge)
     wanted = question.config.calibration
     return AutoAccept(
-        **dict.fromkeys(("ece", "ece_floor", "brier"), UNKNOWN),
-        **dict.fromkeys(("self_consistency", "score_variance"), UNKNOWN),
+        ece=UNKNOWN,
+        ece_floor=UNKNOWN,
+        brier=UNKNOWN,
+        self_consistency=UNKNOWN,
+        score_variance=UNKNOWN,
         never_varied=None,
         note=NO_CONFIDENCE,
         bins=[],

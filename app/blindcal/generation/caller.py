@@ -21,6 +21,8 @@ MAX_TRIES = 8
 MAX_TRIES_BEFORE_ANY_SUCCESS = 4
 FIRST_WAIT_SECONDS = 0.5
 MAX_DOUBLINGS = 4
+RATE_LIMIT_SECONDS = 65
+"""Most limits last a minute, so a call is not given up for one sooner."""
 MAX_REQUESTS_FAILING_IN_A_ROW = 5
 WORTH_RETRYING = (Remedy.RETRY, Remedy.SLOW_DOWN)
 GRACE_SECONDS = 3.0
@@ -176,20 +178,22 @@ class Caller:
 
     def _persist(self, call: Call) -> CallOutcome | None:
         """Try until there is a reply, or retrying cannot help. None if stopped first."""
-        tries, successes = 0, self.throttle.successes
+        tries, waited, successes = 0, 0.0, self.throttle.successes
         while outcome := self._try(call):
             error = outcome.result
             if not isinstance(error, CallError) or error.remedy not in WORTH_RETRYING:
                 return outcome
             # While other calls succeed, a rate limit only means that it was not our turn.
-            tries += error.remedy is Remedy.RETRY or successes == self.throttle.successes
-            successes = self.throttle.successes
-            if tries >= (MAX_TRIES if successes else MAX_TRIES_BEFORE_ANY_SUCCESS):
+            is_stuck = successes == self.throttle.successes
+            tries += error.remedy is Remedy.RETRY or is_stuck
+            successes, waited = self.throttle.successes, waited if is_stuck else 0
+            may_lift = error.remedy is Remedy.SLOW_DOWN and waited < RATE_LIMIT_SECONDS
+            if tries >= (MAX_TRIES if successes else MAX_TRIES_BEFORE_ANY_SUCCESS) and not may_lift:
                 return outcome
             backoff = FIRST_WAIT_SECONDS * 2 ** min(tries - 1, MAX_DOUBLINGS)
-            self.throttle.stopped.wait(
-                max(error.wait or 0, backoff / 2) + random.random() * backoff / 2
-            )
+            wait = max(error.wait or 0, backoff / 2) + random.random() * backoff / 2
+            self.throttle.stopped.wait(wait)
+            waited += wait
         return None
 
     def _try(self, call: Call) -> CallOutcome | None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
-from blindcal.judges.faults import CallError, Remedy
+from blindcal.judges.faults import CallError, Fallback, Remedy
 from blindcal.judges.keyring import Credentials
 from blindcal.judges.transport import HttpReply
 from blindcal.messages import Message, message
@@ -27,6 +27,7 @@ class FaultRule:
     """A regular expression to find in the body. Most are providers' error codes."""
     remedy: Remedy
     advice: Message
+    fallback: Fallback | None = None
 
 
 BAD_KEY = message("fault_bad_key", "The key was not accepted. Check the API key.")
@@ -51,6 +52,41 @@ BAD_SETTING = message(
     "The model rejects one of this judge's settings. "
     "Remove or change the setting that the server names.",
 )
+OLD_LIMIT_NAME = message(
+    "fault_limit_name",
+    "The model takes its output limit under another name. Remove {setting.max_tokens}, and give "
+    "max_completion_tokens in {setting.extra_body}.",
+)
+LIMIT_TOO_HIGH = message(
+    "fault_limit_too_high", "The model cannot write that much. Set a lower {setting.max_tokens}."
+)
+NEEDS_BUDGET = message(
+    "fault_thinking_level",
+    "The model rejects this level of thinking. Remove {setting.think}. If the model takes a "
+    "budget of thinking tokens, give that in {setting.extra_body}.",
+)
+THINKING_SWITCH = message(
+    "fault_enable_thinking",
+    "Set enable_thinking to the value that the server asks for, in {setting.extra_body}.",
+)
+TOO_MANY_LOGPROBS = message(
+    "fault_too_many_logprobs",
+    "The server rejects this number of log-probabilities. Give a lower top_logprobs, such as 5, "
+    "in {setting.extra_body}.",
+)
+REFUSES_LOGPROBS = message(
+    "fault_logprobs_refused",
+    "The model does not give log-probabilities with these settings. Set {setting.confidence} to "
+    "votes, turn thinking off, or use another model.",
+)
+ACCOUNT_LIMITED = message(
+    "fault_account_limited", "The provider has limited or disabled this account. Contact them."
+)
+TOKEN_LIMIT = message(
+    "fault_token_limit",
+    "The limit on tokens a minute is reached. Lower {setting.requests_per_minute}. "
+    "If that does not help, check your quota with the provider.",
+)
 NO_V1 = message("fault_no_v1", "The address may be missing /v1 at its end.")
 ERROR_IN_REPLY = message("fault_error_in_reply", "The server sent an error instead of an answer.")
 AT_LIMIT = message("fault_at_limit", "The server is at its limit. Lower {setting.max_concurrency}.")
@@ -71,39 +107,77 @@ SCHEMA = r"response_format|json.?schema|output_config\.format|structured.output|
 
 RULES = (
     FaultRule(range(300, 400), "", Remedy.PAUSE_JUDGE, REDIRECT),
+    # DashScope gives its rate limit the code that OpenAI gives to spent credit.
+    FaultRule((429,), r"#token-limit|Throttling\.RateQuota", Remedy.SLOW_DOWN, TOKEN_LIMIT),
     FaultRule(
         ANY_STATUS,
         r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)"
-        r'|billing_error|"quotaId":\s*"[^"]*PerDay|credit balance is too low|API usage limits',
+        r'|billing_error|"quotaId":\s*"[^"]*PerDay|credit balance is too low|API usage limits'
+        r'|exceeded_current_quota|Arrearage|insufficient.balance|"code":\s*"?1113\b',
         Remedy.PAUSE_JUDGE,
         NO_CREDIT,
     ),
     FaultRule((402,), "", Remedy.PAUSE_JUDGE, NO_CREDIT),
     FaultRule((200,), r'"code": 402\b', Remedy.PAUSE_JUDGE, NO_CREDIT),
     FaultRule((400,), "API_KEY_INVALID", Remedy.PAUSE_JUDGE, BAD_KEY),
+    FaultRule((200,), "PUP_LIMITED_DISABLED", Remedy.PAUSE_JUDGE, ACCOUNT_LIMITED),
     FaultRule((413,), "", Remedy.FAIL_ITEM, TOO_LONG),
     FaultRule(
         (200, 400, 422, 429, 500),
-        r"context.(length|size|window)|prompt is too long|request too large"
+        r"context.(length|size|window|limit)|prompt is too long|request too large"
         r"|exceeds the maximum number of tokens|maximum model length",
         Remedy.FAIL_ITEM,
         TOO_LONG,
     ),
     FaultRule(
-        (200, 400, 403),
-        r"content_filter|content.policy|invalid_prompt|moderation|flagged",
+        (200, 400, 403, 422, 451),
+        r"content_filter|content.policy|invalid_prompt|moderation|flagged"
+        r'|data.?inspection.?failed|Content Exists Risk|"code":\s*"?1301\b',
         Remedy.FAIL_ITEM,
         FILTERED,
     ),
     FaultRule((407,), "", Remedy.PAUSE_JUDGE, PROXY_PASSWORD),
+    FaultRule(
+        (400, 403, 422),
+        r"logprobs.{0,80}(less than|greater than|at most|between|<=|max|range)",
+        Remedy.PAUSE_JUDGE,
+        TOO_MANY_LOGPROBS,
+        Fallback.FEWER_LOGPROBS,
+    ),
+    FaultRule((*REJECTIONS, 403), r"log.?prob", Remedy.PAUSE_JUDGE, REFUSES_LOGPROBS),
     FaultRule((401, 403), "", Remedy.PAUSE_JUDGE, BAD_KEY),
     FaultRule(
         (*REJECTIONS, 500),
         SCHEMA + r"|handle the requested parameters",
-        Remedy.DROP_SCHEMA,
+        Remedy.GIVE_UP,
         BAD_PARAMETER,
+        Fallback.NO_SCHEMA,
     ),
-    FaultRule(REJECTIONS, r"\bseed\b", Remedy.DROP_SEED, BAD_SEED),
+    FaultRule(REJECTIONS, r"\bseed\b", Remedy.GIVE_UP, BAD_SEED, Fallback.NO_SEED),
+    FaultRule(
+        (*REJECTIONS, 500),
+        r"max_tokens.{0,200}max_completion_tokens|max_tokens\W+is (not |un)supported"
+        r"|(unsupported|unknown|unrecognized) (parameter|field|argument)\W+max_tokens",
+        Remedy.PAUSE_JUDGE,
+        OLD_LIMIT_NAME,
+        Fallback.NEWER_LIMIT_NAME,
+    ),
+    FaultRule(
+        (400,),
+        r"max_tokens: \d+ (>|\\u003e) \d",
+        Remedy.PAUSE_JUDGE,
+        LIMIT_TOO_HIGH,
+        Fallback.LOWER_DEFAULT_LIMIT,
+    ),
+    FaultRule(
+        (400, 422),
+        r"adaptive.thinking|thinking.{0,60}adaptive|thinking\.type|thinking.?level"
+        r"|output_config\.effort|the effort parameter",
+        Remedy.PAUSE_JUDGE,
+        NEEDS_BUDGET,
+        Fallback.THINKING_BUDGET,
+    ),
+    FaultRule((400,), "enable_thinking", Remedy.PAUSE_JUDGE, THINKING_SWITCH),
     FaultRule(
         (400, 422, 500),
         SETTINGS,
@@ -142,7 +216,8 @@ def diagnose(response: HttpReply, credentials: Credentials) -> CallError:
             remedy = Remedy.PAUSE_JUDGE
             advice = LONG_WAIT(minutes=wait / 60)
     said = _quote(body, credentials)
-    return CallError(remedy, DIAGNOSIS(advice=advice, status=response.status, said=said), wait)
+    explained = DIAGNOSIS(advice=advice, status=response.status, said=said)
+    return CallError(remedy, explained, wait, rule.fallback)
 
 
 def _quote(body: str, credentials: Credentials) -> str:

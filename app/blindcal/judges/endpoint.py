@@ -1,22 +1,28 @@
 """The connection to a model, in its provider's protocol."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
-from blindcal.judges.calls import Completion, JudgeRequest, ShownRequest
+from blindcal.judges.calls import Completion, Finish, JudgeRequest, ShownRequest
 from blindcal.judges.chat import ChatMessage
 from blindcal.judges.diagnosis import diagnose
-from blindcal.judges.faults import CallError, Remedy
+from blindcal.judges.faults import CallError, Fallback, Remedy
 from blindcal.judges.keyring import Credentials
 from blindcal.judges.providers.base import ModelOptions, Provider, ProviderRequest, UnfinishedError
-from blindcal.judges.transport import Transport
+from blindcal.judges.tokens import stored_tokens
+from blindcal.judges.transport import MAX_REPLY_MEGABYTES, Transport
 from blindcal.messages import message
 
-CUT_PROMPT = message(
-    "fault_prompt_cut",
-    "An item is too long: Ollama read only part of it, so the reply was discarded. "
-    "Set {setting.endpoint_type} to Ollama, and raise {setting.num_ctx}.",
+MAX_MEGABYTES_WITH_LOGPROBS = 32
+"""With 20 alternatives, each token takes over 1 KB."""
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
+
+NO_LOGPROBS = message(
+    "fault_no_logprobs",
+    "The server replied without usable log-probabilities, so the reply gives no confidence. "
+    "Set {setting.confidence} to votes, or use another model or server.",
 )
 NOT_A_MODEL = message(
     "fault_not_a_model",
@@ -33,16 +39,14 @@ class Endpoint:
         self._credentials = credentials
         self._url = f"{options.base_url}{provider.path(options)}"
         self._headers = credentials.headers(provider.headers(credentials.key))
-        self._transport = Transport(self._url, self._headers, timeout)
-        self._takes_schema = self._takes_seed = True
+        megabytes = MAX_MEGABYTES_WITH_LOGPROBS if options.wants_logprobs else MAX_REPLY_MEGABYTES
+        self._transport = Transport(self._url, self._headers, timeout, megabytes)
+        self._fallbacks: set[Fallback] = set()
+        self._has_given_logprobs = False
 
     def call(self, request: JudgeRequest, seed: int) -> Completion:
         """One try, without fields that the server rejects. Raises CallError if no reply comes."""
-        prepared = self._prepared(request, seed)
-        completion = self._negotiate(prepared)
-        wanted = request.reply_schema and self._options.structured_output
-        is_lacking = wanted and not prepared.reply_schema
-        return replace(completion, had_schema=False) if is_lacking else completion
+        return self._negotiate(_with(self._prepared(request, seed), frozenset(self._fallbacks)))
 
     def show(self, request: JudgeRequest) -> ShownRequest:
         body = self._provider.whole_body(self._prepared(request, request.seed()))
@@ -59,24 +63,23 @@ class Endpoint:
         return ProviderRequest(
             options,
             [{"role": "user", "content": request.prompt}],
-            request.reply_schema if options.structured_output and self._takes_schema else None,
-            seed if self._takes_seed else None,
+            request.reply_schema if options.structured_output else None,
+            seed,
         )
 
     def _negotiate(self, request: ProviderRequest) -> Completion:
-        """A field is given up for good only once the same call has succeeded without it."""
+        """A fallback is kept for good only once the same call has succeeded with it."""
         try:
             return self._send(request)
         except CallError as error:
-            if error.remedy is Remedy.DROP_SCHEMA and request.reply_schema:
-                completion = self._negotiate(replace(request, reply_schema=None))
-                self._takes_schema = False
-                return replace(completion, had_schema=False)
-            if error.remedy is Remedy.DROP_SEED and request.seed is not None:
-                completion = self._negotiate(replace(request, seed=None))
-                self._takes_seed = False
-                return completion
-            raise
+            if not error.fallback or request.is_as_written:
+                raise
+            other = _with(request, frozenset([error.fallback]))
+            if self._provider.whole_body(other) == self._provider.whole_body(request):
+                raise
+            completion = self._negotiate(other)
+            self._fallbacks.add(error.fallback)
+            return completion
 
     def _send(self, request: ProviderRequest) -> Completion:
         response = self._transport.post(self._provider.whole_body(request))
@@ -87,11 +90,36 @@ class Endpoint:
             if body.get("error"):
                 raise UnfinishedError(body["error"])
             completion = self._provider.completion(body)
+            cut = self._provider.cut_prompt(request, body)
         except UnfinishedError as unfinished:
             error = json.dumps({"error": unfinished.args[0]}).encode()
             raise diagnose(replace(response, body=error), self._credentials) from None
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except MISSHAPEN:
             raise CallError(Remedy.RETRY, NOT_A_MODEL(url=self._options.base_url)) from None
-        if self._provider.has_cut_the_prompt(self._options, body):
-            raise CallError(Remedy.FAIL_ITEM, CUT_PROMPT)
-        return completion
+        if cut:
+            raise cut
+        if Fallback.NO_SCHEMA in request.fallbacks:
+            completion = replace(completion, had_schema=False)
+        return self._with_logprobs(completion, body) if self._options.wants_logprobs else completion
+
+    def _with_logprobs(self, completion: Completion, body: Any) -> Completion:
+        """Some servers leave them out without an error. A gateway may do so only at times."""
+        if completion.finish is not Finish.COMPLETE or not completion.text.strip():
+            return completion
+        with suppress(*MISSHAPEN):
+            if tokens := stored_tokens(self._provider.logprobs(body), completion.text):
+                self._has_given_logprobs = True
+                return replace(completion, logprobs=tokens)
+        raise CallError(
+            Remedy.GIVE_UP if self._has_given_logprobs else Remedy.PAUSE_JUDGE, NO_LOGPROBS
+        )
+
+
+def _with(request: ProviderRequest, fallbacks: frozenset[Fallback]) -> ProviderRequest:
+    if Fallback.NO_SEED in fallbacks:
+        request = replace(request, seed=None)
+    if not request.reply_schema:
+        fallbacks -= {Fallback.NO_SCHEMA}
+    elif Fallback.NO_SCHEMA in fallbacks:
+        request = replace(request, reply_schema=None)
+    return replace(request, fallbacks=request.fallbacks | fallbacks)

@@ -13,13 +13,22 @@ class Remedy(Enum):
     RETRY = auto()
     SLOW_DOWN = auto()
     """Retry, with fewer calls in flight."""
-    DROP_SCHEMA = auto()
-    DROP_SEED = auto()
     FAIL_ITEM = auto()
     """The item is the cause, so the other items are not in doubt."""
     GIVE_UP = auto()
     """The cause is unknown. If it strikes item after item, the judge is paused."""
     PAUSE_JUDGE = auto()
+
+
+class Fallback(Enum):
+    """Another way to ask, which a server that rejected the usual one may accept."""
+
+    NO_SCHEMA = auto()
+    NO_SEED = auto()
+    NEWER_LIMIT_NAME = auto()
+    LOWER_DEFAULT_LIMIT = auto()
+    THINKING_BUDGET = auto()
+    FEWER_LOGPROBS = auto()
 
 
 @dataclass(eq=False)
@@ -28,6 +37,8 @@ class CallError(Exception):
     message: Message
     wait: float | None = None
     """The seconds that the server asked us to wait."""
+    fallback: Fallback | None = None
+    """To try before the remedy."""
 
     def __str__(self) -> str:
         return str(self.message)

@@ -22,7 +22,6 @@ from blindcal.messages import Message, message
 
 CONNECT_SECONDS = 10
 MAX_REPLY_MEGABYTES = 4
-MAX_REPLY_BYTES = MAX_REPLY_MEGABYTES * 2**20
 HEADERS = {
     "User-Agent": "blindcal",
     "Content-Type": "application/json",
@@ -102,11 +101,18 @@ class Transport:
     Each thread has its own client: a shared one spends its time searching its pool under a lock.
     """
 
-    def __init__(self, url: str, headers: Mapping[str, str], timeout: float) -> None:
+    def __init__(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        timeout: float,
+        max_megabytes: int = MAX_REPLY_MEGABYTES,
+    ) -> None:
         self._url = url
         self._headers = httpx.Headers(HEADERS)
         self._headers.update(headers)
         self._timeout = timeout
+        self._max_bytes = max_megabytes * 2**20
         self._route: _Route | None = None
         self._lines: dict[int, _Line] = {}
         self._is_closed = False
@@ -127,7 +133,8 @@ class Transport:
         line.is_busy = True
         try:
             with closing(line.client.send(request, stream=True)) as response:
-                return HttpReply(response.status_code, response.headers, _read(response, deadline))
+                content = _read(response, deadline, self._max_bytes)
+                return HttpReply(response.status_code, response.headers, content)
         except (httpx.RequestError, httpx.InvalidURL, zlib.error) as error:
             # A tunnel whose handshake failed would hold its place in the client's pool for good.
             self._lines.pop(threading.get_ident()).client.close()
@@ -227,24 +234,24 @@ def _is_direct(url: httpx.URL, no_proxy: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def _read(response: httpx.Response, deadline: float) -> bytes:
+def _read(response: httpx.Response, deadline: float, max_bytes: int) -> bytes:
     content = bytearray()
     for chunk in response.iter_raw():
         content += chunk
-        _check_size(content)
+        _check_size(content, max_bytes)
         if chunk.isspace() and time.monotonic() > deadline:  # some servers stall with blanks
             raise httpx.ReadTimeout("stalled")
     if response.headers.get("Content-Encoding", "").lower() not in ("gzip", "deflate"):
         return bytes(content)
     # Some servers compress unasked, and httpx would unpack that without a limit.
-    unpacked = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(content, MAX_REPLY_BYTES + 1)
-    _check_size(unpacked)
+    unpacked = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(content, max_bytes + 1)
+    _check_size(unpacked, max_bytes)
     return unpacked
 
 
-def _check_size(content: bytes | bytearray) -> None:
-    if len(content) > MAX_REPLY_BYTES:
-        raise CallError(Remedy.GIVE_UP, TOO_LARGE(megabytes=MAX_REPLY_MEGABYTES))
+def _check_size(content: bytes | bytearray, max_bytes: int) -> None:
+    if len(content) > max_bytes:
+        raise CallError(Remedy.GIVE_UP, TOO_LARGE(megabytes=max_bytes // 2**20))
 
 
 def _check_peer(event: str, details: Mapping[str, Any]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal, Self, cast
+from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
@@ -17,6 +18,7 @@ from blindcal.judges.chat import ChatMessage
 from blindcal.judges.endpoint import Endpoint
 from blindcal.judges.estimate import ANSWER_TOKENS
 from blindcal.judges.keyring import Credentials, Keyring
+from blindcal.judges.logprobs import has_one_label, label_probabilities, with_confidence
 from blindcal.judges.prompts import (
     DEFAULT_PROMPT,
     render_prompt,
@@ -30,6 +32,7 @@ from blindcal.judges.scores import score_instruction
 from blindcal.judges.votes import ABSTAIN_KEY
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Name, Scheme
+from blindcal.schemes.votes import Rules, Verdict, Vote
 
 REPORTED = {"endpoint_type", "model", "prompt", "temperature", "max_tokens", "think"}
 REASON_TOKENS = 60
@@ -48,6 +51,31 @@ MESSAGES_AND_PROMPT = message(
     "{setting.messages} is all that the judge is sent, so it cannot be used with a prompt or "
     "examples. Remove one of the two.",
 )
+NO_LOGPROBS = message(
+    "provider_has_no_logprobs",
+    "{provider} gives no log-probabilities. Set {setting.confidence} to votes.",
+)
+SELDOM_LOGPROBS = message(
+    "logprobs_seldom_given",
+    "Most models from the provider of {judge} give no usable log-probabilities. If this one gives "
+    "none, the judge is paused at its first reply. Test the judge before you start.",
+)
+LOGPROBS_AFTER_THINKING = message(
+    "logprobs_after_thinking",
+    "{judge} thinks before it answers, so the probability of its answer will usually be near "
+    "100%, even when it is wrong. Turn {setting.think} off, or set {setting.confidence} to votes.",
+)
+ONE_CALL_IS_ENOUGH = message(
+    "logprobs_need_one_call",
+    "{judge} takes its confidence from log-probabilities, so one call is enough, but you pay for "
+    "{k}. Set {setting.k_samples} to 1.",
+)
+LOGPROBS_DO_NOT_APPLY = message(
+    "logprobs_do_not_apply",
+    "Log-probabilities give a confidence only where the answer is one label, so {judge} does not "
+    "use them for “{question}”.",
+)
+HOSTS_WITH_FEW_LOGPROBS = ("generativelanguage.googleapis.com", "api.deepseek.com")
 
 
 class ModelSettings(RemoteSettings):
@@ -73,6 +101,10 @@ class ModelSettings(RemoteSettings):
         return not self.messages
 
     @property
+    def wants_logprobs(self) -> bool:
+        return self.confidence == "logprobs"
+
+    @property
     def template(self) -> JsonValue:
         return cast(JsonValue, self.messages)
 
@@ -90,7 +122,7 @@ class ModelSettings(RemoteSettings):
         return (provider.key_variable, *provider.other_key_variables)
 
     def warnings(self, k: int) -> list[Message]:
-        if k == 1 or self.temperature != 0:
+        if k == 1 or self.temperature != 0 or self.wants_logprobs:
             return []
         return [
             message(
@@ -122,6 +154,13 @@ class ModelSettings(RemoteSettings):
     def _messages_stand_alone(self) -> Self:
         if self.messages and (self.prompt or self.examples):
             raise ValueError(MESSAGES_AND_PROMPT)
+        return self
+
+    @model_validator(mode="after")
+    def _provider_has_logprobs(self) -> Self:
+        provider = PROVIDERS[self.endpoint_type]
+        if self.wants_logprobs and not provider.has_logprobs:
+            raise ValueError(NO_LOGPROBS(provider=provider.title))
         return self
 
 
@@ -160,6 +199,30 @@ class ModelJudge(LiveJudge):
         prompt = f"{prompt}\n\nReply with a JSON object that has {listed}."
         return JudgeRequest(scheme, content, prompt, schema)
 
+    def vote(
+        self,
+        scheme: Scheme,
+        content: Content,
+        text: str,
+        finish: str,
+        logprobs: list[JsonValue] | None = None,
+    ) -> Vote:
+        vote = super().vote(scheme, content, text, finish)
+        if not logprobs or vote.label is None or not self._uses_logprobs(scheme):
+            return vote
+        reading = self.reading_of(scheme)
+        found = label_probabilities(scheme, content, reading, text, vote.label, logprobs)
+        return replace(vote, probabilities=found)
+
+    def reduce(self, scheme: Scheme, votes: list[Vote], rules: Rules) -> Verdict:
+        verdict = super().reduce(scheme, votes, rules)
+        return with_confidence(verdict, scheme) if self._uses_logprobs(scheme) else verdict
+
+    def _uses_logprobs(self, scheme: Scheme) -> bool:
+        return (
+            self.settings.wants_logprobs and has_one_label(scheme) and not self.gives_scores(scheme)
+        )
+
     def connect(self, keyring: Keyring) -> Endpoint:
         return self._endpoint(keyring.credentials_for(self.settings))
 
@@ -177,6 +240,7 @@ class ModelJudge(LiveJudge):
             think=own.think,
             num_ctx=own.num_ctx,
             extra_body=own.extra_body,
+            wants_logprobs=own.wants_logprobs,
         )
         return Endpoint(PROVIDERS[own.endpoint_type], options, credentials, own.timeout)
 
@@ -190,10 +254,13 @@ class ModelJudge(LiveJudge):
         return message("model_at", "{model} at {address}", model=own.model, address=own.address)
 
     def reported_settings(self) -> dict[str, JsonValue]:
-        return self.settings.model_dump(include=REPORTED)
+        own = self.settings
+        return own.model_dump(include=REPORTED | {"confidence"} if own.wants_logprobs else REPORTED)
 
     def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
         yield from super().warnings(settings, items)
+        if self.settings.wants_logprobs:
+            yield from self._logprob_warnings(settings)
         if self.settings.messages:
             return
         fields = [*settings.item_properties.shown_keys, *self.settings.reference_keys]
@@ -204,6 +271,18 @@ class ModelJudge(LiveJudge):
                 placeholder=f"{{{name}}}",
                 judge=self.name,
             )
+
+    def _logprob_warnings(self, settings: Settings) -> Iterator[Message]:
+        own, k = self.settings, settings.judge_calibration.k_samples
+        if urlsplit(own.address).hostname in HOSTS_WITH_FEW_LOGPROBS:
+            yield SELDOM_LOGPROBS(judge=self.name)
+        if own.think:
+            yield LOGPROBS_AFTER_THINKING(judge=self.name)
+        others = [scheme for scheme in settings.schemes if not self._uses_logprobs(scheme)]
+        for scheme in others:
+            yield LOGPROBS_DO_NOT_APPLY(judge=self.name, question=scheme.name)
+        if k > 1 and not others:
+            yield ONE_CALL_IS_ENOUGH(judge=self.name, k=k)
 
     @property
     def reply_tokens(self) -> int:
@@ -228,6 +307,8 @@ class ModelJudge(LiveJudge):
             fields["score"] = (score_instruction(scheme, self.study.scoring), {"type": "number"})
         else:
             fields[scheme.answer_key] = (scheme.answer_instruction(), scheme.answer_schema())
+        if self.settings.explain and self._uses_logprobs(scheme):
+            fields["reason"] = fields.pop("reason")  # after a reason, any answer is near certain
         return fields
 
 

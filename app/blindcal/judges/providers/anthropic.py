@@ -2,31 +2,30 @@
 
 from typing import Any
 
-from blindcal.judges.calls import Completion, Finish
+from blindcal.judges.calls import Completion
 from blindcal.judges.chat import ChatMessage, system_apart
+from blindcal.judges.faults import Fallback
 from blindcal.judges.providers.base import (
     ModelOptions,
     Provider,
     ProviderRequest,
-    UnfinishedError,
+    finish_of,
     present,
 )
 
 VERSION = "2023-06-01"
 """Later versions have no temperature."""
-DEFAULT_MAX_TOKENS = 4096
+DEFAULT_MAX_TOKENS = 32_000
+"""The protocol needs a limit. Thinking counts toward it, and some models think unasked."""
+OLDER_MODELS_MAX_TOKENS = 4096
 INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-FINISHES = {
-    "max_tokens": Finish.TRUNCATED,
-    "model_context_window_exceeded": Finish.TRUNCATED,
-    "refusal": Finish.REFUSED,
-}
 
 
 class Anthropic(Provider):
     title = "Anthropic"
     default_base_url = "https://api.anthropic.com"
     key_variable = "ANTHROPIC_API_KEY"
+    has_logprobs = False
 
     def path(self, options: ModelOptions) -> str:
         return "/v1/messages"
@@ -36,29 +35,34 @@ class Anthropic(Provider):
 
     def body(self, request: ProviderRequest) -> dict[str, object]:
         options, schema = request.options, request.reply_schema
+        budget, is_older = (
+            request.thinking_budget,
+            Fallback.LOWER_DEFAULT_LIMIT in request.fallbacks,
+        )
+        limit = options.max_tokens or (OLDER_MODELS_MAX_TOKENS if is_older else DEFAULT_MAX_TOKENS)
         output = present(
             format=schema and {"type": "json_schema", "schema": schema},
-            effort=options.think if isinstance(options.think, str) else None,
+            effort=options.think if isinstance(options.think, str) and not budget else None,
         )
-        thinking = {"type": "adaptive" if options.think else "disabled"}
+        thinking: dict[str, object] = {"type": "adaptive" if options.think else "disabled"}
+        if budget:
+            thinking = {"type": "enabled", "budget_tokens": budget}
         system, turns = system_apart(request.messages)
         return present(
             model=options.model,
             system=_system(system),
             messages=turns,
-            max_tokens=options.max_tokens or DEFAULT_MAX_TOKENS,
+            max_tokens=limit,
             temperature=options.temperature,
             thinking=None if options.think is None else thinking,
             output_config=output or None,
         )
 
     def completion(self, body: Any) -> Completion:
-        if body.get("stop_reason") == "schema_enforcement_failed":
-            raise UnfinishedError("stop_reason: schema_enforcement_failed")
-        usage = body.get("usage") or {}
+        finish, usage = finish_of(body.get("stop_reason")), body.get("usage") or {}
         return Completion(
             "".join(block["text"] for block in body["content"] if block["type"] == "text"),
-            FINISHES.get(body.get("stop_reason"), Finish.COMPLETE),
+            finish,
             body.get("model"),
             sum(usage.get(count) or 0 for count in INPUT_COUNTS) or None,
             usage.get("output_tokens"),

@@ -5,10 +5,48 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from blindcal.judges.calls import Completion
+from blindcal.judges.calls import Completion, Finish
 from blindcal.judges.chat import ChatMessage
+from blindcal.judges.faults import CallError, Fallback
 
 SETTINGS_OBJECTS = ("options", "generationConfig", "output_config", "provider")
+MOST_LOGPROBS = 20
+FEWER_LOGPROBS = 5
+THINKING_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384}
+LARGEST_THINKING_BUDGET = 24576
+
+# One list for all providers, as gateways pass on the word of the model behind them.
+TRUNCATIONS = (
+    "length",
+    "max_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+    "continuation",
+)
+REFUSALS = (
+    "content_filter",
+    "refusal",
+    "sensitive",
+    "safety",
+    "recitation",
+    "blocklist",
+    "prohibited_content",
+    "spii",
+    "language",
+    "escalation",
+    "model_armor",
+)
+FAILURES = (
+    "error",
+    "network_error",
+    "insufficient_system_resource",
+    "abort",
+    "schema_enforcement_failed",
+    "other",
+    "malformed_response",
+    "malformed_function_call",
+    "pup_limited_disabled",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +61,7 @@ class ModelOptions:
     think: bool | str | None
     num_ctx: int
     extra_body: Mapping[str, object]
+    wants_logprobs: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +74,24 @@ class ProviderRequest:
     seed: int | None
     is_as_written: bool = False
     """The messages are the user's own, so nothing is added that the protocol does not need."""
+    fallbacks: frozenset[Fallback] = frozenset()
+
+    @property
+    def top_logprobs(self) -> int | None:
+        """How many alternatives to ask for at each token."""
+        if not self.options.wants_logprobs:
+            return None
+        return FEWER_LOGPROBS if Fallback.FEWER_LOGPROBS in self.fallbacks else MOST_LOGPROBS
+
+    @property
+    def thinking_budget(self) -> int | None:
+        """In tokens, for a model that has rejected a level. Half the limit is left to answer."""
+        options = self.options
+        if not options.think or Fallback.THINKING_BUDGET not in self.fallbacks:
+            return None
+        budget = THINKING_BUDGETS.get(effort(options) or "", LARGEST_THINKING_BUDGET)
+        room = options.max_tokens // 2 if options.max_tokens else budget
+        return max(min(budget, room), THINKING_BUDGETS["minimal"])
 
 
 class UnfinishedError(Exception):
@@ -46,6 +103,7 @@ class Provider(ABC):
     default_base_url: str
     key_variable: str
     other_key_variables: tuple[str, ...] = ()
+    has_logprobs = True
 
     @abstractmethod
     def path(self, options: ModelOptions) -> str: ...
@@ -63,9 +121,13 @@ class Provider(ABC):
     def headers(self, key: str | None) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
-    def has_cut_the_prompt(self, options: ModelOptions, body: Any) -> bool:
-        """Whether a successful reply shows that the model read only part of the prompt."""
-        return False
+    def logprobs(self, body: Any) -> list[Any]:
+        """An entry for each token of a successful reply, in OpenAI's form."""
+        return []
+
+    def cut_prompt(self, request: ProviderRequest, body: Any) -> CallError | None:
+        """The fault, if the model may have read only part of the prompt that it replied to."""
+        return None
 
 
 def _merged(ours: Mapping[str, object], extra: Mapping[str, object]) -> dict[str, object]:
@@ -77,6 +139,16 @@ def _merged(ours: Mapping[str, object], extra: Mapping[str, object]) -> dict[str
             value = usual | value
         merged[key] = value
     return merged
+
+
+def finish_of(reason: object) -> Finish:
+    """A reason that is not known is taken for a normal end."""
+    word = str(reason).lower()
+    if word in FAILURES:
+        raise UnfinishedError(f"The model stopped early: {reason}")
+    if word in TRUNCATIONS:
+        return Finish.TRUNCATED
+    return Finish.REFUSED if word in REFUSALS else Finish.COMPLETE
 
 
 def effort(options: ModelOptions) -> str | None:

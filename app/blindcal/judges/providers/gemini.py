@@ -5,10 +5,15 @@ from urllib.parse import quote
 
 from blindcal.judges.calls import Completion, Finish
 from blindcal.judges.chat import ChatMessage, system_apart, texts_of
-from blindcal.judges.providers.base import ModelOptions, Provider, ProviderRequest, effort, present
+from blindcal.judges.providers.base import (
+    ModelOptions,
+    Provider,
+    ProviderRequest,
+    effort,
+    finish_of,
+    present,
+)
 
-REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
-FINISHES = {"MAX_TOKENS": Finish.TRUNCATED} | dict.fromkeys(REFUSALS, Finish.REFUSED)
 OUTPUT_COUNTS = ("candidatesTokenCount", "thoughtsTokenCount")
 
 
@@ -26,7 +31,8 @@ class Gemini(Provider):
 
     def body(self, request: ProviderRequest) -> dict[str, object]:
         options, level = request.options, effort(request.options)
-        thinking = {"thinkingBudget": 0} if level == "none" else {"thinkingLevel": level}
+        budget = 0 if level == "none" else request.thinking_budget
+        thinking = {"thinkingLevel": level} if budget is None else {"thinkingBudget": budget}
         system, turns = system_apart(request.messages)
         settings = present(
             temperature=options.temperature,
@@ -35,6 +41,8 @@ class Gemini(Provider):
             thinkingConfig=level and thinking,
             responseMimeType=request.reply_schema and "application/json",
             responseJsonSchema=request.reply_schema,
+            responseLogprobs=options.wants_logprobs or None,
+            logprobs=request.top_logprobs,
         )
         return present(
             systemInstruction=_parts(system) if system else None,
@@ -52,7 +60,7 @@ class Gemini(Provider):
             candidate = body["candidates"][0]
             parts = candidate.get("content", {}).get("parts", [])
             text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
-            finish = FINISHES.get(candidate.get("finishReason"), Finish.COMPLETE)
+            finish = finish_of(candidate.get("finishReason"))
         usage = body.get("usageMetadata", {})
         return Completion(
             text,
@@ -61,6 +69,19 @@ class Gemini(Provider):
             usage.get("promptTokenCount"),
             sum(usage.get(count, 0) for count in OUTPUT_COUNTS) if usage else None,
         )
+
+    def logprobs(self, body: Any) -> list[Any]:
+        result = body["candidates"][0]["logprobsResult"]
+        chosen, top = result["chosenCandidates"], result.get("topCandidates")
+        return [
+            _entry(token) | {"top_logprobs": list(map(_entry, others.get("candidates", [])))}
+            for token, others in zip(chosen, top or [{}] * len(chosen), strict=True)
+        ]
+
+
+def _entry(candidate: Any) -> dict[str, object]:
+    """Google's JSON leaves out a field that is zero or empty."""
+    return {"token": candidate.get("token", ""), "logprob": candidate.get("logProbability", 0)}
 
 
 def _parts(messages: list[ChatMessage]) -> dict[str, object]:

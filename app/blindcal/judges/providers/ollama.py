@@ -1,10 +1,25 @@
 """Ollama's own protocol."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
-from blindcal.judges.calls import Completion, Finish
+from blindcal.judges.calls import Completion
 from blindcal.judges.chat import SYSTEM_ROLES, ChatMessage, texts_of
-from blindcal.judges.providers.base import ModelOptions, Provider, ProviderRequest, present
+from blindcal.judges.faults import CallError, Remedy
+from blindcal.judges.providers.base import (
+    ModelOptions,
+    Provider,
+    ProviderRequest,
+    finish_of,
+    present,
+)
+from blindcal.messages import message
+
+CUT_PROMPT = message(
+    "fault_prompt_cut",
+    "An item is too long: Ollama read only part of it, so the reply was discarded. "
+    "Set {setting.endpoint_type} to Ollama, and raise {setting.num_ctx}.",
+)
 
 
 class Ollama(Provider):
@@ -25,6 +40,8 @@ class Ollama(Provider):
             shift=False,  # or its beginning is dropped to make room for a long reply
             format=request.reply_schema,
             think=options.think,
+            logprobs=options.wants_logprobs or None,
+            top_logprobs=request.top_logprobs,
             options=present(
                 temperature=options.temperature,
                 seed=request.seed,
@@ -36,15 +53,30 @@ class Ollama(Provider):
     def completion(self, body: Any) -> Completion:
         return Completion(
             body["message"].get("content") or "",
-            Finish.TRUNCATED if body.get("done_reason") == "length" else Finish.COMPLETE,
+            finish_of(body.get("done_reason")),
             body.get("model"),
             body.get("prompt_eval_count"),
             body.get("eval_count"),
         )
 
-    def has_cut_the_prompt(self, options: ModelOptions, body: Any) -> bool:
-        # Older servers ignore `truncate`.
-        return bool((body.get("prompt_eval_count") or 0) >= options.num_ctx)
+    def logprobs(self, body: Any) -> list[Any]:
+        return list(body["logprobs"])
+
+    def cut_prompt(self, request: ProviderRequest, body: Any) -> CallError | None:
+        """Older servers ignore `truncate`. A full context gives that away."""
+        sent: Any = self.whole_body(request)["options"]
+        is_full = (body.get("prompt_eval_count") or 0) >= sent["num_ctx"]
+        is_cut = is_full and not is_in_the_cloud(request.options, body)
+        return CallError(Remedy.FAIL_ITEM, CUT_PROMPT) if is_cut else None
+
+
+def is_in_the_cloud(options: ModelOptions, body: Any) -> bool:
+    """There a model gets its whole context, whatever `num_ctx` says."""
+    return (
+        options.model.lower().endswith((":cloud", "-cloud"))
+        or urlsplit(options.base_url).hostname == "ollama.com"
+        or bool(body.get("remote_host"))
+    )
 
 
 def _plain(message: ChatMessage) -> ChatMessage:
