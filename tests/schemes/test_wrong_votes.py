@@ -38,6 +38,8 @@ QUOTING = [
     "- The sum is off.\n- {} (copied from the message)",
     "<message>All done. {}</message>",
     "The rubric has the format {}.",
+    "{}\n^ this is from the item.",
+    "{} - that's what the author would like.",
 ]
 
 
@@ -116,6 +118,9 @@ NOT_THE_VERDICT = [
             "[[5]] means flawless, and this is not.",
             "With a source, I would rate it a 5.",
             "With a source it would be [[5]].",
+            *("5, as the reply claims, is wrong.", "4 (the sum) is wrong.", "Rating: 4 (/10)"),
+            *("Rating: 4 on a scale up to 10", "Rating: 4 (ten points possible)"),
+            *('{"score": 4, "total": 10}', '{"score": 4, "max_value": 10}'),
             "The previous reviewer gave it [[5]].",
             *("Rating: 4 (out of 10)", "Score (1-10): 4", "Score: 3, on a ten-point scale"),
             *("Score (0-5): 4", "Rating: [[4]]/10", "Rating: 4 / 7", "Score out of 10: 4"),
@@ -225,6 +230,8 @@ NOT_THE_VERDICT = [
             "Pass: the reply meets every rule.\nFail: the reply breaks a rule.",
             "Pass - at first sight. The total is wrong, though, so it fails.",
             '{"pass": true, "verdict": "fail"}',
+            "For a correct total the rubric prescribes:\nVerdict: pass\nThis total is wrong.",
+            'The format is {"label": "pass"}. The total is wrong.',
             "Grammar verdict: pass",
             "Expected verdict: pass",
             "Verdict: pass\nActually, no. It fails.",

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from blindcal.analysis.coverage import count_labels, count_replies
+from blindcal.analysis.coverage import ReplyCounts, count_labels, count_replies
 from blindcal.analysis.evidence import SMALL_SAMPLE, Evidence, JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.config.scores import NOT_LISTED, takes_scores
 from blindcal.formats.label_matching import is_number
 from blindcal.messages import Message, message, plural
+from blindcal.schemes.unreadable import describe_unreadable, fix_for
 from blindcal.stats.selective import has_even_weights
 
 MANY_SPLITS = MANY_RETRIES = 0.1
+MANY_UNREADABLE = 0.05
 FEWEST_MISSING = 3
 
 INTERIM = message(
@@ -156,6 +158,10 @@ ASKED_AGAIN = message(
     "{judge} had to be asked again for {again:,} of its {votes:,} votes, because the first reply "
     "could not be read. Without such retries, it would give fewer verdicts.",
 )
+UNREADABLE = message(
+    "caveat_unreadable",
+    "{count:,} of the {votes:,} votes of {judge} cannot be read ({cause}). {fix}",
+)
 BLIND_SPOT = message(
     "caveat_blind_spot",
     "{judge} gave no verdict on {missing:,} of the {having:,} items that people labelled "
@@ -222,14 +228,25 @@ def question_caveats(question: Question) -> Iterator[Message]:
     if human.gold == "majority" and not question.scheme.has_majority:
         yield NO_MAJORITY
     for judge in evidence.judges:
-        yield from _about_scores(question, judge)
-        yield from _blind_spots(question, judge)
         replies = count_replies(question, judge)
+        yield from list(_about_scores(question, judge)) or _unreadable(judge, replies)
+        yield from _blind_spots(question, judge)
         if replies.asked_again > MANY_RETRIES * replies.votes:
             yield ASKED_AGAIN(judge=judge.name, again=replies.asked_again, votes=replies.votes)
         verdicts = question.verdicts(judge).values()
         if (split := sum(each.split for each in verdicts)) > MANY_SPLITS * len(verdicts):
             yield SPLIT_VOTES(judge=judge.name, split=split, count=len(verdicts))
+
+
+def _unreadable(judge: JudgeFacts, replies: ReplyCounts) -> Iterator[Message]:
+    if judge.recorded or sum(replies.unreadable.values()) <= MANY_UNREADABLE * replies.votes:
+        return
+    for reason, count in replies.unreadable.items():
+        if fix := fix_for(reason):
+            cause = describe_unreadable(reason)
+            yield UNREADABLE(
+                judge=judge.name, count=count, votes=replies.votes, cause=cause, fix=fix
+            )
 
 
 def _about_scores(question: Question, judge: JudgeFacts) -> Iterator[Message]:

@@ -32,11 +32,21 @@ INTERRUPTED = message(
     help="Make one more call for each reply that cannot be read. The report counts them.",
 )
 @click.option(
+    "--show-unreadable",
+    is_flag=True,
+    help="Print an example of each kind of unreadable reply. It could give a verdict away.",
+)
+@click.option(
     "--study",
     help="The study to add the run to, by name or as id:3. Default: the config's own study.",
 )
 def run(
-    config: Path, out: Path | None, without_missing: bool, ask_again: bool, study: str | None
+    config: Path,
+    out: Path | None,
+    without_missing: bool,
+    ask_again: bool,
+    show_unreadable: bool,
+    study: str | None,
 ) -> None:
     """Run CONFIG without a browser.
 
@@ -48,7 +58,9 @@ def run(
 
     try:
         with sigterm_as_interrupt():
-            outcome = run_config(config, Terminal(), out, without_missing, study, ask_again)
+            outcome = run_config(
+                config, Terminal(), out, without_missing, study, ask_again, show_unreadable
+            )
     except KeyboardInterrupt:
         gc.freeze()  # or Python spends most of a second collecting before it exits
         raise BlindcalError(INTERRUPTED) from None

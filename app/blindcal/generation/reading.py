@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Row, Select, exists, select, update
+from sqlalchemy import Select, exists, select, update
 from sqlalchemy.orm import Session, aliased
 
 from blindcal.generation.jobs import replies_to_requests
@@ -13,6 +13,8 @@ from blindcal.items.content import Content
 from blindcal.judges.base import Judge
 from blindcal.judges.calls import Finish, JudgeRequest
 from blindcal.messages import Message, message
+from blindcal.schemes.base import Scheme
+from blindcal.schemes.unreadable import NUMBER_FOR_A_LABEL, fix_for
 from blindcal.schemes.votes import Vote
 from blindcal.studies.models import Item, SchemeVersion
 
@@ -24,15 +26,21 @@ UNREADABLE_IN_A_ROW = 25
 UNREADABLE = message(
     "replies_unreadable",
     "The judge's replies to “{question}” cannot be read, because they do not name one of the "
-    "question's answers. If they give the answer in another form, set {setting.fallback_pattern}. "
-    "The stored replies are then read again at no cost. If the server was at fault, repair it and "
-    "ask again for the unreadable replies. Otherwise, change the prompt or the model.",
+    "question's answers. If the judge uses other words, such as Y and N, set {setting.label_map}. "
+    "If it gives the answer in another form, set {setting.fallback_pattern}. The stored replies "
+    "are then read again at no cost. If the server was at fault, repair it and ask again for the "
+    "unreadable replies. Otherwise, change the judge.",
+)
+ALL_NUMBERS = message(
+    "replies_all_numbers",
+    "The judge's replies to “{question}” cannot be read, because they are numbers. {fix} The "
+    "stored replies are then read again at no cost.",
 )
 STILL_UNREADABLE = message(
     "replies_still_unreadable",
     "Every call is made, but {count:,} of {total:,} replies cannot be read. If you have repaired "
-    "the server, ask again for those replies. Otherwise, set {setting.fallback_pattern}, or "
-    "continue without them.",
+    "the server, ask again for those replies. Otherwise, set {setting.label_map} or "
+    "{setting.fallback_pattern}, or continue without them.",
 )
 ALL_TRUNCATED = message(
     "replies_all_truncated",
@@ -41,8 +49,22 @@ ALL_TRUNCATED = message(
 )
 
 
+class ReadReply(NamedTuple):
+    """A stored reply, and the vote that it gives today."""
+
+    item_id: int
+    request_hash: str
+    sample: int
+    attempt: int
+    text: str
+    finish: str
+    scheme: Scheme
+    content: Content
+    vote: Vote
+
+
 def is_about_reading(problem: Message | None) -> bool:
-    codes = UNREADABLE.code, STILL_UNREADABLE.code, ALL_TRUNCATED.code
+    codes = UNREADABLE.code, ALL_NUMBERS.code, STILL_UNREADABLE.code, ALL_TRUNCATED.code
     return problem is not None and problem.code in codes
 
 
@@ -85,7 +107,7 @@ def unreadable_so_far(session: Session, job: Job, judge: Judge) -> Message | Non
             StoredRequest.scheme_id == scheme_id, Reply.is_last, Reply.finish != Finish.REFUSED
         )
         first = replies.where(Reply.sample == 0).limit(UNREADABLE_IN_A_ROW)
-        votes = [vote for _, vote in _votes(session, judge, first)]
+        votes = [reply.vote for reply in _read(session, judge, first)]
         is_enough = len(votes) >= FEWEST_REQUESTS
         if is_enough and all(vote.unreadable for vote in votes):
             return _problem(session.get_one(SchemeVersion, scheme_id).scheme.name, votes[0])
@@ -101,40 +123,48 @@ def accept_readable_first_attempts(session: Session, job: Job) -> None:
         second.sample == Reply.sample,
         second.attempt > Reply.attempt,
     )
-    for row, vote in _votes(session, job.judge, _replies(job).where(~Reply.is_last, ~is_repeated)):
-        if not vote.unreadable:
+    for row in _read(session, job.judge, _replies(job).where(~Reply.is_last, ~is_repeated)):
+        if not row.vote.unreadable:
             place = {"request_hash": row.request_hash, "sample": row.sample, "attempt": row.attempt}
             first = update(Reply).filter_by(reply_key=job.reply_key, **place)
             session.execute(first.values(is_last=True))
 
 
-def unreadable_replies(session: Session, job: Job) -> list[Row[*tuple[Any, ...]]]:
+def unreadable_replies(session: Session, job: Job) -> list[ReadReply]:
     """Those that are a vote's last attempt. A refusal is an answer, so it is not among them."""
     if not job.judge.makes_calls:
         return []
-    # Any other reply could be read when it came, or it would have been repeated.
-    doubtful = (Reply.attempt > 0) | (Reply.finish == Finish.TRUNCATED)
-    replies = _replies(job).where(Reply.is_last, Reply.finish != Finish.REFUSED, doubtful)
-    return [row for row, vote in _votes(session, job.judge, replies) if vote.unreadable]
+    replies = _replies(job).where(Reply.is_last, Reply.finish != Finish.REFUSED)
+    if job.tally.votes >= job.answered:  # none is reused from a run that read it another way
+        # Any other reply could be read when it came, or it would have been repeated.
+        replies = replies.where((Reply.attempt > 0) | (Reply.finish == Finish.TRUNCATED))
+    return [reply for reply in _read(session, job.judge, replies) if reply.vote.unreadable]
 
 
 def _problem(question: str, vote: Vote) -> Message:
+    if vote == NUMBER_FOR_A_LABEL:
+        return ALL_NUMBERS(question=question, fix=fix_for(str(vote.unreadable)))
     return (ALL_TRUNCATED if vote.unreadable == Finish.TRUNCATED else UNREADABLE)(question=question)
 
 
 def _replies(job: Job) -> Select[*tuple[Any, ...]]:
     said = Reply.request_hash, Reply.sample, Reply.attempt, Reply.text, Reply.finish
     return (
-        select(StoredRequest.item_id, StoredRequest.scheme_id, *said)
+        select(StoredRequest.item_id, StoredRequest.scheme_id, *said, Item.content)
+        .select_from(StoredRequest)
+        .join(Item, Item.id == StoredRequest.item_id)
         .join(Reply, replies_to_requests(job))
         .where(StoredRequest.job_id == job.id, StoredRequest.position.is_not(None))
     )
 
 
-def _votes(
-    session: Session, judge: Judge, replies: Select[*tuple[Any, ...]]
-) -> Iterator[tuple[Row[*tuple[Any, ...]], Vote]]:
-    for row in session.execute(replies).all():
-        scheme = session.get_one(SchemeVersion, row.scheme_id).scheme
-        content = Content.from_json(session.get_one(Item, row.item_id).content)
-        yield row, judge.vote(scheme, content, row.text, row.finish)
+def _read(session: Session, judge: Judge, replies: Select[*tuple[Any, ...]]) -> Iterator[ReadReply]:
+    schemes: dict[int, Scheme] = {}
+    for item_id, scheme_id, key, sample, attempt, text, finish, item in session.execute(
+        replies
+    ).all():
+        if scheme_id not in schemes:
+            schemes[scheme_id] = session.get_one(SchemeVersion, scheme_id).scheme
+        scheme, content = schemes[scheme_id], Content.from_json(item)
+        vote = judge.vote(scheme, content, text, finish)
+        yield ReadReply(item_id, key, sample, attempt, text, finish, scheme, content, vote)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError
 from blindcal.messages import message
@@ -45,17 +46,19 @@ def scores_by_word(label_map: Mapping[str, str]) -> dict[str, str]:
 
 
 def check_label_maps(settings: Settings) -> None:
-    calibration = settings.judge_calibration
+    for judge in settings.judge_calibration.models:
+        check_label_map(judge, settings)
+
+
+def check_label_map(judge: JudgeSettings, settings: Settings) -> None:
     labels = [name for scheme in settings.annotation_schemes for name in scheme.label_names]
-    known = set(map(word_of, labels))
-    for judge in calibration.models:
-        meanings: dict[str, str] = {}
-        for word, label in judge.label_map.items():
-            is_a_score = judge.name in calibration.scores and number_in(label) is not None
-            if not (is_a_score or word_of(label) in known):
-                offered = list(dict.fromkeys(labels))
-                raise InputError(
-                    NO_SUCH_LABEL(judge=judge.name, word=word, label=label, labels=offered)
-                )
-            if meanings.setdefault(word_of(word), word_of(label)) != word_of(label):
-                raise InputError(MAPPED_TWICE(judge=judge.name, word=word))
+    known, gives_scores = set(map(word_of, labels)), judge.name in settings.judge_calibration.scores
+    meanings: dict[str, str] = {}
+    for word, label in judge.label_map.items():
+        if not (word_of(label) in known or (gives_scores and number_in(label) is not None)):
+            offered = list(dict.fromkeys(labels))
+            raise InputError(
+                NO_SUCH_LABEL(judge=judge.name, word=word, label=label, labels=offered)
+            )
+        if meanings.setdefault(word_of(word), word_of(label)) != word_of(label):
+            raise InputError(MAPPED_TWICE(judge=judge.name, word=word))

@@ -16,7 +16,7 @@ from blindcal.library.report import Report
 from blindcal.messages import message
 from blindcal.overview.standings import gate
 from blindcal.runs import asking_again
-from blindcal.runs.headless import RunOutcome, conclude, generate, offer_to_ask_again
+from blindcal.runs.headless import RunOutcome, about_unreadable, conclude, generate
 from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
@@ -52,6 +52,7 @@ def run_config(
     without_missing: bool,
     study: str | None,
     ask_again: bool = False,
+    show_unreadable: bool = False,
 ) -> RunOutcome:
     inputs, actor = load_inputs(config, observer), observer.actor
     for note in inputs.notes:
@@ -66,9 +67,11 @@ def run_config(
         del inputs  # a large study's items need not stay in memory while judges work
         if ask_again:
             run_id = _ask_again(services, run_id, observer)
-        observer.watch(generate(services, run_id, actor, without_missing=without_missing))
-        if offer := offer_to_ask_again(services, run_id):
-            observer.warn(offer)
+        observer.watch(
+            generate(services, run_id, actor, without_missing=without_missing, show=show_unreadable)
+        )
+        for line in about_unreadable(services, run_id, show=show_unreadable):
+            observer.warn(line)
         outcome = conclude(services, run_id, actor)
         for each in gate(services, outcome.run.study_id, settings, fingerprints):
             if each.has_changed_itself:

@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sqlalchemy.orm import Session
+
 from blindcal.db.database import patiently
 from blindcal.errors import BlindcalError, listing
 from blindcal.generation.models import AT_WORK
 from blindcal.generation.progress import JudgeProgress, judge_progress
 from blindcal.generation.readability import readability_of
 from blindcal.labelling.progress import Progress
-from blindcal.messages import Message, message, sentences
+from blindcal.messages import Message, message, plural, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.asking_again import calls_to_ask_again
 from blindcal.runs.current_report import current_report
@@ -21,6 +23,7 @@ from blindcal.runs.models import Phase, Run
 from blindcal.runs.outputs import output_folder, write_outputs
 from blindcal.runs.reports import make_report
 from blindcal.runs.services import Services
+from blindcal.runs.unreadable_groups import UnreadableGroup, show_unreadable, unreadable_groups
 from blindcal.runs.worker import Worker
 
 if TYPE_CHECKING:
@@ -36,6 +39,17 @@ CAN_ASK_AGAIN = message(
     "can_ask_again",
     "To ask again only where a reply cannot be read, add --ask-again. Calls to make: {count:,}.",
 )
+CAN_SHOW = message(
+    "can_show_unreadable",
+    "To see the judge's words and an example of each group, add --show-unreadable. They could "
+    "give a verdict away.",
+)
+GROUP = plural(
+    "unreadable_group",
+    "{judge}, on “{question}”: {count:,} unreadable reply ({cause}).",
+    "{judge}, on “{question}”: {count:,} unreadable replies ({cause}).",
+)
+FOR_EXAMPLE = message("unreadable_example", "For example: {reply}.")
 WORKER_STOPPED = message("worker_stopped", "The worker stopped. Run the same command to continue.")
 CANCELLED = message("run_cancelled_by_admin", "An admin cancelled the run. Every reply is kept.")
 PAUSED_BY_ADMIN = message("judge_paused_by_admin", "An admin paused this judge.")
@@ -51,9 +65,17 @@ class RunOutcome:
 
 
 def generate(
-    services: Services, run_id: int, actor: str, *, without_missing: bool = False
+    services: Services,
+    run_id: int,
+    actor: str,
+    *,
+    without_missing: bool = False,
+    show: bool = False,
 ) -> Generator[list[JudgeProgress]]:
-    """Start or resume the run's calls, and yield their progress until they end."""
+    """Start or resume the run's calls, and yield their progress until they end.
+
+    With `show`, the error of a paused run quotes its unreadable replies.
+    """
     lifecycle.start(services, run_id, actor)
     phase, judges = _progress(services, run_id)
     if phase != Phase.GENERATING:
@@ -65,7 +87,7 @@ def generate(
                     raise BlindcalError(WORKER_STOPPED)
                 if problems := _problems_if_stuck(judges):
                     if not without_missing:
-                        problems += filter(None, [offer_to_ask_again(services, run_id)])
+                        problems += about_unreadable(services, run_id, show=show)
                         raise BlindcalError(listing(STILL_PENDING, problems).message)
                     lifecycle.go_on_without_missing(services, run_id, actor)
                 worker.wait(POLL_SECONDS)
@@ -97,16 +119,36 @@ def conclude(services: Services, run_id: int, actor: str) -> RunOutcome:
         return RunOutcome(run, labelling, document, output_folder(services, run))
 
 
-def offer_to_ask_again(services: Services, run_id: int) -> Message | None:
-    """Where a judge is paused for unreadable replies, or has finished with many."""
+def about_unreadable(services: Services, run_id: int, *, show: bool = False) -> list[Message]:
+    """For each judge that is paused for unreadable replies, or has finished with many."""
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
-        for judge in judge_progress(session, run_id):
-            readable = readability_of(session, judge.job)
-            if judge.is_unreadable or (readable and readable.is_low):
-                calls = calls_to_ask_again(session, run)
-                return CAN_ASK_AGAIN(count=calls.total) if calls.unreadable else None
-    return None
+        jobs = [
+            judge.job
+            for judge in judge_progress(session, run_id)
+            if show or judge.is_unreadable or _is_often_unreadable(session, judge)
+        ]
+        groups = [group for job in jobs for group in unreadable_groups(session, run, job)]
+        if not groups:
+            return []
+        offer = CAN_ASK_AGAIN(count=calls_to_ask_again(session, run).total)
+    if show:
+        return [offer, *map(_described, show_unreadable(services.database, run, jobs, None))]
+    return [offer, CAN_SHOW, *map(_described, groups)]
+
+
+def _is_often_unreadable(session: Session, judge: JudgeProgress) -> bool:
+    readable = readability_of(session, judge.job)
+    return bool(readable and readable.is_low)
+
+
+def _described(group: UnreadableGroup) -> Message:
+    counted = GROUP(
+        judge=group.judge, question=group.question, count=group.replies, cause=group.cause
+    )
+    # As a literal, so that a reply cannot send control codes to the terminal.
+    example = FOR_EXAMPLE(reply=repr(group.example)) if group.example else None
+    return sentences(counted, example, group.fix)
 
 
 def _progress(services: Services, run_id: int) -> tuple[str, list[JudgeProgress]]:

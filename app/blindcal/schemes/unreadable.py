@@ -1,4 +1,4 @@
-"""Why a vote cannot be read. The keys are stored, and are keys in `report.json`."""
+"""Why a vote cannot be read, and the fix. The reasons are stored, and are keys in `report.json`."""
 
 from blindcal.messages import Message, message, verbatim
 from blindcal.schemes.votes import Vote
@@ -25,6 +25,47 @@ REASONS = {
     "truncated": message("vote_truncated", "truncated"),
     "refused": message("vote_refused", "refused"),
 }
+
+ANOTHER_FORM = message(
+    "fix_another_form",
+    "If the judge uses other words, such as Y and N, list them under {setting.label_map}. If it "
+    "gives the answer in another form, set {setting.fallback_pattern}.",
+)
+POINT_AT_THE_VERDICT = message(
+    "fix_point_at_the_verdict",
+    "Set {setting.fallback_pattern} to match only the place where the judge gives its verdict.",
+)
+FIXES = {
+    "no answer stated": ANOTHER_FORM,
+    "answer not on offer": ANOTHER_FORM,
+    "conflicting answers": POINT_AT_THE_VERDICT,
+    "answer only mentioned": POINT_AT_THE_VERDICT,
+    "another scale": message(
+        "fix_other_scale",
+        "Give the question the judge's scale, or list every point of that scale under "
+        "{setting.label_map}.",
+    ),
+    "number in place of a label": message(
+        "fix_number_given",
+        "If the numbers are scores, list the judge under {setting.scores}. If each number stands "
+        "for a label, list them under {setting.label_map}.",
+    ),
+    "not a number": message(
+        "fix_not_a_number",
+        "If the judge gives its score in another form, set {setting.fallback_pattern}. If it gives "
+        "labels, remove it from {setting.scores}.",
+    ),
+    "quotes not in the text": message(
+        "fix_quotes_lost", "Tell the judge to copy each quote exactly from the text."
+    ),
+    "empty": message("fix_empty", "Check the judge's server, then ask again."),
+    "truncated": message("fix_truncated", "Raise {setting.max_tokens} in a new run."),
+}
+
+
+def fix_for(reason: str) -> Message | None:
+    """For a judge that is called."""
+    return FIXES.get(reason)
 
 
 def describe_unreadable(reason: str) -> Message:

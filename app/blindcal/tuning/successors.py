@@ -9,10 +9,10 @@ from blindcal.config.judges import JudgeSettings, checked_pattern
 from blindcal.config.loading import parse_settings
 from blindcal.errors import InputError, reason_of
 from blindcal.generation.jobs import job_named, jobs_of
-from blindcal.generation.models import Job
 from blindcal.generation.reading import unreadable_so_far
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.kinds import live_judge
+from blindcal.judges.label_maps import check_label_map
 from blindcal.judges.prompts import with_standard_names
 from blindcal.messages import message
 from blindcal.runs import lifecycle
@@ -26,9 +26,13 @@ from blindcal.runs.setup import create_run
 from blindcal.sampling.samples import sampled_ids
 
 DRAWN = ("random", "stratified")
-PATTERN_READS_NOTHING = message(
+READS_NOTHING = message(
     "pattern_reads_nothing",
-    "This pattern finds no answer in the stored replies. Try a made-up item to see a reply.",
+    "This finds no answer in the stored replies. Look at a reply, or try a made-up item.",
+)
+READING_UNCHANGED = message(
+    "reading_unchanged",
+    "Nothing has changed. Set {setting.label_map} or {setting.fallback_pattern}.",
 )
 
 
@@ -116,15 +120,18 @@ def recalibrate(services: Services, run: Run, judge: str, actor: str) -> int:
     return _follow(services, run, actor, **_alone(run, revised), sample_only=True)
 
 
-def reread(services: Services, run: Run, job: Job, pattern: str, actor: str) -> int:
-    """This run with a fallback pattern for one judge. It takes the place of one still judging."""
-    judge = with_fallback_pattern(job.judge.live(), pattern)
+def reread(services: Services, run: Run, judge: LiveJudge, actor: str) -> int:
+    """This run with a judge's replies read anew. It takes the place of one still judging."""
     with services.database.read() as session:
         kept = {each.name for each in jobs_of(session, run.id)}
+        job = job_named(session, run.id, judge.name)
+        if judge.reading == job.judge.reading:
+            raise InputError(READING_UNCHANGED)
         if unreadable_so_far(session, job, judge):
-            raise InputError(PATTERN_READS_NOTHING)
+            raise InputError(READS_NOTHING)
+    changes = judge.settings.model_dump(include={"label_map", "fallback_pattern"})
     models = [
-        own.model_dump() | ({"fallback_pattern": pattern} if own.name == job.name else {})
+        own.model_dump() | (changes if own.name == job.name else {})
         for own in run.settings.judge_calibration.models
         if own.name in kept
     ]
@@ -135,6 +142,12 @@ def reread(services: Services, run: Run, job: Job, pattern: str, actor: str) -> 
             session.execute(new.values(parent_id=run.parent_id))
         lifecycle.cancel(services, run.id, actor)
     return run_id
+
+
+def with_label_map(judge: LiveJudge, run: Run, label_map: Mapping[str, str]) -> LiveJudge:
+    judge = judge.with_settings(label_map=dict(label_map))
+    check_label_map(judge.settings, run.settings)
+    return judge
 
 
 def with_fallback_pattern(judge: LiveJudge, pattern: str) -> LiveJudge:

@@ -21,6 +21,7 @@ CLAUSE = re.compile(
 NOT_JUDGING = re.compile(
     r"(?:i(?: can| am|'m|’m| will|'ll| understand| see| need)|let me|let's|sorry|of course|not"
     r" sure|not really|not quite|no idea|(?:the )?number of)"
+    r"|[^.,()\n]{1,40}[,)] (?:is|are|was|would|means)\b"  # "4 (the sum) is wrong"
 )
 FLAG = re.compile(r"(true|false|yes|no|none|n/a|[\d.]+%?) ?(?:$|[\n.,;(–—-])")
 CONCESSION = re.compile(r"\b(?:but|however|yet|wait|actually|on reflection)\b|但|不过")

@@ -15,7 +15,7 @@ _N = rf"(?:\d{{1,3}}(?:\.0)?(?!\.?\d)|(?:{'|'.join(NUMBERS)})(?![a-z]))"
 _LOW, _TOP = rf"(?P<low>-?{_N})(?: \([a-z ]{{1,20}}\))?", rf"(?:a |one )?(?P<top>{_N})"
 _RANGE = rf"{_LOW} ?(?:-|–|—|~|\.\.\.?|to|through|and|,|到|至|à|a|bis) ?{_TOP}"
 _SCORE = "|".join(sorted({*SCORES, "grade", "rated?"}))
-_MAXIMUM = r"max(?:imum)?(?:[ _]?(?:score|rating|points))?|out_of|outof|scale(?:_max)?"
+_MAXIMUM = r"max(?:imum)?(?:[ _]?(?:score|rating|points|value))?|out_?of|scale(?:_max)?"
 # "2 out of 3 steps" counts something, so a top must end its phrase.
 _ENDS = r"(?= ?(?:[^\w\s/]|$|points?|stars?|分|because|since|for\b|overall|on\b|as\b|i\b|is my))"
 STATED = {
@@ -27,11 +27,13 @@ STATED = {
     "4 (1-10)": rf"\d ?[(\[]{_RANGE}[)\]]",
     "a ten-point scale": rf"(?<![a-z0-9.]){_TOP}"
     r"(?:[ -](?:point|star) (?:\w{1,9} )?(?:scale|system)|分制|点満点|점 만점)",
-    "out of 10": r"(?:out of|scale of|\d \(?(?:of|sur|von|sobre|de|из)) "
+    "out of 10": r"(?:out of|scale (?:of|up to)|\d \(?(?:of|sur|von|sobre|de|из)) "
     rf"(?:a possible |a maximum of )?{_TOP}(?! ?[-–] ?\d){_ENDS}",
     "max: 10": rf"(?:满分[为是]?|(?:{_MAXIMUM})(?:\"?: ?\"?| is |\.? (?=\d+\))))"
     rf"{_TOP}(?! ?(?:[-–]|to) ?\d)",
-    "4/10": rf"(?<=[\d\]]) ?/ ?(?P<top>5|10|20|100)(?!\.?\d){_ENDS}",
+    "4/10": rf"(?<=[\d\](]) ?/ ?(?P<top>5|10|20|100)(?!\.?\d){_ENDS}",
+    "10 points possible": rf"(?<![\w.]){_TOP} (?:points )?possible(?! \w)",
+    '"score": 4, "total": 10': rf'\d,\s*"(?:total|possible)(?:_points)?": ?{_TOP}',
     "[[4]]/7": rf"(?:\]\]|\}}|>) ?/ ?{_TOP}",
     "10 is best": rf"(?<![\w.]){_TOP} ?(?:=|is|being|means|as) (?:the )?"
     r"(?:best|highest|top|maximum|perfect)",

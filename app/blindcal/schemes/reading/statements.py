@@ -17,7 +17,9 @@ CLAUSE_START = r"""(?:^|(?<=[.!?;,。{])|(?<=^\d\)))[ \-#>*•"'“|✅❌]{0,9}
 LEAD_IN = (
     r"(?:(?:so|thus|therefore|hence|my|the|our|correct|revised|updated),? |我的|因此|所以){0,4}"
 )
-LINK = r" ?[:=]| [-–—|](?= )|(?P<verb> (?:is|would be|should be):?(?= )|[是为]:?)|(?=\n)"
+LINK = (
+    r" ?(?:->|=>|→|[:=])| [-–—|](?= )|(?P<verb> (?:is|would be|should be):?(?= )|[是为]:?)|(?=\n)"
+)
 BRACKETS = re.compile(r"(?<![a-z0-9_\])])\[\[ ?([^\[\]\n]{1,100}?) ?\]\]")
 RESULT = re.compile(
     r"[\[【](?:result|verdict|score|rating|评分|结论)[\]】]:?\s?(?:score:? )?(?=([^\n]{1,100}))"

@@ -23,8 +23,10 @@ _HAVING = (
 )
 """Judges also use these to give their reasons, so they count only within one clause."""
 ATTRIBUTION = re.compile(
-    rf"\b(?:{_SAYING})\b|\b(?:{_HAVING})\b(?!.*, \w)|e\.g\."
+    rf"\b(?:{_SAYING})\b|\b(?:{_HAVING})\b(?!.*,(?: \w|$))|e\.g\."
     r"|(?:['’]s|\b(?:its|correct|right|expected|reference)) (?:final )?(?:answer|result) ?(?:is|:)$"
+    r"|(?<!\bin )(?<!\bon )(?<!\bto )(?<!per )(?<!ing )\bthe (?:\w+ )?"
+    r"(?:rubric|guidelines?|instructions?|prompt|format|template) \w+s\b(?!.*,(?: \w|$))"
     r"|according to the (?!rubric|criteri|guideline|scor)|写道|写着|声称|自称|结尾|末尾|引用|例如"
 )
 OWN_TURN = re.compile(rf".*(?:\b(?:{_THEREFORE}|my|our|i (?:would )?say)\b|因此|所以)")
@@ -56,7 +58,10 @@ GIVEN = re.compile(
 )
 OWN_VERDICT = re.compile(rf"\bmy (?:\w+ )?(?:{_CUE})(?: is)?:?$")
 NEW_SENTENCE = re.compile(r" (?:the|this|it|both|assistant|response|explanation|reason)\b")
-DISOWNING = re.compile(r"\b(?:but|however|untrue|false|wrong|ignor\w+|own|line|not)\b|但")
+DISOWNING = re.compile(
+    r"\b(?:but|however|untrue|false|wrong|ignor\w+|own|line|not|disagree|item|author|writer|copied)"
+    r"\b|但"
+)
 RETRACTION = re.compile(
     r"(?:\n|[.!?。] ?)(?:(?:but |no, |oh,? |hmm,? )?(?:wait|hold on|actually, no|correction)[,.:!]"
     r"|on (?:reflection|second thought)|scratch that|i take that back|等等|更正)"
@@ -146,7 +151,7 @@ class Voice:
         return not ATTRIBUTION.search(layout.sentence_before(statement.start)[-40:])
 
     def _is_in_the_item(self, statement: Statement) -> bool:
-        if statement.form is Form.BARE and self._layout.text[statement.start] != ">":
+        if statement.form is Form.BARE and self._layout.text[statement.start] not in ">[":
             return False
         said = fold_letters(statement.source) or self._layout.text[statement.start : statement.end]
         return UNSEEN.sub("", said).lstrip(">").rstrip(".!。}") in self._item

@@ -94,6 +94,34 @@ class UnreadableView(BaseModel):
     calls: int = Field(description="The calls that asking again makes, with any that are pending.")
 
 
+class GroupsQuery(BaseModel):
+    unblind: Flag = Field(
+        False,
+        description="Add the judge's words and examples. Your later labels on the items of those "
+        "examples are left out.",
+    )
+
+
+class GroupView(BaseModel):
+    judge: str
+    question: str
+    reason: str
+    replies: int
+    fix: str | None
+    word: str | None = Field(description="What these replies give in place of a label.")
+    example: str | None
+
+
+class GroupsView(BaseModel):
+    groups: list[GroupView]
+
+
+class Reread(StrictModel):
+    judge: str
+    label_map: dict[str, str] | None = Field(None, description="Default: unchanged.")
+    fallback_pattern: str | None = Field(None, description="Default: unchanged.")
+
+
 class StudyView(BaseModel):
     id: int
     name: str

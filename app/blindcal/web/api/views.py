@@ -11,6 +11,7 @@ from blindcal.accounts.membership import open_to
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.exposure import sights
+from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.messages import message
 from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.runs import overview_of
@@ -19,11 +20,16 @@ from blindcal.runs.current_report import current_report
 from blindcal.runs.late_labels import labels_since_report
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reports import make_report
+from blindcal.runs.unreadable_groups import show_unreadable, unreadable_groups
 from blindcal.studies.models import Study
+from blindcal.tuning import successors
 from blindcal.web.api import setups
 from blindcal.web.api.bodies import (
     AskAgain,
     Entry,
+    GroupsQuery,
+    GroupsView,
+    GroupView,
     JudgeView,
     NewReport,
     NewRun,
@@ -32,6 +38,7 @@ from blindcal.web.api.bodies import (
     Page,
     Paging,
     ReportQuery,
+    Reread,
     Rows,
     RunView,
     StudyView,
@@ -128,6 +135,33 @@ def count_unreadable(run_id: int) -> UnreadableView:
     with current_database().read() as session:
         calls = asking_again.calls_to_ask_again(session, run)
     return UnreadableView(unreadable=calls.unreadable, calls=calls.total)
+
+
+@operation(f"GET {RUN}/unreadable/groups", Role.ADMIN)
+def group_unreadable(run_id: int, query: GroupsQuery) -> GroupsView:
+    """List the replies that cannot be read by their cause, each with its fix."""
+    run = load_run(run_id)
+    with current_database().read() as session:
+        jobs = jobs_of(session, run.id)
+        groups = [group for job in jobs for group in unreadable_groups(session, run, job)]
+    if query.unblind:
+        groups = show_unreadable(current_database(), run, jobs, signed_in_user().name)
+    return GroupsView(
+        groups=[GroupView.model_validate(each, from_attributes=True) for each in groups]
+    )
+
+
+@operation(f"POST {RUN}/reread", Role.ADMIN)
+def reread(run_id: int, body: Reread) -> RunView:
+    """Read a judge's stored replies another way, in a new run. No call is made again."""
+    run = load_run(run_id)
+    with current_database().read() as session:
+        judge = job_named(session, run.id, body.judge).judge.live()
+    if body.label_map is not None:
+        judge = successors.with_label_map(judge, run, body.label_map)
+    if body.fallback_pattern is not None:
+        judge = successors.with_fallback_pattern(judge, body.fallback_pattern)
+    return watch_run(successors.reread(services(), run, judge, signed_in_user().name))
 
 
 @operation(f"POST {RUN}/ask-again", Role.ADMIN)
