@@ -4,7 +4,6 @@ from blindcal.messages import Message, declared, message
 
 FALLBACK_PATTERN = message("field_fallback_pattern", "Fallback pattern")
 """Its field is written in a template. Every other label is declared by its form control."""
-LABEL_MAP = message("field_judge_label_map", "The judge’s own words for the labels")
 MESSAGES = message("field_judge_messages", "Messages")
 EXTRA_BODY = message("field_judge_extra_body", "Extra request fields, as JSON")
 CONFIDENCE = message("field_judge_confidence", "Confidence from")
