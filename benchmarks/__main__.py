@@ -12,6 +12,7 @@ NAMES = (
     "tuning",
     "biases",
     "coverage",
+    "scores",
     "generation",
 )
 

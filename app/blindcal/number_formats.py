@@ -23,6 +23,11 @@ def number(value: float | None, places: int = 2) -> str:
     return f"{value:z.{places}f}".replace("-", "−")
 
 
+def score(value: float, digits: int = 12) -> str:
+    """On the judge's own scale, and by default in full, so that a threshold can be copied."""
+    return f"{value:z.{digits}g}".replace("-", "−")
+
+
 def interval(figure: Interval, places: int = 2) -> str:
     if figure.low is None:
         return ""

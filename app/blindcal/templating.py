@@ -4,7 +4,7 @@ from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from blindcal.messages import current_translations, filled
-from blindcal.number_formats import Interval, number, percent
+from blindcal.number_formats import Interval, number, percent, score
 
 
 def prepare(environment: Environment) -> None:
@@ -14,6 +14,7 @@ def prepare(environment: Environment) -> None:
         interval=interval,
         number=number,
         percent=percent,
+        score=score,
         span=span,
         thousands="{:,}".format,
     )

@@ -111,7 +111,7 @@ def test_the_reason_comes_from_this_judges_report_though_another_is_newer(make_r
     assert "not worded as it was" in gate(write_config(**STUDY | reworded))[1]
 
 
-def test_it_needs_no_key(write_config, llm):
+def test_it_needs_no_key(environment, write_config, llm):
     code, output = gate(write_config(models=[llm.judge(api_key="${NOT_SET_ANYWHERE}")]))
     assert (code, "no report yet" in output) == (3, True)
 

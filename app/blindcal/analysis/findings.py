@@ -70,7 +70,14 @@ class Performance(Agreement):
 
     basis: Annotated[Basis, Measured(basis_of)]
     judged_coverage: Annotated[Figure, Measured(_counting_scores(judged_coverage))]
-    score: Annotated[ScoreFindings | None, Measured(measure_score, keeps_null=False)] = None
+    score: Annotated[ScoreFindings | None, Measured(measure_score, "scores", keeps_null=False)] = (
+        None
+    )
+
+    @property
+    def is_only_ranked(self) -> bool:
+        """It gives scores on a rating scale, so it has correlations and no verdicts."""
+        return self.score is not None and self.score.positive is None
 
     @property
     def threshold(self) -> float | None:

@@ -180,6 +180,12 @@ class Question:
         stored = judge.verdicts.get(self.scheme.name, {})
         return {key: each.score for key, each in stored.items() if each.score is not None}
 
+    def unit_scores_of(self, judge: JudgeFacts) -> dict[str, float]:
+        """Between −1 and 1, for correlations: the square of a huge score would overflow."""
+        scores = self.scores_of(judge)
+        largest = max(map(abs, scores.values()), default=0) or 1
+        return {key: score / largest for key, score in scores.items()}
+
     def threshold_of(self, judge: JudgeFacts) -> Threshold | None:
         """None for a judge that gives labels."""
         return self.once(Question._threshold, judge)

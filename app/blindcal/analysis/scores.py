@@ -1,7 +1,7 @@
 """A judge that gives numbers: how well they order the items, and what each threshold would do."""
 
 from dataclasses import replace
-from math import ceil, floor, log10
+from math import floor, log10
 from statistics import fmean
 from typing import Any, Literal, cast
 
@@ -16,9 +16,9 @@ from blindcal.config.scores import Scoring
 from blindcal.formats.label_matching import SYNONYMS, plain
 from blindcal.messages import Message, message
 from blindcal.schemes.single_choice import SingleChoice
+from blindcal.stats.confusion import Confusion
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure, Flags, Floats
-from blindcal.stats.proportion import proportion
 from blindcal.stats.ranks import auroc, kendall
 
 MOST_BINS, MOST_THRESHOLDS = 24, 12
@@ -164,10 +164,10 @@ def _kappa_if_fitted(question: Question, judge: JudgeFacts, positive: str) -> Fi
 
 
 def _errors(threshold: float, said: Flags, positive: Flags, design: Design) -> ThresholdErrors:
-    wrong = said != positive
+    table = Confusion(positive.astype(np.intp), said.astype(np.intp), 2, design)
     of_negatives, of_positives = (
-        Errors(count=int(wrong[side].sum()), rate=proportion(wrong[side], design[side]))
-        for side in (~positive, positive)
+        Errors(count=table.counts[at][1 - at], rate=table.label_scores(at)["recall"].complement())
+        for at in (0, 1)
     )
     return ThresholdErrors(
         threshold=threshold, false_positives=of_negatives, false_negatives=of_positives
@@ -202,7 +202,7 @@ def _others(scores: Floats) -> list[float]:
 
 
 def _grid(scores: Floats, most: int) -> list[float]:
-    """Round numbers in equal steps, from the lowest score or below to the highest or above."""
+    """Round numbers in equal steps, from the lowest score or below to above the highest."""
     if not len(scores):
         return []
     low, high = float(scores.min()), float(scores.max())
@@ -212,7 +212,7 @@ def _grid(scores: Floats, most: int) -> list[float]:
     unit = 10.0 ** floor(log10(least))
     step = next(unit * each for each in (1, 2, 5, 10, 20) if unit * each >= least)
     first = floor(round(low / step, 9))
-    last = max(ceil(round(high / step, 9)), first + 1)
+    last = floor(round(high / step, 9)) + 1
     edges = [float(f"{place * step:.12g}") for place in range(first, last + 1)]
     return np.nan_to_num(edges).tolist()  # type: ignore[no-any-return]
 

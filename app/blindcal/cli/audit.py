@@ -33,7 +33,7 @@ def _pairs(
     multiple=True,
     required=True,
     metavar="COLUMN",
-    help="The column with one judge's labels. Repeatable.",
+    help="The column with one judge's labels or scores. Repeatable.",
 )
 @click.option("--id", "id_column", metavar="COLUMN", help="The column with the id of each item.")
 @click.option("--text", metavar="COLUMN", help="The column with the text that was judged.")
@@ -45,7 +45,18 @@ def _pairs(
     "scores",
     multiple=True,
     metavar="COLUMN",
-    help="The column with a judge's continuous score. Give one for each --judge, in order.",
+    help="The column with the score behind a judge's labels, to measure length bias. "
+    "Give one for each --judge, in order.",
+)
+@click.option(
+    "--positive",
+    metavar="LABEL",
+    help="For a --judge of scores: the label that a high score means.",
+)
+@click.option(
+    "--threshold",
+    metavar="NUMBER",
+    help="For a --judge of scores: the lowest positive score. Default: auto, which fits it.",
 )
 @click.option(
     "--type",
@@ -77,6 +88,8 @@ def audit(
     text: str | None,
     length: str | None,
     scores: tuple[str, ...],
+    positive: str | None,
+    threshold: str | None,
     kind: str | None,
     mapping: tuple[tuple[str, str], ...],
     out: Path,
@@ -89,13 +102,19 @@ def audit(
     from blindcal.cli.terminal import Terminal, show_report
     from blindcal.formats.label_matching import UnclearLabels
     from blindcal.formats.sheet import Layout, Sheet
+    from blindcal.formats.sheet_scores import UnclearDirection
     from blindcal.library.auditing import audited
     from blindcal.messages import message
 
-    layout = Layout([*humans], [*judges], id_column, text, length, scores, kind, mapping)
+    layout = Layout(
+        [*humans], [*judges], id_column, text, length, scores, kind, mapping, positive, threshold
+    )
     try:
         with sigterm_as_interrupt(), audited(Sheet(file, layout), Terminal(), out) as outcome:
             show_report(outcome)
+    except UnclearDirection as error:
+        advice = message("positive_in_command", "Name that label with --positive LABEL.")
+        raise error.with_advice(advice) from None
     except UnclearLabels as error:
         advice = message(
             "map_labels_in_command",

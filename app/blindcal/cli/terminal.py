@@ -93,12 +93,21 @@ def show_outcome(outcome: RunOutcome, config: Path) -> None:
 
 
 def show_report(outcome: RunOutcome) -> None:
-    from blindcal.report.summary import answer, headline_rows, main_weakness, verdict_warnings
+    from blindcal.report.summary import (
+        about_scores,
+        answer,
+        headline_rows,
+        main_weakness,
+        verdict_warnings,
+    )
 
     if outcome.report:
         for scheme in outcome.report.schemes.values():
             click.echo(answer(scheme))
         show_table(headline_rows(outcome.report))
+        for scheme in outcome.report.schemes.values():
+            for line in about_scores(scheme):
+                click.echo(line)
         for warning in verdict_warnings(outcome.report):
             click.echo(warning)
         for weakness in filter(None, map(main_weakness, outcome.report.schemes.values())):

@@ -101,6 +101,29 @@ CHANGE_JUDGE = (
         "a clearer prompt; a new run reuses these labels.",
     ),
 )
+SWAP_POSITIVE = (
+    message("advice_swap_positive", "Check the positive label"),
+    message(
+        "advice_swap_positive_why",
+        "The high scores of {judge} go with “{negative}”. Make that the positive label.",
+    ),
+)
+FIT_THRESHOLD = (
+    message("advice_fit_threshold", "Move the threshold"),
+    message(
+        "advice_fit_threshold_why",
+        "With the threshold set to auto, the kappa of {judge} would be {fitted:number} and not "
+        "{now:number}. A new threshold needs no new call.",
+    ),
+)
+ASK_FOR_A_RATING = (
+    message("advice_ask_for_a_rating", "Decide by its correlation"),
+    message(
+        "advice_ask_for_a_rating_why",
+        "{judge} gives scores and not ratings, so it has no kappa to test. To get a pass or a "
+        "fail, have it give a point of the scale, or ask a question with two labels.",
+    ),
+)
 FINISH = (
     message("advice_finish", "Finish the labelling"),
     message("advice_finish_why", "A judge can pass only once labelling is closed."),
@@ -193,6 +216,8 @@ def _about_the_verdict(
         yield _advice(TO_CONFIRM[verdict.withheld], judge=name)
     elif (judge.judged_coverage.value or 0) < (run.requirements.min_coverage or 0):
         yield _advice(MORE_VERDICTS, judge=name)
+    elif about_scores := _about_its_scores(name, judge):
+        yield about_scores
     elif verdict.status == "fail" and not is_shaky:
         yield _advice(CHANGE_JUDGE, judge=name)
     elif run.interim and verdict.status == "inconclusive":
@@ -203,12 +228,26 @@ def _about_the_verdict(
         yield Advice(action=LABEL_MORE, why=why)
 
 
+def _about_its_scores(name: str, judge: JudgeResult) -> Advice | None:
+    """What is wrong may be how its scores are cut, and not the judge."""
+    if (score := judge.score) is None:
+        return None
+    if judge.is_only_ranked:
+        return _advice(ASK_FOR_A_RATING, judge=name)
+    if score.auroc.high is not None and score.auroc.high < 0.5:
+        return _advice(SWAP_POSITIVE, judge=name, negative=score.negative)
+    fitted, now = score.kappa_if_fitted, judge.cohen_kappa
+    if fitted and fitted.value is not None and now.high is not None and fitted.value > now.high:
+        return _advice(FIT_THRESHOLD, judge=name, now=now.value, fitted=fitted.value)
+    return None
+
+
 def _lacks_items(judge: JudgeResult, question: QuestionResult, run: RunFacts) -> bool:
     return run.item_count - question.counts.labelled < (judge.verdict.labels_needed or 0)
 
 
 def _about_its_errors(name: str, judge: JudgeResult) -> Iterator[Advice]:
-    if judge.confusion is None:
+    if judge.confusion is None or judge.score:  # the threshold decides which error is commoner
         return
     labels = judge.confusion.labels
     errors = [

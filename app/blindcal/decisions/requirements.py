@@ -23,6 +23,10 @@ HOPELESS = 2000
 
 NO_REQUIREMENT = message("no_requirement", "No requirement is set, so there is none to meet.")
 NO_VERDICTS = message("requirement_no_verdicts", "Its errors cannot be tested. {why}")
+NO_AUROC = message(
+    "requirement_no_auroc",
+    "It has no AUROC on this question, and no other requirement tests its agreement with people.",
+)
 NO_GOLD = message("no_gold_yet", "No item has a human label yet.")
 RECALL = message("tested_recall", "Recall of “{label}”")
 FALSE_PASSES = message("tested_false_passes", "The false pass rate")
@@ -136,6 +140,8 @@ def hold_against(
 ) -> RequirementsResult:
     basis = judge.basis
     tests = [_test(bar, basis) for bar in _bars(required, section, judge)]
+    if required.min_auroc is not None and not tests:
+        tests.append(Tested("inconclusive", NO_AUROC))
     if required.min_coverage is not None:
         tests.append(_test_coverage(judge.judged_coverage, required.min_coverage))
     if basis.constant:

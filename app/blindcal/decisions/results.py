@@ -60,11 +60,15 @@ class QuestionResult(QuestionFindings):
     def by_merit(self) -> list[tuple[str, JudgeResult]]:
         """The judge to use comes first. Accuracy alone would favour the commonest label."""
 
-        def merit(judge: JudgeResult) -> tuple[int, float]:
+        def merit(judge: JudgeResult) -> tuple[int, float, float]:
             score = (judge.figure(self.section.headline).value or 0) * (judge.coverage.value or 0)
-            return WORST_FIRST.index(judge.verdict.status), round(score, 12)
+            order = (judge.spearman.value or 0) if judge.is_only_ranked else 0
+            return WORST_FIRST.index(judge.verdict.status), round(score, 12), order
 
         return sorted(self.ranked, key=lambda each: merit(each[1]), reverse=True)
+
+    def headline_of(self, judge: JudgeResult) -> str:
+        return "spearman" if judge.is_only_ranked else self.section.headline
 
     def required_by(self, required: Requirements) -> float | None:
         """What is asked of the headline figure."""

@@ -15,6 +15,7 @@ OVERCONFIDENT = message("watch_overconfident", "Overconfident")
 RATE = message("watch_rate", "Wrong rate")
 RANKING = message("watch_ranking", "Wrong ranking")
 RULES = message("watch_rules", "Misses rule failures")
+DIRECTION = message("watch_direction", "Check the direction")
 BASELINE = message("watch_baseline", "Accuracy misleads")
 
 COUNTED = message("watch_counted", "{part:,} of {whole:,}")

@@ -44,6 +44,8 @@ class WatchOut(Finding):
 def watch_outs(question: QuestionResult, judge: JudgeResult | None) -> list[WatchOut]:
     """Without a judge, those of the human labels alone."""
     found = list(_about_people(question, is_all=judge is None))
+    if judge and judge.score and (warning := judge.score.warning):
+        found.append(WatchOut(title=words.DIRECTION, text=warning, size=1, view="scores"))
     if judge and judge.basis.compared:
         found += _about_slices(judge)
         found += _about_labels(question, judge)
@@ -239,17 +241,7 @@ def _about_the_rest(question: QuestionResult, judge: JudgeResult) -> Iterator[Wa
             title=words.MISSING, text=text, size=missing.value, view="errors", items=items
         )
 
-    surest, *others = judge.calibration.levels
-    wrong = surest.accuracy.complement()
-    if judge.confusion and others and surest.confidence == 1 and (wrong.low or 0) >= SMALLEST_GAP:
-        text, size = (
-            words.SUREST(share=wrong.value, basis=_on(wrong, _count_of(wrong))),
-            (wrong.value or 0) / 2,
-        )
-        items = {"confidence": "1.00", "show": "disagreements"}
-        yield WatchOut(
-            title=words.OVERCONFIDENT, text=text, size=size, view="confidence", items=items
-        )
+    yield from _about_confidence(judge)
 
     baseline = question.baseline
     level = baseline and baseline.accuracy_all.value
@@ -266,4 +258,20 @@ def _about_the_rest(question: QuestionResult, judge: JudgeResult) -> Iterator[Wa
         text = words.OVERLOOKS(count=overlooked.count, of=overlooked.of)
         yield WatchOut(
             title=words.RULES, text=text, size=overlooked.count / overlooked.of, view="rules"
+        )
+
+
+def _about_confidence(judge: JudgeResult) -> Iterator[WatchOut]:
+    if not judge.calibration.levels:
+        return
+    surest, *others = judge.calibration.levels
+    wrong = surest.accuracy.complement()
+    if judge.confusion and others and surest.confidence == 1 and (wrong.low or 0) >= SMALLEST_GAP:
+        text, size = (
+            words.SUREST(share=wrong.value, basis=_on(wrong, _count_of(wrong))),
+            (wrong.value or 0) / 2,
+        )
+        items = {"confidence": "1.00", "show": "disagreements"}
+        yield WatchOut(
+            title=words.OVERCONFIDENT, text=text, size=size, view="confidence", items=items
         )

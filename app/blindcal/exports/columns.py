@@ -17,6 +17,11 @@ FINAL_LABEL_COLUMNS = {
         "column_confidence",
         "For a judge’s verdict: how strongly the judge’s votes agree on it, from 0 to 1.",
     ),
+    ("score",): message(
+        "column_score",
+        "For a judge that gives scores: its mean score. Its verdict is this score cut at the "
+        "threshold in the report.",
+    ),
     ("certified",): message(
         "column_certified",
         "For a judge’s verdict: true if you can auto-accept it, because its confidence reaches a "

@@ -98,6 +98,7 @@ class Exporter:
                         "scheme": scheme,
                         "judge": each.judge,
                         "confidence": each.confidence,
+                        "score": each.score,
                         "people": each.people,
                         "gold": shown.gold,
                         "verdict": shown.verdict,
@@ -157,7 +158,7 @@ EXPORTS = {
         ),
         Exporter.delivered,
         "item_id scheme label source confidence certified text canary standing warning "
-        "outcome verdict_ab verdict_ba response_a response_b",
+        "outcome verdict_ab verdict_ba response_a response_b score",
     ),
     "labels": Export(
         message("export_labels", "Human labels"),
@@ -176,7 +177,7 @@ EXPORTS = {
             "Each judge’s verdict and confidence, with a row for each vote.",
         ),
         Exporter.verdicts,
-        "item_id judge scheme sample order label abstained verdict confidence canary outcome",
+        "item_id judge scheme sample order label abstained verdict confidence canary outcome score",
     ),
     "replies": Export(
         message("export_replies", "Raw replies"),
@@ -192,6 +193,6 @@ EXPORTS = {
         ),
         Exporter.disagreements,
         "item_id scheme judge gold verdict confidence people text reason canary "
-        "response_a response_b",
+        "response_a response_b score",
     ),
 }

@@ -81,9 +81,10 @@ class LabelMatching:
         humans: Mapping[str, Iterable[Any]],
         judges: Mapping[str, Iterable[Any]],
         given: Iterable[tuple[str, str]] = (),
+        used_elsewhere: Iterable[str] = (),
     ) -> None:
         """Takes each column's cells, and the user's pairs of a label and what it means."""
-        self._humans, self._judges = [*humans], [*judges]
+        self._humans, self._judges, self._elsewhere = [*humans], [*judges], set(used_elsewhere)
         cells = {name: Counter(map(_written, own)) for name, own in {**humans, **judges}.items()}
         self._written: dict[str, Counter[str]] = {name: Counter() for name in cells}
         for name, counts in cells.items():
@@ -148,9 +149,11 @@ class LabelMatching:
                 matched[meant].append(written)
         for meant, others in matched.items():
             said.append(MATCHED(others=self._quoted(others), label=self.spelt[meant]))
-        if unused := self._given.keys() - totals.keys() - self.counts().keys():
+        if unused := self._given.keys() - totals.keys() - self.counts().keys() - self._elsewhere:
             said.append(MAP_UNUSED(labels=self._quoted(unused)))
         people, judges = self.counts(self._humans).keys(), self.counts(self._judges).keys()
+        if not self._judges:
+            return said
         if doubtful := (people & judges & PLACEHOLDERS) - self._kept:
             said.append(PLACEHOLDERS_COUNTED(labels=self._quoted(doubtful)))
         if people - judges and not self.are_numbers:
@@ -161,7 +164,7 @@ class LabelMatching:
 
     def check(self) -> None:
         """A judge must not be blamed for writing a label another way."""
-        if not (unclear := set(self._unclear()) - self._kept):
+        if not self._judges or not (unclear := set(self._unclear()) - self._kept):
             return
         problem = UNCLEAR(labels=self._quoted(unclear))
         if not self.counts(self._humans).keys() & self.counts(self._judges).keys():

@@ -38,7 +38,7 @@ class PlainTable(Format):
 
 
 def _with_our_names(table: Table, named: Mapping[str, str]) -> Table:
-    optional = {"scheme", *(["label"] if table.has("raw") else [])}
+    optional = {"scheme", *(["label"] if table.has("raw") or table.has("score") else [])}
     try:
         table.require(*(theirs for theirs in named.values() if theirs not in optional))
     except InputError as error:

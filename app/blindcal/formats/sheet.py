@@ -15,7 +15,9 @@ from blindcal.files.store import FileStore
 from blindcal.files.table import Row, Table, as_text, check_numbers
 from blindcal.files.writing import Rows, as_jsonl
 from blindcal.formats.items import check_length
-from blindcal.formats.label_matching import SYNONYMS, LabelMatching, is_number
+from blindcal.formats.label_matching import SYNONYMS, LabelMatching, is_number, plain
+from blindcal.formats.score_columns import MOST_POINTS, holds_scores
+from blindcal.formats.sheet_scores import SheetScores
 from blindcal.messages import Message, message, plural
 from blindcal.schemes.labels import MAX_LABELS
 from blindcal.schemes.reply import fold
@@ -23,7 +25,6 @@ from blindcal.schemes.reply import fold
 SCHEME = "label"
 LIKELY_IDS = ("id", "item_id", "case_id", "instance_id", "uid")
 TOTALS = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|合计|总计|平均)\W*")
-MOST_POINTS = 21
 
 AS_A_SCALE = message("sheet_as_a_scale", "Read the labels as a rating scale: {labels:commas}.")
 AS_CHOICES = message("sheet_as_choices", "Read the labels as single choices: {labels:commas}.")
@@ -73,6 +74,9 @@ class Layout:
     """`radio` or `likert`, where the labels should not decide."""
     mapping: tuple[tuple[str, str], ...] = ()
     """Pairs of a label and the label that it means. An empty one means no label."""
+    positive: str | None = None
+    """For judges whose columns hold scores: the label that a high score means."""
+    threshold: float | str | None = None
 
 
 class InferredScheme(TypedDict):
@@ -117,9 +121,8 @@ class Sheet:
         self._rows = rows[: len(rows) - len(self._totals)]
         self.table = self.table.with_rows(self._rows) if self._totals else self.table
         self._scores = {j: c for j, c in zip(self.judges, layout.scores, strict=False) if c}
-        self.labels = LabelMatching(
-            self._cells(self.humans), self._cells(self.judges), layout.mapping
-        )
+        self.labels, self.scored = self._read_cells()
+        self._labelling = [judge for judge in self.judges if judge not in self.scored.cells]
 
     def study(self, name: str, store: FileStore) -> dict[str, object]:
         """Its settings, with files in the store."""
@@ -138,7 +141,8 @@ class Sheet:
                 "score_keys": scores,
             },
             "judge_calibration": {
-                "recorded": keep("verdicts", self._answers(self.judges, "judge")),
+                "recorded": keep("verdicts", self._verdicts()),
+                "scores": self.scored.settings(is_scale=self.is_a_scale),
                 "human": {
                     "labels": keep("labels", self._answers(self.humans, "rater")),
                     "gold": "majority" if len(self.humans) > 1 else "single",
@@ -158,23 +162,24 @@ class Sheet:
                 name=self.table.name,
                 read_as=self.table.read_as,
             ),
-            AS_A_SCALE(labels=labels) if self._is_a_scale else AS_CHOICES(labels=labels),
+            AS_A_SCALE(labels=labels) if self.is_a_scale else AS_CHOICES(labels=labels),
             NAMED_BY_COLUMN(column=self.id) if self.id else NAMED_BY_ROW,
             *([MAJORITY] if len(self.humans) > 1 else []),
             *(TOTALS_LEFT_OUT(where=self.table.where(row)) for row in self._totals),
             *self.labels.notes,
+            *self.scored.notes(is_scale=self.is_a_scale),
             *(SCORE_OF(judge=judge, column=column) for judge, column in self._scores.items()),
         ]
         if self._scores and not (self.layout.length or self.text):
             said.append(SCORE_UNUSED)
         rare = [self.labels.spelt[label] for label, count in counts.items() if count == 1]
-        if rare and not self._is_a_scale:
+        if rare and not self.is_a_scale:
             said.append(USED_ONCE(labels=rare))
         return said
 
     @cached_property
     def scheme(self) -> InferredScheme:
-        for column in (*self.humans, *self.judges):
+        for column in (*self.humans, *self._labelling):
             if not self.labels.counts([column]):
                 raise InputError(
                     message(
@@ -202,8 +207,8 @@ class Sheet:
         scheme = InferredScheme(
             name=SCHEME,
             description=str(QUESTION),
-            annotation_type="likert" if self._is_a_scale else "radio",
-            labels=(self._scale if self._is_a_scale else self._choices)(numbers, words),
+            annotation_type="likert" if self.is_a_scale else "radio",
+            labels=(self._scale if self.is_a_scale else self._choices)(numbers, words),
         )
         by_meaning = {SYNONYMS.get(label): label for label in counts}
         if len(counts) == 2 and by_meaning.keys() == {"pass", "fail"}:
@@ -211,7 +216,7 @@ class Sheet:
         return scheme
 
     @cached_property
-    def _is_a_scale(self) -> bool:
+    def is_a_scale(self) -> bool:
         if self.layout.kind:
             return self.layout.kind == "likert"
         labels = self.labels.counts()
@@ -221,10 +226,8 @@ class Sheet:
         labels = [self.labels.spelt[label] for label in [*numbers, *words]]
         if len(labels) > MAX_LABELS:
             raise InputError(TOO_MANY_LABELS(limit=MAX_LABELS))
-        if (
-            not self.labels.counts(self.humans).keys() & self.labels.counts(self.judges).keys()
-            and len(labels) > 2
-        ):
+        people, judges = self.labels.counts(self.humans), self.labels.counts(self._labelling)
+        if not people.keys() & judges.keys() and len(labels) > 2:
             self.labels.check()
         return labels + ["(other)"] * (len(labels) < 2)
 
@@ -251,12 +254,30 @@ class Sheet:
                 message(
                     "sheet_continuous",
                     "The labels have {count:,} different values, so they look like a continuous "
-                    "score. Round them to a rating scale, and give the unrounded column as the "
-                    "score.",
+                    "score. Round the human labels to a rating scale.",
                     count=len(numbers),
                 )
             )
         return numbers
+
+    def _read_cells(self) -> tuple[LabelMatching, SheetScores]:
+        layout, humans, judges = self.layout, self._cells(self.humans), self._cells(self.judges)
+        is_scale, is_expected = (
+            layout.kind == "likert",
+            bool(layout.positive) or layout.threshold is not None,
+        )
+        scores = {
+            judge: judges.pop(judge)
+            for judge, cells in list(judges.items())
+            if holds_scores(
+                cells, humans, layout.mapping, is_scale=is_scale, is_expected=is_expected
+            )
+        }
+        in_scores = {plain(cell) for cells in scores.values() for cell in cells}
+        labels = LabelMatching(humans, judges, layout.mapping, used_elsewhere=in_scores)
+        return labels, SheetScores(
+            scores, labels, layout.mapping, layout.positive, layout.threshold
+        )
 
     def _chosen(self, named: str | None, likely: tuple[str, ...]) -> str | None:
         if named:
@@ -280,7 +301,7 @@ class Sheet:
                 cell=str(row.cells[column]),
             )
             for row in self._rows
-            for column in (*self.humans, *self.judges)
+            for column in (*self.humans, *self._labelling)
             if self.labels.label(row.cells.get(column)) in labels
         ]
 
@@ -327,6 +348,13 @@ class Sheet:
             text = as_text(row.cells.get(self.text or ""))
             check_length(self.table, row, [text])
             yield {"id": key, "text": text, **numbers}
+
+    def _verdicts(self) -> Rows:
+        yield from self._answers(self._labelling, "judge")
+        for judge, texts in self.scored.written.items():
+            for key, text in zip(self._keys, texts, strict=True):
+                if text:
+                    yield {"item_id": key, "judge": judge, "score": text}
 
     def _answers(self, columns: list[str], giver: str) -> Rows:
         for key, row in zip(self._keys, self._rows, strict=True):

@@ -16,6 +16,7 @@ from blindcal.files.scratch import scratch_folder
 from blindcal.files.table import as_text
 from blindcal.formats.label_matching import UnclearLabels
 from blindcal.formats.sheet import Layout, Sheet
+from blindcal.formats.sheet_scores import UnclearDirection
 from blindcal.library.observer import Observer
 from blindcal.library.report import Report
 from blindcal.messages import message
@@ -30,6 +31,7 @@ HOW_TO_MAP = message(
     "Use map= to say what each label means, as a dict from a label to its meaning. "
     "None means “no label”. To keep a label as it is, map it to itself.",
 )
+HOW_TO_NAME = message("positive_in_python", "Name that label with positive=.")
 
 
 def audit(
@@ -41,6 +43,8 @@ def audit(
     text: str | None = None,
     length: str | None = None,
     score: Columns = (),
+    positive: str | float | None = None,
+    threshold: float | Literal["auto"] | None = None,
     type: Literal["radio", "likert"] | None = None,
     map: Mapping[Any, Any] | None = None,
     out: str | PathLike[str] | None = None,
@@ -49,15 +53,19 @@ def audit(
 
     `human`, `judge` and `score` each name one column or several. Files are written only to `out`.
     `map` says what labels mean, as in `{"bad": "fail", "skip": None}`.
+    Where a judge's column holds scores, a score from `threshold` up means the label `positive`.
     """
     mapping = tuple((as_text(written), as_text(meant)) for written, meant in (map or {}).items())
     scores = (*_listed(score),)
-    layout = Layout(_listed(human), _listed(judge), id, text, length, scores, type, mapping)
+    columns, high = (_listed(human), _listed(judge), id, text, length, scores), as_text(positive)
+    layout = Layout(*columns, type, mapping, high or None, threshold)
     source = Path(table) if isinstance(table, str | PathLike) else table_of_records(table)
     folder = None if out is None else Path(out)
     try:
         with audited(Sheet(source, layout), Observer(), folder) as outcome:
             return Report(outcome)
+    except UnclearDirection as error:
+        raise error.with_advice(HOW_TO_NAME) from None
     except UnclearLabels as error:
         raise error.with_advice(HOW_TO_MAP) from None
     except OperationalError as error:

@@ -80,8 +80,8 @@ class Report:
         """A flat row for each question and judge. Every row has the same keys."""
         rows = []
         for scheme, question in self._document.schemes.items():
-            metric = question.section.headline
             for name, judge in question.ranked:
+                metric = question.headline_of(judge)
                 verdict, figure = judge.verdict, judge.deciding.figure(metric)
                 row: SummaryRow = {
                     "scheme": scheme,

@@ -71,11 +71,12 @@ def _tags_of_answer(item: LabelledItem, answer: JudgeAnswer) -> Iterator[tuple[s
         answer.verdict or ("inconsistent" if answer.outcome == "inconsistent" else "invalid"),
     )
     if answer.verdict is None:
-        yield "show", "no_verdict"
+        yield "show", "no_verdict" if answer.score is None else "compared"
         return
     yield "show", "compared"
     yield "cell", f"{item.gold} → {answer.verdict}"
-    yield "confidence", number(answer.confidence)
+    if answer.score is None:
+        yield "confidence", number(answer.confidence)
     yield from (("said", label) for label in answer.labels)
     yield from (("extra", label) for label in answer.labels if label not in item.labels)
     yield from (("missed", label) for label in item.labels if label not in answer.labels)

@@ -4,13 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import ceil, floor
 from operator import attrgetter
+from typing import NamedTuple
 
 from blindcal.analysis.agreement.raters import RaterPair
+from blindcal.analysis.scores import Distribution, ScoreFindings
 from blindcal.decisions.results import QuestionResult
 from blindcal.stats.figure import Figure
 
 MOST_RATERS = 20
 FEWEST_SHARED = 30
+MOST_TICKS = 7
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,48 @@ class PairGrid:
     raters: list[str]
     figures: dict[tuple[str, str], Figure]
     """Only for pairs that share enough items for a bare number to mean something."""
+
+
+class HistogramBar(NamedTuple):
+    """Its place and size are percentages."""
+
+    left: float
+    width: float
+    height: float
+    items: int
+
+
+@dataclass(frozen=True)
+class ScoreChart:
+    score: ScoreFindings
+
+    @property
+    def threshold(self) -> float | None:
+        """Its place, unless it is off the axis."""
+        value, edges = self.score.threshold, self.score.edges
+        return self._place(value) if value is not None and edges[0] <= value <= edges[-1] else None
+
+    @property
+    def ticks(self) -> list[tuple[float, float]]:
+        """Round edges, each with its place."""
+        edges = self.score.edges
+        step = edges[1] - edges[0]
+        every = next(each for each in (1, 2, 4, 5) if len(edges) <= MOST_TICKS * each or each == 5)
+        return [(e, self._place(e)) for e in edges if round(e / step) % every == 0]
+
+    def bars(self, distribution: Distribution) -> list[HistogramBar]:
+        """Every label has the same vertical scale, and no item is too few to be seen."""
+        tallest = max(max(each.shares) for each in self.score.distributions)
+        width, bars = 100 / len(distribution.shares), []
+        for place, count in enumerate(distribution.counts):
+            if count:
+                height = round(max(100 * distribution.shares[place] / tallest, 3), 1)
+                bars.append(HistogramBar(round(place * width, 2), round(width, 2), height, count))
+        return bars
+
+    def _place(self, value: float) -> float:
+        low, high = self.score.edges[0] / 2, self.score.edges[-1] / 2
+        return round(100 * ((value / 2 - low) / (high - low)), 2)
 
 
 def scale(figures: Iterable[Figure], step: float, *marks: float | None) -> tuple[float, float]:

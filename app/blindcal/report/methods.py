@@ -1,9 +1,12 @@
 """How a question was measured, as a paragraph for a paper."""
 
+from collections.abc import Iterator
+
 from blindcal.analysis.phrases import ITEMS, estimate
 from blindcal.analysis.provenance import JudgeIdentity, RunFacts
-from blindcal.decisions.results import QuestionResult
+from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.messages import Message, message, plural, sentences, verbatim
+from blindcal.number_formats import score
 
 JUDGES = message("methods_judges", "On the question “{question}”, we evaluated {judges:and}.")
 NO_JUDGE = message("methods_no_judge", "On the question “{question}”, we evaluated no judge.")
@@ -27,6 +30,25 @@ HUMAN_F1 = message("methods_human_f1", "Among raters, F1 was {estimate}.")
 HUMAN_ALPHA = message("methods_human_alpha", "Among raters, Krippendorff's alpha was {estimate}.")
 RESULTS = message("methods_results", "{title} against the reference labels was {results:and}.")
 RESULT = message("methods_result", "{estimate} for {judge}")
+AUROC = message(
+    "methods_auroc", "The scores of {judge} had an AUROC of {auroc}, by Bayesian bootstrap."
+)
+RANKS = message(
+    "methods_ranks",
+    "Against the mean rating, the scores of {judge} had a Spearman correlation of {rho} and a "
+    "Kendall's tau-b of {tau}.",
+)
+THRESHOLDS = {
+    "fixed": message("methods_threshold_fixed", "Its threshold was fixed at {threshold}."),
+    "frozen": message(
+        "methods_threshold_frozen", "Its threshold of {threshold} was fitted in an earlier run."
+    ),
+    "fitted": message(
+        "methods_threshold_fitted",
+        "Its threshold of {threshold} maximised kappa; its agreement was measured by five-fold "
+        "cross-fitting, with intervals that also span the in-sample ones.",
+    ),
+}
 INTERVALS = message(
     "methods_intervals",
     "Intervals are 95%: Wilson's for unweighted accuracy, else {method:commas}.",
@@ -65,8 +87,11 @@ def methods_paragraph(question: QuestionResult, run: RunFacts) -> Message:
         results = [
             RESULT(estimate=estimate(judge.figure(section.headline)), judge=name)
             for name, judge in question.ranked
+            if not judge.is_only_ranked
         ]
-        parts.append(RESULTS(title=section.headlines[section.headline], results=results))
+        if results:
+            parts.append(RESULTS(title=section.headlines[section.headline], results=results))
+        parts += [part for name, judge in question.ranked for part in _about_scores(name, judge)]
     method = [DRAWS]
     if run.sample.strata > 1:
         method.append(WEIGHTED)
@@ -74,6 +99,17 @@ def methods_paragraph(question: QuestionResult, run: RunFacts) -> Message:
         method.append(GROUPED(column=run.group_key))
     version = (VERSION_INTERIM if run.interim else VERSION)(version=run.version)
     return sentences(*parts, INTERVALS(method=method), version)
+
+
+def _about_scores(name: str, judge: JudgeResult) -> Iterator[Message]:
+    if (found := judge.score) is None:
+        return
+    if judge.is_only_ranked:
+        yield RANKS(judge=name, rho=estimate(judge.spearman), tau=estimate(found.kendall))
+        return
+    yield AUROC(judge=name, auroc=estimate(found.auroc))
+    if found.threshold is not None and found.source:
+        yield THRESHOLDS[found.source](threshold=score(found.threshold))
 
 
 def _describe_judge(name: str, judge: JudgeIdentity) -> Message:

@@ -1,10 +1,11 @@
 """What the terminal and the library pick out of a report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from blindcal.analysis.phrases import estimate
 from blindcal.decisions.results import QuestionResult, RunResult
 from blindcal.messages import Message, message, sentences
-from blindcal.number_formats import percent, with_interval
+from blindcal.number_formats import percent, score, with_interval
 from blindcal.report.document import QuestionReport
 
 NO_JUDGES = message(
@@ -31,6 +32,13 @@ OUT_OF_DATE = message("answer_stale", "This report no longer holds for {judges:a
 WARNING = message("verdict_warning", "Warning ({question}; {judges:commas}): {warning}")
 WATCH_OUT = message("answer_watch_out", "Watch out: {text}")
 WATCH_OUT_FOR = message("answer_watch_out_for", "Watch out for {judge}: {text}")
+AUROC = message("answer_auroc", "The scores of {judge} have an AUROC of {auroc}.")
+CUT = message("answer_threshold", "A score of {threshold} or more is “{positive}”.")
+FITTED = message(
+    "answer_threshold_fitted",
+    "A score of {threshold} or more is “{positive}”. That threshold was fitted, so accuracy and "
+    "kappa are cross-fitted.",
+)
 RULED_OUT = message("answer_ruled_out", "These clearly do not: {judges:and}.")
 
 
@@ -40,18 +48,31 @@ def headline_rows(report: RunResult) -> list[dict[str, str]]:
     for name, question in report.schemes.items():
         key = question.section.headline
         title = question.section.headlines[key].lower().replace("f1", "F1")
+        titles = {key: title, "spearman": "Spearman"}
         rows += [
             {
                 "Question": name,
                 "Judge": judge,
                 "Verdict": found.verdict.standing,
                 "Accuracy": percent(found.accuracy_all.value),
-                "Agreement (95% interval)": f"{title} {with_interval(found.figure(key))}",
-                "Items": f"{found.figure(key).n:,} of {question.counts.gold:,}",
+                "Agreement (95% interval)": f"{titles[own]} {with_interval(found.figure(own))}",
+                "Items": f"{found.figure(own).n:,} of {question.counts.gold:,}",
             }
             for judge, found in question.by_merit
+            for own in [question.headline_of(found)]
         ]
     return rows
+
+
+def about_scores(question: QuestionResult) -> Iterator[Message]:
+    for name, judge in question.by_merit:
+        if (found := judge.score) and found.positive and question.counts.gold:
+            cut = found.note or (FITTED if found.source == "fitted" else CUT)(
+                threshold=score(found.threshold or 0), positive=found.positive
+            )
+            yield sentences(AUROC(judge=name, auroc=estimate(found.auroc)), cut)
+        if found and found.warning and name != question.by_merit[0][0]:  # the best has watch-outs
+            yield WATCH_OUT_FOR(judge=name, text=found.warning)
 
 
 def verdict_warnings(report: RunResult) -> list[Message]:

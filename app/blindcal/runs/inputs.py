@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 
-from blindcal.config.scores import UNKNOWN_JUDGE
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.errors import InputError
 from blindcal.files.table import check_numbers
@@ -189,9 +188,6 @@ def _check_together(inputs: Inputs) -> None:
     for name, count in Counter(judge.name for judge in inputs.judges).items():
         if count > 1:
             raise InputError(NAME_TAKEN(name=name))
-    for name in calibration.scores:
-        if name not in inputs.fingerprints:
-            raise InputError(UNKNOWN_JUDGE(judge=name, judges=list(inputs.fingerprints)))
     for item in inputs.items if calibration.rules.columns else ():
         try:
             calibration.rules.of_item(item.fields)

@@ -21,6 +21,7 @@ REASONS = {
     "not a number": message("vote_not_a_number", "the score is not a finite number"),
     "quotes not in the text": message("vote_quotes_lost", "quotes not in the text"),
     "recorded without a label": message("vote_without_label", "recorded without a label"),
+    "recorded without a score": message("vote_without_score", "the score is not a number"),
     "empty": message("vote_empty", "empty"),
     "truncated": message("vote_truncated", "truncated"),
     "refused": message("vote_refused", "refused"),

@@ -170,7 +170,7 @@ class TextAudit(Audit):
 
     def _length_with_score(self) -> Figure | None:
         column = self.question.settings.item_properties.score_keys.get(self.judge.name)
-        seen, own = self.traits, self.question.scores_of(self.judge)
+        seen, own = self.traits, self.question.unit_scores_of(self.judge)
         if column is None and not own:
             return None
         items = self.question.items

@@ -53,7 +53,7 @@ def _mean_scores(
     question: Question, comparison: Comparison, scores: dict[str, float]
 ) -> tuple[Floats, Floats, Design]:
     """The people's and the judge's. They need no majority, so items with a tie count too."""
-    given = question.scores_of(comparison.judge) or {
+    given = question.unit_scores_of(comparison.judge) or {
         key: fmean(scores[vote.label] for vote in verdict.votes if vote.label is not None)
         for key, verdict in question.verdicts(comparison.judge).items()
         if key in question.answers

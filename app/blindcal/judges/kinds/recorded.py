@@ -6,11 +6,14 @@ from typing import NamedTuple, NoReturn, Self
 
 from pydantic import JsonValue
 
+from blindcal.config.scores import NOT_LISTED, UNKNOWN_JUDGE, Scoring, takes_scores
 from blindcal.config.settings import Settings
 from blindcal.digest import digest
 from blindcal.errors import InputError, listing, reason_of
 from blindcal.files.table import Table, as_text
+from blindcal.formats.label_matching import is_number
 from blindcal.formats.recognising import Files
+from blindcal.formats.score_columns import score_in
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import GivenReply, GivenVote, Judge, PlannedRequest, Workload
@@ -20,7 +23,8 @@ from blindcal.schemes.base import Scheme
 from blindcal.schemes.labels import without_decimal_zeros
 
 MAX_SAMPLE_NUMBER = 1_000_000
-COLUMNS = ("item_id", "judge", "scheme", "sample", "order", "label", "raw", "reason", "abstained")
+ANSWERS = ("label", "score", "raw")
+COLUMNS = ("item_id", "judge", "scheme", "sample", "order", *ANSWERS, "reason", "abstained")
 
 BAD_ROWS = message("recorded_bad_rows", "Some recorded verdicts need fixing. Nothing was imported.")
 BAD_ROW = message("recorded_bad_row", "{where}: {problem}.")
@@ -35,6 +39,7 @@ BAD_SAMPLE = message(
     "recorded_sample_invalid", "the sample “{given}” must be a small whole number, such as 0"
 )
 NO_REPLY = message("recorded_reply_missing", "there is neither a label nor a raw reply")
+NONE = message("no_judges_listed", "none")
 REPLIES = plural("recorded_count", "{count:,} recorded reply", "{count:,} recorded replies")
 
 
@@ -56,7 +61,8 @@ class RecordedJudge(Judge):
     @classmethod
     def found_in(cls, files: Files) -> list[Self]:
         tables = [files.verdicts(name) for name in files.settings.judge_calibration.recorded]
-        found = _read(tables, files.contents, files.settings.annotation_schemes)
+        _check_scored_judges(tables, files.settings)
+        found = _read(tables, files.contents, files.settings)
         return [
             cls(name, digest(name, sorted(replies.items())), replies)
             for name, replies in found.items()
@@ -97,7 +103,8 @@ class RecordedJudge(Judge):
             if replies and all(self._is_unreadable(scheme, *each) for each in replies):
                 yield message(
                     "recorded_unreadable",
-                    "No reply of {judge} gives an answer to {scheme}. Check its labels.",
+                    "No reply of {judge} gives an answer to {scheme}. Check its labels. If it "
+                    "gives scores, list it under {setting.scores}.",
                     judge=self.name,
                     scheme=scheme.name,
                 )
@@ -118,20 +125,31 @@ class RecordedJudge(Judge):
         return bool(self.vote(scheme, content, reply.text, Finish.COMPLETE).unreadable)
 
 
+def _check_scored_judges(tables: Sequence[Table], settings: Settings) -> None:
+    """Before the rows are read, or a misspelt name would be reported as bad rows."""
+    calibration = settings.judge_calibration
+    names = [each.name for each in calibration.models]
+    for table in tables if calibration.scores.keys() - names else ():
+        names += {as_text(row.cells.get("judge")).strip() for row in table.rows}
+    for name in calibration.scores:
+        if name not in names:
+            raise InputError(UNKNOWN_JUDGE(judge=name, judges=sorted(set(names)) or [NONE]))
+
+
 def _read(
-    tables: Sequence[Table], contents: Mapping[str, Content], schemes: Sequence[Scheme]
+    tables: Sequence[Table], contents: Mapping[str, Content], settings: Settings
 ) -> dict[str, dict[Slot, GivenReply]]:
     """The replies in these files, by judge."""
     judges: dict[str, dict[Slot, GivenReply]] = defaultdict(dict)
-    by_name = {scheme.name: scheme for scheme in schemes}
-    problems = []
+    by_name = {scheme.name: scheme for scheme in settings.annotation_schemes}
+    scores, problems = settings.judge_calibration.scores, []
     for table in tables:
-        table.require("item_id", "judge", "raw" if table.column("raw") else "label")
+        table.require("item_id", "judge", next(filter(table.column, ANSWERS), "label"))
         columns = {name: table.column(name) for name in COLUMNS}
         for row in table.rows:
             cells = {name: row.cells[at] for name, at in columns.items() if at in row.cells}
             try:
-                name, slot, reply = _read_row(cells, contents, by_name)
+                name, slot, reply = _read_row(cells, contents, by_name, scores)
                 if judges[name].setdefault(slot, reply) != reply:
                     raise ValueError(REPEATED(judge=name, sample=slot.sample, item=slot.item_key))
             except ValueError as problem:
@@ -142,7 +160,10 @@ def _read(
 
 
 def _read_row(
-    cells: Mapping[str, object], contents: Mapping[str, Content], schemes: Mapping[str, Scheme]
+    cells: Mapping[str, object],
+    contents: Mapping[str, Content],
+    schemes: Mapping[str, Scheme],
+    scores: Mapping[str, Scoring],
 ) -> tuple[str, Slot, GivenReply]:
     key, judge, scheme_name, sample = (
         as_text(cells.get(name)).strip() for name in ("item_id", "judge", "scheme", "sample")
@@ -158,16 +179,22 @@ def _read_row(
         raise ValueError(NO_SCHEME(given=scheme_name, names=list(schemes)))
     if sample and not (sample.isdecimal() and int(sample) < MAX_SAMPLE_NUMBER):
         raise ValueError(BAD_SAMPLE(given=sample))
-    vote = _vote(cells, schemes[scheme_name], contents[key])
+    scheme = schemes[scheme_name]
+    if as_text(cells.get("abstained")).strip().lower() == "true":
+        vote: GivenVote | None = {"abstained": True}
+    elif judge in scores and scores[judge].applies_to(scheme):
+        vote = _scored_vote(cells)
+    else:
+        if judge not in scores and _is_only_a_score(cells, scheme):
+            raise InputError(NOT_LISTED(judge=judge))
+        vote = _vote(cells, scheme, contents[key])
     text = as_text(cells.get("raw") or cells.get("reason"))
-    order = schemes[scheme_name].parse_order(as_text(cells.get("order")))
+    order = scheme.parse_order(as_text(cells.get("order")))
     return judge, Slot(key, scheme_name, order, int(sample or 0)), GivenReply(text, vote)
 
 
 def _vote(cells: Mapping[str, object], scheme: Scheme, content: Content) -> GivenVote | None:
     """Part of the reply key, down to the wording of `unreadable`."""
-    if as_text(cells.get("abstained")).strip().lower() == "true":
-        return {"abstained": True}
     if "label" not in cells:
         if "raw" not in cells:
             raise ValueError(NO_REPLY)
@@ -175,6 +202,24 @@ def _vote(cells: Mapping[str, object], scheme: Scheme, content: Content) -> Give
     if not as_text(cells["label"]).strip():
         return {"unreadable": "recorded without a label"}
     return {"label": scheme.parse_answer(cells["label"], content)}
+
+
+def _scored_vote(cells: Mapping[str, object]) -> GivenVote | None:
+    """NaN or text is a missing verdict: a metric that fails writes just that."""
+    if "raw" in cells and not cells.keys() & {"score", "label"}:
+        return None
+    written = as_text(cells.get("score")).strip() or cells.get("label")
+    score = score_in(written)
+    return {"unreadable": "recorded without a score"} if score is None else {"score": score}
+
+
+def _is_only_a_score(cells: Mapping[str, object], scheme: Scheme) -> bool:
+    if not takes_scores(scheme) or "raw" in cells:
+        return False
+    if "label" not in cells:
+        return "score" in cells
+    is_fraction = (score_in(cells["label"]) or 0) % 1 > 0
+    return is_fraction and not any(map(is_number, scheme.label_names))
 
 
 KIND = RecordedJudge

@@ -16,6 +16,7 @@ from blindcal.files.store import FileStore
 from blindcal.files.table import Table, as_text
 from blindcal.formats.label_matching import UnclearLabels
 from blindcal.formats.sheet import Layout, Sheet
+from blindcal.formats.sheet_scores import UnclearDirection
 from blindcal.messages import message
 from blindcal.runs.audit import audit
 from blindcal.schemes.labels import MAX_LABELS
@@ -25,6 +26,7 @@ blueprint = Blueprint("audits", __name__, url_prefix="/audit")
 
 ROWS_PREVIEWED = 200
 HOW_TO_MAP = message("map_labels_in_browser", "Say what each means under “Matching labels” below.")
+HOW_TO_NAME = message("positive_in_browser", "Choose that label under “Threshold” below.")
 UPLOAD_GONE = message("audit_upload_gone", "This upload is no longer kept. Upload the table again.")
 
 
@@ -51,6 +53,8 @@ def columns(token: str) -> ResponseReturnValue:
             if "review" not in request.form:
                 outcome = audit(services(), sheet, signed_in_user().name)
                 return redirect(url_for("reports.latest_of_run", run_id=outcome.run.id))
+        except UnclearDirection as error:
+            problem = error.with_advice(HOW_TO_NAME).message
         except UnclearLabels as error:
             problem = error.with_advice(HOW_TO_MAP).message
         except InputError as error:
@@ -81,7 +85,8 @@ def _values_in(table: Table) -> dict[str, list[str]]:
 def _layout() -> Layout:
     form = request.form
     humans, judges = form.getlist("humans"), form.getlist("judges")
-    one = {name: form.get(name) or None for name in ("id", "text", "length", "kind")}
+    names = ("id", "text", "length", "kind", "positive", "threshold")
+    one = {name: form.get(name) or None for name in names}
     scores = tuple(form.get(f"score:{judge}", "") for judge in judges)
     return Layout(humans, judges, scores=scores, mapping=_mapping(), **one)
 
