@@ -10,6 +10,7 @@ import click
 import pytest
 import yaml
 from pydantic import BaseModel
+from pydantic.json_schema import SkipJsonSchema
 
 from blindcal.cli import main
 from blindcal.config.judges import JudgeSettings, settings_models
@@ -40,6 +41,8 @@ def models_in(annotation):
 
 def keys(model, prefix=""):
     for name, field in model.model_fields.items():
+        if any(isinstance(each, SkipJsonSchema) for each in field.metadata):
+            continue  # Blindcal fills it in
         default = field.get_default(call_default_factory=True)
         if not isinstance(default, BaseModel):
             shown = (

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, JsonValue
 
 from blindcal.analysis.base import Finding
 from blindcal.config.scores import Scoring
@@ -70,6 +70,13 @@ class JudgeProvenance(Finding):
     endpoint_type: str | None = None
     model: str | None = None
     prompt: str | None = None
+    messages: list[dict[str, JsonValue]] | None = None
+    extra_body_keys: list[str] = []
+    function: str | None = None
+    extra_columns: list[str] = []
+    """Those that the judge is given, and people do not see."""
+    withheld_columns: list[str] = []
+    """Those that people see, and the judge is not given."""
     temperature: float | None = None
     max_tokens: int | None = None
     think: bool | str | None = None

@@ -6,6 +6,7 @@ import click
 
 if TYPE_CHECKING:
     from blindcal.config.settings import Settings
+    from blindcal.runs.inputs import Inputs
 
 
 @click.command()
@@ -15,7 +16,12 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Also send each judge a made-up item, and show its reply if it cannot be read.",
 )
-def check(config: Path, probe: bool) -> None:
+@click.option(
+    "--show-request",
+    is_flag=True,
+    help="Also print each judge's exact request for the first item, without its secrets.",
+)
+def check(config: Path, probe: bool, show_request: bool) -> None:
     """Validate CONFIG and its data, and estimate the calls and their cost.
 
     No judge is called, unless you add --probe.
@@ -50,8 +56,21 @@ def check(config: Path, probe: bool) -> None:
     }
     for heading, lines in facts.items():
         click.echo(f"{heading:<11}" + f"\n{'':<11}".join(lines or ["none"]))
+    if show_request:
+        _show_requests(inputs)
     if probe:
         _probe_judges(inputs.settings)
+
+
+def _show_requests(inputs: "Inputs") -> None:
+    from blindcal.judges.kinds import live_judges
+
+    item = inputs.items[0]
+    for judge in live_judges(inputs.settings):
+        for scheme in inputs.settings.schemes:
+            references = judge.references(item.fields)
+            request = judge.request(scheme, item.content, scheme.orders[0], references)
+            click.echo(f"\n{judge.name}, {scheme.name}, item {item.key}:\n{judge.show(request)}")
 
 
 def _probe_judges(settings: "Settings") -> None:

@@ -67,6 +67,11 @@ class JudgeSettings(StrictModel):
         """JSON that the user wrote, which is sent with columns filled in and nothing added."""
         return None
 
+    @property
+    def sent_as_typed(self) -> JsonValue:
+        """All of the user's own JSON in a request."""
+        return self.template
+
     def reply_key(self) -> str:
         """A hash of all that can change a reply. Stored replies are filed under it."""
         ignored = self.adjustable | self.outside_reply_key
@@ -74,6 +79,14 @@ class JudgeSettings(StrictModel):
 
     def warnings(self, k: int) -> list[Message]:
         return []
+
+    def found_from(self, folder: Path) -> Self:
+        """With the code that it names, for a config on the server's disk or in the library."""
+        return self
+
+    def as_of_today(self) -> Self:
+        """Stored settings may describe code that has been edited since."""
+        return self
 
     def self_contained(self, folder: Path) -> Self:
         """For a worker, which may lack this command's environment and the config's folder."""

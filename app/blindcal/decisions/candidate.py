@@ -18,9 +18,11 @@ class Candidate(NamedTuple):
     served_model: str | None = None
     """Whatever answered its latest call."""
     has_drifted: bool = False
+    edit: Message | None = None
+    """That its code has been edited, if it has."""
 
     def change_from(self, served: Collection[str]) -> Message | None:
         """How its model differs from the one that gave a report's replies, if it does."""
         if served and self.served_model and self.served_model not in served:
             return OTHER_MODEL(then=list(served), now=self.served_model)
-        return DRIFTED if self.has_drifted else None
+        return self.edit or (DRIFTED if self.has_drifted else None)

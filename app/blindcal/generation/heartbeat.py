@@ -67,6 +67,12 @@ class Heartbeat:
         )
 
 
+def has_worker(database: Database, host: str, pid: int) -> bool:
+    lease = select(WorkerLease.id).filter_by(host=host, pid=pid, left=False)
+    with database.read() as session:
+        return session.scalar(lease.limit(1)) is not None
+
+
 def is_beating_here(database: Database) -> bool:
     """Whether a worker on this machine beats within a few beats' time."""
 

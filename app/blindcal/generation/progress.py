@@ -14,7 +14,7 @@ from blindcal.generation.readability import Readability
 from blindcal.generation.reading import is_about_reading
 from blindcal.generation.stalls import stall_of
 from blindcal.judges.estimate import Estimate, money
-from blindcal.messages import Message, message
+from blindcal.messages import Message, message, plural
 
 MAX_CAUSES_SHOWN = 3
 FAULTS = {
@@ -53,6 +53,7 @@ UNMETERED = message(
     "The server gave no token counts for {count:,} of {total:,} replies, so those counts are "
     "estimated.",
 )
+MADE = plural("calls_made", "Made {count:,} call.", "Made {count:,} calls.")
 USED = message("tokens_used", "Used {read:,} input and {wrote:,} output tokens.")
 USED_AT_COST = message(
     "tokens_used_at_cost", "Used {read:,} input and {wrote:,} output tokens, costing {cost}."
@@ -94,6 +95,8 @@ class JudgeProgress:
         tally, spent = self.job.tally, self.job.spent
         if not tally.replies:
             return None
+        if not self.job.judge.counts_tokens:
+            return MADE(count=tally.replies)
         tokens = {"read": tally.input_tokens, "wrote": tally.output_tokens}
         return USED(**tokens) if spent is None else USED_AT_COST(**tokens, cost=money(spent))
 
@@ -117,7 +120,7 @@ class JudgeProgress:
             yield OFTEN_UNREADABLE(count=tally.unreadable_votes, total=tally.votes)
         if tally.without_schema:
             yield WITHOUT_SCHEMA(count=tally.without_schema, total=tally.replies)
-        if tally.unmetered:
+        if tally.unmetered and self.job.judge.counts_tokens:
             yield UNMETERED(count=tally.unmetered, total=tally.replies)
 
 

@@ -1,18 +1,23 @@
 """Durable work through DBOS: a workflow for each round of a job, and one for each batch in it."""
 
 import logging
+import random
 import threading
+import time
+from datetime import timedelta
 from functools import partial
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 from dbos import error as dbos_errors
 from sqlalchemy import select
 
+from blindcal.db.base import now
 from blindcal.db.database import Database, patiently
 from blindcal.errors import BlindcalError
 from blindcal.generation import jobs, rounds
 from blindcal.generation.batches import pending_batches, run_batch
 from blindcal.generation.caller import Caller
+from blindcal.generation.heartbeat import has_worker
 from blindcal.generation.models import Job, Status
 from blindcal.generation.slots import held_in, rebalance
 from blindcal.generation.stalls import record_stall
@@ -24,6 +29,8 @@ WORKFLOW_VERSION = "1"
 QUEUE = "batches"
 OVERLAPPING_BATCHES = 3
 POLL_SECONDS = 0.25
+WORKER_START = timedelta(seconds=10)
+"""How long a process may take from starting a run to its worker's first heartbeat."""
 
 _ACTIVE = select(Job).where((Job.status == Status.WAITING) | Job.busy_with.is_not(None))
 
@@ -100,6 +107,15 @@ class Generator:
             caller.close()
         DBOS.destroy()
         self._system.close()
+
+    def is_for_another_worker(self, round_id: str) -> bool:
+        """Whether only another process can call this judge, and that process may still come."""
+        job = patiently(partial(self._running_job, round_id))
+        process = job.judge.live().process if job else None
+        if not (job and process):
+            return False
+        is_new = job.round_began_at is not None and now() - job.round_began_at < WORKER_START
+        return is_new or patiently(partial(has_worker, self.database, *process))
 
     def work(self, round_id: str, positions: range) -> None:
         with self._state:
@@ -215,4 +231,9 @@ def _pending_batches(job_id: int) -> list[range]:
 
 @DBOS.workflow(name="batch", max_recovery_attempts=None)
 def _run_batch(round_id: str, positions: range) -> None:
-    Generator.current.work(round_id, positions)
+    if Generator.current.is_for_another_worker(round_id):
+        time.sleep(random.uniform(0, 2 * POLL_SECONDS))
+        with SetEnqueueOptions(queue_partition_key=round_id):
+            DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions)
+    else:
+        Generator.current.work(round_id, positions)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import ClassVar, NamedTuple, Self, TypedDict
+from typing import ClassVar, NamedTuple, Self, TypedDict, cast
 
 from pydantic import JsonValue
 
@@ -20,7 +20,8 @@ from blindcal.judges.estimate import ANSWER_TOKENS, Estimate
 from blindcal.judges.keyring import Keyring
 from blindcal.judges.scores import reduce_scores
 from blindcal.judges.study import StudySettings
-from blindcal.judges.templates import filled
+from blindcal.judges.template_checks import SAME_FOR_QUESTIONS, slips_in, unequal_views
+from blindcal.judges.templates import filled, names_in
 from blindcal.judges.token_counts import TokenCounts, rough_tokens
 from blindcal.judges.votes import Reading, read_vote
 from blindcal.messages import Message, message
@@ -162,8 +163,17 @@ class Judge(ABC):
         return iter(())
 
     @property
+    def change(self) -> Message | None:
+        """How it differs today from what its stored settings describe, if that can be seen."""
+        return None
+
+    @property
     def price(self) -> Price | None:
         return None
+
+    @property
+    def counts_tokens(self) -> bool:
+        return self.makes_calls
 
     def estimate(
         self, calls: int, prompt_tokens: float, so_far: TokenCounts | None = None
@@ -227,6 +237,21 @@ class LiveJudge(Judge):
         """Whether it is called at another address than the one in its reply key."""
         return False
 
+    @property
+    def process(self) -> tuple[str, int] | None:
+        """The host and id of the only process that can call it, where that is not this one."""
+        return None
+
+    @property
+    def withheld_columns(self) -> list[str]:
+        """Those that people see, and that its own request leaves out."""
+        if not self.settings.template:
+            return []
+        standard = self.study.standard_names
+        named = names_in(self.settings.template)
+        given = {name if name in self.study.shown_keys else standard.get(name) for name in named}
+        return [key for key in self.study.shown_keys if key not in given]
+
     def references(self, fields: Mapping[str, str]) -> dict[str, str]:
         """The unshown fields of an item that this judge is given."""
         return {key: fields[key] for key in self.settings.reference_keys if fields.get(key)}
@@ -283,7 +308,21 @@ class LiveJudge(Judge):
         return self.with_settings(revision=0).fingerprint
 
     def reported_settings(self) -> dict[str, JsonValue]:
-        return {"endpoint_type": self.settings.endpoint_type}
+        own = self.settings
+        facts = {
+            "endpoint_type": own.endpoint_type,
+            "extra_columns": own.reference_keys,
+            "withheld_columns": self.withheld_columns,
+        }
+        return {name: cast(JsonValue, fact) for name, fact in facts.items() if fact}
+
+    def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
+        own = self.settings
+        yield from slips_in(own, self.study)
+        if own.template:
+            yield from unequal_views(self.name, own.reference_keys, self.withheld_columns)
+        if not own.has_prompt and len(names := [each.name for each in settings.schemes]) > 1:
+            yield SAME_FOR_QUESTIONS(judge=self.name, count=len(names), names=names)
 
     @property
     def price(self) -> Price | None:
@@ -293,6 +332,8 @@ class LiveJudge(Judge):
         self, calls: int, prompt_tokens: float, so_far: TokenCounts | None = None
     ) -> Estimate:
         """From the replies so far or, without any, from the length of the average prompt."""
+        if not self.counts_tokens:
+            return Estimate(calls, 0, 0, None)
         read, wrote = prompt_tokens, float(self.reply_tokens)
         if so_far and so_far.replies:
             read, wrote = (

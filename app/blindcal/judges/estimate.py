@@ -7,6 +7,7 @@ from blindcal.messages import plural
 
 ANSWER_TOKENS = 20
 
+CALLS = plural("estimate_of_calls", "{count:,} call", "{count:,} calls")
 UNPRICED = plural(
     "estimate",
     "{count:,} call, roughly {read:,} input and {wrote:,} output tokens",
@@ -29,6 +30,8 @@ class Estimate:
 
     def __str__(self) -> str:
         read, wrote = _rounded(self.input_tokens), _rounded(self.output_tokens)
+        if self.cost is None and not (read or wrote):
+            return str(CALLS(count=self.calls))
         if self.cost is None:
             return str(UNPRICED(count=self.calls, read=read, wrote=wrote))
         return str(PRICED(count=self.calls, read=read, wrote=wrote, cost=money(self.cost)))

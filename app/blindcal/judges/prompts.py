@@ -6,6 +6,8 @@ from collections.abc import Collection
 from blindcal.config.settings import ItemProperties
 from blindcal.digest import digest
 from blindcal.items.content import Content, Turn
+from blindcal.judges import templates
+from blindcal.judges.study import SLOTS
 from blindcal.schemes.base import Scheme
 
 DEFAULT_PROMPT = """\
@@ -18,7 +20,6 @@ Question: {description}
 Labels: {labels}"""
 
 PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
-SLOTS = ("response_a", "response_b")
 CAPTIONS = {
     "item": "",
     "description": "Question: ",
@@ -48,11 +49,17 @@ def render_prompt(template: str, scheme: Scheme, content: Content) -> str:
     return "\n\n".join([filled, *added])
 
 
-def with_standard_names(template: str, properties: ItemProperties) -> str:
-    """Lets a prompt call the text and the answers by their columns' names.
+def with_standard_names(
+    template: str, properties: ItemProperties, reference_keys: Collection[str] = ()
+) -> str:
+    """Lets a prompt call the text and the answers by their columns' names, and write `{{ name }}`.
 
     The answers become slots, so that they change places when a pair is swapped.
     """
+    known = _placeholders_for([*properties.shown_keys, *reference_keys])
+    template = templates.PLACEHOLDER.sub(
+        lambda match: f"{{{match[1]}}}" if match[1] in known else match[0], template
+    )
     names = {properties.text_key: "text"} | dict(zip(properties.response_keys, SLOTS, strict=False))
     names = {key: name for key, name in names.items() if key not in CAPTIONS}
     return PLACEHOLDER.sub(lambda match: f"{{{names.get(match[1], match[1])}}}", template)
@@ -60,9 +67,12 @@ def with_standard_names(template: str, properties: ItemProperties) -> str:
 
 def unknown_placeholders(template: str, fields: Collection[str]) -> list[str]:
     """Words in braces that nothing fills, which are likely to be typing slips."""
-    known = {"text", *SLOTS, *CAPTIONS, *fields, *(f"field_{name}" for name in fields)}
-    names = dict.fromkeys(PLACEHOLDER.findall(template))
+    known, names = _placeholders_for(fields), templates.names_in(template)
     return [name for name in names if name.isidentifier() and name not in known]
+
+
+def _placeholders_for(fields: Collection[str]) -> set[str]:
+    return {"text", *SLOTS, *CAPTIONS, *fields, *(f"field_{name}" for name in fields)}
 
 
 def _placeholder(field: str, taken: Collection[str]) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from blindcal.config.judges import JudgeSettings
+from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.messages import message
 
@@ -36,6 +37,9 @@ class RemoteSettings(JudgeSettings):
         "extra_headers",
         "moved_to",
     }
+
+    is_whole_address: ClassVar[bool] = False
+    """Whether calls go to `base_url` itself, so that a slash at its end matters."""
 
     base_url: str | None = None
     moved_to: str | None = None
@@ -73,25 +77,35 @@ class RemoteSettings(JudgeSettings):
         return None
 
     def self_contained(self, folder: Path) -> Self:
-        return self._with_key(self.api_key or self.environment_key())
+        return self.model_copy(update={"api_key": self.api_key or self.environment_key()})
 
     def portable(self) -> Self:
-        return self._with_key(self.api_key and f"${{{self.key_variables[0]}}}")
+        """With a variable for each secret.
+
+        A provider's usual variable holds the provider's key, which must go to no other address.
+        """
+        is_usual = self.address == self.default_address
+        variable = self.key_variables[0] if is_usual else self._variable_for("API_KEY")
+        headers = {name: f"${{{self._variable_for(name)}}}" for name in self.extra_headers}
+        key = self.api_key and f"${{{variable}}}"
+        return self.model_copy(update={"api_key": key, "extra_headers": headers})
 
     def with_secrets(self, change: Callable[[str, str], str]) -> Self:
         headers = {name: change(value, self.address) for name, value in self.extra_headers.items()}
         key = self.api_key and change(self.api_key, self.address)
         return self.model_copy(update={"api_key": key, "extra_headers": headers})
 
-    def _with_key(self, key: str | None) -> Self:
-        return self.model_copy(update={"api_key": key})
+    def _variable_for(self, secret: str) -> str:
+        """The host makes it readable, and the hash tells apart addresses that would read alike."""
+        words = re.findall("[a-z0-9]+", f"{secret} {urlsplit(self.address).netloc}".lower())
+        return "_".join([*words, digest(self.address)[:8]]).upper()
 
     @field_validator("base_url", "moved_to")
     @classmethod
     def _plain_web_address(cls, address: str | None) -> str | None:
         if not address:
             return None
-        address = address.strip().rstrip("/")
+        address = address.strip() if cls.is_whole_address else address.strip().rstrip("/")
         parts = urlsplit(address)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError(

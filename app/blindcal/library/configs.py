@@ -6,6 +6,7 @@ from pathlib import Path
 
 from blindcal.config.loading import load_config, load_mapping
 from blindcal.config.settings import Settings
+from blindcal.judges.kinds.function import entry_for
 from blindcal.library.observer import Observer
 from blindcal.messages import message
 from blindcal.runs.inputs import Inputs, read_inputs
@@ -32,12 +33,29 @@ def load_inputs(
     if isinstance(config, Path):
         settings, folder = load_config(config, observer.aside, needs_keys=needs_keys), config.parent
     else:
-        settings, folder = load_mapping(config, observer.aside), Path()
+        settings, folder = load_mapping(_without_callables(config), observer.aside), Path()
+    settings = settings.with_models(lambda own: own.found_from(folder))
     with observer.working("Reading the files"):
         inputs = read_inputs(settings, folder)
     for warning in inputs.warnings:
         observer.warn(warning)
     return inputs
+
+
+def _without_callables(config: Mapping[str, object]) -> Mapping[str, object]:
+    """A judge may be a callable, or have one as its `function`."""
+
+    def as_data(entry: object) -> object:
+        entry = {"function": entry} if callable(entry) else entry
+        if isinstance(entry, Mapping) and callable(entry.get("function")):
+            return {**entry, **entry_for(entry["function"])}
+        return entry
+
+    calibration = config.get("judge_calibration")
+    if not (isinstance(calibration, Mapping) and isinstance(calibration.get("models"), list)):
+        return config
+    models = list(map(as_data, calibration["models"]))
+    return {**config, "judge_calibration": {**calibration, "models": models}}
 
 
 def default_output_dir(inputs: Inputs) -> Path:

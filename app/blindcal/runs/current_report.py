@@ -61,11 +61,10 @@ def as_it_stands(session: Session, report: StoredReport) -> CurrentReport:
     built, run = report.document, session.get_one(Run, report.run_id)
     spot_checks = select(Run.id).join(Sample, Sample.id == Run.sample_id)
     later = spot_checks.where(Sample.strategy == "spot_check", Run.id > run.id)
-    jobs = select(Job.name, Job.reply_key).filter_by(run_id=run.id)
-    reply_keys = dict(session.execute(jobs).all())
+    jobs = {job.name: job for job in session.scalars(select(Job).filter_by(run_id=run.id))}
     since = Since(
         built,
-        {name: as_it_is_now(session, name, reply_keys[name]) for name in built.run.judges},
+        {name: as_it_is_now(session, jobs[name].judge) for name in built.run.judges},
         holdout.state_of(session, run.study_id, run.sample_id),
         [each.document for each in _latest(session, run.study_id, StoredReport.run_id.in_(later))],
     )

@@ -17,6 +17,7 @@ from blindcal.judges.base import Judge
 from blindcal.judges.estimate import Estimate, money
 from blindcal.judges.kinds import all_judges, live_judges
 from blindcal.judges.label_maps import check_label_maps
+from blindcal.judges.template_checks import with_named_columns
 from blindcal.labelling.imports import COUNTS, UNBLINDED, ImportedLabel, read_labels
 from blindcal.messages import Message, message, plural
 from blindcal.sampling.design import shuffled, spot_size
@@ -148,7 +149,9 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
         raise InputError(DISABLED)
     check_label_maps(settings)
     notes: list[Message] = []
-    items = read_all_items(settings, folder, notes)
+    settings, items = read_items_for(
+        settings.with_models(lambda own: own.as_of_today()), folder, notes
+    )
     contents = {item.key: item.content for item in items}
     files, schemes = Files(settings, folder, contents, notes), settings.annotation_schemes
     judges = all_judges(files)
@@ -161,18 +164,27 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
 
 
 def read_all_items(settings: Settings, folder: Path, notes: list[Message]) -> list[ItemRecord]:
-    calibration, properties = settings.judge_calibration, settings.item_properties
+    return read_items_for(settings, folder, notes)[1]
+
+
+def read_items_for(
+    settings: Settings, folder: Path, notes: list[Message]
+) -> tuple[Settings, list[ItemRecord]]:
+    """The items, and the settings with the columns that the judges' own requests name."""
+    properties = settings.item_properties
     expected = [properties.id_key, *properties.shown_keys]
     tables = [
         read_items_file(folder / name, expected, settings.encoding) for name in settings.data_files
     ]
     notes += map(describe, tables)
+    settings = with_named_columns(settings, {path for table in tables for path in table.paths})
+    calibration = settings.judge_calibration
     extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
     extra_keys += filter(None, [calibration.design.stratify_by, *settings.reported_keys])
     items = read_items(tables, settings.item_properties, extra_keys)
     for scheme in settings.annotation_schemes:
         items = scheme.prepared(items)
-    return items
+    return settings, items
 
 
 def _subset(items: list[ItemRecord], calibration: JudgeCalibration) -> list[ItemRecord]:

@@ -43,5 +43,5 @@ def would_mix(session: Session, job: Job) -> Message | None:
     usage = usage_of(session, job)
     if not usage.first_reply_at:
         return None
-    change = as_it_is_now(session, job.name, job.reply_key).change_from(usage.served_models)
+    change = as_it_is_now(session, job.judge).change_from(usage.served_models)
     return change and WOULD_MIX(judge=job.name, change=change)

@@ -6,23 +6,25 @@ from sqlalchemy.orm import Session
 from blindcal.decisions.candidate import Candidate
 from blindcal.generation.models import Job, Reply
 from blindcal.generation.usage import served_models_on
+from blindcal.judges.base import Judge
 from blindcal.messages import Message
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.sampling.models import SampledItem
 
 
-def as_it_is_now(session: Session, name: str, reply_key: str) -> Candidate:
+def as_it_is_now(session: Session, judge: Judge) -> Candidate:
+    reply_key = judge.reply_key
     checks = select(DriftCheck).filter_by(reply_key=reply_key).where(DriftCheck.result.is_not(None))
     drift = session.scalar(checks.order_by(DriftCheck.id.desc()).limit(1))
     own = [reply_key, *([drift.job.reply_key] if drift else [])]
     replies = select(Reply.served_model).where(Reply.reply_key.in_(own))
     served = session.scalar(replies.order_by(Reply.created_at.desc()).limit(1))
     has_drifted = drift is not None and any(each.has_drifted for each in drift.findings.values())
-    return Candidate(name, served, has_drifted)
+    return Candidate(judge.name, served, has_drifted, judge.change)
 
 
 def change_since_judging(session: Session, run: Run, job: Job) -> Message | None:
     """The calibration rests on the sample. Later replies may have come from another model."""
     sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
-    today = as_it_is_now(session, job.name, job.reply_key)
+    today = as_it_is_now(session, job.judge)
     return today.change_from(served_models_on(session, job, sampled))

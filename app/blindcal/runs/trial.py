@@ -129,7 +129,7 @@ def _requests(judge: LiveJudge, item: ItemRecord, inputs: Inputs) -> list[JudgeR
 
 def _has_changed(session: Session, judge: LiveJudge) -> bool:
     """A trial's replies would then be mixed with the old model's, before a run could object."""
-    latest = as_it_is_now(session, judge.name, judge.reply_key)
+    latest = as_it_is_now(session, judge)
     of_another = exists().where(
         Reply.reply_key == judge.reply_key, Reply.served_model != latest.served_model
     )

@@ -46,6 +46,11 @@ ONE_WHOLE_REPLY = message(
     "Blindcal reads one whole reply from each call, so remove stream and n. "
     "For more votes, raise {setting.k_samples}.",
 )
+ONE_SEED = message(
+    "extra_body_seed",
+    "{judge} sends the same seed in every call, so its {k} votes on an item may be copies of one "
+    "another. Remove the seed from {setting.extra_body}, or set {setting.k_samples} to 1.",
+)
 MESSAGES_AND_PROMPT = message(
     "messages_with_prompt",
     "{setting.messages} is all that the judge is sent, so it cannot be used with a prompt or "
@@ -109,6 +114,10 @@ class ModelSettings(RemoteSettings):
         return cast(JsonValue, self.messages)
 
     @property
+    def sent_as_typed(self) -> JsonValue:
+        return [self.template, self.extra_body]
+
+    @property
     def default_name(self) -> str:
         return self.model
 
@@ -122,6 +131,8 @@ class ModelSettings(RemoteSettings):
         return (provider.key_variable, *provider.other_key_variables)
 
     def warnings(self, k: int) -> list[Message]:
+        if k > 1 and "seed" in self.extra_body:
+            return [ONE_SEED(judge=self.name, k=k)]
         if k == 1 or self.temperature != 0 or self.wants_logprobs:
             return []
         return [
@@ -176,7 +187,7 @@ class ModelJudge(LiveJudge):
         if own.messages:
             return cls(own.model_copy(update={"base_url": own.first_address}))
         prompt = own.prompt or study.judge_calibration.prompt or DEFAULT_PROMPT
-        prompt = with_standard_names(prompt, study.item_properties)
+        prompt = with_standard_names(prompt, study.item_properties, own.reference_keys)
         return cls(own.model_copy(update={"prompt": prompt, "base_url": own.first_address}))
 
     def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
@@ -255,7 +266,11 @@ class ModelJudge(LiveJudge):
 
     def reported_settings(self) -> dict[str, JsonValue]:
         own = self.settings
-        return own.model_dump(include=REPORTED | {"confidence"} if own.wants_logprobs else REPORTED)
+        reported = REPORTED | {"confidence"} if own.wants_logprobs else REPORTED
+        facts = super().reported_settings() | own.model_dump(include=reported)
+        # Values in `extra_body` may name an account, so a report gives only its keys.
+        written: dict[str, JsonValue] = {"messages": own.template, "extra_body_keys": [*own.extra_body]}
+        return facts | {name: fact for name, fact in written.items() if fact}
 
     def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
         yield from super().warnings(settings, items)

@@ -13,6 +13,7 @@ from blindcal.db.base import ROW_LOCK
 from blindcal.errors import InputError
 from blindcal.files.reading import read_table
 from blindcal.files.writing import Rows, as_jsonl
+from blindcal.judges.kinds.function import refuse_functions
 from blindcal.messages import message
 from blindcal.overview.runs import find_run
 from blindcal.runs import lifecycle
@@ -30,6 +31,7 @@ from blindcal.web.wizard.uploads import FileList
 
 def create_study(services: Services, settings: Settings, *, same_name: bool) -> Study:
     """Without `same_name`, a script that is run twice is told so, and makes no second study."""
+    refuse_functions(settings.judge_calibration.models)
     name = settings.annotation_task_name
     stored = with_encrypted_keys(settings, services.keyring).to_json()
     with services.database.write() as session:
@@ -76,6 +78,8 @@ def start_run(services: Services, study: Study, overrides: dict[str, Any], actor
         document = _document(session, study)
     own_files = _parsed(document).file_names
     settings = _parsed(_merged(document, {"judge_calibration": overrides}))
+    if "models" in overrides:
+        refuse_functions(settings.judge_calibration.models)
     if not set(settings.file_names) <= set(own_files):
         raise InputError(
             message("overrides_name_a_file", "A request cannot name a file. Send its rows instead.")
