@@ -15,6 +15,7 @@ pytest_plugins = [
     "tests.support.studies",
     "tests.support.runs",
     "tests.support.llm",
+    "tests.support.service",
     "tests.support.commands",
     "tests.support.release",
     "tests.support.catalogues",

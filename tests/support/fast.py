@@ -16,6 +16,7 @@ SLOW_FIXTURES = {
     # Whole studies, through the pages or the commands
     "app",
     "invoke",
+    "calibrate",
     "shared_data",
     "extracted",
 }

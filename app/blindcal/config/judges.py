@@ -115,6 +115,22 @@ class JudgeSettings(StrictModel):
         return checked_pattern(pattern)
 
 
+def with_names(models: list[JudgeSettings]) -> list[JudgeSettings]:
+    """Each judge without a name gets its default one, numbered if that is taken."""
+    taken = [judge.name for judge in models if judge.name]
+    named = []
+    for judge in models:
+        if not judge.name:
+            name, number = judge.default_name, 1
+            while name in taken:
+                number += 1
+                name = f"{judge.default_name}-{number}"
+            taken.append(name)
+            judge = judge.model_copy(update={"name": name})
+        named.append(judge)
+    return named
+
+
 def checked_pattern(pattern: str | None) -> str | None:
     try:
         re.compile(pattern or "")

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from blindcal.config import conflicts
-from blindcal.config.judges import AnyJudgeSettings, JudgeSettings
+from blindcal.config.judges import AnyJudgeSettings, JudgeSettings, with_names
 from blindcal.config.questions import Question
 from blindcal.config.rules import RuleSet
 from blindcal.config.scores import Scoring
@@ -255,19 +255,8 @@ class JudgeCalibration(StrictModel):
     @field_validator("models")
     @classmethod
     def _name_every_judge(cls, models: list[JudgeSettings]) -> list[JudgeSettings]:
-        taken = [judge.name for judge in models if judge.name]
-        _refuse_repeats(taken, conflicts.JUDGE_REPEATED)
-        named = []
-        for judge in models:
-            if not judge.name:
-                name, number = judge.default_name, 1
-                while name in taken:
-                    number += 1
-                    name = f"{judge.default_name}-{number}"
-                taken.append(name)
-                judge = judge.model_copy(update={"name": name})
-            named.append(judge)
-        return named
+        _refuse_repeats([judge.name for judge in models if judge.name], conflicts.JUDGE_REPEATED)
+        return with_names(models)
 
     @field_validator("budget")
     @classmethod

@@ -46,6 +46,11 @@ ONE_WHOLE_REPLY = message(
     "Blindcal reads one whole reply from each call, so remove stream and n. "
     "For more votes, raise {setting.k_samples}.",
 )
+NOT_A_LIST = message(
+    "messages_not_a_list",
+    "Give a list of messages, each with a role and a content. A request's other fields belong in "
+    "{setting.extra_body}.",
+)
 ONE_SEED = message(
     "extra_body_seed",
     "{judge} sends the same seed in every call, so its {k} votes on an item may be copies of one "
@@ -145,6 +150,13 @@ class ModelSettings(RemoteSettings):
                 k=k,
             )
         ]
+
+    @field_validator("messages", mode="before")
+    @classmethod
+    def _is_not_a_whole_request(cls, given: object) -> object:
+        if isinstance(given, dict | str):
+            raise ValueError(NOT_A_LIST)
+        return given
 
     @field_validator("messages")
     @classmethod
@@ -269,7 +281,10 @@ class ModelJudge(LiveJudge):
         reported = REPORTED | {"confidence"} if own.wants_logprobs else REPORTED
         facts = super().reported_settings() | own.model_dump(include=reported)
         # Values in `extra_body` may name an account, so a report gives only its keys.
-        written: dict[str, JsonValue] = {"messages": own.template, "extra_body_keys": [*own.extra_body]}
+        written: dict[str, JsonValue] = {
+            "messages": own.template,
+            "extra_body_keys": [*own.extra_body],
+        }
         return facts | {name: fact for name, fact in written.items() if fact}
 
     def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:

@@ -10,7 +10,6 @@ from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.config.problems import Location
 from blindcal.config.settings import Settings
-from blindcal.errors import InputError
 from blindcal.judges.remote import RemoteSettings
 from blindcal.messages import Message, message
 from blindcal.runs.fixes import save_fix
@@ -22,6 +21,8 @@ from blindcal.web.runs.parts import page_of
 from blindcal.web.studies.keys import CARRYING_ON, save_keys
 from blindcal.web.wizard.controls import Control, Secret, bind
 from blindcal.web.wizard.document import Document, get, name_of, problems_in, put
+from blindcal.web.wizard.judges import secrets
+from blindcal.web.wizard.judges.cards import HEADERS
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
 
 blueprint = Blueprint("limits", __name__)
@@ -43,6 +44,12 @@ MOVED_TO = Control(
         "move. For another model, start a new run.",
     ),
 )
+NEW_HEADERS = HEADERS.hinting(
+    message(
+        "hint_new_headers",
+        "One on each line, as in X-Team: search. They replace the saved ones. Empty: no change.",
+    )
+)
 SAVED = message("limits_saved", "Saved. A paused judge stays paused until you resume it.")
 
 
@@ -54,7 +61,8 @@ class LimitsForm:
         self.judges: dict[str, list[Control]] = {}
         for number, judge in enumerate(get(self.document, MODELS)):
             at = (*MODELS, number)
-            key = bind(RemoteSettings, at, KEY, MOVED_TO) if KEY.key in judge else []
+            headers = [NEW_HEADERS] if judge.get(HEADERS.key) else []
+            key = bind(RemoteSettings, at, KEY, MOVED_TO, *headers) if KEY.key in judge else []
             self.judges[judge["name"]] = key + limits_of(judge, at)
 
     def read(self) -> dict[str, Message]:
@@ -70,14 +78,14 @@ class LimitsForm:
         """A saved key never follows its judge to a new address."""
         problems: dict[Location, Message] = {}
         for number, own in enumerate(self.settings.judge_calibration.models):
-            at = (*MODELS, number, KEY.key)
+            at, row = (*MODELS, number, KEY.key), get(self.document, (*MODELS, number))
             if not (isinstance(own, RemoteSettings) and request.method == "POST"):
                 continue
-            try:
-                key = services().keyring.encrypt(own).api_key
-            except InputError as error:
-                problems[at] = error.message
+            if unusable := secrets.unusable(row, services().keyring):
+                problems |= {(*MODELS, number, key): said for key, said in unusable.items()}
                 continue
+            encrypted = services().keyring.encrypt(own)
+            row[HEADERS.key], key = encrypted.extra_headers, encrypted.api_key
             if key and key != own.api_key:
                 put(self.document, at, key)
                 self.new_keys.append(NewKey(own.address, key, own.name))

@@ -12,6 +12,7 @@ from blindcal.runs.inputs import Inputs, read_inputs
 from blindcal.runs.rehearsal import rehearse
 from blindcal.runs.services import Services
 from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in, put, within
+from blindcal.web.wizard.judges.scoring import SCORES, names_of
 from blindcal.web.wizard.limits import MODELS
 from blindcal.web.wizard.question_names import unknown_name
 from blindcal.web.wizard.steps import STEPS
@@ -103,6 +104,15 @@ def _places(document: Document, at: Location, said: Message) -> Iterator[Locatio
     if said.code == "item_rules_invalid":
         rules = get(document, (*CALIBRATION, "rules"))
         yield from ((*CALIBRATION, "rules", key) for key in rules if "_key" in key and rules[key])
+    if said.code.startswith("scores_") and "judge" in said.params:
+        yield (*SCORES, said.params["judge"], "positive")
+    if said.code.startswith("template_"):
+        rows = get(document, MODELS)
+        for number, name in enumerate(names_of(rows)):
+            if name == said.params["judge"]:
+                yield (*MODELS, number, "body" if rows[number].get("body") else "messages")
+    if said.code == "messages_with_prompt":
+        yield (*at, "prompt")
     yield at
     if at[:1] == QUESTIONS and said.code == "label_not_offered":
         yield (*at, "failing_label")

@@ -1,12 +1,14 @@
 """Form controls, each of which shows one setting and writes it back."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from types import NoneType
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar, Self, get_args
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
+from pydantic_core import from_json
 
 from blindcal.config.problems import Location
 from blindcal.messages import Message, message, sentences
@@ -14,6 +16,11 @@ from blindcal.web.wizard.document import Document, forget, get, name_of, put
 
 RANGE = message("hint_range", "From {low:g} to {high:g}.")
 NO_LIMIT = message("hint_no_limit", "Leave it empty for no limit.")
+NOT_JSON = message(
+    "form_not_json",
+    "This is not valid JSON: {cause}. Use double quotes, and write a line break in a text as \\n.",
+)
+NO_BRACKETS = message("form_json_scalar", "Give a JSON list or object, with its brackets.")
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,9 @@ class Control:
     @property
     def name(self) -> str:
         return name_of(self.at)
+
+    def hinting(self, hint: str | None) -> Self:
+        return replace(self, hint=hint)
 
     def shown(self, document: Document) -> Any:
         value = get(document, self.at, self.default)
@@ -160,6 +170,35 @@ class Pairs(Paragraph):
         pairs = (line.partition("=") for line in typed.split("\n") if line.strip())
         written = {key.strip(): value.strip() for key, _, value in pairs}
         put(document, self.at, written or (None if self.nullable else {}))
+
+
+class Json(Paragraph):
+    """Text that is not yet JSON is stored as it was typed, so that nothing is lost."""
+
+    widget: ClassVar[str] = "code"
+
+    def shown(self, document: Document) -> str:
+        value = get(document, self.at) or ""
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+
+    def write(self, document: Document, typed: str) -> None:
+        try:
+            value = from_json(typed, allow_inf_nan=False)
+        except ValueError:
+            value = None
+        if isinstance(value, dict | list):
+            put(document, self.at, value)
+        else:
+            super().write(document, typed)
+
+    def problem(self, document: Document) -> Message | None:
+        if not isinstance(typed := get(document, self.at), str):
+            return None
+        try:
+            from_json(typed, allow_inf_nan=False)
+        except ValueError as error:
+            return NOT_JSON(cause=str(error))
+        return NO_BRACKETS
 
 
 class LabelList(Paragraph):

@@ -8,6 +8,9 @@ from werkzeug.datastructures import FileStorage
 from blindcal.config.loading import MAX_BYTES, VARIABLE, parse_settings, read_yaml
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError
+from blindcal.judges.keyring import Keyring
+from blindcal.judges.kinds.function import refuse_functions
+from blindcal.judges.remote import RemoteSettings
 from blindcal.messages import Message, message
 from blindcal.runs.services import Services
 from blindcal.web.wizard.document import CALIBRATION, Document, forget, get, put
@@ -15,6 +18,14 @@ from blindcal.web.wizard.limits import MODELS
 from blindcal.web.wizard.steps.judges import NEW_JUDGE
 from blindcal.web.wizard.steps.questions import FIRST_QUESTION
 from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
+
+WITHOUT_KEY = message(
+    "upload_without_key", "Give {judge} its key: an upload cannot read {variable}."
+)
+WITHOUT_HEADERS = message(
+    "upload_without_headers",
+    "Give {judge} its headers ({names:commas}): an upload cannot read {variable}.",
+)
 
 
 def blank() -> Document:
@@ -54,6 +65,7 @@ def from_yaml(
         config.stream.read(MAX_BYTES + 1),
     )
     settings = parse_settings(read_yaml(source, name), name)
+    refuse_functions(settings.judge_calibration.models)
     document = from_settings(settings)
     forget(document, (*CALIBRATION, "output"))
     forget(document, (*CALIBRATION, "enabled"))
@@ -86,16 +98,22 @@ def from_yaml(
                 )
 
     for judge, stored in zip(settings.judge_calibration.models, get(document, MODELS), strict=True):
-        if variable := VARIABLE.search(stored.get("api_key") or ""):
-            stored["api_key"] = None
-            missing.append(
-                message(
-                    "upload_without_key",
-                    "Give {judge} its key: an upload cannot read {variable}.",
-                    judge=judge.name,
-                    variable=variable[0],
-                )
-            )
-        else:
-            stored |= services.keyring.encrypt(judge).model_dump(include={"api_key"})
+        if isinstance(judge, RemoteSettings):
+            missing += _take_secrets(judge, stored, services.keyring)
     return document, missing
+
+
+def _take_secrets(judge: RemoteSettings, stored: Document, keyring: Keyring) -> list[Message]:
+    """Encrypts them. Returns what to ask for in place of those that name a variable."""
+    missing = []
+    left_out: dict[str, object] = {}
+    if variable := VARIABLE.search(judge.api_key or ""):
+        left_out["api_key"] = None
+        missing.append(WITHOUT_KEY(judge=judge.name, variable=variable[0]))
+    if variable := VARIABLE.search(" ".join(judge.extra_headers.values())):
+        left_out["extra_headers"] = {}
+        names = list(judge.extra_headers)
+        missing.append(WITHOUT_HEADERS(judge=judge.name, names=names, variable=variable[0]))
+    kept = keyring.encrypt(judge.model_copy(update=left_out))
+    stored |= kept.model_dump(include={"api_key", "extra_headers"})
+    return missing

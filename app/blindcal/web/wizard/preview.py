@@ -42,8 +42,11 @@ def first_content(document: Document, tops: list[Table]) -> Content | None:
 
 def item_card(document: Document, tops: list[Table]) -> Markup | None:
     content = first_content(document, tops)
-    schemes = [_so_far(row) for row in document["annotation_schemes"]]
-    return preview_card(content, [scheme for scheme in schemes if scheme]) if content else None
+    return preview_card(content, schemes_so_far(document)) if content else None
+
+
+def schemes_so_far(document: Document) -> list[Scheme]:
+    return list(filter(None, map(_so_far, document["annotation_schemes"])))
 
 
 def _so_far(row: Document) -> Scheme | None:

@@ -139,6 +139,13 @@ OTHER_REQUIREMENTS = (
         message("field_max_flip_rate", "Maximum share of pairs that change on a swap"),
     ),
     Control("min_accuracy", message("field_min_accuracy", "Minimum accuracy")),
+    Control(
+        "min_auroc",
+        message("field_min_auroc", "Minimum AUROC"),
+        message(
+            "hint_min_auroc", "For a judge that gives a score: 0.5 is chance and 1 is perfect."
+        ),
+    ),
     Pairs(
         "min_recall",
         message("field_min_recall", "Minimum recall"),

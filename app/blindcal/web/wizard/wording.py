@@ -36,6 +36,7 @@ PLACES: dict[str, Location] = {
     "labels_match_no_item": (*HUMAN, "labels"),
     "min_recall_unknown": (*REQUIREMENTS, "min_recall"),
     "min_accuracy_unsupported": (*REQUIREMENTS, "min_accuracy"),
+    "min_auroc_unsupported": (*REQUIREMENTS, "min_auroc"),
     "max_let_through_unsupported": (*REQUIREMENTS, "max_let_through"),
     "max_flip_rate_unsupported": (*REQUIREMENTS, "max_flip_rate"),
 }
@@ -51,6 +52,10 @@ IN_THE_FORM = {
     ),
     "too_few_for_fresh_sample": message(
         "form_too_few_left", "Too few items are left. Turn this off, or add new items."
+    ),
+    "min_auroc_unsupported": message(
+        "form_auroc_needs_scores",
+        "This needs a judge that gives a score. Choose that in the Judge step, or clear this.",
     ),
     "judge_unreachable": message(
         "form_unreachable",
@@ -70,6 +75,9 @@ FIXED_BY = {
     "call_timed_out": "timeout",
     "trial_no_reply": "timeout",
     "reply_too_large": "max_tokens",
+    "service_reply_not_json": "answer_path",
+    "service_answer_missing": "answer_path",
+    "service_needs_path": "answer_path",
 }
 """By the code of a call's fault, the judge's setting to look at. For the rest it is the address."""
 

@@ -1,12 +1,10 @@
 """The judges, their prompt, and a test of each connection."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
 from flask import session
-from pydantic import ValidationError
 from werkzeug.datastructures import FileStorage, MultiDict
 
 from blindcal.accounts.access import signed_in_user
@@ -18,30 +16,22 @@ from blindcal.exposure.record import record_trial
 from blindcal.formats.recognising import Files
 from blindcal.items.record import ItemRecord
 from blindcal.judges.kinds import live_judges
-from blindcal.judges.kinds.model import ModelSettings
 from blindcal.judges.kinds.recorded import RecordedJudge
 from blindcal.judges.probe import Probe, probe
-from blindcal.judges.prompts import DEFAULT_PROMPT
 from blindcal.judges.providers import PROVIDERS
+from blindcal.judges.template_checks import with_named_columns
 from blindcal.messages import Message, message
 from blindcal.runs.inputs import read_all_items
 from blindcal.sampling.holdout import first_open_item
-from blindcal.web.setting_labels import FALLBACK_PATTERN
-from blindcal.web.wizard.controls import (
-    Choice,
-    Control,
-    Paragraph,
-    Redrawing,
-    Secret,
-    Switch,
-    bind,
-    column_boxes,
-)
+from blindcal.web.wizard.controls import Control, Json, bind
 from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, problems_in, put
+from blindcal.web.wizard.judges import providers, secrets
+from blindcal.web.wizard.judges.cards import SHARED, JudgeCard, card_for
+from blindcal.web.wizard.judges.scoring import SCORES, names_of, read_scores, score_controls
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
-from blindcal.web.wizard.preview import first_content
+from blindcal.web.wizard.preview import first_content, schemes_so_far
 from blindcal.web.wizard.question_names import unknown_name
-from blindcal.web.wizard.steps.base import Card, ListStep
+from blindcal.web.wizard.steps.base import ListStep
 from blindcal.web.wizard.uploads import RECORDED, FileList
 from blindcal.web.wizard.wording import in_the_form
 
@@ -50,110 +40,22 @@ NEW_JUDGE = {"endpoint_type": "openai"}
 # A test's result waits for the next page in the session cookie, which holds 4 kB.
 MAX_MESSAGE_LENGTH = 500
 
-THINKING = {
-    "": message("think_default", "Default"),
-    "false": message("think_off", "Off"),
-    "true": message("think_on", "On"),
-    "minimal": message("think_minimal", "Minimal"),
-    "low": message("think_low", "Low"),
-    "medium": message("think_medium", "Medium"),
-    "high": message("think_high", "High"),
-}
-ADDRESS_HINT = message("hint_judge_base_url", "Leave it empty for {address}")
-MOVED_HINT = message("hint_judge_moved", "This model has moved. Calls go to {address}")
-KEY_SAVED = message(
-    "hint_key_saved", "A key is saved, encrypted. If you change the address, paste it again."
-)
-KEY_FROM_SERVER = message(
-    "hint_key_variable", "Stored encrypted. Leave it empty to use the server's {variable}."
-)
-KEY_OPTIONAL = message("hint_key_optional", "Stored encrypted. A local server rarely needs one.")
-KEY_NOT_KEPT = message(
-    "key_not_kept", "The key was not kept. Check the address, and paste the key again."
-)
 NOT_READY = message(
     "probe_not_ready", "Fix the marked fields and finish the earlier steps, then test again."
 )
 SENT_TO = message("prompt_sent_to", "{judge} ({scheme})")
-TUNING = (
-    Control(
-        "name",
-        message("field_judge_name", "Name in reports"),
-        message("hint_judge_name", "The default is the model's name."),
-    ),
-    Control(
-        "family",
-        message("field_judge_family", "Model family"),
-        message(
-            "hint_judge_family", "Such as llama. The report tests for a bias towards this family."
-        ),
-    ),
-    Control(
-        "temperature",
-        message("field_judge_temperature", "Temperature"),
-        message("hint_judge_temperature", "Leave it empty for the provider's default."),
-    ),
-    Control(
-        "max_tokens",
-        message("field_judge_max_tokens", "Longest reply, in tokens"),
-        message("hint_judge_max_tokens", "Leave it empty for the default."),
-    ),
-    Choice("think", message("field_judge_think", "Thinking"), options=THINKING),
-    Switch("explain", message("field_judge_explain", "Ask for a reason before the label")),
-    Switch("abstain", message("field_judge_abstain", "Let the judge say that it cannot tell")),
-    Switch(
-        "structured_output",
-        message("field_judge_structured_output", "Have the provider enforce JSON"),
-    ),
-    Paragraph(
-        "prompt",
-        message("field_judge_prompt", "Prompt for this judge only"),
-        message("hint_judge_prompt", "Leave it empty to use the prompt that all judges share."),
-    ),
-    Control(
-        "pattern",
-        message("field_judge_pattern", "Pattern"),
-        message(
-            "hint_judge_pattern",
-            "For a prompt with its own format: a regular expression whose group is the answer.",
-        ),
-    ),
-    Control(
-        "fallback_pattern",
-        FALLBACK_PATTERN,
-        message(
-            "hint_judge_fallback_pattern",
-            "The same, but only for replies that cannot be read otherwise. It needs no new calls.",
-        ),
-    ),
-)
-SHARED = (
-    Paragraph(
-        "prompt",
-        message("field_shared_prompt", "Prompt"),
-        message(
-            "hint_shared_prompt",
-            "{placeholders} and any shown column are filled in. "
-            "What you leave out is added at the end.",
-            placeholders="{item}, {text}, {description}, {guidelines}, {labels}",
-        ),
-        rows=8,
-        unset=DEFAULT_PROMPT,
-    ),
-    Control(
-        "k_samples",
-        message("field_judge_k_samples", "Votes per item"),
-        message(
-            "hint_judge_k_samples",
-            "Each vote is one call. The share that agree is the judge's confidence.",
-        ),
-    ),
-)
 
 
-class PromptPreview(NamedTuple):
-    prompts: dict[str, list[Message]]
-    """Each distinct text that the first item gives, and who is sent it."""
+class Shown(NamedTuple):
+    """What a judge is sent: a prompt that Blindcal put together, if it did, and the whole call."""
+
+    prompt: str | None
+    request: str
+
+
+class RequestPreview(NamedTuple):
+    requests: dict[Shown, list[Message]]
+    """Each distinct request that the first item gives, and who is sent it."""
     warnings: list[Message]
 
 
@@ -173,14 +75,28 @@ class JudgesStep(ListStep):
     rows_at = MODELS
     new_row = NEW_JUDGE
 
-    def sections(self) -> list[Card]:
-        return [self._section(number, row) for number, row in enumerate(self.rows)]
+    def cards(self) -> list[JudgeCard]:
+        cards, schemes = [], schemes_so_far(self.document)
+        for number, (row, name) in enumerate(zip(self.rows, names_of(self.rows), strict=True)):
+            card, at = card_for(row, (*MODELS, number), self.columns), (*MODELS, number)
+            reading = score_controls(self.document, schemes, name, number) + card.reading
+            cards.append(card._replace(reading=reading, more=limits_of(row, at) + card.more))
+        return cards
+
+    def recorded_scores(self, found: Sequence[RecordedJudge] = ()) -> dict[str, list[Control]]:
+        """By the name of each judge in the files, and of any other that has no card."""
+        called, schemes = names_of(self.rows), schemes_so_far(self.document)
+        others = [name for name in get(self.document, SCORES, {}) if name not in called]
+        names = [judge.name for judge in found] + others
+        return {
+            name: own for name in names if (own := score_controls(self.document, schemes, name))
+        }
+
+    def has_scores(self, judges: Iterable[str]) -> bool:
+        return any(name in get(self.document, SCORES, {}) for name in judges)
 
     def shared(self) -> list[Control]:
         return bind(JudgeCalibration, CALIBRATION, *SHARED)
-
-    def limits(self, number: int) -> list[Control]:
-        return limits_of(self.rows[number], (*MODELS, number))
 
     def budget(self) -> list[Control]:
         return BUDGET
@@ -191,17 +107,27 @@ class JudgesStep(ListStep):
         )
 
     def controls(self) -> list[Control]:
-        limits = [control for number in range(len(self.rows)) for control in self.limits(number)]
-        return super().controls() + limits + self.shared() + BUDGET
+        groups = [
+            *(part for card in self.cards() for part in card),
+            *self.recorded_scores().values(),
+        ]
+        return (
+            [each for group in groups for each in group] + self.mapping() + self.shared() + BUDGET
+        )
 
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
-        before = [(row, dict(row)) for row in self.rows]
+        before, names = deepcopy(self.rows), names_of(self.rows)
+        cards = list(zip(self.rows, before, strict=True))
         super().read(form, uploads)
-        for row, was in before:
+        for number, (row, was) in enumerate(cards):
+            self._switch_provider(number, row, was, form)
             if any(row.get(key) != was.get(key) for key in ("endpoint_type", "base_url")):
                 row.pop("moved_to", None)  # or calls would not go to the address that was typed
-            if row.get("api_key") != was.get("api_key"):
-                row["api_key"] = self._encrypted_key(row, was.get("api_key"))
+            if any(row.get(key) and row[key] != was.get(key) for key in ("messages", "body")):
+                row.pop("reference_keys", None)  # the new request names its own columns
+            self.refusals += secrets.encrypt_new(row, was, self.services.keyring)
+        if len(self.rows) == len(names):  # an upload takes an empty card away
+            read_scores(self.document, form, names, names_of(self.rows))
 
     def uploaded(self, files: FileList) -> None:
         """With recorded verdicts, a card that was never filled in is not wanted."""
@@ -209,23 +135,28 @@ class JudgesStep(ListStep):
 
     def act(self, verb: str, subject: str) -> None:
         if verb == "forget-key":
-            self.rows[self.row_number(subject)]["api_key"] = None
-        elif verb == "add" and self.rows:  # the next judge is usually on the same server
+            self.rows[self.row_number(subject)].pop("api_key", None)
+        elif verb == "forget-headers":
+            self.rows[self.row_number(subject)].pop("extra_headers", None)
+        elif verb == "add" and self.rows and self.rows[-1].get("endpoint_type") in PROVIDERS:
+            # The next judge is usually on the same server.
             same = {key: self.rows[-1].get(key) for key in ("endpoint_type", "base_url")}
             put(self.document, MODELS, [*self.rows, {key: v for key, v in same.items() if v}])
+        elif verb == "remove":
+            self._remove(self.row_number(subject))
         else:
             super().act(verb, subject)
 
     def problems(self) -> dict[Location, Message]:
-        found = super().problems()
+        found = super().problems() | self.problems_at_once()
         for number, row in enumerate(self.rows):
-            try:
-                self.services.keyring.key_for(_endpoint_of(row))
-            except ValidationError:
-                continue  # the settings model says why
-            except InputError as error:
-                found[*MODELS, number, "api_key"] = error.message
+            for key, problem in secrets.unusable(row, self.services.keyring).items():
+                found[*MODELS, number, key] = problem
         return found
+
+    def problems_at_once(self) -> dict[Location, Message]:
+        typed = [control for control in self.controls() if isinstance(control, Json)]
+        return {each.at: problem for each in typed if (problem := each.problem(self.document))}
 
     def test(self, subject: str, *, on_real_item: bool) -> None:
         number = self.row_number(subject)
@@ -236,22 +167,25 @@ class JudgesStep(ListStep):
     def test_result(self) -> object:
         return session.pop("test", None)
 
-    def preview(self) -> PromptPreview:
+    def preview(self) -> RequestPreview:
         settings, item = self._settings_so_far(), first_content(self.document, self.tops)
         if settings is None or item is None:
-            return PromptPreview({}, [])
-        prompts: dict[str, list[Message]] = {}
+            return RequestPreview({}, [])
+        requests: dict[Shown, list[Message]] = {}
+        warnings = settings.warnings
         try:
-            for judge in live_judges(settings):
+            for judge in live_judges(with_named_columns(settings, self.columns)):
+                warnings += judge.warnings(settings, [])
                 for scheme in settings.schemes:
                     # A reference's value could unblind an admin who labels.
                     unseen = {key: f"[this item's {key}]" for key in judge.settings.reference_keys}
                     request = judge.request(scheme, item, scheme.orders[0], unseen)
-                    sent_to = prompts.setdefault(request.prompt, [])
+                    prompt = None if request.written else request.prompt
+                    sent_to = requests.setdefault(Shown(prompt, str(judge.show(request))), [])
                     sent_to.append(SENT_TO(judge=judge.name, scheme=scheme.name))
         except InputError as error:
-            return PromptPreview({}, [*settings.warnings, error.message])
-        return PromptPreview(prompts, settings.warnings)
+            return RequestPreview({}, [*settings.warnings, error.message])
+        return RequestPreview(requests, warnings)
 
     def recorded(self) -> Recorded:
         settings, store = self._settings_so_far(), self.services.files
@@ -272,18 +206,21 @@ class JudgesStep(ListStep):
         """The settings, if nothing but a model's name is missing."""
         document = deepcopy(self.document)
         for row in get(document, MODELS, []):
-            row.setdefault("model", "the judge")
+            if row.get("endpoint_type") in PROVIDERS:
+                row.setdefault("model", "the judge")
         return None if problems_in(document) else parse_settings(document)
 
     def _probe(self, number: int, on_real_item: bool) -> Probe:
         settings = self._settings_so_far()
-        if settings is None or "model" not in self.rows[number]:
+        row = self.rows[number]
+        if settings is None or (row["endpoint_type"] in PROVIDERS and "model" not in row):
             return Probe(False, NOT_READY)
         try:
+            settings = with_named_columns(settings, self.columns)
             item = self._expose_first_item(settings) if on_real_item else None
         except InputError as error:
             return Probe(False, error.message)
-        judge = live_judges(settings)[number]
+        judge = live_judges(settings.with_models(lambda own: own.as_of_today()))[number]
         return probe(judge, settings.schemes[0], self.services.keyring, item)
 
     def _expose_first_item(self, settings: Settings) -> ItemRecord:
@@ -293,61 +230,22 @@ class JudgesStep(ListStep):
             record_trial(db, signed_in_user().name, item.identity)
         return item
 
-    def _encrypted_key(self, row: Document, earlier: str | None) -> str | None:
-        """An open page sends its key with every save, so the key follows the address as typed."""
-        keyring = self.services.keyring
-        try:
-            judge = _endpoint_of(row)
-            with suppress(InputError):  # the earlier key is for another address
-                saved = judge.model_copy(update={"api_key": earlier})
-                if earlier and keyring.key_for(saved) == judge.api_key:
-                    return earlier
-            return keyring.encrypt(judge).api_key
-        except (ValidationError, InputError):
-            self.refusals.append(KEY_NOT_KEPT)
-            return earlier
+    def _switch_provider(
+        self, number: int, row: Document, was: Document, form: MultiDict[str, str]
+    ) -> None:
+        """A page sends the choice that it was drawn with, and then the present one."""
+        sent = form.getlist(name_of((*MODELS, number, "endpoint_type")))
+        *_, earlier, chosen = [providers.choice_in(was)] * (2 - bool(sent)) + sent
+        if chosen not in (earlier, providers.choice_in(was)):
+            aside = self.set_aside.setdefault("judges", {}).setdefault(str(number), {})
+            try:
+                providers.switch(row, was, chosen, aside)
+            except InputError as error:
+                self.refusals.append(error.message)
 
-    def _section(self, number: int, row: Document) -> Card:
-        provider = PROVIDERS.get(row.get("endpoint_type", ""), PROVIDERS["openai"])
-        titles: dict[str, str] = {name: each.title for name, each in PROVIDERS.items()}
-        if row.get("api_key"):
-            key_hint = KEY_SAVED
-        elif provider.key_variable and not row.get("base_url"):
-            key_hint = KEY_FROM_SERVER(variable=provider.key_variable)
-        else:
-            key_hint = KEY_OPTIONAL
-        main = (
-            Redrawing(
-                "endpoint_type", message("field_judge_endpoint_type", "Provider"), options=titles
-            ),
-            Control(
-                "model",
-                message("field_judge_model", "Model"),
-                message("hint_judge_model", "Exactly as the provider names it."),
-            ),
-            Control(
-                "base_url",
-                message("field_judge_base_url", "Address"),
-                MOVED_HINT(address=row["moved_to"])
-                if row.get("moved_to")
-                else ADDRESS_HINT(address=provider.default_base_url),
-            ),
-            Secret("api_key", message("field_judge_api_key", "API key"), key_hint),
-        )
-        references = column_boxes(
-            "reference_keys",
-            message("field_judge_reference_keys", "Also give this judge"),
-            self.columns,
-            message(
-                "hint_judge_reference_keys",
-                "Reference answers or key points, which people do not see.",
-            ),
-        )
-        at = (*MODELS, number)
-        return Card(bind(ModelSettings, at, *main), bind(ModelSettings, at, *TUNING, references))
-
-
-def _endpoint_of(row: Document) -> ModelSettings:
-    """A key is bound to its endpoint alone, so a slip in another field need not lose it."""
-    endpoint = {key: row.get(key) for key in ("endpoint_type", "base_url", "moved_to", "api_key")}
-    return ModelSettings.model_validate(endpoint | {"model": str(row.get("model") or "any")[:200]})
+    def _remove(self, number: int) -> None:
+        names, scores = names_of(self.rows), get(self.document, SCORES, {})
+        scores.pop(names.pop(number), None)
+        del get(self.document, MODELS)[number]
+        self.set_aside.pop("judges", None)
+        read_scores(self.document, MultiDict(), names, names_of(self.rows))
