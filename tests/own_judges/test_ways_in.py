@@ -11,8 +11,7 @@ from blindcal.runs.models import Run
 from blindcal.studies.models import Study
 from blindcal.web.wizard.models import Draft
 from tests.own_judges.conftest import FUNCTION
-from tests.support.runs import RunHandle
-from tests.support.studies import make_items
+from tests.support.runs import RunHandle, verdict_rows
 from tests.web.test_api import STUDY, script  # noqa: F401 (a fixture)
 from tests.web.test_wizard import ITEMS, WIZARD, rows, upload
 
@@ -39,13 +38,12 @@ def test_the_api_makes_no_study_with_one(entry, script, database):  # noqa: F811
 
 
 @pytest.mark.parametrize("route", ["/api/v1/studies/1/runs", "/judge_calibration/run"])
-def test_the_api_starts_no_run_with_one(route, entry, script, database, worker):  # noqa: F811
+def test_the_api_starts_no_run_with_one(route, entry, script, database, make_run):  # noqa: F811
+    make_run(verdicts=verdict_rows())
     api, overrides = script(), {"models": [entry]}
-    api.send("/api/v1/studies", **STUDY)
-    api.send("/api/v1/studies/1/items", rows=make_items(3))
     answer = api.send(route, **({"judge_calibration": overrides} if "v1" in route else overrides))
     assert (answer.status_code, REFUSAL in answer.text) == (400, True)
-    assert rows(database, Run) == []
+    assert len(rows(database, Run)) == 1
 
 
 def test_an_uploaded_config_cannot_name_one(entry, sign_in, write_config, database):

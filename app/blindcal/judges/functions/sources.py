@@ -26,8 +26,8 @@ NO_MODULE = message(
 )
 
 _importing = RLock()
-_folders: list[Path] = []
-"""Those that were put on `sys.path` for a judge."""
+_searched: dict[Path, set[str]] = {}
+"""The folder that was put on `sys.path` for a judge, and the modules that were there before."""
 
 
 class ChangedSourceError(Exception):
@@ -107,15 +107,21 @@ def _search(folder: Path) -> None:
 
     What was imported from the last such folder is forgotten, so that an edit is seen too.
     """
-    for earlier in _folders:
+    for earlier, before in _searched.items():
         with suppress(ValueError):
             sys.path.remove(str(earlier))
-        for name, module in list(sys.modules.items()):
-            top = earlier / name.partition(".")[0]
-            file = Path(vars(module).get("__file__") or "") if hasattr(module, "__dict__") else None
-            if file and (file == top.with_suffix(".py") or file.is_relative_to(top)):
+        for name in set(sys.modules) - before:
+            if _comes_from(earlier, name):
                 del sys.modules[name]
-    is_searched = any(Path(each).resolve() == folder for each in sys.path)
-    _folders[:] = [] if is_searched else [folder]
-    sys.path += map(str, _folders)
+    _searched.clear()
+    if folder not in (Path(each).resolve() for each in sys.path):
+        _searched[folder] = set(sys.modules)
+        sys.path.append(str(folder))
     invalidate_caches()
+
+
+def _comes_from(folder: Path, module: str) -> bool:
+    """Not for a package that is installed somewhere below the folder, as in `.venv`."""
+    file = getattr(sys.modules[module], "__dict__", {}).get("__file__")
+    top = folder / module.partition(".")[0]
+    return bool(file) and (Path(file) == top.with_suffix(".py") or Path(file).is_relative_to(top))

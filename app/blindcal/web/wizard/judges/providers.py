@@ -9,6 +9,7 @@ from blindcal.judges.kinds import function, service
 from blindcal.judges.presets import PRESETS, Preset
 from blindcal.judges.providers import PROVIDERS
 from blindcal.messages import message
+from blindcal.strict import as_offered
 from blindcal.web.wizard.controls import Redrawing
 from blindcal.web.wizard.document import Document, get
 
@@ -50,6 +51,7 @@ def preset_name(row: Document) -> str | None:
 
 def switch(row: Document, before: Document, chosen: str, aside: Document) -> None:
     """`before` is the row as it was stored. What the new kind lacks waits in `aside`."""
+    chosen = str(as_offered(chosen, settings_models()))
     if function.ENDPOINT_TYPE in (chosen, row.get("endpoint_type")):
         raise InputError(function.REFUSED)
     untouched = {key for key in [*row, "base_url"] if row.get(key) == before.get(key)}

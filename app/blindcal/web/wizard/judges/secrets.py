@@ -6,9 +6,10 @@ from typing import ClassVar
 
 from pydantic import ValidationError
 
-from blindcal.config.judges import settings_models
 from blindcal.errors import InputError
 from blindcal.judges.keyring import Keyring
+from blindcal.judges.kinds import service
+from blindcal.judges.kinds.model import ModelSettings
 from blindcal.judges.remote import RemoteSettings
 from blindcal.messages import Message, message
 from blindcal.web.wizard.controls import Paragraph
@@ -81,8 +82,7 @@ def _encrypted(row: Document, key: str, earlier: object, keyring: Keyring) -> ob
 
 def _with_only(row: Document, key: str) -> RemoteSettings:
     """A secret is bound to its address alone, so a slip in another field need not lose it."""
-    model = settings_models().get(str(row.get("endpoint_type")), RemoteSettings)
-    model = model if issubclass(model, RemoteSettings) else RemoteSettings
     given = {each: row[each] for each in (*ADDRESS_KEYS, key) if row.get(each)}
-    named = {"model": str(row.get("model") or "any")[:200]} if "model" in model.model_fields else {}
-    return model.model_validate(given | named)
+    if row.get("endpoint_type") == service.ENDPOINT_TYPE:
+        return service.ServiceSettings.model_validate(given)
+    return ModelSettings.model_validate(given | {"model": str(row.get("model") or "any")[:200]})
