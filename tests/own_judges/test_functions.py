@@ -211,6 +211,8 @@ def test_a_function_in_a_package_is_run_as_its_file_is_now(write_function, start
         source = f"from .words import *\nclass Tone:\n  grade = staticmethod(lambda i: {label})"
         (package / "tone.py").write_text(source)
         assert set(labels_of(start(config).wait()).values()) == {label}
+    (package / "words.py").write_text("negative = 'positive'")
+    assert set(labels_of(start(config).wait()).values()) == {"positive"}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 
 from blindcal.digest import digest
-from blindcal.judges.functions.sources import Source, hash_of
+from blindcal.judges.functions.hashing import hash_with_imports
+from blindcal.judges.functions.sources import Source
 
 DEPTH = 5
 """How far into the objects that a callable uses a change is noticed."""
@@ -113,5 +114,6 @@ def _code(code: CodeType) -> list[object]:
 
 def _hash_of_file(function: FunctionType) -> str | None:
     with suppress(OSError):
-        return hash_of(Path(function.__code__.co_filename).read_bytes())
+        file = Path(function.__code__.co_filename)
+        return hash_with_imports(file, file.parent)
     return None

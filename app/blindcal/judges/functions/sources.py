@@ -1,6 +1,5 @@
 """Finds the file that holds a function, and runs exactly the code that was hashed."""
 
-import hashlib
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +11,7 @@ from threading import RLock
 from typing import Self
 
 from blindcal.errors import InputError
+from blindcal.judges.functions.hashing import hash_with_imports
 from blindcal.messages import message
 from blindcal.strict import StrictModel
 
@@ -54,22 +54,22 @@ class Source(StrictModel):
         else:
             file = _file_of_module(place, folder)
         try:
-            return cls(hash=hash_of(file.read_bytes()), file=str(file), folder=str(folder))
+            return cls(hash=hash_with_imports(file, folder), file=str(file), folder=str(folder))
         except OSError as error:
             raise InputError(NO_FILE(path=str(file), cause=error.strerror)) from None
 
     def today(self) -> Self:
-        """With the hash of the file as it is now. Of a file that is gone, nothing new is known."""
+        """With the hash of the files as they are now. Of one that is gone, nothing new is known."""
         with suppress(OSError):
             if self.file:
-                return self.model_copy(update={"hash": hash_of(Path(self.file).read_bytes())})
+                return self.model_copy(update={"hash": self._hash_now()})
         return self
 
     def imported(self, place: str, name: str) -> Callable[..., object]:
         """From a module of its own, since one that was imported earlier may hold older code."""
         file = Path(str(self.file))
         code = file.read_bytes()
-        if hash_of(code) != self.hash:
+        if self._hash_now() != self.hash:
             raise ChangedSourceError
         with _importing:
             _search(Path(str(self.folder)))
@@ -84,10 +84,8 @@ class Source(StrictModel):
         function: Callable[..., object] = reduce(getattr, name.split("."), module)  # type: ignore[assignment]
         return function
 
-
-def hash_of(code: bytes) -> str:
-    """Git may change a file's line endings, which changes no behaviour."""
-    return hashlib.sha256(code.replace(b"\r\n", b"\n")).hexdigest()[:32]
+    def _hash_now(self) -> str:
+        return hash_with_imports(Path(str(self.file)), Path(str(self.folder)))
 
 
 def _package_of(module: str, file: Path) -> str:
@@ -122,6 +120,6 @@ def _search(folder: Path) -> None:
 
 def _comes_from(folder: Path, module: str) -> bool:
     """Not for a package that is installed somewhere below the folder, as in `.venv`."""
-    file = getattr(sys.modules[module], "__dict__", {}).get("__file__")
+    file = Path(getattr(sys.modules[module], "__dict__", {}).get("__file__") or "")
     top = folder / module.partition(".")[0]
-    return bool(file) and (Path(file) == top.with_suffix(".py") or Path(file).is_relative_to(top))
+    return file == top.with_suffix(".py") or file.is_relative_to(top)

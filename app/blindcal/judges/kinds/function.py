@@ -36,11 +36,11 @@ REFUSED = message(
     "or the Python library may name one. Run this config there with `blindcal run`, or serve the "
     "function over HTTP and add it as a service.",
 )
-CHANGED = message("function_changed", "The file of {function} has changed since it was called.")
+CHANGED = message("function_changed", "The code of {function} has changed since it was called.")
 CHANGED_IN_RUN = message(
     "function_changed_in_run",
-    "The file of {function} has changed since this run was set up, so it is another judge now. "
-    "Start a new run, or restore the file and resume.",
+    "The code of {function} has changed since this run was set up, so it is another judge now. "
+    "Start a new run, or restore the code and resume.",
 )
 NOT_HELD = message(
     "function_not_held",
