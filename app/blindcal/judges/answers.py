@@ -12,6 +12,7 @@ from blindcal.judges.transport import MAX_REPLY_BYTES, MAX_REPLY_MEGABYTES
 from blindcal.judges.votes import read_value
 from blindcal.messages import message
 from blindcal.schemes.base import Scheme
+from blindcal.schemes.unreadable import NO_ANSWER, NOT_ON_OFFER
 from blindcal.schemes.votes import Vote
 
 ANSWER_KEYS = ("label", "score")
@@ -35,7 +36,8 @@ class ProgramJudge(LiveJudge):
         stored, reading = json.loads(text), self.reading_of(scheme)
         keys = reversed(ANSWER_KEYS) if reading.wants_score else ANSWER_KEYS
         answer = next((stored[key] for key in keys if key in stored), None)
-        return read_value(scheme, content, answer, reading)
+        vote = read_value(scheme, content, answer, reading)
+        return NOT_ON_OFFER if vote == NO_ANSWER and answer and not reading.pattern else vote
 
 
 def stored_answer(answer: JsonValue, reason: JsonValue = None) -> Completion:

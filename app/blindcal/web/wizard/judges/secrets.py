@@ -61,7 +61,7 @@ def encrypt_new(row: Document, before: Document, keyring: Keyring) -> list[Messa
 def unusable(row: Document, keyring: Keyring) -> dict[str, Message]:
     """By setting: those that were saved for another address, or under another secret."""
     problems: dict[Message, str] = {}
-    for key in NOT_KEPT:
+    for key in NOT_KEPT if "function" not in row else ():
         try:
             keyring.credentials_for(_with_only(row, key))
         except ValidationError:
