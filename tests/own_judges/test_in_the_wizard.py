@@ -139,7 +139,10 @@ def test_headers_never_follow_to_another_address(send, stored, llm):
     assert "The saved key is for" in send({"do": "test 0"}, base_url=llm.base_url("vllm"))
     assert llm.requests == []
     assert "Connected" in send({"do": "test 0"}, extra_headers="X-Other: secret-2")
-    assert (llm.requests[0].headers["X-Team"], llm.requests[0].headers["X-Other"]) == (None, "secret-2")
+    assert (llm.requests[0].headers["X-Team"], llm.requests[0].headers["X-Other"]) == (
+        None,
+        "secret-2",
+    )
     send({"do": "forget-headers 0"})
     assert "extra_headers" not in stored()["models"][0]
 

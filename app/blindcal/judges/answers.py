@@ -8,7 +8,7 @@ from blindcal.items.content import Content
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.calls import Completion
 from blindcal.judges.faults import CallError, Remedy
-from blindcal.judges.transport import MAX_REPLY_BYTES, MAX_REPLY_MEGABYTES
+from blindcal.judges.transport import MAX_REPLY_MEGABYTES
 from blindcal.judges.votes import read_value
 from blindcal.messages import message
 from blindcal.schemes.base import Scheme
@@ -52,6 +52,6 @@ def stored_answer(answer: JsonValue, reason: JsonValue = None) -> Completion:
         said = reason if isinstance(reason, str) else json.dumps(reason, ensure_ascii=False)
         parts = {"reason": said, **parts}
     text = json.dumps(parts, ensure_ascii=False).encode(errors="replace")
-    if len(text) > MAX_REPLY_BYTES:
+    if len(text) > MAX_REPLY_MEGABYTES * 2**20:
         raise CallError(Remedy.GIVE_UP, TOO_LARGE(megabytes=MAX_REPLY_MEGABYTES))
     return Completion(text.decode())

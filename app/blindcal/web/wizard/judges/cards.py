@@ -10,7 +10,7 @@ from blindcal.judges.presets import PRESETS
 from blindcal.judges.prompts import DEFAULT_PROMPT
 from blindcal.judges.providers import PROVIDERS
 from blindcal.messages import Message, message
-from blindcal.web.setting_labels import FALLBACK_PATTERN
+from blindcal.web.setting_labels import FALLBACK_PATTERN, LABEL_MAP
 from blindcal.web.wizard.controls import (
     Choice,
     Control,
@@ -127,9 +127,9 @@ SAMPLING = (
         message("hint_judge_max_tokens", "Leave it empty for the default."),
     ),
 )
-LABEL_MAP = Pairs(
+OWN_WORDS = Pairs(
     "label_map",
-    message("field_judge_label_map", "The judge’s own words for the labels"),
+    LABEL_MAP,
     message("hint_judge_label_map", "One on each line, such as Y = pass."),
     rows=2,
 )
@@ -230,7 +230,7 @@ def card_for(row: Document, at: Location, columns: dict[str, str]) -> JudgeCard:
     headers = HEADERS.hinting(HEADERS_SAVED(names=list(saved)) if saved else HEADERS_HINT)
     # A request that the user wrote names its own columns.
     unshown = [] if row.get("messages") or row.get("body") else [references]
-    reading, kind = [LABEL_MAP, *PATTERNS], row.get("endpoint_type")
+    reading, kind = [OWN_WORDS, *PATTERNS], row.get("endpoint_type")
     if kind == function.ENDPOINT_TYPE:
         parts: tuple[list[Control], ...] = [], [], reading, [NAME.hinting(None), *unshown]
     elif kind == service.ENDPOINT_TYPE:
