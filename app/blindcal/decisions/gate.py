@@ -27,7 +27,7 @@ RECALIBRATE = message(
 )
 OTHER_JUDGE = message(
     "gate_other_judge",
-    "Its model, prompt, settings or recorded verdicts are not those that were calibrated.",
+    "Its model, prompt, code, settings or recorded verdicts are not those that were calibrated.",
 )
 OTHER_WORDING = message(
     "gate_other_wording", "The question is not worded as it was when the judge was calibrated."

@@ -17,7 +17,7 @@ from blindcal.strict import StrictModel
 
 NO_FILE = message(
     "function_file_unreadable",
-    "Cannot read {path}: {cause}. The path in {setting.function} starts at the config's folder.",
+    "Cannot read {path}: {cause}. A function's path starts at the config's folder.",
 )
 NO_MODULE = message(
     "function_module_missing",
