@@ -19,10 +19,10 @@ from blindcal.runs.unreadable_groups import show_unreadable, unreadable_groups
 from blindcal.tuning.successors import reread, with_fallback_pattern, with_label_map
 from blindcal.web.context import load_run, services
 from blindcal.web.runs.parts import page_of
+from blindcal.web.setting_labels import LABEL_MAP
 
 blueprint = Blueprint("reader", __name__)
 
-LABEL_MAP = message("field_judge_label_map", "The judge’s own words for the labels")
 REREAD = message("replies_reread", "This new run reads the stored replies again, at no cost.")
 NOT_A_PAIR = message(
     "label_map_line_invalid", "Write “{line}” as the judge’s word, then =, then the label."
