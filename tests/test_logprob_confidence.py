@@ -36,9 +36,9 @@ def config(write_config, llm):
     return write_config(items=ITEMS, labels=label_rows(ITEMS), models=[judge], k_samples=1)
 
 
-def calibration_in(folder):
+def calibration_in(folder, question="sentiment"):
     report = json.loads((folder / "report.json").read_text())
-    return report["schemes"]["sentiment"]["judges"]["scripted"]["calibration"]
+    return report["schemes"][question]["judges"]["scripted"]["calibration"]
 
 
 def test_calibration_and_auto_accept_work_on_it_and_survive_a_restart(
@@ -79,6 +79,17 @@ def test_calibration_and_auto_accept_work_on_it_and_survive_a_restart(
     assert len(llm.requests) == ITEMS
 
 
+def test_with_no_confidence_at_all_the_report_says_so(blindcal, config, llm, tmp_path):
+    llm.answer = lambda request: spelled({"positive": 0.01, "Hm": 0.99})
+    result = blindcal("run", config, "--out", "out")
+    assert result.returncode == 0, result.output
+    found = calibration_in(tmp_path / "out")
+    assert (found["ece"]["value"], found["certified"]["status"]) == (None, "withheld")
+    assert (
+        "120 of 120 verdicts have no confidence" in (tmp_path / "out" / "report.html").read_text()
+    )
+
+
 def test_a_server_that_omits_them_is_found_by_the_probe(invoke, config, llm):
     llm.answer = lambda request: Reply("positive")
     result = invoke("check", config, "--probe")
@@ -90,3 +101,36 @@ def test_a_server_that_omits_them_stops_the_run_at_its_first_replies(worker, mak
     (job,) = make_run(models=[llm.judge(confidence="logprobs")], k_samples=1).wait().jobs
     assert (job.status, "Set confidence to votes" in job.problem) == ("paused", True)
     assert len(llm.requests) <= 4
+
+
+def test_each_question_says_where_its_confidence_comes_from(blindcal, write_config, llm, tmp_path):
+    def answer(request):
+        if "label" not in request.schema["properties"]:
+            return spelled('{"labels": ["', {"late": 0.6, "rude": 0.4}, '"]}')
+        first, second = sorted(
+            "AB", reverse=request.prompt.find("Good.") > request.prompt.find("Bad.")
+        )
+        return spelled('{"label": "', {first: 0.8, second: 0.2}, '"}')
+
+    llm.answer = answer
+    given = {"better": "A", "faults": ["late"]}
+    config = write_config(
+        items=[{"id": f"i{n}", "text": f"Order {n}", "a": "Good.", "b": "Bad."} for n in range(6)],
+        item_properties={"response_keys": ["a", "b"]},
+        annotation_schemes=[
+            {"annotation_type": "pairwise", "name": "better"},
+            {"annotation_type": "multiselect", "name": "faults", "labels": ["late", "rude"]},
+        ],
+        labels=[
+            row | {"scheme": name, "label": given[name]} for name in given for row in label_rows(6)
+        ],
+        models=[llm.judge(confidence="logprobs")],
+        k_samples=1,
+    )
+    result = blindcal("run", config, "--out", "out")
+    assert result.returncode == 0, result.output
+
+    assert "does not use them for “faults”" in result.output
+    pairs, sets = (calibration_in(tmp_path / "out", name) for name in given)
+    assert (pairs["source"], pairs["ece"]["value"]) == ("logprobs", approx(0.2))
+    assert "source" not in sets and "confidence is always 1" in sets["note"]
