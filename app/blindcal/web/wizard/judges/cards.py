@@ -216,6 +216,10 @@ class JudgeCard(NamedTuple):
     reading: list[Control]
     more: list[Control]
 
+    @property
+    def has_messages(self) -> bool:
+        return any(control.key == MESSAGES.key for control in self.request)
+
 
 def card_for(row: Document, at: Location, columns: dict[str, str]) -> JudgeCard:
     references = column_boxes(
@@ -237,7 +241,7 @@ def card_for(row: Document, at: Location, columns: dict[str, str]) -> JudgeCard:
         address = ADDRESS.hinting(_moved(row) or SERVICE_ADDRESS)
         key = KEY.hinting(KEY_SAVED if row.get("api_key") else SERVICE_KEY)
         main = [PROVIDER, NAME.hinting(None), address, key, *SERVICE]
-        parts = main, [], reading, [headers, *unshown]
+        parts = main, [headers], reading, unshown
     else:
         request = [MESSAGES, *SAMPLING, EXTRA_BODY, headers]
         has_both = row.get("prompt") or not row.get("messages")

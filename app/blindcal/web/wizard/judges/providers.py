@@ -16,7 +16,7 @@ from blindcal.web.wizard.document import Document, get
 OPTIONS: dict[str, str] = (
     {name: each.title for name, each in PROVIDERS.items()}
     | {name: each.title for name, each in PRESETS.items()}
-    | {service.ENDPOINT_TYPE: message("option_service", "Your own service (JSON over HTTP)")}
+    | {service.ENDPOINT_TYPE: message("option_service", "Your own service")}
 )
 
 

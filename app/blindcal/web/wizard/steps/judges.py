@@ -95,8 +95,14 @@ class JudgesStep(ListStep):
     def has_scores(self, judges: Iterable[str]) -> bool:
         return any(name in get(self.document, SCORES, {}) for name in judges)
 
+    @property
+    def uses_a_prompt(self) -> bool:
+        return any(r.get("endpoint_type") in PROVIDERS and not r.get("messages") for r in self.rows)
+
     def shared(self) -> list[Control]:
-        return bind(JudgeCalibration, CALIBRATION, *SHARED)
+        is_unused = self.rows and not self.uses_a_prompt
+        shown = [each for each in SHARED if not (is_unused and each.key == "prompt")]
+        return bind(JudgeCalibration, CALIBRATION, *shown)
 
     def budget(self) -> list[Control]:
         return BUDGET
