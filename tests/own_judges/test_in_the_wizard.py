@@ -61,7 +61,7 @@ def test_pasted_messages_are_shown_and_sent_as_written(page, llm, services, work
     llm.answer = lambda request: "Y"
     page.get_by_label("Model", exact=True).fill("scripted")
     page.get_by_label("Address").fill(llm.base_url())
-    page.get_by_text("Use my own messages").click()
+    page.get_by_text("My own messages").click()
     page.get_by_label("Messages, as JSON").fill(json.dumps(MESSAGES)[:-1])
     expect(page.get_by_text("This is not valid JSON")).to_be_visible()
     page.reload()
@@ -91,7 +91,7 @@ def test_a_service_that_gives_scores(page, service, services, worker):
     service.answer = lambda request: {"out": [{"p": 0.9 if "Order 3" in request.prompt else 0.1}]}
     with page.expect_navigation():
         page.get_by_label("Provider", exact=True).select_option("http")
-    page.get_by_text("How its answers are read").click()
+    page.get_by_text("Scores, limits and more").click()
     page.get_by_label("The judge gives").select_option(label="A score, high for “negative”")
     page.get_by_label("Threshold for the score").fill("0.5")
     page.get_by_label("Name in reports").fill("toxicity")

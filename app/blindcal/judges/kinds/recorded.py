@@ -60,7 +60,7 @@ class RecordedJudge(Judge):
 
     @classmethod
     def found_in(cls, files: Files) -> list[Self]:
-        tables = [files.verdicts(name) for name in files.settings.judge_calibration.recorded]
+        tables = _tables_of(files)
         _check_scored_judges(tables, files.settings)
         found = _read(tables, files.contents, files.settings)
         return [
@@ -125,12 +125,25 @@ class RecordedJudge(Judge):
         return bool(self.vote(scheme, content, reply.text, Finish.COMPLETE).unreadable)
 
 
+def judges_named_in(files: Files) -> list[str]:
+    """Also where their rows cannot be read."""
+    return _names_in(_tables_of(files))
+
+
+def _tables_of(files: Files) -> list[Table]:
+    return [files.verdicts(name) for name in files.settings.judge_calibration.recorded]
+
+
+def _names_in(tables: Sequence[Table]) -> list[str]:
+    cells = (row.cells.get(table.column("judge") or "") for table in tables for row in table.rows)
+    return list(filter(None, dict.fromkeys(as_text(cell).strip() for cell in cells)))
+
+
 def _check_scored_judges(tables: Sequence[Table], settings: Settings) -> None:
     """Before the rows are read, or a misspelt name would be reported as bad rows."""
     calibration = settings.judge_calibration
     names = [each.name for each in calibration.models]
-    for table in tables if calibration.scores.keys() - names else ():
-        names += {as_text(row.cells.get("judge")).strip() for row in table.rows}
+    names += _names_in(tables) if calibration.scores.keys() - names else ()
     for name in calibration.scores:
         if name not in names:
             raise InputError(UNKNOWN_JUDGE(judge=name, judges=sorted(set(names)) or [NONE]))

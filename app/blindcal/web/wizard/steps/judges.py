@@ -16,7 +16,7 @@ from blindcal.exposure.record import record_trial
 from blindcal.formats.recognising import Files
 from blindcal.items.record import ItemRecord
 from blindcal.judges.kinds import live_judges
-from blindcal.judges.kinds.recorded import RecordedJudge
+from blindcal.judges.kinds.recorded import RecordedJudge, judges_named_in
 from blindcal.judges.probe import Probe, probe
 from blindcal.judges.providers import PROVIDERS
 from blindcal.judges.template_checks import with_named_columns
@@ -39,6 +39,7 @@ NEW_JUDGE = {"endpoint_type": "openai"}
 
 # A test's result waits for the next page in the session cookie, which holds 4 kB.
 MAX_MESSAGE_LENGTH = 500
+MAX_JUDGES_LISTED = 50
 
 NOT_READY = message(
     "probe_not_ready", "Fix the marked fields and finish the earlier steps, then test again."
@@ -66,6 +67,8 @@ class Recorded(NamedTuple):
     problem: Message | None = None
     short_name: str = ""
     """The name of the Question step's control that fixes the problem, if one does."""
+    names: Sequence[str] = ()
+    """Known even where there is a problem, since the fix may be to take numbers as scores."""
 
 
 class JudgesStep(ListStep):
@@ -83,11 +86,11 @@ class JudgesStep(ListStep):
             cards.append(card._replace(reading=reading, more=limits_of(row, at) + card.more))
         return cards
 
-    def recorded_scores(self, found: Sequence[RecordedJudge] = ()) -> dict[str, list[Control]]:
+    def recorded_scores(self, found: Sequence[str] = ()) -> dict[str, list[Control]]:
         """By the name of each judge in the files, and of any other that has no card."""
         called, schemes = names_of(self.rows), schemes_so_far(self.document)
         others = [name for name in get(self.document, SCORES, {}) if name not in called]
-        names = [judge.name for judge in found] + others
+        names = [*found, *others]
         return {
             name: own for name in names if (own := score_controls(self.document, schemes, name))
         }
@@ -197,16 +200,17 @@ class JudgesStep(ListStep):
         settings, store = self._settings_so_far(), self.services.files
         if settings is None or not settings.judge_calibration.recorded:
             return Recorded()
+        names: list[str] = []
         try:
-            contents = {
-                item.key: item.content for item in read_all_items(settings, store.folder, [])
-            }
-            return Recorded(RecordedJudge.found_in(Files(settings, store.folder, contents)))
+            items = read_all_items(settings, store.folder, [])
+            files = Files(settings, store.folder, {item.key: item.content for item in items})
+            names = judges_named_in(files)[:MAX_JUDGES_LISTED]
+            return Recorded(RecordedJudge.found_in(files), names=names)
         except InputError as error:
             if unknown := unknown_name(self.document, store, error.message):
                 at, said = unknown
-                return Recorded(problem=said, short_name=name_of(at))
-            return Recorded(problem=in_the_form(error.message))
+                return Recorded(problem=said, short_name=name_of(at), names=names)
+            return Recorded(problem=in_the_form(error.message), names=names)
 
     def _settings_so_far(self) -> Settings | None:
         """The settings, if nothing but a model's name is missing."""
