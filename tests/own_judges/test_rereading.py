@@ -26,3 +26,10 @@ def test_a_label_map_from_the_page_rereads_a_programs_answers(
     assert admin.post(fix, data={"label_map": "Q = positive\nZ = negative"}).status_code == 302
     labels = [verdict.label for verdict in RunHandle(services, 2).wait().verdicts().values()]
     assert (labels[:2], len(service.requests)) == (["positive", "negative"], made)
+
+
+def test_the_studys_spellings_reach_the_reader(worker, make_run, llm):
+    llm.answer = lambda request: "It is glad.\n3"
+    run = make_run(items=5, models=[llm.judge()], k_samples=1, spellings={"3": "positive"}).wait()
+    assert {verdict.label for verdict in run.verdicts().values()} == {"positive"}
+    assert len(llm.requests) == 5

@@ -120,9 +120,8 @@ class Judge(ABC):
         return self.study.scoring is not None and self.study.scoring.applies_to(scheme)
 
     def reading_of(self, scheme: Scheme) -> Reading:
-        return (
-            replace(self.reading, wants_score=True) if self.gives_scores(scheme) else self.reading
-        )
+        wants_score = self.gives_scores(scheme)
+        return replace(self.reading, wants_score=wants_score, spellings=self.study.spellings)
 
     def vote(
         self,

@@ -18,6 +18,7 @@ class StudySettings(StrictModel):
     response_keys: list[str] = Field(default_factory=list)
     scoring: Scoring | None = None
     """Set for a judge that gives numbers."""
+    spellings: dict[str, str] = Field(default_factory=dict)
 
     @classmethod
     def of(cls, settings: Settings, judge: str) -> Self:
@@ -27,6 +28,7 @@ class StudySettings(StrictModel):
             context_keys=properties.context_keys,
             response_keys=properties.response_keys,
             scoring=settings.judge_calibration.scores.get(judge),
+            spellings=settings.judge_calibration.spellings,
         )
 
     @property
