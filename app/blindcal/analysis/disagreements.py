@@ -134,7 +134,7 @@ def _describe(item: LabelledItem, judge: str, answer: JudgeAnswer) -> Disagreeme
         judge=judge,
         gold=item.gold or "",
         verdict=answer.verdict or "",
-        confidence=answer.confidence if answer.score is not None else answer.confidence or 0,
+        confidence=answer.confidence,
         **({} if answer.score is None else {"score": answer.score}),
         votes=answer.votes,
         people=item.people,

@@ -15,7 +15,7 @@ FINAL_LABEL_COLUMNS = {
     ),
     ("confidence",): message(
         "column_confidence",
-        "For a judge’s verdict: how strongly the judge’s votes agree on it, from 0 to 1.",
+        "For a judge’s verdict: how strongly its votes agree, or its probability, from 0 to 1.",
     ),
     ("score",): message(
         "column_score",
