@@ -65,8 +65,7 @@ def read_replies(database: Database) -> list[dict[str, Any]]:
         .join(Job, Job.id == StoredRequest.job_id)
         .join(
             Reply,
-            (Reply.reply_key == Job.reply_key)
-            & (Reply.request_hash == StoredRequest.request_hash),
+            (Reply.reply_key == Job.reply_key) & (Reply.request_hash == StoredRequest.request_hash),
         )
         .join(DatasetItem, DatasetItem.item_id == StoredRequest.item_id)
         .join(SchemeVersion, SchemeVersion.id == StoredRequest.scheme_id)

@@ -56,7 +56,8 @@ UNMETERED = message(
 MADE = plural("calls_made", "Made {count:,} call.", "Made {count:,} calls.")
 USED = message("tokens_used", "Used {read:,} input and {wrote:,} output tokens.")
 USED_AT_COST = message(
-    "tokens_used_at_cost", "Used {read:,} input and {wrote:,} output tokens, costing at most {cost}."
+    "tokens_used_at_cost",
+    "Used {read:,} input and {wrote:,} output tokens, costing at most {cost}.",
 )
 
 

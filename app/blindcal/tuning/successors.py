@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import update
 
 from blindcal.config.judges import JudgeSettings, checked_pattern
 from blindcal.config.loading import parse_settings
+from blindcal.config.settings import JudgeCalibration
 from blindcal.errors import InputError, reason_of
 from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.generation.reading import unreadable_so_far
@@ -116,7 +118,8 @@ def label_the_rest(services: Services, run: Run, judge: str, actor: str) -> int:
 def recalibrate(services: Services, run: Run, judge: str, actor: str) -> int:
     """The same judge, asked afresh about the sample. The run waits for Start."""
     own = _settings_of(run, judge)
-    revised = own.model_dump() | {"revision": own.revision + 1}
+    is_edited = own.as_of_today() != own  # which already makes it another judge
+    revised = own.model_dump() | {"revision": own.revision + (not is_edited)}
     return _follow(services, run, actor, **_alone(run, revised), sample_only=True)
 
 
@@ -178,9 +181,21 @@ def _alone(run: Run, judge: dict[str, object]) -> dict[str, object]:
     return changes
 
 
+def _forget_scores_of_absent_judges(calibration: dict[str, Any], before: JudgeCalibration) -> None:
+    called = {own["name"] for own in calibration["models"]}
+    recorded = before.scores.keys() - {own.name for own in before.models}
+    kept = called | (recorded if calibration["recorded"] else set())
+    calibration["scores"] = {
+        name: own for name, own in calibration["scores"].items() if name in kept
+    }
+    if not any(own["positive"] for own in calibration["scores"].values()):
+        calibration["requirements"]["min_auroc"] = None
+
+
 def _follow(services: Services, run: Run, actor: str, **changes: object) -> int:
     document = run.settings.to_json()
     document["judge_calibration"] |= changes
+    _forget_scores_of_absent_judges(document["judge_calibration"], run.settings.judge_calibration)
     inputs = read_inputs(parse_settings(document), services.files.folder)
     output_dir = Path(run.output_dir) if run.output_dir else None
     run_id = create_run(services, inputs, actor, output_dir, into=run.study_id)
