@@ -12,10 +12,8 @@ from pytest import approx
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 import blindcal
-from blindcal.config.loading import load_config
 from blindcal.errors import InputError
 from blindcal.overview.standings import gate
-from blindcal.runs.inputs import read_inputs
 from blindcal.runs.reports import make_report
 from blindcal.sampling import holdout
 from blindcal.tuning.comparison import compare_with_parent
@@ -202,6 +200,9 @@ def test_held_out_items_are_judged_by_a_threshold_that_they_did_not_fit(
     right = [opinion(n) == truth(score_of(n) < threshold) for n in numbers]
     assert tested["accuracy"]["value"] == approx(np.mean(right))
     assert np.mean(right) < 0.9
+    assert (tested["score"]["distributions"], tested["score"]["errors"]) == ([], [])
+    page = admin.get("/studies/1/report", follow_redirects=True).text
+    assert "Kappa on the other items" in page
 
     larger = RunHandle(services, top_up(services, run.row, 100, "tester")).wait()
     Person(admin, larger).label(opinion)
@@ -310,9 +311,8 @@ def test_every_page_of_the_study_opens(make_run, sign_in, config):
     ],
 )
 def test_a_wrong_config_names_its_cause(write_config, change, said):
-    path = write_config(**scored() | change)
     with pytest.raises(InputError, match=said):
-        read_inputs(load_config(path), path.parent)
+        blindcal.run(write_config(**scored() | change))
 
 
 def number_in(request):

@@ -103,6 +103,25 @@ def test_fetching_a_report_asks_first_and_goes_on_record(make_run, script):
     assert script("researcher").send("/api/v1/runs/1/report").status_code == 403
 
 
+@pytest.mark.parametrize("is_listed_first", [True, False])
+def test_a_judge_of_scores_is_held_to_min_auroc(script, is_listed_first):
+    api, study = script(), "/api/v1/studies/1"
+    rows = [{"item_id": f"i{n}", "judge": "metric", "score": n / 100 - n % 2} for n in range(60)]
+    calibration = {
+        "scores": {"metric": {"positive": "positive"}},
+        "requirements": {"min_kappa": None, "min_auroc": 0.8},
+    }
+    api.send("/api/v1/studies", **STUDY, judge_calibration=calibration if is_listed_first else {})
+    for kind, some in (("items", make_items(60)), ("labels", label_rows(60)), ("verdicts", rows)):
+        assert "error" not in api.send(f"{study}/{kind}", rows=some).json
+    api.send(f"{study}/runs", judge_calibration=calibration)
+    api.send("/api/v1/runs/1/report")
+    report = api.get("/api/v1/runs/1/report?unblind=true").json
+    jsonschema.validate(report, api.get("/api/v1/schemas/report.json").json)
+    verdict = report["schemes"]["sentiment"]["judges"]["metric"]["verdict"]
+    assert (verdict["standing"], verdict["reasons"][0][:13]) == ("pass", "AUROC is 1.00")
+
+
 def test_the_published_documents_are_valid(client):
     validate(client.get("/api/v1/openapi.json").json)
     schema = client.get("/api/v1/schemas/config.json").json

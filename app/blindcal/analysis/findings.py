@@ -145,9 +145,12 @@ def measure_question(question: Question) -> QuestionFindings:
 
 def measure_holdout(question: Question, judge: JudgeFacts, chosen: AutoAccept) -> HoldoutFindings:
     """`chosen` is the judge's calibration on the other items, which stays as it is."""
+    measured = HoldoutFindings.measured(question, judge)
+    if score := measured.get("score"):
+        measured["score"] = score.for_holdout()
     return HoldoutFindings(
         **measure_agreement(question, judge).set_fields,
-        **HoldoutFindings.measured(question, judge),
+        **measured,
         calibration=try_frozen_choices(question, judge, chosen),
         k=judge.provenance.k,
     )

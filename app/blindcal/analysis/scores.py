@@ -3,7 +3,7 @@
 from dataclasses import replace
 from math import floor, log10
 from statistics import fmean
-from typing import Any, Literal, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
@@ -85,6 +85,16 @@ class ScoreFindings(Finding):
     """Beside a fixed threshold: the cross-fitted kappa that `auto` would give."""
     kendall: Figure = NOT_APPLICABLE
     """On a rating scale: tau-b with the raters' mean rating."""
+
+    def for_holdout(self) -> Self:
+        """A thin bin would give an item's label away, and other thresholds would invite tuning."""
+        hidden: dict[str, Any] = {
+            "edges": [],
+            "distributions": [],
+            "errors": [],
+            "kappa_if_fitted": None,
+        }
+        return self.model_copy(update=hidden)
 
 
 def measure_score(question: Question, judge: JudgeFacts) -> ScoreFindings | None:

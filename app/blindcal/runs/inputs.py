@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 
+from blindcal.config.scores import NOT_LISTED, UNKNOWN_JUDGE
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.errors import InputError
 from blindcal.files.table import check_numbers
@@ -16,6 +17,7 @@ from blindcal.items.record import ItemRecord
 from blindcal.judges.base import Judge
 from blindcal.judges.estimate import Estimate, money
 from blindcal.judges.kinds import all_judges, live_judges
+from blindcal.judges.kinds.recorded import RecordedJudge
 from blindcal.judges.label_maps import check_label_maps
 from blindcal.judges.template_checks import with_named_columns
 from blindcal.labelling.imports import COUNTS, UNBLINDED, ImportedLabel, read_labels
@@ -54,6 +56,7 @@ BAD_RULES = message(
     "Write phrases as “a|b; c” (a or b, and also c) or as a JSON list. "
     "Write a length as a whole number.",
 )
+NONE = message("no_judges_listed", "none")
 ITEM = message("item_by_key", "item {key}")
 EMPTY_SAMPLE = message(
     "labels_match_no_item",
@@ -122,8 +125,19 @@ class Inputs:
         return self._calls(self.sample_size)
 
     @property
+    def score_problems(self) -> list[Message]:
+        """No run starts with these. A study that is built up file by file has them on the way."""
+        listed, names = self.settings.judge_calibration.scores, list(self.fingerprints)
+        unknown = [name for name in listed if name not in names]
+        return [UNKNOWN_JUDGE(judge=name, judges=names or [NONE]) for name in unknown] + [
+            NOT_LISTED(judge=judge.name)
+            for judge in self.judges
+            if isinstance(judge, RecordedJudge) and judge.has_scores and judge.name not in listed
+        ]
+
+    @property
     def warnings(self) -> list[Message]:
-        doubts = self.settings.warnings
+        doubts = [*self.settings.warnings, *self.score_problems]
         for judge in self.judges:
             doubts += judge.warnings(self.settings, self.items)
         if budget := self.settings.judge_calibration.budget:

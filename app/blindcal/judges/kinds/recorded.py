@@ -1,12 +1,12 @@
 """Verdicts that were made elsewhere. They are stored as replies, and reduced like any others."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple, NoReturn, Self
 
 from pydantic import JsonValue
 
-from blindcal.config.scores import NOT_LISTED, UNKNOWN_JUDGE, Scoring, takes_scores
+from blindcal.config.scores import takes_scores
 from blindcal.config.settings import Settings
 from blindcal.digest import digest
 from blindcal.errors import InputError, listing, reason_of
@@ -39,7 +39,10 @@ BAD_SAMPLE = message(
     "recorded_sample_invalid", "the sample “{given}” must be a small whole number, such as 0"
 )
 NO_REPLY = message("recorded_reply_missing", "there is neither a label nor a raw reply")
-NONE = message("no_judges_listed", "none")
+ONLY_A_SCORE = message(
+    "recorded_only_a_score",
+    "there is a score but no label; list the judge under {setting.scores}, or give a label",
+)
 REPLIES = plural("recorded_count", "{count:,} recorded reply", "{count:,} recorded replies")
 
 
@@ -61,8 +64,12 @@ class RecordedJudge(Judge):
     @classmethod
     def found_in(cls, files: Files) -> list[Self]:
         tables = _tables_of(files)
-        _check_scored_judges(tables, files.settings)
-        found = _read(tables, files.contents, files.settings)
+        try:
+            found = _read(tables, files.contents, files.settings)
+        except InputError:
+            if not (unlisted := _judges_of_numbers(tables, files.settings.annotation_schemes)):
+                raise
+            found = _read(tables, files.contents, files.settings, unlisted)
         return [
             cls(name, digest(name, sorted(replies.items())), replies)
             for name, replies in found.items()
@@ -85,6 +92,10 @@ class RecordedJudge(Judge):
             sorted({slot.order for slot in self.replies if slot.order}),
             (PlannedRequest(*at, digest(*at), given=replies) for at, replies in given.items()),
         )
+
+    @property
+    def has_scores(self) -> bool:
+        return any("score" in (reply.vote or ()) for reply in self.replies.values())
 
     @property
     def origin(self) -> Message:
@@ -139,30 +150,29 @@ def _names_in(tables: Sequence[Table]) -> list[str]:
     return list(filter(None, dict.fromkeys(as_text(cell).strip() for cell in cells)))
 
 
-def _check_scored_judges(tables: Sequence[Table], settings: Settings) -> None:
-    """Before the rows are read, or a misspelt name would be reported as bad rows."""
-    calibration = settings.judge_calibration
-    names = [each.name for each in calibration.models]
-    names += _names_in(tables) if calibration.scores.keys() - names else ()
-    for name in calibration.scores:
-        if name not in names:
-            raise InputError(UNKNOWN_JUDGE(judge=name, judges=sorted(set(names)) or [NONE]))
-
-
 def _read(
-    tables: Sequence[Table], contents: Mapping[str, Content], settings: Settings
+    tables: Sequence[Table],
+    contents: Mapping[str, Content],
+    settings: Settings,
+    unlisted: Container[str] = (),
 ) -> dict[str, dict[Slot, GivenReply]]:
-    """The replies in these files, by judge."""
+    """The replies in these files, by judge. `unlisted` give scores that the config omits."""
     judges: dict[str, dict[Slot, GivenReply]] = defaultdict(dict)
     by_name = {scheme.name: scheme for scheme in settings.annotation_schemes}
     scores, problems = settings.judge_calibration.scores, []
+
+    def gives_scores(judge: str, scheme: Scheme) -> bool:
+        if judge in scores:
+            return scores[judge].applies_to(scheme)
+        return judge in unlisted and takes_scores(scheme)
+
     for table in tables:
         table.require("item_id", "judge", next(filter(table.column, ANSWERS), "label"))
         columns = {name: table.column(name) for name in COLUMNS}
         for row in table.rows:
             cells = {name: row.cells[at] for name, at in columns.items() if at in row.cells}
             try:
-                name, slot, reply = _read_row(cells, contents, by_name, scores)
+                name, slot, reply = _read_row(cells, contents, by_name, gives_scores)
                 if judges[name].setdefault(slot, reply) != reply:
                     raise ValueError(REPEATED(judge=name, sample=slot.sample, item=slot.item_key))
             except ValueError as problem:
@@ -176,7 +186,7 @@ def _read_row(
     cells: Mapping[str, object],
     contents: Mapping[str, Content],
     schemes: Mapping[str, Scheme],
-    scores: Mapping[str, Scoring],
+    gives_scores: Callable[[str, Scheme], bool],
 ) -> tuple[str, Slot, GivenReply]:
     key, judge, scheme_name, sample = (
         as_text(cells.get(name)).strip() for name in ("item_id", "judge", "scheme", "sample")
@@ -195,11 +205,9 @@ def _read_row(
     scheme = schemes[scheme_name]
     if as_text(cells.get("abstained")).strip().lower() == "true":
         vote: GivenVote | None = {"abstained": True}
-    elif judge in scores and scores[judge].applies_to(scheme):
+    elif gives_scores(judge, scheme):
         vote = _scored_vote(cells)
     else:
-        if judge not in scores and _is_only_a_score(cells, scheme):
-            raise InputError(NOT_LISTED(judge=judge))
         vote = _vote(cells, scheme, contents[key])
     text = as_text(cells.get("raw") or cells.get("reason"))
     order = scheme.parse_order(as_text(cells.get("order")))
@@ -210,7 +218,7 @@ def _vote(cells: Mapping[str, object], scheme: Scheme, content: Content) -> Give
     """Part of the reply key, down to the wording of `unreadable`."""
     if "label" not in cells:
         if "raw" not in cells:
-            raise ValueError(NO_REPLY)
+            raise ValueError(ONLY_A_SCORE if "score" in cells else NO_REPLY)
         return None
     if not as_text(cells["label"]).strip():
         return {"unreadable": "recorded without a label"}
@@ -226,13 +234,20 @@ def _scored_vote(cells: Mapping[str, object]) -> GivenVote | None:
     return {"unreadable": "recorded without a score"} if score is None else {"score": score}
 
 
-def _is_only_a_score(cells: Mapping[str, object], scheme: Scheme) -> bool:
-    if not takes_scores(scheme) or "raw" in cells:
-        return False
-    if "label" not in cells:
-        return "score" in cells
-    is_fraction = (score_in(cells["label"]) or 0) % 1 > 0
-    return is_fraction and not any(map(is_number, scheme.label_names))
+def _judges_of_numbers(tables: Sequence[Table], schemes: Sequence[Scheme]) -> set[str]:
+    """Their rows are read as scores, so that the file can be added before they are listed."""
+    are_words = not any(is_number(label) for each in schemes for label in each.label_names)
+    rows, numbers = Counter[str](), defaultdict(list)
+    for table in tables if any(map(takes_scores, schemes)) else ():
+        score = table.column("score")
+        for cells in (row.cells for row in table.rows):
+            rows[judge := as_text(cells.get("judge")).strip()] += 1
+            label = as_text(cells.get("label")).strip()
+            given = cells.get(score or "") if not (label or cells.get("raw")) else None
+            if (number := score_in(label if label and are_words else given)) is not None:
+                numbers[judge].append(number)
+    # Two numbers may be another spelling of two labels.
+    return {j for j, own in numbers.items() if 2 * len(own) > rows[j] and len(set(own)) > 2}
 
 
 KIND = RecordedJudge
