@@ -10,6 +10,7 @@ from werkzeug.datastructures import FileStorage, MultiDict
 from blindcal.accounts.access import signed_in_user
 from blindcal.config.loading import parse_settings
 from blindcal.config.problems import Location
+from blindcal.config.scores import NOT_LISTED
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.errors import InputError
 from blindcal.exposure.record import record_trial
@@ -205,7 +206,10 @@ class JudgesStep(ListStep):
             items = read_all_items(settings, store.folder, [])
             files = Files(settings, store.folder, {item.key: item.content for item in items})
             names = judges_named_in(files)[:MAX_JUDGES_LISTED]
-            return Recorded(RecordedJudge.found_in(files), names=names)
+            judges, listed = RecordedJudge.found_in(files), settings.judge_calibration.scores
+            if unlisted := [e.name for e in judges if e.has_scores and e.name not in listed]:
+                raise InputError(NOT_LISTED(judge=unlisted[0]))
+            return Recorded(judges, names=names)
         except InputError as error:
             if unknown := unknown_name(self.document, store, error.message):
                 at, said = unknown
