@@ -37,6 +37,7 @@ def load_inputs(
     settings = settings.with_models(lambda own: own.found_from(folder))
     with observer.working("Reading the files"):
         inputs = read_inputs(settings, folder)
+    inputs.check_scores()
     for warning in inputs.warnings:
         observer.warn(warning)
     return inputs

@@ -21,7 +21,7 @@ from blindcal.judges.kinds.recorded import RecordedJudge
 from blindcal.judges.label_maps import check_label_maps
 from blindcal.judges.template_checks import with_named_columns
 from blindcal.labelling.imports import COUNTS, UNBLINDED, ImportedLabel, read_labels
-from blindcal.messages import Message, message, plural
+from blindcal.messages import Message, message, plural, sentences
 from blindcal.sampling.design import shuffled, spot_size
 
 ITEMS_FOR_ESTIMATE = 500
@@ -134,6 +134,10 @@ class Inputs:
             for judge in self.judges
             if isinstance(judge, RecordedJudge) and judge.has_scores and judge.name not in listed
         ]
+
+    def check_scores(self) -> None:
+        if problems := self.score_problems:
+            raise InputError(sentences(*problems))
 
     @property
     def warnings(self) -> list[Message]:

@@ -18,7 +18,7 @@ from blindcal.judges.keyring import Keyring
 from blindcal.judges.kinds import live_judges
 from blindcal.labelling.imports import store_labels
 from blindcal.labelling.rewording import Rewording, carried_over, rewordings
-from blindcal.messages import message, sentences
+from blindcal.messages import message
 from blindcal.runs.inputs import Inputs
 from blindcal.runs.models import Phase, Run, Transition
 from blindcal.runs.services import Services
@@ -47,8 +47,7 @@ def create_run(
 
     `into` is the id or the origin of its study. Without it, the inputs are a config file's.
     """
-    if problems := inputs.score_problems:
-        raise InputError(sentences(*problems))
+    inputs.check_scores()
     settings = _self_contained(services, inputs)
     name = settings.annotation_task_name
     identity = _identity(settings, live_judges(settings))
