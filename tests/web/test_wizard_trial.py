@@ -104,7 +104,7 @@ def test_time_and_cost_come_from_the_trial(draft, tried, llm):
 @pytest.mark.parametrize(
     ("reply", "advice", "control"),
     [
-        (Reply("I like turtles"), "does not give exactly one", "fallback_pattern"),
+        (Reply("I like turtles"), "If the judge uses other words", "label_map"),
         (Reply("I like turtles", truncated=True), "was cut off", "max_tokens"),
         (Reply(status=401), "Check the API key", "api_key"),
         (Reply(status=404), "The model was not found", "model"),
@@ -219,3 +219,9 @@ def test_the_trial_of_a_killed_server_can_be_made_again(draft, tried, admin, dat
         session.execute(update(TrialCall).values(alive_at=now() - DEAD_AFTER))
     assert "Try it now" in admin.get(f"{DRAFT}/review").text
     assert tried().count("Reply read") == 3
+
+
+def test_a_number_leads_to_the_choice_of_a_score(draft, tried, llm):
+    llm.answer = lambda request: "0.87"
+    page = tried()
+    assert "answers with a number" in page and "judges?check=1#scores-0-positive" in page

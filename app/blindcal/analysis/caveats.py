@@ -169,6 +169,16 @@ BLIND_SPOT = message(
     "“{label}”. Most figures leave those items out, and so overestimate the judge.",
 )
 NO_THRESHOLD = message("caveat_no_threshold", "{judge} has scores but no verdicts. {why}")
+THRESHOLD_MOVED = message(
+    "caveat_threshold_moved",
+    "The fitted threshold of {judge} is now {now:g}. In run {run} it was {then:g}. These figures "
+    "hold only at the new threshold, so set it wherever you use this judge.",
+)
+THRESHOLD_OUTSIDE = message(
+    "caveat_threshold_outside",
+    "The threshold of {judge} is {value:g}, but its scores run from {low:g} to {high:g}, so every "
+    "item gets the same verdict.",
+)
 
 
 def run_caveats(evidence: Evidence) -> Iterator[Message]:
@@ -233,6 +243,7 @@ def question_caveats(question: Question) -> Iterator[Message]:
     for judge in evidence.judges:
         replies = count_replies(question, judge)
         yield from list(_about_scores(question, judge)) or _unreadable(judge, replies)
+        yield from _about_the_threshold(question, judge)
         yield from _blind_spots(question, judge)
         if replies.asked_again > MANY_RETRIES * replies.votes:
             yield ASKED_AGAIN(judge=judge.name, again=replies.asked_again, votes=replies.votes)
@@ -262,6 +273,18 @@ def _about_scores(question: Question, judge: JudgeFacts) -> Iterator[Message]:
     unread = [texts[0] for key, texts in replies.items() if key not in verdicts]
     if 2 * sum(map(is_number, unread)) > len(replies):
         yield NOT_LISTED(judge=judge.name)
+
+
+def _about_the_threshold(question: Question, judge: JudgeFacts) -> Iterator[Message]:
+    threshold = question.threshold_of(judge)
+    if threshold is None or (value := threshold.value) is None:
+        return
+    then = question.evidence.earlier.get((question.scheme.name, judge.name))
+    if threshold.cross_fitted and then and then.threshold not in (None, value):
+        yield THRESHOLD_MOVED(judge=judge.name, now=value, then=then.threshold, run=then.run_number)
+    scores = question.scores_of(judge).values()
+    if scores and not min(scores) < value <= max(scores):
+        yield THRESHOLD_OUTSIDE(judge=judge.name, value=value, low=min(scores), high=max(scores))
 
 
 def _blind_spots(question: Question, judge: JudgeFacts) -> Iterator[Message]:

@@ -22,6 +22,8 @@ class Drift(Finding):
     """How often two old calls, or two new ones, differ."""
     excess: Figure
     has_drifted: bool | None
+    of_scores: bool = False
+    """Then each figure is the share of all thresholds at which two calls' verdicts differ."""
 
 
 def measure_drift(scheme: Scheme, then: Mapping[int, Verdict], now: Mapping[int, Verdict]) -> Drift:
@@ -49,6 +51,7 @@ def measure_drift(scheme: Scheme, then: Mapping[int, Verdict], now: Mapping[int,
         change=mean(change, Design.simple(len(change))),
         noise=mean(noise[known], design),
         excess=excess,
+        of_scores=bool(ranks),
         has_drifted=None if excess.sign is None else excess.sign in signs_of_drift,
     )
 

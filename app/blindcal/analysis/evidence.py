@@ -157,6 +157,8 @@ class Evidence:
     """By scheme name, then item key."""
     skips: Counter[str] = field(default_factory=Counter)
     """How many people skipped each sampled item, by its key."""
+    earlier: dict[tuple[str, str], Baseline] = field(default_factory=dict)
+    """Like `baselines`, but in any run that has a score. No figure rests on it."""
     baselines: dict[tuple[str, str], Baseline] = field(default_factory=dict)
     """For a spot check, by scheme and judge name."""
     canary: str = ""

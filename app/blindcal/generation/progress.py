@@ -36,8 +36,8 @@ FAULTS = {
 OFTEN_UNREADABLE = message(
     "replies_often_unreadable",
     "{count:,} of {total:,} replies cannot be read, and give no vote. If the server was at fault, "
-    "repair it and ask again for those replies. If they give the answer in another form, set "
-    "{setting.fallback_pattern}.",
+    "repair it and ask again for those replies. If they give the answer in other words or another "
+    "form, set {setting.label_map} or {setting.fallback_pattern}.",
 )
 MODEL_CHANGED = message(
     "served_model_changed_in_run", "The served model changed within this run: {models}."

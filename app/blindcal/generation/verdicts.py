@@ -1,7 +1,7 @@
 """From replies to votes to verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -16,6 +16,7 @@ from blindcal.digest import digest
 from blindcal.generation.jobs import replies_to_requests
 from blindcal.generation.models import Job, Reply, StoredRequest, StoredVerdict
 from blindcal.items.content import Content
+from blindcal.judges.base import Judge
 from blindcal.judges.votes import in_order
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.votes import Rules, Verdict, Vote
@@ -82,14 +83,13 @@ def _reduce(
     replies = session.execute(replies_of(job).where(StoredRequest.item_id.in_(item_ids)))
     for (item_id, scheme_id), group in groupby(replies, key=lambda reply: reply[:2]):
         scheme, content = schemes[scheme_id], Content.from_json(items[item_id].content)
-        votes = []
-        for reply in deciding(group):
-            if reply.recorded_vote:
-                vote = Vote(**reply.recorded_vote)
-            else:
-                vote = judge.vote(scheme, content, reply.text, reply.finish, reply.logprobs)
-            vote = replace(vote, asked_again=True) if reply.attempt else vote
-            votes.append(in_order(vote, scheme, reply.pair_order))
+        attempts = defaultdict(list)
+        for reply in group:
+            attempts[reply.pair_order, reply.sample].append(reply)
+        votes = [
+            in_order(_last_vote(judge, scheme, content, own), scheme, order)
+            for (order, _), own in attempts.items()
+        ]
         seed = digest(judge.tie_seed, items[item_id].identity, scheme.name)
         verdict = judge.reduce(scheme, votes, Rules(seed, job.orders, pairwise.inconsistent))
         yield {
@@ -111,6 +111,14 @@ def replies_of(job: Job) -> Select[*tuple[Any, ...]]:
     )
 
 
-def deciding(replies: Iterable[Any]) -> list[Any]:
-    """Of one item's replies to one question, the last attempt at each vote."""
-    return list({(reply.pair_order, reply.sample): reply for reply in replies}.values())
+def _last_vote(judge: Judge, scheme: Scheme, content: Content, attempts: list[Any]) -> Vote:
+    """It needed no retry if today's reader can read its first attempt."""
+
+    def read(reply: Any) -> Vote:
+        if reply.recorded_vote:
+            return Vote(**reply.recorded_vote)
+        return judge.vote(scheme, content, reply.text, reply.finish, reply.logprobs)
+
+    first, last = attempts[0], attempts[-1]
+    needed_retry = last.attempt and (first.attempt or read(first).unreadable)
+    return replace(read(last), asked_again=True) if needed_retry else read(last)

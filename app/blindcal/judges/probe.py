@@ -11,6 +11,7 @@ from blindcal.judges.faults import CallError
 from blindcal.judges.keyring import Keyring
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
+from blindcal.schemes.unreadable import ANOTHER_FORM, fix_for
 
 MADE_UP_ITEMS = {
     0: Content("The parcel came on Tuesday, as promised."),
@@ -21,8 +22,7 @@ PATIENCE_SECONDS = 60
 
 UNREADABLE = message(
     "probe_unreadable",
-    "{model} answered, but its reply could not be read ({why}): “{reply}”. "
-    "Raise {setting.max_tokens}, set {setting.pattern}, or change the prompt.",
+    "{model} answered, but its reply could not be read ({why}): “{reply}”. {fix}",
 )
 ANSWERED = message("probe_answered", "{model} answered your first item:\n{reply}")
 CONNECTED = message(
@@ -52,5 +52,6 @@ def probe(
     model = reply.served_model or judge.settings.default_name
     vote = judge.vote(scheme, request.content, reply.text, reply.finish)
     if vote.unreadable:
-        return Probe(False, UNREADABLE(model=model, why=vote.unreadable, reply=reply.text[:200]))
+        why, fix = vote.unreadable, fix_for(vote.unreadable) or ANOTHER_FORM
+        return Probe(False, UNREADABLE(model=model, why=why, reply=reply.text[:200], fix=fix))
     return Probe(True, ANSWERED(model=model, reply=reply.text) if item else CONNECTED(model=model))

@@ -94,6 +94,7 @@ def _evidence(
         canary=run.study.canary,
         holdout=holdout.state_of(session, run.study_id, sample.id),
         tuned_judges=tuned_judges(session, run),
+        earlier=baselines(session, run) if run.settings.judge_calibration.scores else {},
         baselines=baselines(session, run) if sample.strategy == "spot_check" else {},
         exposures=exposures_in(session, run.study_id),
         dropped_judges=[job.name for job in dropped_jobs_of(session, run.id)],

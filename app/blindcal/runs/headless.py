@@ -33,7 +33,7 @@ POLL_SECONDS = 0.5
 STILL_PENDING = message(
     "calls_still_pending",
     "The run is paused, and every reply is kept. Fix the cause and run the same command. "
-    "Or add --without-missing to continue with only the replies received so far.",
+    "Or add --without-missing to try the failed calls once more, and then continue without them.",
 )
 CAN_ASK_AGAIN = message(
     "can_ask_again",

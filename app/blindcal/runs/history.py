@@ -4,6 +4,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from blindcal.analysis.evidence import SMALL_SAMPLE, Baseline
+from blindcal.exposure import sights
 from blindcal.exposure.models import Exposure, Sight
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job
@@ -23,6 +24,8 @@ def tuned_judges(session: Session, run: Run) -> list[str]:
             Run.study_id == run.study_id,
             Run.sample_id.in_(overlapping),
             Exposure.sight == Sight.VERDICT,
+            # They show how the judge words its answers, but not where it is wrong.
+            Exposure.what != sights.UNREADABLE_REPLIES,
         )
     )
     if first_look is None:

@@ -28,6 +28,10 @@ NOT_IMPORTED = message(
     "the packages that it uses. Fix that, then resume.",
 )
 RAISED = message("function_raised", "{function} raised {error}")
+LACKS_KEY = message(
+    "function_raised_key_error",
+    "{function} raised {error}. The item that it gets has these keys: {keys:commas}.",
+)
 TIMED_OUT = message(
     "function_timed_out",
     "{function} did not return within {seconds:g} seconds. Raise {setting.timeout} for this judge.",
@@ -61,6 +65,9 @@ class FunctionConnection:
         is_over = wait([result], self._timeout).done
         if not is_over or isinstance(error := result.exception(), _OutOfTimeError):
             raise CallError(Remedy.GIVE_UP, TIMED_OUT(function=self._name, seconds=self._timeout))
+        if isinstance(error, KeyError) and isinstance(request.written, dict):
+            said = LACKS_KEY(function=self._name, error=_quoted(error), keys=list(request.written))
+            raise CallError(Remedy.GIVE_UP, said)
         if error:
             raise CallError(Remedy.GIVE_UP, RAISED(function=self._name, error=_quoted(error)))
         return stored_answer(self._as_json(result.result()))

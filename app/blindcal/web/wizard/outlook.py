@@ -20,6 +20,10 @@ class Fix(NamedTuple):
     control: str
 
 
+def _control_of(judge: int, key: str) -> str:
+    return f"scores-{judge}-positive" if key == "scores" else name_of((*MODELS, judge, key))
+
+
 @dataclass(frozen=True)
 class Outlook:
     inputs: Inputs
@@ -40,7 +44,7 @@ class Outlook:
         items = self.trials[number].items
         found = [fix_for_fault(fault) for item in items for fault in item.failures]
         found += [fix_for_unreadable(why) for item in items for why in item.unreadable]
-        return [Fix(advice, name_of((*MODELS, number, key))) for advice, key in dict(found).items()]
+        return [Fix(advice, _control_of(number, key)) for advice, key in dict(found).items()]
 
     @property
     def first_fix(self) -> Fix | None:

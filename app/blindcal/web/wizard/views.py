@@ -17,7 +17,7 @@ from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.messages import message
 from blindcal.runs import lifecycle
-from blindcal.runs.models import Run
+from blindcal.runs.models import Phase, Run
 from blindcal.runs.setup import create_run
 from blindcal.runs.trial import begin_trial, calls_in_flight
 from blindcal.studies.lookup import titles
@@ -58,6 +58,11 @@ OUT_OF_DATE = message(
     "draft_out_of_date",
     "This draft had changed in another tab, so nothing from this page was saved. "
     "This is the newer draft. Check it, then try again.",
+)
+SAME_RUN = message(
+    "draft_is_an_earlier_run",
+    "These are the settings of run {number}, so no new run or call is made. If a judge "
+    "has changed but its settings have not, set up the run again and raise its {setting.revision}.",
 )
 CHANGED_ELSEWHERE = message("draft_changed_elsewhere", "This draft was changed in another tab.")
 
@@ -270,6 +275,8 @@ def _start_run(draft: Draft, step: Step) -> ResponseReturnValue:
     into = study.id if study else draft_origin(draft.id)
     try:
         run_id = create_run(services(), inputs, actor, output_dir, into=into)
+        if (run := load_run(run_id)).phase not in (Phase.SETUP, Phase.GENERATING):
+            flash(SAME_RUN(number=run.number), "warning")
         lifecycle.start(services(), run_id, actor)
     except InputError as error:  # the study changed since the check
         flash(in_the_form(error.message), "error")

@@ -2,6 +2,14 @@
 
 from blindcal.config.problems import Location
 from blindcal.messages import Message, message
+from blindcal.schemes.unreadable import (
+    ANOTHER_FORM,
+    NO_ANSWER,
+    NOT_ON_OFFER,
+    NUMBER_FOR_A_LABEL,
+    describe_unreadable,
+    fix_for,
+)
 from blindcal.web.wizard.document import CALIBRATION
 
 PROPERTIES: Location = ("item_properties",)
@@ -81,10 +89,11 @@ FIXED_BY = {
 }
 """By the code of a call's fault, the judge's setting to look at. For the rest it is the address."""
 
-NAMES_NO_LABEL = message(
-    "trial_names_no_label",
-    "The reply does not give exactly one of the question's answers. Change the prompt or the "
-    "model, or tell Blindcal where the answer is with {setting.fallback_pattern}.",
+NOT_READ = message("trial_not_read", "The reply cannot be read ({cause}). {fix}")
+NUMBER_GIVEN = message(
+    "trial_number_given",
+    "The judge answers with a number. If that is a score, choose a score under {setting.scores}. "
+    "If each number stands for a label, list them under {setting.label_map}.",
 )
 UNREADABLE = {
     "truncated": (
@@ -132,4 +141,8 @@ def fix_for_fault(fault: Message) -> tuple[Message, str]:
 
 
 def fix_for_unreadable(why: str) -> tuple[Message, str]:
-    return UNREADABLE.get(why, (NAMES_NO_LABEL, "fallback_pattern"))
+    if why == NUMBER_FOR_A_LABEL.unreadable:
+        return NUMBER_GIVEN, "scores"
+    is_a_word = why in (NO_ANSWER.unreadable, NOT_ON_OFFER.unreadable)
+    usual = NOT_READ(cause=describe_unreadable(why), fix=fix_for(why) or ANOTHER_FORM)
+    return UNREADABLE.get(why, (usual, "label_map" if is_a_word else "fallback_pattern"))

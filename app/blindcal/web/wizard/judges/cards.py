@@ -70,6 +70,14 @@ NAME = Control(
     message("field_judge_name", "Name in reports"),
     message("hint_judge_name", "The default is the model's name."),
 )
+REVISION = Control(
+    "revision",
+    message("field_judge_revision", "Revision"),
+    message(
+        "hint_judge_revision",
+        "Raise it if the judge has changed but its settings have not. No old reply is then reused.",
+    ),
+)
 MESSAGES = Json(
     "messages",
     message("field_judge_messages", "Messages, as JSON"),
@@ -171,6 +179,7 @@ TUNING = (
     ),
     Choice("think", message("field_judge_think", "Thinking"), options=THINKING),
     CONFIDENCE,
+    REVISION,
 )
 WITH_OUR_PROMPT = (
     Switch("explain", message("field_judge_explain", "Ask for a reason before the label")),
@@ -236,12 +245,12 @@ def card_for(row: Document, at: Location, columns: dict[str, str]) -> JudgeCard:
     unshown = [] if row.get("messages") or row.get("body") else [references]
     reading, kind = [OWN_WORDS, *PATTERNS], row.get("endpoint_type")
     if kind == function.ENDPOINT_TYPE:
-        parts: tuple[list[Control], ...] = [], [], reading, [NAME.hinting(None), *unshown]
+        parts: tuple[list[Control], ...] = [], [], reading, [NAME.hinting(None), REVISION, *unshown]
     elif kind == service.ENDPOINT_TYPE:
         address = ADDRESS.hinting(_moved(row) or SERVICE_ADDRESS)
         key = KEY.hinting(KEY_SAVED if row.get("api_key") else SERVICE_KEY)
         main = [PROVIDER, NAME.hinting(None), address, key, *SERVICE]
-        parts = main, [headers], reading, unshown
+        parts = main, [headers], reading, [REVISION, *unshown]
     else:
         request = [MESSAGES, *SAMPLING, EXTRA_BODY, headers]
         has_both = row.get("prompt") or not row.get("messages")
