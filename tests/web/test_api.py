@@ -193,7 +193,9 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert call("POST", "/judge_calibration/report")["phase"] == "REPORT"
     assert call("GET", f"{run}/report")["run"]["study"] == "Orders"
     assert call("GET", f"{run}/unreadable") == {"unreadable": {}, "calls": 0}
-    del described["POST", f"{run}/ask-again"]  # it needs a live judge, and is tested with one
+    call("GET", f"{run}/unreadable/groups")
+    for route in ("ask-again", "reread"):  # they need a live judge, and are tested with one
+        del described["POST", f"{run}/{route}"]
     assert described == {}
 
 

@@ -11,6 +11,7 @@ from blindcal.messages import Message
 from blindcal.runs.services import Services
 from blindcal.web import languages
 from blindcal.web.errors import EXPLANATIONS
+from tests.support.llm import Reply
 from tests.support.studies import ROOT, SCHEME
 
 WIZARD = "/judge_calibration/admin"
@@ -115,6 +116,8 @@ def test_messages_are_translated_where_a_library_would_take_their_english(app, c
 
 
 def test_a_problem_that_the_worker_stored_is_read_in_each_language(worker, make_run, llm, sign_in):
+    # Without a delay, every call can be over before the budget is first checked.
+    llm.answer = lambda request: Reply("positive", delay=0.5)
     judge = llm.judge(price={"input": 1000, "output": 1000}, max_concurrency=1)
     run, admin = make_run(models=[judge], budget=0.1).wait(), sign_in("admin")
     spent = "The budget is spent. Raise it to continue."
