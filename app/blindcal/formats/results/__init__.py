@@ -1,0 +1,1 @@
+"""The result files of evaluation tools. Each tool is one module in `tools/`."""
