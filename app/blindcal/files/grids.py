@@ -59,8 +59,8 @@ def delimited_rows(text: TextIO, name: str, expected: Collection[str]) -> Iterat
     return _under_header(_split(text, name, delimiter, is_spaced), name, expected, delimiter)
 
 
-def read_workbook(path: Path, expected: Collection[str]) -> Table:
-    """The first sheet whose header fits best."""
+def read_workbook(path: Path, expected: Collection[str], wanted: str | None = None) -> Table:
+    """The sheet with the wanted name, or else the first whose header fits best."""
     import openpyxl
 
     try:
@@ -69,10 +69,14 @@ def read_workbook(path: Path, expected: Collection[str]) -> Table:
         UNPACKED_MEGABYTES.check(path.name, unpacked >> 20)
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
             sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            sheet = max(sheets, key=lambda sheet: _fit_of_sheet(sheet, path.name, expected))
+            sheet = (
+                _sheet_named(wanted, sheets, path.name)
+                if wanted
+                else max(sheets, key=lambda sheet: _fit_of_sheet(sheet, path.name, expected))
+            )
             rows = _under_header(_sheet_lines(sheet, path.name), path.name, expected, None)
             read_as = message("read_as_excel", "Excel, sheet “{sheet}”", sheet=sheet.title)
-            return Table(path.name, read_as, AT_ROW).add(rows)
+            return Table(path.name, read_as, AT_ROW, parts=[s.title for s in sheets]).add(rows)
     except InputError:
         raise
     except Exception as error:  # noqa: BLE001 - a damaged workbook can raise nearly anything
@@ -84,6 +88,21 @@ def read_workbook(path: Path, expected: Collection[str]) -> Table:
                 cause=str(error),
             )
         ) from None
+
+
+def _sheet_named(wanted: str, sheets: list[Any], name: str) -> Any:
+    for sheet in sorted(sheets, key=lambda sheet: sheet.title != wanted):
+        if is_same(sheet.title, wanted):
+            return sheet
+    raise InputError(
+        message(
+            "sheet_missing",
+            "{name} has no sheet named “{sheet}”. Its sheets are {sheets:commas}.",
+            name=name,
+            sheet=wanted,
+            sheets=[sheet.title for sheet in sheets],
+        )
+    )
 
 
 def _split(text: TextIO, name: str, delimiter: str, is_spaced: bool) -> Iterator[Line]:

@@ -17,7 +17,8 @@ from blindcal.files.table import Table
 from blindcal.messages import Message, message, verbatim
 
 DELIMITED, JSON = (".csv", ".tsv", ".txt"), (".json", ".jsonl", ".ndjson")
-SUFFIXES = (*DELIMITED, *JSON, ".xlsx", ".xlsm", ".parquet")
+WORKBOOKS = (".xlsx", ".xlsm")
+SUFFIXES = (*DELIMITED, *JSON, *WORKBOOKS, ".parquet")
 # Left to choose among all encodings, detection garbles small files.
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 EASILY_CONFUSED = {
@@ -29,21 +30,43 @@ EASILY_CONFUSED = {
     ),
 }
 CANNOT_READ = message("file_unreadable", "Cannot read {path}: {cause}.")
+NO_SHEETS = message(
+    "file_without_sheets", "{name} is not a workbook, so it has no sheet “{sheet}”. Leave that out."
+)
+NO_PATHS = message(
+    "file_without_paths", "{name} is not JSON, so it has no list at “{path}”. Leave that out."
+)
 
 
-def read_table(path: Path, expected: Collection[str] = (), encoding: str | None = None) -> Table:
-    """`expected` are names of columns, by which the header is found under any title."""
+def read_table(
+    path: Path,
+    expected: Collection[str] = (),
+    encoding: str | None = None,
+    *,
+    sheet: str | None = None,
+    rows: str | None = None,
+) -> Table:
+    """`expected` are names of columns, by which the header is found under any title.
+
+    `sheet` names a workbook's sheet, and `rows` is the dotted path to the list in a JSON file.
+    """
     check_file(path, SUFFIXES)
     suffix = path.suffix.lower()
+    if sheet and suffix not in WORKBOOKS:
+        raise InputError(NO_SHEETS(name=path.name, sheet=sheet))
+    if rows and suffix not in JSON:
+        raise InputError(NO_PATHS(name=path.name, path=rows))
     try:
         if suffix in JSON:
             text, read_as = _decode(path, encoding)
-            table = read_json(text, path.name, read_as)
+            table = read_json(text, path.name, read_as, expected, rows)
         elif suffix in DELIMITED:
             text, read_as = _decode(path, encoding)
             table = Table(path.name, read_as).add(delimited_rows(text, path.name, expected))
+        elif suffix in WORKBOOKS:
+            table = read_workbook(path, expected, sheet)
         else:
-            table = read_parquet(path) if suffix == ".parquet" else read_workbook(path, expected)
+            table = read_parquet(path)
     except OSError as error:
         raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
     if not table.columns:

@@ -1,18 +1,18 @@
 """Files that are a list of records: JSON, JSON Lines and Parquet."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from operator import length_hint
 from pathlib import Path
 from typing import Any, TextIO
 
 from blindcal.errors import InputError
+from blindcal.files.layouts import NO_LISTS, records_in
 from blindcal.files.limits import ROWS, UNPACKED_MEGABYTES, count_lines
 from blindcal.files.table import AT_RECORD, AT_ROW, Row, Table
 from blindcal.messages import Message, message, verbatim
 
-WRAPPERS = ("data", "items", "rows", "records")
 EMPTY = message("file_empty", "{name} has no rows of data.")
 NOT_RECORDS = message(
     "table_not_records", "The table must be a path or a list of dicts, not a {given}."
@@ -20,19 +20,23 @@ NOT_RECORDS = message(
 NOT_JSON = message("json_invalid", "{name}, line {line}, is not valid JSON: {cause}.")
 
 
-def read_json(text: TextIO, name: str, encoding: Message) -> Table:
-    """One object a line, or one array of objects, which may be wrapped in an object."""
+def read_json(
+    text: TextIO, name: str, encoding: Message, expected: Collection[str], rows: str | None
+) -> Table:
+    """One object a line, or one document that holds the records."""
     top = [line.strip() for line in islice(filter(str.strip, text), 2)]
     text.seek(0)
     is_one_a_line = len(top) == 2 and top[0].endswith("}") and not top[0].startswith("[")
     if is_one_a_line or not top:
+        if rows:
+            raise InputError(NO_LISTS(name=name, path=rows))
         ROWS.check(name, count_lines(text))
         lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
         table = Table(name, message("read_as_jsonl", "JSON Lines, {encoding}", encoding=encoding))
         return table.add(_objects(table, ((n, _parse(line, name, n)) for n, line in lines)))
     document = _parse(text.read(), name, 1)
     table = Table(name, message("read_as_json", "JSON, {encoding}", encoding=encoding), AT_RECORD)
-    records = _records_in(document)
+    records = records_in(document, table, expected, rows)
     ROWS.check(name, len(records))
     return table.add(_objects(table, enumerate(records, 1)))
 
@@ -94,15 +98,6 @@ def _plain(value: object) -> object:
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays
         return value.tolist()
     return dict(value) if isinstance(value, Mapping) else str(value)
-
-
-def _records_in(document: Any) -> list[Any]:
-    if isinstance(document, list):
-        return document
-    for wrapper in WRAPPERS if isinstance(document, dict) else ():
-        if isinstance(document.get(wrapper), list):
-            return list(document[wrapper])
-    return [document]
 
 
 def _objects(table: Table, records: Iterable[tuple[int, Any]]) -> Iterator[Row]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from blindcal.errors import InputError, listing, reason_of
 from blindcal.files.limits import CELL_LENGTH, CELLS, COLUMNS, NAME_LENGTH, NESTING, ROWS
-from blindcal.messages import Message, message
+from blindcal.messages import Message, message, sentences
 
 ABSENT: Any = object()
 
@@ -34,6 +34,14 @@ class Table:
     lines: list[int] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     _values: dict[str, list[Any]] = field(default_factory=dict)
+    parts: list[str] = field(default_factory=list)
+    """The file's sheets, or the paths to its lists, of which one was read."""
+    hint: Message | None = None
+    """Where else in the file a missing column may be."""
+
+    def note(self, remark: Message) -> None:
+        """Adds to the account of how the file was read, which every output shows."""
+        self.read_as = message("read_as_and", "{how}; {remark}", how=self.read_as, remark=remark)
 
     def add(self, rows: Iterable[Row]) -> Self:
         for line, cells in rows:
@@ -80,7 +88,7 @@ class Table:
             return same
         outer, *steps = wanted.split(".")
         if steps and (root := self.column(outer)):
-            inner = [_follow(cell, steps) for cell in self._values[root]]
+            inner = [follow(cell, steps) for cell in self._values[root]]
             if any(cell is not ABSENT for cell in inner):
                 self._values[wanted] = inner
                 return wanted
@@ -91,15 +99,14 @@ class Table:
 
     def require(self, *wanted: str) -> list[str]:
         if missing := [name for name in wanted if not self.column(name)]:
-            raise InputError(
-                message(
-                    "columns_missing",
-                    "{name} has no column named {missing}. Its columns are {columns:commas}.",
-                    name=self.name,
-                    missing=_either(missing),
-                    columns=self.paths,
-                )
+            refusal = message(
+                "columns_missing",
+                "{name} has no column named {missing}. Its columns are {columns:commas}.",
+                name=self.name,
+                missing=_either(missing),
+                columns=self.paths,
             )
+            raise InputError(sentences(refusal, self.hint) if self.hint else refusal)
         return [str(self.column(name)) for name in wanted]
 
     def where(self, row: Row) -> Message:
@@ -198,7 +205,7 @@ def _paths(name: str, cell: Any) -> Iterator[str]:
         yield from _paths(f"{name}.{key}", inner)
 
 
-def _follow(cell: Any, steps: list[str]) -> Any:
+def follow(cell: Any, steps: list[str]) -> Any:
     for step in steps:
         parts = dict(enumerate(cell)) if isinstance(cell, list) else cell
         if not isinstance(parts, dict):
