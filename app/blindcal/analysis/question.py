@@ -195,8 +195,8 @@ class Question:
             return None
         if (sides := judge.scoring.sides(self.scheme)) is None:
             return Threshold(why_none=ON_A_SCALE)
-        if judge.scoring.threshold != "auto":
-            return Threshold(judge.scoring.threshold)
+        if (fixed := judge.scoring.threshold_on(self.scheme)) != "auto":
+            return Threshold(fixed)
         if self.scheme.name in judge.frozen_thresholds:
             value = judge.frozen_thresholds[self.scheme.name]
             return Threshold(value, NOT_FITTED if value is None else None, is_frozen=True)
@@ -250,7 +250,8 @@ class Question:
         return names if item.content.responses or not names else [" / ".join(names)]
 
     def defines_strata(self, judge: JudgeFacts) -> bool:
-        if judge.scoring and judge.scoring.threshold == "auto" and self.gives_scores(judge):
+        is_fitted = judge.scoring and judge.scoring.threshold_on(self.scheme) == "auto"
+        if is_fitted and self.gives_scores(judge):
             return False  # the strata are bands of its scores, which may hold either verdict
         return self.evidence.sample.stratified_on == (judge.fingerprint, self.scheme.name)
 

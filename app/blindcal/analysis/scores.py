@@ -124,7 +124,7 @@ def measure_score(question: Question, judge: JudgeFacts) -> ScoreFindings | None
         )
     positive = np.asarray(labels == sides[1], bool)
     area = auroc(scores, positive, design)
-    is_fixed = judge.scoring.threshold != "auto"
+    is_fixed = judge.scoring.threshold_on(question.scheme) != "auto"
     rows = {each: _errors(each, scores >= each, positive, design) for each in _others(scores)}
     if (value := threshold.value) is not None:
         rows[value] = _errors_in_use(question, judge, value, sides)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import ValidatorFunctionWrapHandler, field_validator
+from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
@@ -37,6 +37,16 @@ SCALE_HAS_NO_CUT = message(
     "On a rating scale, a score is compared by rank. Remove {setting.positive} and the threshold "
     "of {judge}.",
 )
+BOTH_WAYS = message(
+    "scores_given_both_ways",
+    "The scores of {judge} are set for each question, so remove the positive label and the "
+    "threshold that stand beside the questions.",
+)
+UNKNOWN_QUESTION = message(
+    "scores_question_unknown",
+    "The scores of {judge} are set for “{question}”, but no question has that name. The questions "
+    "are: {names:commas}.",
+)
 NOT_LISTED = message(
     "scores_not_listed",
     "{judge} gives numbers in place of labels. If they are scores, list the judge under "
@@ -45,11 +55,14 @@ NOT_LISTED = message(
 )
 
 
-class Scoring(StrictModel):
+class Cut(StrictModel):
     positive: str | None = None
     """The label that a high score means. A rating scale needs none."""
     threshold: float | Literal["auto"] = "auto"
     """A score at or above it is positive."""
+
+    def threshold_on(self, scheme: Scheme) -> float | Literal["auto"]:
+        return self.threshold
 
     def applies_to(self, scheme: Scheme) -> bool:
         if self.positive is None:
@@ -90,6 +103,37 @@ class Scoring(StrictModel):
             return check(given)
         except ValueError:
             raise ValueError(BAD_THRESHOLD) from None
+
+
+class Scoring(Cut):
+    questions: dict[str, Cut] = Field(default_factory=dict)
+    """For a judge that scores only some questions, or each in its own way."""
+
+    def threshold_on(self, scheme: Scheme) -> float | Literal["auto"]:
+        return self.questions.get(scheme.name, self).threshold
+
+    def applies_to(self, scheme: Scheme) -> bool:
+        if not self.questions:
+            return super().applies_to(scheme)
+        return scheme.name in self.questions and self.questions[scheme.name].applies_to(scheme)
+
+    def sides(self, scheme: Scheme) -> tuple[str, str] | None:
+        if not self.questions:
+            return super().sides(scheme)
+        return self.questions[scheme.name].sides(scheme) if scheme.name in self.questions else None
+
+    def problem_with(self, schemes: Sequence[Scheme], judge: str) -> Message | None:
+        if not self.questions:
+            return super().problem_with(schemes, judge)
+        if self.positive is not None or self.threshold != "auto":
+            return BOTH_WAYS(judge=judge)
+        by_name = {each.name: each for each in schemes}
+        for name, cut in self.questions.items():
+            if name not in by_name:
+                return UNKNOWN_QUESTION(judge=judge, question=name, names=list(by_name))
+            if problem := cut.problem_with([by_name[name]], judge):
+                return problem
+        return None
 
 
 def takes_scores(scheme: Scheme) -> bool:

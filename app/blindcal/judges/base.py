@@ -93,7 +93,9 @@ class Judge(ABC):
         label_map, scoring = dict(self.reading.label_map), self.study.scoring
         if not (label_map or scoring):
             return self.reply_key
-        return digest(self.reply_key, label_map, scoring and scoring.model_dump())
+        return digest(
+            self.reply_key, label_map, scoring and scoring.model_dump(exclude_defaults=True)
+        )
 
     @classmethod
     def found_in(cls, files: Files) -> Sequence[Self]:

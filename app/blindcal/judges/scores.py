@@ -12,9 +12,9 @@ def reduce_scores(scheme: Scheme, votes: list[Vote], scoring: Scoring) -> Verdic
     """The mean score. It has a label only with a fixed threshold: `auto` waits for human labels."""
     scores = [vote.score for vote in votes if vote.score is not None]
     verdict, sides = Verdict(votes, score=_mean(scores)), scoring.sides(scheme)
-    if sides is None or scoring.threshold == "auto":
+    if sides is None or (threshold := scoring.threshold_on(scheme)) == "auto":
         return verdict
-    return verdict.cut_at(scoring.threshold, sides)
+    return verdict.cut_at(threshold, sides)
 
 
 def score_instruction(scheme: Scheme, scoring: Scoring) -> str:

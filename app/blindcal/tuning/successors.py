@@ -188,7 +188,7 @@ def _forget_scores_of_absent_judges(calibration: dict[str, Any], before: JudgeCa
     calibration["scores"] = {
         name: own for name, own in calibration["scores"].items() if name in kept
     }
-    if not any(own["positive"] for own in calibration["scores"].values()):
+    if not any(own["positive"] or own["questions"] for own in calibration["scores"].values()):
         calibration["requirements"]["min_auroc"] = None
 
 

@@ -34,12 +34,14 @@ from blindcal.web.studies import audits, settings
 from blindcal.web.studies import pages as studies
 from blindcal.web.tuning import pages as improving
 from blindcal.web.tuning import tab as improve_tab
+from blindcal.web.wizard import results
 from blindcal.web.wizard import views as wizard
 
 PAGES = (
     accounts,
     people,
     wizard,
+    results,
     audits,
     studies,
     settings,
@@ -104,7 +106,7 @@ def _guard_requests(app: Flask, services: Services) -> None:
 
     @app.before_request
     def allow_uploads() -> None:
-        if request.blueprint in ("wizard", "audits", "api"):
+        if request.blueprint in ("wizard", "results", "audits", "api"):
             request.max_content_length = MAX_FILE_BYTES + MAX_FORM_BYTES
 
     csrf = CSRFProtect(app)

@@ -16,6 +16,7 @@ from blindcal.errors import InputError
 from blindcal.files.store import FileStore
 from blindcal.files.table import Table, as_text
 from blindcal.formats.recognising import known_suffixes, read_items_file
+from blindcal.formats.results.reading import result_suffixes
 from blindcal.messages import Message, message
 from blindcal.web.wizard.controls import Choice, Control, Pairs, bind
 from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, put
@@ -65,7 +66,9 @@ class FileList:
 
     @property
     def accept(self) -> str:
-        return ",".join(known_suffixes())
+        return ",".join(
+            dict.fromkeys([*known_suffixes(), *(result_suffixes() if self is ITEMS else ())])
+        )
 
     @property
     def name(self) -> str:
@@ -132,7 +135,8 @@ ITEMS = FileList(
     message("field_items_file", "File of items"),
     message(
         "hint_items_file",
-        "CSV, Excel, JSON or Parquet, with one item in each row; or a Label Studio export.",
+        "CSV, Excel, JSON or Parquet, with one item in each row; a Label Studio export; or the "
+        "results of Inspect, promptfoo, DeepEval, Ragas, MLflow or Langfuse.",
     ),
 )
 RECORDED = FileList(

@@ -27,11 +27,12 @@ from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
 from blindcal.web.kept_files import tidying_files
-from blindcal.web.wizard import origins
+from blindcal.web.wizard import origins, results
 from blindcal.web.wizard.checks import Checked, check, placed, unfinished
-from blindcal.web.wizard.document import CALIBRATION, Document, forget, put
+from blindcal.web.wizard.document import CALIBRATION, forget, put
 from blindcal.web.wizard.drafts import Edit, forget_trials, study_joined_by
 from blindcal.web.wizard.models import Draft
+from blindcal.web.wizard.opening import go_to, open_draft, open_table
 from blindcal.web.wizard.outlook import Outlook
 from blindcal.web.wizard.preview import item_card
 from blindcal.web.wizard.question_names import adopt_name
@@ -51,7 +52,6 @@ ADD_NEW_ITEMS = message(
     "sampled before.",
 )
 
-NAME = "annotation_task_name"
 RECENT_RUNS = 20
 TESTS = ("test", "try")
 OUT_OF_DATE = message(
@@ -84,14 +84,9 @@ def start() -> ResponseReturnValue:
 @blueprint.post("/drafts")
 @allow(Role.ADMIN)
 def new() -> ResponseReturnValue:
-    with tidying_files(services()) as tidy:
-        step = DataStep(origins.blank(), tidy)
-        step.read(request.form, request.files)
-        for refusal in step.refusals:
-            flash(refusal, "error")
-        if step.refusals and not step.tops:
-            return redirect(url_for(".start"))
-        return _open_new(step.document)
+    if address := _results_in_the_upload():
+        return redirect(address)
+    return open_table(request.form, request.files)
 
 
 @blueprint.post("/from-yaml")
@@ -101,7 +96,7 @@ def from_yaml() -> ResponseReturnValue:
     try:
         with tidying_files(services()) as tidy:
             document, missing = origins.from_yaml(config, tables, tidy)
-            opened = _open_new(document)
+            opened = open_draft(document)
     except InputError as error:
         flash(error.message, "error")
         return redirect(url_for(".start"))
@@ -122,7 +117,7 @@ def from_run(run_id: int) -> ResponseReturnValue:
     if request.form.get("sample") == "fresh":
         put(document, (*CALIBRATION, "sampling"), fresh_sampling(services(), run))
         flash(ADD_NEW_ITEMS)
-    return _open_new(document, run.study, run.output_dir)
+    return open_draft(document, run.study, run.output_dir)
 
 
 @blueprint.post("/new-batch/<int:run_id>")
@@ -131,7 +126,7 @@ def new_batch(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
     with tidying_files(services()) as tidy:
         document = origins.for_new_batch(run.settings, request.files["items"], tidy)
-        return _open_new(document, run.study, slug=ReviewStep.slug)
+        return open_draft(document, run.study, slug=ReviewStep.slug)
 
 
 @blueprint.get("/drafts/<int:draft_id>")
@@ -176,6 +171,8 @@ def show(draft_id: int, slug: str) -> ResponseReturnValue:
 @allow(Role.ADMIN)
 def save(draft_id: int, slug: str) -> ResponseReturnValue:
     draft, page, slug = _load(draft_id), request.form.get("page"), MERGED.get(slug, slug)
+    if not ITEMS.paths(draft.settings) and (address := _results_in_the_upload()):
+        return redirect(address)
     edit = Edit.of(draft, request.form.get("version"), page)
     verb, _, subject = request.form.get("do", "").partition(" ")
     with tidying_files(services(), draft.settings) as tidy:
@@ -244,12 +241,12 @@ def _after_saving(draft: Draft, step: Step, verb: str, subject: str) -> Response
 
     if verb in ("go", "next") and subject in STEPS:
         return (
-            _go(draft.id, step.slug, check=True)
+            go_to(draft.id, step.slug, check=True)
             if step.refusals
             else _move(draft, step, verb, subject)
         )
     is_checked = verb in TESTS or (verb != "add" and "check" in request.args)
-    return _go(draft.id, step.slug, check=is_checked)
+    return go_to(draft.id, step.slug, check=is_checked)
 
 
 def _move(draft: Draft, step: Step, verb: str, slug: str) -> ResponseReturnValue:
@@ -260,16 +257,16 @@ def _move(draft: Draft, step: Step, verb: str, slug: str) -> ResponseReturnValue
         if verb == "next" and any(
             each.slug == step.slug or each.control in own for each in problems
         ):
-            return _go(draft.id, step.slug, check=True)
+            return go_to(draft.id, step.slug, check=True)
         if inputs and slug == ReviewStep.slug:
             begin_trial(services(), draft.id, inputs)
-    return _go(draft.id, slug)
+    return go_to(draft.id, slug)
 
 
 def _start_run(draft: Draft, step: Step) -> ResponseReturnValue:
     inputs, actor, study = _check(draft, step).inputs, signed_in_user().name, _study_of(draft)
     if inputs is None:
-        return _go(draft.id, step.slug)
+        return go_to(draft.id, step.slug)
     # A new study must not write its reports over those of the study that the draft began with.
     output_dir = Path(draft.output_dir) if study and draft.output_dir else None
     into = study.id if study else draft_origin(draft.id)
@@ -280,7 +277,7 @@ def _start_run(draft: Draft, step: Step) -> ResponseReturnValue:
         lifecycle.start(services(), run_id, actor)
     except InputError as error:  # the study changed since the check
         flash(in_the_form(error.message), "error")
-        return _go(draft.id, step.slug)
+        return go_to(draft.id, step.slug)
     with current_database().write() as session:
         session.execute(update(Draft).filter_by(id=draft.id).values(run_id=run_id))
     return _to_study_of(run_id)
@@ -300,18 +297,9 @@ def _to_study_of(run_id: int) -> Redirect:
     return redirect(f"/studies/{load_run(run_id).study_id}")
 
 
-def _open_new(
-    document: Document,
-    study: Study | None = None,
-    output_dir: str | None = None,
-    slug: str = DataStep.slug,
-) -> ResponseReturnValue:
-    draft = Draft(settings=document, output_dir=output_dir)
-    if study:
-        draft.study_id, document[NAME] = study.id, study.name
-    with current_database().write() as session:
-        session.add(draft)
-    return _go(draft.id, slug)
+def _results_in_the_upload() -> str | None:
+    uploads = [each for each in request.files.getlist(ITEMS.name) if each]
+    return results.page_for(uploads) if uploads else None
 
 
 def _load(draft_id: int) -> Draft:
@@ -326,10 +314,3 @@ def _load(draft_id: int) -> Draft:
             )
         abort(_to_study_of(draft.run_id))
     return draft
-
-
-def _go(draft_id: int, slug: str, *, check: bool = False) -> ResponseReturnValue:
-    with current_database().write() as session:
-        moved = update(Draft).filter_by(id=draft_id).where(Draft.step.is_distinct_from(slug))
-        session.execute(moved.values(step=slug))
-    return redirect(url_for(".show", draft_id=draft_id, slug=slug, check=1 if check else None))

@@ -15,7 +15,7 @@ from blindcal.web.wizard.controls import Choice, Control
 from blindcal.web.wizard.document import CALIBRATION, Document, get, put
 
 SCORES = (*CALIBRATION, "scores")
-LABELS, ON_THE_SCALE, HIGH_MEANS = "", "scale", "high:"
+LABELS, ON_THE_SCALE, HIGH_MEANS, BY_QUESTION = "", "scale", "high:", "by-question"
 
 GIVES = message("field_scores", "The judge gives")
 POSITIVE = message("field_positive", "Label that a high score means")
@@ -28,6 +28,7 @@ THRESHOLD_HINT = message(
 OPTIONS = {
     LABELS: message("option_gives_labels", "A label"),
     ON_THE_SCALE: message("option_gives_rank", "A score, compared with the ratings by rank"),
+    BY_QUESTION: message("option_gives_by_question", "A score, as set for each question"),
     HIGH_MEANS: message("option_gives_score", "A score, high for “{label}”"),
 }
 
@@ -50,6 +51,8 @@ class _Gives(_OfAJudge, Choice):
         scoring = get(document, self.parent)
         if scoring is None:
             return LABELS
+        if scoring.get("questions"):
+            return BY_QUESTION
         return HIGH_MEANS + scoring["positive"] if scoring.get("positive") else ON_THE_SCALE
 
 
@@ -73,7 +76,9 @@ def score_controls(
             options[ON_THE_SCALE] = OPTIONS[ON_THE_SCALE]
         else:
             options |= {HIGH_MEANS + e: OPTIONS[HIGH_MEANS](label=e) for e in scheme.label_names}
-    if len(options) == 1 and get(document, (*SCORES, judge)) is None:
+    if get(document, (*SCORES, judge, "questions")):
+        options = {BY_QUESTION: OPTIONS[BY_QUESTION]}
+    elif len(options) == 1 and get(document, (*SCORES, judge)) is None:
         return []
     place: dict[str, Any] = {"parent": (*SCORES, judge), "slot": _slot(judge, card)}
     gives = _Gives("positive", GIVES, options=options, **place)
@@ -102,7 +107,7 @@ def read_scores(
             scores.pop(name, None)
         elif gives == ON_THE_SCALE:
             scores[name] = scores.get(name, {}) | {"positive": None, "threshold": "auto"}
-        elif gives:
+        elif gives and gives != BY_QUESTION:
             scores[name] = {"positive": gives.removeprefix(HIGH_MEANS), "threshold": threshold}
     if _as_typed(scores) != _as_typed(earlier):
         put(document, SCORES, scores)
