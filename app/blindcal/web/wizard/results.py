@@ -26,6 +26,7 @@ from blindcal.web.kept_files import tidying_files
 from blindcal.web.wizard import origins
 from blindcal.web.wizard.opening import open_draft, open_table
 from blindcal.web.wizard.steps.questions import QuestionsStep
+from blindcal.web.wizard.steps.review import ReviewStep
 from blindcal.web.wizard.uploads import ITEMS
 
 blueprint = Blueprint("results", __name__, url_prefix="/judge_calibration/admin/results")
@@ -101,7 +102,7 @@ def _import(results: Results, folder: Path) -> ResponseReturnValue:
 
         document = origins.from_settings(settings.with_files_renamed(keep))
         flash(IMPORTED(count=study.items, notes=notes), "success")
-        return open_draft(document, slug=QuestionsStep.slug)
+        return open_draft(document, slug=(ReviewStep if metrics else QuestionsStep).slug)
 
 
 def _as_a_table(paths: list[Path]) -> ResponseReturnValue:
