@@ -1,0 +1,94 @@
+"""What people see of an output: text, and conversations as OpenAI chat messages."""
+
+import json
+from typing import Any
+
+from pydantic import JsonValue
+
+from blindcal.files.table import as_text
+from blindcal.formats.results.base import LeftOut
+from blindcal.messages import plural
+
+NOT_TEXT = plural(
+    "results_not_text",
+    "{count:,} image, recording or file (people see a placeholder)",
+    "{count:,} images, recordings or files (people see placeholders)",
+)
+_TEXT_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+_MEDIA_PARTS = {
+    **dict.fromkeys(["image", "image_url", "input_image"], "[image]"),
+    **dict.fromkeys(["audio", "input_audio"], "[audio]"),
+    **dict.fromkeys(["file", "input_file", "document"], "[file]"),
+    "video": "[video]",
+}
+_THINKING_PARTS = ("reasoning", "thinking", "redacted_thinking")
+
+
+def shown(
+    left_out: LeftOut, *, input: Any = None, context: Any = None, reference: Any = None, output: Any
+) -> dict[str, JsonValue]:
+    passages = context if isinstance(context, list) else [context]
+    references = reference if isinstance(reference, list) else [reference]
+    parts: dict[str, JsonValue] = {
+        "input": _text_or_chat(input, left_out),
+        "context": [text for each in passages if (text := as_text(each))],
+        "reference": "\n".join(filter(None, map(as_text, references))),
+    }
+    given = {key: value for key, value in parts.items() if value}
+    return given | {"output": _text_or_chat(output, left_out)}
+
+
+def is_chat(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(isinstance(each, dict) and isinstance(each.get("role"), str) for each in value)
+    )
+
+
+def _text_or_chat(value: Any, left_out: LeftOut) -> JsonValue:
+    if not is_chat(value):
+        return as_text(value)
+    turns: list[Any] = [_turn(each, left_out) for each in value]
+    is_plain = len(turns) == 1 and set(turns[0]) == {"role", "content"}
+    return turns[0]["content"] if is_plain else turns
+
+
+def _turn(message: dict[str, Any], left_out: LeftOut) -> dict[str, Any]:
+    """Only known keys are kept, since a tool may store anything beside them."""
+    said = [*_parts(message.get("content"), left_out), as_text(message.get("refusal"))]
+    turn: dict[str, Any] = {"role": message["role"], "content": "\n".join(filter(None, said))}
+    calls = message.get("tool_calls") or message.get("function_call") or []
+    if calls := [_call(each) for each in (calls if isinstance(calls, list) else [calls])]:
+        turn["tool_calls"] = calls
+    for key in ("name", "tool_call_id"):
+        if isinstance(message.get(key), str):
+            turn[key] = message[key]
+    return turn
+
+
+def _parts(content: Any, left_out: LeftOut) -> list[str]:
+    texts = []
+    for part in content if isinstance(content, list) else [content]:
+        kind = as_text(part.get("type")) if isinstance(part, dict) else ""
+        if kind in _TEXT_PARTS:
+            texts.append(as_text(part.get(_TEXT_PARTS[kind])))
+        elif kind in _MEDIA_PARTS:
+            left_out[NOT_TEXT] += 1
+            texts.append(_MEDIA_PARTS[kind])
+        elif kind not in _THINKING_PARTS:
+            texts.append(as_text(part))
+    return texts
+
+
+def _call(call: Any) -> Any:
+    if not isinstance(call, dict):
+        return call
+    inner = call.get("function") or call.get("custom") or call
+    if not isinstance(inner, dict):  # Inspect has the name there, and the arguments beside it
+        inner = {"name": inner, "arguments": call.get("arguments")}
+    given = next((inner[key] for key in ("arguments", "input", "args") if key in inner), "")
+    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+    named = {"id": call["id"]} if call.get("id") else {}
+    function = {"name": as_text(inner.get("name")), "arguments": arguments}
+    return named | {"type": "function", "function": function}
