@@ -167,5 +167,7 @@ def test_a_run_without_labels_says_so_and_a_later_one_pays_for_no_call_again(wri
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    program = "import sys, blindcal; print({'numpy', 'sqlalchemy', 'flask'} & set(sys.modules))"
+    program = (
+        "import sys, blindcal; print({'numpy', 'narwhals', 'sqlalchemy', 'flask'} & {*sys.modules})"
+    )
     assert run(sys.executable, "-c", program).stdout.strip() == "set()"

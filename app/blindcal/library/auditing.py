@@ -1,6 +1,6 @@
 """Reports on one table of human and judge labels, in a database that lasts only for the call."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 from blindcal.db.database import explain
 from blindcal.environment import Environment
 from blindcal.errors import BlindcalError
-from blindcal.files.records import table_of_records
+from blindcal.files.frames import InMemory, table_in_memory
 from blindcal.files.scratch import scratch_folder
 from blindcal.files.table import as_text
 from blindcal.formats.label_matching import UnclearLabels
@@ -35,7 +35,7 @@ HOW_TO_NAME = message("positive_in_python", "Name that label with positive=.")
 
 
 def audit(
-    table: str | PathLike[str] | Iterable[Mapping[str, object]],
+    table: str | PathLike[str] | InMemory,
     *,
     human: Columns,
     judge: Columns,
@@ -49,7 +49,7 @@ def audit(
     map: Mapping[Any, Any] | None = None,
     out: str | PathLike[str] | None = None,
 ) -> Report:
-    """Compare judges with people, as `blindcal audit` does. `table` is a file or a list of dicts.
+    """Compare judges with people, as `blindcal audit` does. `table` is a file, a frame or dicts.
 
     `human`, `judge` and `score` each name one column or several. Files are written only to `out`.
     `map` says what labels mean, as in `{"bad": "fail", "skip": None}`.
@@ -59,7 +59,7 @@ def audit(
     scores = (*_listed(score),)
     columns, high = (_listed(human), _listed(judge), id, text, length, scores), as_text(positive)
     layout = Layout(*columns, type, mapping, high or None, threshold)
-    source = Path(table) if isinstance(table, str | PathLike) else table_of_records(table)
+    source = Path(table) if isinstance(table, str | PathLike) else table_in_memory(table)
     folder = None if out is None else Path(out)
     try:
         with audited(Sheet(source, layout), Observer(), folder) as outcome:

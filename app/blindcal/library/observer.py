@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 
 from blindcal.generation.progress import JudgeProgress
+from blindcal.library.wording import in_python
 
 REMINDER_SECONDS = 60
 
@@ -35,14 +36,14 @@ class Observer:
 
     def note(self, text: str) -> None:
         """What was understood of the user's files."""
-        log.info("%s", text)
+        log.info("%s", in_python(text))
 
     def aside(self, text: str) -> None:
         """Something that the user may not expect, but which is no problem in itself."""
-        log.warning("%s", text)
+        log.warning("%s", in_python(text))
 
     def warn(self, text: str) -> None:
-        log.warning("%s", text)
+        log.warning("%s", in_python(text))
 
     def working(self, what: str) -> AbstractContextManager[object]:
         return nullcontext()

@@ -10,14 +10,15 @@ from blindcal.decisions.results import JudgeResult
 from blindcal.decisions.standing import Standing, worst
 from blindcal.errors import BlindcalError, InputError
 from blindcal.files.writing import write_whole
+from blindcal.library.notebook import framed
 from blindcal.messages import Message, message, sentences
-from blindcal.report.summary import verdict_warnings
+from blindcal.report.summary import headline_rows, verdict_warnings
 from blindcal.runs.headless import RunOutcome
 
 NO_LABELS = message(
     "library_no_labels",
     "The judges' replies are stored, but there are no human labels to compare them with yet. "
-    "Label the sample with `blindcal serve`, or list files of labels under "
+    "Label the sample with `blindcal serve`, or give files or frames of labels under "
     "judge_calibration.human.labels, with the columns item_id, rater, scheme and label. "
     "Then call blindcal.run again.",
 )
@@ -114,8 +115,22 @@ class Report:
         return folder / self._names.report_html
 
     def __repr__(self) -> str:
+        return "\n".join([self._title, *_aligned(headline_rows(self._document)), *self.warnings])
+
+    def _repr_html_(self) -> str:
+        """What Jupyter shows."""
+        return framed(self._files[self._names.report_html], self._title, repr(self))
+
+    @property
+    def _title(self) -> str:
         caution = ", with warnings" if self.warnings else ""
-        return f"<Report of {self._document.run.study!r}: {self.status}{caution}>"
+        return f"Report of {self._document.run.study!r}: {self.status}{caution}"
+
+
+def _aligned(rows: list[dict[str, str]]) -> list[str]:
+    columns = [[name, *(row[name] for row in rows)] for name in (rows[0] if rows else ())]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
 
 
 def _one_of(known: Collection[str], name: str | None, otherwise: Message) -> str:

@@ -1,7 +1,7 @@
 """Runs a config without a browser."""
 
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from os import PathLike
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from blindcal.errors import BlindcalError
 from blindcal.library.configs import default_output_dir, load_inputs, study_to_join
 from blindcal.library.observer import Observer
 from blindcal.library.report import Report
+from blindcal.library.tables import tables_as_files
+from blindcal.library.wording import errors_in_python
 from blindcal.messages import message
 from blindcal.overview.standings import gate
 from blindcal.runs import asking_again
@@ -31,16 +33,20 @@ def run(
     without_missing: bool = False,
     study: str | None = None,
     ask_again: bool = False,
+    show_unreadable: bool = False,
 ) -> Report:
     """Judge, sample and report, as `blindcal run` does. `config` is a YAML file or a dict.
 
+    In a dict, a data frame or a list of dicts may take the place of a file.
     Replies are kept in the data folder, so the same config resumes and pays for no call twice.
     Raises `BlindcalError` if the run cannot finish, or if there are no human labels yet.
     """
-    source = config if isinstance(config, Mapping) else Path(config)
+    loaded = tables_as_files(config) if isinstance(config, Mapping) else nullcontext(Path(config))
     folder = None if out is None else Path(out)
     try:
-        return Report(run_config(source, Observer(), folder, without_missing, study, ask_again))
+        with errors_in_python(), loaded as source:
+            options = without_missing, study, ask_again, show_unreadable
+            return Report(run_config(source, Observer(), folder, *options))
     except OperationalError as error:
         raise BlindcalError(explain(error)) from None
 

@@ -1,0 +1,60 @@
+"""Advice that names a command's flags, reworded for a caller of the library."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from blindcal.errors import BlindcalError
+from blindcal.messages import Message, message
+
+IN_PYTHON = {
+    "calls_still_pending": message(
+        "calls_still_pending_in_python",
+        "The run is paused, and every reply is kept. Fix the cause and call blindcal.run again. "
+        "Or pass without_missing=True to try the failed calls once more, and then continue "
+        "without them.",
+    ),
+    "can_ask_again": message(
+        "can_ask_again_in_python",
+        "To ask again only where a reply cannot be read, pass ask_again=True. "
+        "Calls to make: {count:,}.",
+    ),
+    "can_show_unreadable": message(
+        "can_show_unreadable_in_python",
+        "To see the judge's words and an example of each group, pass show_unreadable=True. They "
+        "could give a verdict away.",
+    ),
+    "worker_stopped": message(
+        "worker_stopped_in_python", "The worker stopped. Call blindcal.run again to continue."
+    ),
+    "config_study_namesake": message(
+        "config_study_namesake_in_python",
+        "Note: study id:{id} is also named “{name}”, but it was not made from a config, so this "
+        'config gets a new study. To add to the existing study, pass study="id:{id}".',
+    ),
+    "study_name_ambiguous": message(
+        "study_name_ambiguous_in_python",
+        "Several studies are named “{name}”: {studies:and}. Choose one by its id, as in "
+        'study="id:{example}".',
+    ),
+}
+"""By the code of the message that the command gives. Both take the same parameters."""
+
+
+def in_python(said: Any) -> Any:
+    """A message and those inside it. Users' own text is never changed."""
+    if isinstance(said, list | tuple):
+        return list(map(in_python, said))
+    if not isinstance(said, Message):
+        return said
+    params = {name: in_python(value) for name, value in said.params.items()}
+    return Message(IN_PYTHON.get(said.code, said).code, params)
+
+
+@contextmanager
+def errors_in_python() -> Iterator[None]:
+    try:
+        yield
+    except BlindcalError as error:
+        error.args = tuple(map(in_python, error.args))
+        raise
