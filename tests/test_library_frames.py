@@ -12,8 +12,9 @@ import pytest
 
 import blindcal
 from blindcal.library.wording import IN_PYTHON
-from tests.support.commands import ROOT, run
+from tests.support.commands import run
 from tests.support.event_loop import running_loop
+from tests.support.studies import ROOT
 
 pytestmark = pytest.mark.slow
 

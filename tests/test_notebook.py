@@ -6,8 +6,8 @@ from nbclient import NotebookClient
 from playwright.sync_api import expect
 
 import blindcal
-from tests.support.commands import ROOT
 from tests.support.event_loop import running_loop
+from tests.support.studies import ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -23,8 +23,8 @@ COMPUTED = """element => {
 
 @pytest.fixture(scope="module")
 def report():
-    rows = [{"text": MARKUP, "human": n % 2, "good": n % 2, "<i>": n % 3 % 2} for n in range(60)]
-    return blindcal.audit(rows, human="human", judge=["good", "<i>"])
+    rows = [{"text": MARKUP, "human": n % 2, "good": n % 2, "<s>": n % 3 % 2} for n in range(60)]
+    return blindcal.audit(rows, human="human", judge=["good", "<s>"])
 
 
 def test_the_example_is_stored_without_outputs():
@@ -74,11 +74,11 @@ def test_reports_and_the_notebook_leave_each_other_alone(report, new_page, tmp_p
     expect(first.locator("h1")).to_have_css("color", text)
     expect(first.locator("body")).to_have_css("background-color", paper)
 
-    second.get_by_role("radio", name="<i>").check()
+    second.get_by_role("radio", name="<s>").check()
     second.get_by_role("navigation").get_by_role("link", name="Disagreements").click()
     expect(second.get_by_text(MARKUP).locator("visible=true").first).to_be_visible()
     expect(second.get_by_role("searchbox")).to_be_visible()
     expect(first.locator("#q1-summary")).to_be_visible()
     expect(first.get_by_role("radio", name="good")).to_be_checked()
-    assert second.locator("img, i").count() == page.locator("img, b, i").count() == 0
+    assert second.locator("img, s").count() == page.locator("img, b, s").count() == 0
     assert (page.title(), "#" in page.url) == ("Mine", False)

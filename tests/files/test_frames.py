@@ -43,6 +43,7 @@ def cells(given):
         (pd.Series([{"b", "a"}, Grade.GOOD, b"yes"]), [["a", "b"], "pass", "yes"]),
         (pl.Series([1.0, float("nan"), None, float("inf")]), [1, None, None, "inf"]),
         (pl.Series([0.7, None], dtype=pl.Float32), [0.7, None]),
+        (pl.Series([{"a": [0.7]}], dtype=pl.Struct({"a": pl.List(pl.Float32)})), [{"a": [0.7]}]),
         (pl.Series([Decimal("1.00"), Decimal("0.25")]), [1, 0.25]),
         (pl.Series(["a", None], dtype=pl.Enum(["a"])), ["a", None]),
         (pl.Series([date(2024, 3, 1), None]), ["2024-03-01", None]),

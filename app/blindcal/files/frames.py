@@ -101,10 +101,24 @@ def _column_name(given: object) -> str:
 
 
 def _cells_of(column: nw.Series[Any]) -> list[Any]:
-    cells = column.to_list()
-    if column.dtype == nw.Float32:  # `to_list` widens 0.7 to 0.699999988
-        return [np.float32(cell) if isinstance(cell, float) else cell for cell in cells]
-    return cells
+    """Short floats keep their type, since `to_list` widens 0.7 to 0.699999988."""
+    if column.implementation.is_pandas_like():  # there, even categories can be floats
+        values = np.asarray(column.to_native())
+        if values.dtype in (np.float16, np.float32):
+            return list(values)
+    dtype = column.dtype
+    return [_narrowed(cell, dtype) for cell in column.to_list()]
+
+
+def _narrowed(cell: object, dtype: object) -> object:
+    match cell, dtype:
+        case float(number), nw.Float32():
+            return np.float32(number)
+        case list(parts), nw.List(inner=inner) | nw.Array(inner=inner):
+            return [_narrowed(part, inner) for part in parts]
+        case dict(parts), nw.Struct(fields=fields):
+            return {each.name: _narrowed(parts[each.name], each.dtype) for each in fields}
+    return cell
 
 
 def _row(table: Table, number: int, record: object) -> Row:
