@@ -17,6 +17,7 @@ DECIMALS = 6
 
 ASK_PASS = message("metric_question_pass", "{metric}: does the output pass?")
 ASK_YES = message("metric_question_yes", "{metric}: does this hold for the output?")
+ASK_IS = message("metric_question_is", "{metric}: is the output {label}?")
 ASK_RATING = message("metric_question_rating", "{metric}: how do you rate the output?")
 ASK_LABEL = message("metric_question_label", "Which label fits the output?")
 ASK_LABEL_FOR = message("metric_question_label_for", "{metric}: which label fits the output?")
@@ -101,16 +102,18 @@ class Metric:
 
     @property
     def question(self) -> dict[str, Any]:
+        sides, own_sides = tuple(self.labels[:2]), [each[:2] for each in self.label_sets]
         asks = {PASS_FAIL: ASK_PASS, YES_NO: ASK_YES}.get(tuple(self.labels), ASK_LABEL_FOR)
+        asks = ASK_RATING if self._scale else ASK_IS if sides in own_sides else asks
         question: dict[str, Any] = {
             "annotation_type": "likert" if self._scale else "radio",
             "name": self.name,
-            "description": str((ASK_RATING if self._scale else asks)(metric=self.name)),
+            "description": str(asks(metric=self.name, label=sides[0])),
             "labels": self.labels,
         }
         if len(self.rubrics) == 1:
             (question["guidelines"],) = self.rubrics
-        if tuple(self.labels[:2]) in (PASS_FAIL, *(each[:2] for each in self.label_sets)):
+        if sides in (PASS_FAIL, *own_sides):
             question["failing_label"] = self.labels[1]
         return question
 
