@@ -90,7 +90,8 @@ def count_labels(question: Question) -> LabelCounts:
         raters=len(question.raters),
         blind_labels=given.count("blind"),
         imported_labels=given.count("imported"),
-        unblinded_labels=given.count("unblinded"),
+        unblinded_labels=given.count("unblinded")
+        + question.evidence.imported_unblinded[question.scheme.name],
         revised_labels=sum(answer.revised for answer in answers),
         carried_labels=sum(answer.carried for answer in answers),
         skips=skips.total(),

@@ -157,6 +157,8 @@ class Evidence:
     """By scheme name, then item key."""
     skips: Counter[str] = field(default_factory=Counter)
     """How many people skipped each sampled item, by its key."""
+    imported_unblinded: Counter[str] = field(default_factory=Counter)
+    """By question: how many imported labels were made beside a verdict, and so are left out."""
     earlier: dict[tuple[str, str], Baseline] = field(default_factory=dict)
     """Like `baselines`, but in any run that has a score. No figure rests on it."""
     baselines: dict[tuple[str, str], Baseline] = field(default_factory=dict)

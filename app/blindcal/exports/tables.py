@@ -16,7 +16,7 @@ from blindcal.generation.models import Reply
 from blindcal.generation.verdicts import replies_of
 from blindcal.items.content import Content
 from blindcal.labelling.disputes import adjudicated_labels
-from blindcal.labelling.imports import ADJUDICATED
+from blindcal.labelling.imports import ADJUDICATED, UNBLINDED, imported_unblinded
 from blindcal.labelling.labels import history_with_status
 from blindcal.messages import Message, message
 from blindcal.report.models import latest_report
@@ -59,6 +59,11 @@ class Exporter:
                     "seconds": label.seconds,
                     "saved_at": label.saved_at.isoformat(),
                 }
+        for each in imported_unblinded(self.session, self.run.scope):
+            if each["item_id"] in self._open_keys:
+                said = {"rater": each["rater"], "label": each["value"]}
+                standing = {"status": UNBLINDED, "blindness": UNBLINDED}
+                yield self._about(each["item_id"], each["scheme_id"]) | said | standing
         for (item_id, scheme_id), decided in adjudicated_labels(
             self.session, self.run.scope
         ).items():

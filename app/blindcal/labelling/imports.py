@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
 from blindcal.db.base import get_or_create
 from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.errors import listing, reason_of
 from blindcal.files.table import Table, as_text
 from blindcal.items.content import Content
-from blindcal.labelling.models import Adjudication, Label, LabelImport
+from blindcal.labelling.models import Adjudication, Label, LabelImport, Scope
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Part, Unfinished
@@ -97,15 +100,22 @@ def store_labels(
         ]
 
     by_table = {Label: rows(COUNTS, "rater"), Adjudication: rows(ADJUDICATED, "adjudicator")}
-    key = {"study_id": study_id, "rows_hash": digest(*by_table.values())}
+    unblinded = rows(UNBLINDED, "rater")
+    key = {"study_id": study_id, "rows_hash": digest(*by_table.values(), *unblinded)}
     with bulk.database.write() as session:
         stored, is_new = get_or_create(session, LabelImport, key)
         if not is_new:
             return stored.id
+        stored.unblinded = unblinded
         session.add(Unfinished(part=Part.LABELS, row_id=stored.id))
     for table, found in by_table.items():
         bulk.insert(table, ({**row, "import_id": stored.id} for row in found))
     return stored.id
+
+
+def imported_unblinded(session: Session, scope: Scope) -> list[dict[str, Any]]:
+    """Each has `item_id`, `scheme_id`, `rater` and `value`."""
+    return session.scalar(select(LabelImport.unblinded).filter_by(id=scope.import_id)) or []
 
 
 def _written_labels(

@@ -33,6 +33,8 @@ class LabelImport(Base):
     id: Mapped[Id]
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
     rows_hash: Mapped[str]
+    unblinded: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON, deferred=True)
+    """Those made beside a verdict. They are kept apart, so that no query can count them."""
 
 
 class Label(Base):

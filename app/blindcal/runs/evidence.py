@@ -26,6 +26,7 @@ from blindcal.generation.usage import usage_of
 from blindcal.generation.verdicts import texts_of, verdicts_of
 from blindcal.items.content import Content
 from blindcal.labelling.disputes import adjudicated_labels
+from blindcal.labelling.imports import imported_unblinded
 from blindcal.labelling.labels import CurrentLabel, Timing, answers_while_blind
 from blindcal.labelling.sides import Sides
 from blindcal.runs.history import baselines, growth, tuned_judges
@@ -90,6 +91,11 @@ def _evidence(
         answers=_answers(run, answers, labelled),
         adjudications=_adjudications(session, run, labelled),
         skips=Counter(labelled[item_id] for item_id, _ in skips),
+        imported_unblinded=Counter(
+            run.schemes[each["scheme_id"]].name
+            for each in imported_unblinded(session, run.scope)
+            if each["item_id"] in labelled
+        ),
         judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
         canary=run.study.canary,
         holdout=holdout.state_of(session, run.study_id, sample.id),

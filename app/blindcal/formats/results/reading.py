@@ -18,7 +18,7 @@ from blindcal.files.table import as_text
 from blindcal.formats.results import tools
 from blindcal.formats.results.base import Grade, LeftOut, Output, Tool
 from blindcal.formats.results.metrics import Metric
-from blindcal.messages import message, plural
+from blindcal.messages import message, plural, sentences
 
 MAX_METRICS, MAX_NAME_LENGTH = 500, 200
 
@@ -34,7 +34,8 @@ MIXED = message(
     "results_of_two_tools",
     "{name} is not from {tool}, as {first} is. Give the files of one tool at a time.",
 )
-EMPTY = message("results_empty", "No output was found in {names:commas}. {left_out:sentences}")
+EMPTY = message("results_empty", "No output was found in {names:commas}.")
+LEFT_OUT = message("results_left_out", "Left out: {what}.")
 REPEATED = message(
     "results_id_repeated", "The output {id} is in these files twice. Give each file only once."
 )
@@ -43,8 +44,8 @@ TOO_MANY_METRICS = message(
 )
 TOO_LONG = plural(
     "left_out_too_long",
-    "{count:,} output is longer than the limit for one item.",
-    "{count:,} outputs are longer than the limit for one item.",
+    "{count:,} output that is longer than the limit for one item",
+    "{count:,} outputs that are longer than the limit for one item",
 )
 
 
@@ -82,8 +83,8 @@ class Results:
             for output in self._read():
                 pickle.dump(output, spool)
         if not self.count:
-            reasons = [why(count=count) for why, count in self.left_out.items()]
-            raise InputError(EMPTY(names=[each.name for each in self.paths], left_out=reasons))
+            reasons = (LEFT_OUT(what=why(count=count)) for why, count in self.left_out.items())
+            raise InputError(sentences(EMPTY(names=[each.name for each in self.paths]), *reasons))
 
     def outputs(self) -> Iterator[Output]:
         with self._spool.open("rb") as spool, suppress(EOFError):

@@ -26,16 +26,15 @@ NO_SUCH_METRIC = message(
     "results_metric_unknown", "There is no metric named “{name}”. The metrics are: {names:commas}."
 )
 UNUSABLE = message("results_metric_unusable", "“{name}” cannot be a question, because {problem}.")
-DESCRIPTION = message("results_description", "Imported from {tool}: {names:commas}.")
 UNGRADED = plural(
     "left_out_ungraded",
-    "{count:,} output has no grade on the metrics that are kept.",
-    "{count:,} outputs have no grade on the metrics that are kept.",
+    "{count:,} output with no grade on the metrics that are kept",
+    "{count:,} outputs with no grade on the metrics that are kept",
 )
 NOT_A_LABEL = plural(
     "left_out_human_scores",
-    "{count:,} grade by a person is not one of its question's labels.",
-    "{count:,} grades by people are not among their question's labels.",
+    "{count:,} grade by a person that is not one of its question's labels",
+    "{count:,} grades by people that are not among their question's labels",
 )
 PARTLY_GRADED = message(
     "results_partly_graded",
@@ -47,9 +46,9 @@ ONE_JUDGE = message(
 )
 NOT_BLIND = plural(
     "results_labels_not_blind",
-    "{count:,} human label is kept in the file of labels. It was made beside the judge's verdict, "
+    "{count:,} human label is kept. It was made beside the judge's verdict, "
     "so it is marked as not blind and counts in no figure.",
-    "{count:,} human labels are kept in the file of labels. They were made beside the judge's "
+    "{count:,} human labels are kept. They were made beside the judge's "
     "verdicts, so they are marked as not blind and count in no figure.",
 )
 NO_JUDGE = message(
@@ -97,11 +96,9 @@ class ImportedStudy:
         if labels := list(self._labels()):
             calibration["human"] = {"labels": [keep("labels.jsonl", labels)]}
         calibration["sampling"] = {"sample_size": min(Sampling().sample_size, self.items)}
-        names = [path.name for path in self.results.paths]
         starter = {"annotation_type": "radio", "name": "label", "description": str(ASK_LABEL)}
         return {
-            "annotation_task_name": Path(names[0]).stem[:200],
-            "task_description": str(DESCRIPTION(tool=self.results.tool.name, names=names)),
+            "annotation_task_name": self.results.paths[0].stem[:200],
             "data_files": [items],
             "item_properties": self._properties(),
             "annotation_schemes": [each.question for each in self.metrics.values()]

@@ -18,7 +18,7 @@ from blindcal.files.scratch import scratch_folder
 from blindcal.files.store import FileStore
 from blindcal.formats.recognising import known_suffixes
 from blindcal.formats.results import summary
-from blindcal.formats.results.reading import Results, UnknownGraders, tool_of
+from blindcal.formats.results.reading import LEFT_OUT, Results, UnknownGraders, tool_of
 from blindcal.formats.results.study import ImportedStudy, usual_metrics
 from blindcal.messages import message, plural
 from blindcal.web.context import services
@@ -38,7 +38,8 @@ IMPORTED = plural(
     "{count:,} item is imported.\n{notes:lines}",
     "{count:,} items are imported.\n{notes:lines}",
 )
-LEFT_OUT = message("results_left_out", "Left out: {what}")
+# They wait for the next page in the session cookie, which holds 4 kB.
+MAX_NOTES = 8
 
 
 def page_for(uploads: Sequence[FileStorage]) -> str | None:
@@ -101,7 +102,7 @@ def _import(results: Results, folder: Path) -> ResponseReturnValue:
                 return tidy.files.keep(file, name)
 
         document = origins.from_settings(settings.with_files_renamed(keep))
-        flash(IMPORTED(count=study.items, notes=notes), "success")
+        flash(IMPORTED(count=study.items, notes=notes[:MAX_NOTES]), "success")
         return open_draft(document, slug=(ReviewStep if metrics else QuestionsStep).slug)
 
 
