@@ -1,4 +1,6 @@
+import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,6 +16,15 @@ def _pairs(
     pairs = tuple(each.rpartition("=")[::2] for each in given)
     if not all(written.strip() for written, _ in pairs):
         raise click.BadParameter("Write it as FROM=TO, such as --map bad=fail.")
+    return pairs
+
+
+def _requirements(
+    _context: object, _option: object, given: tuple[str, ...]
+) -> tuple[tuple[str, str], ...]:
+    pairs = tuple(each.rpartition("=")[::2] for each in given)
+    if not all(key.strip() for key, _ in pairs):
+        raise click.BadParameter("Write it as KEY=VALUE, such as --require min_kappa=0.7.")
     return pairs
 
 
@@ -35,8 +46,31 @@ def _pairs(
     metavar="COLUMN",
     help="The column with one judge's labels or scores. Repeatable.",
 )
-@click.option("--id", "id_column", metavar="COLUMN", help="The column with the id of each item.")
+@click.option("--id", metavar="COLUMN", help="The column with the id of each item.")
 @click.option("--text", metavar="COLUMN", help="The column with the text that was judged.")
+@click.option(
+    "--reason",
+    "reasons",
+    multiple=True,
+    metavar="COLUMN",
+    help="The column with a judge's reasons. Give one for each --judge, in order.",
+)
+@click.option(
+    "--group",
+    metavar="COLUMN",
+    help="The column that related rows share, such as a conversation's id. Intervals allow for it.",
+)
+@click.option(
+    "--slice",
+    "slices",
+    multiple=True,
+    metavar="COLUMN",
+    help="A column to break the results down by. Repeatable.",
+)
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")
+@click.option(
+    "--rows", metavar="PATH", help="Where the list of rows is in a JSON file, such as data.results."
+)
 @click.option(
     "--length", metavar="COLUMN", help="The column with the text's length, to measure length bias."
 )
@@ -73,6 +107,14 @@ def _pairs(
     help="Count the label FROM as TO. An empty TO means no label. Repeatable.",
 )
 @click.option(
+    "--require",
+    "requirements",
+    multiple=True,
+    callback=_requirements,
+    metavar="KEY=VALUE",
+    help="Set a requirement, such as min_kappa=0.7 or min_recall.fail=0.9. Repeatable.",
+)
+@click.option(
     "--out",
     type=FOLDER,
     default="judge_calibration_output",
@@ -81,18 +123,7 @@ def _pairs(
     help="Where to write the report.",
 )
 def audit(
-    file: Path,
-    humans: tuple[str, ...],
-    judges: tuple[str, ...],
-    id_column: str | None,
-    text: str | None,
-    length: str | None,
-    scores: tuple[str, ...],
-    positive: str | None,
-    threshold: str | None,
-    kind: str | None,
-    mapping: tuple[tuple[str, str], ...],
-    out: Path,
+    file: Path, humans: tuple[str, ...], judges: tuple[str, ...], out: Path, **options: Any
 ) -> None:
     """Compare judges with human labels that are already in one table.
 
@@ -100,20 +131,26 @@ def audit(
     saved.
     """
     from blindcal.cli.terminal import Terminal, show_report
-    from blindcal.formats.label_matching import UnclearLabels
+    from blindcal.formats.label_matching import PossibleFailures, UnclearLabels
     from blindcal.formats.sheet import Layout, Sheet
-    from blindcal.formats.sheet_scores import UnclearDirection
+    from blindcal.formats.sheet.scores import UnclearDirection
     from blindcal.library.auditing import audited
     from blindcal.messages import message
 
-    layout = Layout(
-        [*humans], [*judges], id_column, text, length, scores, kind, mapping, positive, threshold
-    )
+    layout = Layout([*humans], [*judges], **options)
     try:
         with sigterm_as_interrupt(), audited(Sheet(file, layout), Terminal(), out) as outcome:
             show_report(outcome)
     except UnclearDirection as error:
         advice = message("positive_in_command", "Name that label with --positive LABEL.")
+        raise error.with_advice(advice) from None
+    except PossibleFailures as error:
+        advice = message(
+            "map_failures_in_command",
+            "For “no label”, add {drop}\nTo count it as it is, add {keep}",
+            drop=" ".join(f"--map {shlex.quote(f'{each}=')}" for each in error.values),
+            keep=" ".join(f"--map {shlex.quote(f'{each}={each}')}" for each in error.values),
+        )
         raise error.with_advice(advice) from None
     except UnclearLabels as error:
         advice = message(

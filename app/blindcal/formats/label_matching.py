@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from blindcal.errors import InputError
 from blindcal.files.table import as_number, as_text
+from blindcal.formats.failure_marks import is_error_message, may_be_code, may_be_failure
 from blindcal.messages import Message, message, plural, sentences
 from blindcal.schemes.reply import fold
 
@@ -29,11 +30,10 @@ SYNONYMS = {
 BITS = {"1": "yes", "0": "no"}
 EMPTY_CELLS = {"nan", "null", "#n/a", "<na>"}
 """How programs write that there is no value."""
+LONGEST_QUOTE = 60
 NOT_APPLICABLE = "n/a"
 PLACEHOLDERS = {"na", "none", "-", "--", "?", "skip", "skipped", "unsure", "unknown", "tbd", "todo"}
 """Each could be a label, or could mean that there is none."""
-FAILURE = re.compile("error|exception|time.?out|invalid|refus|unpars|unread")
-"""How a judge's script may write that it got no verdict."""
 
 MATCHED = message("labels_matched", "Matched {others:commas} to “{label}”.")
 MAPPED = message("label_mapped", "Mapped “{written}” to “{label}”.")
@@ -41,6 +41,16 @@ DROPPED = plural(
     "label_means_none",
     "Treated “{written}” as no label, in {count:,} cell.",
     "Treated “{written}” as no label, in {count:,} cells.",
+)
+ERRORS_DROPPED = plural(
+    "label_errors_dropped",
+    "{count:,} cell holds the error message “{example}”. It counts as a missing verdict.",
+    "{count:,} cells hold an error message, such as “{example}”. They count as missing verdicts.",
+)
+MAY_BE_FAILURES = plural(
+    "labels_may_be_failures",
+    "{labels:commas} may be a label, or may mean that no label was given.",
+    "{labels:commas} may be labels, or may mean that no label was given.",
 )
 MAP_UNUSED = message("label_map_unused", "Nothing to map: no cell holds {labels:commas}.")
 MAPPED_TWICE = message(
@@ -71,6 +81,16 @@ class UnclearLabels(InputError):
 
     def with_advice(self, advice: Message) -> InputError:
         return InputError(WITH_ADVICE(problem=self.message, advice=advice))
+
+
+class PossibleFailures(UnclearLabels):
+    """Values that may stand for a missing label, as they are written."""
+
+    def __init__(self, values: Sequence[str], columns: Sequence[Message]) -> None:
+        quoted = [QUOTED(label=value) for value in values]
+        problem = MAY_BE_FAILURES(count=len(values), labels=quoted)
+        super().__init__(WITH_LISTS(problem=problem, columns=list(columns)))
+        self.values = values
 
 
 class LabelMatching:
@@ -104,6 +124,8 @@ class LabelMatching:
         self._meanings = dict(self._given)
         self._match_equivalents()
         self._drop_empty_cells()
+        self._errors = self._error_messages()
+        self._meanings |= dict.fromkeys(self._errors, NO_LABEL)
 
     def label(self, cell: Any) -> str:
         return self._meant(plain(cell))
@@ -115,6 +137,43 @@ class LabelMatching:
                 counts[self._meant(written)] += count
         del counts[NO_LABEL]
         return counts
+
+    @property
+    def of_people(self) -> set[str]:
+        return set(self.counts(self._humans))
+
+    @property
+    def of_judges(self) -> set[str]:
+        return set(self.counts(self._judges))
+
+    @property
+    def possible_failures(self) -> set[str]:
+        """Labels that one side alone wrote, and that look like a mark for “no label”."""
+        people, judges = self.of_people, self.of_judges
+        ratings = {float(label) for label in people if is_number(label)}
+        are_ratings = bool(people) and len(ratings) == len(people)
+        numbers = {float(label) for label in people | judges if is_number(label)}
+        words = {label for label in judges - people if not is_number(label)}
+        found = {w for w in words if w in PLACEHOLDERS or may_be_failure(w, people)}
+        if are_ratings and people & judges:
+            found |= words
+        for label in filter(is_number, people ^ judges):
+            number = float(label)
+            if label in people or not people:
+                others = numbers - {number}
+                is_code = len(others) > 2 and may_be_code(number, others, needs_gap=True)
+            elif ratings:
+                is_code = may_be_code(number, ratings if number <= 0 else numbers - {number})
+            else:
+                is_code = bool(people & judges)  # a number among words
+            if is_code:
+                found.add(label)
+        return found - self._kept
+
+    @property
+    def unclear(self) -> set[str]:
+        """Those that stop an audit of single choices until they are mapped."""
+        return set(self._unclear()) - self._kept if self._judges and self.of_people else set()
 
     @property
     def columns_by_label(self) -> dict[str, list[str]]:
@@ -139,7 +198,7 @@ class LabelMatching:
         totals = sum(self._written.values(), Counter[str]())
         said, matched = [], defaultdict(list)
         for written, count in totals.items():
-            if (meant := self._meant(written)) == written:
+            if (meant := self._meant(written)) == written or written in self._errors:
                 continue
             if meant == NO_LABEL:
                 said.append(DROPPED(written=self.spelt[written], count=count))
@@ -149,10 +208,13 @@ class LabelMatching:
                 matched[meant].append(written)
         for meant, others in matched.items():
             said.append(MATCHED(others=self._quoted(others), label=self.spelt[meant]))
+        if errors := Counter({each: totals[each] for each in self._errors}):
+            example = self.spelt[errors.most_common(1)[0][0]][:LONGEST_QUOTE]
+            said.append(ERRORS_DROPPED(count=errors.total(), example=example))
         if unused := self._given.keys() - totals.keys() - self.counts().keys() - self._elsewhere:
             said.append(MAP_UNUSED(labels=self._quoted(unused)))
-        people, judges = self.counts(self._humans).keys(), self.counts(self._judges).keys()
-        if not self._judges:
+        people, judges = self.of_people, self.of_judges
+        if not (self._judges and people):
             return said
         if doubtful := (people & judges & PLACEHOLDERS) - self._kept:
             said.append(PLACEHOLDERS_COUNTED(labels=self._quoted(doubtful)))
@@ -164,21 +226,28 @@ class LabelMatching:
 
     def check(self) -> None:
         """A judge must not be blamed for writing a label another way."""
-        if not self._judges or not (unclear := set(self._unclear()) - self._kept):
+        if not (unclear := self.unclear):
             return
         problem = UNCLEAR(labels=self._quoted(unclear))
         if not self.counts(self._humans).keys() & self.counts(self._judges).keys():
             problem = sentences(NONE_SHARED, problem)
-        lists = [
+        raise UnclearLabels(WITH_LISTS(problem=problem, columns=self._lists()))
+
+    def check_failures(self) -> None:
+        """A failure is never a label."""
+        if found := self.possible_failures:
+            raise PossibleFailures([self.spelt[label] for label in sorted(found)], self._lists())
+
+    def _lists(self) -> list[Message]:
+        return [
             COLUMN_USES(column=column, labels=self._quoted(self.counts([column])))
             for column in self._written
         ]
-        raise UnclearLabels(WITH_LISTS(problem=problem, columns=lists))
 
     def _unclear(self) -> Iterator[str]:
         """Where each side has a label that the other lacks. One alone may be a real mistake."""
         used = {column: set(self.counts([column])) for column in self._written}
-        people, judges = set(self.counts(self._humans)), set(self.counts(self._judges))
+        people, judges = self.of_people, self.of_judges
         for column in self._judges:
             if people - used[column]:
                 yield from used[column] - people
@@ -186,7 +255,6 @@ class LabelMatching:
             others = set(self.counts(used.keys() - {column}))
             if others - used[column] - self._kept:
                 yield from used[column] - others
-        yield from filter(FAILURE.search, judges - people)
         yield from (people ^ judges) & PLACEHOLDERS
         yield from people & judges & {NOT_APPLICABLE}
 
@@ -209,6 +277,12 @@ class LabelMatching:
         is_a_choice = NOT_APPLICABLE in shared and not self.are_numbers
         empty = (EMPTY_CELLS | (set() if is_a_choice else {NOT_APPLICABLE})) - self._kept
         self._meanings |= {old: NO_LABEL for old, new in self._meanings.items() if new in empty}
+
+    def _error_messages(self) -> list[str]:
+        people = self.of_people
+        only_judges = self.of_judges - people - self._given.keys() - {*self._given.values()}
+        errors = {label for label in only_judges if is_error_message(label, people)}
+        return [written for written in self.spelt if self._meant(written) in errors]
 
     def _meant(self, label: str) -> str:
         return self._meanings.get(label, label)

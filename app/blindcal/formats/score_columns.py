@@ -35,6 +35,9 @@ def holds_scores(
     """`is_expected` says that the user has named a positive label or a threshold."""
     matching = LabelMatching(humans, {"": cells}, mapping)
     people, given = set(matching.counts(humans)), matching.counts([""])
+    codes = {label for label in matching.possible_failures if label.lstrip("-").isdecimal()}
+    if people & given.keys() and len(codes) == 1 and given.keys() - people == codes:
+        return False  # -1 beside 0 and 1 does not make them scores
     numbers = Counter({label: n for label, n in given.items() if score_in(label) is not None})
     others = numbers.keys() - people
     in_words = sum(given[label] for label in people - numbers.keys())

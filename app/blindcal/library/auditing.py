@@ -10,13 +10,13 @@ from sqlalchemy.exc import OperationalError
 
 from blindcal.db.database import explain
 from blindcal.environment import Environment
-from blindcal.errors import BlindcalError
+from blindcal.errors import BlindcalError, InputError
 from blindcal.files.frames import InMemory, table_in_memory
 from blindcal.files.scratch import scratch_folder
 from blindcal.files.table import as_text
 from blindcal.formats.label_matching import UnclearLabels
 from blindcal.formats.sheet import Layout, Sheet
-from blindcal.formats.sheet_scores import UnclearDirection
+from blindcal.formats.sheet.scores import UnclearDirection
 from blindcal.library.observer import Observer
 from blindcal.library.report import Report
 from blindcal.messages import message
@@ -31,6 +31,9 @@ HOW_TO_MAP = message(
     "Use map= to say what each label means, as a dict from a label to its meaning. "
     "None means “no label”. To keep a label as it is, map it to itself.",
 )
+HOW_TO_REQUIRE = message(
+    "require_in_python", "Give require= as a dict from a requirement's key to its value."
+)
 HOW_TO_NAME = message("positive_in_python", "Name that label with positive=.")
 
 
@@ -41,24 +44,47 @@ def audit(
     judge: Columns,
     id: str | None = None,
     text: str | None = None,
+    reason: Columns = (),
+    group: str | None = None,
+    slice: Columns = (),
+    sheet: str | None = None,
+    rows: str | None = None,
     length: str | None = None,
     score: Columns = (),
     positive: str | float | None = None,
     threshold: float | Literal["auto"] | None = None,
     type: Literal["radio", "likert"] | None = None,
     map: Mapping[Any, Any] | None = None,
+    require: Mapping[str, Any] | None = None,
     out: str | PathLike[str] | None = None,
 ) -> Report:
     """Compare judges with people, as `blindcal audit` does. `table` is a file, a frame or dicts.
 
-    `human`, `judge` and `score` each name one column or several. Files are written only to `out`.
+    `human`, `judge`, `reason`, `score` and `slice` each name one column or several.
+    Files are written only to `out`.
+    `require` sets requirements, as in `{"min_kappa": 0.7, "min_recall": {"fail": 0.9}}`.
     `map` says what labels mean, as in `{"bad": "fail", "skip": None}`.
     Where a judge's column holds scores, a score from `threshold` up means the label `positive`.
     """
     mapping = tuple((as_text(written), as_text(meant)) for written, meant in (map or {}).items())
-    scores = (*_listed(score),)
-    columns, high = (_listed(human), _listed(judge), id, text, length, scores), as_text(positive)
-    layout = Layout(*columns, type, mapping, high or None, threshold)
+    layout = Layout(
+        _listed(human),
+        _listed(judge),
+        id=id,
+        text=text,
+        reasons=(*_listed(reason),),
+        group=group,
+        slices=(*_listed(slice),),
+        sheet=sheet,
+        rows=rows,
+        length=length,
+        scores=(*_listed(score),),
+        positive=as_text(positive) or None,
+        threshold=threshold,
+        kind=type,
+        mapping=mapping,
+        requirements=(*_flattened({} if require is None else require),),
+    )
     source = Path(table) if isinstance(table, str | PathLike) else table_in_memory(table)
     folder = None if out is None else Path(out)
     try:
@@ -82,6 +108,17 @@ def audited(sheet: Sheet, observer: Observer, out: Path | None) -> Iterator[RunO
         with closing(services.database), observer.working("Building the report"):
             outcome = audits.audit(services, sheet, observer.actor, out)
         yield outcome
+
+
+def _flattened(required: object, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """As the command takes them, with a label after a dot."""
+    if not isinstance(required, Mapping):
+        raise InputError(HOW_TO_REQUIRE)
+    for key, value in required.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{key}.")
+        else:
+            yield f"{prefix}{key}", str(value)
 
 
 def _listed(columns: Columns) -> list[str]:

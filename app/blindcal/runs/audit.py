@@ -7,6 +7,7 @@ from blindcal.errors import writing_to
 from blindcal.files.scratch import scratch_folder
 from blindcal.files.store import FileStore
 from blindcal.formats.sheet import Sheet
+from blindcal.formats.sheet.study import study_of
 from blindcal.messages import message, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.headless import RunOutcome, conclude
@@ -25,7 +26,7 @@ def audit(
         # The run keeps its own copies, so a table that is refused leaves nothing.
         files = FileStore(scratch / "files")
         with writing_to(services.environment.data_dir):
-            study = sheet.study(str(STUDY_NAME(file=sheet.table.name)), files)
+            study = study_of(sheet, str(STUDY_NAME(file=sheet.table.name)), files)
         settings = parse_settings(study | {"task_description": str(sentences(*sheet.assumptions))})
         inputs = read_inputs(settings, files.folder)
         run_id = create_run(services, inputs, actor, output_dir, into=new_origin())

@@ -2,6 +2,7 @@
 
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from flask import Blueprint, abort, current_app, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -16,7 +17,7 @@ from blindcal.files.store import FileStore
 from blindcal.files.table import Table, as_text
 from blindcal.formats.label_matching import UnclearLabels
 from blindcal.formats.sheet import Layout, Sheet
-from blindcal.formats.sheet_scores import UnclearDirection
+from blindcal.formats.sheet.scores import UnclearDirection
 from blindcal.messages import message
 from blindcal.runs.audit import audit
 from blindcal.schemes.labels import MAX_LABELS
@@ -86,7 +87,7 @@ def _layout() -> Layout:
     form = request.form
     humans, judges = form.getlist("humans"), form.getlist("judges")
     names = ("id", "text", "length", "kind", "positive", "threshold")
-    one = {name: form.get(name) or None for name in names}
+    one: dict[str, Any] = {name: form.get(name) or None for name in names}
     scores = tuple(form.get(f"score:{judge}", "") for judge in judges)
     return Layout(humans, judges, scores=scores, mapping=_mapping(), **one)
 

@@ -6,7 +6,14 @@ from functools import cached_property
 
 from blindcal.config.scores import BAD_THRESHOLD
 from blindcal.errors import InputError
-from blindcal.formats.label_matching import QUOTED, LabelMatching, UnclearLabels, plain
+from blindcal.formats.failure_marks import codes_among_scores
+from blindcal.formats.label_matching import (
+    QUOTED,
+    LabelMatching,
+    PossibleFailures,
+    UnclearLabels,
+    plain,
+)
 from blindcal.formats.score_columns import Cells, mapped_score, score_in, usually_high
 from blindcal.messages import Message, message, plural
 
@@ -22,6 +29,9 @@ NO_SCORE = plural(
     "sheet_cells_without_score",
     "{count:,} cell of {column} holds no number, and counts as a missing verdict.",
     "{count:,} cells of {column} hold no number, and count as missing verdicts.",
+)
+OTHER_SCORES = message(
+    "sheet_other_scores", "  - the other scores of {column} run from {low:g} to {high:g}"
 )
 NO_SCORES = message(
     "sheet_no_scores",
@@ -76,6 +86,24 @@ class SheetScores:
     @property
     def usually_high(self) -> str | None:
         return usually_high(self.choices)
+
+    @cached_property
+    def codes(self) -> dict[str, list[str]]:
+        """By column, the numbers that may stand for a failed call, before any mapping."""
+        scores = {c: {score_in(cell) for cell in cells} for c, cells in self.cells.items()}
+        return {
+            column: [*map(plain, sorted(codes_among_scores([n for n in own if n is not None])))]
+            for column, own in scores.items()
+        }
+
+    def check_failures(self) -> None:
+        mapped = {plain(written) for written, _ in self.mapping}
+        for column, codes in self.codes.items():
+            if unclear := [code for code in codes if code not in mapped]:
+                others = (score_in(each) for each in self.cells[column] if plain(each) not in codes)
+                rest = [score for score in others if score is not None]
+                span = OTHER_SCORES(column=column, low=min(rest), high=max(rest))
+                raise PossibleFailures(unclear, [span])
 
     def settings(self, *, is_scale: bool) -> dict[str, dict[str, object]]:
         """For `judge_calibration.scores`."""
