@@ -1,16 +1,11 @@
-"""Files that are a grid of cells under a header: delimited text, and workbooks."""
+"""Files that are a grid of cells under a header: delimited text, and a workbook's sheets."""
 
 import csv
-import re
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime, time
 from itertools import chain, islice
-from pathlib import Path
 from statistics import median_high
-from typing import Any, TextIO
+from typing import TextIO
 
 from blindcal.errors import InputError
 from blindcal.files.limits import (
@@ -19,23 +14,29 @@ from blindcal.files.limits import (
     MAX_FILE_BYTES,
     NAME_LENGTH,
     ROWS,
-    UNPACKED_MEGABYTES,
     count_lines,
 )
 from blindcal.files.markdown import inside_fences, is_fence, is_rule
-from blindcal.files.table import AT_ROW, Row, Table, as_text, is_same
-from blindcal.messages import message
+from blindcal.files.table import Row, Table, is_same, with_place
+from blindcal.messages import message, plural
 
 DELIMITERS = ",;\t|"
 ROWS_TO_FIND_THE_HEADER = 30
 CHARACTERS_TO_FIND_THE_HEADER = 200_000
+
+QUALTRICS_ROWS = plural(
+    "qualtrics_rows_left_out",
+    "left out {count} more header row of Qualtrics",
+    "left out {count} more header rows of Qualtrics",
+)
 
 Line = tuple[int, list[str]]
 
 csv.field_size_limit(MAX_FILE_BYTES)
 
 
-def delimited_rows(text: TextIO, name: str, expected: Collection[str]) -> Iterator[Row]:
+def add_delimited(table: Table, text: TextIO, expected: Collection[str]) -> Table:
+    name = table.name
     filled = islice(filter(str.strip, text), ROWS_TO_FIND_THE_HEADER)
     top = [line[:CHARACTERS_TO_FIND_THE_HEADER] for line in filled]
     text.seek(0)
@@ -46,7 +47,7 @@ def delimited_rows(text: TextIO, name: str, expected: Collection[str]) -> Iterat
 
     def fit(delimiter: str) -> tuple[int, int]:
         header = header_by(delimiter)
-        return _matches(header, expected), len(header)
+        return count_named(header, expected), len(header)
 
     delimiter = max("\t" * name.lower().endswith(".tsv") + DELIMITERS, key=fit)
     # Unless the header is typed as "id, text", a leading space belongs to its cell.
@@ -56,53 +57,13 @@ def delimited_rows(text: TextIO, name: str, expected: Collection[str]) -> Iterat
     if most > ROWS.most or most * width > CELLS.most:  # a cell may hold line breaks, so count
         _check_size(_split(text, name, delimiter, is_spaced), name, expected)
         text.seek(0)
-    return _under_header(_split(text, name, delimiter, is_spaced), name, expected, delimiter)
+    return add_grid(table, _split(text, name, delimiter, is_spaced), expected, delimiter)
 
 
-def read_workbook(path: Path, expected: Collection[str], wanted: str | None = None) -> Table:
-    """The sheet with the wanted name, or else the first whose header fits best."""
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(part.file_size for part in archive.infolist())
-        UNPACKED_MEGABYTES.check(path.name, unpacked >> 20)
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            sheet = (
-                _sheet_named(wanted, sheets, path.name)
-                if wanted
-                else max(sheets, key=lambda sheet: _fit_of_sheet(sheet, path.name, expected))
-            )
-            rows = _under_header(_sheet_lines(sheet, path.name), path.name, expected, None)
-            read_as = message("read_as_excel", "Excel, sheet “{sheet}”", sheet=sheet.title)
-            return Table(path.name, read_as, AT_ROW, parts=[s.title for s in sheets]).add(rows)
-    except InputError:
-        raise
-    except Exception as error:  # noqa: BLE001 - a damaged workbook can raise nearly anything
-        raise InputError(
-            message(
-                "workbook_unreadable",
-                "{name} is not a readable workbook ({cause}). Save it as .xlsx again.",
-                name=path.name,
-                cause=str(error),
-            )
-        ) from None
-
-
-def _sheet_named(wanted: str, sheets: list[Any], name: str) -> Any:
-    for sheet in sorted(sheets, key=lambda sheet: sheet.title != wanted):
-        if is_same(sheet.title, wanted):
-            return sheet
-    raise InputError(
-        message(
-            "sheet_missing",
-            "{name} has no sheet named “{sheet}”. Its sheets are {sheets:commas}.",
-            name=name,
-            sheet=wanted,
-            sheets=[sheet.title for sheet in sheets],
-        )
-    )
+def add_grid(
+    table: Table, lines: Iterable[Line], expected: Collection[str], delimiter: str | None
+) -> Table:
+    return table.add(_under_header(table, lines, expected, delimiter))
 
 
 def _split(text: TextIO, name: str, delimiter: str, is_spaced: bool) -> Iterator[Line]:
@@ -136,31 +97,10 @@ def _check_size(lines: Iterable[Line], name: str, expected: Collection[str]) -> 
     CELLS.check(name, rows * len(header))
 
 
-def _sheet_lines(sheet: Any, name: str) -> Iterator[Line]:
-    sheet.reset_dimensions()  # some programs write wrong ones
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        ROWS.check(name, number)
-        COLUMNS.check(name, len(cells))
-        yield number, list(map(_as_shown, cells))
-
-
-def _as_shown(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
-    if type(value) is int and re.fullmatch("00+", cell.number_format):
-        return str(value).zfill(len(cell.number_format))
-    return as_text(value) if isinstance(value, int | float | None) else str(value)
-
-
-def _fit_of_sheet(sheet: Any, name: str, expected: Collection[str]) -> tuple[int, bool]:
-    top = [cells for _, cells in islice(_sheet_lines(sheet, name), ROWS_TO_FIND_THE_HEADER)]
-    return max((_matches(cells, expected) for cells in top), default=0), any(map(any, top))
-
-
 def _under_header(
-    lines: Iterable[Line], name: str, expected: Collection[str], delimiter: str | None
+    table: Table, lines: Iterable[Line], expected: Collection[str], delimiter: str | None
 ) -> Iterator[Row]:
+    name = table.name
     filled = ((number, cells) for number, cells in lines if any(map(str.strip, cells)))
     top = list(islice(filled, ROWS_TO_FIND_THE_HEADER))
     if not top:
@@ -169,19 +109,10 @@ def _under_header(
     written = top[place][1]
     COLUMNS.check(name, len(written))
     NAME_LENGTH.check(name, max(map(len, written)))
-    header = [cell.strip() or f"column {number}" for number, cell in enumerate(written, 1)]
-    uses = Counter(map(str.casefold, header))
-    for column in header:
-        if uses[column.casefold()] > 1:
-            raise InputError(
-                message(
-                    "column_repeated",
-                    "{name} has two columns named {column}. Rename one.",
-                    name=name,
-                    column=column,
-                )
-            )
-    body: Iterable[Line] = chain(top[place + 1 :], filled)
+    header = _column_names(written)
+    if extra := _qualtrics_rows(header, [cells for _, cells in top[place + 1 : place + 3]]):
+        table.note(QUALTRICS_ROWS(count=extra))
+    body: Iterable[Line] = chain(top[place + 1 + extra :], filled)
     if any(is_fence(cells) for _, cells in top[:place]):
         body = inside_fences(body, len(header))
     if delimiter == "|" and any(is_rule(cells) for _, cells in top[place + 1 : place + 2]):
@@ -205,6 +136,22 @@ def _under_header(
             yield Row(number, dict(zip(header, cells + padding, strict=False)))
 
 
+def _column_names(written: list[str]) -> list[str]:
+    """A repeated name is an error only if it is asked for, so each gets its place added."""
+    names = [cell.strip() or f"column {number}" for number, cell in enumerate(written, 1)]
+    uses = Counter(names)
+    return [with_place(name, n) if uses[name] > 1 else name for n, name in enumerate(names, 1)]
+
+
+def _qualtrics_rows(header: list[str], below: list[list[str]]) -> int:
+    """Qualtrics adds a row with each question's wording and, in a CSV, a row of import ids."""
+    for count, cells in enumerate(below, 1):
+        if all('{"ImportId":' in cell for cell in cells if cell.strip()):
+            return count
+    first = dict(zip(header, below[0], strict=False)) if below else {}
+    return int(first.get("ResponseId") == "Response ID" or first.get("StartDate") == "Start Date")
+
+
 def _repeats(header: list[str], cells: list[str]) -> bool:
     """Joined files repeat their header, and their byte-order mark."""
     unmarked = (cell.lstrip("\ufeff").strip('"') for cell in cells)
@@ -213,7 +160,7 @@ def _repeats(header: list[str], cells: list[str]) -> bool:
 
 def _header_place(lines: list[list[str]], expected: Collection[str]) -> int:
     """The line that names most of the expected columns; or else the first non-title line."""
-    matches = [_matches(cells, expected) for cells in lines]
+    matches = [count_named(cells, expected) for cells in lines]
     if any(matches):
         return matches.index(max(matches))
     widths = [sum(map(bool, map(str.strip, cells[: COLUMNS.most + 1]))) for cells in lines]
@@ -227,6 +174,6 @@ def _header_place(lines: list[list[str]], expected: Collection[str]) -> int:
     )
 
 
-def _matches(cells: list[str], expected: Collection[str]) -> int:
+def count_named(cells: list[str], expected: Collection[str]) -> int:
     names = [cell for cell in cells[: COLUMNS.most + 1] if len(cell) < 200]
     return sum(any(is_same(name, wanted) for name in names) for wanted in expected)

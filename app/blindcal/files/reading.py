@@ -9,11 +9,12 @@ from typing import TextIO
 from charset_normalizer import from_bytes
 
 from blindcal.errors import InputError
-from blindcal.files.grids import delimited_rows, read_workbook
+from blindcal.files.grids import add_delimited
 from blindcal.files.limits import MEGABYTES
 from blindcal.files.markdown import json_without_fences
 from blindcal.files.records import EMPTY, read_json, read_parquet
 from blindcal.files.table import Table
+from blindcal.files.workbooks import read_workbook
 from blindcal.messages import Message, message, verbatim
 
 DELIMITED, JSON = (".csv", ".tsv", ".txt"), (".json", ".jsonl", ".ndjson")
@@ -62,7 +63,7 @@ def read_table(
             table = read_json(text, path.name, read_as, expected, rows)
         elif suffix in DELIMITED:
             text, read_as = _decode(path, encoding)
-            table = Table(path.name, read_as).add(delimited_rows(text, path.name, expected))
+            table = add_delimited(Table(path.name, read_as), text, expected)
         elif suffix in WORKBOOKS:
             table = read_workbook(path, expected, sheet)
         else:
@@ -111,7 +112,9 @@ def _decode(path: Path, encoding: str | None) -> tuple[TextIO, Message]:
         )
     # StringIO would take four bytes a character.
     decoded = json_without_fences(str(match)) if path.suffix.lower() in JSON else str(match)
-    text = io.TextIOWrapper(io.BytesIO(decoded.encode()), "utf-8")
+    # Spans count a cell's characters, so its line breaks stay as written, unless all are bare CRs.
+    newline = "" if "\n" in decoded else None
+    text = io.TextIOWrapper(io.BytesIO(decoded.encode()), "utf-8", newline=newline)
     if not encoding and (guess := EASILY_CONFUSED.get(match.encoding)):
         return text, guess
     return text, verbatim(match.encoding.replace("_", "-").upper())

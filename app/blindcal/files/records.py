@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from operator import length_hint
 from pathlib import Path
@@ -33,12 +34,14 @@ def read_json(
         ROWS.check(name, count_lines(text))
         lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
         table = Table(name, message("read_as_jsonl", "JSON Lines, {encoding}", encoding=encoding))
-        return table.add(_objects(table, ((n, _parse(line, name, n)) for n, line in lines)))
+        return table.add(
+            _objects(table, ((n, _parse(line, name, n)) for n, line in lines))
+        ).merge_spellings()
     document = _parse(text.read(), name, 1)
     table = Table(name, message("read_as_json", "JSON, {encoding}", encoding=encoding), AT_RECORD)
     records = records_in(document, table, expected, rows)
     ROWS.check(name, len(records))
-    return table.add(_objects(table, enumerate(records, 1)))
+    return table.add(_objects(table, enumerate(records, 1))).merge_spellings()
 
 
 def table_of_records(records: Iterable[object]) -> Table:
@@ -47,7 +50,7 @@ def table_of_records(records: Iterable[object]) -> Table:
     if isinstance(records, Mapping) or not isinstance(records, Sequence | Iterator):
         raise InputError(NOT_RECORDS(given=type(records).__name__))
     ROWS.check(table.name, length_hint(records))
-    table.add(_objects(table, enumerate(map(_as_json, records), 1)))
+    table.add(_objects(table, enumerate(map(_as_json, records), 1))).merge_spellings()
     if not table.columns:
         raise InputError(EMPTY(name=table.name))
     return table
@@ -71,7 +74,7 @@ def read_parquet(path: Path) -> Table:
         ROWS.check(path.name, file.metadata.num_rows)
         UNPACKED_MEGABYTES.check(path.name, unpacked >> 20)
         return table.add(_objects(table, enumerate(_parquet_records(file, path.name), 1)))
-    except (pyarrow.ArrowException, OSError) as error:
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(
             message(
                 "parquet_unreadable",
@@ -87,7 +90,38 @@ def _parquet_records(file: Any, name: str) -> Iterator[Any]:
     for batch in file.iter_batches(100):
         size += batch.nbytes  # one stored value can stand for any number of cells
         UNPACKED_MEGABYTES.check(name, size >> 20)
-        yield from _as_json(batch.to_pylist())
+        yield from _as_json(_without_nanoseconds(batch).to_pylist())
+
+
+def _without_nanoseconds(batch: Any) -> Any:
+    """Python's own times end at microseconds, so finer ones become text."""
+    import pyarrow
+
+    def retyped(field: Any, as_text: bool) -> Any:
+        kind, types = field.type, pyarrow.types
+        if types.is_struct(kind):
+            kind = pyarrow.struct([retyped(inner, as_text) for inner in kind])
+        elif types.is_map(kind):
+            kind = pyarrow.map_(kind.key_field, retyped(kind.item_field, as_text))
+        elif types.is_list(kind) or types.is_large_list(kind):
+            kind = pyarrow.large_list(retyped(kind.value_field, as_text))
+        elif getattr(kind, "unit", None) == "ns" and as_text:
+            kind = pyarrow.string()
+        elif getattr(kind, "unit", None) == "ns" and types.is_timestamp(kind):
+            kind = pyarrow.timestamp("us", kind.tz)
+        elif getattr(kind, "unit", None) == "ns":
+            kind = pyarrow.time64("us") if types.is_time(kind) else pyarrow.duration("us")
+        return field.with_type(kind)
+
+    if "[ns" not in str(batch.schema.types):
+        return batch
+    columns = {}
+    for field, column in zip(batch.schema, batch.columns, strict=True):
+        try:
+            columns[field.name] = column.cast(retyped(field, as_text=False).type)
+        except pyarrow.ArrowInvalid:
+            columns[field.name] = column.cast(retyped(field, as_text=True).type)
+    return pyarrow.table(columns)
 
 
 def _as_json(value: object) -> Any:
@@ -97,6 +131,9 @@ def _as_json(value: object) -> Any:
 def _plain(value: object) -> object:
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays
         return value.tolist()
+    if isinstance(value, bytes):  # some writers store text without saying that it is text
+        with suppress(UnicodeDecodeError):
+            return value.decode()
     return dict(value) if isinstance(value, Mapping) else str(value)
 
 

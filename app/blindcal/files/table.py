@@ -16,6 +16,14 @@ ABSENT: Any = object()
 AT_LINE = message("at_line", "{name}, line {number}")
 AT_ROW = message("at_row", "{name}, row {number}")
 AT_RECORD = message("at_record", "{name}, record {number}")
+REPEATED = message("column_repeated", "{name} has two columns named {column}. Rename one.")
+ALIKE = message(
+    "columns_alike",
+    "{name} has several columns like {column}: {columns:commas}. Use the exact name of one, or "
+    "rename the others.",
+)
+MERGED = message("keys_merged", "read the key “{other}” as “{column}”")
+PLACE = re.compile(r" \(column \d+\)$")
 
 
 class Row(NamedTuple):
@@ -60,6 +68,21 @@ class Table:
             CELLS.check(self.name, len(self.lines) * len(self.columns))
         return self
 
+    def merge_spellings(self) -> Self:
+        """Keys such as `human` and `Human` are one column, unless some record has both."""
+        first: dict[str, str] = {}
+        for other in list(self.columns):
+            column = first.setdefault(_plain(other), other)
+            pairs = self._values[column], self._values[other]
+            if all(a is ABSENT or b is ABSENT for a, b in zip(*pairs, strict=True)):
+                self._values[column] = [
+                    b if a is ABSENT else a for a, b in zip(*pairs, strict=True)
+                ]
+                del self._values[other]
+                self.columns.remove(other)
+                self.note(MERGED(other=other, column=column))
+        return self
+
     def with_rows(self, rows: Iterable[Row], read_as: Message | None = None) -> "Table":
         return Table(self.name, read_as or self.read_as, self.place).add(rows)
 
@@ -84,8 +107,11 @@ class Table:
         """The column with this name, whatever its case, or one made by following a dotted path."""
         if wanted in self._values:
             return wanted
-        if same := next((name for name in self.columns if is_same(name, wanted)), None):
-            return same
+        if len(alike := self._alike(wanted)) > 1:
+            refusal = REPEATED if all(map(PLACE.search, alike)) else ALIKE
+            raise InputError(refusal(name=self.name, column=wanted, columns=alike))
+        if alike:
+            return alike[0]
         outer, *steps = wanted.split(".")
         if steps and (root := self.column(outer)):
             inner = [follow(cell, steps) for cell in self._values[root]]
@@ -95,7 +121,7 @@ class Table:
         return None
 
     def has(self, *wanted: str) -> bool:
-        return all(map(self.column, wanted))
+        return all(self._alike(name) or self.column(name) for name in wanted)
 
     def require(self, *wanted: str) -> list[str]:
         if missing := [name for name in wanted if not self.column(name)]:
@@ -112,6 +138,12 @@ class Table:
     def where(self, row: Row) -> Message:
         return self.place(name=self.name, number=row.line)
 
+    def _alike(self, wanted: str) -> list[str]:
+        plain = _plain(wanted)
+        return [
+            name for name in self.columns if plain in (_plain(name), _plain(PLACE.sub("", name)))
+        ]
+
     def _check_cell(self, cell: object, line: int, depth: int = 0) -> None:
         length = len(cell) if isinstance(cell, str) else 0
         if depth > NESTING.most or length > CELL_LENGTH.most:  # worded only for an error
@@ -123,7 +155,11 @@ class Table:
 
 
 def is_same(name: str, other: str) -> bool:
-    return name.casefold().replace("_", " ").split() == other.casefold().replace("_", " ").split()
+    return _plain(name) == _plain(other)
+
+
+def with_place(name: str, number: int) -> str:
+    return f"{name} (column {number})"
 
 
 def as_text(cell: Any) -> str:
@@ -192,6 +228,10 @@ def check_numbers(cells: Iterable[tuple[str, str, str, bool]]) -> None:
         )
 
 
+def _plain(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
 def _either(names: list[str]) -> str:
     *others, last = names
     if not others:
@@ -210,5 +250,11 @@ def follow(cell: Any, steps: list[str]) -> Any:
         parts = dict(enumerate(cell)) if isinstance(cell, list) else cell
         if not isinstance(parts, dict):
             return ABSENT
-        cell = parts.get(int(step) if isinstance(cell, list) and step.isdecimal() else step, ABSENT)
+        if isinstance(cell, list):
+            cell = parts.get(int(step), ABSENT) if step.isdecimal() else ABSENT
+        elif step in parts:
+            cell = parts[step]
+        else:
+            alike = [inner for key, inner in parts.items() if is_same(key, step)]
+            cell = alike[0] if len(alike) == 1 else ABSENT
     return cell
