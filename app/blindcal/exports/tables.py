@@ -16,8 +16,9 @@ from blindcal.generation.models import Reply
 from blindcal.generation.verdicts import replies_of
 from blindcal.items.content import Content
 from blindcal.labelling.disputes import adjudicated_labels
-from blindcal.labelling.imports import ADJUDICATED, UNBLINDED, imported_unblinded
+from blindcal.labelling.imports import imported_unblinded
 from blindcal.labelling.labels import history_with_status
+from blindcal.labelling.statuses import ADJUDICATED, UNBLINDED
 from blindcal.messages import Message, message
 from blindcal.report.models import latest_report
 from blindcal.runs.current_report import current_report

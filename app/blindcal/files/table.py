@@ -23,6 +23,8 @@ ALIKE = message(
     "rename the others.",
 )
 MERGED = message("keys_merged", "read the key “{other}” as “{column}”")
+EMPTY_CELLS = {"nan", "null", "#n/a", "<na>", "[]"}
+"""How programs write that there is no value."""
 PLACE = re.compile(r" \(column \d+\)$")
 
 
@@ -46,10 +48,13 @@ class Table:
     """The file's sheets, or the paths to its lists, of which one was read."""
     hint: Message | None = None
     """Where else in the file a missing column may be."""
+    remarks: tuple[Message, ...] = ()
+    """Those that `read_as` ends with."""
 
     def note(self, remark: Message) -> None:
         """Adds to the account of how the file was read, which every output shows."""
         self.read_as = message("read_as_and", "{how}; {remark}", how=self.read_as, remark=remark)
+        self.remarks += (remark,)
 
     def add(self, rows: Iterable[Row]) -> Self:
         for line, cells in rows:
@@ -84,7 +89,12 @@ class Table:
         return self
 
     def with_rows(self, rows: Iterable[Row], read_as: Message | None = None) -> "Table":
-        return Table(self.name, read_as or self.read_as, self.place).add(rows)
+        if not read_as:
+            return replace(self, lines=[], columns=[], _values={}).add(rows)
+        table = Table(self.name, read_as, self.place)
+        for remark in self.remarks:
+            table.note(remark)
+        return table.add(rows)
 
     def renamed(self, columns: Mapping[str, str]) -> "Table":
         """`columns` gives the present name for each new one."""

@@ -1,6 +1,6 @@
 """What an import format provides. A new one is a subclass, in its own module in this package."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +10,9 @@ from typing import ClassVar
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError
 from blindcal.files.table import Row, Table, as_text, is_same
+from blindcal.formats.joining import ItemFinder
 from blindcal.items.content import Content
-from blindcal.messages import message
+from blindcal.messages import Message, message, sentences
 from blindcal.schemes.base import Scheme
 
 
@@ -27,32 +28,15 @@ class ImportTarget:
     def schemes(self) -> dict[str, Scheme]:
         return {scheme.name: scheme for scheme in self.settings.annotation_schemes}
 
-    def key_of(self, data: Mapping[str, object]) -> str:
-        """The item that another tool's record is about: by its id or, without one, by its text."""
-        properties = self.settings.item_properties
-        own = next((cell for name, cell in data.items() if is_same(name, properties.id_key)), None)
-        if own is not None:
-            return as_text(own)
-        text = as_text(data.get(properties.text_key))
-        keys = self._keys_by_text.get(text, [])
-        if len(keys) == 1:
-            return keys[0]
-        # No item has this id, so each row that carries it is listed as a problem.
-        return str(
-            message(
-                "record_matches_no_item",
-                "(no id, and {count} items have the text {text})",
-                count=len(keys),
-                text=text[:40],
-            )
-        )
-
     @cached_property
-    def _keys_by_text(self) -> dict[str, list[str]]:
-        keys = defaultdict(list)
-        for key, content in self.contents.items():
-            keys[content.text].append(key)
-        return keys
+    def finder(self) -> ItemFinder:
+        return ItemFinder(self.contents, self.settings.item_properties)
+
+    def key_of(self, data: Mapping[str, object], likely: object = None) -> str:
+        """The item that another tool's record is about: by its id, or else by its content."""
+        id_key = self.settings.item_properties.id_key
+        own = next((cell for name, cell in data.items() if is_same(name, id_key)), None)
+        return self.finder.key_of(data, likely) if own is None else as_text(own)
 
 
 class Format:
@@ -85,8 +69,13 @@ class Format:
         return None
 
 
-def converted(table: Table, tool: str, rows: Iterable[Row]) -> Table:
-    """`rows` is lazy and may assume the tool's layout: a surprise becomes an InputError."""
+def converted(
+    table: Table, tool: str, rows: Iterable[Row], left_out: Counter[Message] | None = None
+) -> Table:
+    """`rows` is lazy and may assume the tool's layout: a surprise becomes an InputError.
+
+    While it runs, it counts in `left_out` what it passes over. Each message takes a `count`.
+    """
     try:
         result = table.with_rows(rows, message("read_as_tool", "read as {tool}", tool=tool))
     except (LookupError, TypeError, AttributeError, ValueError) as error:
@@ -99,14 +88,17 @@ def converted(table: Table, tool: str, rows: Iterable[Row]) -> Table:
                 cause=repr(error),
             )
         ) from None
+    remarks = [remark(count=count) for remark, count in (left_out or {}).items() if count]
     if not result.lines:
-        raise InputError(
-            message(
-                "export_without_answers",
-                "{name} looks like {tool}, but holds no answer to this study's questions. "
-                "Give each question the same name as it has in that file.",
-                name=table.name,
-                tool=tool,
-            )
+        refusal = message(
+            "export_without_answers",
+            "{name} looks like {tool}, but holds no answer to this study's questions. "
+            "Give each question the same name as it has in that file.",
+            name=table.name,
+            tool=tool,
         )
+        also = message("export_also", "Blindcal also {remarks:commas}.", remarks=remarks)
+        raise InputError(sentences(refusal, also) if remarks else refusal)
+    for remark in remarks:
+        result.note(remark)
     return result

@@ -1,13 +1,17 @@
 """Label Studio's JSON, and its CSV and JSON-MIN, which have a row for each annotation."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from blindcal.errors import InputError
+from blindcal.files.reading import JSON
 from blindcal.files.table import Row, Table, as_text
 from blindcal.formats.base import Format, ImportTarget, converted
-from blindcal.messages import message
+from blindcal.messages import Message, message, plural
 from blindcal.schemes.base import Scheme
 
 BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
@@ -16,6 +20,22 @@ SIDES = {"left": "A", "right": "B"}
 
 TOOL = "Label Studio"
 PREDICTIONS = message("label_studio_predictions", "Label Studio predictions")
+ONLY_IDS = message(
+    "label_studio_prediction_ids",
+    "{name} holds only the ids of Label Studio's predictions, not their answers. Export the "
+    "tasks again with the predictions in full, or give the verdicts in a separate file.",
+)
+CANCELLED = plural(
+    "label_studio_cancelled",
+    "left out {count:,} cancelled annotation",
+    "left out {count:,} cancelled annotations",
+)
+DRAFTS = plural("label_studio_drafts", "left out {count:,} draft", "left out {count:,} drafts")
+UNANSWERED = plural(
+    "label_studio_unanswered",
+    "left out {count:,} unanswered question",
+    "left out {count:,} unanswered questions",
+)
 
 
 class LabelStudio(Format):
@@ -25,7 +45,10 @@ class LabelStudio(Format):
         return converted(table, TOOL, _items(table)) if _is_export(table) else None
 
     def labels(self, table: Table, target: ImportTarget) -> Table | None:
-        return converted(table, TOOL, _labels(table, target)) if _is_export(table) else None
+        if not _is_export(table):
+            return None
+        left_out = Counter[Message]()
+        return converted(table, TOOL, _labels(table, target, left_out), left_out)
 
     def verdicts(self, table: Table, target: ImportTarget) -> Table | None:
         return (
@@ -42,38 +65,88 @@ def _items(table: Table) -> Iterator[Row]:
     yield from (Row(row.line, _data(table, row)) for row in tasks.values())
 
 
-def _labels(table: Table, target: ImportTarget) -> Iterator[Row]:
+def _labels(table: Table, target: ImportTarget, left_out: Counter[Message]) -> Iterator[Row]:
+    read = _flat_annotations if _is_flat(table) else _annotations
+    annotations = list(read(table, target, left_out))
+    asked = {name for _, given in annotations for name in given}
+    for (line, made), given in annotations:
+        answers = _completed(given, asked, target)
+        left_out[UNANSWERED] += len(asked) - len(answers)
+        made["rater"] = as_text(made["rater"]).strip() or Path(table.name).stem
+        yield from (Row(line, made | {"scheme": n, "label": a}) for n, a in answers.items())
+
+
+def _annotations(
+    table: Table, target: ImportTarget, left_out: Counter[Message]
+) -> Iterator[tuple[Row, dict[str, Any]]]:
     """Cancelled annotations, drafts and predictions are not labels."""
     for row in table.rows:
-        item = {"item_id": target.key_of(_data(table, row))}
-        if _is_flat(table):
-            rater = {"rater": row.cells.get("annotator")}
-            for name, scheme in target.schemes.items():
-                if label := _flat_answer(row.cells.get(table.column(name) or ""), scheme):
-                    yield Row(row.line, item | rater | {"scheme": name, "label": label})
-            continue
+        key = target.key_of(_data(table, row))
+        left_out[DRAFTS] += len(row.cells.get("drafts") or [])
         for each in row.cells.get("annotations") or row.cells.get("completions") or []:
-            if not (each.get("was_cancelled") or each.get("skipped")):
-                by = each.get("completed_by")
-                made = {
-                    "rater": by.get("email") or by.get("id") if isinstance(by, dict) else by,
-                    "status": "unblinded" if each.get("parent_prediction") else "counts",
-                }
-                yield from (Row(row.line, item | made | one) for one in _answers(each, target))
+            if each.get("was_cancelled") or each.get("skipped"):
+                left_out[CANCELLED] += 1
+                continue
+            by = each.get("completed_by")
+            made = {
+                "item_id": key,
+                "rater": by.get("email") or by.get("id") if isinstance(by, dict) else by,
+                "status": "unblinded" if _began_as_prediction(each) else "counts",
+            }
+            yield Row(row.line, made), _answers(each, target)
+
+
+def _flat_annotations(
+    table: Table, target: ImportTarget, _left_out: Counter[Message]
+) -> Iterator[tuple[Row, dict[str, Any]]]:
+    # In a CSV, the user's own id replaces the task's. In JSON-MIN, it is the other way round.
+    is_csv = Path(table.name).suffix.lower() not in JSON
+    columns = {name: table.column(name) or "" for name in target.schemes}
+    for row in table.rows:
+        answers = {
+            name: answer
+            for name, scheme in target.schemes.items()
+            if (answer := _flat_answer(row.cells.get(columns[name]), scheme)) != ""
+        }
+        if answers or as_text(row.cells.get("annotation_id")):
+            key = target.key_of(_data(table, row), row.cells.get("id") if is_csv else None)
+            yield Row(row.line, {"item_id": key, "rater": row.cells.get("annotator")}), answers
 
 
 def _verdicts(table: Table, target: ImportTarget) -> Iterator[Row]:
+    predictions: list[tuple[Row, dict[str, Any]]] = []
+    asked: dict[str, set[str]] = defaultdict(set)
     for row in table.rows:
-        earlier: list[str] = []
+        earlier = Counter[str]()
         for each in row.cells.get("predictions") or []:
+            if isinstance(each, int):
+                raise InputError(ONLY_IDS(name=table.name))
             judge = each.get("model_version") or "prediction"
-            made = {
-                "item_id": target.key_of(_data(table, row)),
-                "judge": judge,
-                "sample": earlier.count(judge),
-            }
-            yield from (Row(row.line, made | one) for one in _answers(each, target))
-            earlier.append(judge)
+            key, given = target.key_of(_data(table, row)), _answers(each, target)
+            made = {"item_id": key, "judge": judge, "sample": earlier[judge]}
+            predictions.append((Row(row.line, made), given))
+            asked[judge].update(given)
+            earlier[judge] += 1
+    for (line, made), given in predictions:
+        answers = _completed(given, asked[made["judge"]] or target.schemes, target)
+        yield from (Row(line, made | {"scheme": n, "label": a}) for n, a in answers.items())
+
+
+def _began_as_prediction(annotation: Mapping[str, Any]) -> bool:
+    origins = (as_text(each.get("origin")) for each in annotation["result"] or [])
+    return bool(annotation.get("parent_prediction")) or any("prediction" in o for o in origins)
+
+
+def _completed(
+    given: dict[str, Any], asked: Collection[str], target: ImportTarget
+) -> dict[str, Any]:
+    """Label Studio stores nothing for "nothing to mark" or "no label applies".
+
+    Unticked boxes are taken as an answer only if every single choice was answered.
+    """
+    missing = [s for name, s in target.schemes.items() if name in asked and name not in given]
+    is_finished = all(each.quotes_text or each.from_chosen([]) == [] for each in missing)
+    return given | {scheme.name: [] for scheme in missing if is_finished or scheme.quotes_text}
 
 
 def _is_flat(table: Table) -> bool:
@@ -88,17 +161,21 @@ def _data(table: Table, row: Row) -> dict[str, object]:
     return own | {n.removeprefix("_data_"): c for n, c in own.items() if n.startswith("_data_")}
 
 
-def _answers(annotation: Mapping[str, Any], target: ImportTarget) -> Iterator[dict[str, object]]:
-    for name, scheme in target.schemes.items():
-        values = [each["value"] for each in annotation["result"] if each.get("from_name") == name]
-        if values:
-            yield {"scheme": name, "label": _answer(values, scheme)}
+def _answers(annotation: Mapping[str, Any], target: ImportTarget) -> dict[str, Any]:
+    results = annotation["result"] or []
+    return {
+        name: _answer(values, scheme)
+        for name, scheme in target.schemes.items()
+        if (values := [each["value"] for each in results if each.get("from_name") == name])
+    }
 
 
 def _flat_answer(cell: Any, scheme: Scheme) -> Any:
     if isinstance(cell, str) and cell.startswith(("[{", '{"')):
         with suppress(ValueError):
             cell = json.loads(cell)
+    if cell in ([], "[]"):
+        return ""
     if isinstance(cell, dict | list):
         return _answer(cell if isinstance(cell, list) else [cell], scheme)
     return as_text(cell)
@@ -113,7 +190,7 @@ def _answer(values: list[dict[str, Any]], scheme: Scheme) -> Any:
 
     def spans() -> object:
         return [
-            {"start": each["start"], "end": each["end"], "label": label}
+            {"start": each["start"], "end": each["end"], "label": label, "text": each.get("text")}
             for each in values
             for label in each["labels"]
         ]

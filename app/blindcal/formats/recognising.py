@@ -14,6 +14,7 @@ from blindcal.files.reading import check_file
 from blindcal.files.table import Row, Table, as_text
 from blindcal.files.writing import unguarded
 from blindcal.formats.base import Format, ImportTarget
+from blindcal.formats.potato import without_machines
 from blindcal.items.content import Content
 from blindcal.messages import Message, plural
 from blindcal.schemes.reply import fold
@@ -49,7 +50,9 @@ class Files:
 
     def labels(self, name: str) -> Table:
         table = self._load(name, self.settings.judge_calibration.human.columns, "rater")
-        table = _first(each.labels(table, self._target) for each in known_formats())
+        table = without_machines(table)
+        if table.lines:
+            table = _first(each.labels(table, self._target) for each in known_formats())
         return self._standard(table, "rater")
 
     def verdicts(self, name: str) -> Table:
@@ -73,11 +76,18 @@ class Files:
             fold(odd): label for odd, label in self.settings.judge_calibration.spellings.items()
         }
 
+        def respelled(label: object) -> object:
+            if (whole := spellings.get(fold(as_text(label)))) is not None:
+                return whole
+            if isinstance(label, list):
+                return [spellings.get(fold(as_text(part)), part) for part in label]
+            return label
+
         def standard(row: Row) -> Row:
             cells = row.cells
             cells |= {name: unguarded(c) for name in ours if isinstance(c := cells.get(name), str)}
             if spellings and "label" in cells:
-                cells["label"] = spellings.get(fold(as_text(cells["label"])), cells["label"])
+                cells["label"] = respelled(cells["label"])
             return row
 
         return table.with_rows(map(standard, table.rows))

@@ -1,5 +1,6 @@
 """Labels that were made elsewhere."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,16 +11,24 @@ from blindcal.db.base import get_or_create
 from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.errors import listing, reason_of
-from blindcal.files.table import Table, as_text
+from blindcal.files.table import EMPTY_CELLS, Table, as_text
 from blindcal.items.content import Content
 from blindcal.labelling.models import Adjudication, Label, LabelImport, Scope
-from blindcal.messages import Message, message
+from blindcal.labelling.statuses import ADJUDICATED, COUNTS, UNBLINDED, meanings
+from blindcal.messages import Message, message, plural
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Part, Unfinished
 
-COUNTS, ADJUDICATED, UNBLINDED = "counts", "ruling", "unblinded"
-HISTORY = ("superseded", "revision", "skipped", "undone")
-"""The `status` column of our own export. Rows that are only history are passed over."""
+WITH_STATUS = plural(
+    "labels_with_status_left_out",
+    "{name}: left out {count:,} label with the status “{status}”",
+    "{name}: left out {count:,} labels with the status “{status}”",
+)
+WITHOUT_LABEL = plural(
+    "rows_without_label_left_out",
+    "{name}: left out {count:,} row without a label",
+    "{name}: left out {count:,} rows without a label",
+)
 
 
 class ImportedLabel(NamedTuple):
@@ -31,14 +40,22 @@ class ImportedLabel(NamedTuple):
 
 
 def read_labels(
-    tables: list[Table], contents: Mapping[str, Content], schemes: Sequence[Scheme]
+    tables: list[Table],
+    contents: Mapping[str, Content],
+    schemes: Sequence[Scheme],
+    notes: list[Message] | None = None,
 ) -> list[ImportedLabel]:
-    """The labels in file order. Raises one InputError that lists every bad row."""
+    """The labels in file order. Raises one InputError that lists every bad row.
+
+    What is left out is added to `notes`.
+    """
     by_name = {scheme.name: scheme for scheme in schemes}
     found: dict[tuple[object, ...], tuple[ImportedLabel, Message]] = {}
     problems = []
-    for table in tables:
-        for where, written in _written_labels(table, schemes):
+    notes = [] if notes is None else notes
+    for table in (table for table in tables if table.lines):
+        empty = 0
+        for where, written in _written_labels(table, schemes, notes):
             try:
                 label = _checked(written, contents, by_name)
             except ValueError as error:
@@ -50,6 +67,9 @@ def read_labels(
                         reason=reason_of(error),
                     )
                 )
+                continue
+            if label is None:
+                empty += 1
                 continue
             first, first_where = found.setdefault((*label[:3], label.status), (label, where))
             if first.value != label.value:
@@ -66,6 +86,8 @@ def read_labels(
                         first_where=first_where,
                     )
                 )
+        if empty:
+            notes.append(WITHOUT_LABEL(name=table.name, count=empty))
     if problems:
         raise listing(
             message(
@@ -119,25 +141,35 @@ def imported_unblinded(session: Session, scope: Scope) -> list[dict[str, Any]]:
 
 
 def _written_labels(
-    table: Table, schemes: Sequence[Scheme]
+    table: Table, schemes: Sequence[Scheme], notes: list[Message]
 ) -> Iterator[tuple[Message, ImportedLabel]]:
     item, rater, label = table.require("item_id", "rater", "label")
     only = schemes[0].name if len(schemes) == 1 else ""
     scheme = (table.column("scheme") or "scheme") if only else table.require("scheme")[0]
+    status = table.column("status") or ""
+    written = Counter(as_text(row.cells.get(status)).strip() for row in table.rows)
+    statuses = meanings(written, table.name)
+    notes += (
+        WITH_STATUS(name=table.name, count=count, status=word)
+        for word, count in written.items()
+        if not statuses[word]
+    )
     for row in table.rows:
-        key, name, asked, text = (
-            as_text(row.cells.get(column)).strip() for column in (item, rater, scheme, label)
+        key, name, asked, text, word = (
+            as_text(row.cells.get(column)).strip()
+            for column in (item, rater, scheme, label, status)
         )
-        status = as_text(row.cells.get(table.column("status") or ""))
-        if text and status not in HISTORY:
-            value = text if isinstance(row.cells[label], str) else row.cells[label]
-            status = status if status in (ADJUDICATED, UNBLINDED) else COUNTS
-            yield table.where(row), ImportedLabel(key, name, asked or only, value, status)
+        if meaning := statuses[word]:
+            value = row.cells[label] if text and not isinstance(row.cells[label], str) else text
+            yield table.where(row), ImportedLabel(key, name, asked or only, value, meaning)
 
 
 def _checked(
     label: ImportedLabel, contents: Mapping[str, Content], schemes: Mapping[str, Scheme]
-) -> ImportedLabel:
+) -> ImportedLabel | None:
+    """None for a row without a label."""
+    if label.value == "":
+        return None
     if label.item_key not in contents:
         raise ValueError(
             message("label_of_unknown_item", "no item has the id “{id}”", id=label.item_key)
@@ -153,5 +185,10 @@ def _checked(
                 known=[*schemes],
             )
         )
-    value = schemes[label.scheme].parse_answer(label.value, contents[label.item_key])
+    try:
+        value = schemes[label.scheme].parse_answer(label.value, contents[label.item_key])
+    except ValueError:
+        if as_text(label.value).lower() in EMPTY_CELLS:
+            return None
+        raise
     return label._replace(value=value)

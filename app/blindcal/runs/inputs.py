@@ -9,7 +9,7 @@ from statistics import fmean
 
 from blindcal.config.scores import NOT_LISTED, UNKNOWN_JUDGE
 from blindcal.config.settings import JudgeCalibration, Settings
-from blindcal.errors import InputError
+from blindcal.errors import InputError, listing
 from blindcal.files.table import check_numbers
 from blindcal.formats.items import read_items
 from blindcal.formats.recognising import Files, describe, read_items_file
@@ -20,7 +20,8 @@ from blindcal.judges.kinds import all_judges, live_judges
 from blindcal.judges.kinds.recorded import RecordedJudge
 from blindcal.judges.label_maps import check_label_maps
 from blindcal.judges.template_checks import with_named_columns
-from blindcal.labelling.imports import COUNTS, UNBLINDED, ImportedLabel, read_labels
+from blindcal.labelling.imports import ImportedLabel, read_labels
+from blindcal.labelling.statuses import COUNTS, UNBLINDED
 from blindcal.messages import Message, message, plural, sentences
 from blindcal.sampling.design import shuffled, spot_size
 
@@ -173,7 +174,7 @@ def read_inputs(settings: Settings, folder: Path) -> Inputs:
     contents = {item.key: item.content for item in items}
     files, schemes = Files(settings, folder, contents, notes), settings.annotation_schemes
     judges = all_judges(files)
-    labels = read_labels([*map(files.labels, calibration.human.labels)], contents, schemes)
+    labels = read_labels([*map(files.labels, calibration.human.labels)], contents, schemes, notes)
     asked = {scheme.name for scheme in settings.schemes}
     labels = [label for label in labels if label.scheme in asked]
     inputs = Inputs(settings, folder, _subset(items, calibration), judges, labels, notes)
@@ -230,7 +231,7 @@ def _check_together(inputs: Inputs) -> None:
         for item in inputs.items
     )
     if not inputs.sample_size:
-        raise InputError(EMPTY_SAMPLE)
+        raise listing(EMPTY_SAMPLE, inputs.notes)
     raters = sorted({label.rater for label in inputs.labels})
     gold_rater = calibration.human.gold_rater
     if gold_rater and calibration.labels_are_the_sample and gold_rater not in raters:

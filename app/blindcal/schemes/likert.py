@@ -83,6 +83,7 @@ class Likert(OneLabel):
         return "exactly one point of the scale above"
 
     def parse_answer(self, given: Any, content: Content) -> str:
+        given = self._unlisted(given)
         return self.interpret(given) or self.label_named(given)
 
     def interpret(self, said: Any) -> str | None:

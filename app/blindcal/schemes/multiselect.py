@@ -36,6 +36,10 @@ class Multiselect(LabelledScheme):
         return {"type": "array", "items": {"type": "string", "enum": self.label_names}}
 
     def parse_answer(self, given: Any, content: Content) -> list[str]:
+        if isinstance(given, str) and "#" in given:
+            with suppress(ValueError):  # doccano's separator, unless it is part of a label
+                return self._chosen(given, {})
+            given = given.split("#")
         return self._chosen(given, {})
 
     def read_vote(self, reply: ParsedReply, content: Content, words: Mapping[str, str]) -> Vote:

@@ -1,5 +1,6 @@
 """Exactly one label from a list: `radio` and `select`, and the base of scales and pairs."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Literal, Self
@@ -14,6 +15,8 @@ from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import ParsedReply, fold
 from blindcal.schemes.votes import Rules, Verdict, Vote, break_tie, most_common
 
+LIST_OF_ONE = re.compile(r"""\[(["']?)([^"']+)\1\]""")
+
 
 class OneLabel(LabelledScheme):
     verdict_sentences: ClassVar[tuple[str, ...]] = ()
@@ -25,7 +28,14 @@ class OneLabel(LabelledScheme):
         return {"type": "string", "enum": self.label_names}
 
     def parse_answer(self, given: Any, content: Content) -> str:
-        return self.label_named(given)
+        return self.label_named(self._unlisted(given))
+
+    def _unlisted(self, given: Any) -> Any:
+        """Some tools store a single choice as a list of one, which a CSV holds as text."""
+        if isinstance(given, list):
+            return given[0] if len(given) == 1 else given
+        listed = LIST_OF_ONE.fullmatch(str(given).strip())
+        return listed[2] if listed and fold(str(given)) not in self.spellings else given
 
     def interpret(self, said: Any) -> str | None:
         """The label that a judge's word names."""

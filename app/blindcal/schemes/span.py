@@ -12,6 +12,7 @@ from blindcal.items.content import Content, Turn
 from blindcal.items.record import ItemRecord
 from blindcal.messages import message
 from blindcal.schemes.labels import LabelledScheme, Labels, word_of
+from blindcal.schemes.offsets import place_of
 from blindcal.schemes.quotes import places_of
 from blindcal.schemes.reading.cues import CUES
 from blindcal.schemes.reading.reader import own_objects
@@ -87,7 +88,7 @@ class Span(LabelledScheme):
 
     def parse_answer(self, given: Any, content: Content) -> list[StoredSpan]:
         try:
-            found = marks(_as_list(given))
+            found = [_imported(span, content.text) for span in _as_list(given)]
         except (TypeError, KeyError):
             raise ValueError(
                 message(
@@ -242,6 +243,17 @@ def _as_list(given: Any) -> list[Any]:
     if not isinstance(given, list) or len(given) > MAX_SPANS:
         raise TypeError
     return given
+
+
+def _imported(span: Any, text: str) -> Mark:
+    """Also from doccano's forms: `[start, end, label]`, or `start_offset` and `end_offset`."""
+    if isinstance(span, list):
+        return Mark(*span)
+    start, end = (span[key if key in span else f"{key}_offset"] for key in ("start", "end"))
+    words = span.get("text")
+    if isinstance(words, str) and words.strip() and type(start) is type(end) is int:
+        start, end = place_of(words, start, end, text)
+    return Mark(start, end, span["label"])
 
 
 def _answer(found: Iterable[Mark]) -> list[StoredSpan]:

@@ -1,5 +1,6 @@
 """Verdicts that were made elsewhere. They are stored as replies, and reduced like any others."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple, NoReturn, Self
@@ -10,7 +11,7 @@ from blindcal.config.scores import takes_scores
 from blindcal.config.settings import Settings
 from blindcal.digest import digest
 from blindcal.errors import InputError, listing, reason_of
-from blindcal.files.table import Table, as_text
+from blindcal.files.table import EMPTY_CELLS, Table, as_text
 from blindcal.formats.label_matching import is_number
 from blindcal.formats.recognising import Files
 from blindcal.formats.score_columns import score_in
@@ -24,7 +25,24 @@ from blindcal.schemes.labels import without_decimal_zeros
 
 MAX_SAMPLE_NUMBER = 1_000_000
 ANSWERS = ("label", "score", "raw")
-COLUMNS = ("item_id", "judge", "scheme", "sample", "order", *ANSWERS, "reason", "abstained")
+COLUMNS = (
+    "item_id",
+    "judge",
+    "scheme",
+    "sample",
+    "order",
+    *ANSWERS,
+    "reason",
+    "abstained",
+    "error",
+    "status",
+)
+FAILURE = re.compile(
+    r"None$|(?i:[\W_]*(?:(?:[\w.]*(?:error|exception)|api error|traceback)(?:[\W_]*$|\s*[:(]| code)"
+    r"|(?:request |connection )?time[d ]*out\b|rate.?limit|(?:not.?|un)parse?able)|__invalid__$)"
+)
+"""How a judge's script writes that it got no verdict."""
+NO_LABEL: GivenVote = {"unreadable": "recorded without a label"}
 
 BAD_ROWS = message("recorded_bad_rows", "Some recorded verdicts need fixing. Nothing was imported.")
 BAD_ROW = message("recorded_bad_row", "{where}: {problem}.")
@@ -42,6 +60,11 @@ NO_REPLY = message("recorded_reply_missing", "there is neither a label nor a raw
 ONLY_A_SCORE = message(
     "recorded_only_a_score",
     "there is a score but no label; list the judge under {setting.scores}, or give a label",
+)
+WITHOUT_LABEL = message(
+    "recorded_without_label",
+    "{judge} has an error or no label in {count:,} of its {total:,} rows for {scheme}. These "
+    "count as unreadable replies, not as verdicts.",
 )
 REPLIES = plural("recorded_count", "{count:,} recorded reply", "{count:,} recorded replies")
 
@@ -111,6 +134,11 @@ class RecordedJudge(Judge):
                 for slot, reply in self.replies.items()
                 if slot.scheme == scheme.name and slot.item_key in contents
             ]
+            failed = sum(reply.vote == NO_LABEL for reply, _ in replies)
+            if 0 < failed < len(replies):
+                yield WITHOUT_LABEL(
+                    judge=self.name, scheme=scheme.name, count=failed, total=len(replies)
+                )
             if replies and all(self._is_unreadable(scheme, *each) for each in replies):
                 yield message(
                     "recorded_unreadable",
@@ -203,8 +231,10 @@ def _read_row(
     if sample and not (sample.isdecimal() and int(sample) < MAX_SAMPLE_NUMBER):
         raise ValueError(BAD_SAMPLE(given=sample))
     scheme = schemes[scheme_name]
-    if as_text(cells.get("abstained")).strip().lower() == "true":
-        vote: GivenVote | None = {"abstained": True}
+    if _call_failed(cells):
+        vote: GivenVote | None = NO_LABEL
+    elif as_text(cells.get("abstained")).strip().lower() == "true":
+        vote = {"abstained": True}
     elif gives_scores(judge, scheme):
         vote = _scored_vote(cells)
     else:
@@ -214,15 +244,26 @@ def _read_row(
     return judge, Slot(key, scheme_name, order, int(sample or 0)), GivenReply(text, vote)
 
 
+def _call_failed(cells: Mapping[str, object]) -> bool:
+    """Scripts often store a failed call as a fail or a zero, with the cause beside it."""
+    causes = (as_text(cells.get(name)) for name in ("error", "status"))
+    return any(cause != "None" and FAILURE.match(cause) for cause in causes)
+
+
 def _vote(cells: Mapping[str, object], scheme: Scheme, content: Content) -> GivenVote | None:
     """Part of the reply key, down to the wording of `unreadable`."""
     if "label" not in cells:
         if "raw" not in cells:
             raise ValueError(ONLY_A_SCORE if "score" in cells else NO_REPLY)
         return None
-    if not as_text(cells["label"]).strip():
-        return {"unreadable": "recorded without a label"}
-    return {"label": scheme.parse_answer(cells["label"], content)}
+    if not (written := as_text(cells["label"]).strip()):
+        return NO_LABEL
+    try:
+        return {"label": scheme.parse_answer(cells["label"], content)}
+    except ValueError:
+        if written.lower() in EMPTY_CELLS or FAILURE.match(written):
+            return NO_LABEL
+        raise
 
 
 def _scored_vote(cells: Mapping[str, object]) -> GivenVote | None:
