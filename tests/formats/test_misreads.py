@@ -38,9 +38,10 @@ def read(tmp_path):
         (tmp_path / name).write_text(as_csv(rows) if name.endswith("csv") else json.dumps(rows))
         study = {"annotation_task_name": "x", "data_files": ["items.csv"]} | more.pop("study", {})
         files = {"recorded": [name]} if verdicts else {"human": {"labels": [name]}}
+        files |= more.pop("sample", ANY_SAMPLE)
         study |= {
             "annotation_schemes": schemes or [RADIO],
-            "judge_calibration": ANY_SAMPLE | files | more,
+            "judge_calibration": files | more,
         }
         return read_inputs(parse_settings(study), tmp_path)
 
@@ -255,7 +256,7 @@ def test_two_files_of_one_name_are_not_one_rater(read):
 
 def test_a_file_whose_labels_are_all_left_out_is_refused_with_the_cause(read):
     with pytest.raises(InputError, match=r"(?s)would be empty.*1 label with the status “draft”"):
-        read(with_statuses("draft"), sampling={})
+        read(with_statuses("draft"), sample={})
 
 
 @pytest.mark.parametrize("column", ["judge", "Annotator", "worker_id", "model"])

@@ -30,7 +30,7 @@ def admin(sign_in):
     return client
 
 
-def upload(client, text, name):
+def upload(client, text, name="a.csv"):
     data = {"data_files": (io.BytesIO(text.encode()), name)}
     return client.post(f"{WIZARD}/drafts", data=data, follow_redirects=True)
 
