@@ -88,15 +88,17 @@ def test_an_audit_asks_what_booleans_mean_beside_other_words():
     assert report.judge("llm").accuracy.value == 1
 
 
-@pytest.mark.parametrize("choices", [["yes", "no"], ["pass", "fail"], ["1", "0"], ["ok", "harm"]])
-def test_a_run_reads_booleans_as_its_labels_or_says_how(choices):
-    words = answers("judge", [choices[not each] for each in TRUTH])
-    try:
-        report = blindcal.run(config(choices=choices, recorded=words))
-    except blindcal.BlindcalError as error:
-        assert "spellings" in str(error)
-        spellings = {True: choices[0], False: choices[1]}
-        report = blindcal.run(config(choices=choices, recorded=words, spellings=spellings))
+@pytest.mark.parametrize("choices", [["yes", "no"], ["pass", "fail"], ["1", "0"]])
+@pytest.mark.parametrize("booleans_of", ["rater", "judge"])
+def test_a_run_says_how_to_read_booleans_as_its_labels(choices, booleans_of):
+    words = [choices[not each] for each in TRUTH]
+    labels, recorded = (
+        answers(giver, TRUTH if giver == booleans_of else words) for giver in ("rater", "judge")
+    )
+    given = {"choices": choices, "labels": labels, "recorded": recorded}
+    with pytest.raises(blindcal.BlindcalError, match=r"spellings to a dict, as in \{True: "):
+        blindcal.run(config(**given))
+    report = blindcal.run(config(**given, spellings={True: choices[0], False: choices[1]}))
     assert report.judge("a judge").accuracy.value == 1
 
 
@@ -106,7 +108,7 @@ def test_frames_dicts_and_files_mix_in_a_config(tmp_path):
     parts = [{"path": tmp_path / "first.csv"}, items[10:20].to_dict("records"), ITEMS[20:]]
     words = ["yes" if each else "no" for each in TRUTH]
     verdicts = pl.from_pandas(answers("judge", [None, "no", *words[2:]])).lazy()
-    labels = answers("rater", words).to_dict("records")
+    labels = iter(answers("rater", words).to_dict("records"))
     judge = blindcal.run(config(parts, labels=labels, recorded=[verdicts])).judge("a judge")
     assert (judge.accuracy_all.value, judge.accuracy_all.n) == (pytest.approx(28 / 30), 30)
 

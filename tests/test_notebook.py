@@ -32,7 +32,7 @@ def test_the_example_is_stored_without_outputs():
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
 
 
-def test_the_example_runs_in_a_kernel_and_again_without_a_call(environment, tmp_path):
+def test_the_example_runs_in_a_kernel_and_a_repeated_cell_resumes(environment, tmp_path):
     notebook = nbformat.read(NOTEBOOK, 4)
     notebook.cells.append(nbformat.v4.new_code_cell(notebook.cells[-1].source))
     with running_loop(None):

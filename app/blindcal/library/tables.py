@@ -28,6 +28,7 @@ def tables_as_files(config: Mapping[str, object]) -> Iterator[Mapping[str, objec
 def _with_files(part: Any, keys: Sequence[str], stem: Path) -> Any:
     """What is neither a table nor a list is left for the config's own checks."""
     if not keys:
+        part = list(part) if isinstance(part, Iterator) else part
         entries = [part] if _is_table(part) else part
         return list(_saved(entries, stem)) if isinstance(entries, list | tuple) else part
     if not (isinstance(part, Mapping) and keys[0] in part):

@@ -1,4 +1,4 @@
-"""Advice that names a command's flags, reworded for a caller of the library."""
+"""Advice in the library's terms: keywords in place of a command's flags."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,6 +39,11 @@ IN_PYTHON = {
     ),
 }
 """By the code of the message that the command gives. Both take the same parameters."""
+SPELL_BOOLEANS = message(
+    "spell_booleans_in_python",
+    "{problem}\nTo say which labels True and False mean, set judge_calibration.spellings to a "
+    'dict, as in {{True: "pass", False: "fail"}}.',
+)
 
 
 def in_python(said: Any) -> Any:
@@ -57,4 +62,14 @@ def errors_in_python() -> Iterator[None]:
         yield
     except BlindcalError as error:
         error.args = tuple(map(in_python, error.args))
+        if _refuses_a_boolean(error.args):
+            error.args = (SPELL_BOOLEANS(problem=error.message),)
         raise
+
+
+def _refuses_a_boolean(said: object) -> bool:
+    if isinstance(said, Message):
+        if said.code == "label_not_offered":
+            return said.params["given"].casefold() in ("true", "false")
+        said = list(said.params.values())
+    return isinstance(said, list | tuple) and any(map(_refuses_a_boolean, said))
