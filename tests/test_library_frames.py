@@ -158,7 +158,7 @@ def test_advice_on_unreadable_replies_names_keywords(caplog):
 
 
 def test_every_flag_that_a_run_can_mention_has_its_keyword():
-    packages = ("library", "runs", "generation", "judges", "studies")
+    packages = ("library", "runs", "generation", "judges", "studies", "files")
     sources = [path for each in packages for path in (ROOT / "app/blindcal" / each).rglob("*.py")]
     declared = re.compile(r'(?:message|plural)\(\s*"(\w+)",((?:\s*".*",?)+)')
     found = [each for path in sources for each in declared.findall(path.read_text("utf-8"))]

@@ -24,6 +24,11 @@ IN_PYTHON = {
         "To see the judge's words and an example of each group, pass show_unreadable=True. They "
         "could give a verdict away.",
     ),
+    "json_other_lists": message(
+        "json_other_lists_in_python",
+        "It was read as one record. If the rows are in one of its lists ({lists:commas}), pass "
+        "that list itself, or give its path to blindcal.audit with rows=.",
+    ),
     "worker_stopped": message(
         "worker_stopped_in_python", "The worker stopped. Call blindcal.run again to continue."
     ),
