@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import tempfile
 from pathlib import Path
 from typing import get_args
@@ -102,6 +103,9 @@ def test_every_page_is_listed(index, listed):
 
 
 def transcribed(page, folder):
+    """The folder starts with the sample result files that the page links to."""
+    for link in re.findall(r"\]\(([./]*examples/results/[\w.-]+)\)", page.read_text("utf-8")):
+        shutil.copy(page.parent / link, folder)
     return with_real_output(page.read_text("utf-8"), folder, every_block=page in RECIPES)
 
 

@@ -11,9 +11,13 @@ from blindcal.messages import plural
 
 NOT_TEXT = plural(
     "results_not_text",
-    "{count:,} image, recording or file (people see a placeholder)",
-    "{count:,} images, recordings or files (people see placeholders)",
+    "{count:,} image, recording or file is replaced by a placeholder.",
+    "{count:,} images, recordings or files are replaced by placeholders.",
 )
+CHAT_KEYS = {
+    *("messages", "tools", "functions", "tool_choice", "parallel_tool_calls", "response_format"),
+    *("model", "temperature", "top_p", "seed", "max_tokens", "max_completion_tokens", "stream"),
+}
 _TEXT_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _MEDIA_PARTS = {
     **dict.fromkeys(["image", "image_url", "input_image"], "[image]"),
@@ -36,6 +40,25 @@ def shown(
     }
     given = {key: value for key, value in parts.items() if value}
     return given | {"output": _text_or_chat(output, left_out)}
+
+
+def unwrapped(value: Any) -> Any:
+    """The text or the messages in a traced function's arguments, or in what it returned."""
+    match value:
+        case {"choices": [{"message": {"role": str()} as reply}]}:
+            return [reply]
+        case {"role": str()}:
+            return [value]
+        case {"messages": messages, **rest} if is_chat(messages) and rest.keys() <= CHAT_KEYS:
+            return messages
+        case {"args": [only], "kwargs": named} if not named:
+            return unwrapped(only)
+        case {"args": [], "kwargs": named}:
+            return unwrapped(named)
+        case dict() if len(value) == 1:
+            [only] = value.values()
+            return only if isinstance(only, str) or is_chat(only) else value
+    return value
 
 
 def is_chat(value: Any) -> bool:

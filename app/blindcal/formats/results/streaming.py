@@ -29,6 +29,9 @@ NOT_JSON = message(
     "{name} is not valid JSON ({cause}). It may be damaged or cut short. Export it again.",
 )
 _NOT_FINITE = re.compile("NaN|-?Infinity")
+LONGEST_ESCAPE = len(r"\ud83d\ude00")
+_UNFINISHED_ESCAPE = re.compile(r"\\(u.{0,3}|ud[89ab]..)?\Z", re.I)
+_HALF_A_CHARACTER = re.compile(r"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]..", re.I)
 _DEPTH = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
@@ -124,10 +127,13 @@ class _StrictJson:
         # The parser scans an unfinished string again for each chunk, so chunks grow with it.
         chunk = self._text.read(max(CHUNK, self._string_length)) if size else ""
         masked = chunk.replace("\\\\", "__")
-        if masked.endswith("\\"):
-            chunk += self._text.read(1)
-            masked = masked[:-1] + "__"
+        for _ in range(LONGEST_ESCAPE):
+            if _UNFINISHED_ESCAPE.search(masked[-LONGEST_ESCAPE:]):
+                last = self._text.read(1)
+                chunk, masked = chunk + last, (masked + last).replace("\\\\", "__")
         masked = masked.replace('\\"', "__")
+        if "\\ud" in masked or "\\uD" in masked:
+            chunk = _without_half_characters(chunk, masked)
         began_in_string, quotes = self._is_in_string, masked.count('"')
         self._is_in_string ^= quotes % 2 == 1
         self._string_length = 0 if quotes else self._string_length + len(chunk)
@@ -139,6 +145,15 @@ class _StrictJson:
         if "NaN" not in chunk and "Infinity" not in chunk:
             return chunk.encode()
         return _with_nulls(chunk, masked, began_in_string).encode()
+
+
+def _without_half_characters(chunk: str, masked: str) -> str:
+    """A tool that cuts a text short can cut an emoji in two."""
+    parts, position = [], 0
+    for half in _HALF_A_CHARACTER.finditer(masked):
+        parts += [chunk[position : half.start()], r"\ufffd"]
+        position = half.end()
+    return "".join(parts) + chunk[position:]
 
 
 def _with_nulls(chunk: str, masked: str, is_in_string: bool) -> str:
@@ -156,7 +171,7 @@ def json_in(stream: IO[bytes], name: str) -> Iterator[Cursor]:
     try:
         yield Cursor(stream, name)
     except (ijson.JSONError, UnicodeError) as error:
-        cause = re.sub(r"^b?['\"]|\\n.*", "", str(error).strip().partition("\n")[0]).rstrip(".")
+        cause = re.sub(r"^b['\"]|\\n.*", "", str(error).strip().partition("\n")[0]).rstrip(".")
         raise InputError(NOT_JSON(name=name, cause=cause)) from None
 
 
@@ -167,30 +182,3 @@ def json_file(path: Path) -> Iterator[Cursor]:
             yield cursor
     except OSError as error:
         raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
-
-
-def first_keys(path: Path, depth: int = 2, most: int = 200) -> set[str]:
-    """The dotted paths in the first record of a JSON file, as far as the file can be read.
-
-    A list stands for its first element. The search ends early at a list of many records.
-    """
-    found: set[str] = set()
-
-    def walk(cursor: Cursor, prefix: str, level: int) -> Iterator[str]:
-        for number, _ in enumerate(cursor.elements()):
-            yield from walk(cursor, prefix, level) if number == 0 else [prefix[:-1]]
-        for key in cursor.members():
-            yield prefix + key
-            if level < depth:
-                yield from walk(cursor, f"{prefix}{key}.", level + 1)
-
-    try:
-        with json_file(path) as cursor:
-            next(cursor.records(), None)
-            for count, key in enumerate(walk(cursor, "", 1)):
-                found.add(key)
-                if count > most:
-                    break
-    except (InputError, RecursionError):
-        pass  # `read` names the damage, if what came before it is recognised
-    return found

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -17,27 +17,32 @@ from blindcal.errors import InputError
 from blindcal.files.limits import CELL_LENGTH, NESTING
 from blindcal.files.table import as_text
 from blindcal.formats.results.base import Grade, LeftOut, Output
-from blindcal.messages import Message, message, plural
+from blindcal.messages import message, plural
 
 APP_FAILED = plural(
     "results_app_failed",
-    "{count:,} case in which the app under test failed or gave no output",
-    "{count:,} cases in which the app under test failed or gave no output",
+    "{count:,} case has no output, because the app under test failed.",
+    "{count:,} cases have no output, because the app under test failed.",
 )
 NOT_A_VERDICT = plural(
     "results_not_a_verdict",
-    "{count:,} grade that is neither a label nor a number",
-    "{count:,} grades that are neither a label nor a number",
+    "{count:,} grade is neither a label nor a number.",
+    "{count:,} grades are neither labels nor numbers.",
 )
 REPEATED = plural(
     "results_repeated",
-    "{count:,} second copy of an output (its grades were kept)",
-    "{count:,} second copies of outputs (their grades were kept)",
+    "{count:,} output is a second copy. Its grades were added to the first.",
+    "{count:,} outputs are second copies. Their grades were added to the first.",
+)
+JUDGES_OWN = plural(
+    "results_judges_own",
+    "{count:,} trace is of a judge's own call.",
+    "{count:,} traces are of judges' own calls.",
 )
 UNKNOWN_VERSION = message(
     "results_unknown_version",
     "{name} is in version {version} of {tool}'s format, and Blindcal reads version {known}. "
-    "Upgrade Blindcal, or export the results as a table.",
+    "Export it with a current release of {tool}, or upgrade Blindcal.",
 )
 LONGEST_METADATA = 200
 _ABOUT_A_GRADE = re.compile(
@@ -81,14 +86,15 @@ def checked(model: type[R], given: Any, where: str, tool: str) -> R:
         ) from None
 
 
-def decoded(cell: Any, where: str | Message) -> Any:
+def decoded(cell: Any, where: str) -> Any:
     """What a text of JSON or a Python literal stands for. Any other value is returned as it is."""
     if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "{", '"')):
         return cell
-    CELL_LENGTH.check(where, len(cell))
     try:
         found = json.loads(cell, parse_constant=lambda _: None)
     except (ValueError, RecursionError):
+        if len(cell) > CELL_LENGTH.most:  # Python's parser needs far more memory than JSON's
+            return cell
         try:
             with warnings.catch_warnings(action="ignore"):  # about escapes in the user's text
                 tree = _NotFiniteAsNone().visit(ast.parse(cell.strip(), mode="eval"))
@@ -159,7 +165,7 @@ def users_own(metadata: Mapping[str, Any], grades: Iterable[Grade] = ()) -> dict
     }
 
 
-def group_of(*inputs: Any) -> str:
+def digest_of(*inputs: Any) -> str:
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:12]
 
 
@@ -179,6 +185,29 @@ class Names:
                 self._taken.add(unique)
                 self._given[name, thing] = unique
         return self._given[name, thing]
+
+
+class Rubrics:
+    """Gives each rubric a metric of its own. `note` every grade before asking for a `metric`.
+
+    A rubric that was written for just one input is that input's criteria, like a reference answer.
+    Those share a metric, in which people see each item's own criteria.
+    """
+
+    def __init__(self) -> None:
+        self._groups: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._of_group: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        self._names = Names()
+
+    def note(self, name: str, rubric: str, group: str) -> None:
+        self._groups[name, rubric].add(group)
+        self._of_group[name, group][rubric] = None
+
+    def metric(self, name: str, rubric: str, group: str, if_shared: str = "") -> str:
+        if len(self._groups[name, rubric]) > 1:
+            return self._names.of(if_shared or name, rubric)
+        own = [each for each in self._of_group[name, group] if len(self._groups[name, each]) == 1]
+        return self._names.of(name, own.index(rubric))
 
 
 def distinct(outputs: Iterable[tuple[Hashable, Output]], left_out: LeftOut) -> Iterator[Output]:

@@ -1,5 +1,6 @@
 """Needs `inspect-ai`. With a release before 0.3.206, it writes the fixture of an old log."""
 
+import re
 import zipfile
 from collections import Counter
 from importlib.metadata import version
@@ -56,7 +57,8 @@ def evaluated(model, chosen, epochs=1, judge=judge):
 def save(log, path):
     """Paths are scrubbed from the log before Inspect writes it."""
     write_eval_log(log, "whole.json")
-    cases.save(Path("clean.json"), Path("whole.json").read_text("utf-8"))
+    text = Path("whole.json").read_text("utf-8")
+    cases.save(Path("clean.json"), re.sub(r'("traceback_ansi": )"(\\.|[^"\\])*"', r'\1""', text))
     path.parent.mkdir(exist_ok=True)
     path.unlink(missing_ok=True)
     write_eval_log(read_eval_log("clean.json"), str(path))

@@ -11,17 +11,18 @@ from typing import Any
 from blindcal.errors import InputError
 from blindcal.formats.results.archives import DAMAGED, archive_at
 from blindcal.formats.results.base import Grade, LeftOut, Output, Tool
+from blindcal.formats.results.peeking import first_keys
 from blindcal.formats.results.showing import shown
-from blindcal.formats.results.streaming import Cursor, first_keys, json_file
+from blindcal.formats.results.streaming import Cursor, json_file
 from blindcal.formats.results.values import (
     APP_FAILED,
     UNKNOWN_VERSION,
     Names,
     Record,
     checked,
+    digest_of,
     distinct,
     graded,
-    group_of,
     users_own,
 )
 from blindcal.messages import message, plural
@@ -38,8 +39,8 @@ SET_ASIDE = ("excluded", "zeroed")
 ATTACHMENT = re.compile(r"attachment://(\w+)")
 INVALIDATED = plural(
     "inspect_invalidated",
-    "{count:,} sample that was marked invalid",
-    "{count:,} samples that were marked invalid",
+    "{count:,} sample was marked invalid in Inspect.",
+    "{count:,} samples were marked invalid in Inspect.",
 )
 NO_SAMPLES = message(
     "inspect_no_samples",
@@ -258,7 +259,7 @@ def _output(run: Run, sample: Sample, grades: list[Grade], left_out: LeftOut) ->
         ),
         grades=grades,
         system=run.model,
-        group=group_of(run.task, sample.id, shown(LeftOut(), output=sample.input)),
+        group=digest_of(run.task, sample.id, shown(LeftOut(), output=sample.input)),
         metadata=users_own(sample.metadata, grades),
     )
 
