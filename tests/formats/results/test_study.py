@@ -138,7 +138,7 @@ def test_what_is_left_out_is_said_and_can_be_kept(init):
         [Grade("match", "code", label="pass"), Grade("api", "unknown", score=0.5)],
     ]
     said = init(outputs).stdout
-    assert "1 output with no grade on the metrics that are kept" in said
+    assert "1 output has no grade on the metrics that are kept" in said
     assert "match: 2 verdicts from code, not from a judge." in said and "--metric match" in said
     assert "broken: 1 failed call, which is no verdict. It cannot be a question" in said
     assert "--api-scores judge" in said

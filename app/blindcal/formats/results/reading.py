@@ -35,7 +35,7 @@ MIXED = message(
     "{name} is not from {tool}, as {first} is. Give the files of one tool at a time.",
 )
 EMPTY = message("results_empty", "No output was found in {names:commas}.")
-LEFT_OUT = message("results_left_out", "Left out: {what}.")
+LEFT_OUT = message("results_left_out", "Left out: {what}")
 REPEATED = message(
     "results_id_repeated", "The output {id} is in these files twice. Give each file only once."
 )
@@ -44,8 +44,8 @@ TOO_MANY_METRICS = message(
 )
 TOO_LONG = plural(
     "left_out_too_long",
-    "{count:,} output that is longer than the limit for one item",
-    "{count:,} outputs that are longer than the limit for one item",
+    "{count:,} output is longer than the limit for one item.",
+    "{count:,} outputs are longer than the limit for one item.",
 )
 
 

@@ -28,13 +28,13 @@ NO_SUCH_METRIC = message(
 UNUSABLE = message("results_metric_unusable", "“{name}” cannot be a question, because {problem}.")
 UNGRADED = plural(
     "left_out_ungraded",
-    "{count:,} output with no grade on the metrics that are kept",
-    "{count:,} outputs with no grade on the metrics that are kept",
+    "{count:,} output has no grade on the metrics that are kept.",
+    "{count:,} outputs have no grade on the metrics that are kept.",
 )
 NOT_A_LABEL = plural(
     "left_out_human_scores",
-    "{count:,} grade by a person that is not one of its question's labels",
-    "{count:,} grades by people that are not among their question's labels",
+    "{count:,} grade by a person is not one of its question's labels.",
+    "{count:,} grades by people are not among their question's labels.",
 )
 PARTLY_GRADED = message(
     "results_partly_graded",
