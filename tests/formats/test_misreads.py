@@ -309,6 +309,35 @@ def test_rows_without_an_id_are_joined_to_items_on_their_content(read):
     assert votes(inputs) == list(zip(keys, ["A", "tie", "B"], strict=True))
 
 
+def test_a_questions_case_and_a_numbers_exponent_do_not_matter(read):
+    rows = [{"item_id": 1, "scheme": "Stars", "sample": "0E+00", "label": "4.00E+00"}]
+    assert votes(read(rows, RADIO, LIKERT, verdicts=True)) == [("1", "4")]
+
+
+@pytest.mark.parametrize("other", ["GPT", "gpt.", "ｇｐｔ"])
+@pytest.mark.parametrize("giver", ["rater", "judge"])
+def test_one_name_in_two_spellings_gets_a_warning(read, giver, other):
+    rows = [{"item_id": 1, giver: name, "label": "pass"} for name in ("gpt", other, "o1.1", "o11")]
+    (warning,) = read(rows, verdicts=giver == "judge").warnings
+    assert f"gpt, {other}" in warning
+
+
+def test_a_total_row_is_no_item(read):
+    rows = [{"id": "mean", "text": "Rude."}, {"id": "Total", "text": ""}]
+    inputs = read(rows, name="a.csv", study={"data_files": ["a.csv"]}, human={})
+    assert [item.key for item in inputs.items] == ["mean"]
+    assert "left out the row “Total”" in said(inputs)
+
+
+def test_a_csv_items_generated_id_is_the_same_with_either_line_break(read):
+    items = [
+        read([{"text": text}], name="a.csv", study={"data_files": ["a.csv"]}, human={}).items[0]
+        for text in ("a\nb", "a\r\nb")
+    ]
+    assert items[0].key == items[1].key
+    assert [item.content.text for item in items] == ["a\nb", "a\r\nb"]
+
+
 def test_content_that_fits_several_items_is_refused(read):
     with pytest.raises(InputError, match="2 items have the text Same"):
         read([{"text": "Same", "label": "pass"}], texts=["Same", "Same"])

@@ -1,18 +1,24 @@
 """Turns the rows of users' tables into items."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from blindcal.config.settings import ItemProperties
 from blindcal.digest import digest
 from blindcal.errors import InputError, listing
 from blindcal.files.limits import CELL_LENGTH, ITEM_LENGTH
+from blindcal.files.reading import DELIMITED
 from blindcal.files.table import Row, Table, as_text
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.messages import Message, message
 
 MAX_ID_LENGTH = 500
+TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|average|mean|合计|总计", re.IGNORECASE)
+
+TOTAL_ROW = message("total_row_left_out", "left out the row “{key}”, which has no text")
 
 
 def read_items(
@@ -32,9 +38,12 @@ def read_items(
             if id_column:
                 key = as_text(row.cells.get(id_column)).strip()
             else:
-                stem = digest(content.to_json())[:12]
+                stem = _stem(content, table)
                 occurrences[stem] += 1
                 key = f"{stem}-{occurrences[stem]}"
+            if TOTAL.fullmatch(key) and not content.text.strip():
+                table.note(TOTAL_ROW(key=key))
+                continue
             if row.cells.get(text_column) is None:
                 problems.append(
                     message(
@@ -87,6 +96,15 @@ def check_length(table: Table, row: Row, shown: Iterable[str], others: Iterable[
     if together > ITEM_LENGTH.most or longest > CELL_LENGTH.most:
         ITEM_LENGTH.check(table.where(row), together)
         CELL_LENGTH.check(table.where(row), longest)
+
+
+def _stem(content: Content, table: Table) -> str:
+    """A CSV item's id does not depend on the kind of line break that the file was saved with."""
+    if table.name.lower().endswith(DELIMITED):
+        with_lf = partial(re.compile("\r\n?").sub, "\n")
+        context = {name: with_lf(text) for name, text in content.context.items()}
+        content = Content(with_lf(content.text), context, tuple(map(with_lf, content.responses)))
+    return digest(content.to_json())[:12]
 
 
 def _split_rows(

@@ -1,5 +1,6 @@
 """Reads a study's files, whichever tool wrote them, into tables with our columns."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -18,6 +19,9 @@ from blindcal.formats.potato import without_machines
 from blindcal.items.content import Content
 from blindcal.messages import Message, plural
 from blindcal.schemes.reply import fold
+
+WHOLE_WITH_EXPONENT = re.compile(r"\d(\.0+)?E\+0[01]")
+"""How a spreadsheet's scientific format writes a rating or a sample's number."""
 
 
 @cache
@@ -69,12 +73,14 @@ class Files:
         return _load(self.folder / name, [*columns.named(giver).values(), *headers])
 
     def _standard(self, table: Table, giver: str) -> Table:
-        """Without our CSV's formula guards, and with the study's spellings of labels."""
+        """Without our CSV's formula guards, and with the study's spellings of labels and questions."""
         self.notes.append(describe(table))
         ours = Columns().named(giver)
         spellings = {
             fold(odd): label for odd, label in self.settings.judge_calibration.spellings.items()
         }
+
+        schemes = {fold(name): name for name in self._target.schemes}
 
         def respelled(label: object) -> object:
             if (whole := spellings.get(fold(as_text(label)))) is not None:
@@ -86,6 +92,13 @@ class Files:
         def standard(row: Row) -> Row:
             cells = row.cells
             cells |= {name: unguarded(c) for name in ours if isinstance(c := cells.get(name), str)}
+            if isinstance(name := cells.get("scheme"), str) and name not in self._target.schemes:
+                cells["scheme"] = schemes.get(fold(name), name)
+            for column in ("label", "sample"):
+                if isinstance(cell := cells.get(column), str) and WHOLE_WITH_EXPONENT.fullmatch(
+                    cell
+                ):
+                    cells[column] = as_text(float(cell))
             if spellings and "label" in cells:
                 cells["label"] = respelled(cells["label"])
             return row

@@ -12,6 +12,7 @@ from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.errors import InputError, listing
 from blindcal.files.table import check_numbers
 from blindcal.formats.items import read_items
+from blindcal.formats.names import alike_names
 from blindcal.formats.recognising import Files, describe, read_items_file
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import Judge
@@ -153,6 +154,8 @@ class Inputs:
             doubts.append(EMPTY_ANSWERS(count=len(empty), total=len(self.items), key=empty[0]))
         if unblinded := sum(label.status == UNBLINDED for label in self.labels):
             doubts.append(UNBLINDED_LABELS(count=unblinded))
+        doubts += alike_names(self.fingerprints)
+        doubts += alike_names(label.rater for label in self.labels)
         return doubts
 
     def _calls(self, items: int) -> dict[str, int]:
@@ -195,12 +198,12 @@ def read_items_for(
     tables = [
         read_items_file(folder / name, expected, settings.encoding) for name in settings.data_files
     ]
-    notes += map(describe, tables)
     settings = with_named_columns(settings, {path for table in tables for path in table.paths})
     calibration = settings.judge_calibration
     extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
     extra_keys += filter(None, [calibration.design.stratify_by, *settings.reported_keys])
     items = read_items(tables, settings.item_properties, extra_keys)
+    notes += map(describe, tables)
     for scheme in settings.annotation_schemes:
         items = scheme.prepared(items)
     return settings, items
