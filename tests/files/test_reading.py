@@ -82,6 +82,7 @@ def test_a_line_separator_inside_a_json_string_does_not_end_the_line(cells):
     [
         ("a.csv", "id,text\n1,one, two\n", "line 2, has 3 cells"),
         ("a.csv", 'id,text\n1,"open\n2,next\n', "line 2, has a stray or unclosed"),
+        ("a.csv", "id,id\n1,2\n", "two columns named id"),
         ("a.csv", "id,text\n", "no rows"),
         ("a.jsonl", '{"id": 1}\n{"id": \n', "line 2, is not valid JSON"),
         ("a.csv", "id,text\n1," + "a" * 1_000_001, "characters in a cell"),

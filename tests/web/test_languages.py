@@ -30,8 +30,8 @@ def admin(sign_in):
     return client
 
 
-def upload(client, text, name="a.csv"):
-    data = {"data_files": (io.BytesIO(text.encode()), name)}
+def upload(client, text):
+    data = {"data_files": (io.BytesIO(text.encode()), "a.csv")}
     return client.post(f"{WIZARD}/drafts", data=data, follow_redirects=True)
 
 
@@ -54,8 +54,8 @@ def test_the_language_is_the_first_wanted_that_has_a_catalogue(admin, accepted, 
 
 
 def test_a_flashed_input_error_is_translated_and_escaped(admin):
-    page = upload(admin, "a\n", "<b>.csv").text
-    assert "⟦&lt;b&gt;.csv has no rows of data.⟧" in page
+    page = upload(admin, "<b>,<b>\n1,2\n").text
+    assert "⟦a.csv has two columns named &lt;b&gt;. Rename one.⟧" in page
 
 
 def test_a_forms_labels_options_and_problems_are_translated(admin):

@@ -17,7 +17,7 @@ from blindcal.files.limits import (
     count_lines,
 )
 from blindcal.files.markdown import inside_fences, is_fence, is_rule
-from blindcal.files.table import Row, Table, is_same, with_place
+from blindcal.files.table import REPEATED, Row, Table, is_same, with_place
 from blindcal.messages import message, plural
 
 DELIMITERS = ",;\t|"
@@ -109,7 +109,7 @@ def _under_header(
     written = top[place][1]
     COLUMNS.check(name, len(written))
     NAME_LENGTH.check(name, max(map(len, written)))
-    header = _column_names(written)
+    header = _column_names(written, name, expected)
     if extra := _qualtrics_rows(header, [cells for _, cells in top[place + 1 : place + 3]]):
         table.note(QUALTRICS_ROWS(count=extra))
     body: Iterable[Line] = chain(top[place + 1 + extra :], filled)
@@ -136,10 +136,13 @@ def _under_header(
             yield Row(number, dict(zip(header, cells + padding, strict=False)))
 
 
-def _column_names(written: list[str]) -> list[str]:
-    """A repeated name is an error only if it is asked for, so each gets its place added."""
+def _column_names(written: list[str], file: str, expected: Collection[str]) -> list[str]:
+    """A repeated name gets its place added, unless it is needed or there is no other column."""
     names = [cell.strip() or f"column {number}" for number, cell in enumerate(written, 1)]
     uses = Counter(names)
+    for name, count in uses.items():
+        if count > 1 and (len(uses) == 1 or name in expected):
+            raise InputError(REPEATED(name=file, column=name))
     return [with_place(name, n) if uses[name] > 1 else name for n, name in enumerate(names, 1)]
 
 

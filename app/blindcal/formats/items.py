@@ -16,7 +16,7 @@ from blindcal.items.record import ItemRecord
 from blindcal.messages import Message, message
 
 MAX_ID_LENGTH = 500
-TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|average|mean|合计|总计", re.IGNORECASE)
+TOTALS = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|合计|总计|平均)\W*")
 
 TOTAL_ROW = message("total_row_left_out", "left out the row “{key}”, which has no text")
 
@@ -41,7 +41,7 @@ def read_items(
                 stem = _stem(content, table)
                 occurrences[stem] += 1
                 key = f"{stem}-{occurrences[stem]}"
-            if TOTAL.fullmatch(key) and not content.text.strip():
+            if not content.text.strip() and TOTALS.fullmatch(key.lower()):
                 table.note(TOTAL_ROW(key=key))
                 continue
             if row.cells.get(text_column) is None:

@@ -73,7 +73,7 @@ class Files:
         return _load(self.folder / name, [*columns.named(giver).values(), *headers])
 
     def _standard(self, table: Table, giver: str) -> Table:
-        """Without our CSV's formula guards, and with the study's spellings of labels and questions."""
+        """Without our CSV's formula guards, and with the study's own spellings."""
         self.notes.append(describe(table))
         ours = Columns().named(giver)
         spellings = {

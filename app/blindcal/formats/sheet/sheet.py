@@ -1,6 +1,5 @@
 """A table's rows, and what its cells mean."""
 
-import re
 from collections import Counter
 from functools import cached_property
 from itertools import takewhile
@@ -9,6 +8,7 @@ from typing import Any
 
 from blindcal.errors import InputError, listing
 from blindcal.files.table import Row, Table, as_text
+from blindcal.formats.items import TOTALS
 from blindcal.formats.label_matching import LabelMatching, is_number, plain
 from blindcal.formats.score_columns import MOST_POINTS, holds_scores
 from blindcal.formats.sheet.layout import Columns, Layout
@@ -17,8 +17,6 @@ from blindcal.formats.sheet.requirements import read_requirements
 from blindcal.formats.sheet.scores import SheetScores
 from blindcal.messages import Message, message, plural
 from blindcal.schemes.reply import fold
-
-TOTALS = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|合计|总计|平均)\W*")
 
 AS_A_SCALE = message("sheet_as_a_scale", "Read the labels as a rating scale: {labels:commas}.")
 AS_CHOICES = message("sheet_as_choices", "Read the labels as single choices: {labels:commas}.")
