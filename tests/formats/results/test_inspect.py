@@ -212,6 +212,12 @@ def test_an_unfinished_run_whose_sample_was_written_twice(tmp_path):
     assert output.shown["input"] == "Last"
 
 
+def test_large_members_are_streamed_to_the_same_result(monkeypatch):
+    whole = read(TOOL, LOG)
+    monkeypatch.setattr(archives, "LARGEST_READ_WHOLE", 0)
+    assert read(TOOL, LOG) == whole
+
+
 def test_a_member_of_several_frames(tmp_path):
     text, path = json.dumps(sample()).encode(), tmp_path / "log.eval"
     with zipfile.ZipFile(path, "w") as file:

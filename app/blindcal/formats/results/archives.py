@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
+from pydantic_core import from_json
+
 from blindcal.errors import InputError
 from blindcal.files.limits import UNPACKED_MEGABYTES, Limit
 from blindcal.files.reading import CANNOT_READ
@@ -23,6 +25,7 @@ else:
     from backports import zstd
     from backports.zstd import zipfile
 
+LARGEST_READ_WHOLE = 2**21
 LOCAL_HEADER = struct.Struct("<26xHH")
 """It ends with the lengths of the two fields that stand between it and the data."""
 ARCHIVE_MEGABYTES = Limit(4_000, UNPACKED_MEGABYTES.refusal)
@@ -48,6 +51,17 @@ class Archive:
         with self._opened(member) as stream, json_in(stream, f"{self._name}: {member}") as cursor:
             yield cursor
 
+    def whole(self, member: str) -> Any:
+        """Several times quicker than `json`. None for a member that is large or not clean JSON."""
+        if self._file.getinfo(member).file_size > LARGEST_READ_WHOLE:
+            return None
+        with self._opened(member) as stream:
+            content = stream.read()
+        try:
+            return from_json(content)
+        except ValueError:
+            return None
+
     def _opened(self, name: str) -> IO[bytes]:
         member = self._file.getinfo(name)
         if member.compress_type != zipfile.ZIP_ZSTANDARD:
@@ -67,6 +81,9 @@ class _ZstandardMember(io.RawIOBase):
 
     def readable(self) -> bool:
         return True
+
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: self.read(self._left or 1), b""))
 
     def readinto(self, buffer: Any) -> int:
         chunk = self._frames.read1(min(len(buffer), self._left)) if self._left else b""

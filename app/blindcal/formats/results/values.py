@@ -160,6 +160,7 @@ def users_own(metadata: Mapping[str, Any], grades: Iterable[Grade] = ()) -> dict
         key: text
         for key, value in metadata.items()
         if isinstance(value, str | int | float)
+        and value == value  # not NaN
         and 0 < len(text := as_text(value)) <= LONGEST_METADATA
         and not is_about_a_grade(key, grades)
     }

@@ -1,12 +1,13 @@
 """Logs of Inspect: `.eval` archives and `.json` files."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_json
 
 from blindcal.errors import InputError
 from blindcal.formats.results.archives import DAMAGED, archive_at
@@ -181,7 +182,12 @@ def _in_archive(path: Path) -> Iterator[tuple[Run, Sample]]:
             next(cursor.documents(), None)
             run = _run(cursor.picked(("version", "eval")), path)
         for name in archive.names:
-            if name.startswith("samples/") and name.endswith(".json"):
+            if not (name.startswith("samples/") and name.endswith(".json")):
+                continue
+            if isinstance(whole := archive.whole(name), dict):
+                fields = {key: whole[key] for key in Sample.model_fields if key in whole}
+                yield run, _checked(fields, whole.get("attachments"), f"{path.name}: {name}")
+            else:
                 with archive.json(name) as cursor:
                     yield from ((run, _sample(cursor)) for _ in cursor.documents())
 
@@ -215,13 +221,23 @@ def _run(header: dict[str, Any], path: Path) -> Run:
 def _sample(cursor: Cursor) -> Sample:
     """Events are skipped, and so are the attachments that only events use."""
     fields: dict[str, Any] = {}
-    wanted = Sample.model_fields
+    wanted, attachments = Sample.model_fields, None
     for key in cursor.members():
         if key in wanted:
             fields[key] = cursor.value()
-        elif key == "attachments" and (used := set(ATTACHMENT.findall(json.dumps(fields)))):
-            fields = _resolved(fields, cursor.picked(used))
-    return checked(Sample, fields, cursor.name, Inspect.name)
+        elif key == "attachments" and (used := _links_in(fields)):
+            attachments = cursor.picked(used)
+    return _checked(fields, attachments, cursor.name)
+
+
+def _checked(fields: dict[str, Any], attachments: Any, where: str) -> Sample:
+    if isinstance(attachments, dict) and _links_in(fields):
+        fields = _resolved(fields, attachments)
+    return checked(Sample, fields, where, Inspect.name)
+
+
+def _links_in(fields: dict[str, Any]) -> set[str]:
+    return set(ATTACHMENT.findall(to_json(fields).decode()))
 
 
 def _resolved(value: Any, attachments: dict[str, Any]) -> Any:
@@ -290,10 +306,11 @@ def _edited(metric: str, edits: list[Score], left_out: LeftOut) -> Iterator[Grad
         if edit.value != "UNCHANGED"
     }
     for author, edit in latest.items():
-        if edit.value is not None and edit.reason not in SET_ASIDE:
+        if edit.reason not in SET_ASIDE:
             reason = "" if edit.explanation == "UNCHANGED" else edit.explanation
             grade = Grade(metric, "person" if author else "unknown", author, reason=reason)
-            yield from graded(grade, _value(edit.value), left_out)
+            given = graded(grade, _value(edit.value), left_out)
+            yield from (each for each in given if not each.has_failed)
 
 
 def _value(value: Any) -> Any:
