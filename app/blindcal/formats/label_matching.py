@@ -1,8 +1,10 @@
 """Decides which of the labels in a table mean the same, and stops where that would be a guess."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from blindcal.errors import InputError
@@ -138,7 +140,7 @@ class LabelMatching:
         del counts[NO_LABEL]
         return counts
 
-    @property
+    @cached_property
     def of_people(self) -> set[str]:
         return set(self.counts(self._humans))
 
@@ -175,14 +177,15 @@ class LabelMatching:
         """Those that stop an audit of single choices until they are mapped."""
         return set(self._unclear()) - self._kept if self._judges and self.of_people else set()
 
-    @property
-    def columns_by_label(self) -> dict[str, list[str]]:
-        """Each label as it is written, before any matching."""
-        found = defaultdict(list)
+    @cached_property
+    def uses(self) -> dict[str, dict[str, int]]:
+        """Each label as it is written, before any matching, with its count in each column."""
+        found: dict[str, dict[str, int]] = defaultdict(dict)
         for column, labels in self._written.items():
             for label in filter(None, labels):
-                found[self.spelt[label]].append(column)
-        return dict(sorted(found.items(), key=lambda pair: pair[0].casefold()))
+                found[self.spelt[label]][column] = labels[label]
+        order = sorted(found, key=lambda w: (as_number(w) if is_number(w) else math.inf, fold(w)))
+        return {written: found[written] for written in order}
 
     @property
     def are_numbers(self) -> bool:

@@ -1,34 +1,107 @@
-"""From one table straight to a report."""
+"""From one table straight to a report, and from there to blind labelling of a sample."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from blindcal.config.loading import parse_settings
-from blindcal.errors import writing_to
+from blindcal.config.settings import Sampling
+from blindcal.errors import InputError, writing_to
 from blindcal.files.scratch import scratch_folder
 from blindcal.files.store import FileStore
 from blindcal.formats.sheet import Sheet
-from blindcal.formats.sheet.study import study_of
+from blindcal.formats.sheet.study import is_of_a_sheet, study_of
+from blindcal.items.content import Content
 from blindcal.messages import message, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.headless import RunOutcome, conclude
 from blindcal.runs.inputs import read_inputs
+from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
-from blindcal.studies.models import new_origin
+from blindcal.studies.models import DatasetItem, Item, new_origin
 
 STUDY_NAME = message("audit_study_name", "Audit of {file}")
+USUAL_QUESTION = message("audit_usual_question", "Which label fits this text?")
+NEEDS_TEXT = message(
+    "audit_needs_text",
+    "People need a text to label, and this audit has none. "
+    "Use a table with the text that was judged, and choose that column as the judged text.",
+)
+NOT_AN_AUDIT = message("not_an_audit", "This run is not the audit of one table.")
+
+
+@dataclass(frozen=True)
+class BlindSample:
+    question: str = str(USUAL_QUESTION)
+    size: int = Sampling().sample_size
+
+    def added_to(self, study: Mapping[str, Any]) -> dict[str, object]:
+        """Without the table's labels, which nobody knows to be blind.
+
+        Annotators read the description, so the audit's notes on the judge's words go too.
+        """
+        (scheme,) = study["annotation_schemes"]
+        return {
+            **study,
+            "task_description": "",
+            "annotation_schemes": [scheme | {"description": self.question}],
+            "judge_calibration": study["judge_calibration"]
+            | {"human": {}, "sampling": {"strategy": "random", "sample_size": self.size}},
+        }
 
 
 def audit(
     services: Services, sheet: Sheet, actor: str, output_dir: Path | None = None
 ) -> RunOutcome:
+    return conclude(services, start_audit(services, sheet, actor, output_dir=output_dir), actor)
+
+
+def start_audit(
+    services: Services,
+    sheet: Sheet,
+    actor: str,
+    sample: BlindSample | None = None,
+    output_dir: Path | None = None,
+) -> int:
+    """The id of a new study's first run. With `sample`, the run waits for people's labels."""
     with scratch_folder(services.environment.data_dir) as scratch:
         # The run keeps its own copies, so a table that is refused leaves nothing.
         files = FileStore(scratch / "files")
         with writing_to(services.environment.data_dir):
             study = study_of(sheet, str(STUDY_NAME(file=sheet.table.name)), files)
-        settings = parse_settings(study | {"task_description": str(sentences(*sheet.assumptions))})
+        study["task_description"] = str(sentences(*sheet.assumptions))
+        settings = parse_settings(sample.added_to(study) if sample else study)
         inputs = read_inputs(settings, files.folder)
+        if sample and not any(item.content.text.strip() for item in inputs.items):
+            raise InputError(NEEDS_TEXT)
         run_id = create_run(services, inputs, actor, output_dir, into=new_origin())
     lifecycle.start(services, run_id, actor)
-    return conclude(services, run_id, actor)
+    return run_id
+
+
+def label_blind(services: Services, run: Run, sample: BlindSample, actor: str) -> int:
+    """The id of a run in the audit's study, with the same verdicts and a random sample to label.
+
+    It is the same study, so whoever saw an item's verdict in the audit is not blind on it.
+    """
+    if not is_of_a_sheet(run.settings):
+        raise InputError(NOT_AN_AUDIT)
+    with services.database.read() as session:
+        if not has_text(session, run):
+            raise InputError(NEEDS_TEXT)
+    settings = parse_settings(sample.added_to(run.settings.to_json()))
+    inputs = read_inputs(settings, services.files.folder)
+    run_id = create_run(services, inputs, actor, into=run.study_id)
+    lifecycle.start(services, run_id, actor)
+    return run_id
+
+
+def has_text(session: Session, run: Run) -> bool:
+    contents = select(Item.content).join(DatasetItem).filter_by(dataset_id=run.dataset_id)
+    with session.scalars(contents.execution_options(yield_per=100)) as found:
+        return any(Content.from_json(content).text.strip() for content in found)

@@ -1,33 +1,39 @@
-"""A report from one table, in two forms: the file, then its columns."""
+"""A report from one table: the file, then its columns, then blind labelling of a sample."""
 
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from flask import Blueprint, abort, current_app, redirect, render_template, request, url_for
+from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from itsdangerous import BadSignature, URLSafeSerializer
 
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
+from blindcal.config.settings import Requirements
 from blindcal.errors import InputError
+from blindcal.exposure import sights
 from blindcal.files.reading import read_table
 from blindcal.files.scratch import scratch_folder
 from blindcal.files.store import FileStore
-from blindcal.files.table import Table, as_text
 from blindcal.formats.label_matching import UnclearLabels
-from blindcal.formats.sheet import Layout, Sheet
+from blindcal.formats.sheet import Sheet
+from blindcal.formats.sheet.preview import counts_of, keys_given_away, values_in, words_of
 from blindcal.formats.sheet.scores import UnclearDirection
-from blindcal.messages import message
-from blindcal.runs.audit import audit
-from blindcal.schemes.labels import MAX_LABELS
-from blindcal.web.context import services
+from blindcal.formats.sheet.study import is_of_a_sheet
+from blindcal.messages import Message, message
+from blindcal.runs.audit import BlindSample, has_text, label_blind, start_audit
+from blindcal.runs.headless import conclude
+from blindcal.runs.models import Run
+from blindcal.web.context import load_run, services
+from blindcal.web.reports.consent import record_shown
+from blindcal.web.runs.parts import page_of
+from blindcal.web.studies.audit_form import Form, guessed, layout_in, sample_in, table_in
 
 blueprint = Blueprint("audits", __name__, url_prefix="/audit")
+blueprint.add_app_template_global(is_of_a_sheet)
+blueprint.add_app_template_global(BlindSample, "usual_blind_sample")
 
-ROWS_PREVIEWED = 200
-HOW_TO_MAP = message("map_labels_in_browser", "Say what each means under “Matching labels” below.")
-HOW_TO_NAME = message("positive_in_browser", "Choose that label under “Threshold” below.")
+HOW_TO_MAP = message("map_labels_in_browser", "Say what each means under “Matching labels”.")
+HOW_TO_NAME = message("positive_in_browser", "Choose that label under “Threshold”.")
 UPLOAD_GONE = message("audit_upload_gone", "This upload is no longer kept. Upload the table again.")
 
 
@@ -47,63 +53,83 @@ def upload() -> ResponseReturnValue:
 @blueprint.route("/<token>", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def columns(token: str) -> ResponseReturnValue:
-    path, sheet, problem = _kept(token), None, None
-    if request.method == "POST":
-        try:
-            sheet = Sheet(path, _layout())
-            if "review" not in request.form:
-                outcome = audit(services(), sheet, signed_in_user().name)
-                return redirect(url_for("reports.latest_of_run", run_id=outcome.run.id))
-        except UnclearDirection as error:
-            problem = error.with_advice(HOW_TO_NAME).message
-        except UnclearLabels as error:
-            problem = error.with_advice(HOW_TO_MAP).message
-        except InputError as error:
-            problem = error.message
-    labels = sheet.labels.columns_by_label if sheet else {}
-    table = read_table(path)
+    form = request.form if request.method == "POST" else request.args
+    is_final = request.method == "POST" and "review" not in form
+    table = table_in(_kept(token), form.get("part") or None)
+    values = values_in(table)
+    if not is_final and "chosen" not in form and "judges" not in form:
+        form = Form([*form.items(), *guessed(values).items(multi=True)])
+    layout = layout_in(form)
+    sheet = counts = notes = problem = None
+    try:
+        if is_final or "judges" in form:
+            sheet = Sheet(table, layout)
+            counts, notes, _ = counts_of(sheet), sheet.assumptions, sheet.requirements
+            if is_final:
+                return _start(sheet, form)
+    except InputError as error:
+        problem = _with_advice(error)
+    words = words_of(sheet) if sheet else []
     page = render_template(
         "web/audit.html",
+        form=form,
         table=table,
-        values=_values_in(table),
-        problem=problem,
+        values=values,
         sheet=sheet,
-        labels=labels if len(labels) <= MAX_LABELS else {},
-        meanings=dict(_mapping()),
+        words=words,
+        listed=sorted({*form.getlist("listed"), *(c for word in words for c in word.uses)}),
+        counts=counts,
+        notes=notes,
+        problem=problem,
+        is_refused=is_final,
+        required=dict(layout.requirements),
+        usual=Requirements(),
     )
-    return page, 400 if problem else 200
+    return page, 400 if is_final else 200
 
 
-def _values_in(table: Table) -> dict[str, list[str]]:
-    """Each column's distinct values. They are sorted, so they tell no row's label or verdict."""
-    found: dict[str, set[str]] = {path: set() for path in table.paths if table.column(path)}
-    for row in islice(table.rows, ROWS_PREVIEWED):
-        for path, values in found.items():
-            values.add(as_text(row.cells.get(path)).strip())
-    return {path: sorted(values - {""}) for path, values in found.items()}
+@blueprint.post("/runs/<int:run_id>/sample")
+@allow(Role.ADMIN)
+def sample(run_id: int) -> ResponseReturnValue:
+    run = load_run(run_id)
+    try:
+        run_id = label_blind(services(), run, sample_in(request.form), signed_in_user().name)
+    except InputError as error:
+        flash(error.message, "error")
+    return redirect(page_of(run_id))
 
 
-def _layout() -> Layout:
-    form = request.form
-    humans, judges = form.getlist("humans"), form.getlist("judges")
-    names = ("id", "text", "length", "kind", "positive", "threshold")
-    one: dict[str, Any] = {name: form.get(name) or None for name in names}
-    scores = tuple(form.get(f"score:{judge}", "") for judge in judges)
-    return Layout(humans, judges, scores=scores, mapping=_mapping(), **one)
+@blueprint.app_template_global()
+def has_text_to_label(run: Run) -> bool:
+    with services().database.read() as session:
+        return has_text(session, run)
 
 
-def _mapping() -> tuple[tuple[str, str], ...]:
-    """A choice starts with =, so that “no label” can be told from no choice."""
-    return tuple(
-        (name.removeprefix("map:"), choice[1:])
-        for name, choice in request.form.items()
-        if name.startswith("map:") and choice
-    )
+def _start(sheet: Sheet, form: Form) -> ResponseReturnValue:
+    """With no human label in the table, labelling comes before the report."""
+    actor, blind = signed_in_user().name, None if sheet.has_labels else sample_in(form)
+    run_id = start_audit(services(), sheet, actor, blind)
+    listed = [*form.getlist("listed"), *sheet.label_columns]
+    record_shown(load_run(run_id), sights.TABLE, keys_given_away(sheet, listed))
+    if blind:
+        return redirect(page_of(run_id))
+    conclude(services(), run_id, actor)
+    return redirect(url_for("reports.latest_of_run", run_id=run_id))
+
+
+def _with_advice(error: InputError) -> Message:
+    if not isinstance(error, UnclearLabels):
+        return error.message
+    advice = HOW_TO_NAME if isinstance(error, UnclearDirection) else HOW_TO_MAP
+    return error.with_advice(advice).message
 
 
 def _signer() -> URLSafeSerializer:
-    """The browser never names a path on the server."""
-    return URLSafeSerializer(current_app.config["SECRET_KEY"], salt="audit")
+    """The browser never names a path on the server.
+
+    The page opens only for whoever uploaded the table, as only their look at it is recorded.
+    """
+    return URLSafeSerializer(current_app.config["SECRET_KEY"], f"audit {signed_in_user().name}")
 
 
 def _kept(token: str) -> Path:
