@@ -36,11 +36,11 @@ NO_SUCH_LABEL = message(
 )
 NEEDS_SCORES = message(
     "requirement_needs_scores",
-    "The requirement min_auroc needs a judge whose column holds scores, and two labels.",
+    "{setting.min_auroc} needs a judge whose column holds scores, and two labels.",
 )
 NEEDS_PASS_AND_FAIL = message(
     "requirement_needs_pass_and_fail",
-    "The requirement max_let_through needs the labels pass and fail. "
+    "{setting.max_let_through} needs the labels pass and fail. "
     "Map your labels to those two, or require the recall of the failing label.",
 )
 
