@@ -86,7 +86,7 @@ class Layout:
         return source
 
 
-class Columns:
+class ChosenColumns:
     """A layout's columns, as the table spells them."""
 
     def __init__(self, table: Table, layout: Layout) -> None:

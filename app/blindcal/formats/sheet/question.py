@@ -29,7 +29,7 @@ class InferredScheme(TypedDict):
 
 
 @dataclass(frozen=True)
-class Question:
+class InferredQuestion:
     labels: LabelMatching
     kind: str | None
     places_of: Callable[[list[str]], list[Message]]

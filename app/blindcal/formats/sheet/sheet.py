@@ -11,8 +11,8 @@ from blindcal.files.table import Row, Table, as_text
 from blindcal.formats.items import TOTALS
 from blindcal.formats.label_matching import LabelMatching, is_number, plain
 from blindcal.formats.score_columns import MOST_POINTS, holds_scores
-from blindcal.formats.sheet.layout import Columns, Layout
-from blindcal.formats.sheet.question import InferredScheme, Question
+from blindcal.formats.sheet.layout import ChosenColumns, Layout
+from blindcal.formats.sheet.question import InferredQuestion, InferredScheme
 from blindcal.formats.sheet.requirements import read_requirements
 from blindcal.formats.sheet.scores import SheetScores
 from blindcal.messages import Message, message, plural
@@ -66,13 +66,13 @@ GROUPED = message(
 class Sheet:
     def __init__(self, source: Path | Table, layout: Layout) -> None:
         self.layout, self.table = layout, layout.read(source)
-        self.columns = Columns(self.table, layout)
+        self.columns = ChosenColumns(self.table, layout)
         rows = list(self.table.rows)
         self._totals = list(takewhile(self._is_a_total, reversed(rows)))[::-1]
         self.rows = rows[: len(rows) - len(self._totals)]
         self.labels, self.scored = self._read_cells()
         self.label_columns = [each for each in self.columns.raters if each not in self.scored.cells]
-        self._question = Question(self.labels, layout.kind, self._places_of)
+        self._question = InferredQuestion(self.labels, layout.kind, self._places_of)
 
     @cached_property
     def has_labels(self) -> bool:
