@@ -69,6 +69,12 @@ def test_each_kind_of_score(tmp_path, fields, expected):
     assert left_out == ({} if expected else {"results_not_a_verdict": 1})
 
 
+def test_a_number_is_read_as_a_spreadsheet_saves_it_and_a_word_is_refused(tmp_path):
+    assert joined(tmp_path, [score(value="0,5")])[0][0].grades[0].score == 0.5
+    with pytest.raises(InputError, match="In the score s, “#DIV/0!” is not a number"):
+        joined(tmp_path, [score(id="s", value="#DIV/0!")])
+
+
 def test_further_rows_are_repeats_unless_they_have_one_id(tmp_path):
     [output], _ = joined(tmp_path, [score(id=each, value=1) for each in "aab"])
     assert len(output.grades) == 2

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from blindcal.errors import InputError
+from blindcal.errors import InputError, reason_of
 from blindcal.files.reading import JSON, read_table
-from blindcal.files.table import as_text
+from blindcal.files.table import as_number, as_text
 from blindcal.formats.results.base import Grade, Grader, LeftOut, Output, Tool
 from blindcal.formats.results.peeking import first_columns, first_keys
 from blindcal.formats.results.showing import shown, unwrapped
@@ -42,6 +42,7 @@ UNMATCHED = plural(
     "{count:,} score is for a trace, observation or session that is not in these files.",
     "{count:,} scores are for traces, observations or sessions that are not in these files.",
 )
+NOT_A_NUMBER = message("langfuse_not_a_number", "In the score {id}, {problem}.")
 NO_SCORES = message(
     "langfuse_no_scores",
     "Langfuse's scores are missing. Export its Scores table too, and give both files. The score "
@@ -189,10 +190,16 @@ def _grade(score: Score) -> Grade | None:
         return replace(grade, label=score.string_value or None)
     if score.data_type not in ("NUMERIC", "BOOLEAN"):
         return None
-    found = with_value(grade, score.value)
-    if found and score.data_type == "BOOLEAN" and found.score in (0, 1):
-        return with_value(grade, found.score == 1)
-    return found
+    if isinstance(score.value, bool):
+        return with_value(grade, score.value)
+    try:
+        number = as_number(as_text(score.value))
+    except ValueError as error:
+        raise InputError(
+            NOT_A_NUMBER(id=score.id or score.name, problem=reason_of(error))
+        ) from None
+    is_boolean = score.data_type == "BOOLEAN" and number in (0, 1)
+    return with_value(grade, number == 1 if is_boolean else number)
 
 
 def _output(traced: Traced, grades: list[Grade], left_out: LeftOut) -> Output:
