@@ -77,16 +77,16 @@ def _text_or_chat(value: Any, left_out: LeftOut) -> JsonValue:
     return turns[0]["content"] if is_plain else turns
 
 
-def _turn(message: dict[str, Any], left_out: LeftOut) -> dict[str, Any]:
+def _turn(given: dict[str, Any], left_out: LeftOut) -> dict[str, Any]:
     """Only known keys are kept, since a tool may store anything beside them."""
-    said = [*_parts(message.get("content"), left_out), as_text(message.get("refusal"))]
-    turn: dict[str, Any] = {"role": message["role"], "content": "\n".join(filter(None, said))}
-    calls = message.get("tool_calls") or message.get("function_call") or []
+    said = [*_parts(given.get("content"), left_out), as_text(given.get("refusal"))]
+    turn: dict[str, Any] = {"role": given["role"], "content": "\n".join(filter(None, said))}
+    calls = given.get("tool_calls") or given.get("function_call") or []
     if calls := [_call(each) for each in (calls if isinstance(calls, list) else [calls])]:
         turn["tool_calls"] = calls
     for key in ("name", "tool_call_id"):
-        if isinstance(message.get(key), str):
-            turn[key] = message[key]
+        if isinstance(given.get(key), str):
+            turn[key] = given[key]
     return turn
 
 

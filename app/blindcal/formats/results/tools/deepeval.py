@@ -30,7 +30,7 @@ LONGEST_SETTING = 40
 SECTION = re.compile(r"\s*\n \n")
 
 
-class Measurement(Record):
+class MetricData(Record):
     name: str
     score: float | None = None
     threshold: float | None = None
@@ -56,27 +56,27 @@ class Measurement(Record):
         return "\n".join(map(as_text, steps)) if isinstance(steps, list) else as_text(steps)
 
 
-class Turn(Record):
+class DeepEvalTurn(Record):
     role: str
     content: str = ""
     retrievalContext: list[Any] = []
     toolsCalled: list[dict[str, Any]] = []
 
 
-class Case(Record):
+class DeepEvalCase(Record):
     name: str
     order: int | None = None
     runDuration: float | None = None
     input: Any = None
     scenario: str = ""
     actualOutput: Any = None
-    turns: list[Turn] = []
+    turns: list[DeepEvalTurn] = []
     expectedOutput: str = ""
     expectedOutcome: str = ""
     context: list[Any] = []
     retrievalContext: list[Any] = []
     toolsCalled: list[dict[str, Any]] = []
-    metricsData: list[Measurement] = []
+    metricsData: list[MetricData] = []
     metadata: dict[str, Any] = {}
     additionalMetadata: dict[str, Any] = {}
 
@@ -86,13 +86,13 @@ class Case(Record):
         return digest_of(self.input, self.scenario or opening)
 
 
-class Run(Record):
-    testCases: list[Case] = []
-    conversationalTestCases: list[Case] = []
+class DeepEvalRun(Record):
+    testCases: list[DeepEvalCase] = []
+    conversationalTestCases: list[DeepEvalCase] = []
     hyperparameters: dict[str, Any] = {}
 
     @property
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[DeepEvalCase]:
         return [*self.testCases, *self.conversationalTestCases]
 
 
@@ -143,24 +143,24 @@ def _short(setting: str) -> str:
     return setting if len(setting) <= LONGEST_SETTING else digest_of(setting)
 
 
-def _run(path: Path) -> Run:
+def _run(path: Path) -> DeepEvalRun:
     def fields(cursor: Cursor, is_wrapped: bool = False) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key in cursor.members():
             if key == WRAPPER and not is_wrapped:
                 found |= fields(cursor, is_wrapped=True)
             elif key in LISTS:
-                found[key] = [cursor.picked(Case.model_fields) for _ in cursor.elements()]
+                found[key] = [cursor.picked(DeepEvalCase.model_fields) for _ in cursor.elements()]
             elif key == "hyperparameters":
                 found[key] = cursor.value()
         return found
 
     with json_file(path) as cursor:
         found, *_ = [fields(cursor) for _ in cursor.documents()]
-    return checked(Run, found, path.name, TOOL.name)
+    return checked(DeepEvalRun, found, path.name, TOOL.name)
 
 
-def _with_rubrics(run: Run) -> Iterator[list[tuple[Measurement, str]]]:
+def _with_rubrics(run: DeepEvalRun) -> Iterator[list[tuple[MetricData, str]]]:
     """For each case. A failed call takes the usual rubric of the metric with its name and place."""
     seen: dict[tuple[int, str], Counter[str]] = {}
     for case in run.cases:
@@ -177,7 +177,7 @@ def _with_rubrics(run: Run) -> Iterator[list[tuple[Measurement, str]]]:
         ]
 
 
-def _grade(given: Measurement, metric: str, rubric: str) -> Grade:
+def _grade(given: MetricData, metric: str, rubric: str) -> Grade:
     grader = given.evaluationModel
     grade = Grade(metric, "judge" if grader else "code", grader, question=rubric)
     if given.has_failed:
@@ -189,7 +189,7 @@ def _grade(given: Measurement, metric: str, rubric: str) -> Grade:
     )
 
 
-def _shown(case: Case, left_out: LeftOut) -> dict[str, Any]:
+def _shown(case: DeepEvalCase, left_out: LeftOut) -> dict[str, Any]:
     retrieved = [each for turn in case.turns for each in turn.retrievalContext]
     called = [*case.toolsCalled, *(each for turn in case.turns for each in turn.toolsCalled)]
     passages = dict.fromkeys(map(as_text, [*case.context, *case.retrievalContext, *retrieved]))

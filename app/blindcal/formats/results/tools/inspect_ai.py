@@ -45,11 +45,11 @@ INVALIDATED = plural(
 )
 NO_SAMPLES = message(
     "inspect_no_samples",
-    "{name} has no samples. Run the evaluation again without --no-log-samples.",
+    "{name} has no samples. EvalSpec the evaluation again without --no-log-samples.",
 )
 
 
-class Scorer(Record):
+class ScorerSpec(Record):
     name: str
     options: dict[str, Any] = {}
 
@@ -63,14 +63,14 @@ class Scorer(Record):
         return "\n\n".join(part.strip() for part in parts if isinstance(part, str))
 
 
-class Run(Record):
+class EvalSpec(Record):
     task: str
     model: str
     model_roles: dict[str, Any] = {}
-    scorers: list[Scorer] = []
+    scorers: list[ScorerSpec] = []
     config: dict[str, Any] = {}
 
-    def scorers_by_key(self) -> dict[str, Scorer]:
+    def scorers_by_key(self) -> dict[str, ScorerSpec]:
         """A scorer that is used twice has the keys `name` and `name1`."""
         found, uses = {}, Counter[str]()
         for scorer in self.scorers:
@@ -79,20 +79,20 @@ class Run(Record):
             uses[name] += 1
         return found
 
-    def judge_of(self, scorer: Scorer) -> str:
+    def judge_of(self, scorer: ScorerSpec) -> str:
         role = self.model_roles.get(str(scorer.options.get("model_role", "grader")))
         given = scorer.options.get("model") or role or self.model
         models = given if isinstance(given, list) else [given]
         return " + ".join(str(m.get("model") if isinstance(m, dict) else m) for m in models)
 
 
-class Score(Record):
+class SampleScore(Record):
     value: Any = None
     explanation: str = ""
     reason: str = ""
     metadata: Any = None
     provenance: dict[str, Any] | None = None
-    history: list["Score"] = []
+    history: list["SampleScore"] = []
 
     @property
     def model(self) -> str:
@@ -107,13 +107,13 @@ class Score(Record):
         return self.reason in FAILURES or self.explanation.startswith("Grade not found")
 
 
-class Reply(Record):
+class ModelOutput(Record):
     completion: str = ""
     choices: list[dict[str, Any]] = []
     error: str = ""
 
 
-class Sample(Record):
+class EvalSample(Record):
     id: str
     epoch: int = 1
     uuid: str = ""
@@ -121,8 +121,8 @@ class Sample(Record):
     choices: list[str] = []
     target: str | list[str] = ""
     messages: list[dict[str, Any]] = []
-    output: Reply = Reply()
-    scores: dict[str, Score] = {}
+    output: ModelOutput = ModelOutput()
+    scores: dict[str, SampleScore] = {}
     metadata: dict[str, Any] = {}
     error: dict[str, Any] | None = None
     invalidation: Any = None
@@ -172,7 +172,7 @@ def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashabl
             raise InputError(NO_SAMPLES(name=path.name))
 
 
-def _in_archive(path: Path) -> Iterator[tuple[Run, Sample]]:
+def _in_archive(path: Path) -> Iterator[tuple[EvalSpec, EvalSample]]:
     with archive_at(path) as archive:
         # A run that did not finish has no header.
         headers = [name for name in ("header.json", "_journal/start.json") if name in archive.names]
@@ -185,14 +185,14 @@ def _in_archive(path: Path) -> Iterator[tuple[Run, Sample]]:
             if not (name.startswith("samples/") and name.endswith(".json")):
                 continue
             if isinstance(whole := archive.whole(name), dict):
-                fields = {key: whole[key] for key in Sample.model_fields if key in whole}
+                fields = {key: whole[key] for key in EvalSample.model_fields if key in whole}
                 yield run, _checked(fields, whole.get("attachments"), f"{path.name}: {name}")
             else:
                 with archive.json(name) as cursor:
                     yield from ((run, _sample(cursor)) for _ in cursor.documents())
 
 
-def _in_json(path: Path) -> Iterator[tuple[Run, Sample]]:
+def _in_json(path: Path) -> Iterator[tuple[EvalSpec, EvalSample]]:
     header = {}
     with json_file(path) as cursor:
         for _ in cursor.documents():
@@ -210,18 +210,18 @@ def _in_json(path: Path) -> Iterator[tuple[Run, Sample]]:
                     yield from ((run, _sample(cursor)) for _ in cursor.elements())
 
 
-def _run(header: dict[str, Any], path: Path) -> Run:
+def _run(header: dict[str, Any], path: Path) -> EvalSpec:
     if (version := header.get("version")) != VERSION:
         raise InputError(
             UNKNOWN_VERSION(name=path.name, tool=Inspect.name, version=str(version), known=VERSION)
         )
-    return checked(Run, header.get("eval"), path.name, Inspect.name)
+    return checked(EvalSpec, header.get("eval"), path.name, Inspect.name)
 
 
-def _sample(cursor: Cursor) -> Sample:
+def _sample(cursor: Cursor) -> EvalSample:
     """Events are skipped, and so are the attachments that only events use."""
     fields: dict[str, Any] = {}
-    wanted, attachments = Sample.model_fields, None
+    wanted, attachments = EvalSample.model_fields, None
     for key in cursor.members():
         if key in wanted:
             fields[key] = cursor.value()
@@ -230,10 +230,10 @@ def _sample(cursor: Cursor) -> Sample:
     return _checked(fields, attachments, cursor.name)
 
 
-def _checked(fields: dict[str, Any], attachments: Any, where: str) -> Sample:
+def _checked(fields: dict[str, Any], attachments: Any, where: str) -> EvalSample:
     if isinstance(attachments, dict) and _links_in(fields):
         fields = _resolved(fields, attachments)
-    return checked(Sample, fields, where, Inspect.name)
+    return checked(EvalSample, fields, where, Inspect.name)
 
 
 def _links_in(fields: dict[str, Any]) -> set[str]:
@@ -249,13 +249,13 @@ def _resolved(value: Any, attachments: dict[str, Any]) -> Any:
     return attachments.get(link[1], value) if link else value
 
 
-def _has_app_failed(sample: Sample) -> bool:
+def _has_app_failed(sample: EvalSample) -> bool:
     if sample.error is not None and not sample.has_scorer_raised:
         return True
     return not sample.answer and not any(m.get("role") == "assistant" for m in sample.messages)
 
 
-def _output(run: Run, sample: Sample, grades: list[Grade], left_out: LeftOut) -> Output:
+def _output(run: EvalSpec, sample: EvalSample, grades: list[Grade], left_out: LeftOut) -> Output:
     replies = [n for n, each in enumerate(sample.messages) if each.get("role") == "assistant"]
     # The built-in judges see only the input unless told otherwise. Other scorers can see it all.
     sees_history = any(
@@ -280,12 +280,14 @@ def _output(run: Run, sample: Sample, grades: list[Grade], left_out: LeftOut) ->
     )
 
 
-def _grades(run: Run, sample: Sample, metrics: Names, left_out: LeftOut) -> Iterator[Grade]:
+def _grades(
+    run: EvalSpec, sample: EvalSample, metrics: Names, left_out: LeftOut
+) -> Iterator[Grade]:
     scorers, scores = run.scorers_by_key(), dict(sample.scores)
     if sample.has_scorer_raised:  # scorers run in order, and those after it were never called
-        scores |= {key: Score() for key in [key for key in scorers if key not in scores][:1]}
+        scores |= {key: SampleScore() for key in [key for key in scorers if key not in scores][:1]}
     for key, score in scores.items():
-        scorer = scorers.get(key) or Scorer(name=key.rstrip("0123456789"))
+        scorer = scorers.get(key) or ScorerSpec(name=key.rstrip("0123456789"))
         metric = metrics.of(key, scorer.rubric)
         first, *edits = score.history or [score]
         if len(score.history) == 1 or first.provenance:  # an edit added this score
@@ -298,7 +300,7 @@ def _grades(run: Run, sample: Sample, metrics: Names, left_out: LeftOut) -> Iter
         yield from _edited(metric, edits, left_out)
 
 
-def _edited(metric: str, edits: list[Score], left_out: LeftOut) -> Iterator[Grade]:
+def _edited(metric: str, edits: list[SampleScore], left_out: LeftOut) -> Iterator[Grade]:
     """Each editor's last value. An edit without an author may be a script's."""
     latest = {
         str((edit.provenance or {}).get("author", "")): edit

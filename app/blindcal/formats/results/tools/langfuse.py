@@ -55,7 +55,7 @@ NO_TRACES = message(
 )
 
 
-class Score(Record):
+class LangfuseScore(Record):
     id: str = ""
     trace_id: str = ""
     observation_id: str = ""
@@ -113,14 +113,14 @@ class Langfuse(Tool):
 
 
 def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, Output]]:
-    scores: dict[Hashable, Score] = {}
+    scores: dict[Hashable, LangfuseScore] = {}
     traced: dict[tuple[str, str], Traced] = {}
     roots = defaultdict(set)
     for path in paths:
         for row in _rows(path):
             given = {key: cell for key, cell in row.items() if cell != ""}
             if _are_scores(row):
-                score = checked(Score, given, path.name, TOOL.name)
+                score = checked(LangfuseScore, given, path.name, TOOL.name)
                 scores[score.id or len(scores)] = score
                 continue
             each = checked(Traced, given, path.name, TOOL.name)
@@ -182,7 +182,7 @@ def _are_scores(columns: Collection[str]) -> bool:
     return has_value and all(name in columns for name in ("trace_id", "name", "source"))
 
 
-def _grade(score: Score) -> Grade | None:
+def _grade(score: LangfuseScore) -> Grade | None:
     grader = GRADERS.get(score.source, "unknown")
     by = "" if grader == "judge" else score.author_user_name or score.author_user_id
     grade = Grade(score.name, grader, by, reason=score.comment)

@@ -52,15 +52,15 @@ NO_SPANS = message(
 )
 
 
-class Source(Record):
+class AssessmentSource(Record):
     source_type: str = ""
     source_id: str = ""
 
 
-class Assessment(Record):
+class TraceAssessment(Record):
     assessment_id: str = ""
     assessment_name: str
-    source: Source = Source()
+    source: AssessmentSource = AssessmentSource()
     feedback: dict[str, Any] | None = None
     expectation: dict[str, Any] | None = None
     rationale: str = ""
@@ -80,28 +80,28 @@ class Assessment(Record):
         return as_text(self.metadata.get("guideline"))
 
 
-class Info(Record):
+class TraceInfo(Record):
     trace_id: str = Field(validation_alias=AliasChoices("trace_id", "request_id"))
     state: str = ""
-    assessments: list[Assessment] = []
+    assessments: list[TraceAssessment] = []
     tags: dict[str, Any] = {}
     trace_metadata: dict[str, Any] = Field(
         {}, validation_alias=AliasChoices("trace_metadata", "request_metadata")
     )
 
 
-class Span(Record):
+class TraceSpan(Record):
     parent_span_id: str = ""
     attributes: dict[str, Any] = {}
 
 
-class Data(Record):
-    spans: list[Span] = []
+class TraceData(Record):
+    spans: list[TraceSpan] = []
 
 
 class Trace(Record):
-    info: Info
-    data: Data = Data()
+    info: TraceInfo
+    data: TraceData = TraceData()
 
 
 class MLflow(Tool):
@@ -153,7 +153,7 @@ def _records(path: Path) -> Iterator[Any]:
         yield from (cursor.value() for _ in cursor.records())
 
 
-def _trace(record: Any, name: str) -> tuple[Info, dict[str, Any]]:
+def _trace(record: Any, name: str) -> tuple[TraceInfo, dict[str, Any]]:
     """With its input, context and output. The previews in `info` are cut, so they are not used."""
     is_a_row = isinstance(record, dict) and "info" not in record
     if is_a_row and isinstance(whole := decoded(record.get("trace"), name), dict):
@@ -187,7 +187,7 @@ def _passages(documents: Any) -> Iterator[Any]:
         yield each.get("page_content") or each.get("content") if isinstance(each, dict) else each
 
 
-def _references(info: Info) -> list[Any]:
+def _references(info: TraceInfo) -> list[Any]:
     """Not an expectation that is a boolean or is named like a grade: that is a verdict."""
     metrics = {each.assessment_name for each in info.assessments if each.feedback is not None}
     found: list[Any] = []
@@ -201,7 +201,7 @@ def _references(info: Info) -> list[Any]:
     return found
 
 
-def _grades(info: Info, group: str, rubrics: Rubrics, left_out: LeftOut) -> Iterator[Grade]:
+def _grades(info: TraceInfo, group: str, rubrics: Rubrics, left_out: LeftOut) -> Iterator[Grade]:
     feedback = [each for each in info.assessments if each.feedback is not None]
     # What a person overrode is `valid: false`, and is kept: it is where people disagreed.
     replaced = {(each.overrides, each.grader) for each in feedback if each.overrides}

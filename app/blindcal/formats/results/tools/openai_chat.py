@@ -26,13 +26,13 @@ KEYS = CHAT_KEYS | {"id", "custom_id", "metadata"}
 ROWS_LOOKED_AT = 100
 
 
-class Turn(Record):
+class ChatTurn(Record):
     model_config = ConfigDict(extra="allow")
     role: str
 
 
-class Row(Record):
-    messages: list[Turn]
+class ChatRow(Record):
+    messages: list[ChatTurn]
     id: str = ""
     custom_id: str = ""
     model: str = ""
@@ -68,7 +68,7 @@ def _rows(path: Path) -> Iterator[Any]:
 
 def _outputs(path: Path, is_named: bool, left_out: LeftOut) -> Iterator[tuple[Hashable, Output]]:
     for number, given in enumerate(_rows(path), 1):
-        row = checked(Row, given, f"{path.name}, record {number},", TOOL.name)
+        row = checked(ChatRow, given, f"{path.name}, record {number},", TOOL.name)
         roles = [each.role for each in row.messages]
         if "assistant" not in roles:
             left_out[APP_FAILED] += 1

@@ -87,20 +87,20 @@ class Assertion(Record):
         return f"{self.type}: {'' if self.kind in WITH_A_REFERENCE else as_text(self.value)}"
 
 
-class Details(Record):
+class GradingDetails(Record):
     graderError: bool = False
     renderedAssertionValue: Any = None
 
 
-class Result(Record):
+class GradingResult(Record):
     passed: bool | None = Field(None, alias="pass")
     score: float | None = None
     reason: str = ""
     comment: str = ""
     assertion: Assertion = Assertion()
-    metadata: Details = Details()
+    metadata: GradingDetails = GradingDetails()
     tokensUsed: dict[str, Any] = {}
-    componentResults: list["Result"] = []
+    componentResults: list["GradingResult"] = []
 
     @property
     def value(self) -> str:
@@ -123,13 +123,13 @@ class Result(Record):
         return was_not_answered or bool(JUDGE_FAILED.match(self.reason))
 
 
-class Case(Record):
+class PromptfooCase(Record):
     options: dict[str, Any] = {}
     metadata: dict[str, Any] = {}
     assertions: list[Assertion] = Field([], alias="assert")
 
 
-class Row(Record):
+class PromptfooRow(Record):
     id: str = ""
     testIdx: int | None = None
     promptIdx: int = 0
@@ -137,19 +137,19 @@ class Row(Record):
     prompt: dict[str, Any] = {}
     vars: dict[str, Any] = {}
     response: dict[str, Any] = {}
-    testCase: Case = Case()
-    gradingResult: Result = Result()
+    testCase: PromptfooCase = PromptfooCase()
+    gradingResult: GradingResult = GradingResult()
     failureReason: int = 0
 
     @property
     def group(self) -> str:
         return digest_of(self.vars or self.prompt.get("raw"))
 
-    def judge_of(self, result: Result) -> str:
+    def judge_of(self, result: GradingResult) -> str:
         return _name_of(result.assertion.provider or self.testCase.options.get("provider"))
 
     @property
-    def results(self) -> list[Result]:
+    def results(self) -> list[GradingResult]:
         """A set is followed by its members, and its own result only blends theirs."""
         found = self.gradingResult.componentResults or [self.gradingResult]
         found = [each for each in found if each.assertion.type not in ("", "assert-set", "human")]
@@ -157,8 +157,8 @@ class Row(Record):
             return found
         # There is an output, so it was an assertion that raised.
         asked = [each for outer in self.testCase.assertions for each in outer.inner or [outer]]
-        failure = Details(graderError=True)
-        return [Result.model_validate({"assertion": a, "metadata": failure}) for a in asked]
+        failure = GradingDetails(graderError=True)
+        return [GradingResult.model_validate({"assertion": a, "metadata": failure}) for a in asked]
 
 
 class Promptfoo(Tool):
@@ -206,9 +206,9 @@ def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashabl
         )
 
 
-def _rows(path: Path) -> Iterator[Row]:
+def _rows(path: Path) -> Iterator[PromptfooRow]:
     """JSON Lines has only the rows."""
-    fields = Row.model_fields
+    fields = PromptfooRow.model_fields
     with json_file(path) as cursor:
         for _ in cursor.records():
             line = {}
@@ -220,12 +220,12 @@ def _rows(path: Path) -> Iterator[Row]:
                         found = {"version": str(version), "known": VERSIONS[-1]}
                         raise InputError(UNKNOWN_VERSION(name=path.name, tool=TOOL.name, **found))
                     for _ in cursor.elements() if inner == "results" else ():
-                        yield checked(Row, cursor.picked(fields), path.name, TOOL.name)
+                        yield checked(PromptfooRow, cursor.picked(fields), path.name, TOOL.name)
             if "provider" in line:
-                yield checked(Row, line, path.name, TOOL.name)
+                yield checked(PromptfooRow, line, path.name, TOOL.name)
 
 
-def _system(row: Row, prompts: list[str]) -> str:
+def _system(row: PromptfooRow, prompts: list[str]) -> str:
     """A prompt that has no label of its own is labelled with its whole text."""
     provider, label = _name_of(row.provider), as_text(row.prompt.get("label"))
     if len(prompts) == 1:
@@ -234,7 +234,7 @@ def _system(row: Row, prompts: list[str]) -> str:
     return f"{provider} with {label if is_a_name else f'prompt {prompts.index(label) + 1}'}"
 
 
-def _shown(row: Row, left_out: LeftOut) -> dict[str, Any]:
+def _shown(row: PromptfooRow, left_out: LeftOut) -> dict[str, Any]:
     prompt = row.prompt.get("raw")
     if prompt in (None, "[prompt stripped]"):
         prompt = "\n".join(f"{name}: {as_text(value)}" for name, value in row.vars.items())
@@ -250,7 +250,9 @@ def _shown(row: Row, left_out: LeftOut) -> dict[str, Any]:
     )
 
 
-def _grade(row: Row, result: Result, rubrics: Rubrics, with_tokens: set[str]) -> Grade:
+def _grade(
+    row: PromptfooRow, result: GradingResult, rubrics: Rubrics, with_tokens: set[str]
+) -> Grade:
     assertion = result.assertion
     has_rubric = assertion.value is not None and assertion.kind not in WITH_A_REFERENCE
     described = _short(assertion.rubric) if has_rubric and not assertion.metric else ""
@@ -273,7 +275,7 @@ def _grade(row: Row, result: Result, rubrics: Rubrics, with_tokens: set[str]) ->
     )
 
 
-def _rating(row: Row, grades: list[Grade]) -> list[Grade]:
+def _rating(row: PromptfooRow, grades: list[Grade]) -> list[Grade]:
     """A person rates a whole test. That overrides a judge only where the test has just one."""
     judged = {each.metric for each in grades if each.grader == "judge"}
     metric, overall = judged.pop() if len(judged) == 1 else WHOLE_TEST, row.gradingResult
