@@ -174,3 +174,10 @@ frame = polars.DataFrame({"human": [1, 0] * 9, "llm": [1.0, 0.0] * 9})
 print(blindcal.audit(frame, human="human", judge="llm").judge("llm").accuracy.value)
 """
     assert run(sys.executable, "-c", program).stdout.strip() == "1.0"
+
+
+def test_columns_that_are_named_by_numbers_are_picked_by_number():
+    import pandas
+
+    frame = pandas.DataFrame([["a", "a"], ["b", "b"], ["a", "b"]])
+    assert blindcal.audit(frame, human=0, judge=[1]).judge("1").accuracy.n == 3

@@ -11,8 +11,8 @@ import pyarrow.parquet
 import pytest
 
 from blindcal.errors import InputError
+from blindcal.files.frames import table_in_memory
 from blindcal.files.reading import read_table
-from blindcal.files.records import table_of_records
 
 QUALTRICS = [
     ["ResponseId", "Q1", "Q2"],
@@ -87,7 +87,7 @@ def test_an_exact_name_picks_its_column_and_unused_ones_do_not_matter(read):
 def test_a_key_in_two_spellings_is_one_column(read, other):
     rows = [{"human": "a", "by": {"human": 1}}, {other: "b", "by": {other: 2}}]
     lines = "\n".join(map(json.dumps, rows))
-    for table in (read(lines, "a.jsonl"), read(json.dumps(rows), "a.json"), table_of_records(rows)):
+    for table in (read(lines, "a.jsonl"), read(json.dumps(rows), "a.json"), table_in_memory(rows)):
         assert values(table, "human") == values(table, other) == ["a", "b"]
         assert values(table, "by.human") == [1, 2]
         assert f"“{other}” as “human”" in table.read_as

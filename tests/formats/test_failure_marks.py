@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 import blindcal
-from blindcal.files.records import table_of_records
+from blindcal.files.frames import table_in_memory
 from blindcal.formats.label_matching import PossibleFailures
 from blindcal.formats.sheet import Layout, Sheet
 
@@ -44,7 +44,7 @@ def rows(human, judge):
 
 
 def sheet_of(human, judge, **options):
-    return Sheet(table_of_records(rows(human, judge)), Layout(["h"], ["j"], **options))
+    return Sheet(table_in_memory(rows(human, judge)), Layout(["h"], ["j"], **options))
 
 
 def refused(human, judge, **options):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 import blindcal
-from blindcal.files.records import table_of_records
+from blindcal.files.frames import table_in_memory
 from blindcal.formats.label_matching import UnclearLabels
 from blindcal.formats.sheet import Layout, Sheet
 from blindcal.runs.models import Run
@@ -21,7 +21,7 @@ TABLE = "h,j\n" + "good,pass\nbad,fail\n" * 6 + "skip,fail\n"
 
 def sheet_of(human, judge, **mapping):
     pairs = zip(human.split(","), judge.split(","), strict=True)
-    table = table_of_records([{"h": h, "j": j} for h, j in pairs])
+    table = table_in_memory([{"h": h, "j": j} for h, j in pairs])
     return Sheet(table, Layout(["h"], ["j"], mapping=tuple(mapping.items())))
 
 
@@ -68,7 +68,7 @@ def test_a_guess_stops_with_both_lists(human, judge):
 
 
 def test_one_person_with_other_words_stops_it():
-    table = table_of_records([{"a": x, "b": y, "j": x} for x, y in (("ok", "ok"), ("fail", "bad"))])
+    table = table_in_memory([{"a": x, "b": y, "j": x} for x, y in (("ok", "ok"), ("fail", "bad"))])
     with pytest.raises(UnclearLabels, match="how to compare “bad”"):
         _ = Sheet(table, Layout(["a", "b"], ["j"])).scheme
 

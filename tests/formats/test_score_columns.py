@@ -11,7 +11,7 @@ from pytest import approx
 from scipy.stats import kendalltau, spearmanr
 
 import blindcal
-from blindcal.files.records import table_of_records
+from blindcal.files.frames import table_in_memory
 from blindcal.formats.sheet import Layout, Sheet
 
 FRACTIONS = [0.9, 0.2, 0.75, 0.4, 1, 0]
@@ -47,7 +47,7 @@ def rows(human, judge):
     ],
 )
 def test_which_columns_are_scores(human, judge, options, is_score):
-    sheet = Sheet(table_of_records(rows(human, judge)), Layout(["h"], ["j"], **options))
+    sheet = Sheet(table_in_memory(rows(human, judge)), Layout(["h"], ["j"], **options))
     assert bool(sheet.scored.cells) == is_score
 
 

@@ -58,6 +58,7 @@ def table_in_memory(given: Any, name: str = "the table") -> Table:
     else:
         raise InputError(NOT_A_TABLE(given=type(given).__name__))
     table.add(_row(table, number, record) for number, record in enumerate(records, 1))
+    table.merge_spellings()
     if not table.columns:
         raise InputError(EMPTY(name=name))
     return table

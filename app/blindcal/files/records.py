@@ -1,10 +1,9 @@
 """Files that are a list of records: JSON, JSON Lines and Parquet."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
-from operator import length_hint
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -15,9 +14,6 @@ from blindcal.files.table import AT_RECORD, AT_ROW, Row, Table
 from blindcal.messages import Message, message, verbatim
 
 EMPTY = message("file_empty", "{name} has no rows of data.")
-NOT_RECORDS = message(
-    "table_not_records", "The table must be a path or a list of dicts, not a {given}."
-)
 NOT_JSON = message("json_invalid", "{name}, line {line}, is not valid JSON: {cause}.")
 
 
@@ -42,18 +38,6 @@ def read_json(
     records = records_in(document, table, expected, rows)
     ROWS.check(name, len(records))
     return table.add(_objects(table, enumerate(records, 1))).merge_spellings()
-
-
-def table_of_records(records: Iterable[object]) -> Table:
-    """A program's own list of dicts, read as if it had been saved as JSON."""
-    table = Table("the table", message("read_as_dicts", "a list of dicts"), AT_RECORD)
-    if isinstance(records, Mapping) or not isinstance(records, Sequence | Iterator):
-        raise InputError(NOT_RECORDS(given=type(records).__name__))
-    ROWS.check(table.name, length_hint(records))
-    table.add(_objects(table, enumerate(map(_as_json, records), 1))).merge_spellings()
-    if not table.columns:
-        raise InputError(EMPTY(name=table.name))
-    return table
 
 
 def read_parquet(path: Path) -> Table:

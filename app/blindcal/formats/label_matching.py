@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from blindcal.errors import InputError
-from blindcal.files.table import as_number, as_text
+from blindcal.files.table import EMPTY_CELLS, as_number, as_text
 from blindcal.formats.failure_marks import is_error_message, may_be_code, may_be_failure
 from blindcal.messages import Message, message, plural, sentences
 from blindcal.schemes.reply import fold
@@ -30,7 +30,6 @@ SYNONYMS = {
     for word in words
 }
 BITS = {"1": "yes", "0": "no"}
-EMPTY_CELLS = {"nan", "null", "#n/a", "<na>"}
 """How programs write that there is no value."""
 LONGEST_QUOTE = 60
 NOT_APPLICABLE = "n/a"

@@ -1,6 +1,6 @@
 """Reports on one table of human and judge labels, in a database that lasts only for the call."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from blindcal.formats.sheet import Layout, Sheet
 from blindcal.formats.sheet.scores import UnclearDirection
 from blindcal.library.observer import Observer
 from blindcal.library.report import Report
+from blindcal.library.wording import errors_in_python
 from blindcal.messages import message
 from blindcal.runs import audit as audits
 from blindcal.runs.headless import RunOutcome
@@ -37,6 +38,7 @@ HOW_TO_REQUIRE = message(
 HOW_TO_NAME = message("positive_in_python", "Name that label with positive=.")
 
 
+@errors_in_python()
 def audit(
     table: str | PathLike[str] | InMemory,
     *,
@@ -70,14 +72,14 @@ def audit(
     layout = Layout(
         _listed(human),
         _listed(judge),
-        id=id,
-        text=text,
+        id=_named(id),
+        text=_named(text),
         reasons=(*_listed(reason),),
-        group=group,
+        group=_named(group),
         slices=(*_listed(slice),),
         sheet=sheet,
         rows=rows,
-        length=length,
+        length=_named(length),
         scores=(*_listed(score),),
         positive=as_text(positive) or None,
         threshold=threshold,
@@ -122,4 +124,10 @@ def _flattened(required: object, prefix: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _listed(columns: Columns) -> list[str]:
-    return [columns] if isinstance(columns, str) else list(columns)
+    is_one = isinstance(columns, str) or not isinstance(columns, Iterable)
+    return [as_text(columns)] if is_one else list(map(as_text, columns))
+
+
+def _named(column: object) -> str | None:
+    """A frame's columns may be named by numbers."""
+    return as_text(column) or None

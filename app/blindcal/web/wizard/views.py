@@ -15,6 +15,7 @@ from blindcal.accounts.models import Role
 from blindcal.config.loading import parse_settings
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
+from blindcal.formats.sheet.study import is_of_a_sheet
 from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.models import Phase, Run
@@ -114,6 +115,8 @@ def from_run(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
     document = origins.from_settings(run.settings)
     forget(document, (*CALIBRATION, "human", "carry_over"))  # each rewording needs its own choice
+    if is_of_a_sheet(run.settings):  # annotators would read its notes on the judge's words
+        forget(document, ("task_description",))
     if request.form.get("sample") == "fresh":
         put(document, (*CALIBRATION, "sampling"), fresh_sampling(services(), run))
         flash(ADD_NEW_ITEMS)
