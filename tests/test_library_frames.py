@@ -177,7 +177,5 @@ print(blindcal.audit(frame, human="human", judge="llm").judge("llm").accuracy.va
 
 
 def test_columns_that_are_named_by_numbers_are_picked_by_number():
-    import pandas
-
-    frame = pandas.DataFrame([["a", "a"], ["b", "b"], ["a", "b"]])
+    frame = pd.DataFrame([["a", "a"], ["b", "b"], ["a", "b"]])
     assert blindcal.audit(frame, human=0, judge=[1]).judge("1").accuracy.n == 3

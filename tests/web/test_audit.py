@@ -140,6 +140,13 @@ def test_disagreements_seen_in_the_audit_stay_seen(admin, services):
     assert accuracy(run) == (1, SIZE - 5)
 
 
+def test_a_new_run_from_an_audit_does_not_show_annotators_its_notes(admin, services):
+    admin.post(upload(admin, table()), data=EVERYTHING)
+    assert "MARKER" in RunHandle(services, 1).row.settings.task_description
+    draft = admin.post("/judge_calibration/admin/from-run/1").location
+    assert "task_description" not in admin.get(draft.replace("/data", "/config.yaml")).text
+
+
 def test_scores_keep_their_threshold_in_the_blind_run(admin, sign_in, services):
     rows = [row | {"MARKER-judge": 0.8 * (n % 3 > 0) + n / 1000} for n, row in enumerate(table(9))]
     admin.post(upload(admin, rows), data=CHOSEN | {"threshold": "0.5"})

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from blindcal.formats.results import reading
-from blindcal.formats.results.base import Grade, Output, Tool
+from blindcal.formats.results.base import Grade, GradedOutput, Tool
 from blindcal.library.configs import load_inputs
 from blindcal.library.observer import Observer
 from tests.support.studies import read_jsonl
@@ -33,7 +33,9 @@ def init(invoke, tmp_path, monkeypatch):
 
     def run(outputs, *options):
         tool.outputs = [
-            each if isinstance(each, Output) else Output(f"o{n}", {"output": f"Text {n}"}, each)
+            each
+            if isinstance(each, GradedOutput)
+            else GradedOutput(f"o{n}", {"output": f"Text {n}"}, each)
             for n, each in enumerate(outputs)
         ]
         result = invoke("init", "study", "--from", "run.made", *options)
@@ -160,7 +162,7 @@ def test_the_user_picks_the_metrics(options, questions, init):
 def test_a_refusal_writes_nothing(init, tmp_path):
     result = init([[judged(label="pass")]], "--metric", "tones")
     assert (result.exit_code, "The metrics are: tone." in result.stderr) == (2, True)
-    assert "twice" in init([Output("same", {"output": "x"})] * 2).stderr
+    assert "twice" in init([GradedOutput("same", {"output": "x"})] * 2).stderr
     assert not (tmp_path / "study").exists()
 
 
@@ -172,7 +174,7 @@ def test_people_see_the_rubric_and_never_a_grade_or_the_system(init, tmp_path, m
         "output": "x",
     }
     outputs = [
-        Output(
+        GradedOutput(
             f"o{n}",
             shown,
             [

@@ -37,7 +37,7 @@ class Grade:
 
 
 @dataclass(frozen=True, slots=True)
-class Output:
+class GradedOutput:
     """One thing that was graded. People see `shown`, so no grade or reason may ever be in it."""
 
     id: str
@@ -74,6 +74,6 @@ class Tool:
         """Quickly, in little memory, and without raising. Also for a file that `read` refuses."""
         raise NotImplementedError
 
-    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[Output]:
+    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[GradedOutput]:
         """One at a time. Raises InputError for an unknown version, damage or a missing file."""
         raise NotImplementedError

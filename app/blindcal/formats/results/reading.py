@@ -16,7 +16,7 @@ from blindcal.errors import InputError
 from blindcal.files.limits import ITEM_LENGTH, ROWS
 from blindcal.files.table import as_text
 from blindcal.formats.results import tools
-from blindcal.formats.results.base import Grade, LeftOut, Output, Tool
+from blindcal.formats.results.base import Grade, GradedOutput, LeftOut, Tool
 from blindcal.formats.results.metrics import Metric
 from blindcal.messages import message, plural, sentences
 
@@ -86,12 +86,12 @@ class Results:
             reasons = (LEFT_OUT(what=why(count=count)) for why, count in self.left_out.items())
             raise InputError(sentences(EMPTY(names=[each.name for each in self.paths]), *reasons))
 
-    def outputs(self) -> Iterator[Output]:
+    def outputs(self) -> Iterator[GradedOutput]:
         with self._spool.open("rb") as spool, suppress(EOFError):
             while True:
                 yield pickle.load(spool)
 
-    def _read(self) -> Iterator[Output]:
+    def _read(self) -> Iterator[GradedOutput]:
         ids = set()
         for output in self.tool.read(self.paths, self.left_out):
             if output.id in ids:

@@ -12,7 +12,7 @@ from blindcal.config.settings import Sampling
 from blindcal.errors import InputError
 from blindcal.files.table import as_text
 from blindcal.files.writing import Rows, as_jsonl, write_whole
-from blindcal.formats.results.base import Grade, Output
+from blindcal.formats.results.base import Grade, GradedOutput
 from blindcal.formats.results.metrics import ASK_LABEL, PASS_FAIL, Metric
 from blindcal.formats.results.reading import Results
 from blindcal.messages import Message, message, plural
@@ -129,7 +129,7 @@ class ImportedStudy:
         known = by if by in metric.graders else next(iter(metric.graders))
         return self._shared_name or known or f"{self.results.tool.name} judge"
 
-    def _graded(self) -> Iterator[tuple[Output, list[Grade]]]:
+    def _graded(self) -> Iterator[tuple[GradedOutput, list[Grade]]]:
         for output in self.results.outputs():
             grades = [each for each in output.grades if each.metric in self.metrics]
             if not self.metrics or any(each.grader != "person" for each in grades):

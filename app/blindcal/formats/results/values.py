@@ -1,4 +1,4 @@
-"""Turns the values that tools store into the parts of an `Output`."""
+"""Turns the values that tools store into the parts of an `GradedOutput`."""
 
 import ast
 import hashlib
@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from blindcal.errors import InputError
 from blindcal.files.limits import CELL_LENGTH, NESTING
 from blindcal.files.table import as_text
-from blindcal.formats.results.base import Grade, LeftOut, Output
+from blindcal.formats.results.base import Grade, GradedOutput, LeftOut
 from blindcal.messages import message, plural
 
 APP_FAILED = plural(
@@ -211,9 +211,11 @@ class Rubrics:
         return self._names.of(name, own.index(rubric))
 
 
-def distinct(outputs: Iterable[tuple[Hashable, Output]], left_out: LeftOut) -> Iterator[Output]:
+def distinct(
+    outputs: Iterable[tuple[Hashable, GradedOutput]], left_out: LeftOut
+) -> Iterator[GradedOutput]:
     """Each with an id of its own. Outputs with one key are copies, perhaps graded differently."""
-    found: dict[Hashable, Output] = {}
+    found: dict[Hashable, GradedOutput] = {}
     ids = Names()
     for key, output in outputs:
         if first := found.get(key):

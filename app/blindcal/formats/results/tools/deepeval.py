@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from blindcal.files.table import as_text
-from blindcal.formats.results.base import Grade, LeftOut, Output, Tool
+from blindcal.formats.results.base import Grade, GradedOutput, LeftOut, Tool
 from blindcal.formats.results.peeking import first_keys
 from blindcal.formats.results.showing import shown
 from blindcal.formats.results.streaming import Cursor, json_file
@@ -105,11 +105,11 @@ class DeepEval(Tool):
         is_a_run = {*LISTS} <= keys or bool({f"{each}.metricsData" for each in LISTS} & keys)
         return is_a_run or f"{WRAPPER}.testCases" in keys
 
-    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[Output]:
+    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[GradedOutput]:
         return distinct(_outputs(paths, left_out), left_out)
 
 
-def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, Output]]:
+def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, GradedOutput]]:
     runs, rubrics = {path: _run(path) for path in paths}, Rubrics()
     for run in runs.values():
         for case, pairs in zip(run.cases, _with_rubrics(run), strict=True):
@@ -126,7 +126,7 @@ def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashabl
                 _grade(each, rubrics.metric(each.name, rubric, case.group), rubric)
                 for each, rubric in pairs
             ]
-            output = Output(
+            output = GradedOutput(
                 id=f"{path.stem}/{case.name}" if len(paths) > 1 else case.name,
                 shown=_shown(case, left_out),
                 grades=grades,

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from blindcal.errors import InputError
 from blindcal.formats.results.archives import DAMAGED, archive_at
-from blindcal.formats.results.base import Grade, LeftOut, Output, Tool
+from blindcal.formats.results.base import Grade, GradedOutput, LeftOut, Tool
 from blindcal.formats.results.peeking import first_keys
 from blindcal.formats.results.showing import shown
 from blindcal.formats.results.streaming import Cursor, json_file
@@ -148,11 +148,11 @@ class Inspect(Tool):
             return path.suffix.lower() == ".eval"
         return {"version", "eval.task"} <= first_keys(path)
 
-    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[Output]:
+    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[GradedOutput]:
         return distinct(_outputs(paths, left_out), left_out)
 
 
-def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, Output]]:
+def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, GradedOutput]]:
     metrics = Names()
     for path in paths:
         sample = None
@@ -255,7 +255,9 @@ def _has_app_failed(sample: EvalSample) -> bool:
     return not sample.answer and not any(m.get("role") == "assistant" for m in sample.messages)
 
 
-def _output(run: EvalSpec, sample: EvalSample, grades: list[Grade], left_out: LeftOut) -> Output:
+def _output(
+    run: EvalSpec, sample: EvalSample, grades: list[Grade], left_out: LeftOut
+) -> GradedOutput:
     replies = [n for n, each in enumerate(sample.messages) if each.get("role") == "assistant"]
     # The built-in judges see only the input unless told otherwise. Other scorers can see it all.
     sees_history = any(
@@ -264,7 +266,7 @@ def _output(run: EvalSpec, sample: EvalSample, grades: list[Grade], left_out: Le
     )
     last = replies[-1] if replies else 0
     is_repeated = sample.epoch > 1 or run.config.get("epochs") not in (None, 1)
-    return Output(
+    return GradedOutput(
         id=f"{sample.id}/epoch-{sample.epoch}" if is_repeated else sample.id,
         shown=shown(
             left_out,

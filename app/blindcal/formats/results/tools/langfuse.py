@@ -10,7 +10,7 @@ from typing import Any
 from blindcal.errors import InputError, reason_of
 from blindcal.files.reading import JSON, read_table
 from blindcal.files.table import as_number, as_text
-from blindcal.formats.results.base import Grade, Grader, LeftOut, Output, Tool
+from blindcal.formats.results.base import Grade, GradedOutput, Grader, LeftOut, Tool
 from blindcal.formats.results.peeking import first_columns, first_keys
 from blindcal.formats.results.showing import shown, unwrapped
 from blindcal.formats.results.streaming import json_file
@@ -108,11 +108,11 @@ class Langfuse(Tool):
         is_its_own = len(columns & own) >= 4 or re.search(r"-lf-\w+-export-", path.name)
         return {"id", "input", "output"} <= columns and bool(is_its_own)
 
-    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[Output]:
+    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[GradedOutput]:
         return distinct(_outputs(paths, left_out), left_out)
 
 
-def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, Output]]:
+def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, GradedOutput]]:
     scores: dict[Hashable, LangfuseScore] = {}
     traced: dict[tuple[str, str], Traced] = {}
     roots = defaultdict(set)
@@ -202,13 +202,13 @@ def _grade(score: LangfuseScore) -> Grade | None:
     return with_value(grade, number == 1 if is_boolean else number)
 
 
-def _output(traced: Traced, grades: list[Grade], left_out: LeftOut) -> Output:
+def _output(traced: Traced, grades: list[Grade], left_out: LeftOut) -> GradedOutput:
     request, response, metadata = (
         # Exports can hold JSON in a string in a string.
         decoded(decoded(each, traced.id), traced.id)
         for each in (traced.input, traced.output, traced.metadata)
     )
-    return Output(
+    return GradedOutput(
         id=traced.id,
         shown=shown(left_out, input=unwrapped(request), output=unwrapped(response)),
         grades=grades,

@@ -10,7 +10,7 @@ from pydantic import AliasChoices, Field
 from blindcal.errors import InputError
 from blindcal.files.reading import read_table
 from blindcal.files.table import as_text
-from blindcal.formats.results.base import Grade, Grader, LeftOut, Output, Tool
+from blindcal.formats.results.base import Grade, GradedOutput, Grader, LeftOut, Tool
 from blindcal.formats.results.peeking import first_columns, first_keys
 from blindcal.formats.results.showing import shown, unwrapped
 from blindcal.formats.results.streaming import json_file
@@ -115,11 +115,11 @@ class MLflow(Tool):
         has_id = keys & {"info.trace_id", "info.request_id"}
         return bool(has_id and keys & {"data.spans", "info.trace_location"}) or keys >= COLUMNS
 
-    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[Output]:
+    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[GradedOutput]:
         return distinct(_outputs(paths, left_out), left_out)
 
 
-def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, Output]]:
+def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, GradedOutput]]:
     traces, rubrics = [], Rubrics()
     for info, given in (_trace(each, path.name) for path in paths for each in _records(path)):
         if "mlflow.trace.sourceScorer" in info.tags | info.trace_metadata:
@@ -134,7 +134,7 @@ def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashabl
         grades = list(_grades(info, group, rubrics, left_out))
         fields = info.trace_metadata | info.tags
         own = {key: value for key, value in fields.items() if not key.startswith("mlflow.")}
-        output = Output(
+        output = GradedOutput(
             id=info.trace_id,
             shown=shown(left_out, reference=_references(info), **given),
             grades=grades,

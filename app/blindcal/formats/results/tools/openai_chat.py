@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from blindcal.errors import InputError
-from blindcal.formats.results.base import LeftOut, Output, Tool
+from blindcal.formats.results.base import GradedOutput, LeftOut, Tool
 from blindcal.formats.results.peeking import first_keys
 from blindcal.formats.results.showing import CHAT_KEYS, is_chat, shown
 from blindcal.formats.results.streaming import json_file
@@ -56,7 +56,7 @@ class OpenAIChat(Tool):
                     has_a_reply |= any(each["role"] == "assistant" for each in messages)
         return has_a_reply
 
-    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[Output]:
+    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[GradedOutput]:
         found = (each for path in paths for each in _outputs(path, len(paths) > 1, left_out))
         return distinct(found, left_out)
 
@@ -66,7 +66,9 @@ def _rows(path: Path) -> Iterator[Any]:
         yield from (cursor.value() for _ in cursor.records())
 
 
-def _outputs(path: Path, is_named: bool, left_out: LeftOut) -> Iterator[tuple[Hashable, Output]]:
+def _outputs(
+    path: Path, is_named: bool, left_out: LeftOut
+) -> Iterator[tuple[Hashable, GradedOutput]]:
     for number, given in enumerate(_rows(path), 1):
         row = checked(ChatRow, given, f"{path.name}, record {number},", TOOL.name)
         roles = [each.role for each in row.messages]
@@ -75,7 +77,7 @@ def _outputs(path: Path, is_named: bool, left_out: LeftOut) -> Iterator[tuple[Ha
             continue
         opening = given["messages"][: roles.index("assistant")]
         own_id = row.id or row.custom_id or str(number)
-        output = Output(
+        output = GradedOutput(
             id=f"{path.stem}/{own_id}" if is_named else own_id,
             shown=shown(left_out, output=given["messages"]),
             system=row.model or (path.stem if is_named else ""),

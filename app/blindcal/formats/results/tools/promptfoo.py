@@ -10,7 +10,7 @@ from pydantic import Field
 
 from blindcal.errors import InputError
 from blindcal.files.table import as_text
-from blindcal.formats.results.base import Grade, LeftOut, Output, Tool
+from blindcal.formats.results.base import Grade, GradedOutput, LeftOut, Tool
 from blindcal.formats.results.peeking import first_keys
 from blindcal.formats.results.showing import is_chat, shown
 from blindcal.formats.results.streaming import json_file
@@ -170,11 +170,11 @@ class Promptfoo(Tool):
         is_a_run = "results.version" in keys and keys & {"evalId", "results.results"}
         return bool(is_a_run) or {"promptIdx", "testIdx", "provider"} <= keys
 
-    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[Output]:
+    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[GradedOutput]:
         return distinct(_outputs(paths, left_out), left_out)
 
 
-def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, Output]]:
+def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashable, GradedOutput]]:
     rows, rubrics = [], Rubrics()
     for path in paths:
         in_order = sorted(_rows(path), key=lambda row: (row.testIdx or 0, row.promptIdx))
@@ -195,7 +195,7 @@ def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashabl
         cell = f"test-{number if row.testIdx is None else row.testIdx}/prompt-{row.promptIdx}"
         yield (
             row.id or (path, number),
-            Output(
+            GradedOutput(
                 id=f"{path.stem}/{cell}" if len(paths) > 1 else cell,
                 shown=_shown(row, left_out),
                 grades=grades,

@@ -9,7 +9,7 @@ from typing import Any
 from blindcal.errors import InputError, reason_of
 from blindcal.files.reading import read_table
 from blindcal.files.table import Table, as_number, as_text
-from blindcal.formats.results.base import Grade, LeftOut, Output, Tool
+from blindcal.formats.results.base import Grade, GradedOutput, LeftOut, Tool
 from blindcal.formats.results.peeking import first_columns, start_of
 from blindcal.formats.results.showing import shown
 from blindcal.formats.results.values import APP_FAILED, decoded, digest_of, distinct, users_own
@@ -73,12 +73,14 @@ class Ragas(Tool):
         except InputError:
             return False
 
-    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[Output]:
+    def read(self, paths: Sequence[Path], left_out: LeftOut) -> Iterator[GradedOutput]:
         found = (each for path in paths for each in _outputs(path, len(paths) > 1, left_out))
         return distinct(found, left_out)
 
 
-def _outputs(path: Path, is_named: bool, left_out: LeftOut) -> Iterator[tuple[Hashable, Output]]:
+def _outputs(
+    path: Path, is_named: bool, left_out: LeftOut
+) -> Iterator[tuple[Hashable, GradedOutput]]:
     table = read_table(path)
     if "user_input" not in table.columns:
         table = table.renamed({new: old for old, new in BEFORE_0_2.items() if old in table.columns})
@@ -103,7 +105,7 @@ def _outputs(path: Path, is_named: bool, left_out: LeftOut) -> Iterator[tuple[Ha
         ]
         own_id = as_text(cells.get("id")) or str(number)
         context = decoded(cells.get("retrieved_contexts") or cells.get("reference_contexts"), where)
-        output = Output(
+        output = GradedOutput(
             id=f"{path.stem}/{own_id}" if is_named else own_id,
             shown=shown(
                 left_out,
