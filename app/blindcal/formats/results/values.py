@@ -1,4 +1,4 @@
-"""Turns the values that tools store into the parts of an `GradedOutput`."""
+"""Turns the values that tools store into the parts of a `GradedOutput`."""
 
 import ast
 import hashlib
