@@ -130,3 +130,20 @@ def test_the_refusal_gives_the_option_that_fixes_it(invoke, tmp_path):
     ]
     assert judge["quadratic_kappa"]["value"] == 1
     assert judge["coverage"]["value"] == pytest.approx(5 / 6)
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "failure", "mapping"),
+    [
+        ("pass", "fail", "Error: timed out", {}),
+        ("pass", "fail", "-", {"-": ""}),
+        (0.9, 0.1, -1, {-1: ""}),
+    ],
+)
+def test_failed_calls_on_rows_without_a_human_label_lower_coverage(good, bad, failure, mapping):
+    table = [{"h": "pass", "j": good}, {"h": "fail", "j": bad}] * 30
+    table += [{"h": None, "j": failure}] * 140 + [{"h": None, "j": None}] * 10
+    scoring = {} if isinstance(good, str) else {"positive": "pass", "threshold": 0.5}
+    report = blindcal.audit(table, human="h", judge="j", map=mapping, **scoring)
+    coverage = report.judge("j").judged_coverage
+    assert (coverage.value, coverage.n, report.status) == (0.3, 200, "fail")

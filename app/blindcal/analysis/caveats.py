@@ -121,8 +121,8 @@ NOT_RANDOM = message(
 )
 UNBLINDED = plural(
     "caveat_unblinded",
-    "Left out: {count:,} label whose author was no longer blind.",
-    "Left out: {count:,} labels whose author was no longer blind.",
+    "Left out: {count:,} label that was not made blind.",
+    "Left out: {count:,} labels that were not made blind.",
 )
 REVISED = plural(
     "caveat_revised",

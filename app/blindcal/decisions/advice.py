@@ -93,6 +93,14 @@ MORE_VERDICTS = (
         "cut off, or ask for the answer in a simpler form.",
     ),
 )
+MORE_RECORDED = (
+    MORE_VERDICTS[0],
+    message(
+        "advice_more_recorded_why",
+        "{judge} left too many items without a verdict. Run it again on those items in your own "
+        "system, then start a new run with the new verdicts.",
+    ),
+)
 CHANGE_JUDGE = (
     message("advice_change_judge", "Change the judge"),
     message(
@@ -215,7 +223,7 @@ def _about_the_verdict(
     elif verdict.withheld:
         yield _advice(TO_CONFIRM[verdict.withheld], judge=name)
     elif (judge.judged_coverage.value or 0) < (run.requirements.min_coverage or 0):
-        yield _advice(MORE_VERDICTS, judge=name)
+        yield _advice(MORE_RECORDED if run.judges[name].recorded else MORE_VERDICTS, judge=name)
     elif about_scores := _about_its_scores(name, judge):
         yield about_scores
     elif verdict.status == "fail" and not is_shaky:

@@ -46,6 +46,9 @@ WRONG_RATE = message(
     "The judge gives “{label}” to {raw:percent} of all items. Corrected with the human labels, "
     "that is {corrected}.",
 )
+COUNTS_NO_LABEL = message(
+    "watch_counts_no_label", "In the first figure, an item without a verdict counts for no label."
+)
 WRONG_MEAN = message(
     "watch_wrong_mean",
     "The judge’s mean rating is {raw:number}. Corrected with the human labels, it is {corrected}.",

@@ -220,7 +220,9 @@ def _wrong_rate(judge: JudgeResult, label: str) -> Message | None:
     if _distance(rate) < SMALLEST_SHARE:
         return None
     corrected = estimate(rate.corrected, is_share=True)
-    return words.WRONG_RATE(label=label, raw=rate.judge_only.value, corrected=corrected)
+    said = words.WRONG_RATE(label=label, raw=rate.judge_only.value, corrected=corrected)
+    has_gaps = (judge.judged_coverage.value or 0) < 1
+    return sentences(said, words.COUNTS_NO_LABEL) if has_gaps else said
 
 
 def _distance(rate: Rate) -> float:

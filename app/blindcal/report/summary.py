@@ -7,6 +7,7 @@ from blindcal.decisions.results import QuestionResult, RunResult
 from blindcal.messages import Message, message, sentences
 from blindcal.number_formats import percent, score, with_interval
 from blindcal.report.document import QuestionReport
+from blindcal.stats.figure import Figure
 
 NO_JUDGES = message(
     "answer_no_judges", "This run has no judges, so the report covers the people only."
@@ -54,7 +55,7 @@ def headline_rows(report: RunResult) -> list[dict[str, str]]:
                 "Question": name,
                 "Judge": judge,
                 "Verdict": found.verdict.standing,
-                "Accuracy": percent(found.accuracy_all.value),
+                "Accuracy": _accuracy(found.accuracy_all, found.figure(own).n),
                 "Agreement (95% interval)": f"{titles[own]} {with_interval(found.figure(own))}",
                 "Items": f"{found.figure(own).n:,} of {question.counts.gold:,}",
             }
@@ -62,6 +63,12 @@ def headline_rows(report: RunResult) -> list[dict[str, str]]:
             for own in [question.headline_of(found)]
         ]
     return rows
+
+
+def _accuracy(figure: Figure, compared: int) -> str:
+    """It counts a missing verdict as an error, so it can rest on more items than its row gives."""
+    shown = percent(figure.value)
+    return shown if figure.n in (0, compared) else f"{shown} of {figure.n:,}"
 
 
 def about_scores(question: QuestionResult) -> Iterator[Message]:

@@ -38,8 +38,8 @@ SMALL_BUDGET = message(
 )
 UNBLINDED_LABELS = plural(
     "imported_labels_unblinded",
-    "{count:,} label is left out, because its rater had seen a judge's answer.",
-    "{count:,} labels are left out, because their raters had seen a judge's answer.",
+    "{count:,} label counts in no figure, because its rater had seen a judge's answer.",
+    "{count:,} labels count in no figure, because their raters had seen a judge's answer.",
 )
 EMPTY_ANSWERS = plural(
     "pairs_with_empty_answer",

@@ -87,6 +87,7 @@ def test_a_factuality_check_that_used_no_tokens_failed(tmp_path):
     ("kind", "reason", "label"),
     [
         ("llm-rubric", "Could not extract JSON from llm-rubric response", None),
+        ("llm-rubric", "Error: the answer names the wrong place.", "fail"),
         ("llm-rubric", "The output reports an API error.", "fail"),
         ("model-graded-closedqa", "The submission does not meet the criterion:\nN", "fail"),
         ("context-faithfulness", "Faithfulness 0.00 is < 0.5", "fail"),

@@ -51,6 +51,11 @@ NOT_BLIND = plural(
     "{count:,} human labels are kept. They were made beside the judge's "
     "verdicts, so they are marked as not blind and count in no figure.",
 )
+REWORD = message(
+    "results_reword",
+    "The file does not say what the judge was asked, so a question is named after its metric. "
+    "Reword it before people label.",
+)
 NO_JUDGE = message(
     "results_without_judge",
     "There is no verdict to measure, so the study has one question with the labels pass and fail. "
@@ -110,6 +115,8 @@ class ImportedStudy:
     def notes(self) -> Iterator[Message]:
         if not self.metrics:
             yield NO_JUDGE
+        elif not all(each.rubrics for each in self.metrics.values()):
+            yield REWORD
         if self._shared_name:
             yield ONE_JUDGE(judge=self._shared_name)
         for each in self.metrics.values():

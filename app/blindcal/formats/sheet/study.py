@@ -5,9 +5,10 @@ from pathlib import Path
 
 from blindcal.config.settings import Settings
 from blindcal.files.store import FileStore
-from blindcal.files.table import as_text, check_numbers
+from blindcal.files.table import EMPTY_CELLS, as_text, check_numbers
 from blindcal.files.writing import Rows, as_jsonl
 from blindcal.formats.items import check_length
+from blindcal.formats.label_matching import plain
 from blindcal.formats.sheet.question import SCHEME
 from blindcal.formats.sheet.sheet import Sheet
 
@@ -96,7 +97,8 @@ def _verdicts(sheet: Sheet) -> Rows:
                 kind, answer = "score", sheet.scored.written[judge][at]
             else:
                 kind, answer = "label", sheet.label_in(row, judge)
-            if answer:
+            # An empty cell was never judged. Any other cell without an answer is a failed call.
+            if answer or plain(row.cells.get(judge)) not in {"", *EMPTY_CELLS}:
                 column = sheet.columns.reasons.get(judge)
                 reason = {"reason": as_text(row.cells.get(column)).strip()} if column else {}
                 yield {"item_id": key, "judge": judge, kind: answer, **reason}

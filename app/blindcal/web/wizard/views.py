@@ -16,8 +16,9 @@ from blindcal.config.loading import parse_settings
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.formats.sheet.study import is_of_a_sheet
-from blindcal.messages import message
+from blindcal.messages import message, sentences
 from blindcal.runs import lifecycle
+from blindcal.runs.audit import USUAL_QUESTION
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.setup import create_run
 from blindcal.runs.trial import begin_trial, calls_in_flight
@@ -62,8 +63,12 @@ OUT_OF_DATE = message(
 )
 SAME_RUN = message(
     "draft_is_an_earlier_run",
-    "These are the settings of run {number}, so no new run or call is made. If a judge "
-    "has changed but its settings have not, set up the run again and raise its {setting.revision}.",
+    "These are the settings of run {number}, so no new run or call is made.",
+)
+RAISE_REVISION = message(
+    "draft_raise_revision",
+    "If a judge has changed but its settings have not, set up the run again and raise its "
+    "{setting.revision}.",
 )
 CHANGED_ELSEWHERE = message("draft_changed_elsewhere", "This draft was changed in another tab.")
 
@@ -115,8 +120,9 @@ def from_run(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
     document = origins.from_settings(run.settings)
     forget(document, (*CALIBRATION, "human", "carry_over"))  # each rewording needs its own choice
-    if is_of_a_sheet(run.settings):  # annotators would read its notes on the judge's words
+    if is_of_a_sheet(run.settings):  # its notes and its question were not written for annotators
         forget(document, ("task_description",))
+        put(document, ("annotation_schemes", 0, "description"), str(USUAL_QUESTION))
     if request.form.get("sample") == "fresh":
         put(document, (*CALIBRATION, "sampling"), fresh_sampling(services(), run))
         flash(ADD_NEW_ITEMS)
@@ -276,7 +282,8 @@ def _start_run(draft: Draft, step: Step) -> ResponseReturnValue:
     try:
         run_id = create_run(services(), inputs, actor, output_dir, into=into)
         if (run := load_run(run_id)).phase not in (Phase.SETUP, Phase.GENERATING):
-            flash(SAME_RUN(number=run.number), "warning")
+            advice = RAISE_REVISION if inputs.settings.judge_calibration.models else None
+            flash(sentences(SAME_RUN(number=run.number), advice), "warning")
         lifecycle.start(services(), run_id, actor)
     except InputError as error:  # the study changed since the check
         flash(in_the_form(error.message), "error")

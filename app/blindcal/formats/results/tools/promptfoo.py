@@ -37,7 +37,7 @@ JUDGES = re.compile(
 )
 WITH_A_REFERENCE = ("factuality", "model-graded-factuality", "context-recall")
 JUDGE_FAILED = re.compile(
-    r"API (call |response )?error\b|Error[: ]|Rate limit|Request (timed out|failed)"
+    r"API (call |response )?error\b|Rate limit|Request (timed out|failed)"
     r"|Factuality checker output did not|No output$|Could not extract JSON|Error parsing output"
     r"|\S+ produced (a )?malformed response|Model grader produced a malformed response"
     r"|Invalid (category|JSON response|response format)|Could not perform remote grading"
@@ -118,8 +118,9 @@ class GradingResult(Record):
             return False
         if kind in ALWAYS_WORDED:
             return not re.match(ALWAYS_WORDED[kind], self.reason)
-        # Nothing else marks the failure of a factuality check.
-        was_not_answered = "factuality" in kind and judge_counts_tokens and not self.has_used_tokens
+        # Nothing else marks the failure of a factuality check. A judge may start with "Error" too.
+        is_suspect = "factuality" in kind or self.reason.startswith("Error")
+        was_not_answered = is_suspect and judge_counts_tokens and not self.has_used_tokens
         return was_not_answered or bool(JUDGE_FAILED.match(self.reason))
 
 
