@@ -52,7 +52,7 @@ def test_a_judge_that_answers_little_ranks_last_and_fails_on_coverage(silence):
     assert [shy[key]["value"] for key in ("accuracy", "accuracy_all", "coverage")] == [1, 0.1, 0.1]
     assert shy["verdict"]["status"] == "fail"
     ranked = [(row["Judge"], row["Accuracy"]) for row in headline_rows(report)]
-    assert ranked == [("bold", "89%"), ("shy", "10%")]
+    assert ranked == [("bold", "89%"), ("shy", "10% of 100")]
 
 
 @pytest.mark.parametrize(
