@@ -24,7 +24,7 @@ def test_a_service_whose_scores_have_shifted(service, make_run, worker, sign_in,
     admin.post(f"{WIZARD}/from-run/{run.id}")
     page = admin.post(f"{WIZARD}/drafts/1/review", data={"do": "start"}, follow_redirects=True)
     assert "These are the settings of run 1" in page.text
-    assert "Measure it again" in consenting(admin, "/studies/1/improve").text
+    assert ">Recalibrate<" in consenting(admin, "/studies/1/improve").text
     admin.post(f"/runs/{run.id}/drift", data=form)
     wait_until(lambda: run.has_concluded_its_drift_checks)
     page = consenting(admin, "/studies/1/improve").text
