@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from blindcal.config.settings import ItemProperties
+from blindcal.config.item_properties import ItemProperties
 from blindcal.errors import InputError
 from blindcal.files import grids, limits, records
 from blindcal.files.reading import read_table

@@ -1,6 +1,6 @@
 import pytest
 
-from blindcal.config.settings import ItemProperties
+from blindcal.config.item_properties import ItemProperties
 from blindcal.errors import InputError
 from blindcal.files.table import Row, Table
 from blindcal.formats.items import read_items

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from blindcal.config.settings import ItemProperties
+from blindcal.config.item_properties import ItemProperties
 from blindcal.digest import digest
 from blindcal.errors import InputError, listing
 from blindcal.files.limits import CELL_LENGTH, ITEM_LENGTH

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from blindcal.config.settings import ItemProperties
+from blindcal.config.item_properties import ItemProperties
 from blindcal.files.table import as_text
 from blindcal.items.content import Content
 from blindcal.messages import message

@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+from blindcal.items.images import Image
+
 
 @dataclass(frozen=True, slots=True)
 class Content:
@@ -11,6 +13,8 @@ class Content:
     context: dict[str, str] = field(default_factory=dict)
     responses: tuple[str, ...] = ()
     """For a pair, answers A and B."""
+    images: tuple[Image, ...] = ()
+    """Those that the texts refer to."""
 
     def swapped(self) -> Self:
         return replace(self, responses=self.responses[::-1])
@@ -22,11 +26,14 @@ class Content:
         return replace(self, text=written) if turns else self
 
     def to_json(self) -> dict[str, object]:
-        return {"text": self.text, "context": self.context, "responses": self.responses}
+        texts = {"text": self.text, "context": self.context, "responses": self.responses}
+        # An item's identity is the hash of this, so one without images must not gain a key.
+        return {**texts, "images": self.images} if self.images else {**texts}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(stored["text"], stored["context"], tuple(stored["responses"]))
+        images = tuple(Image(*each) for each in stored.get("images", ()))
+        return cls(stored["text"], stored["context"], tuple(stored["responses"]), images)
 
 
 class Turn(NamedTuple):

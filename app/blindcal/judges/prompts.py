@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from blindcal.config.settings import ItemProperties
+from blindcal.config.item_properties import ItemProperties
 from blindcal.digest import digest
 from blindcal.items.content import Content, Turn
 from blindcal.judges import templates

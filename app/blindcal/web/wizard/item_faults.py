@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from blindcal.config.settings import ItemProperties
+from blindcal.config.item_properties import ItemProperties
 from blindcal.errors import InputError
 from blindcal.files.table import Table, as_text
 from blindcal.formats.items import read_items

@@ -5,8 +5,9 @@ from pathlib import Path
 from pydantic import ValidationError
 from werkzeug.datastructures import FileStorage, MultiDict
 
+from blindcal.config.item_properties import ItemProperties
 from blindcal.config.problems import Location
-from blindcal.config.settings import ItemProperties, Settings
+from blindcal.config.settings import Settings
 from blindcal.messages import Message, message
 from blindcal.web.wizard import guesses
 from blindcal.web.wizard.controls import (

@@ -5,8 +5,9 @@ from typing import get_args
 
 from werkzeug.datastructures import FileStorage, MultiDict
 
+from blindcal.config.item_properties import ItemProperties
 from blindcal.config.problems import Location
-from blindcal.config.settings import ItemProperties, JudgeCalibration, PairwiseRules
+from blindcal.config.settings import JudgeCalibration, PairwiseRules
 from blindcal.messages import Message, message
 from blindcal.schemes import Kinds
 from blindcal.schemes.base import Scheme

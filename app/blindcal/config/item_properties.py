@@ -1,0 +1,85 @@
+"""Which columns of the data make an item, and how they are read."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from blindcal.items.formats import Format, Formats
+from blindcal.messages import message
+from blindcal.strict import StrictModel
+
+
+class ItemProperties(StrictModel):
+    id_key: str = "id"
+    text_key: str = "text"
+    context_keys: list[str] = Field(default_factory=list)
+    response_keys: list[str] = Field(default_factory=list)
+    system_keys: list[str] = Field(default_factory=list)
+    group_key: str | None = None
+    slice_keys: list[str] = Field(default_factory=list)
+    length_key: str | None = None
+    """Holds each text's length, where the text itself is not at hand."""
+    score_keys: dict[str, str] = Field(default_factory=dict)
+    """By judge, the column with its continuous score."""
+    skip_empty: bool | None = None
+    """Whether rows with an empty text are left out. Unset, they stay, and the wizard asks."""
+    formats: dict[str, Format] = Field(default_factory=dict)
+    """By column, how it is read. A column that is not listed is read by its shape."""
+
+    @property
+    def part_formats(self) -> Formats:
+        given = self.formats
+        return Formats(
+            text=given.get(self.text_key),
+            context={key: given[key] for key in self.context_keys if key in given},
+            responses=next((given[key] for key in self.response_keys if key in given), None),
+        )
+
+    @property
+    def shown_keys(self) -> list[str]:
+        return [self.text_key, *self.context_keys, *self.response_keys]
+
+    @property
+    def grouping_keys(self) -> list[str]:
+        return [*self.system_keys, *self.slice_keys, *filter(None, [self.group_key])]
+
+    @model_validator(mode="after")
+    def _systems_stay_hidden(self) -> Self:
+        if both := set(self.system_keys) & set(self.shown_keys):
+            raise ValueError(
+                message(
+                    "system_key_shown",
+                    "The column “{key}” says which system wrote the text, so it must stay hidden. "
+                    "Remove it from the columns that are shown.",
+                    key=min(both),
+                )
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _answers_come_in_pairs(self) -> Self:
+        answers = set(self.response_keys)
+        if self.response_keys and not len(self.response_keys) == len(answers) == 2:
+            raise ValueError(
+                message(
+                    "response_keys_not_two",
+                    "{setting.response_keys} must be two different columns.",
+                )
+            )
+        if answers & {self.text_key, *self.context_keys}:
+            raise ValueError(
+                message(
+                    "response_key_shown",
+                    "A column that holds one of the two answers cannot also be the text or the "
+                    "context. That would reveal which answer is which.",
+                )
+            )
+        if answers and len(self.system_keys) not in (0, 2):
+            raise ValueError(
+                message(
+                    "system_keys_not_two",
+                    "For a pairwise question, {setting.system_keys} needs two columns, one for "
+                    "each answer.",
+                )
+            )
+        return self
