@@ -18,7 +18,7 @@ from blindcal.judges.base import GivenReply, Judge, Workload
 from blindcal.judges.calls import Finish
 from blindcal.judges.token_counts import TokenCounts
 from blindcal.schemes.base import Scheme
-from blindcal.studies.models import Part, Unfinished
+from blindcal.studies.models import Unfinished, UnfinishedKind
 
 Insert = Callable[[type[Base], Iterable[Values]], None]
 
@@ -49,7 +49,7 @@ class Plan:
         with bulk.database.write() as session:
             session.add(job)
             session.flush()
-            session.add(Unfinished(part=Part.JOB, row_id=job.id))
+            session.add(Unfinished(part=UnfinishedKind.JOB, row_id=job.id))
         self._store(bulk.insert, job, work)
         with bulk.database.read() as session:
             _count_stored_replies(session, job)

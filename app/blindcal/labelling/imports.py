@@ -17,7 +17,7 @@ from blindcal.labelling.models import Adjudication, Label, LabelImport, Scope
 from blindcal.labelling.statuses import ADJUDICATED, COUNTS, UNBLINDED, meanings
 from blindcal.messages import Message, message, plural
 from blindcal.schemes.base import Scheme
-from blindcal.studies.models import Part, Unfinished
+from blindcal.studies.models import Unfinished, UnfinishedKind
 
 WITH_STATUS = plural(
     "labels_with_status_left_out",
@@ -129,7 +129,7 @@ def store_labels(
         if not is_new:
             return stored.id
         stored.unblinded = unblinded
-        session.add(Unfinished(part=Part.LABELS, row_id=stored.id))
+        session.add(Unfinished(part=UnfinishedKind.LABELS, row_id=stored.id))
     for table, found in by_table.items():
         bulk.insert(table, ({**row, "import_id": stored.id} for row in found))
     return stored.id

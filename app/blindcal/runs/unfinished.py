@@ -14,7 +14,7 @@ from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.labelling.models import LabelImport
 from blindcal.runs.models import Run  # noqa: F401 - `Bulk.delete` follows the tables that are loaded
 from blindcal.sampling.models import Sample  # noqa: F401
-from blindcal.studies.models import Dataset, DatasetItem, Item, Part, StudyRow, Unfinished
+from blindcal.studies.models import Dataset, DatasetItem, Item, StudyRow, Unfinished, UnfinishedKind
 
 log = logging.getLogger(__name__)
 
@@ -56,29 +56,29 @@ def _remove_if_possible(bulk: Bulk) -> None:
 def _remove_all(bulk: Bulk) -> None:
     unfinished = _newest_first(bulk.database)
     for each in unfinished:
-        _remove(bulk, Part(each.part), each.row_id)
+        _remove(bulk, UnfinishedKind(each.part), each.row_id)
         with bulk.database.write() as session:
             session.execute(delete(Unfinished).filter_by(id=each.id))
     if unfinished:
         bulk.database.empty_log()
 
 
-def _remove(bulk: Bulk, part: Part, row_id: int) -> None:
+def _remove(bulk: Bulk, part: UnfinishedKind, row_id: int) -> None:
     """Each row goes before those that it is found by, so a kill leaves none out of reach."""
     match part:
-        case Part.JOB:
+        case UnfinishedKind.JOB:
             _remove_jobs(bulk, Job.id == row_id)
-        case Part.LABELS:
+        case UnfinishedKind.LABELS:
             bulk.delete(LabelImport, LabelImport.id == row_id)
-        case Part.DATASET:
+        case UnfinishedKind.DATASET:
             study = select(Dataset.study_id).filter_by(id=row_id).scalar_subquery()
             other = DatasetItem.__table__.alias()
             shared = exists().where(other.c.item_id == Item.id, other.c.dataset_id != row_id)
             bulk.delete(Item, (Item.study_id == study) & ~shared)
             bulk.delete(Dataset, Dataset.id == row_id)
-        case Part.NEW_STUDY:
+        case UnfinishedKind.NEW_STUDY:
             bulk.delete(StudyRow, StudyRow.id == row_id)
-        case Part.DELETED_STUDY:
+        case UnfinishedKind.DELETED_STUDY:
             shown = select(Item.identity)
             ours = shown.filter_by(study_id=row_id).except_(shown.where(Item.study_id != row_id))
             bulk.delete(Trial, Trial.item_identity.in_(ours))

@@ -67,7 +67,7 @@ class DeletedConfig(Base):
     """Hashed, because the origin holds the study's name."""
 
 
-class Part(StrEnum):
+class UnfinishedKind(StrEnum):
     NEW_STUDY = "new study"
     DATASET = "dataset"
     LABELS = "labels"

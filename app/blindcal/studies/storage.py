@@ -18,11 +18,11 @@ from blindcal.studies.models import (
     DeletedConfig,
     Item,
     Origin,
-    Part,
     SchemeVersion,
     Study,
     StudyRow,
     Unfinished,
+    UnfinishedKind,
     Visibility,
     config_origin,
 )
@@ -47,7 +47,7 @@ def begin_import(session: Session, which: int | Origin, name: str) -> int:
         session, StudyRow, {"origin": which}, name=name, visibility=Visibility.HIDDEN
     )
     if is_new:
-        session.add(Unfinished(part=Part.NEW_STUDY, row_id=study.id))
+        session.add(Unfinished(part=UnfinishedKind.NEW_STUDY, row_id=study.id))
     return study.id
 
 
@@ -61,7 +61,7 @@ def hide_deleted_study(session: Session, study_id: int) -> None:
     study = session.get_one(Study, study_id)
     if study.origin == config_origin(study.name):
         insert_new(session, DeletedConfig, [{"origin_hash": digest(study.origin)}])
-    session.add(Unfinished(part=Part.DELETED_STUDY, row_id=study_id))
+    session.add(Unfinished(part=UnfinishedKind.DELETED_STUDY, row_id=study_id))
     _set_visibility(session, study_id, Visibility.HIDDEN)
 
 
@@ -86,7 +86,7 @@ def store_dataset(bulk: Bulk, study_id: int, items: Sequence[ItemRecord]) -> int
         dataset, is_new = get_or_create(session, Dataset, key, size=len(items))
         if not is_new:
             return dataset.id
-        session.add(Unfinished(part=Part.DATASET, row_id=dataset.id))
+        session.add(Unfinished(part=UnfinishedKind.DATASET, row_id=dataset.id))
     # In hash order, so that the row ids that annotators see say nothing of the file's order.
     shuffled = sorted(zip(identities, items, strict=True), key=lambda pair: pair[0])
     contents = (

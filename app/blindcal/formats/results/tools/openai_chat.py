@@ -26,13 +26,13 @@ KEYS = CHAT_KEYS | {"id", "custom_id", "metadata"}
 ROWS_LOOKED_AT = 100
 
 
-class ChatTurn(Record):
+class ChatRecordTurn(Record):
     model_config = ConfigDict(extra="allow")
     role: str
 
 
 class ChatRow(Record):
-    messages: list[ChatTurn]
+    messages: list[ChatRecordTurn]
     id: str = ""
     custom_id: str = ""
     model: str = ""
