@@ -17,6 +17,7 @@ from blindcal.bundled import bundled
 from blindcal.decisions.results import JudgeResult
 from blindcal.decisions.watch_outs import watch_outs
 from blindcal.items.content import conversation
+from blindcal.rendering.helpers import prepare_for_parts
 from blindcal.report import charts
 from blindcal.report.browsing import Filters, ItemIndex
 from blindcal.report.document import ItemsByQuestion, QuestionReport, ReportDocument
@@ -146,6 +147,7 @@ def _environment() -> Environment:
         loader=FileSystemLoader(bundled("templates")), autoescape=True, undefined=StrictUndefined
     )
     templating.prepare(environment)
+    prepare_for_parts(environment)
     environment.filters.update(
         capitalised=lambda text: str(text)[:1].upper() + str(text)[1:],
         moment=lambda text: f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M %Z}",

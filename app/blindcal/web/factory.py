@@ -14,6 +14,7 @@ from blindcal.files.limits import MAX_FILE_BYTES
 from blindcal.labelling import adjudication as adjudicating
 from blindcal.labelling import views as labelling
 from blindcal.labelling.wall import restricted
+from blindcal.rendering.helpers import prepare_for_parts
 from blindcal.runs.services import Services
 from blindcal.runs.worker import Worker
 from blindcal.sampling import holdout
@@ -76,6 +77,7 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
         WTF_CSRF_CHECK_DEFAULT=False,
     )
     templating.prepare(app.jinja_env)
+    prepare_for_parts(app.jinja_env)
     app.jinja_env.globals.update(app_links=app_links, study_links=study_links)
 
     translate_requests(app)

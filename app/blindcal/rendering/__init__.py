@@ -1,0 +1,1 @@
+"""An item's parts as HTML, for templates/parts.html. The app and report.html both use it."""
