@@ -5,16 +5,17 @@ import re
 import time
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.exc import DatabaseError
 
 from blindcal.accounts.access import allow
-from blindcal.accounts.models import Role
+from blindcal.accounts.models import Membership, Role
 from blindcal.db.current import current_database
 from blindcal.exposure.models import Exposure
 from blindcal.generation.models import StoredVerdict
 from blindcal.runs.reports import make_report
 from tests.support.crawl import crawl
+from tests.support.pictures import hash_of, picture, put_files
 from tests.support.runs import label_rows, truth
 from tests.support.studies import make_items
 
@@ -129,3 +130,55 @@ def test_a_researcher_reads_the_reports_of_their_studies_and_nothing_more(run, s
     assert "Private" not in researcher.get("/").text
     statuses = [researcher.get(path).status_code for path in ("/reports/2", "/runs/1", "/annotate")]
     assert statuses == [404, 403, 403]
+
+
+@pytest.fixture
+def with_images(make_run, tmp_path):
+    """Each way of naming an image, with file names that give the answer away."""
+    files = {f"MARKER-system/MARKER-{n}.png": picture(n) for n in range(4)}
+    put_files(tmp_path / "study", files)
+    names = list(files)
+    part = {"type": "image_url", "image_url": {"url": names[3]}, "filename": names[3]}
+    texts = [
+        names[0],
+        [names[1]],
+        f'![MARKER-2]({names[2]} "{names[2]}")',
+        [{"role": "user", "content": [part]}],
+    ]
+    return make_run(items=[{"id": f"i{n}", "text": text} for n, text in enumerate(texts)])
+
+
+def test_no_name_of_an_image_file_reaches_an_annotator(with_images, sign_in):
+    annotator = sign_in("annotator")
+    replies = json.dumps(list(label_everything(annotator, with_images)))
+    images = [annotator.get(f"/annotate/1/images/{hash_of(picture(n))}") for n in range(4)]
+
+    assert all(hash_of(picture(n)) in replies for n in range(4))
+    assert [image.data for image in images] == [picture(n) for n in range(4)]
+    headers = [str(image.headers) for image in images]
+    assert "MARKER" not in "".join([replies, *headers, *crawl(annotator).values()])
+
+
+def test_an_image_is_served_to_its_studys_members_alone(with_images, make_run, sign_in, client):
+    address, hash = f"/annotate/1/images/{hash_of(picture())}", hash_of(picture())
+    make_run(annotation_task_name="Other", folder="other")
+    member, outsider = sign_in("annotator"), sign_in("annotator", "outsider")
+
+    def remove(person):
+        with with_images.services.database.write() as session:
+            session.execute(delete(Membership).filter_by(user_id=person.user.id, study_id=1))
+
+    remove(outsider)
+    for allowed in (member, sign_in("admin"), sign_in("researcher")):
+        served = allowed.get(address)
+        assert (served.data, served.content_type) == (picture(), "image/png")
+    assert served.headers["X-Content-Type-Options"] == "nosniff"
+    assert served.headers["Cache-Control"] == "private, no-cache"
+    cached = {"If-None-Match": served.headers["ETag"]}
+    assert member.get(address, headers=cached).status_code == 304
+
+    remove(member)
+    assert member.get(address, headers=cached).status_code == 404
+    assert outsider.get(address).status_code == 404
+    assert outsider.get(f"/annotate/2/images/{hash}").status_code == 404
+    assert client.get(address).location.startswith("/login")

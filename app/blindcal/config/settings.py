@@ -225,6 +225,8 @@ class Settings(StrictModel):
     annotation_task_name: Name
     task_description: str = ""
     data_files: list[str] = Field(min_length=1)
+    image_files: list[str] = Field(default_factory=list)
+    """Zips that hold the images which the items name."""
     encoding: str | None = None
     item_properties: ItemProperties = ItemProperties()
     annotation_schemes: list[Question] = Field(min_length=1)
@@ -246,7 +248,12 @@ class Settings(StrictModel):
     @property
     def file_names(self) -> list[str]:
         calibration = self.judge_calibration
-        return [*self.data_files, *calibration.recorded, *calibration.human.labels]
+        return [
+            *self.data_files,
+            *self.image_files,
+            *calibration.recorded,
+            *calibration.human.labels,
+        ]
 
     def with_models(self, change: Callable[[JudgeSettings], JudgeSettings]) -> Self:
         calibration = self.judge_calibration
@@ -256,7 +263,12 @@ class Settings(StrictModel):
     def with_files_renamed(self, rename: Callable[[str], str]) -> "Settings":
         copy = self.model_copy(deep=True)
         calibration = copy.judge_calibration
-        for names in (copy.data_files, calibration.recorded, calibration.human.labels):
+        for names in (
+            copy.data_files,
+            copy.image_files,
+            calibration.recorded,
+            calibration.human.labels,
+        ):
             names[:] = map(rename, names)
         return copy
 

@@ -7,7 +7,18 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
-from sqlalchemy import JSON, ColumnElement, Table, Text, bindparam, delete, func, literal, select
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    LargeBinary,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    func,
+    literal,
+    select,
+)
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import Base, insert_new
@@ -34,7 +45,7 @@ class Bulk:
 
     def insert(self, model: type[Base], rows: Iterable[Values]) -> None:
         large = _large_columns(cast(Table, model.__table__))
-        sized = ((row, sum(len(str(row.get(name))) for name in large)) for row in rows)
+        sized = ((row, sum(_size(row.get(name)) for name in large)) for row in rows)
         for some in _in_steps(sized):
             with self._step() as session:
                 insert_new(session, model, some)
@@ -50,7 +61,7 @@ class Bulk:
                     parents = select(key.column).where(condition).correlate(None)
                     self._delete(child, key.parent.in_(parents))
         keys = table.primary_key.columns
-        size = sum((func.length(table.c[n].cast(Text)) for n in _large_columns(table)), literal(0))
+        size = sum((_stored_size(table.c[n]) for n in _large_columns(table)), literal(0))
         found = select(size, *keys).where(condition).limit(KEYS_PER_READ)
         by_key = delete(table).where(*(key == bindparam(key.key) for key in keys))
         names = keys.keys()
@@ -125,7 +136,15 @@ def _postgresql_lock(database: Database, wait: bool) -> Iterator[bool]:
 
 
 def _large_columns(table: Table) -> list[str]:
-    return [column.name for column in table.columns if isinstance(column.type, JSON)]
+    return [column.name for column in table.columns if isinstance(column.type, JSON | LargeBinary)]
+
+
+def _size(value: object) -> int:
+    return len(value if isinstance(value, bytes) else str(value))
+
+
+def _stored_size(column: ColumnElement[Any]) -> ColumnElement[int]:
+    return func.length(column.cast(Text) if isinstance(column.type, JSON) else column)
 
 
 def _in_steps(sized: Iterable[tuple[Values, int]]) -> Iterator[list[Values]]:

@@ -6,6 +6,7 @@ from blindcal.errors import InputError
 from blindcal.messages import Message, message
 
 MAX_FILE_BYTES = 500 * 2**20
+MAX_ZIP_BYTES = 2000 * 2**20
 
 
 class Limit(NamedTuple):
@@ -35,6 +36,15 @@ UNPACKED_MEGABYTES = Limit(
     message(
         "file_too_large_unpacked",
         "{name}, once unpacked, has over {limit:,} MB, which is the limit. Split or trim it.",
+    ),
+)
+ZIP_MEGABYTES = Limit(MAX_ZIP_BYTES >> 20, MEGABYTES.refusal)
+UNPACKED_ZIP_MEGABYTES = Limit(2 * ZIP_MEGABYTES.most, UNPACKED_MEGABYTES.refusal)
+ZIP_ENTRIES = Limit(
+    200_000,
+    message(
+        "zip_too_many_files",
+        "{name} has over {limit:,} files, which is the limit. Split or trim it.",
     ),
 )
 ROWS = Limit(

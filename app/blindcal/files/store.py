@@ -5,6 +5,7 @@ also claims it, and a file is removed only when it has neither a claim nor a row
 """
 
 import hashlib
+import re
 import secrets
 import shutil
 import time
@@ -21,6 +22,8 @@ from blindcal.files.scratch import scratch_folder
 MAX_NAME_LENGTH = 60
 CLAIM_LIFETIME = timedelta(days=1)
 """For a claim that nobody releases, such as a command's or a killed server's."""
+
+KEPT_PATH = re.compile(r"[0-9a-f]{32}/[^/]+")
 
 Unused = Callable[[set[str]], set[str]]
 """Gives those of the paths that no row names."""
@@ -98,6 +101,11 @@ class FileStore:
 
     def _claims_on(self, path: str) -> list[Path]:
         return list(self._claims.glob(f"{digest(path)}.*"))
+
+
+def is_kept(path: str) -> bool:
+    """Whether a store gave this path."""
+    return bool(KEPT_PATH.fullmatch(path))
 
 
 def _move(source: Path, target: Path) -> None:

@@ -25,6 +25,8 @@ ALIKE = message(
 MERGED = message("keys_merged", "read the key “{other}” as “{column}”")
 EMPTY_CELLS = {"nan", "null", "#n/a", "<na>", "[]"}
 """How programs write that there is no value."""
+IMAGE_DATA = re.compile(r"(?:iVBORw0KGg|[/_]9j[/_]|R0lGOD|UklGR)[\w+/=\\\r\n-]*+", re.ASCII)
+"""A PNG, JPEG, GIF or WebP file in base64."""
 PLACE = re.compile(r" \(column \d+\)$")
 
 
@@ -156,6 +158,8 @@ class Table:
 
     def _check_cell(self, cell: object, line: int, depth: int = 0) -> None:
         length = len(cell) if isinstance(cell, str) else 0
+        if isinstance(cell, str) and length > CELL_LENGTH.most:  # images have a limit of their own
+            length -= sum(found.end() - found.start() for found in IMAGE_DATA.finditer(cell))
         if depth > NESTING.most or length > CELL_LENGTH.most:  # worded only for an error
             NESTING.check(self.where(Row(line, {})), depth)
             CELL_LENGTH.check(self.where(Row(line, {})), length)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
@@ -23,6 +23,8 @@ class ImportTarget:
     settings: Settings
     contents: Mapping[str, Content]
     """By the item's id."""
+    written: Mapping[str, Content] = field(default_factory=dict)
+    """Those that have images, as the user's file gives them. Other tools' files do the same."""
 
     @cached_property
     def schemes(self) -> dict[str, Scheme]:
@@ -30,7 +32,7 @@ class ImportTarget:
 
     @cached_property
     def finder(self) -> ItemFinder:
-        return ItemFinder(self.contents, self.settings.item_properties)
+        return ItemFinder({**self.contents, **self.written}, self.settings.item_properties)
 
     def key_of(self, data: Mapping[str, object], likely: object = None) -> str:
         """The item that another tool's record is about: by its id, or else by its content."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from blindcal.config.item_properties import ItemProperties
@@ -11,7 +11,9 @@ from blindcal.errors import InputError, listing
 from blindcal.files.limits import CELL_LENGTH, ITEM_LENGTH
 from blindcal.files.reading import DELIMITED
 from blindcal.files.table import Row, Table, as_text
+from blindcal.formats.images.reader import ImageReader, Origin
 from blindcal.items.content import Content
+from blindcal.items.images import Image
 from blindcal.items.record import ItemRecord
 from blindcal.messages import Message, message
 
@@ -22,22 +24,35 @@ TOTAL_ROW = message("total_row_left_out", "left out the row “{key}”, which h
 
 
 def read_items(
-    tables: Sequence[Table], properties: ItemProperties, extra_keys: Sequence[str] = ()
+    tables: Sequence[Table],
+    properties: ItemProperties,
+    extra_keys: Sequence[str] = (),
+    images: ImageReader | None = None,
 ) -> list[ItemRecord]:
+    """Without `images`, a cell that names one is text."""
     items: list[ItemRecord] = []
     problems: list[Message] = []
     first_seen: dict[str, Table] = {}
     first_lines: dict[str, int] = {}
     occurrences: Counter[str] = Counter()
-    for table in tables:
+    for file, table in enumerate(tables):
         id_column = table.column(properties.id_key)
         (text_column,) = table.require(properties.text_key)
-        for row, content, fields in _split_rows(table, properties, extra_keys):
+        for row, cells, fields in _split_rows(table, properties, extra_keys):
+            content, written = content_of(cells, properties), None
             if properties.skip_empty and not content.text.strip():
                 continue
-            if id_column:
-                key = as_text(row.cells.get(id_column)).strip()
-            else:
+            key = as_text(row.cells.get(id_column)).strip() if id_column else ""
+            if images:
+                cells, found, names = images.in_row(
+                    cells, Origin(file, table.name, table.place, row.line, key)
+                )
+                if found:
+                    content, written = content_of(cells, properties, found), content
+                    fields |= names
+            if not (images and images.has_problems):
+                check_length(table, row, cells.values(), fields.values())
+            if not id_column:
                 stem = _stem(content, table)
                 occurrences[stem] += 1
                 key = f"{stem}-{occurrences[stem]}"
@@ -75,7 +90,9 @@ def read_items(
                 )
             else:
                 first_seen[key], first_lines[key] = table, row.line
-            items.append(ItemRecord(key, content, fields))
+            items.append(ItemRecord(key, content, fields, written))
+    if images:
+        images.finish()
     if problems:
         raise listing(
             message(
@@ -88,6 +105,17 @@ def read_items(
             message("every_text_empty", "Every text is empty. Choose another column for the text.")
         )
     return items
+
+
+def content_of(
+    cells: Mapping[str, str], properties: ItemProperties, images: tuple[Image, ...] = ()
+) -> Content:
+    return Content(
+        cells[properties.text_key],
+        {key: cells[key] for key in properties.context_keys},
+        tuple(cells[key] for key in properties.response_keys),
+        images,
+    )
 
 
 def check_length(table: Table, row: Row, shown: Iterable[str], others: Iterable[str] = ()) -> None:
@@ -103,27 +131,22 @@ def _stem(content: Content, table: Table) -> str:
     if table.name.lower().endswith(DELIMITED):
         with_lf = partial(re.compile("\r\n?").sub, "\n")
         context = {name: with_lf(text) for name, text in content.context.items()}
-        content = Content(with_lf(content.text), context, tuple(map(with_lf, content.responses)))
+        responses = tuple(map(with_lf, content.responses))
+        content = Content(with_lf(content.text), context, responses, content.images)
     return digest(content.to_json())[:12]
 
 
 def _split_rows(
     table: Table, properties: ItemProperties, extra_keys: Sequence[str]
-) -> Iterator[tuple[Row, Content, dict[str, str]]]:
+) -> Iterator[tuple[Row, dict[str, str], dict[str, str]]]:
     shown = _columns(table, properties.shown_keys)
     kept = _columns(table, [*properties.grouping_keys, *extra_keys])
     taken = {table.column(properties.id_key), *shown.values(), *kept.values()}
     kept |= {column: column for column in table.columns if column not in taken}
     for row in table.rows:
         cells = {key: as_text(row.cells.get(column)) for key, column in shown.items()}
-        content = Content(
-            cells[properties.text_key],
-            {key: cells[key] for key in properties.context_keys},
-            tuple(cells[key] for key in properties.response_keys),
-        )
         fields = {key: as_text(row.cells.get(column)).strip() for key, column in kept.items()}
-        check_length(table, row, cells.values(), fields.values())
-        yield row, content, fields
+        yield row, cells, fields
 
 
 def _columns(table: Table, keys: Sequence[str]) -> dict[str, str]:

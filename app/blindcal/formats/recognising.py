@@ -51,6 +51,7 @@ class Files:
     folder: Path
     contents: Mapping[str, Content]
     notes: list[Message] = field(default_factory=list)
+    written: Mapping[str, Content] = field(default_factory=dict)
 
     def labels(self, name: str) -> Table:
         table = self._load(name, self.settings.judge_calibration.human.columns, "rater")
@@ -66,7 +67,7 @@ class Files:
 
     @cached_property
     def _target(self) -> ImportTarget:
-        return ImportTarget(self.settings, self.contents)
+        return ImportTarget(self.settings, self.contents, self.written)
 
     def _load(self, name: str, columns: Columns, giver: str) -> Table:
         headers = [header for each in known_formats() for header in each.headers]

@@ -73,7 +73,7 @@ def parse(source: str, given: Format | None = None, images: Sequence[Image] = ()
         return Part(given, source, own)
     if own and not "".join(each for each in pieces if isinstance(each, str)).strip("[]\"', \r\n"):
         return Part("image", source, own)
-    value = _structure(source)
+    value = structure(source)
     if given in (None, "chat") and (turns := turns_in(value)):
         return Part("chat", source, own, turns=turns)
     if given == "passages" and value is None and source.strip():
@@ -98,7 +98,7 @@ def _holds_objects(value: Any) -> bool:
     return any(isinstance(each, dict) for each in (value if isinstance(value, list) else [value]))
 
 
-def _structure(source: str) -> Any:
+def structure(source: str) -> Any:
     """The list or object that a cell holds, as JSON or as pandas writes one to a CSV file."""
     text = source.strip()
     if text[:1] + text[-1:] not in ("[]", "{}"):

@@ -1,6 +1,6 @@
 """One item of a data set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from blindcal.digest import digest
 from blindcal.items.content import Content
@@ -11,7 +11,12 @@ class ItemRecord:
     key: str
     content: Content
     fields: dict[str, str]
-    """Columns that nobody is shown, and any other that results are grouped by."""
+    """Columns that nobody is shown, and any other that results are grouped by.
+
+    What the user's file called each image is here too, under the image's reference.
+    """
+    written: Content | None = field(default=None, compare=False)
+    """With its images as the user's file gives them. It is not stored."""
 
     @property
     def identity(self) -> str:

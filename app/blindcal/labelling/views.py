@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from pydantic import Field
@@ -34,7 +34,7 @@ from blindcal.labelling.queue import is_labelling_open, next_queue, queues_of
 from blindcal.labelling.saving import MAX_NOTE_LENGTH, RowId, SentAnswer, save
 from blindcal.labelling.worklist import Worklist
 from blindcal.schemes.base import Scheme
-from blindcal.studies.models import Study
+from blindcal.studies.models import StoredImage, Study
 
 STUDY = "/<int(max=2147483647):study_id>"
 
@@ -163,6 +163,26 @@ def skipped(study_id: int) -> ResponseReturnValue:
         queue = _enter(session, study_id)
         assignments = skipped_and_still_wanted(session, queue, rater) if queue.is_open else []
         return {"cards": cards(session, queue, schemes_of(session, queue), rater, assignments)}
+
+
+@blueprint.get(f"{STUDY}/images/<string(length=64):hash>")
+@allow(*Role)
+def image(study_id: int, hash: str) -> ResponseReturnValue:
+    """A browser keeps its copy, but asks each time whether this person may still see it."""
+    with current_database().read() as session:
+        if not (_study(session, study_id) and hash.isalnum()):
+            abort(404)
+        stored = session.get(StoredImage, (hash, study_id)) or abort(404)
+        is_cached = request.if_none_match.contains_weak(hash)
+        response = Response(
+            None if is_cached else stored.data,
+            304 if is_cached else 200,
+            mimetype=stored.media_type,
+        )
+    response.set_etag(hash)
+    response.headers["Cache-Control"] = "private, no-cache"
+    response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
+    return response
 
 
 @blueprint.get("/token")

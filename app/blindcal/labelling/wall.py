@@ -4,7 +4,7 @@ from blindcal.db.database import Database
 from blindcal.db.restriction import Restriction
 
 OWN_TABLES = {"labels", "label_imports", "adjudications", "queues", "seats"}
-SHOWN = {"studies", "items", "sealed_items", "schemes", "users", "memberships"}
+SHOWN = {"studies", "items", "images", "sealed_items", "schemes", "users", "memberships"}
 WHO_SAW_WHAT = {"exposures", "sightings", "trials"}
 WALL = Restriction(
     "labelling",

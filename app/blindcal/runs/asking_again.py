@@ -16,7 +16,7 @@ from blindcal.generation.models import Job, Status
 from blindcal.generation.reading import unreadable_replies
 from blindcal.messages import message
 from blindcal.runs import lifecycle
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.kept_inputs import read_kept_inputs
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.reuse import would_mix
 from blindcal.runs.services import Services
@@ -81,7 +81,7 @@ def ask_again(services: Services, run_id: int, actor: str, judge: str | None = N
 
 def _successor(services: Services, run: Run, actor: str) -> int:
     """A run with the same settings, to which those settings lead from now on."""
-    inputs = read_inputs(run.settings, services.files.folder)
+    inputs = read_kept_inputs(services, run.settings, run.study_id)
     with services.database.write() as session:
         kept = {job.name for job in jobs_of(session, run.id)}
         session.execute(update(Run).filter_by(id=run.id).values(identity=digest("old", run.id)))

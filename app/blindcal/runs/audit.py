@@ -20,6 +20,7 @@ from blindcal.messages import message, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.headless import RunOutcome, conclude
 from blindcal.runs.inputs import read_inputs
+from blindcal.runs.kept_inputs import read_kept_inputs
 from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
@@ -95,7 +96,7 @@ def label_blind(services: Services, run: Run, sample: BlindSample, actor: str) -
         if not has_text(session, run):
             raise InputError(NEEDS_TEXT)
     settings = parse_settings(sample.added_to(run.settings.to_json()))
-    inputs = read_inputs(settings, services.files.folder)
+    inputs = read_kept_inputs(services, settings, run.study_id)
     run_id = create_run(services, inputs, actor, into=run.study_id)
     lifecycle.start(services, run_id, actor)
     return run_id

@@ -11,9 +11,12 @@ from blindcal.config.scores import NOT_LISTED, UNKNOWN_JUDGE
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.errors import InputError, listing
 from blindcal.files.table import check_numbers
+from blindcal.formats.images.reader import ImageReader
+from blindcal.formats.images.sources import open_sources
 from blindcal.formats.items import read_items
 from blindcal.formats.names import alike_names
 from blindcal.formats.recognising import Files, describe, read_items_file
+from blindcal.items.images import ReadImage
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import Judge
 from blindcal.judges.estimate import Estimate, money
@@ -80,6 +83,12 @@ class Inputs:
     labels: list[ImportedLabel]
     notes: list[Message]
     """What was understood of each file."""
+    images: ImageReader | None = None
+
+    def read_image(self, hash: str) -> bytes:
+        """Of an item's image, which need not be stored yet."""
+        assert self.images
+        return self.images.read_image(hash)
 
     @cached_property
     def labelled_keys(self) -> set[str]:
@@ -144,6 +153,7 @@ class Inputs:
     @property
     def warnings(self) -> list[Message]:
         doubts = [*self.settings.warnings, *self.score_problems]
+        doubts += self.images.warnings if self.images else []
         for judge in self.judges:
             doubts += judge.warnings(self.settings, self.items)
         if budget := self.settings.judge_calibration.budget:
@@ -164,33 +174,43 @@ class Inputs:
         return {judge.name: per_judge for judge in calibration.models}
 
 
-def read_inputs(settings: Settings, folder: Path) -> Inputs:
-    """File names in the settings are relative to `folder`."""
+def read_inputs(
+    settings: Settings, folder: Path, stored: ReadImage | None = None, *, with_images: bool = True
+) -> Inputs:
+    """File names in the settings are relative to `folder`. `stored` reads earlier runs' images."""
     calibration = settings.judge_calibration
     if not calibration.enabled:
         raise InputError(DISABLED)
     check_label_maps(settings)
     notes: list[Message] = []
-    settings, items = read_items_for(
-        settings.with_models(lambda own: own.as_of_today()), folder, notes
+    images = image_reader(settings, folder, stored) if with_images else None
+    settings, items = _read_items(
+        settings.with_models(lambda own: own.as_of_today()), folder, notes, images
     )
+    written = {item.key: item.written for item in items if item.written}
     contents = {item.key: item.content for item in items}
-    files, schemes = Files(settings, folder, contents, notes), settings.annotation_schemes
+    files, schemes = Files(settings, folder, contents, notes, written), settings.annotation_schemes
     judges = all_judges(files)
     labels = read_labels([*map(files.labels, calibration.human.labels)], contents, schemes, notes)
     asked = {scheme.name for scheme in settings.schemes}
     labels = [label for label in labels if label.scheme in asked]
-    inputs = Inputs(settings, folder, _subset(items, calibration), judges, labels, notes)
+    inputs = Inputs(settings, folder, _subset(items, calibration), judges, labels, notes, images)
     _check_together(inputs)
     return inputs
 
 
 def read_all_items(settings: Settings, folder: Path, notes: list[Message]) -> list[ItemRecord]:
-    return read_items_for(settings, folder, notes)[1]
+    return _read_items(settings, folder, notes, image_reader(settings, folder))[1]
 
 
-def read_items_for(
-    settings: Settings, folder: Path, notes: list[Message]
+def image_reader(settings: Settings, folder: Path, stored: ReadImage | None = None) -> ImageReader:
+    sources = open_sources(folder, settings.data_files, settings.image_files, stored)
+    has_spans = any(each.annotation_type == "span" for each in settings.annotation_schemes)
+    return ImageReader(settings.item_properties, sources, has_spans=has_spans)
+
+
+def _read_items(
+    settings: Settings, folder: Path, notes: list[Message], images: ImageReader | None
 ) -> tuple[Settings, list[ItemRecord]]:
     """The items, and the settings with the columns that the judges' own requests name."""
     properties = settings.item_properties
@@ -202,7 +222,7 @@ def read_items_for(
     calibration = settings.judge_calibration
     extra_keys = [key for judge in calibration.models for key in judge.reference_keys]
     extra_keys += filter(None, [calibration.design.stratify_by, *settings.reported_keys])
-    items = read_items(tables, settings.item_properties, extra_keys)
+    items = read_items(tables, settings.item_properties, extra_keys, images)
     notes += map(describe, tables)
     for scheme in settings.annotation_schemes:
         items = scheme.prepared(items)

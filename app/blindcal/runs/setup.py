@@ -1,5 +1,6 @@
 """Turns checked inputs into a run. Its rows are stored in steps, and appear all at once."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from blindcal.config.settings import Settings
 from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.errors import InputError, writing_to
+from blindcal.formats.images.sources import INDEX
 from blindcal.generation import controls
 from blindcal.generation.models import Job
 from blindcal.generation.plan import Plan
@@ -94,10 +96,17 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
         with (inputs.folder / name).open("rb") as file, writing_to(services.files.folder):
             return services.files.keep(file, name)
 
-    data = inputs.settings.to_json()
+    kept = inputs.settings.model_copy(update={"image_files": []})
     if inputs.folder != services.files.folder:
-        kept = inputs.settings.with_files_renamed(keep)
-        data = kept.with_models(lambda own: own.self_contained(inputs.folder)).to_json()
+        kept = kept.with_files_renamed(keep)
+        kept = kept.with_models(lambda own: own.self_contained(inputs.folder))
+    data = kept.to_json()
+    # The images go into the database, so a list of them stands in for their zip or folder.
+    for source in reversed(inputs.images.sources if inputs.images else []):
+        if any(source.used):
+            index = io.BytesIO(source.index(kept.data_files))
+            with writing_to(services.files.folder):
+                data["image_files"].append(services.files.keep(index, source.name + INDEX))
     return with_encrypted_keys(Settings.model_validate(data), services.keyring)
 
 
@@ -129,7 +138,7 @@ class _Import:
     def __init__(self, bulk: Bulk, study_id: int, settings: Settings, inputs: Inputs) -> None:
         self.study_id, self.settings, self.inputs = study_id, settings, inputs
         self.calibration = calibration = settings.judge_calibration
-        self.dataset_id = store_dataset(bulk, study_id, inputs.items)
+        self.dataset_id = store_dataset(bulk, study_id, inputs.items, inputs.read_image)
         with bulk.database.write() as session:
             self.schemes = {
                 store_scheme(session, study_id, each): each for each in settings.schemes

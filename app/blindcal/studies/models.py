@@ -139,3 +139,20 @@ class DatasetItem(Base):
     position: Mapped[int]
     key: Mapped[str]
     fields: Mapped[dict[str, str]] = mapped_column(JSON)
+
+
+class StoredImage(Base):
+    """It has no name, since file names often give the answer away."""
+
+    __tablename__ = "images"
+
+    hash: Mapped[str] = mapped_column(primary_key=True)
+    study_id: Mapped[int] = mapped_column(
+        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    dataset_id: Mapped[int] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), index=True
+    )
+    """The first that had it. If that import does not finish, the image goes with it."""
+    media_type: Mapped[str]
+    data: Mapped[bytes] = mapped_column(deferred=True)

@@ -10,8 +10,10 @@ from blindcal.db.base import ROW_LOCK, get_or_create, insert_new
 from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.items.content import Content
+from blindcal.items.images import ReadImage
 from blindcal.items.record import ItemRecord
 from blindcal.schemes.base import Scheme
+from blindcal.studies.images import store_images
 from blindcal.studies.models import (
     Dataset,
     DatasetItem,
@@ -78,7 +80,9 @@ def store_scheme(session: Session, study_id: int, scheme: Scheme) -> int:
     return version.id
 
 
-def store_dataset(bulk: Bulk, study_id: int, items: Sequence[ItemRecord]) -> int:
+def store_dataset(
+    bulk: Bulk, study_id: int, items: Sequence[ItemRecord], read_image: ReadImage | None = None
+) -> int:
     identities = [item.identity for item in items]
     data_hash = digest(identities, [digest(item.fields) for item in items])
     key = {"study_id": study_id, "data_hash": data_hash}
@@ -87,6 +91,9 @@ def store_dataset(bulk: Bulk, study_id: int, items: Sequence[ItemRecord]) -> int
         if not is_new:
             return dataset.id
         session.add(Unfinished(part=UnfinishedKind.DATASET, row_id=dataset.id))
+    if images := [image for item in items for image in item.content.images]:
+        assert read_image
+        store_images(bulk, study_id, dataset.id, images, read_image)
     # In hash order, so that the row ids that annotators see say nothing of the file's order.
     shuffled = sorted(zip(identities, items, strict=True), key=lambda pair: pair[0])
     contents = (

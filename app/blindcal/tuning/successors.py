@@ -20,7 +20,7 @@ from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.coverage import unjudged_items
 from blindcal.runs.drift_checks import conclude_drift_checks
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.kept_inputs import read_kept_inputs
 from blindcal.runs.models import Run
 from blindcal.runs.reuse import would_mix
 from blindcal.runs.services import Services
@@ -196,7 +196,7 @@ def _follow(services: Services, run: Run, actor: str, **changes: object) -> int:
     document = run.settings.to_json()
     document["judge_calibration"] |= changes
     _forget_scores_of_absent_judges(document["judge_calibration"], run.settings.judge_calibration)
-    inputs = read_inputs(parse_settings(document), services.files.folder)
+    inputs = read_kept_inputs(services, parse_settings(document), run.study_id)
     output_dir = Path(run.output_dir) if run.output_dir else None
     run_id = create_run(services, inputs, actor, output_dir, into=run.study_id)
     lifecycle.start_if_free(services, run_id, actor)

@@ -13,7 +13,7 @@ from blindcal.runs.services import Services
 from blindcal.web.api.models import Setup
 from blindcal.web.wizard.document import Document
 from blindcal.web.wizard.models import Draft
-from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
+from blindcal.web.wizard.uploads import IMAGES, ITEMS, LABELS, RECORDED
 
 # Runs come last: a draft that starts meanwhile hands its files to one.
 USERS_OF_FILES: tuple[Select[Document], ...] = (
@@ -24,7 +24,7 @@ USERS_OF_FILES: tuple[Select[Document], ...] = (
 
 
 def files_of(*documents: Document) -> set[str]:
-    kinds = (ITEMS, RECORDED, LABELS)
+    kinds = (ITEMS, IMAGES, RECORDED, LABELS)
     return {path for document in documents for kind in kinds for path in kind.paths(document)}
 
 

@@ -18,6 +18,7 @@ from blindcal.messages import message
 from blindcal.overview.runs import find_run
 from blindcal.runs import lifecycle
 from blindcal.runs.inputs import read_inputs
+from blindcal.runs.kept_inputs import read_kept_inputs
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run, with_encrypted_keys
 from blindcal.studies.lookup import studies_named
@@ -84,7 +85,7 @@ def start_run(services: Services, study: Study, overrides: dict[str, Any], actor
         raise InputError(
             message("overrides_name_a_file", "A request cannot name a file. Send its rows instead.")
         )
-    inputs = read_inputs(settings, services.files.folder)
+    inputs = read_kept_inputs(services, settings, study.id)
     run_id = create_run(services, inputs, actor, into=study.id)
     lifecycle.start(services, run_id, actor)
     return run_id

@@ -8,7 +8,8 @@ from blindcal.config.loading import parse_settings
 from blindcal.config.problems import Location
 from blindcal.errors import InputError
 from blindcal.messages import Message
-from blindcal.runs.inputs import Inputs, read_inputs
+from blindcal.runs.inputs import Inputs
+from blindcal.runs.kept_inputs import read_kept_inputs
 from blindcal.runs.rehearsal import rehearse
 from blindcal.runs.services import Services
 from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in, put, within
@@ -48,7 +49,7 @@ def check(document: Document, services: Services, study_id: int | None) -> Check
     found = _in_the_forms(steps)
     if not found:
         try:
-            inputs = _read(document, services)
+            inputs = _read(document, services, study_id)
             rehearse(services, inputs, study_id)
         except InputError as error:
             found = [
@@ -120,8 +121,8 @@ def _places(document: Document, at: Location, said: Message) -> Iterator[Locatio
         yield (*at, "labels")
 
 
-def _read(document: Document, services: Services) -> Inputs:
-    return read_inputs(parse_settings(document), services.files.folder)
+def _read(document: Document, services: Services, study_id: int | None = None) -> Inputs:
+    return read_kept_inputs(services, parse_settings(document), study_id)
 
 
 def _file_at_fault(document: Document, services: Services, said: Message) -> Location:

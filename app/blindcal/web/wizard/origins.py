@@ -17,7 +17,7 @@ from blindcal.web.wizard.document import CALIBRATION, Document, forget, get, put
 from blindcal.web.wizard.limits import MODELS
 from blindcal.web.wizard.steps.judges import NEW_JUDGE
 from blindcal.web.wizard.steps.questions import FIRST_QUESTION
-from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
+from blindcal.web.wizard.uploads import IMAGES, ITEMS, LABELS, RECORDED
 
 WITHOUT_KEY = message(
     "upload_without_key", "Give {judge} its key: an upload cannot read {variable}."
@@ -47,7 +47,7 @@ def from_settings(settings: Settings) -> Document:
 def for_new_batch(settings: Settings, items: FileStorage, services: Services) -> Document:
     """The same judges and questions, spot-checked on other items."""
     document = from_settings(settings)
-    for files in (ITEMS, RECORDED, LABELS):
+    for files in (ITEMS, IMAGES, RECORDED, LABELS):
         put(document, files.at, [])
     ITEMS.add(document, items, services.files)
     for key in ("sample_only", "anchors", "max_items", "fraction"):
@@ -70,6 +70,7 @@ def from_yaml(
     forget(document, (*CALIBRATION, "output"))
     forget(document, (*CALIBRATION, "enabled"))
 
+    put(document, IMAGES.at, [])
     missing = []
     by_name = {table.filename: table for table in tables}
     for files in (ITEMS, RECORDED, LABELS):

@@ -139,6 +139,15 @@ ITEMS = FileList(
         "results of Inspect, promptfoo, DeepEval, Ragas, MLflow or Langfuse.",
     ),
 )
+IMAGES = FileList(
+    ("image_files",),
+    message("field_image_files", "Zip of images"),
+    message(
+        "hint_image_files",
+        "Only if the items name image files. PNG, JPEG, WebP or GIF. No file name is shown to "
+        "people or judges.",
+    ),
+)
 RECORDED = FileList(
     (*CALIBRATION, "recorded"),
     message("field_verdicts_file", "Recorded verdicts"),

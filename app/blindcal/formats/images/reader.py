@@ -1,0 +1,215 @@
+"""Replaces each image that an item names with its reference, so that no file name is shown."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from blindcal.config.item_properties import ItemProperties
+from blindcal.errors import InputError, listing
+from blindcal.files.archives import plain_path
+from blindcal.formats.images.cells import BASE64, WEB_ADDRESS, Place, with_references
+from blindcal.formats.images.checking import DAMAGED, IS_SVG, checked
+from blindcal.formats.images.sources import Found, ImageSource
+from blindcal.items.images import Image
+from blindcal.messages import Message, message, plural
+
+SHOWN_LENGTH = 100
+
+REFUSED = message(
+    "images_refused",
+    "Some images cannot be used. Nothing was imported. Fix them, or set the column's format to "
+    "text if it holds no images.",
+)
+OF_ITEM = message("image_of_item", "{where}, item {key}, column {column}, “{source}”: {problem}")
+OF_ROW = message("image_of_row", "{where}, column {column}, “{source}”: {problem}")
+MISSING = message(
+    "image_missing", "There is no such file under the config's folder, or in a zip of images."
+)
+ON_THE_WEB = message(
+    "image_on_the_web", "Blindcal fetches no web address. Download the image, and give its path."
+)
+CHANGED = message(
+    "image_changed", "The image “{source}” changed while it was being read. Try again."
+)
+STAYS_TEXT = plural(
+    "image_names_stay_text",
+    "{count:,} cell of the column {column} looks like the name of an image (“{source}”), but there "
+    "is no such file under the config's folder or in a zip of images. People and judges get the "
+    "name as text. Add the image, or set the column's format to text.",
+    "{count:,} cells of the column {column} look like names of images, such as “{source}”, but "
+    "there are no such files under the config's folder or in a zip of images. People and judges "
+    "get the names as text. Add the images, or set the column's format to text.",
+)
+ADDRESSES_STAY_TEXT = message(
+    "image_addresses_stay_text",
+    "The column {column} holds web addresses of images, such as “{source}”. Blindcal fetches no "
+    "web address, so people and judges get them as text. Download the images and give their "
+    "paths, or set the column's format to text.",
+)
+DATA_ADDRESS_IN = message("image_as_data_address", "data address in {where}")
+
+
+class Origin(NamedTuple):
+    """The row that is being read."""
+
+    file: int
+    file_name: str
+    place: Message
+    line: int
+    key: str = ""
+
+    @property
+    def where(self) -> Message:
+        return self.place(name=self.file_name, number=self.line)
+
+    def problem(self, column: str, source: str, problem: Message) -> Message:
+        shown = source[:30] + "…" if _is_inline(source) else source[:SHOWN_LENGTH]
+        about = {"where": self.where, "column": column, "source": shown, "problem": problem}
+        return OF_ITEM(key=self.key[:SHOWN_LENGTH], **about) if self.key else OF_ROW(**about)
+
+
+class ImagesOfRow(NamedTuple):
+    cells: dict[str, str]
+    images: tuple[Image, ...]
+    names: dict[str, str]
+    """By reference, what the user's file said."""
+
+
+@dataclass
+class _ColumnTally:
+    """Whether a name that leads to no file is a fault depends on the rest of its column."""
+
+    cells: Counter[str] = field(default_factory=Counter)
+    absent: list[tuple[Origin, str, str]] = field(default_factory=list)
+
+    @property
+    def holds_images(self) -> bool:
+        return self.cells["found"] > 0 and self.cells["named"] * 2 >= self.cells["filled"]
+
+
+class ImageReader:
+    def __init__(
+        self, properties: ItemProperties, sources: Sequence[ImageSource], *, has_spans: bool = False
+    ) -> None:
+        self.properties, self.sources, self.has_spans = properties, sources, has_spans
+        self._files: dict[str, tuple[str, Callable[[], bytes]]] = {}
+        self.warnings: list[Message] = []
+        self._problems: list[Message] = []
+        self._tallies: dict[str, _ColumnTally] = {}
+        # The two answers of a pair are read alike.
+        self._formats = dict.fromkeys(properties.response_keys, properties.part_formats.responses)
+        self._formats = {**properties.formats, **self._formats}
+
+    @property
+    def has_problems(self) -> bool:
+        return bool(self._problems)
+
+    def read_image(self, hash: str) -> bytes:
+        source, read = self._files[hash]
+        if hashlib.sha256(data := read()).hexdigest() != hash:
+            raise InputError(CHANGED(source=source))
+        return data
+
+    def in_row(self, cells: dict[str, str], origin: Origin) -> ImagesOfRow:
+        found: dict[Image, str] = {}
+        changed = {key: self._in_cell(key, cell, origin, found) for key, cell in cells.items()}
+        names = {image.reference: name for image, name in found.items()}
+        return ImagesOfRow(changed, tuple(found), names)
+
+    def finish(self) -> None:
+        """Refuses all that is wrong at once."""
+        problems = list(self._problems)
+        for tally in (each for each in self._tallies.values() if each.absent):
+            if tally.holds_images:
+                problems += [
+                    origin.problem(column, source, _why_absent(source))
+                    for origin, column, source in tally.absent
+                ]
+                continue
+            _, column, source = tally.absent[0]
+            about = {"column": column, "source": source[:SHOWN_LENGTH]}
+            self.warnings.append(
+                ADDRESSES_STAY_TEXT(**about)
+                if WEB_ADDRESS.match(source)
+                else STAYS_TEXT(
+                    count=len({(at.file, at.line, key) for at, key, _ in tally.absent}), **about
+                )
+            )
+        if problems:
+            raise listing(REFUSED, problems)
+
+    def _in_cell(self, column: str, cell: str, origin: Origin, found: dict[Image, str]) -> str:
+        given = self._formats.get(column)
+        if given in ("text", "code"):
+            return cell
+        group = (
+            self.properties.response_keys[0] if column in self.properties.response_keys else column
+        )
+        tally = self._tallies.get(group) or self._tallies.setdefault(group, _ColumnTally())
+        tally.cells["filled"] += bool(cell)
+
+        def replace(source: str, place: Place) -> str | None:
+            is_by_shape = place is Place.CELL and given != "image"
+            try:
+                image = self._image(source, origin.file)
+            except InputError as error:
+                self._problems.append(origin.problem(column, source, error.message))
+                return None
+            if is_by_shape:
+                tally.cells.update(named=1, found=bool(image))
+            if image:
+                name = str(DATA_ADDRESS_IN(where=origin.where)) if _is_inline(source) else source
+                found.setdefault(image, name)
+            elif is_by_shape:
+                tally.absent.append((origin, column, source))
+            elif place is not Place.MARKDOWN:
+                self._problems.append(origin.problem(column, source, _why_absent(source)))
+            return image and image.reference
+
+        # A span counts the characters of the text as the user's file has it.
+        in_markdown = not (self.has_spans and column == self.properties.text_key)
+        is_image = given == "image" or (tally.holds_images and bool(WEB_ADDRESS.match(cell)))
+        return with_references(cell, replace, is_image=is_image, in_markdown=in_markdown)
+
+    def _image(self, source: str, file: int) -> Image | None:
+        if _is_inline(source):
+            return self._taken(Found(partial(_decoded, source)), source[:30])
+        if WEB_ADDRESS.match(source):
+            return None
+        written = source.removeprefix("file://")
+        for path in dict.fromkeys(map(plain_path, (written, unquote(written)))):
+            for each in self.sources:
+                if image := each.used[file].get(path):
+                    return image
+                if found := each.find(path, file):
+                    return each.used[file].setdefault(path, self._taken(found, source))
+        return None
+
+    def _taken(self, found: Found, source: str) -> Image:
+        image = found.image or checked(found.read())
+        self._files.setdefault(image.hash, (source, found.read))
+        return image
+
+
+def _is_inline(source: str) -> bool:
+    return source[:5].lower() == "data:" or bool(BASE64.match(source))
+
+
+def _why_absent(source: str) -> Message:
+    return ON_THE_WEB if WEB_ADDRESS.match(source) else MISSING
+
+
+def _decoded(source: str) -> bytes:
+    kind, _, data = source.partition(",") if source[:5].lower() == "data:" else ("", "", source)
+    if "svg" in kind.lower():
+        raise InputError(IS_SVG)
+    try:
+        # This reads both alphabets, and passes over line breaks and padding that is too long.
+        return base64.urlsafe_b64decode(unquote(data) + "==")
+    except ValueError:
+        raise InputError(DAMAGED) from None
