@@ -10,6 +10,8 @@ import numpy as np
 from blindcal.analysis.evidence import Evidence, HumanAnswer, ItemFacts, JudgeFacts
 from blindcal.analysis.thresholds import NOT_FITTED, ON_A_SCALE, Threshold, fit_threshold
 from blindcal.config.settings import JudgeCalibration, Settings
+from blindcal.items.formats import Formats
+from blindcal.items.plain import judged_texts
 from blindcal.items.style import Style
 from blindcal.messages import Message
 from blindcal.schemes.base import Scheme
@@ -240,6 +242,10 @@ class Question:
             item for item in self.evidence.items if item.stratum is not None or item.key in found
         ]
 
+    @cached_property
+    def formats(self) -> Formats:
+        return self.settings.item_properties.part_formats
+
     def styles_of(self, item: ItemFacts) -> list[Style]:
         """Those of a pair's two answers, or of the one text."""
         return self.once(_styles_of, item)
@@ -315,5 +321,5 @@ class Question:
         return [item.fields.get(column) or (item.key,) for item in items]
 
 
-def _styles_of(_: Question, item: ItemFacts) -> list[Style]:
-    return [Style.of(text) for text in item.content.responses or [item.content.text]]
+def _styles_of(question: Question, item: ItemFacts) -> list[Style]:
+    return list(map(Style.of, judged_texts(item.content, question.formats)))

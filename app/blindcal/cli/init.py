@@ -71,7 +71,8 @@ def _from_example(folder: Path, example: str) -> list[str]:
         raise InputError(
             verbatim(f"There is no example “{example}”. Use {', '.join(sorted(examples))}.")
         )
-    return _copy_into(folder, examples[example].iterdir())
+    # Python leaves a folder of compiled code beside an example's judge.
+    return _copy_into(folder, filter(Path.is_file, examples[example].iterdir()))
 
 
 def _from_results(

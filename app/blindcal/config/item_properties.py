@@ -1,12 +1,30 @@
 """Which columns of the data make an item, and how they are read."""
 
-from typing import Self
+from typing import Any, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from blindcal.items.formats import Format, Formats
 from blindcal.messages import message
-from blindcal.strict import StrictModel
+from blindcal.strict import StrictModel, as_offered
+
+FORMATS: tuple[Format, ...] = get_args(Format)
+
+UNKNOWN_FORMAT = message(
+    "format_unknown",
+    "The column “{column}” has the format “{given}”, which does not exist. Use one of: "
+    "{formats:commas}.",
+)
+FORMAT_NOT_SHOWN = message(
+    "format_column_not_shown",
+    "{setting.formats} lists “{column}”, but that column is not shown. The shown columns are: "
+    "{shown:commas}. Add it to {setting.context_keys}, or remove its format.",
+)
+ANSWERS_DIFFER = message(
+    "formats_of_answers_differ",
+    "The two answers have different formats, so their looks would reveal which is which. "
+    "Give “{first}” and “{second}” the same format.",
+)
 
 
 class ItemProperties(StrictModel):
@@ -35,6 +53,11 @@ class ItemProperties(StrictModel):
             responses=next((given[key] for key in self.response_keys if key in given), None),
         )
 
+    def format_of(self, column: str) -> Format | None:
+        """The format of one answer of a pair holds for both."""
+        is_answer = column in self.response_keys
+        return self.part_formats.responses if is_answer else self.formats.get(column)
+
     @property
     def shown_keys(self) -> list[str]:
         return [self.text_key, *self.context_keys, *self.response_keys]
@@ -42,6 +65,24 @@ class ItemProperties(StrictModel):
     @property
     def grouping_keys(self) -> list[str]:
         return [*self.system_keys, *self.slice_keys, *filter(None, [self.group_key])]
+
+    @field_validator("formats", mode="before")
+    @classmethod
+    def _in_any_letter_case(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        known = info.data
+        shown = [known.get("text_key", ""), *known.get("context_keys", [])]
+        shown += known.get("response_keys", [])
+        found = {}
+        for column, word in given.items():
+            if (chosen := as_offered(word, FORMATS)) in FORMATS:
+                found[as_offered(column, shown)] = chosen
+            elif word is not None:
+                raise ValueError(
+                    UNKNOWN_FORMAT(column=str(column), given=str(word), formats=list(FORMATS))
+                )
+        return found
 
     @model_validator(mode="after")
     def _systems_stay_hidden(self) -> Self:
@@ -82,4 +123,14 @@ class ItemProperties(StrictModel):
                     "each answer.",
                 )
             )
+        return self
+
+    @model_validator(mode="after")
+    def _formats_fit_the_columns(self) -> Self:
+        for column in self.formats:
+            if column not in self.shown_keys:
+                raise ValueError(FORMAT_NOT_SHOWN(column=column, shown=self.shown_keys))
+        if len({self.formats[key] for key in self.response_keys if key in self.formats}) > 1:
+            first, second = self.response_keys
+            raise ValueError(ANSWERS_DIFFER(first=first, second=second))
         return self

@@ -1,9 +1,6 @@
 """An item as typed parts: the one parse behind every page, the report and a judge's request."""
 
-import ast
-import json
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -12,6 +9,7 @@ from blindcal.items.chats import ChatTurn, turns_in
 from blindcal.items.content import Content
 from blindcal.items.formats import BY_SHAPE, Format, Formats
 from blindcal.items.images import Image, split_at_images
+from blindcal.items.literals import structure
 from blindcal.items.passages import Passage, passages_in
 from blindcal.items.style import Style
 
@@ -26,6 +24,8 @@ CODE_START = re.compile(
     r"#!/|#include [<\"]|<\?(?:xml|php)|diff --git |(?:async )?(?:def|function|func|fn) \w+\("
     r"|class \w+(?:\(| ?\{|:\n)|import [\w.]+(?: as \w+)?;?\r?\n|from [\w.]+ import \w"
 )
+LIST = re.compile(r"\s*\[\s*[\"'{]")
+"""A cell that starts so and cannot be read is a damaged list, and not one passage."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +76,7 @@ def parse(source: str, given: Format | None = None, images: Sequence[Image] = ()
     value = structure(source)
     if given in (None, "chat") and (turns := turns_in(value)):
         return Part("chat", source, own, turns=turns)
-    if given == "passages" and value is None and source.strip():
+    if given == "passages" and value is None and source.strip() and not LIST.match(source):
         value = [source]
     if given in (None, "passages") and (passages := passages_in(value)):
         return Part("passages", source, own, passages=passages)
@@ -96,19 +96,3 @@ def text_format(text: str) -> Format:
 
 def _holds_objects(value: Any) -> bool:
     return any(isinstance(each, dict) for each in (value if isinstance(value, list) else [value]))
-
-
-def structure(source: str) -> Any:
-    """The list or object that a cell holds, as JSON or as pandas writes one to a CSV file."""
-    text = source.strip()
-    if text[:1] + text[-1:] not in ("[]", "{}"):
-        return None
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        pass
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text)
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        return None

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection
 
 from blindcal.config.item_properties import ItemProperties
-from blindcal.digest import digest
-from blindcal.items.content import Content, Turn
+from blindcal.items.content import Content
+from blindcal.items.formats import BY_SHAPE, Format, Formats
 from blindcal.judges import templates
+from blindcal.judges.quoting import CHANGE_A_PROMPT, delimited, quoted
 from blindcal.judges.study import SLOTS
 from blindcal.schemes.base import Scheme
 
@@ -28,17 +29,17 @@ CAPTIONS = {
 }
 
 
-def render_prompt(template: str, scheme: Scheme, content: Content) -> str:
+def render_prompt(
+    template: str, scheme: Scheme, content: Content, formats: Formats = BY_SHAPE
+) -> str:
     """Fill placeholders in one pass, so that braces in an item stay as typed.
 
     Whatever the template leaves out is added after it: a judge always gets the whole item.
     """
     placed = set(PLACEHOLDER.findall(template))
-    own = {"text": content.text} | dict(zip(SLOTS, content.responses, strict=False))
-    fields = {_placeholder(name, own): text for name, text in content.context.items()} | own
-    fields = {name: _as_dialogue(scheme.turns_in(text)) or text for name, text in fields.items()}
+    fields = _fields(scheme, content, formats)
     parts = {
-        "item": "\n".join(_delimited(n, text) for n, text in fields.items() if n not in placed),
+        "item": "\n".join(delimited(n, text) for n, text in fields.items() if n not in placed),
         "description": scheme.question,
         "guidelines": scheme.guidelines,
         "labels": scheme.label_guide(),
@@ -47,6 +48,25 @@ def render_prompt(template: str, scheme: Scheme, content: Content) -> str:
     filled = PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
     added = [CAPTIONS[name] + text for name, text in parts.items() if text and name not in placed]
     return "\n\n".join([filled, *added])
+
+
+def _fields(scheme: Scheme, content: Content, formats: Formats) -> dict[str, str]:
+    """By placeholder, each column as the judge reads it."""
+
+    def written(source: str, given: Format | None) -> str:
+        is_unchanged = scheme.quotes_text and given not in CHANGE_A_PROMPT
+        return source if is_unchanged else quoted(source, given, content.images)
+
+    # Spans are quoted from the text, so a judge must see the characters that people do.
+    own = {"text": content.text if scheme.quotes_text else written(content.text, formats.text)}
+    own |= zip(
+        SLOTS, (written(each, formats.responses) for each in content.responses), strict=False
+    )
+    context = {
+        _placeholder(name, own): written(source, formats.context.get(name))
+        for name, source in content.context.items()
+    }
+    return context | own
 
 
 def with_standard_names(
@@ -78,14 +98,3 @@ def _placeholders_for(fields: Collection[str]) -> set[str]:
 def _placeholder(field: str, taken: Collection[str]) -> str:
     """A column called `description` or `text` must not vanish behind the built-in of that name."""
     return f"field_{field}" if field in CAPTIONS or field in taken else field
-
-
-def _as_dialogue(turns: list[Turn]) -> str:
-    return "\n".join(_delimited(turn.role, turn.text) for turn in turns)
-
-
-def _delimited(name: str, text: str) -> str:
-    tag = re.sub(r"\W", "_", name)
-    if f"</{tag}".lower() in text.lower():
-        tag = f"{tag}_{digest(text)[:8]}"  # an item cannot close a tag named after its own hash
-    return f"<{tag}>\n{text}\n</{tag}>"

@@ -7,6 +7,7 @@ from pydantic import Field
 from blindcal.config.scores import Scoring
 from blindcal.config.settings import Settings
 from blindcal.items.content import Content
+from blindcal.items.formats import BY_SHAPE, Formats
 from blindcal.strict import StrictModel
 
 SLOTS = ("response_a", "response_b")
@@ -16,6 +17,7 @@ class StudySettings(StrictModel):
     text_key: str = "text"
     context_keys: list[str] = Field(default_factory=list)
     response_keys: list[str] = Field(default_factory=list)
+    formats: Formats = BY_SHAPE
     scoring: Scoring | None = None
     """Set for a judge that gives numbers."""
     spellings: dict[str, str] = Field(default_factory=dict)
@@ -27,6 +29,7 @@ class StudySettings(StrictModel):
             text_key=properties.text_key,
             context_keys=properties.context_keys,
             response_keys=properties.response_keys,
+            formats=properties.part_formats,
             scoring=settings.judge_calibration.scores.get(judge),
             spellings=settings.judge_calibration.spellings,
         )

@@ -16,6 +16,7 @@ from blindcal.formats.images.sources import open_sources
 from blindcal.formats.items import read_items
 from blindcal.formats.names import alike_names
 from blindcal.formats.recognising import Files, describe, read_items_file
+from blindcal.formats.shapes import shape_warnings
 from blindcal.items.images import ReadImage
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import Judge
@@ -154,6 +155,7 @@ class Inputs:
     def warnings(self) -> list[Message]:
         doubts = [*self.settings.warnings, *self.score_problems]
         doubts += self.images.warnings if self.images else []
+        doubts += shape_warnings(self.settings, self.items)
         for judge in self.judges:
             doubts += judge.warnings(self.settings, self.items)
         if budget := self.settings.judge_calibration.budget:

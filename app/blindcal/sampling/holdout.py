@@ -18,6 +18,7 @@ from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.exposure.models import Sight
 from blindcal.exposure.record import record_exposure, seen_among
+from blindcal.items.plain import gist
 from blindcal.items.record import ItemRecord
 from blindcal.messages import message
 from blindcal.sampling.holdout_tables import HeldOutItem, Opening
@@ -123,10 +124,11 @@ def hold_out(
     """Hold out a share of a sample. An item whose results anyone may have seen stays open, and so
     does one that a judge was `tried` on, by identity."""
     design, group_key = settings.judge_calibration.design, settings.item_properties.group_key
-    kin = {}
+    formats, kin = settings.item_properties.part_formats, {}
     for item_id, item in sampled.items():
         group = item.fields.get(group_key or "")
-        kin[item_id] = [digest(fold(item.content.text)), *([f"group {group}"] if group else [])]
+        text = digest(fold(gist(item.content, formats)))
+        kin[item_id] = [text, *([f"group {group}"] if group else [])]
     seen = {item_id for each in reported_samples for item_id in sampled_ids(session, each)}
     seen |= {item_id for item_id, item in sampled.items() if item.identity in tried}
     seen |= seen_among(

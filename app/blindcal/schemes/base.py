@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import StringConstraints
 
 from blindcal.digest import digest
-from blindcal.items.content import Content, Turn, conversation
+from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.messages import Message
 from blindcal.schemes.reply import ParsedReply
@@ -123,10 +123,6 @@ class Scheme(StrictModel):
     def prepared(self, items: list[ItemRecord]) -> list[ItemRecord]:
         """The items as they must be stored for this question."""
         return items
-
-    def turns_in(self, text: str) -> list[Turn]:
-        """The turns that a field is shown as. With none, it is shown as it is."""
-        return conversation(text)
 
     def parse_order(self, given: str) -> str:
         """One of `orders`, from a file's cell. Raises ValueError on a bad one."""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 from pydantic import Field
 
 from blindcal.digest import digest
-from blindcal.items.content import Content, Turn
+from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.messages import message
 from blindcal.schemes.labels import LabelledScheme, Labels, word_of
@@ -69,10 +69,6 @@ class Span(LabelledScheme):
 
     def prepared(self, items: list[ItemRecord]) -> list[ItemRecord]:
         return [replace(item, content=item.content.as_transcript()) for item in items]
-
-    def turns_in(self, text: str) -> list[Turn]:
-        """Spans are quoted from the text, so a judge must see the characters that people do."""
-        return []
 
     def answer_instruction(self) -> str:
         return (

@@ -4,7 +4,8 @@ from blindcal.messages import Message, declared, message
 
 FALLBACK_PATTERN = message("field_fallback_pattern", "Fallback pattern")
 LABEL_MAP = message("field_judge_label_map", "The judge’s own words for the labels")
-"""These two are also written in a template. Every other label is declared by its form control."""
+FORMATS = message("field_formats", "Formats")
+"""These are also written in a template. Every other label is declared by its form control."""
 
 
 def label_of(key: str) -> Message | None:

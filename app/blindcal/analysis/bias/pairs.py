@@ -8,7 +8,7 @@ import numpy as np
 from blindcal.analysis.bias.audits import Audit, JudgeAndPeople, TraitFigures
 from blindcal.analysis.bias.position import Swaps
 from blindcal.analysis.bias.traits import PairTraits
-from blindcal.analysis.evidence import ItemFacts
+from blindcal.items.style import Style
 from blindcal.stats.bias import Contrast
 from blindcal.stats.figure import Figure, Floats
 from blindcal.stats.means import mean
@@ -22,8 +22,8 @@ LENGTH_GAPS = {
 }
 
 
-def length_gap(item: ItemFacts) -> str:
-    shorter, longer = sorted(map(len, item.content.responses))
+def length_gap(styles: list[Style]) -> str:
+    shorter, longer = sorted(each.length for each in styles)
     times = max(longer, 1) / max(shorter, 1)
     return next(name for name, limit in LENGTH_GAPS.items() if times < limit)
 
@@ -52,7 +52,8 @@ class PairAudit(Audit):
         found, question = super()._figures(name), self.question
         if name != "length":
             return found
-        gaps = np.array([length_gap(question.items[key]) for key in self.traits.keys])
+        styles = (question.styles_of(question.items[key]) for key in self.traits.keys)
+        gaps = np.array(list(map(length_gap, styles)))
         return TraitFigures(
             **found.set_fields,
             chose_longer=JudgeAndPeople(

@@ -65,7 +65,8 @@ class PairwiseSection(Section):
         return AmongRaters(humans=humans, all_raters=found.all_raters, pairs=found.pairs)
 
     def groupings(self, question: Question, keys: list[str]) -> Iterator[Grouping]:
-        yield Grouping("length_gap", BY_LENGTH, [length_gap(question.items[key]) for key in keys])
+        gaps = [length_gap(question.styles_of(question.items[key])) for key in keys]
+        yield Grouping("length_gap", BY_LENGTH, gaps)
 
     def rate_systems(self, question: Question, judge: JudgeFacts | None) -> SystemRatings:
         people = question.once(Tournament.of_people)

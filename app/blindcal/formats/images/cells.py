@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 from urllib.parse import unquote
 
-from blindcal.items.parts import structure
+from blindcal.items.literals import structure
 
 MAX_PATH_LENGTH = 1000
 # Types that are refused are here too, so that their names are not shown as text.

@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 
 from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
+from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.judges import chat
@@ -27,6 +28,7 @@ from blindcal.judges.prompts import (
 )
 from blindcal.judges.providers import PROVIDERS
 from blindcal.judges.providers.base import ModelOptions
+from blindcal.judges.quoting import for_prompts
 from blindcal.judges.remote import RemoteSettings
 from blindcal.judges.scores import score_instruction
 from blindcal.judges.votes import ABSTAIN_KEY
@@ -202,11 +204,18 @@ class ModelJudge(LiveJudge):
         prompt = with_standard_names(prompt, study.item_properties, own.reference_keys)
         return cls(own.model_copy(update={"prompt": prompt, "base_url": own.first_address}))
 
+    @property
+    def fingerprint(self) -> str:
+        """Formats are not in the reply key, so a prompt that they leave alone keeps its replies."""
+        formats = for_prompts(self.study.formats).model_dump(exclude_defaults=True)
+        is_changed = formats and self.has_prompt
+        return digest(super().fingerprint, formats) if is_changed else super().fingerprint
+
     def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
         if self.settings.messages:
             return self.filled_template(scheme, content, given)
         informed = replace(content, context={**content.context, **given})
-        prompt = render_prompt(self.settings.prompt or "", scheme, informed)
+        prompt = render_prompt(self.settings.prompt or "", scheme, informed, self.study.formats)
         if examples := "\n\n".join(self.settings.examples):
             prompt = f"Examples, with people's answers:\n\n{examples}\n\nNow the task.\n\n{prompt}"
         if self.settings.pattern:  # its own prompt says how to reply
