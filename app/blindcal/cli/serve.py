@@ -46,7 +46,7 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
     from blindcal.runs.setup import create_run
     from blindcal.runs.worker import Worker
     from blindcal.studies.lookup import was_deleted
-    from blindcal.web.factory import create_app
+    from blindcal.web.factory import create_app, upload_limit
 
     terminal = Terminal()
     inputs = load_inputs(config, terminal) if config else None
@@ -56,7 +56,12 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
     try:
         options = _proxy_options(services.environment.trusted_proxy)
         server = create_server(
-            create_app(services, worker), host=host, port=port, threads=THREADS, **options
+            create_app(services, worker),
+            host=host,
+            port=port,
+            threads=THREADS,
+            max_request_body_size=upload_limit("wizard.new"),
+            **options,
         )
     except (OSError, ValueError) as error:
         raise BlindcalError(

@@ -43,6 +43,9 @@ FINAL_LABEL_COLUMNS = {
         "A random string that marks this study’s files, and is the same in every row. If you find "
         "it in a prompt or in training data, the study’s data has leaked there.",
     ),
+    ("images",): message(
+        "column_images", "For an item with images: their paths, as your file of items gives them."
+    ),
     ("response_a", "response_b"): message("column_responses", "For a pair: the two answers."),
     ("verdict_ab", "verdict_ba"): message(
         "column_orders",

@@ -1,6 +1,6 @@
 """What a run can be exported as."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Reply
 from blindcal.generation.verdicts import replies_of
 from blindcal.items.content import Content
+from blindcal.items.images import REFERENCE
 from blindcal.labelling.disputes import adjudicated_labels
 from blindcal.labelling.imports import imported_unblinded
 from blindcal.labelling.labels import history_with_status
@@ -25,6 +26,7 @@ from blindcal.runs.current_report import current_report
 from blindcal.runs.evidence import gather, gather_for_final_labels
 from blindcal.runs.models import Phase, Run
 from blindcal.sampling import holdout
+from blindcal.studies.images import has_images
 from blindcal.studies.storage import item_ids_by_key, stored_items
 
 
@@ -44,7 +46,10 @@ class Exporter:
                 )
             )
         rows = ({**row, "canary": self.run.study.canary} for row in EXPORTS[kind].rows(self))
-        return FORMATS[suffix](EXPORTS[kind].columns.split(), rows)
+        columns = EXPORTS[kind].columns.split()
+        if "text" in columns and has_images(self.session, self.run.study_id):
+            columns.append("images")
+        return FORMATS[suffix](columns, rows)
 
     def labels(self) -> Rows:
         for label, status, blindness in history_with_status(
@@ -96,6 +101,7 @@ class Exporter:
 
     def disagreements(self) -> Rows:
         report = latest_report(self.session, self.run.id)
+        names = self._image_names
         for scheme, found in report.disagreements.items() if report else ():
             for each in found:
                 if shown := each.text:
@@ -108,7 +114,7 @@ class Exporter:
                         "people": each.people,
                         "gold": shown.gold,
                         "verdict": shown.verdict,
-                        **_texts_of(shown.content),
+                        **self._texts_of(shown.content, names.get(each.item, {})),
                         "reason": "\n".join(one.reason for one in shown.reasons),
                     }
 
@@ -117,7 +123,7 @@ class Exporter:
 
         report = current_report(self.session, self.run.id)
         items = stored_items(self.session, self.run.dataset_id)
-        texts = {item.key: _texts_of(item.content) for _, item in items}
+        texts = {item.key: self._texts_of(item.content, item.fields) for _, item in items}
         evidence = gather_for_final_labels(self.session, self.run)
         labels = final_labels(evidence, report.document if report else None, self.judge)
         return (vars(each) | texts[each.item_id] for each in labels)
@@ -139,10 +145,28 @@ class Exporter:
     def _about(self, item_id: int, scheme_id: int) -> dict[str, object]:
         return {"item_id": self._open_keys[item_id], "scheme": self._names[scheme_id]}
 
+    @property
+    def _image_names(self) -> dict[str, dict[str, str]]:
+        if not has_images(self.session, self.run.study_id):
+            return {}
+        return {
+            item.key: item.fields for _, item in stored_items(self.session, self.run.dataset_id)
+        }
 
-def _texts_of(content: Content) -> dict[str, str]:
-    responses = zip(("response_a", "response_b"), content.responses, strict=False)
-    return {"text": content.text, **dict(responses)}
+    @cached_property
+    def _has_spans(self) -> bool:
+        return any(scheme.quotes_text for scheme in self.run.schemes.values())
+
+    def _texts_of(self, content: Content, names: Mapping[str, str]) -> dict[str, object]:
+        """Each image is named as in the user's file, except where that would move the spans."""
+
+        def named(text: str) -> str:
+            return REFERENCE.sub(lambda found: names.get(found[0], found[0]), text)
+
+        responses = zip(("response_a", "response_b"), map(named, content.responses), strict=False)
+        images = [name for key, name in names.items() if REFERENCE.fullmatch(key)]
+        text = content.text if self._has_spans else named(content.text)
+        return {"text": text, **dict(responses), **({"images": images} if images else {})}
 
 
 class Export(NamedTuple):

@@ -28,7 +28,9 @@ def count_lines(text: TextIO) -> int:
 MEGABYTES = Limit(
     MAX_FILE_BYTES >> 20,
     message(
-        "file_too_large", "{name} has over {limit:,} MB, which is the limit. Split or trim it."
+        "file_too_large",
+        "{name} has over {limit:,} MB, which is the limit. Split or trim it. "
+        "If it holds images as data addresses, save them as files and give their paths.",
     ),
 )
 UNPACKED_MEGABYTES = Limit(
@@ -38,7 +40,13 @@ UNPACKED_MEGABYTES = Limit(
         "{name}, once unpacked, has over {limit:,} MB, which is the limit. Split or trim it.",
     ),
 )
-ZIP_MEGABYTES = Limit(MAX_ZIP_BYTES >> 20, MEGABYTES.refusal)
+ZIP_MEGABYTES = Limit(
+    MAX_ZIP_BYTES >> 20,
+    message(
+        "zip_too_large",
+        "{name} has over {limit:,} MB, which is the limit. Split it into several zips.",
+    ),
+)
 UNPACKED_ZIP_MEGABYTES = Limit(2 * ZIP_MEGABYTES.most, UNPACKED_MEGABYTES.refusal)
 ZIP_ENTRIES = Limit(
     200_000,

@@ -157,15 +157,20 @@ class Table:
         ]
 
     def _check_cell(self, cell: object, line: int, depth: int = 0) -> None:
-        length = len(cell) if isinstance(cell, str) else 0
-        if isinstance(cell, str) and length > CELL_LENGTH.most:  # images have a limit of their own
-            length -= sum(found.end() - found.start() for found in IMAGE_DATA.finditer(cell))
+        length = counted_length(cell) if isinstance(cell, str) else 0
         if depth > NESTING.most or length > CELL_LENGTH.most:  # worded only for an error
             NESTING.check(self.where(Row(line, {})), depth)
             CELL_LENGTH.check(self.where(Row(line, {})), length)
         if isinstance(cell, dict | list):
             for part in cell.values() if isinstance(cell, dict) else cell:
                 self._check_cell(part, line, depth + 1)
+
+
+def counted_length(text: str) -> int:
+    """What counts against the limit. Images have a limit of their own."""
+    if len(text) <= CELL_LENGTH.most:
+        return len(text)
+    return len(text) - sum(found.end() - found.start() for found in IMAGE_DATA.finditer(text))
 
 
 def is_same(name: str, other: str) -> bool:

@@ -10,7 +10,7 @@ from blindcal.digest import digest
 from blindcal.errors import InputError, listing
 from blindcal.files.limits import CELL_LENGTH, ITEM_LENGTH
 from blindcal.files.reading import DELIMITED
-from blindcal.files.table import Row, Table, as_text
+from blindcal.files.table import Row, Table, as_text, counted_length
 from blindcal.formats.images.reader import ImageReader, Origin
 from blindcal.items.content import Content
 from blindcal.items.images import Image
@@ -120,7 +120,7 @@ def content_of(
 
 def check_length(table: Table, row: Row, shown: Iterable[str], others: Iterable[str] = ()) -> None:
     """A conversation counts as the one text that it becomes, and all that is shown as one item."""
-    together, longest = sum(map(len, shown)), max(map(len, others), default=0)
+    together, longest = sum(map(len, shown)), max(map(counted_length, others), default=0)
     if together > ITEM_LENGTH.most or longest > CELL_LENGTH.most:
         ITEM_LENGTH.check(table.where(row), together)
         CELL_LENGTH.check(table.where(row), longest)

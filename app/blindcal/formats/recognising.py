@@ -1,13 +1,14 @@
 """Reads a study's files, whichever tool wrote them, into tables with our columns."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
 from inspect import getmembers, isclass
 from pathlib import Path
 from pkgutil import iter_modules
+from typing import Self
 
 from blindcal import formats
 from blindcal.config.settings import Columns, Settings
@@ -17,6 +18,7 @@ from blindcal.files.writing import unguarded
 from blindcal.formats.base import Format, ImportTarget
 from blindcal.formats.potato import without_machines
 from blindcal.items.content import Content
+from blindcal.items.record import ItemRecord
 from blindcal.messages import Message, plural
 from blindcal.schemes.reply import fold
 
@@ -52,6 +54,13 @@ class Files:
     contents: Mapping[str, Content]
     notes: list[Message] = field(default_factory=list)
     written: Mapping[str, Content] = field(default_factory=dict)
+
+    @classmethod
+    def about(
+        cls, items: Sequence[ItemRecord], settings: Settings, folder: Path, notes: list[Message]
+    ) -> Self:
+        written = {item.key: item.written for item in items if item.written}
+        return cls(settings, folder, {item.key: item.content for item in items}, notes, written)
 
     def labels(self, name: str) -> Table:
         table = self._load(name, self.settings.judge_calibration.human.columns, "rater")

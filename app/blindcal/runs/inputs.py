@@ -189,9 +189,8 @@ def read_inputs(
     settings, items = _read_items(
         settings.with_models(lambda own: own.as_of_today()), folder, notes, images
     )
-    written = {item.key: item.written for item in items if item.written}
-    contents = {item.key: item.content for item in items}
-    files, schemes = Files(settings, folder, contents, notes, written), settings.annotation_schemes
+    files, schemes = Files.about(items, settings, folder, notes), settings.annotation_schemes
+    contents = files.contents
     judges = all_judges(files)
     labels = read_labels([*map(files.labels, calibration.human.labels)], contents, schemes, notes)
     asked = {scheme.name for scheme in settings.schemes}

@@ -102,7 +102,7 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
         kept = kept.with_models(lambda own: own.self_contained(inputs.folder))
     data = kept.to_json()
     # The images go into the database, so a list of them stands in for their zip or folder.
-    for source in reversed(inputs.images.sources if inputs.images else []):
+    for source in inputs.images.sources if inputs.images else []:
         if any(source.used):
             index = io.BytesIO(source.index(kept.data_files))
             with writing_to(services.files.folder):

@@ -10,7 +10,7 @@ from werkzeug.exceptions import BadRequest, HTTPException
 
 from blindcal.db.database import explain
 from blindcal.errors import BlindcalError, InputError
-from blindcal.files.limits import MAX_FILE_BYTES
+from blindcal.files.limits import MAX_FILE_BYTES, MAX_ZIP_BYTES
 from blindcal.messages import Message, message, verbatim
 
 EXPLANATIONS = {
@@ -52,7 +52,9 @@ EXPLANATIONS = {
         message("http_413", "That is too much to send"),
         message(
             "http_413_advice",
-            "Files may hold up to {limit} MB. Split a larger one, or shorten the text.",
+            "Files may hold up to {limit} MB, and a zip of images up to {zip_limit:,} MB. "
+            "Split a larger one, or shorten the text.",
+            zip_limit=MAX_ZIP_BYTES >> 20,
             limit=MAX_FILE_BYTES >> 20,
         ),
     ),

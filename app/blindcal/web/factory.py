@@ -10,7 +10,7 @@ from blindcal import templating
 from blindcal.accounts.access import enforce_access
 from blindcal.bundled import bundled
 from blindcal.db.current import use_database
-from blindcal.files.limits import MAX_FILE_BYTES
+from blindcal.files.limits import MAX_FILE_BYTES, MAX_ZIP_BYTES
 from blindcal.labelling import adjudication as adjudicating
 from blindcal.labelling import views as labelling
 from blindcal.labelling.wall import restricted
@@ -90,6 +90,12 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
     return app
 
 
+def upload_limit(endpoint: str | None) -> int:
+    """JSON is read into memory, so only a route that takes a zip may be sent more."""
+    takes_zips = str(endpoint).startswith(("wizard.", "api.add_images"))
+    return MAX_FILE_BYTES + MAX_FORM_BYTES + MAX_ZIP_BYTES * takes_zips
+
+
 def _guard_requests(app: Flask, services: Services) -> None:
     """The order matters: no body is read until its sender is known to be allowed."""
     behind_the_wall = restricted(services.database)
@@ -109,7 +115,7 @@ def _guard_requests(app: Flask, services: Services) -> None:
     @app.before_request
     def allow_uploads() -> None:
         if request.blueprint in ("wizard", "results", "audits", "api"):
-            request.max_content_length = MAX_FILE_BYTES + MAX_FORM_BYTES
+            request.max_content_length = upload_limit(request.endpoint)
 
     csrf = CSRFProtect(app)
 

@@ -12,8 +12,9 @@ from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.web.api.models import Setup
 from blindcal.web.wizard.document import Document
+from blindcal.web.wizard.image_uploads import IMAGES
 from blindcal.web.wizard.models import Draft
-from blindcal.web.wizard.uploads import IMAGES, ITEMS, LABELS, RECORDED
+from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
 
 # Runs come last: a draft that starts meanwhile hands its files to one.
 USERS_OF_FILES: tuple[Select[Document], ...] = (

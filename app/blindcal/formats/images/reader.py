@@ -14,7 +14,7 @@ from blindcal.errors import InputError, listing
 from blindcal.files.archives import plain_path
 from blindcal.formats.images.cells import BASE64, WEB_ADDRESS, Place, with_references
 from blindcal.formats.images.checking import DAMAGED, IS_SVG, checked
-from blindcal.formats.images.sources import Found, ImageSource
+from blindcal.formats.images.sources import Closeness, Found, ImageSource
 from blindcal.items.images import Image
 from blindcal.messages import Message, message, plural
 
@@ -28,22 +28,26 @@ REFUSED = message(
 OF_ITEM = message("image_of_item", "{where}, item {key}, column {column}, “{source}”: {problem}")
 OF_ROW = message("image_of_row", "{where}, column {column}, “{source}”: {problem}")
 MISSING = message(
-    "image_missing", "There is no such file under the config's folder, or in a zip of images."
+    "image_missing", "No such file was found. Correct the path, or add a zip that holds the file."
 )
 ON_THE_WEB = message(
     "image_on_the_web", "Blindcal fetches no web address. Download the image, and give its path."
+)
+IN_SEVERAL = message(
+    "image_in_several_zips",
+    "{names:and} hold different files of this name. Remove a zip, or rename the files in one.",
 )
 CHANGED = message(
     "image_changed", "The image “{source}” changed while it was being read. Try again."
 )
 STAYS_TEXT = plural(
     "image_names_stay_text",
-    "{count:,} cell of the column {column} looks like the name of an image (“{source}”), but there "
-    "is no such file under the config's folder or in a zip of images. People and judges get the "
-    "name as text. Add the image, or set the column's format to text.",
-    "{count:,} cells of the column {column} look like names of images, such as “{source}”, but "
-    "there are no such files under the config's folder or in a zip of images. People and judges "
-    "get the names as text. Add the images, or set the column's format to text.",
+    "{count:,} cell of the column {column} names an image that was not found: “{source}”. People "
+    "and judges will get the name as text. To show the image, correct the path or add a zip that "
+    "holds it. Otherwise, set the column's format to text.",
+    "{count:,} cells of the column {column} name images that were not found, such as “{source}”. "
+    "People and judges will get the names as text. To show the images, correct the paths or add a "
+    "zip that holds them. Otherwise, set the column's format to text.",
 )
 ADDRESSES_STAY_TEXT = message(
     "image_addresses_stay_text",
@@ -52,6 +56,10 @@ ADDRESSES_STAY_TEXT = message(
     "paths, or set the column's format to text.",
 )
 DATA_ADDRESS_IN = message("image_as_data_address", "data address in {where}")
+
+
+class ImagesRefused(InputError):
+    """The items could still be read as text."""
 
 
 class Origin(NamedTuple):
@@ -141,7 +149,7 @@ class ImageReader:
                 )
             )
         if problems:
-            raise listing(REFUSED, problems)
+            raise ImagesRefused(listing(REFUSED, problems).message)
 
     def _in_cell(self, column: str, cell: str, origin: Origin, found: dict[Image, str]) -> str:
         given = self._formats.get(column)
@@ -183,11 +191,23 @@ class ImageReader:
             return None
         written = source.removeprefix("file://")
         for path in dict.fromkeys(map(plain_path, (written, unquote(written)))):
-            for each in self.sources:
-                if image := each.used[file].get(path):
-                    return image
-                if found := each.find(path, file):
-                    return each.used[file].setdefault(path, self._taken(found, source))
+            if image := self._at(path, file):
+                return image
+        return None
+
+    def _at(self, path: str, file: int) -> Image | None:
+        for source in self.sources:
+            if image := source.used[file].get(path):
+                return image
+        for closeness in Closeness:
+            near = [each for each in self.sources if each.closeness(file) is closeness]
+            images = {
+                each: self._taken(found, path) for each in near if (found := each.find(path, file))
+            }
+            if len(set(images.values())) > 1:
+                raise InputError(IN_SEVERAL(names=[each.name for each in images]))
+            for source, image in images.items():
+                return source.used[file].setdefault(path, image)
         return None
 
     def _taken(self, found: Found, source: str) -> Image:

@@ -5,6 +5,7 @@ import os
 import posixpath
 import unicodedata
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from functools import partial
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -44,6 +45,15 @@ class Found(NamedTuple):
     """If it was checked when it was stored."""
 
 
+class Closeness(Enum):
+    """Of a source to a file of items, in the order of the search. Two batches may reuse a name."""
+
+    HOLDS_THE_ITEMS = auto()
+    USUAL = auto()
+    OF_OTHER_ITEMS = auto()
+    FOLDER = auto()
+
+
 class ImageSource:
     def __init__(self, name: str, data_files: Sequence[str]) -> None:
         self.name, self.data_files = name, data_files
@@ -53,6 +63,9 @@ class ImageSource:
     def find(self, path: str, file: int) -> Found | None:
         """`file` is the position of the file of items that names the path."""
         raise NotImplementedError
+
+    def closeness(self, file: int) -> Closeness:
+        return Closeness.FOLDER
 
     def index(self, kept_data_files: Sequence[str]) -> bytes:
         """What `StoredImages` reads. It holds the hashes, so an edited image gives a new run."""
@@ -86,17 +99,22 @@ class ZippedImages(ImageSource):
         names = [name for name in self.archive.files if not leaves_its_folder(name)]
         shared = posixpath.commonpath([posixpath.dirname(name) for name in names] or [""])
         steps = shared.split("/")
-        wrapping = ["/".join(steps[:end]) for end in range(len(steps) + 1)]
-        self._bases = [
+        self._wrapping = ["/".join(steps[:end]) for end in range(len(steps) + 1)]
+        self._beside_items = [
             [posixpath.dirname(name) for name in names if posixpath.basename(name) == own]
-            + wrapping
             for own in (plain_path(PurePath(each).name) for each in data_files)
         ]
 
+    def closeness(self, file: int) -> Closeness:
+        if self._beside_items[file]:
+            return Closeness.HOLDS_THE_ITEMS
+        return Closeness.OF_OTHER_ITEMS if any(self._beside_items) else Closeness.USUAL
+
     def find(self, path: str, file: int) -> Found | None:
+        bases = [*self._beside_items[file], *self._wrapping]
         # Zipping the files of a folder gives a zip that has its name, and not the folder itself.
         in_folder = path.removeprefix(plain_path(PurePath(self.name).stem) + "/")
-        places = [posixpath.normpath(posixpath.join(base, path)) for base in self._bases[file]]
+        places = [posixpath.normpath(posixpath.join(base, path)) for base in bases]
         for place in (*places, in_folder):
             if entry := self.archive.entries.get(place):
                 if leaves_its_folder(place) or is_link(entry):
@@ -111,11 +129,13 @@ class StoredImages(ImageSource):
     def __init__(self, path: Path, data_files: Sequence[str], stored: ReadImage | None) -> None:
         super().__init__(path.name.removesuffix(INDEX), data_files)
         self._read = stored or _not_stored
-        try:
-            listed = json.loads(path.read_bytes())
-        except OSError:
-            raise InputError(NO_LONGER_STORED) from None
+        listed = _index_at(path)
+        self._its_own = {kept for kept, _ in listed}
         self._images = [_own_list(listed, name, file) for file, name in enumerate(data_files)]
+
+    def closeness(self, file: int) -> Closeness:
+        is_own = self.data_files[file] in self._its_own
+        return Closeness.USUAL if is_own else Closeness.OF_OTHER_ITEMS
 
     def find(self, path: str, file: int) -> Found | None:
         if path not in self._images[file]:
@@ -125,16 +145,29 @@ class StoredImages(ImageSource):
 
 
 def open_sources(
-    folder: Path, data_files: Sequence[str], image_files: Sequence[str], stored: ReadImage | None
+    folder: Path,
+    data_files: Sequence[str],
+    image_files: Sequence[str],
+    stored: ReadImage | None = None,
 ) -> list[ImageSource]:
-    """In the order of the search. A later file comes first, so that it can replace an image."""
     listed = [
         StoredImages(folder / name, data_files, stored)
         if is_kept(name) and name.endswith(INDEX)
         else ZippedImages(folder / name, data_files)
-        for name in reversed(image_files)
+        for name in image_files
     ]
     return [*listed, FolderImages(folder, data_files)]
+
+
+def count_stored(index: Path) -> int:
+    return len({hash for _, images in _index_at(index) for hash, *_ in images.values()})
+
+
+def _index_at(path: Path) -> list[Any]:
+    try:
+        return list(json.loads(path.read_bytes()))
+    except OSError:
+        raise InputError(NO_LONGER_STORED) from None
 
 
 def _own_list(listed: list[Any], name: str, file: int) -> dict[str, Any]:

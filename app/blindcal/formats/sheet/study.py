@@ -4,8 +4,9 @@ import io
 from pathlib import Path
 
 from blindcal.config.settings import Settings
+from blindcal.files.limits import ITEM_LENGTH
 from blindcal.files.store import FileStore
-from blindcal.files.table import EMPTY_CELLS, as_text, check_numbers
+from blindcal.files.table import EMPTY_CELLS, as_text, check_numbers, counted_length
 from blindcal.files.writing import Rows, as_jsonl
 from blindcal.formats.items import check_length
 from blindcal.formats.label_matching import plain
@@ -45,7 +46,11 @@ def is_of_a_sheet(settings: Settings) -> bool:
         calibration.labels_are_the_sample
         and not calibration.models
         and [scheme.name for scheme in settings.annotation_schemes] == [SCHEME]
-        and [name.rpartition("-")[2] for name in settings.file_names]
+        and [
+            name.rpartition("-")[2]
+            for name in settings.file_names
+            if name not in settings.image_files
+        ]
         == ["items.jsonl", "verdicts.jsonl", "labels.jsonl"]
     )
 
@@ -81,7 +86,8 @@ class _Items:
         copied = numbers | {column: column for column in self._kept}
         for key, row in zip(self._sheet.keys, self._sheet.rows, strict=True):
             text = as_text(row.cells.get(columns.text or ""))
-            check_length(table, row, [text])
+            if counted_length(text) > ITEM_LENGTH.most:
+                check_length(table, row, [text])
             fields = {name: as_text(row.cells.get(column)) for name, column in copied.items()}
             yield {self._id: key, self._text: text, **fields}
 

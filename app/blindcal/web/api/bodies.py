@@ -44,6 +44,10 @@ class NewStudyQuery(BaseModel):
     same_name: Flag = Field(False, description="Create the study even if another has its name.")
 
 
+class ImagesQuery(BaseModel):
+    replace: Flag = Field(False, description="Use this zip in place of the earlier ones.")
+
+
 class ReportQuery(BaseModel):
     unblind: Flag = Field(
         False,

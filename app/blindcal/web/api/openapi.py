@@ -90,6 +90,8 @@ def _describe(operation: Operation, references: Mapping[Use, object]) -> Mapping
     }
     if operation.body:
         described["requestBody"] = content(operation.body, "validation")
+    if operation.takes:
+        described["requestBody"] = {"content": {operation.takes: {}}}
     if operation.prefix != views.PREFIX:
         described["servers"] = [{"url": operation.prefix}]
     return described

@@ -30,6 +30,8 @@ class Operation:
     body: type[BaseModel] | None
     query: type[BaseModel] | None
     gives: type[BaseModel] | str
+    takes: str | None
+    """The media type of a body that is a file."""
 
     @property
     def response(self) -> type[BaseModel]:
@@ -43,7 +45,7 @@ class Routes:
         self._prefix = prefix
 
     def operation(
-        self, route: str, *roles: Role, gives: str | None = None
+        self, route: str, *roles: Role, gives: str | None = None, takes: str | None = None
     ) -> Callable[[View], View]:
         """The view gets its `body` and `query` checked.
 
@@ -70,7 +72,7 @@ class Routes:
             self.blueprint.add_url_rule(path, view_func=allow(*roles)(respond), methods=[method])
             name, summary, response = view.__name__, view.__doc__ or "", gives or hints["return"]
             self.operations.append(
-                Operation(name, summary, method, self._prefix, path, body, query, response)
+                Operation(name, summary, method, self._prefix, path, body, query, response, takes)
             )
             return view
 

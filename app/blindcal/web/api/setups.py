@@ -2,7 +2,7 @@
 
 import io
 from copy import deepcopy
-from typing import Any
+from typing import IO, Any
 
 from flask import abort
 from sqlalchemy.orm import Session
@@ -11,6 +11,7 @@ from blindcal.config.loading import parse_settings
 from blindcal.config.settings import Settings
 from blindcal.db.base import ROW_LOCK
 from blindcal.errors import InputError
+from blindcal.files.archives import Archive
 from blindcal.files.reading import read_table
 from blindcal.files.writing import Rows, as_jsonl
 from blindcal.judges.kinds.function import refuse_functions
@@ -27,6 +28,7 @@ from blindcal.studies.storage import store_study
 from blindcal.web.api.models import Setup
 from blindcal.web.kept_files import tidying_files
 from blindcal.web.wizard.document import get, put
+from blindcal.web.wizard.image_uploads import IMAGES
 from blindcal.web.wizard.uploads import FileList
 
 
@@ -56,6 +58,20 @@ def add_rows(services: Services, study: Study, files: FileList, rows: Rows) -> N
     content = io.BytesIO("".join(as_jsonl([], rows)).encode(errors="replace"))
     with tidying_files(services) as tidy:
         _add_file(services, study, files, tidy.files.keep(content, f"{files.at[-1]}.jsonl"))
+
+
+def add_images(services: Services, study: Study, sent: IO[bytes], *, replace: bool) -> None:
+    with tidying_files(services) as tidy:
+        kept = tidy.files.keep(sent, "images.zip")
+        Archive(tidy.files.folder / kept)
+        with services.database.write() as session:
+            session.get_one(Study, study.id, with_for_update=ROW_LOCK)
+            document = _document(session, study)
+            earlier = IMAGES.paths(document)
+            for path in earlier:
+                tidy.files.claim(path)  # so that one which is replaced is removed
+            put(document, IMAGES.at, [kept] if replace else [*dict.fromkeys([*earlier, kept])])
+            session.merge(Setup(study_id=study.id, settings=document))
 
 
 def _add_file(services: Services, study: Study, files: FileList, kept: str) -> None:

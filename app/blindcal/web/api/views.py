@@ -30,6 +30,7 @@ from blindcal.web.api.bodies import (
     GroupsQuery,
     GroupsView,
     GroupView,
+    ImagesQuery,
     JudgeView,
     NewReport,
     NewRun,
@@ -74,6 +75,19 @@ def create_study(body: NewStudy, query: NewStudyQuery) -> StudyView:
 def add_items(study_id: int, body: Rows) -> StudyView:
     """Add items. Later runs use them."""
     return _add(study_id, ITEMS, body)
+
+
+@operation(f"POST {STUDY}/images", Role.ADMIN, takes="application/zip")
+def add_images(study_id: int, query: ImagesQuery) -> StudyView:
+    """Add a zip of the images that items name. Send it as the body, before those items."""
+    study = load_study(study_id)
+    sent = (
+        next(request.files.values()).stream
+        if request.mimetype == "multipart/form-data" and request.files
+        else request.stream
+    )
+    setups.add_images(services(), study, sent, replace=query.replace)
+    return _view_of(study)
 
 
 @operation(f"POST {STUDY}/verdicts", Role.ADMIN)

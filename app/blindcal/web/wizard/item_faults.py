@@ -3,14 +3,21 @@
 from collections import Counter
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from blindcal.config.item_properties import ItemProperties
 from blindcal.errors import InputError
+from blindcal.files.store import FileStore
 from blindcal.files.table import Table, as_text
+from blindcal.formats.images.reader import ImageReader, ImagesRefused
+from blindcal.formats.images.sources import open_sources
 from blindcal.formats.items import read_items
 from blindcal.formats.recognising import read_items_file
+from blindcal.items.images import ReadImage
 from blindcal.messages import Message, message, plural, sentences
+from blindcal.web.wizard.document import Document
+from blindcal.web.wizard.image_uploads import IMAGES
+from blindcal.web.wizard.uploads import ITEMS
 
 EMPTY_TEXTS = plural(
     "form_empty_texts",
@@ -30,21 +37,50 @@ class ItemFaults(NamedTuple):
     texts: Message | None = None
     ids: Message | None = None
     other: Message | None = None
+    images: Message | None = None
+    image_warnings: tuple[Message, ...] = ()
+
+
+class DraftFiles(NamedTuple):
+    """All that reading a draft's items depends on, but for the choice of columns."""
+
+    folder: Path
+    data_files: tuple[str, ...]
+    image_files: tuple[str, ...]
+    encoding: str | None
+    has_spans: bool
+
+    @classmethod
+    def of(cls, document: Document, store: FileStore) -> Self:
+        paths = tuple(ITEMS.paths(document)), tuple(IMAGES.paths(document))
+        types = [question.get("annotation_type") for question in document["annotation_schemes"]]
+        return cls(store.folder, *paths, document.get("encoding"), "span" in types)
+
+    def image_reader(
+        self, properties: ItemProperties, stored: ReadImage | None = None
+    ) -> ImageReader:
+        sources = open_sources(self.folder, self.data_files, self.image_files, stored)
+        return ImageReader(properties, sources, has_spans=self.has_spans)
 
 
 @lru_cache(maxsize=64)
-def item_faults(paths: tuple[Path, ...], encoding: str | None, as_json: str) -> ItemFaults:
+def item_faults(files: DraftFiles, as_json: str) -> ItemFaults:
     """`as_json` is the item properties. Each save asks again, and the files may be large."""
     properties = ItemProperties.model_validate_json(as_json)
     expected = [properties.id_key, *properties.shown_keys]
     try:
-        tables = [read_items_file(path, expected, encoding) for path in paths]
-        faults = _counted(tables, properties)
-        if not any(faults):
-            read_items(tables, properties)
+        tables = [
+            read_items_file(files.folder / name, expected, files.encoding)
+            for name in files.data_files
+        ]
+        if any(faults := _counted(tables, properties)):
+            return faults
+        read_items(tables, properties, images=(images := files.image_reader(properties)))
+    except ImagesRefused as error:
+        return ItemFaults(images=error.message)
     except InputError as error:
         return ItemFaults(other=error.message)
-    return faults
+    return ItemFaults(image_warnings=tuple(images.warnings))
 
 
 def _counted(tables: list[Table], properties: ItemProperties) -> ItemFaults:

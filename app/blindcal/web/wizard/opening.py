@@ -8,7 +8,7 @@ from werkzeug.datastructures import FileStorage, MultiDict
 from blindcal.db.current import current_database
 from blindcal.studies.models import Study
 from blindcal.web.context import services
-from blindcal.web.kept_files import tidying_files
+from blindcal.web.kept_files import files_of, tidying_files
 from blindcal.web.wizard import origins
 from blindcal.web.wizard.document import Document
 from blindcal.web.wizard.models import Draft
@@ -23,7 +23,7 @@ def open_table(
         step.read(form, uploads)
         for refusal in step.refusals:
             flash(refusal, "error")
-        if step.refusals and not step.tops:
+        if step.refusals and not files_of(step.document):
             return redirect(url_for("wizard.start"))
         return open_draft(step.document)
 

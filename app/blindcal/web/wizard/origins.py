@@ -14,10 +14,11 @@ from blindcal.judges.remote import RemoteSettings
 from blindcal.messages import Message, message
 from blindcal.runs.services import Services
 from blindcal.web.wizard.document import CALIBRATION, Document, forget, get, put
+from blindcal.web.wizard.image_uploads import IMAGES, is_zip
 from blindcal.web.wizard.limits import MODELS
 from blindcal.web.wizard.steps.judges import NEW_JUDGE
 from blindcal.web.wizard.steps.questions import FIRST_QUESTION
-from blindcal.web.wizard.uploads import IMAGES, ITEMS, LABELS, RECORDED
+from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
 
 WITHOUT_KEY = message(
     "upload_without_key", "Give {judge} its key: an upload cannot read {variable}."
@@ -49,7 +50,7 @@ def for_new_batch(settings: Settings, items: FileStorage, services: Services) ->
     document = from_settings(settings)
     for files in (ITEMS, IMAGES, RECORDED, LABELS):
         put(document, files.at, [])
-    ITEMS.add(document, items, services.files)
+    (IMAGES if is_zip(items) else ITEMS).add(document, items, services.files)
     for key in ("sample_only", "anchors", "max_items", "fraction"):
         forget(document, (*CALIBRATION, key))
     put(document, (*CALIBRATION, "sampling"), {"strategy": "spot_check"})
@@ -70,10 +71,15 @@ def from_yaml(
     forget(document, (*CALIBRATION, "output"))
     forget(document, (*CALIBRATION, "enabled"))
 
-    put(document, IMAGES.at, [])
     missing = []
     by_name = {table.filename: table for table in tables}
-    for files in (ITEMS, RECORDED, LABELS):
+    # A config may read its images from a folder, which can only be uploaded as a zip.
+    put(
+        document,
+        IMAGES.at,
+        IMAGES.paths(document) or [each.filename for each in tables if is_zip(each)],
+    )
+    for files in (ITEMS, RECORDED, LABELS, IMAGES):
         wanted = [PureWindowsPath(path).name for path in files.paths(document)]
         if len(set(wanted)) < len(wanted):
             raise InputError(

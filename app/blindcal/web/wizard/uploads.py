@@ -67,7 +67,9 @@ class FileList:
     @property
     def accept(self) -> str:
         return ",".join(
-            dict.fromkeys([*known_suffixes(), *(result_suffixes() if self is ITEMS else ())])
+            dict.fromkeys(
+                [*known_suffixes(), *([*result_suffixes(), ".zip"] if self is ITEMS else ())]
+            )
         )
 
     @property
@@ -136,16 +138,8 @@ ITEMS = FileList(
     message(
         "hint_items_file",
         "CSV, Excel, JSON or Parquet, with one item in each row; a Label Studio export; or the "
-        "results of Inspect, promptfoo, DeepEval, Ragas, MLflow or Langfuse.",
-    ),
-)
-IMAGES = FileList(
-    ("image_files",),
-    message("field_image_files", "Zip of images"),
-    message(
-        "hint_image_files",
-        "Only if the items name image files. PNG, JPEG, WebP or GIF. No file name is shown to "
-        "people or judges.",
+        "results of Inspect, promptfoo, DeepEval, Ragas, MLflow or Langfuse. If the items have images, "
+        "add a zip of them.",
     ),
 )
 RECORDED = FileList(

@@ -33,6 +33,7 @@ from blindcal.web.wizard import origins, results
 from blindcal.web.wizard.checks import Checked, check, placed, unfinished
 from blindcal.web.wizard.document import CALIBRATION, forget, put
 from blindcal.web.wizard.drafts import Edit, forget_trials, study_joined_by
+from blindcal.web.wizard.image_uploads import is_zip
 from blindcal.web.wizard.models import Draft
 from blindcal.web.wizard.opening import go_to, open_draft, open_table
 from blindcal.web.wizard.outlook import Outlook
@@ -289,7 +290,9 @@ def _start_run(draft: Draft, step: Step) -> ResponseReturnValue:
         flash(in_the_form(error.message), "error")
         return go_to(draft.id, step.slug)
     with current_database().write() as session:
-        session.execute(update(Draft).filter_by(id=draft.id).values(run_id=run_id))
+        # The images are in the database now, so the zips can go.
+        started = {"run_id": run_id, "settings": step.document | {"image_files": []}}
+        session.execute(update(Draft).filter_by(id=draft.id).values(started))
     return _to_study_of(run_id)
 
 
@@ -308,7 +311,7 @@ def _to_study_of(run_id: int) -> Redirect:
 
 
 def _results_in_the_upload() -> str | None:
-    uploads = [each for each in request.files.getlist(ITEMS.name) if each]
+    uploads = [each for each in request.files.getlist(ITEMS.name) if each and not is_zip(each)]
     return results.page_for(uploads) if uploads else None
 
 

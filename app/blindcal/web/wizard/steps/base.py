@@ -75,11 +75,14 @@ class Step:
         for files in self.files:
             for upload in filter(None, uploads.getlist(files.name)):
                 try:
-                    files.add(self.document, upload, self.services.files)
+                    self.list_for(upload, files).add(self.document, upload, self.services.files)
                 except InputError as error:
                     self.refusals.append(error.message)
                 else:
                     self.uploaded(files)
+
+    def list_for(self, upload: FileStorage, dropped_on: FileList) -> FileList:
+        return dropped_on
 
     def uploaded(self, files: FileList) -> None:
         """Called after each new file."""

@@ -20,7 +20,8 @@ from blindcal.web.wizard.controls import (
     column_choice,
 )
 from blindcal.web.wizard.document import get, put
-from blindcal.web.wizard.item_faults import item_faults
+from blindcal.web.wizard.image_uploads import IMAGES, is_zip
+from blindcal.web.wizard.item_faults import DraftFiles, ItemFaults, item_faults
 from blindcal.web.wizard.steps.base import NO_COLUMN, Card, Step
 from blindcal.web.wizard.steps.questions import FIRST_QUESTION, QuestionsStep
 from blindcal.web.wizard.uploads import ITEMS, FileList
@@ -71,8 +72,8 @@ NO_TEXT = message("text_column_missing", "Choose the column that holds the text.
 class DataStep(Step):
     slug = "data"
     title = message("step_data", "File")
-    files = (ITEMS,)
-    owns = ("data_files", "item_properties")
+    files = (ITEMS, IMAGES)
+    owns = ("data_files", "image_files", "item_properties")
 
     @property
     def text_key(self) -> str:
@@ -176,7 +177,12 @@ class DataStep(Step):
         else:
             super().act(verb, subject)
 
+    def list_for(self, upload: FileStorage, dropped_on: FileList) -> FileList:
+        return IMAGES if is_zip(upload) else dropped_on
+
     def uploaded(self, files: FileList) -> None:
+        if not self.tops:
+            return  # the images came first
         if not self.document.get(NAME.key):
             self.document[NAME.key] = Path(self.tops[0].name).stem
         self._guess()
@@ -206,11 +212,20 @@ class DataStep(Step):
             put(self.document, (*PROPERTIES, key), value)
 
     def _problems_in_the_rows(self) -> dict[Location, Message]:
+        faults = self.faults
+        found = {
+            SKIP_EMPTY: faults.texts,
+            ID_KEY: faults.ids,
+            ITEMS.at: faults.other,
+            IMAGES.at: faults.images,
+        }
+        return {at: fault for at, fault in found.items() if fault}
+
+    @property
+    def faults(self) -> ItemFaults:
         try:
             properties = ItemProperties.model_validate(get(self.document, PROPERTIES, {}))
         except ValidationError:
-            return {}  # the settings model says why
-        paths = tuple(self.services.files.folder / path for path in ITEMS.paths(self.document))
-        faults = item_faults(paths, self.document.get("encoding"), properties.model_dump_json())
-        found = {SKIP_EMPTY: faults.texts, ID_KEY: faults.ids, ITEMS.at: faults.other}
-        return {at: fault for at, fault in found.items() if fault}
+            return ItemFaults()  # the settings model says why
+        files = DraftFiles.of(self.document, self.services.files)
+        return item_faults(files, properties.model_dump_json())

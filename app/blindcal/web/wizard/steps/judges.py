@@ -204,7 +204,7 @@ class JudgesStep(ListStep):
         names: list[str] = []
         try:
             items = read_all_items(settings, store.folder, [])
-            files = Files(settings, store.folder, {item.key: item.content for item in items})
+            files = Files.about(items, settings, store.folder, [])
             names = judges_named_in(files)[:MAX_JUDGES_LISTED]
             judges, listed = RecordedJudge.found_in(files), settings.judge_calibration.scores
             if unlisted := [e.name for e in judges if e.has_scores and e.name not in listed]:

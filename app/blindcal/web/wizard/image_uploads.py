@@ -1,0 +1,109 @@
+"""A draft's zips of images. A zip may hold the file of items too."""
+
+import io
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path, PurePath
+
+from werkzeug.datastructures import FileStorage
+
+from blindcal.errors import InputError
+from blindcal.files.archives import Archive
+from blindcal.files.limits import MAX_FILE_BYTES, UNPACKED_MEGABYTES
+from blindcal.files.reading import SUFFIXES
+from blindcal.files.store import FileStore
+from blindcal.formats.images.cells import IMAGE_NAME
+from blindcal.formats.images.sources import INDEX, count_stored
+from blindcal.messages import Message, message, plural
+from blindcal.web.wizard.document import Document, put
+from blindcal.web.wizard.uploads import ITEMS, FileList
+
+USUAL_NAMES = ("items", "data", "metadata")
+
+IN_A_ZIP = plural("images_in_zip", "{count:,} image", "{count:,} images")
+OF_A_RUN = plural(
+    "images_of_earlier_run",
+    "{count:,} image, stored by an earlier run",
+    "{count:,} images, stored by an earlier run",
+)
+NO_IMAGES = message("zip_without_images", "{name} holds no image. Choose a zip of image files.")
+WHICH_TABLE = message(
+    "zip_with_several_tables",
+    "{name} holds several tables: {tables:commas}. Its images are kept. Upload the file of items "
+    "by itself.",
+)
+
+
+@dataclass(frozen=True)
+class ZipList(FileList):
+    @property
+    def accept(self) -> str:
+        return ".zip"
+
+    def add(self, document: Document, upload: FileStorage, store: FileStore) -> None:
+        """In place of an earlier one of the same name, unless it brings further items."""
+        kept = store.keep(upload.stream, upload.filename or "")
+        archive, known = Archive(store.folder / kept), _names(ITEMS.paths(document))
+        tables = _tables_in(archive, known)
+        if not (tables or any(map(IMAGE_NAME.fullmatch, archive.files))):
+            raise InputError(NO_IMAGES(name=archive.name))
+        if len(tables) == 1:
+            ITEMS.add(document, _unpacked(archive, tables[0]), store)
+        has_new_items = bool(known) and _names(ITEMS.paths(document)) != known
+        others = [
+            path for path in self.paths(document) if has_new_items or _name(path) != archive.name
+        ]
+        put(document, self.at, list(dict.fromkeys([*others, kept])))
+        if len(tables) > 1 and not known:
+            raise InputError(WHICH_TABLE(name=archive.name, tables=tables[:5]))
+
+    def listed(self, document: Document, store: FileStore) -> list[tuple[str, str, Message]]:
+        """The path, name and size of each."""
+        return [(path, _name(path), _size(store.folder / path)) for path in self.paths(document)]
+
+
+IMAGES = ZipList(
+    ("image_files",),
+    message("field_image_files", "Zip of images"),
+    message(
+        "hint_image_files",
+        "The PNG, JPEG, WebP or GIF files that the items name. People and judges see no file name.",
+    ),
+)
+
+
+def is_zip(upload: FileStorage) -> bool:
+    return (upload.filename or "").lower().endswith(".zip")
+
+
+def _name(path: str) -> str:
+    return PurePath(path).name.removesuffix(INDEX)
+
+
+def _names(paths: list[str]) -> set[str]:
+    return {PurePath(path).name for path in paths}
+
+
+def _tables_in(archive: Archive, known: set[str]) -> list[str]:
+    """Those that may be the file of items. A text file is more likely a caption or a readme."""
+    tables = [
+        name for name in archive.files if PurePath(name).suffix.lower() in set(SUFFIXES) - {".txt"}
+    ]
+    return (
+        [name for name in tables if PurePath(name).name in known]
+        or [name for name in tables if PurePath(name).stem.lower() in USUAL_NAMES]
+        or tables
+    )
+
+
+def _unpacked(archive: Archive, name: str) -> FileStorage:
+    entry = archive.files[name]
+    UNPACKED_MEGABYTES.check(name, entry.file_size >> 20)
+    return FileStorage(io.BytesIO(archive.read(entry, MAX_FILE_BYTES + 2**20)), PurePath(name).name)
+
+
+@lru_cache(maxsize=64)
+def _size(path: Path) -> Message:
+    if path.name.endswith(INDEX):
+        return OF_A_RUN(count=count_stored(path))
+    return IN_A_ZIP(count=sum(bool(IMAGE_NAME.fullmatch(name)) for name in Archive(path).files))
