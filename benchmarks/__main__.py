@@ -6,6 +6,7 @@ import sys
 NAMES = (
     "starting",
     "importing",
+    "images",
     "results",
     "reading",
     "report",

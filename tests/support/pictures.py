@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import random
 import zipfile
 
 from PIL import Image
@@ -40,4 +41,11 @@ def zipped(files):
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
+    return file.getvalue()
+
+
+def noise(seed, side, kind="PNG"):
+    """It does not compress, so a PNG has three bytes a pixel."""
+    pixels = random.Random(seed).randbytes(3 * side * side)
+    Image.frombytes("RGB", (side, side), pixels).save(file := io.BytesIO(), kind, compress_level=0)
     return file.getvalue()

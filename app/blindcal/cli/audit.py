@@ -139,7 +139,10 @@ def audit(
 
     layout = Layout([*humans], [*judges], **options)
     try:
-        with sigterm_as_interrupt(), audited(Sheet(file, layout), Terminal(), out) as outcome:
+        with (
+            sigterm_as_interrupt(),
+            audited(Sheet(file, layout), Terminal(), out, file.parent) as outcome,
+        ):
             show_report(outcome)
     except UnclearDirection as error:
         advice = message("positive_in_command", "Name that label with --positive LABEL.")

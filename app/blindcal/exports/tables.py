@@ -47,8 +47,8 @@ class Exporter:
             )
         rows = ({**row, "canary": self.run.study.canary} for row in EXPORTS[kind].rows(self))
         columns = EXPORTS[kind].columns.split()
-        if "text" in columns and has_images(self.session, self.run.study_id):
-            columns.append("images")
+        if "images" in columns and not has_images(self.session, self.run.study_id):
+            columns.remove("images")
         return FORMATS[suffix](columns, rows)
 
     def labels(self) -> Rows:
@@ -188,7 +188,7 @@ EXPORTS = {
         ),
         Exporter.delivered,
         "item_id scheme label source confidence certified text canary standing warning "
-        "outcome verdict_ab verdict_ba response_a response_b score",
+        "outcome verdict_ab verdict_ba response_a response_b score images",
     ),
     "labels": Export(
         message("export_labels", "Human labels"),
@@ -223,6 +223,6 @@ EXPORTS = {
         ),
         Exporter.disagreements,
         "item_id scheme judge gold verdict confidence people text reason canary "
-        "response_a response_b score",
+        "response_a response_b score images",
     ),
 }

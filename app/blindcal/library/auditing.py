@@ -88,9 +88,10 @@ def audit(
         requirements=(*_flattened({} if require is None else require),),
     )
     source = Path(table) if isinstance(table, str | PathLike) else table_in_memory(table)
+    beside = source.parent if isinstance(source, Path) else Path()
     folder = None if out is None else Path(out)
     try:
-        with audited(Sheet(source, layout), Observer(), folder) as outcome:
+        with audited(Sheet(source, layout), Observer(), folder, beside) as outcome:
             return Report(outcome)
     except UnclearDirection as error:
         raise error.with_advice(HOW_TO_NAME) from None
@@ -101,14 +102,16 @@ def audit(
 
 
 @contextmanager
-def audited(sheet: Sheet, observer: Observer, out: Path | None) -> Iterator[RunOutcome]:
-    """Without `out`, the output files are gone once the block ends."""
+def audited(
+    sheet: Sheet, observer: Observer, out: Path | None, beside: Path
+) -> Iterator[RunOutcome]:
+    """Without `out`, the output files are gone once the block ends. Images are under `beside`."""
     for assumption in sheet.assumptions:
         observer.note(assumption)
     with scratch_folder() as scratch:
         services = Services.open(Environment(scratch, f"sqlite:///{scratch}/audit", "", None))
         with closing(services.database), observer.working("Building the report"):
-            outcome = audits.audit(services, sheet, observer.actor, out)
+            outcome = audits.audit(services, sheet, observer.actor, out, beside)
         yield outcome
 
 

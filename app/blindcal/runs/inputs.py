@@ -176,16 +176,18 @@ class Inputs:
         return {judge.name: per_judge for judge in calibration.models}
 
 
-def read_inputs(
-    settings: Settings, folder: Path, stored: ReadImage | None = None, *, with_images: bool = True
-) -> Inputs:
-    """File names in the settings are relative to `folder`. `stored` reads earlier runs' images."""
+def read_inputs(settings: Settings, folder: Path) -> Inputs:
+    """File names in the settings are relative to `folder`."""
+    return read_inputs_with(settings, folder, image_reader(settings, folder))
+
+
+def read_inputs_with(settings: Settings, folder: Path, images: ImageReader | None) -> Inputs:
+    """Without `images`, a cell that names one is text."""
     calibration = settings.judge_calibration
     if not calibration.enabled:
         raise InputError(DISABLED)
     check_label_maps(settings)
     notes: list[Message] = []
-    images = image_reader(settings, folder, stored) if with_images else None
     settings, items = _read_items(
         settings.with_models(lambda own: own.as_of_today()), folder, notes, images
     )

@@ -9,7 +9,7 @@ from blindcal.config.settings import Settings
 from blindcal.db.database import Database
 from blindcal.errors import InputError
 from blindcal.formats.images.sources import NO_LONGER_STORED
-from blindcal.runs.inputs import Inputs, read_inputs
+from blindcal.runs.inputs import Inputs, image_reader, read_inputs_with
 from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.studies.images import has_images
@@ -21,7 +21,9 @@ def read_kept_inputs(services: Services, settings: Settings, study_id: int | Non
     with services.database.read() as session:
         as_text = study_id is not None and _was_read_as_text(session, study_id, settings)
     stored = partial(stored_image, services.database)
-    return read_inputs(settings, services.files.folder, stored, with_images=not as_text)
+    folder = services.files.folder
+    images = None if as_text else image_reader(settings, folder, stored)
+    return read_inputs_with(settings, folder, images)
 
 
 def stored_image(database: Database, hash: str) -> bytes:

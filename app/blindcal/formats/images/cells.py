@@ -14,8 +14,7 @@ MAX_PATH_LENGTH = 1000
 # Types that are refused are here too, so that their names are not shown as text.
 SUFFIX = r"\.(?:png|jpe?g|jfif|webp|gif|svg|bmp|tiff?|hei[cf]|avif)"
 IMAGE_NAME = re.compile(rf".{{1,{MAX_PATH_LENGTH}}}{SUFFIX}", re.I)
-DATA_ADDRESS = re.compile(r"data:image/[\w.+-]+(?:;[\w=-]+)*,(?!.{0,20}(?:\.\.\.|…)).{12}", re.I)
-"""Not the shortened kind that an answer gives as an example."""
+DATA_ADDRESS = re.compile(r"data:image/(?:svg\+xml[;,]|[\w.+-]+(?:;[\w=-]+)*,[\w+/%-]{32})", re.I)
 BASE64 = re.compile(r"(?:iVBORw0KGg|/9j/|R0lGOD|UklGR)[\w+/]{20}")
 WEB_ADDRESS = re.compile(r"(?!file:)[a-z][a-z0-9+.-]{1,20}://\S+$", re.I)
 MAY_NAME_ONE = re.compile(rf"!\[|image|{SUFFIX}", re.I)
@@ -62,7 +61,7 @@ def with_references(cell: str, replace: Replace, *, is_image: bool, in_markdown:
 def is_source(text: str) -> bool:
     """By its shape."""
     if DATA_ADDRESS.match(text):
-        return True
+        return not text.endswith(("...", "…"))  # an answer may give a shortened one as an example
     name = text.partition("?")[0] if WEB_ADDRESS.match(text) else text
     return bool(IMAGE_NAME.fullmatch(name))
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from blindcal.config.item_properties import ItemProperties
 from blindcal.errors import InputError, listing
 from blindcal.files.archives import plain_path
-from blindcal.formats.images.cells import BASE64, WEB_ADDRESS, Place, with_references
+from blindcal.formats.images.cells import BASE64, WEB_ADDRESS, Place, is_source, with_references
 from blindcal.formats.images.checking import DAMAGED, IS_SVG, checked
 from blindcal.formats.images.sources import Closeness, Found, ImageSource
 from blindcal.items.images import Image
@@ -94,6 +94,8 @@ class _ColumnTally:
 
     cells: Counter[str] = field(default_factory=Counter)
     absent: list[tuple[Origin, str, str]] = field(default_factory=list)
+    address: Message | None = None
+    """About the first web address that does not end as the name of an image does."""
 
     @property
     def holds_images(self) -> bool:
@@ -132,6 +134,7 @@ class ImageReader:
     def finish(self) -> None:
         """Refuses all that is wrong at once."""
         problems = list(self._problems)
+        problems += [t.address for t in self._tallies.values() if t.address and t.holds_images]
         for tally in (each for each in self._tallies.values() if each.absent):
             if tally.holds_images:
                 problems += [
@@ -181,8 +184,9 @@ class ImageReader:
 
         # A span counts the characters of the text as the user's file has it.
         in_markdown = not (self.has_spans and column == self.properties.text_key)
-        is_image = given == "image" or (tally.holds_images and bool(WEB_ADDRESS.match(cell)))
-        return with_references(cell, replace, is_image=is_image, in_markdown=in_markdown)
+        if not tally.address and WEB_ADDRESS.match(cell) and not (given or is_source(cell)):
+            tally.address = origin.problem(column, cell, ON_THE_WEB)
+        return with_references(cell, replace, is_image=given == "image", in_markdown=in_markdown)
 
     def _image(self, source: str, file: int) -> Image | None:
         if _is_inline(source):

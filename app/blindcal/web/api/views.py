@@ -82,7 +82,7 @@ def add_images(study_id: int, query: ImagesQuery) -> StudyView:
     """Add a zip of the images that items name. Send it as the body, before those items."""
     study = load_study(study_id)
     sent = (
-        next(request.files.values()).stream
+        next(iter(request.files.values())).stream
         if request.mimetype == "multipart/form-data" and request.files
         else request.stream
     )

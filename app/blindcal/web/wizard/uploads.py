@@ -138,8 +138,8 @@ ITEMS = FileList(
     message(
         "hint_items_file",
         "CSV, Excel, JSON or Parquet, with one item in each row; a Label Studio export; or the "
-        "results of Inspect, promptfoo, DeepEval, Ragas, MLflow or Langfuse. If the items have images, "
-        "add a zip of them.",
+        "results of Inspect, promptfoo, DeepEval, Ragas, MLflow or Langfuse. If the items have "
+        "images, add a zip of them.",
     ),
 )
 RECORDED = FileList(
