@@ -9,6 +9,7 @@ from openapi_spec_validator import validate
 from tests.runs.team import findings
 from tests.support.commands import run
 from tests.support.llm import Reply
+from tests.support.pictures import picture, zipped
 from tests.support.processes import wait_until
 from tests.support.runs import label_rows, verdict_rows
 from tests.support.studies import ROOT, SCHEME, make_items
@@ -196,6 +197,10 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     call("GET", f"{run}/unreadable/groups")
     for route in ("ask-again", "reread"):  # they need a live judge, and are tested with one
         del described["POST", f"{run}/{route}"]
+    images = described.pop(("POST", f"{study}/images"))
+    assert list(images["requestBody"]["content"]) == ["application/zip"]
+    added = api.post("/api/v1/studies/1/images", data=zipped({"a.png": picture()}), csrf=False)
+    check(added.json, images["responses"]["200"])
     assert described == {}
 
 

@@ -29,7 +29,7 @@ UNUSUAL = message(
 )
 
 
-class Archive:
+class ImageZip:
     def __init__(self, path: Path) -> None:
         self.name = path.name
         try:

@@ -28,14 +28,14 @@ CODE_OR_IMAGE = re.compile(
 SAID = ("messages", "content", "parts", "value", "text")
 
 
-class Place(Enum):
+class ImagePlace(Enum):
     CELL = auto()
     """The whole cell, or an entry of the list that it holds."""
     CHAT = auto()
     MARKDOWN = auto()
 
 
-Replace = Callable[[str, Place], str | None]
+Replace = Callable[[str, ImagePlace], str | None]
 """Gives the reference for a source, or None if it stays text."""
 
 
@@ -46,7 +46,7 @@ def with_references(cell: str, replace: Replace, *, is_image: bool, in_markdown:
     value = structure(cell)
     if value is None:
         if cell.strip() and (is_image or is_source(cell.strip())) and "![" not in cell:
-            return replace(cell.strip(), Place.CELL) or cell
+            return replace(cell.strip(), ImagePlace.CELL) or cell
         return _in_markdown(cell, replace) if in_markdown else cell
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         changed: Any = [
@@ -76,12 +76,12 @@ def _in_chat(value: Any, replace: Replace) -> Any:
         return value
     if source := _source_of_part(value):
         # The part's other keys can hold the file's name.
-        reference = replace(source, Place.CHAT)
+        reference = replace(source, ImagePlace.CHAT)
         return {"type": "image", "image": reference} if reference else value
     changed = {key: _in_chat(value[key], replace) for key in SAID if key in value}
     match value:
         case {"role": _, "images": list(images)} if all(isinstance(each, str) for each in images):
-            changed["images"] = [replace(each, Place.CHAT) or each for each in images]
+            changed["images"] = [replace(each, ImagePlace.CHAT) or each for each in images]
     return value | changed
 
 
@@ -118,7 +118,7 @@ def _address_of(data: str) -> str:
 def _in_markdown(text: str, replace: Replace) -> str:
     def rewritten(found: re.Match[str]) -> str:
         source = (found["enclosed"] or found["bare"] or "").strip()
-        if not (is_source(source) and (reference := replace(source, Place.MARKDOWN))):
+        if not (is_source(source) and (reference := replace(source, ImagePlace.MARKDOWN))):
             return found[0]
         alt, title = (_unless_named(found[part] or "", source) for part in ("alt", "title"))
         return f"![{alt}]({reference} {title})" if title else f"![{alt}]({reference})"

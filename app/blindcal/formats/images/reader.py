@@ -12,7 +12,13 @@ from urllib.parse import unquote
 from blindcal.config.item_properties import ItemProperties
 from blindcal.errors import InputError, listing
 from blindcal.files.archives import plain_path
-from blindcal.formats.images.cells import BASE64, WEB_ADDRESS, Place, is_source, with_references
+from blindcal.formats.images.cells import (
+    BASE64,
+    WEB_ADDRESS,
+    ImagePlace,
+    is_source,
+    with_references,
+)
 from blindcal.formats.images.checking import DAMAGED, IS_SVG, checked
 from blindcal.formats.images.sources import Closeness, Found, ImageSource
 from blindcal.items.images import Image
@@ -164,8 +170,8 @@ class ImageReader:
         tally = self._tallies.get(group) or self._tallies.setdefault(group, _ColumnTally())
         tally.cells["filled"] += bool(cell)
 
-        def replace(source: str, place: Place) -> str | None:
-            is_by_shape = place is Place.CELL and given != "image"
+        def replace(source: str, place: ImagePlace) -> str | None:
+            is_by_shape = place is ImagePlace.CELL and given != "image"
             try:
                 image = self._image(source, origin.file)
             except InputError as error:
@@ -178,7 +184,7 @@ class ImageReader:
                 found.setdefault(image, name)
             elif is_by_shape:
                 tally.absent.append((origin, column, source))
-            elif place is not Place.MARKDOWN:
+            elif place is not ImagePlace.MARKDOWN:
                 self._problems.append(origin.problem(column, source, _why_absent(source)))
             return image and image.reference
 

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from blindcal.errors import InputError
-from blindcal.files.archives import Archive, is_link, leaves_its_folder, plain_path
+from blindcal.files.archives import ImageZip, is_link, leaves_its_folder, plain_path
 from blindcal.files.reading import CANNOT_READ
 from blindcal.files.store import is_kept
 from blindcal.formats.images.checking import MAX_IMAGE_BYTES
@@ -95,7 +95,7 @@ class FolderImages(ImageSource):
 class ZippedImages(ImageSource):
     def __init__(self, path: Path, data_files: Sequence[str]) -> None:
         super().__init__(path.name, data_files)
-        self.archive = Archive(path)
+        self.archive = ImageZip(path)
         names = [name for name in self.archive.files if not leaves_its_folder(name)]
         shared = posixpath.commonpath([posixpath.dirname(name) for name in names] or [""])
         steps = shared.split("/")

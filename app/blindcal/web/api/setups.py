@@ -11,7 +11,7 @@ from blindcal.config.loading import parse_settings
 from blindcal.config.settings import Settings
 from blindcal.db.base import ROW_LOCK
 from blindcal.errors import InputError
-from blindcal.files.archives import Archive
+from blindcal.files.archives import ImageZip
 from blindcal.files.reading import read_table
 from blindcal.files.writing import Rows, as_jsonl
 from blindcal.judges.kinds.function import refuse_functions
@@ -63,7 +63,7 @@ def add_rows(services: Services, study: Study, files: FileList, rows: Rows) -> N
 def add_images(services: Services, study: Study, sent: IO[bytes], *, replace: bool) -> None:
     with tidying_files(services) as tidy:
         kept = tidy.files.keep(sent, "images.zip")
-        Archive(tidy.files.folder / kept)
+        ImageZip(tidy.files.folder / kept)
         with services.database.write() as session:
             session.get_one(Study, study.id, with_for_update=ROW_LOCK)
             document = _document(session, study)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from werkzeug.datastructures import FileStorage
 
 from blindcal.errors import InputError
-from blindcal.files.archives import Archive
+from blindcal.files.archives import ImageZip
 from blindcal.files.limits import MAX_FILE_BYTES, UNPACKED_MEGABYTES
 from blindcal.files.reading import SUFFIXES
 from blindcal.files.store import FileStore
@@ -43,7 +43,7 @@ class ZipList(FileList):
     def add(self, document: Document, upload: FileStorage, store: FileStore) -> None:
         """In place of an earlier one of the same name, unless it brings further items."""
         kept = store.keep(upload.stream, upload.filename or "")
-        archive, known = Archive(store.folder / kept), _names(ITEMS.paths(document))
+        archive, known = ImageZip(store.folder / kept), _names(ITEMS.paths(document))
         tables = _tables_in(archive, known)
         if not (tables or any(map(IMAGE_NAME.fullmatch, archive.files))):
             raise InputError(NO_IMAGES(name=archive.name))
@@ -84,7 +84,7 @@ def _names(paths: list[str]) -> set[str]:
     return {PurePath(path).name for path in paths}
 
 
-def _tables_in(archive: Archive, known: set[str]) -> list[str]:
+def _tables_in(archive: ImageZip, known: set[str]) -> list[str]:
     """Those that may be the file of items. A text file is more likely a caption or a readme."""
     tables = [
         name for name in archive.files if PurePath(name).suffix.lower() in set(SUFFIXES) - {".txt"}
@@ -96,7 +96,7 @@ def _tables_in(archive: Archive, known: set[str]) -> list[str]:
     )
 
 
-def _unpacked(archive: Archive, name: str) -> FileStorage:
+def _unpacked(archive: ImageZip, name: str) -> FileStorage:
     entry = archive.files[name]
     UNPACKED_MEGABYTES.check(name, entry.file_size >> 20)
     return FileStorage(io.BytesIO(archive.read(entry, MAX_FILE_BYTES + 2**20)), PurePath(name).name)
@@ -106,4 +106,4 @@ def _unpacked(archive: Archive, name: str) -> FileStorage:
 def _size(path: Path) -> Message:
     if path.name.endswith(INDEX):
         return OF_A_RUN(count=count_stored(path))
-    return IN_A_ZIP(count=sum(bool(IMAGE_NAME.fullmatch(name)) for name in Archive(path).files))
+    return IN_A_ZIP(count=sum(bool(IMAGE_NAME.fullmatch(name)) for name in ImageZip(path).files))
