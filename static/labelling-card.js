@@ -13,6 +13,11 @@ const mounts = Object.fromEntries(
   ),
 );
 
+/** Plain text needs none of that script, so the first item with more in it loads it. */
+let parts;
+const loadParts = () => (parts ??= import("./labelling-parts.js"));
+if (document.querySelector(".item[data-rich]")) await loadParts();
+
 export class Card {
   values = {};
   note = "";
@@ -26,6 +31,7 @@ export class Card {
   #edits = [];
   #revising = new Set();
   #active;
+  #parts;
 
   /**
    * `page` has `onDraft()`, and `onAnswer(card, scheme, value)`. If it also has `onRevise`, which
@@ -33,6 +39,7 @@ export class Card {
    */
   constructor({ item, turn }, element, page) {
     Object.assign(this, { item, turn, element, page });
+    if (element.matches("[data-rich]")) this.#parts = loadParts().then((loaded) => loaded.prepare(element).then(() => loaded));
     for (const root of element.querySelectorAll("[data-scheme]")) {
       const { scheme } = root.dataset;
       const widget = mounts[scheme](
@@ -74,7 +81,13 @@ export class Card {
 
   /** The start of its text, by which a person can tell it from other items. */
   get excerpt() {
-    return [...this.element.querySelector(".item-text").textContent.trim().toWellFormed()].slice(0, EXCERPT).join("");
+    const part = this.element.querySelector(".item-text .judged > :last-child") ?? this.element.querySelector(".item-text");
+    return part.querySelector(".pictures") ? "" : [...part.textContent.trim().toWellFormed()].slice(0, EXCERPT).join("");
+  }
+
+  /** It has just been put on screen. */
+  presented() {
+    this.#parts?.then(({ presented }) => this.element.isConnected && presented(this.element));
   }
 
   #edit(scheme, value) {

@@ -28,6 +28,7 @@ export function present(card) {
   }
   shown.focus({ preventScroll: true });
   scrollTo(0, 0);
+  card?.presented();
 }
 
 /** Enable each of the named commands if its value is truthy. */

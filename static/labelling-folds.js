@@ -1,26 +1,31 @@
 // Long context is folded. What a person opens stays open on the next item, also after a reload.
 
-const KEY = `blindcal-folds:${document.getElementById("desk").dataset.study}`;
+const KEY = `blindcal-open-folds:${document.getElementById("desk").dataset.study}`;
+const HAS_ROOM_BESIDE = matchMedia("(min-width: 63rem)");
 
-/** `all` is the last choice for every field at once; `except` names the fields changed since. */
-let choice = withStorage((storage) => JSON.parse(storage.getItem(KEY))) ?? { all: false, except: [] };
+/** `all` is the last choice for every field at once, if any; `since` has later choices by field. */
+let choice = withStorage((storage) => JSON.parse(storage.getItem(KEY))) ?? { all: null, since: [] };
 
 export function restoreFolds(root) {
-  for (const fold of root.querySelectorAll(".fold")) fold.open = choice.all !== choice.except.includes(fold.dataset.field);
+  for (const fold of root.querySelectorAll(".fold")) {
+    const { field, open } = fold.dataset;
+    const atFirst = open === "always" || (open === "wide" && HAS_ROOM_BESIDE.matches);
+    fold.open = new Map(choice.since).get(field) ?? choice.all ?? atFirst;
+  }
 }
 
 /** Open them all or, if any is open, fold them all. */
 export function toggleFolds(root) {
   const first = root.querySelector(".fold");
   if (!first) return;
-  choose({ all: !root.querySelector(".fold[open]"), except: [] }, root);
+  choose({ all: !root.querySelector(".fold[open]"), since: [] });
+  restoreFolds(root);
   focusOn(first);
 }
 
-function choose(next, root) {
+function choose(next) {
   choice = next;
   withStorage((storage) => storage.setItem(KEY, JSON.stringify(choice)));
-  restoreFolds(root);
 }
 
 /** So that Page Down scrolls the passage, and Enter still confirms an answer. */
@@ -40,7 +45,7 @@ document.addEventListener("click", (event) => {
   const fold = event.target.closest(".fold > summary")?.parentElement;
   if (!fold) return;
   event.preventDefault();
-  const others = choice.except.filter((name) => name !== fold.dataset.field);
-  choose({ ...choice, except: fold.open === choice.all ? [...others, fold.dataset.field] : others }, fold.parentElement);
+  fold.open = !fold.open;
+  choose({ ...choice, since: [...new Map(choice.since).set(fold.dataset.field, fold.open)] });
   if (event.detail) focusOn(fold);
 });

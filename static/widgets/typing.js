@@ -29,7 +29,7 @@ export function mountTyping(root, options) {
   }
 
   function hasTheKeys() {
-    return root.isConnected && root.matches(".active") && !document.activeElement.matches("textarea");
+    return root.isConnected && root.matches(".active") && !document.activeElement.matches("textarea, input");
   }
 
   function press(key) {

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from blindcal.bundled import bundled
 from blindcal.items.content import Content
+from blindcal.items.parts import parse
 from blindcal.labelling.cards import preview_card
 from blindcal.labelling.folding import folded
 from blindcal.labelling.keys import with_keys
@@ -35,7 +36,7 @@ def test_a_chosen_key_is_given_to_no_other_label():
 def test_long_context_is_measured_in_words_turns_or_characters():
     chat = json.dumps([{"role": "user", "content": "word " * 100}] * 3)
     context = {"short": "word " * 100, "words": "word " * 1000, "chat": chat, "han": "字" * 1000}
-    assert folded(context) == {
+    assert folded({name: parse(text) for name, text in context.items()}) == {
         "words": "1,000 words",
         "chat": "3 turns, 300 words",
         "han": "1,000 characters",

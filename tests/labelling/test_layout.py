@@ -67,7 +67,7 @@ def test_what_is_open_stays_open_on_the_next_item_and_after_a_reload(open_study,
     study = open_study(context=CONTEXT, schemes=[MULTISELECT])
     page = start(study)
     opened = page.locator(".fold[open] summary bdi")
-    page.get_by_text("passages").click()
+    page.get_by_text("passages", exact=True).click()
     press(page, "1", "Enter")
     assert saved(page, study) == [["a"]]
     expect(opened).to_have_text(["passages"])

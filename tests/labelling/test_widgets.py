@@ -163,7 +163,8 @@ def test_questions_of_every_type_share_one_accessible_item(open_study, start):
 def test_a_conversation_is_shown_whole_and_as_typed(open_study, start, place):
     said = ["<script>alert(1)</script>\n    indented", "مرحبا بالعالم " + "long " * 5000]
     chat = json.dumps([{"role": "user", "content": text} for text in said])
-    study = open_study([chat], schemes=[PAIRWISE], context={"before": chat}, responses=(chat, chat))
+    pair = (chat, chat.replace('"user"', '"human"'))
+    study = open_study([chat], schemes=[PAIRWISE], context={"before": chat}, responses=pair)
     turns = start(study).locator(place).first.locator(".turn .as-typed")
     assert turns.all_text_contents() == said
     assert turns.evaluate_all("all => all.map(e => getComputedStyle(e).direction)") == [

@@ -17,7 +17,7 @@ from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.exposure.models import Sight
 from blindcal.exposure.record import record_exposure
-from blindcal.labelling.cards import render_card
+from blindcal.labelling.cards import queue_card
 from blindcal.labelling.delivery import Delivery, Refusal, received, require_same_study
 from blindcal.labelling.disputes import Dispute, adjudicated_labels
 from blindcal.labelling.models import Adjudication
@@ -187,7 +187,7 @@ def _dispute_page(worklist: Worklist, dispute: Dispute) -> str:
         worklist,
         dispute=dispute,
         schemes=schemes,
-        card=render_card(content, schemes, said=worklist.said(dispute)),
+        card=queue_card(worklist.queue, content, schemes, worklist.said(dispute)),
         state={
             "now": int(now().timestamp() * 1000),
             "decided": sides.translate(scheme, dispute.adjudicated_label),

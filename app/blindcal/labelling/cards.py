@@ -1,20 +1,24 @@
 """An item as the page receives it: its HTML, and what this person has said about it so far."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, NotRequired, TypedDict
 
-from flask import current_app
+from flask import current_app, url_for
 from markupsafe import Markup
 from sqlalchemy import Text, bindparam, cast, select
 from sqlalchemy.orm import Session
 
 from blindcal.exposure.record import count_exposures
-from blindcal.items.content import Content, conversation
+from blindcal.items.content import Content
+from blindcal.items.formats import BY_SHAPE, Formats
+from blindcal.items.images import Image
+from blindcal.items.parts import parts_of
 from blindcal.labelling.assignments import AssignmentRow
 from blindcal.labelling.blindness import Caveat, caveats
-from blindcal.labelling.folding import folded
+from blindcal.labelling.folding import folded, shared_turns
 from blindcal.labelling.keys import with_keys
 from blindcal.labelling.labels import own_answers
 from blindcal.labelling.models import Queue
@@ -22,6 +26,8 @@ from blindcal.labelling.sides import Sides
 from blindcal.schemes import parse_scheme
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Item, SchemeVersion
+
+ImageAddress = Callable[[Image], str | None]
 
 _CONTENT = select(Item.content).where(Item.id == bindparam("id"))
 _SCHEME = select(cast(SchemeVersion.definition, Text)).where(SchemeVersion.id == bindparam("id"))
@@ -53,64 +59,104 @@ def schemes_of(session: Session, queue: Queue) -> dict[int, Scheme]:
     return {each: _parsed(read(_SCHEME, {"id": each})) for each in queue.scheme_ids}
 
 
+@dataclass
+class StoredCards:
+    """Cards as they were read. Rendering Markdown takes time, so do that outside the write lock."""
+
+    queue: Queue
+    schemes: Mapping[int, Scheme]
+    found: list[tuple[ItemCard, Content]]
+
+    def rendered(self) -> list[ItemCard]:
+        return [
+            {**card, "html": queue_card(self.queue, content, self.schemes)}
+            for card, content in self.found
+        ]
+
+
 def cards(
     session: Session,
     queue: Queue,
     schemes: Mapping[int, Scheme],
     rater: str,
     assignments: Sequence[AssignmentRow],
-) -> list[ItemCard]:
+) -> StoredCards:
     found, warned = [], {}
     if assignments and count_exposures(session, queue.study_id, rater):
         warned = caveats(session, queue, rater, [each.item_id for each in assignments])
     for assignment in assignments:
         sides = Sides(rater, assignment.item_id)
         stored = session.connection().scalars(_CONTENT, {"id": assignment.item_id}).one()
-        html = render_card(sides.arrange(Content.from_json(stored)), schemes)
         own = own_answers(session, queue.scope, rater, assignment.item_id)
         values = {a.scheme_id: sides.translate(schemes[a.scheme_id], a.value) for a in own}
         last = max(own, key=lambda answer: answer.answered_at, default=None)
-        found.append(
-            ItemCard(
-                item=assignment.item_id,
-                turn=assignment.turn,
-                html=html,
-                values=values,
-                note=last.note if last else "",
-                skipped=last.skipped if last else False,
-                answered_at=last.answered_at if last else 0,
-                caveat=warned.get(assignment.item_id),
-            )
+        card = ItemCard(
+            item=assignment.item_id,
+            turn=assignment.turn,
+            values=values,
+            note=last.note if last else "",
+            skipped=last.skipped if last else False,
+            answered_at=last.answered_at if last else 0,
+            caveat=warned.get(assignment.item_id),
         )
-    return found
+        found.append((card, sides.arrange(Content.from_json(stored))))
+    return StoredCards(queue, schemes, found)
 
 
-def preview_card(content: Content, schemes: Sequence[Scheme]) -> Markup:
+def preview_card(
+    content: Content,
+    schemes: Sequence[Scheme],
+    formats: Formats = BY_SHAPE,
+    image_address: ImageAddress | None = None,
+) -> Markup:
     """One item with its questions, as annotators will see it, for a page that only shows it.
 
-    It reads no database and needs no script: link `static/labelling.css`. The card takes its
-    layout from the width of its container, and its buttons do nothing.
+    It reads no database and needs no script: link `labelling.css`, `parts.css` and
+    `labelling-parts.css`. The card takes its layout from the width of its container, and its
+    buttons do nothing.
     """
     if any(scheme.quotes_text for scheme in schemes):
         content = content.as_transcript()
-    return Markup(render_card(content, dict(enumerate(schemes)), is_preview=True))
+    asked = dict(enumerate(schemes))
+    return Markup(render_card(content, asked, formats, image_address, is_preview=True))
+
+
+def queue_card(
+    queue: Queue, content: Content, schemes: Mapping[int, Scheme], said: Sequence[Said] = ()
+) -> str:
+    """An item in the queue's formats, with the images of the queue's study."""
+
+    def address(image: Image) -> str:
+        return url_for("labelling.image", study_id=queue.study_id, hash=image.hash)
+
+    return render_card(content, schemes, queue.part_formats, address, said=said)
 
 
 def render_card(
     content: Content,
     schemes: Mapping[int, Scheme],
+    formats: Formats = BY_SHAPE,
+    image_address: ImageAddress | None = None,
     *,
     said: Sequence[Said] = (),
     is_preview: bool = False,
 ) -> str:
+    is_marked = any(scheme.quotes_text for scheme in schemes.values())
+    parts = parts_of(content, formats.model_copy(update={"text": "text"}) if is_marked else formats)
+    every = [parts.text, *parts.context.values(), *parts.responses]
+    passages = [each for part in parts.context.values() for each in part.passages]
     return current_app.jinja_env.get_template("labelling/card.html").render(
         content=content,
+        parts=parts,
+        image_address=image_address,
         schemes=schemes,
         said=said,
         is_preview=is_preview,
-        is_marked=any(scheme.quotes_text for scheme in schemes.values()),
-        folded=folded(content.context),
-        conversation=conversation,
+        is_marked=is_marked,
+        is_rich=any(part.images or part.format != "text" for part in every),
+        folded=folded(parts.context),
+        shared=shared_turns(parts.responses),
+        cited=set() if is_preview else {each.number for each in passages},
         with_keys=with_keys,
     )
 

@@ -7,6 +7,7 @@ from sqlalchemy import JSON, BigInteger, ColumnElement, ForeignKey, Index, Uniqu
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.items.formats import Formats
 
 
 class Scope(NamedTuple):
@@ -95,6 +96,8 @@ class Queue(Base):
         ForeignKey("label_imports.id", ondelete="CASCADE")
     )
     carried: Mapped[list[list[int]]] = mapped_column(JSON)
+    formats: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """Those of the newest run that needs it."""
     # Running totals, so that no request counts the assignments.
     size: Mapped[int]
     unfilled: Mapped[int]
@@ -102,6 +105,10 @@ class Queue(Base):
     @property
     def scope(self) -> Scope:
         return Scope(self.scheme_ids, self.import_id, self.carried)
+
+    @property
+    def part_formats(self) -> Formats:
+        return Formats.model_validate(self.formats or {})
 
 
 class AssignmentState(StrEnum):

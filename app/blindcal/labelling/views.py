@@ -26,7 +26,7 @@ from blindcal.labelling.assignments import (
     tally,
 )
 from blindcal.labelling.blindness import Caveat, caveats, items_dealt_to
-from blindcal.labelling.cards import ItemCard, cards, schemes_of
+from blindcal.labelling.cards import ItemCard, StoredCards, cards, schemes_of
 from blindcal.labelling.delivery import Delivery, Refusal, received, require_same_study
 from blindcal.labelling.guidelines import markdown
 from blindcal.labelling.models import Queue
@@ -97,8 +97,9 @@ def page(study_id: int) -> ResponseReturnValue:
             return render_template("labelling/not_open.html", study=study, queue=newest)
         queue = _enter(session, study_id, lock=True)
         schemes = schemes_of(session, queue)
-        state = _exchange(session, queue, Exchange())
+        state, dealt = _exchange(session, queue, Exchange())
         adjudicates = may_adjudicate(session, user, study_id)
+    state["cards"] = dealt.rendered()
     return render_template(
         "labelling/page.html",
         first_card=state["cards"][0].pop("html") if state["cards"] else "",
@@ -127,7 +128,8 @@ def answers(study_id: int) -> ResponseReturnValue:
     with current_database().write() as session:
         queue = _enter(session, study_id, lock=True)
         require_same_study(session, study_id, sent)
-        state = _exchange(session, queue, sent)
+        state, dealt = _exchange(session, queue, sent)
+    state["cards"] = dealt.rendered()
     return _with_news(state, queue, sent)
 
 
@@ -152,7 +154,8 @@ def earlier(study_id: int) -> ResponseReturnValue:
     with current_database().read() as session:
         queue = _enter(session, study_id)
         assignments = assignment_before(session, queue, rater, before) if queue.is_open else []
-        return {"cards": cards(session, queue, schemes_of(session, queue), rater, assignments)}
+        found = cards(session, queue, schemes_of(session, queue), rater, assignments)
+    return {"cards": found.rendered()}
 
 
 @blueprint.get(f"{STUDY}/skipped")
@@ -162,7 +165,8 @@ def skipped(study_id: int) -> ResponseReturnValue:
     with current_database().read() as session:
         queue = _enter(session, study_id)
         assignments = skipped_and_still_wanted(session, queue, rater) if queue.is_open else []
-        return {"cards": cards(session, queue, schemes_of(session, queue), rater, assignments)}
+        found = cards(session, queue, schemes_of(session, queue), rater, assignments)
+    return {"cards": found.rendered()}
 
 
 @blueprint.get(f"{STUDY}/images/<string(length=64):hash>")
@@ -212,7 +216,7 @@ def _enter(session: Session, study_id: int, *, lock: bool = False) -> Queue:
     return next_queue(session, requested(queues_of(session, study_id, lock=lock)), user.name)
 
 
-def _exchange(session: Session, queue: Queue, sent: Exchange) -> PageState:
+def _exchange(session: Session, queue: Queue, sent: Exchange) -> tuple[PageState, StoredCards]:
     rater = signed_in_user().name
     schemes = schemes_of(session, queue)
     refused = _save_all(session, queue, schemes, sent.answers)
@@ -221,13 +225,13 @@ def _exchange(session: Session, queue: Queue, sent: Exchange) -> PageState:
     if exposures := count_exposures(session, queue.study_id, rater):
         give_way(session, queue, hand)
     unloaded = [assignment for assignment in hand if assignment.item_id not in sent.loaded]
-    return {
+    state: PageState = {
         "now": int(now().timestamp() * 1000),
         "open": queue.is_open,
         "schemes": queue.scheme_ids,
         "refused": refused,
         "held": [assignment.item_id for assignment in hand],
-        "cards": cards(session, queue, schemes, rater, unloaded),
+        "cards": [],
         "done": mine.done,
         "left": min(queue.unfilled, queue.size - mine.done - mine.skipped),
         "unfilled": queue.unfilled,
@@ -235,6 +239,7 @@ def _exchange(session: Session, queue: Queue, sent: Exchange) -> PageState:
         "more": not hand and _has_work_elsewhere(session, queue, rater),
         "exposures": exposures,
     }
+    return state, cards(session, queue, schemes, rater, unloaded)
 
 
 def _save_all(

@@ -15,6 +15,8 @@ from blindcal.errors import InputError, reason_of
 from blindcal.exposure.models import Sight
 from blindcal.exposure.record import seen_among
 from blindcal.items.content import Content
+from blindcal.items.images import split_at_images
+from blindcal.items.parts import parse
 from blindcal.labelling.cards import Said, schemes_of
 from blindcal.labelling.disputes import Dispute, disputes, finished_items
 from blindcal.labelling.models import Adjudication, Assignment, Queue
@@ -85,8 +87,13 @@ class Worklist:
         return Content.from_json(self.session.get_one(Item, dispute.item_id).content)
 
     def excerpt(self, dispute: Dispute) -> str:
-        content = self.content(dispute).as_transcript()
-        text = " ".join(content.text.split())
+        content = self.content(dispute)
+        part = parse(content.text, self.queue.part_formats.text, content.images)
+        # Chats often begin alike, so a chat is known by its judged turn.
+        said = (part.judged_turn and part.judged_turn.text) or content.as_transcript().text
+        image = message("image_in_excerpt", "(image)")
+        pieces = split_at_images(said, content.images)
+        text = " ".join("".join(e if isinstance(e, str) else image for e in pieces).split())
         return text if len(text) <= EXCERPT else f"{text[:EXCERPT]}…"
 
     def said(self, dispute: Dispute) -> list[Said]:

@@ -176,4 +176,5 @@ def _update_queue(session: Session, study_id: int, queue_id: int | None) -> None
     for run in runs:
         wanted |= Counter(wanted_by(session, run))
     queue.run_id = runs[-1].id
+    queue.formats = runs[-1].settings.item_properties.part_formats.model_dump()
     open_queue(session, queue, wanted, runs[0].settings.judge_calibration.design.seed)
