@@ -87,7 +87,7 @@ export class Card {
 
   /** It has just been put on screen. */
   presented() {
-    this.#parts?.then(({ presented }) => this.element.isConnected && presented(this.element));
+    return this.#parts?.then(({ presented }) => this.element.isConnected && presented(this.element));
   }
 
   #edit(scheme, value) {

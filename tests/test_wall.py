@@ -13,11 +13,13 @@ from blindcal.accounts.models import Membership, Role
 from blindcal.db.current import current_database
 from blindcal.exposure.models import Exposure
 from blindcal.generation.models import StoredVerdict
+from blindcal.labelling.practice.models import PracticeItem
 from blindcal.runs.reports import make_report
 from tests.support.crawl import crawl
 from tests.support.pictures import hash_of, picture, put_files
 from tests.support.runs import label_rows, truth
 from tests.support.studies import make_items
+from tests.support.team import group_link, join, practise
 
 HIDDEN = {"prior_llm_label": "MARKER-column", "system": "MARKER-system", "topic": "MARKER-slice"}
 CHART = '<svg class="interval'
@@ -63,6 +65,41 @@ def test_no_route_gives_an_annotator_a_marker(run, sign_in):
     assert "Order " in before["GET", "/annotate/1"], "the crawl must reach the labelling page"
     assert before["GET", "/reports/1"].startswith("403")
     assert not re.search("MARKER|secret-judge|prior_llm_label", everything)
+
+
+def test_practice_gives_someone_from_a_group_link_no_marker_and_no_early_answer(
+    run, sign_in, client
+):
+    admin = sign_in("admin")
+    admin.post("/reports/1/llm_labels.jsonl")
+    entry = {"answers": {"sentiment": "negative"}, "explanation": "EXPLAINED"}
+    statuses = {
+        key: admin.post("/api/v1/studies/1/practice", json=entry | {"id": key}).status_code
+        for key in run.item_ids
+    }
+    assert {key for key, status in statuses.items() if status != 200} == run.sample
+
+    join(client, group_link(admin), "Ada")
+    before = crawl(client)
+    assert "Practice item 1 of 2" in before["GET", "/annotate/1"]
+    assert "EXPLAINED" not in "".join(before.values())
+    pages = [page for pair in practise(client) for page in pair]
+    assert ["EXPLAINED" in page for page in pages] == [False, True] * 2
+    replies = json.dumps(list(label_everything(client, run)))
+    everything = "".join([*before.values(), *pages, replies, *crawl(client).values()])
+    assert not re.search("MARKER|secret-judge|prior_llm_label", everything)
+
+
+@pytest.mark.parametrize("hidden", [StoredVerdict.verdict, PracticeItem.item_key])
+def test_a_practice_view_can_read_no_verdict_and_no_id(run, app, sign_in, hidden):
+    @allow(Role.ANNOTATOR)
+    def careless_view(study_id):
+        with current_database().read() as session:
+            return str(session.scalars(select(hidden)).all())
+
+    app.view_functions["practice.resume"] = careless_view
+    with pytest.raises(DatabaseError, match=r"prohibited|permission denied"):
+        sign_in("annotator").get("/annotate/1/practice")
 
 
 def test_an_annotator_is_served_the_sample_and_nothing_else(run, sign_in):

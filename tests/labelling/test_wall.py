@@ -16,8 +16,9 @@ from blindcal.labelling.wall import WALL, restricted
 from tests.support.processes import wait_until
 
 OWN = {"labels", "label_imports", "queues", "seats"}
-SHOWN = {"adjudications", "exposures", "sightings", "trials", "sealed_items"}
-SHOWN |= OWN | {"studies", "items", "schemes", "users", "memberships"}
+PRACTICE = {"practice_items", "practice_answers"}
+SHOWN = PRACTICE | {"adjudications", "exposures", "sightings", "trials", "sealed_items"}
+SHOWN |= OWN | {"studies", "items", "images", "schemes", "users", "memberships"}
 
 
 @pytest.fixture
@@ -50,6 +51,8 @@ def test_labelling_can_read_its_short_list_of_tables_and_no_other(walled, databa
     [
         "UPDATE labels SET note = ''",
         "DELETE FROM labels",
+        "DELETE FROM practice_answers",
+        "UPDATE practice_items SET explanation = ''",
         "UPDATE users SET role = 'admin'",
         "DELETE FROM items",
         "CREATE TABLE scratch (a integer)",

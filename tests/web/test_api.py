@@ -141,7 +141,7 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert set(described) == {
         (method, re.sub(r"<int:(\w+)>", r"{\1}", rule.rule))
         for rule in app.url_map.iter_rules()
-        if rule.endpoint.startswith(("api.", "aliases."))
+        if rule.endpoint.startswith(("api.", "team_api.", "aliases."))
         for method in rule.methods - {"HEAD", "OPTIONS"}
     }
 
@@ -189,6 +189,12 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert call("GET", run) == call("GET", "/judge_calibration/progress") == started
     assert call("POST", "/judge_calibration/run", {}) == started
     assert call("GET", f"{study}/runs") == {"results": [started], "next": None}
+    assert call("POST", f"{study}/group-links", {"max_uses": 3})["uses"] == 0
+    revoked = call("POST", f"{study}/group-links/{{link_id}}/revoke")
+    assert call("GET", f"{study}/group-links")["results"] == [revoked]
+    entry = {"item": {"text": "Made up"}, "answers": {"sentiment": "positive"}}
+    assert call("POST", f"{study}/practice", entry) == call("GET", f"{study}/practice")
+    assert call("POST", f"{study}/practice/{{practice_id}}/remove")["items"] == []
     assert call("GET", "/api/v1/studies")["results"] == [{"id": 1, "name": "Orders"}]
     assert call("POST", f"{run}/report", {"close": True})["has_report"]
     assert call("POST", "/judge_calibration/report")["phase"] == "REPORT"

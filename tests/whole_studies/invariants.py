@@ -39,6 +39,7 @@ class Inspection:
             f"/studies/{study.id}",
             f"/annotate/{study.id}",
             f"/annotate/{study.id}/adjudicate",
+            f"/annotate/{study.id}/practice",
         ]
         for run in self.runs[-1:]:
             pages += [f"/runs/{run.id}/report", f"/runs/{run.id}/export/labels.csv"]
@@ -113,6 +114,11 @@ class Inspection:
                 if row["source"] == "people" or (len(valid) == 1 and is_outdated):
                     assert row["label"] in valid, row
 
+    def no_practice_item_is_measured(self):
+        for run in self.runs:
+            assert not self.study.practice_keys & run.sample
+            assert not self.study.practice_keys & {row["item_id"] for row in run.labels}
+
     def no_call_is_paid_twice(self):
         assert [body for body, times in self.world.paid.items() if times > 1] == []
 
@@ -137,6 +143,7 @@ INVARIANTS = [
     Inspection.there_is_one_standing,
     Inspection.no_held_out_label_appears,
     Inspection.final_labels_are_whole,
+    Inspection.no_practice_item_is_measured,
     Inspection.no_call_is_paid_twice,
     Inspection.unfinished_labelling_is_reachable,
 ]

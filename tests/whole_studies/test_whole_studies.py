@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.whole_studies.steps import WholeStudies
+from tests.whole_studies.team_steps import StudiesWithTeams
 from tests.whole_studies.world import World
 
 pytestmark = pytest.mark.slow
@@ -30,7 +30,7 @@ def new_machine(services, llm, compiled_templates, write_config):
     world, done = World(services, llm, compiled_templates), Counter()
 
     def new():
-        return WholeStudies(world, write_config, done)
+        return StudiesWithTeams(world, write_config, done)
 
     new.done = done
     yield new
@@ -64,6 +64,8 @@ def test_the_invariants_hold_on_a_walk_in_which_every_step_takes_effect(new_mach
         (machine.label, 0, "bo", 6, True),
         (machine.export, 0, "verdicts"),
         (machine.label, 0, "boss", 12, True),
+        (machine.join_by_a_group_link, "ann", 0),
+        (machine.add_an_item_and_practise, "ann", 0),
         (machine.invite, "ann", 0, False),
         (machine.label_the_sample, 0, False),
         (machine.move_on, 0, "close"),

@@ -59,6 +59,8 @@ class Study:
     has_looked: set = field(default_factory=set)
     """Those who have seen any result, or anyone else's label."""
     adjudicated_at: dict = field(default_factory=dict)
+    practice_keys: set = field(default_factory=set)
+    """The ids in the data of the items that were made practice items."""
     is_opened: bool = False
     is_deleted: bool = False
     model: str = "march"

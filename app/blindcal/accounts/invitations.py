@@ -1,4 +1,4 @@
-"""Single-use links: the only way to get an account, or a new password."""
+"""Single-use links, which give one person an account or a new password."""
 
 import hashlib
 import secrets
@@ -9,7 +9,14 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.models import Invitation, Role, User
-from blindcal.accounts.people import add_to_studies, admins, clean_name, find_user, set_password
+from blindcal.accounts.people import (
+    add_to_studies,
+    admins,
+    clean_name,
+    find_user,
+    lock_names,
+    set_password,
+)
 from blindcal.accounts.throttling import forgive_attempts
 from blindcal.db.base import get_or_create, now
 from blindcal.errors import InputError
@@ -70,6 +77,7 @@ def accept(session: Session, token: str, name: str, password_hash: str) -> User 
 def user_in_role(session: Session, name: str, role: Role) -> User:
     """The person of that name, who is added if need be."""
     name = clean_name(name)
+    lock_names(session)
     user = find_user(session, name) or get_or_create(session, User, {"name": name}, role=role)[0]
     if not user.is_active:
         raise InputError(

@@ -3,16 +3,23 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from blindcal.db.base import Base, CreatedAt, Id
+from blindcal.db.base import Base, CreatedAt, Id, now
 
 
 class Role(StrEnum):
     ADMIN = "admin"
     ANNOTATOR = "annotator"
     RESEARCHER = "researcher"
+
+
+class LinkStatus(StrEnum):
+    OPEN = "open"
+    REVOKED = "revoked"
+    USED_UP = "used_up"
+    EXPIRED = "expired"
 
 
 class User(Base):
@@ -88,3 +95,38 @@ class Token(Base):
     """None for a token from release 0.1, until its next use."""
     last_used_at: Mapped[datetime | None]
     created_at: Mapped[CreatedAt]
+
+
+class GroupLink(Base):
+    """One link through which several people join a study as annotators."""
+
+    __tablename__ = "group_links"
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    token_hash: Mapped[str] = mapped_column(unique=True)
+    max_uses: Mapped[int]
+    expires_at: Mapped[datetime]
+    is_revoked: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[CreatedAt]
+
+    uses: Mapped[list["GroupLinkUse"]] = relationship(lazy="selectin", order_by="GroupLinkUse.id")
+
+    @property
+    def status(self) -> LinkStatus:
+        if self.is_revoked:
+            return LinkStatus.REVOKED
+        if len(self.uses) >= self.max_uses:
+            return LinkStatus.USED_UP
+        return LinkStatus.EXPIRED if self.expires_at <= now() else LinkStatus.OPEN
+
+
+class GroupLinkUse(Base):
+    __tablename__ = "group_link_uses"
+    __table_args__ = (UniqueConstraint("link_id", "user_id"),)
+
+    id: Mapped[Id]
+    link_id: Mapped[int] = mapped_column(ForeignKey("group_links.id", ondelete="CASCADE"))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+
+    user: Mapped[User] = relationship(lazy="joined", innerjoin=True)

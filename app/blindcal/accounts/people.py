@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from functools import cache
 
-from sqlalchemy import Select, delete, select
+from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 from werkzeug.security import check_password_hash, generate_password_hash
 
@@ -16,6 +16,7 @@ from blindcal.messages import message
 
 MAX_NAME_LENGTH = 80
 MIN_PASSWORD_LENGTH = 8
+NAMES_LOCK = 0x6E616D65
 
 
 def clean_name(given: str) -> str:
@@ -39,6 +40,12 @@ def find_user(session: Session, name: str) -> User | None:
     """Whatever the letter case, which SQLite can only ignore in ASCII."""
     users = session.scalars(select(User)).all()
     return next((user for user in users if folded(user.name) == folded(name)), None)
+
+
+def lock_names(session: Session) -> None:
+    """Until the commit, as no constraint keeps out a name that differs only in letter case."""
+    if session.connection().dialect.name == "postgresql":  # SQLite has one writer anyway
+        session.execute(select(func.pg_advisory_xact_lock(NAMES_LOCK)))
 
 
 def hash_password(password: str) -> str:

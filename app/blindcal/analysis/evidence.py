@@ -126,6 +126,15 @@ class SampleFacts:
 
 
 @dataclass(frozen=True)
+class PracticeFacts:
+    items: int = 0
+    left_out: int = 0
+    """The items of the data that the evidence lacks, because they are practice items."""
+    raters: frozenset[str] = frozenset()
+    """Those who have answered a practice item."""
+
+
+@dataclass(frozen=True)
 class Baseline:
     """A judge's accuracy at the study's last full calibration."""
 
@@ -168,6 +177,7 @@ class Evidence:
     """The evidence holds nothing else of the held-out items."""
     tuned_judges: list[str] = field(default_factory=list)
     """Those that were written after someone had seen results on items of this sample."""
+    practice: PracticeFacts = field(default_factory=PracticeFacts)
 
     @cached_property
     def example_count(self) -> int:

@@ -105,6 +105,14 @@ class HoldoutUse(Finding):
     """It was retired after the report was built, so its figures no longer count."""
 
 
+class PracticeUse(Finding):
+    items: int
+    left_out: int
+    """The items of the data that are in no figure, because they are practice items."""
+    raters: int
+    """Those with a label in this report who have answered a practice item."""
+
+
 class Blinding(Finding):
     status: Literal["enforced", "partly", "unverified"] | None = None
     """Whether the labels were made in Blindcal, or some or all of them were imported."""
@@ -145,6 +153,7 @@ class RunFacts(Finding):
     blinding: Blinding
     exposures: list[Disclosed]
     warnings: list[Message]
+    practice: PracticeUse | None = None
 
 
 def describe_run(evidence: Evidence) -> RunFacts:
@@ -196,6 +205,18 @@ def describe_run(evidence: Evidence) -> RunFacts:
             for seen in evidence.exposures
         ],
         warnings=list(run_caveats(evidence)),
+        practice=_describe_practice(evidence),
+    )
+
+
+def _describe_practice(evidence: Evidence) -> PracticeUse | None:
+    practice = evidence.practice
+    if not (practice.items or practice.left_out):
+        return None
+    given = (answers for by_item in evidence.answers.values() for answers in by_item.values())
+    raters = {each.rater for answers in given for each in answers if each.blindness == "blind"}
+    return PracticeUse(
+        items=practice.items, left_out=practice.left_out, raters=len(raters & practice.raters)
     )
 
 

@@ -23,6 +23,8 @@ from blindcal.messages import Message, message
 MAX_BYTES = 2**20
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 JSON_SCALAR = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|true|false|null", re.IGNORECASE)
+PRACTICE = ("judge_calibration", "human", "practice")
+SPAN_OFFSETS = [(key,) for key in ("start", "end", "start_offset", "end_offset", 0, 1)]
 SENT_AS_WRITTEN = ("messages", "extra_body", "body")
 ALWAYS_TEXT = ("role", "content", "text", "name")
 SETUP = message("the_setup", "The set-up")
@@ -201,6 +203,9 @@ class _Document:
             return _as_json(node, location)
         if node.tag.endswith(":null") and isinstance(location[-1], str):
             return None
+        if location[:3] == PRACTICE:  # annotators are shown it, so no variable is filled in
+            is_offset = location[4:5] == ("answers",) and location[7:] in SPAN_OFFSETS
+            return _as_json(node, location) if is_offset else node.value
         return VARIABLE.sub(lambda match: self._expand(match, location), node.value)
 
     def _mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, object]:

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from blindcal.config import conflicts
 from blindcal.config.item_properties import ItemProperties
 from blindcal.config.judges import AnyJudgeSettings, JudgeSettings, with_names
+from blindcal.config.practice import MAX_PRACTICE_ITEMS, PracticeEntry
 from blindcal.config.questions import Question
 from blindcal.config.rules import RuleSet
 from blindcal.config.scores import Scoring
@@ -80,6 +81,8 @@ class Human(StrictModel):
     gold_rater: str | None = None
     labels: list[str] = Field(default_factory=list)
     columns: Columns = Columns()
+    practice: list[PracticeEntry] | None = Field(None, max_length=MAX_PRACTICE_ITEMS)
+    """Items that annotators answer first. Unset, the study's practice round stays as it is."""
 
     @model_validator(mode="after")
     def _one_rule_for_gold(self) -> Self:
@@ -258,6 +261,12 @@ class Settings(StrictModel):
     def with_models(self, change: Callable[[JudgeSettings], JudgeSettings]) -> Self:
         calibration = self.judge_calibration
         changed = calibration.model_copy(update={"models": list(map(change, calibration.models))})
+        return self.model_copy(update={"judge_calibration": changed})
+
+    def with_practice(self, entries: list[PracticeEntry] | None) -> Self:
+        calibration = self.judge_calibration
+        human = calibration.human.model_copy(update={"practice": entries})
+        changed = calibration.model_copy(update={"human": human})
         return self.model_copy(update={"judge_calibration": changed})
 
     def with_files_renamed(self, rename: Callable[[str], str]) -> "Settings":

@@ -30,6 +30,7 @@ from blindcal.labelling.cards import ItemCard, StoredCards, cards, schemes_of
 from blindcal.labelling.delivery import Delivery, Refusal, received, require_same_study
 from blindcal.labelling.guidelines import markdown
 from blindcal.labelling.models import Queue
+from blindcal.labelling.practice.rounds import PracticeRound
 from blindcal.labelling.queue import is_labelling_open, next_queue, queues_of
 from blindcal.labelling.saving import MAX_NOTE_LENGTH, RowId, SentAnswer, save
 from blindcal.labelling.worklist import Worklist
@@ -97,6 +98,9 @@ def page(study_id: int) -> ResponseReturnValue:
             return render_template("labelling/not_open.html", study=study, queue=newest)
         queue = _enter(session, study_id, lock=True)
         schemes = schemes_of(session, queue)
+        practice = PracticeRound(session, study_id, schemes)
+        if practice.comes_first_for(user):
+            return redirect(url_for("practice.resume", study_id=study_id))
         state, dealt = _exchange(session, queue, Exchange())
         adjudicates = may_adjudicate(session, user, study_id)
     state["cards"] = dealt.rendered()
@@ -108,6 +112,7 @@ def page(study_id: int) -> ResponseReturnValue:
         schemes=schemes,
         state=_with_news(state, queue, Exchange()),
         adjudicates=adjudicates,
+        has_practice=bool(practice.items),
         max_note_length=MAX_NOTE_LENGTH,
     )
 

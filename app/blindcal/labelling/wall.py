@@ -6,15 +6,23 @@ from blindcal.db.restriction import Restriction
 OWN_TABLES = {"labels", "label_imports", "adjudications", "queues", "seats"}
 SHOWN = {"studies", "items", "images", "sealed_items", "schemes", "users", "memberships"}
 WHO_SAW_WHAT = {"exposures", "sightings", "trials"}
+PRACTICE = {"practice_items", "practice_answers"}
 WALL = Restriction(
     "labelling",
     {
-        "SELECT": OWN_TABLES | SHOWN | WHO_SAW_WHAT,
-        "INSERT": {"labels", "adjudications", "seats", "exposures", "sightings"},
+        "SELECT": OWN_TABLES | SHOWN | WHO_SAW_WHAT | PRACTICE,
+        "INSERT": {
+            "labels",
+            "adjudications",
+            "seats",
+            "exposures",
+            "sightings",
+            "practice_answers",
+        },
         "UPDATE": {"queues", "seats"},
         "DELETE": {"seats"},
     },
-    hidden_columns={("users", "password_hash")},
+    hidden_columns={("users", "password_hash"), ("practice_items", "item_key")},
 )
 
 

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from blindcal.accounts.models import Membership, Role, User
 from blindcal.exposure.record import Seen, exposures_in
 from blindcal.labelling.labels import Timing, answers_while_blind
+from blindcal.labelling.practice.rounds import PracticeResult, PracticeRound
 from blindcal.labelling.queue import still_open_to
 from blindcal.labelling.team import Effort, early_agreement, efforts, skip_reasons
 from blindcal.runs.lifecycle import labelling_progress
@@ -39,6 +40,24 @@ class Team:
     agreement: dict[str, Figure]
     """By question, once it has a step's worth of items."""
     exposures: list[Seen]
+
+
+@dataclass(frozen=True)
+class TeamPractice:
+    size: int
+    waiting: int
+    """The items that wait for the admin's answer to a reworded question."""
+    results: dict[str, PracticeResult]
+    """Of each annotator, and of anyone else who has practised."""
+
+
+def practice_of(session: Session, run: Run, team: Team) -> TeamPractice:
+    practice = PracticeRound(session, run.study_id, run.schemes)
+    users = (member.user for member in team.members if member.may_enter)
+    annotators = [user.name for user in users if user and user.role == Role.ANNOTATOR]
+    results = dict.fromkeys(annotators, PracticeResult.of({})) | practice.results()
+    size = len(practice.items)
+    return TeamPractice(size, len(practice.listed) - size, dict(sorted(results.items())))
 
 
 def team_of(session: Session, study_id: int, run: Run | None, viewer: str) -> Team:

@@ -26,6 +26,17 @@ GOLD = message("methods_gold", "The reference label was {rule}, giving {items}."
 CARRIED = message(
     "methods_carried", "Of the labels, {labels:,} were given under an earlier wording."
 )
+PRACTICE = plural(
+    "methods_practice",
+    "The study had a practice round of {items} with an admin's answers, in which {count:,} rater "
+    "took part; practice answers count in no figure.",
+    "The study had a practice round of {items} with an admin's answers, in which {count:,} raters "
+    "took part; practice answers count in no figure.",
+)
+SET_ASIDE = message(
+    "methods_practice_left_out",
+    "Before the sample was drawn, we set aside {items} of the data for practice.",
+)
 HUMAN_F1 = message("methods_human_f1", "Among raters, F1 was {estimate}.")
 HUMAN_ALPHA = message("methods_human_alpha", "Among raters, Krippendorff's alpha was {estimate}.")
 RESULTS = message("methods_results", "{title} against the reference labels was {results:and}.")
@@ -81,6 +92,10 @@ def methods_paragraph(question: QuestionResult, run: RunFacts) -> Message:
     ]
     if counts.carried_labels:
         parts.append(CARRIED(labels=counts.carried_labels))
+    if run.practice and run.practice.items:
+        parts.append(PRACTICE(count=run.practice.raters, items=ITEMS(count=run.practice.items)))
+    if run.practice and run.practice.left_out:
+        parts.append(SET_ASIDE(items=ITEMS(count=run.practice.left_out)))
     if humans.level.value is not None:
         parts.append((HUMAN_F1 if humans.f1 else HUMAN_ALPHA)(estimate=estimate(humans.level)))
     if judges and counts.gold:

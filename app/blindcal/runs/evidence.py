@@ -16,6 +16,7 @@ from blindcal.analysis.evidence import (
     ItemFacts,
     JudgeFacts,
     JudgeProvenance,
+    PracticeFacts,
     SampleFacts,
 )
 from blindcal.db.base import now
@@ -28,6 +29,7 @@ from blindcal.items.content import Content
 from blindcal.labelling.disputes import adjudicated_labels
 from blindcal.labelling.imports import imported_unblinded
 from blindcal.labelling.labels import CurrentLabel, Timing, answers_while_blind
+from blindcal.labelling.practice.rounds import who_practised
 from blindcal.labelling.sides import Sides
 from blindcal.runs.history import baselines, growth, tuned_judges
 from blindcal.runs.models import Run
@@ -35,6 +37,7 @@ from blindcal.runs.staleness import change_since_judging
 from blindcal.runs.wanted import wanted_by
 from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample, SampledItem
+from blindcal.sampling.practice import told_items
 from blindcal.sampling.samples import strata_by_item
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import DatasetItem, Item
@@ -44,7 +47,10 @@ def gather(session: Session, run: Run, *, interim: bool, held_out: bool = False)
     """On the items that are open or, for an opening of the holdout, on its items."""
     sample = session.get_one(Sample, run.sample_id)
     part = holdout.items_for_opening if held_out else holdout.open_items
-    items = part(session, run.study_id, _items(session, run, sample))
+    # The strata hold every item but those that were practice items when the sample was drawn.
+    measured = {item_id for members in sample.strata.values() for item_id in members}
+    facts = {at: item for at, item in _items(session, run, sample).items() if at in measured}
+    items = part(session, run.study_id, facts)
     sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
     return _evidence(session, run, items, sampled, interim)
 
@@ -104,6 +110,15 @@ def _evidence(
         baselines=baselines(session, run) if sample.strategy == "spot_check" else {},
         exposures=exposures_in(session, run.study_id),
         dropped_judges=[job.name for job in dropped_jobs_of(session, run.id)],
+        practice=_practice(session, run, sample),
+    )
+
+
+def _practice(session: Session, run: Run, sample: Sample) -> PracticeFacts:
+    return PracticeFacts(
+        items=len(told_items(session, run.study_id)),
+        left_out=run.dataset.size - sum(map(len, sample.strata.values())),
+        raters=frozenset(who_practised(session, run.study_id)),
     )
 
 

@@ -28,6 +28,7 @@ from blindcal.judges.template_checks import with_named_columns
 from blindcal.labelling.imports import ImportedLabel, read_labels
 from blindcal.labelling.statuses import COUNTS, UNBLINDED
 from blindcal.messages import Message, message, plural, sentences
+from blindcal.runs.practice import WorkedItem, read_practice
 from blindcal.sampling.design import shuffled, spot_size
 
 ITEMS_FOR_ESTIMATE = 500
@@ -44,6 +45,11 @@ UNBLINDED_LABELS = plural(
     "imported_labels_unblinded",
     "{count:,} label counts in no figure, because its rater had seen a judge's answer.",
     "{count:,} labels count in no figure, because their raters had seen a judge's answer.",
+)
+LABELLED_PRACTICE = plural(
+    "practice_items_labelled",
+    "{count:,} item with imported labels is a practice item, so its labels count in no figure.",
+    "{count:,} items with imported labels are practice items, so their labels count in no figure.",
 )
 EMPTY_ANSWERS = plural(
     "pairs_with_empty_answer",
@@ -85,6 +91,7 @@ class Inputs:
     notes: list[Message]
     """What was understood of each file."""
     images: ImageReader | None = None
+    practice: list[WorkedItem] | None = None
 
     def read_image(self, hash: str) -> bytes:
         """Of an item's image, which need not be stored yet."""
@@ -166,6 +173,8 @@ class Inputs:
             doubts.append(EMPTY_ANSWERS(count=len(empty), total=len(self.items), key=empty[0]))
         if unblinded := sum(label.status == UNBLINDED for label in self.labels):
             doubts.append(UNBLINDED_LABELS(count=unblinded))
+        if taken := {each.key for each in self.practice or ()} & self.labelled_keys:
+            doubts.append(LABELLED_PRACTICE(count=len(taken)))
         doubts += alike_names(self.fingerprints)
         doubts += alike_names(label.rater for label in self.labels)
         return doubts
@@ -197,7 +206,11 @@ def read_inputs_with(settings: Settings, folder: Path, images: ImageReader | Non
     labels = read_labels([*map(files.labels, calibration.human.labels)], contents, schemes, notes)
     asked = {scheme.name for scheme in settings.schemes}
     labels = [label for label in labels if label.scheme in asked]
-    inputs = Inputs(settings, folder, _subset(items, calibration), judges, labels, notes, images)
+    chosen = _subset(items, calibration)
+    # Only the images of the chosen items are stored.
+    usable = {item.key: item.content for item in items if not item.content.images}
+    practice = read_practice(settings, usable | {item.key: item.content for item in chosen})
+    inputs = Inputs(settings, folder, chosen, judges, labels, notes, images, practice)
     _check_together(inputs)
     return inputs
 

@@ -23,6 +23,7 @@ from blindcal.labelling.rewording import Rewording, carried_over, rewordings
 from blindcal.messages import message
 from blindcal.runs.inputs import Inputs
 from blindcal.runs.models import Phase, Run, Transition
+from blindcal.runs.practice import follow_config
 from blindcal.runs.services import Services
 from blindcal.runs.unfinished import tidy_turn
 from blindcal.sampling.samples import Frame, sampled_ids
@@ -61,12 +62,13 @@ def create_run(
         with services.database.write() as session:
             finish_import(session, study_id)
             store_study(session, study_id, name, settings.task_description)
+            schemes = {store_scheme(session, study_id, each): each for each in settings.schemes}
+            if inputs.practice is not None:
+                follow_config(session, study_id, schemes, inputs.practice)
             if imported:
                 run = imported.as_run(session, identity, actor)
             else:
                 run = session.get_one(Run, known)
-                for scheme in settings.schemes:
-                    store_scheme(session, study_id, scheme)
                 adjust(session, run, settings)
             if output_dir:
                 run.output_dir = str(output_dir.resolve())
@@ -90,13 +92,13 @@ def with_encrypted_keys(settings: Settings, keyring: Keyring) -> Settings:
 
 
 def _self_contained(services: Services, inputs: Inputs) -> Settings:
-    """The settings as stored: with encrypted keys, and with kept copies of the files."""
+    """The settings as stored: with encrypted keys and kept copies of the files, and no practice."""
 
     def keep(name: str) -> str:
         with (inputs.folder / name).open("rb") as file, writing_to(services.files.folder):
             return services.files.keep(file, name)
 
-    kept = inputs.settings.model_copy(update={"image_files": []})
+    kept = inputs.settings.model_copy(update={"image_files": []}).with_practice(None)
     if inputs.folder != services.files.folder:
         kept = kept.with_files_renamed(keep)
         kept = kept.with_models(lambda own: own.self_contained(inputs.folder))

@@ -15,9 +15,15 @@ from blindcal.exposure.record import has_shown_results
 from blindcal.messages import message
 from blindcal.sampling.design import draw, form_strata, spot_check
 from blindcal.sampling.models import Sample, SampledItem
+from blindcal.sampling.practice import used_for_practice
 from blindcal.studies.models import Study
 
 EVERYTHING = "all items"
+ONLY_PRACTICE = message(
+    "sample_only_practice",
+    "Practice items cannot be in a sample, and no other item is left for it. Add other items, "
+    "or use fewer for practice.",
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class TopUp:
 
 @dataclass(frozen=True)
 class Frame:
-    """The items that a sample is drawn from."""
+    """The items that a sample is drawn from. Practice items are in none of its strata."""
 
     study_id: int
     item_ids: Mapping[str, int]
@@ -58,6 +64,9 @@ class Frame:
             sample.after_results = has_shown_results(session, self.study_id, smaller.created_at)
         else:
             strata = form_strata(stratum_of or dict.fromkeys(self.item_ids, EVERYTHING), size)
+        usable = self._usable(session)
+        strata = {name: [key for key in keys if key in usable] for name, keys in strata.items()}
+        strata = {name: keys for name, keys in strata.items() if keys}
         used = self._sampled_before(session, family) if design.fresh else set()
         pool = {
             name: [key for key in keys if self.item_ids[key] not in used]
@@ -77,12 +86,24 @@ class Frame:
 
     def adopt(self, session: Session, keys: Collection[str]) -> int:
         """Take items that were labelled elsewhere as the sample."""
-        chosen = {EVERYTHING: sorted(key for key in keys if key in self.item_ids)}
-        return self._fixed(session, "imported", {EVERYTHING: [*self.item_ids]}, chosen)
+        usable = self._usable(session)
+        chosen = {EVERYTHING: sorted(key for key in keys if key in usable)}
+        if keys and not chosen[EVERYTHING]:
+            raise InputError(ONLY_PRACTICE)
+        return self._fixed(session, "imported", {EVERYTHING: [*usable]}, chosen)
 
     def spot_check(self, session: Session, design: Sampling, flagged: Collection[str]) -> int:
-        strata, drawn = spot_check(flagged, self.item_ids, design.spot_share, design.seed)
+        usable = self._usable(session)
+        strata, drawn = spot_check(usable.keys() & flagged, usable, design.spot_share, design.seed)
         return self._fixed(session, design.strategy, strata, drawn)
+
+    def _usable(self, session: Session) -> dict[str, int]:
+        session.get_one(Study, self.study_id, with_for_update=ROW_LOCK)  # as adding practice does
+        told = used_for_practice(session, self.study_id)
+        usable = {key: item_id for key, item_id in self.item_ids.items() if item_id not in told}
+        if not usable:
+            raise InputError(ONLY_PRACTICE)
+        return usable
 
     def _fixed(
         self,

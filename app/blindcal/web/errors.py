@@ -1,6 +1,7 @@
 """Error pages that name the cause and the fix. Scripts get the same words as JSON."""
 
 import logging
+import re
 
 from flask import Flask, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
@@ -66,10 +67,13 @@ EXPLANATIONS = {
     ),
 }
 
+JOINING = re.compile(r"/join/\S+")
+
 log = logging.getLogger(__name__)
 
 
 def register_error_pages(app: Flask) -> None:
+    app.logger.addFilter(_hide_link_tokens)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(CSRFError, _stale_form)
     app.register_error_handler(InputError, _bad_input)
@@ -88,6 +92,12 @@ def previous_page() -> str | None:
     before = request.referrer or ""
     is_same = request.method == "GET" and before.partition("?")[0] == request.base_url
     return before if before.startswith(request.host_url) and not is_same else None
+
+
+def _hide_link_tokens(record: logging.LogRecord) -> bool:
+    """Flask logs the address of a request that fails."""
+    record.msg = JOINING.sub("/join/…", str(record.msg))
+    return True
 
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:

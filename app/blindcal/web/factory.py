@@ -13,14 +13,16 @@ from blindcal.db.current import use_database
 from blindcal.files.limits import MAX_FILE_BYTES, MAX_ZIP_BYTES
 from blindcal.labelling import adjudication as adjudicating
 from blindcal.labelling import views as labelling
+from blindcal.labelling.practice import views as practising
 from blindcal.labelling.wall import restricted
 from blindcal.rendering.helpers import prepare_for_parts
 from blindcal.runs.services import Services
 from blindcal.runs.worker import Worker
 from blindcal.sampling import holdout
-from blindcal.web.accounts import people
+from blindcal.web.accounts import group_links, people
 from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases, openapi
+from blindcal.web.api import team as team_api
 from blindcal.web.api import views as api
 from blindcal.web.errors import register_error_pages
 from blindcal.web.headers import SECURITY_HEADERS
@@ -31,7 +33,7 @@ from blindcal.web.reports import exports
 from blindcal.web.reports import pages as reports
 from blindcal.web.runs import limits, reader, team
 from blindcal.web.runs import pages as runs
-from blindcal.web.studies import audits, settings
+from blindcal.web.studies import audits, practice, settings
 from blindcal.web.studies import pages as studies
 from blindcal.web.tuning import pages as improving
 from blindcal.web.tuning import tab as improve_tab
@@ -41,6 +43,7 @@ from blindcal.web.wizard import views as wizard
 PAGES = (
     accounts,
     people,
+    group_links,
     wizard,
     results,
     audits,
@@ -50,12 +53,13 @@ PAGES = (
     limits,
     reader,
     team,
+    practice,
     improving,
     improve_tab,
     reports,
     exports,
 )
-WALLED_OFF = (labelling, adjudicating)
+WALLED_OFF = (labelling, practising, adjudicating)
 MAX_FORM_BYTES = 2 * 1024 * 1024
 
 
@@ -85,7 +89,7 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
     adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)
     register_health_check(app, services.database, worker)
-    for views in (*PAGES, *WALLED_OFF, api, aliases, openapi):
+    for views in (*PAGES, *WALLED_OFF, api, team_api, aliases, openapi):
         app.register_blueprint(views.blueprint)
     return app
 

@@ -61,7 +61,8 @@ def load_user(session_token: str) -> User | None:
 def load_token_owner(sent: Request) -> User | None:
     token = sent.headers.get("X-API-Key") or (sent.authorization and sent.authorization.token)
     if not token or not (
-        sent.blueprint in ("api", "aliases", "reports") or sent.endpoint == "wizard.start"
+        sent.blueprint in ("api", "team_api", "aliases", "reports")
+        or sent.endpoint == "wizard.start"
     ):
         return None
     g.token_owner = owner = use_token(current_database(), token)
@@ -86,7 +87,7 @@ def sign_in() -> ResponseReturnValue:
     problem, status = None, 200
     if tried:
         try:
-            _begin_session(_verified(name, request.form.get("password", "")))
+            begin_session(_verified(name, request.form.get("password", "")))
             return redirect(destination)
         except HTTPException as refusal:
             problem, status = refusal.description, refusal.code or 400
@@ -113,7 +114,7 @@ def password() -> ResponseReturnValue:
             with current_database().write() as db:
                 user = db.get_one(User, user.id)
                 set_password(db, user, password_hash)
-            _begin_session(user)
+            begin_session(user)
             flash(
                 message(
                     "password_changed",
@@ -150,7 +151,7 @@ def join(token: str) -> ResponseReturnValue:
         except InputError as error:
             problem = str(error)
         else:
-            _begin_session(user)
+            begin_session(user)
             return redirect("/")
     page = render_template(
         "accounts/join.html",
@@ -189,7 +190,7 @@ def _verified(name: str, password: str) -> User:
     return user if user.is_active else abort(400, DEACTIVATED)
 
 
-def _begin_session(user: User) -> None:
+def begin_session(user: User) -> None:
     _end_session()
     with current_database().write() as db:
         session["sign_in"] = sign_ins.begin(db, user.id)

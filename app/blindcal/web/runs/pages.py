@@ -8,10 +8,12 @@ from flask.typing import ResponseReturnValue
 
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
+from blindcal.db.current import current_database
 from blindcal.errors import BlindcalError
 from blindcal.generation.stalls import duration, stall_of
 from blindcal.judges.estimate import money
 from blindcal.runs import lifecycle
+from blindcal.runs.practice import settings_with_practice
 from blindcal.runs.reports import make_report
 from blindcal.tuning.drift import stop_drift_checks
 from blindcal.web.config_download import config_download
@@ -66,7 +68,8 @@ def show(run_id: int) -> ResponseReturnValue:
 @allow(Role.ADMIN)
 def config(run_id: int) -> Response:
     run = load_run(run_id)
-    return config_download(run.settings, run.study.name)
+    with current_database().read() as session:
+        return config_download(settings_with_practice(session, run), run.study.name)
 
 
 @blueprint.post(f"/runs/<int:run_id>/<any({', '.join(ACTIONS)}):action>")

@@ -10,7 +10,9 @@ from blindcal.labelling.team import AGREEMENT_STEP
 from blindcal.messages import message
 from blindcal.overview.listing import ListedRun, ListedStudy
 from blindcal.overview.runs import overview_of
+from blindcal.runs.setup import newest_first
 from blindcal.tuning.successors import can_top_up, top_up
+from blindcal.web.accounts.group_links import links_context
 from blindcal.web.context import load_run, services
 from blindcal.web.runs.parts import load_listed, page_of
 
@@ -49,11 +51,20 @@ def enlarge(run_id: int) -> ResponseReturnValue:
 
 
 def _page(listed: ListedStudy, row: ListedRun | None) -> str:
-    from blindcal.overview.team import team_of  # SciPy is slow to load
+    from blindcal.overview.team import practice_of, team_of  # SciPy is slow to load
 
     run = row.run if row and row.is_judged else None
     with current_database().read() as session:
         team = team_of(session, listed.study.id, run, signed_in_user().name)
         now = overview_of(session, run) if run else None
-    context = {"listed": listed, "row": row, "now": now, "team": team, "step": AGREEMENT_STEP}
+        asking = [run] if run else newest_first(session, listed.study.id)
+        practice = practice_of(session, asking[0], team) if asking else None
+    context: dict[str, object] = {
+        "listed": listed,
+        "row": row,
+        "now": now,
+        "team": team,
+        "step": AGREEMENT_STEP,
+    }
+    context |= links_context(listed.study.id) | {"practice": practice}
     return render_template("web/studies/team.html", study=listed.study, **context)

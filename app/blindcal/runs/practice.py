@@ -1,0 +1,251 @@
+"""Sets a study's practice round up. It belongs to the study, so no run's settings hold it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from blindcal.config.practice import MAX_PRACTICE_ITEMS, PracticeEntry
+from blindcal.config.settings import Settings
+from blindcal.db.base import ROW_LOCK
+from blindcal.digest import digest
+from blindcal.errors import InputError
+from blindcal.files.limits import ITEM_LENGTH
+from blindcal.files.table import as_text
+from blindcal.formats.images.cells import DATA_ADDRESS, ImagePlace, with_references
+from blindcal.items.content import Content
+from blindcal.items.formats import Format
+from blindcal.items.record import ItemRecord
+from blindcal.labelling.practice.models import PracticeItem
+from blindcal.labelling.practice.rounds import PracticeRound, checked_answer
+from blindcal.messages import message
+from blindcal.runs.models import Run
+from blindcal.sampling.practice import is_sampled, sampled_in, told_items
+from blindcal.schemes.base import Scheme
+from blindcal.studies.models import DatasetItem, Item, Study
+
+TRIES_AT_A_PICK = 20
+
+THIS_ITEM = message("this_practice_item", "The practice item")
+IN_ENTRY = message("practice_entry_refused", "Practice item {number}: {problem}")
+NO_SUCH_ID = message("practice_id_unknown", "No item of the data has the id “{key}”.")
+NO_TEXT = message("practice_without_text", "The item needs a text in “{column}”.")
+NOT_SHOWN = message(
+    "practice_column_unknown", "“{column}” is not a shown column. Use {columns:commas}."
+)
+NO_SUCH_QUESTION = message(
+    "practice_question_unknown", "No question is named “{name}”. The questions are {names:commas}."
+)
+OTHER_SHAPE = message(
+    "practice_other_shape",
+    "This item does not have the answers to compare that the questions need. Remove it.",
+)
+WITH_IMAGE = message(
+    "practice_written_image",
+    "A written practice item cannot have an image. Take an item from the data instead.",
+)
+SAMPLED = message(
+    "practice_item_sampled",
+    "This item is in a sample of the study, so people must label it without knowing an answer. "
+    "Choose an item that is in no sample, or write a new one.",
+)
+REPEATED = message("practice_item_repeated", "It is the same item as an earlier one.")
+TOO_MANY = message(
+    "practice_too_long",
+    "A practice round has at most {most} items. Remove one first.",
+    most=MAX_PRACTICE_ITEMS,
+)
+NONE_LEFT = message(
+    "practice_none_left",
+    "Every item of the data is in a sample or in the practice round. Write a new item instead.",
+)
+
+
+@dataclass(frozen=True)
+class WorkedItem:
+    """A practice item that has been checked, and is not stored yet."""
+
+    key: str | None
+    content: Content
+    answers: dict[str, Any]
+    """By the name of the question."""
+    explanation: str
+
+    @property
+    def identity(self) -> str:
+        return identity_of(self.content)
+
+
+def identity_of(content: Content) -> str:
+    return digest(content.as_transcript().to_json())
+
+
+def worked(
+    settings: Settings, key: str | None, content: Content, answers: Mapping[str, Any], why: str
+) -> WorkedItem:
+    names = [scheme.name for scheme in settings.annotation_schemes]
+    if unknown := [name for name in answers if name not in names]:
+        raise InputError(NO_SUCH_QUESTION(name=unknown[0], names=names))
+    content = as_asked(settings, content)
+    checked = {s.name: checked_answer(s, answers.get(s.name), content) for s in settings.schemes}
+    return WorkedItem(key, content, checked, why)
+
+
+def as_asked(settings: Settings, content: Content) -> Content:
+    """As a run with these questions would store it."""
+    if len(content.responses) != len(settings.item_properties.response_keys):
+        raise InputError(OTHER_SHAPE)
+    items = [ItemRecord("", content, {})]
+    for scheme in settings.annotation_schemes:
+        items = scheme.prepared(items)
+    return items[0].content
+
+
+def written(settings: Settings, cells: Mapping[str, Any]) -> Content:
+    """The content of an item that is not in the data."""
+    properties = settings.item_properties
+    if unknown := [column for column in cells if column not in properties.shown_keys]:
+        raise InputError(NOT_SHOWN(column=unknown[0], columns=properties.shown_keys))
+    texts = {column: as_text(cells.get(column)) for column in properties.shown_keys}
+    ITEM_LENGTH.check(THIS_ITEM, sum(map(len, texts.values())))
+    for column in properties.response_keys or [properties.text_key]:
+        if not texts[column].strip():
+            raise InputError(NO_TEXT(column=column))
+    for column, text in texts.items():
+        _refuse_images(text, properties.formats.get(column))
+    return Content(
+        texts[properties.text_key],
+        {column: texts[column] for column in properties.context_keys},
+        tuple(texts[column] for column in properties.response_keys),
+    )
+
+
+def _refuse_images(text: str, format: Format | None) -> None:
+    """Images are checked and stored with the data, and here would be shown as their names."""
+
+    def refuse(source: str, place: ImagePlace) -> None:
+        if place is not ImagePlace.MARKDOWN or DATA_ADDRESS.match(source):
+            raise InputError(WITH_IMAGE)
+
+    if format not in ("text", "code"):
+        with_references(text, refuse, is_image=format == "image", in_markdown=True)
+
+
+def read_entry(
+    settings: Settings, entry: PracticeEntry, in_data: Callable[[str], Content | None]
+) -> WorkedItem:
+    content = written(settings, entry.item or {}) if entry.id is None else in_data(entry.id)
+    if content is None:
+        raise InputError(NO_SUCH_ID(key=entry.id))
+    return worked(settings, entry.id, content, entry.answers, entry.explanation)
+
+
+def read_practice(settings: Settings, contents: Mapping[str, Content]) -> list[WorkedItem] | None:
+    """None if the config says nothing of practice."""
+    if (entries := settings.judge_calibration.human.practice) is None:
+        return None
+    found: dict[str, WorkedItem] = {}
+    for number, entry in enumerate(entries, 1):
+        try:
+            item = read_entry(settings, entry, contents.get)
+        except InputError as error:
+            raise InputError(IN_ENTRY(number=number, problem=error.message)) from None
+        if found.setdefault(item.identity, item) is not item:
+            raise InputError(IN_ENTRY(number=number, problem=REPEATED))
+    return list(found.values())
+
+
+def content_in_data(session: Session, run: Run, key: str) -> Content | None:
+    content = select(Item.content).join(DatasetItem).filter_by(dataset_id=run.dataset_id, key=key)
+    stored = session.scalar(content) if "\x00" not in key else None
+    return Content.from_json(stored) if stored else None
+
+
+def pick_unsampled(session: Session, run: Run) -> str:
+    """The id of a random item, so that those left for a larger sample are as typical as before."""
+    rows = select(DatasetItem.key, Item.content).join(Item)
+    rows = rows.where(DatasetItem.dataset_id == run.dataset_id)
+    taken = [each.item_key for each in told_items(session, run.study_id) if each.item_key]
+    rows = rows.where(Item.id.not_in(sampled_in(run.study_id)), DatasetItem.key.not_in(taken))
+    for key, stored in session.execute(rows.order_by(func.random()).limit(TRIES_AT_A_PICK)).all():
+        if not is_sampled(session, run.study_id, (key, Content.from_json(stored))):
+            return key
+    raise InputError(NONE_LEFT)
+
+
+def require_unsampled(session: Session, study_id: int, key: str | None, content: Content) -> None:
+    if is_sampled(session, study_id, (key, content)):
+        raise InputError(SAMPLED)
+
+
+def store_item(
+    session: Session, study_id: int, schemes: Mapping[int, Scheme], item: WorkedItem
+) -> PracticeItem:
+    """An item that is there already gets these answers and this explanation."""
+    session.get_one(Study, study_id, with_for_update=ROW_LOCK)  # no sample is drawn meanwhile
+    row = session.scalar(select(PracticeItem).filter_by(study_id=study_id, identity=item.identity))
+    require_unsampled(session, study_id, item.key, item.content)
+    if row is None or row.is_removed:
+        if len(PracticeRound(session, study_id, schemes).listed) >= MAX_PRACTICE_ITEMS:
+            raise InputError(TOO_MANY)
+        row = row or PracticeItem(study_id=study_id, identity=item.identity)
+    row.item_key = item.key or row.item_key
+    row.stored_content, row.explanation = item.content.to_json(), item.explanation
+    row.answers = {str(at): item.answers[scheme.name] for at, scheme in schemes.items()}
+    row.is_removed = False
+    session.add(row)
+    session.flush()
+    return row
+
+
+def follow_config(
+    session: Session, study_id: int, schemes: Mapping[int, Scheme], items: Sequence[WorkedItem]
+) -> None:
+    """An unchanged entry is not applied again. So a restart undoes no edit made in the browser,
+    and an old answer does not pass for the answer to a reworded question."""
+    entries = {digest(each.identity, each.answers, each.explanation): each for each in items}
+    earlier = select(PracticeItem).filter_by(study_id=study_id)
+    applied = set()
+    for row in session.scalars(earlier.where(PracticeItem.config_entry.is_not(None))).all():
+        if row.config_entry in entries:
+            applied.add(row.config_entry)
+        else:
+            row.is_removed, row.config_entry = True, None
+    for number, (entry, item) in enumerate(entries.items(), 1):
+        try:
+            if entry not in applied:
+                store_item(session, study_id, schemes, item).config_entry = entry
+        except InputError as error:
+            raise InputError(IN_ENTRY(number=number, problem=error.message)) from None
+
+
+def remove_item(session: Session, study_id: int, practice_id: int) -> bool:
+    listed = PracticeRound(session, study_id, {}).listed
+    if row := next((each for each in listed if each.id == practice_id), None):
+        row.is_removed = True
+    return row is not None
+
+
+def entry_of(session: Session, run: Run, item: PracticeItem) -> PracticeEntry:
+    """It has only the answers to the run's wording of the questions."""
+    answers = {scheme.name: item.answer_to(at) for at, scheme in run.schemes.items()}
+    given = {name: answer for name, answer in answers.items() if answer is not None}
+    content, properties = item.content, run.settings.item_properties
+    if item.item_key and content_in_data(session, run, item.item_key) == content:
+        return PracticeEntry(id=item.item_key, answers=given, explanation=item.explanation)
+    cells = {
+        properties.text_key: content.text,
+        **{key: content.context[key] for key in properties.context_keys if key in content.context},
+        **dict(zip(properties.response_keys, content.responses, strict=False)),
+    }
+    return PracticeEntry(item=cells, answers=given, explanation=item.explanation)
+
+
+def settings_with_practice(session: Session, run: Run) -> Settings:
+    """For a config to download."""
+    items = PracticeRound(session, run.study_id, run.schemes).items
+    entries = [(entry_of(session, run, each), each.content.images) for each in items]
+    # An item with images can be named only by its id in this run's data.
+    return run.settings.with_practice([e for e, images in entries if e.id or not images] or None)
