@@ -9,6 +9,7 @@ import unicodedata
 import zipfile
 import zlib
 
+import pandas
 import pytest
 from PIL import Image
 
@@ -133,6 +134,8 @@ def test_a_path_may_start_at_its_own_file_of_items(read, tmp_path):
         ["cat.png"],
         '["cat.png"]',
         "['cat.png']",
+        {"bytes": None, "path": "cat.png"},
+        [{"bytes": data_address(CAT), "path": "cat.png"}],
         "Look: ![](cat.png)",
         "![cat.png](<cat.png> 'cat')",
         f"![A pet]({data_address(CAT)})",
@@ -199,6 +202,25 @@ def test_the_text_format_turns_images_off(read):
 def test_the_image_format_needs_no_suffix(read):
     inputs = read("cat", in_base64(DOG), files={"cat": CAT}, **AS_IMAGE)
     assert texts_of(inputs) == [reference(CAT), reference(DOG)]
+
+
+@pytest.mark.parametrize("cell", ["![](https://example.com/a.png)", {"file": "cat.png"}])
+def test_the_image_format_refuses_a_cell_without_one(read, cell):
+    with pytest.raises(InputError, match=r"item i2, .*holds no image") as refusal:
+        read("", "NaN", cell, **AS_IMAGE)
+    assert str(refusal.value).count("item i") == 1
+
+
+def test_a_zip_that_no_shown_column_uses_gives_a_warning(read):
+    inputs = read("Hello", files={"a.zip": zipped({"a.png": CAT})}, image_files=["a.zip"])
+    assert "No column that is shown names an image in a.zip" in inputs.warnings[0]
+
+
+def test_parquet_may_hold_the_files_themselves(read, tmp_path):
+    put_files(tmp_path / "study", {"cat.png": DOG})
+    rows = pandas.DataFrame({"text": [{"bytes": CAT, "path": "cat.png"}]})
+    rows.to_parquet(tmp_path / "study/items.parquet")
+    assert texts_of(read(files={}, data_files=["items.parquet"])) == [reference(CAT)]
 
 
 def test_a_pair_with_one_side_missing_is_refused(read):

@@ -27,6 +27,7 @@ from blindcal.runs.unfinished import remove_abandoned
 from blindcal.studies.models import StoredImage, new_origin
 from tests.support.pictures import data_address, hash_of, picture, put_files, zipped
 from tests.support.runs import RunHandle, label_rows, truth, verdict_rows
+from tests.support.studies import SCHEME
 
 FILES = {f"pets/{n}.png": picture(n) for n in range(12)}
 ITEMS = [{"id": f"i{n}", "text": name} for n, name in enumerate(FILES)]
@@ -144,6 +145,15 @@ def test_exports_name_the_users_files(make_run, folder, services):
         (row,) = (each for each in csv.DictReader(lines) if each["\ufeffitem_id"] == "i3")
         assert row["text"] == "pets/3.png"
         assert json.loads(row["images"]) == ["pets/3.png", "data address in items.jsonl, line 4"]
+
+
+def test_a_program_gives_paths_from_its_working_folder_or_bytes(folder, services, monkeypatch):
+    monkeypatch.chdir(folder)
+    items = [*ITEMS[:11], {"id": "i11", "text": picture(99)}]
+    calibration = {"recorded": verdict_rows(), "human": {"labels": label_rows()}}
+    study = {"annotation_task_name": "Pets", "annotation_schemes": [SCHEME], "data_files": items}
+    blindcal.run(study | {"judge_calibration": calibration})
+    assert stored(services) == {picture(n) for n in [*range(11), 99]}
 
 
 @pytest.mark.parametrize("is_whole", [True, False])

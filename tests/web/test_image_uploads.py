@@ -74,6 +74,13 @@ def test_the_wizard_asks_for_the_zip_and_says_what_is_wrong_with_it(admin, servi
     assert texts(services) == REFERENCES
 
 
+def test_the_one_column_that_names_the_zips_images_is_shown(admin, services):
+    table = b"text,photo\nA cat,pets/0.png\nA dog,pets/1.png"
+    upload(admin, {"items.csv": table, "photos.zip": zipped(FILES)})
+    start(admin)
+    assert stored(services) == {picture(0), picture(1)}
+
+
 def test_a_zip_of_several_tables_asks_which(admin):
     page = upload(admin, {"all.zip": zipped(FILES | {"a.csv": TABLE, "b.csv": TABLE})})
     assert "holds several tables: a.csv, b.csv" in page

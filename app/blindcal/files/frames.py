@@ -19,7 +19,7 @@ from narwhals.stable.v2.typing import IntoFrame
 from blindcal.errors import InputError
 from blindcal.files.limits import CELLS, COLUMNS, NESTING, ROWS
 from blindcal.files.records import EMPTY
-from blindcal.files.table import AT_RECORD, AT_ROW, Row, Table, as_text
+from blindcal.files.table import AT_RECORD, AT_ROW, Row, Table, as_data_address, as_text
 from blindcal.files.writing import write_whole
 from blindcal.messages import message
 
@@ -146,6 +146,8 @@ def _plain(cell: object) -> Any:
             return _number(cell)
         case Mapping():
             return {_column_name(key): _plain(inner) for key, inner in cell.items()}
+        case bytes() if address := as_data_address(cell):
+            return address
         case bytes():
             return cell.decode(errors="replace")
         case Set():

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from blindcal.errors import InputError
 from blindcal.files.layouts import NO_LISTS, records_in
 from blindcal.files.limits import ROWS, UNPACKED_MEGABYTES, count_lines
-from blindcal.files.table import AT_RECORD, AT_ROW, Row, Table
+from blindcal.files.table import AT_RECORD, AT_ROW, Row, Table, as_data_address
 from blindcal.messages import Message, message, verbatim
 
 EMPTY = message("file_empty", "{name} has no rows of data.")
@@ -115,6 +115,8 @@ def _as_json(value: object) -> Any:
 def _plain(value: object) -> object:
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays
         return value.tolist()
+    if isinstance(value, bytes) and (address := as_data_address(value)):
+        return address
     if isinstance(value, bytes):  # some writers store text without saying that it is text
         with suppress(UnicodeDecodeError):
             return value.decode()

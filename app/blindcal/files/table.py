@@ -1,5 +1,6 @@
 """A user's table, whatever file it came from."""
 
+import base64
 import json
 import math
 import re
@@ -25,6 +26,7 @@ ALIKE = message(
 MERGED = message("keys_merged", "read the key “{other}” as “{column}”")
 EMPTY_CELLS = {"nan", "null", "#n/a", "<na>", "[]"}
 """How programs write that there is no value."""
+IMAGE_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 IMAGE_DATA = re.compile(r"(?:iVBORw0KGg|[/_]9j[/_]|R0lGOD|UklGR)[\w+/=\\\r\n-]*+", re.ASCII)
 """A PNG, JPEG, GIF or WebP file in base64."""
 PLACE = re.compile(r" \(column \d+\)$")
@@ -164,6 +166,12 @@ class Table:
         if isinstance(cell, dict | list):
             for part in cell.values() if isinstance(cell, dict) else cell:
                 self._check_cell(part, line, depth + 1)
+
+
+def as_data_address(cell: bytes) -> str | None:
+    """For a binary cell that holds an image. Its type is told by its content later."""
+    is_image = IMAGE_SIGNATURE.match(cell)
+    return f"data:image/any;base64,{base64.b64encode(cell).decode()}" if is_image else None
 
 
 def counted_length(text: str) -> int:

@@ -13,11 +13,11 @@ from blindcal.items.literals import structure
 MAX_PATH_LENGTH = 1000
 # Types that are refused are here too, so that their names are not shown as text.
 SUFFIX = r"\.(?:png|jpe?g|jfif|webp|gif|svg|bmp|tiff?|hei[cf]|avif)"
-IMAGE_NAME = re.compile(rf".{{1,{MAX_PATH_LENGTH}}}{SUFFIX}", re.I)
+ENDS_AS_AN_IMAGE = re.compile(rf"{SUFFIX}\Z", re.I)
+MAY_HOLD_ONE = re.compile(rf"!\[|image|{SUFFIX}")
 DATA_ADDRESS = re.compile(r"data:image/(?:svg\+xml[;,]|[\w.+-]+(?:;[\w=-]+)*,[\w+/%-]{32})", re.I)
 BASE64 = re.compile(r"(?:iVBORw0KGg|/9j/|R0lGOD|UklGR)[\w+/]{20}")
 WEB_ADDRESS = re.compile(r"(?!file:)[a-z][a-z0-9+.-]{1,20}://\S+$", re.I)
-MAY_NAME_ONE = re.compile(rf"!\[|image|{SUFFIX}", re.I)
 CODE_OR_IMAGE = re.compile(
     r"^[ \t]{0,8}(?P<fence>```|~~~)(?s:.*?)(?:^[ \t]{0,8}(?P=fence)|\Z)|`[^`\n]{1,2000}`|\\!"
     r"|!\[(?P<alt>[^\[\]\n]{0,1000})\]\( ?"
@@ -41,21 +41,30 @@ Replace = Callable[[str, ImagePlace], str | None]
 
 def with_references(cell: str, replace: Replace, *, is_image: bool, in_markdown: bool) -> str:
     """A cell in which nothing is replaced stays as it is, to the byte."""
-    if not is_image and not MAY_NAME_ONE.search(cell):
-        return cell
-    value = structure(cell)
+    is_nested = cell.lstrip().startswith(("[", "{"))
+    if is_nested and not (is_image or MAY_HOLD_ONE.search(cell.lower())):
+        return cell  # parsing is slow
+    value = structure(cell) if is_nested else None
     if value is None:
         if cell.strip() and (is_image or is_source(cell.strip())) and "![" not in cell:
             return replace(cell.strip(), ImagePlace.CELL) or cell
         return _in_markdown(cell, replace) if in_markdown else cell
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
-        changed: Any = [
-            with_references(each, replace, is_image=is_image, in_markdown=in_markdown)
-            for each in value
-        ]
+    if source := _source_of_feature(value):
+        return replace(source, ImagePlace.CELL) or cell
+    if isinstance(value, list) and all(map(_is_entry, value)):
+        changed: Any = []
+        for entry in value:
+            text = _source_of_feature(entry) or entry
+            new = with_references(text, replace, is_image=is_image, in_markdown=in_markdown)
+            changed.append(entry if new == text else new)
     else:
         changed = _in_chat(value, replace)
     return cell if changed == value else json.dumps(changed, ensure_ascii=False, default=str)
+
+
+def names_an_image(cell: str) -> bool:
+    """By its shape, whether or not there is such a file."""
+    return with_references(cell, lambda *_: "image", is_image=False, in_markdown=True) != cell
 
 
 def is_source(text: str) -> bool:
@@ -63,7 +72,22 @@ def is_source(text: str) -> bool:
     if DATA_ADDRESS.match(text):
         return not text.endswith(("...", "…"))  # an answer may give a shortened one as an example
     name = text.partition("?")[0] if WEB_ADDRESS.match(text) else text
-    return bool(IMAGE_NAME.fullmatch(name))
+    return is_image_name(name)
+
+
+def is_image_name(name: str) -> bool:
+    return len(name) <= MAX_PATH_LENGTH and bool(ENDS_AS_AN_IMAGE.search(name[-5:])) and "\n" not in name
+
+
+def _is_entry(value: Any) -> bool:
+    return isinstance(value, str) or bool(_source_of_feature(value))
+
+
+def _source_of_feature(value: Any) -> str | None:
+    """How Hugging Face's data sets hold an image."""
+    if isinstance(value, dict) and value.keys() == {"bytes", "path"}:
+        return next(filter(is_source, (str(value["bytes"]), str(value["path"]))), None)
+    return None
 
 
 def _in_chat(value: Any, replace: Replace) -> Any:

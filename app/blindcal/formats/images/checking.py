@@ -2,19 +2,19 @@
 
 import hashlib
 import io
-import re
 import struct
 import warnings
+from collections.abc import Callable, Hashable
 
 from blindcal.errors import InputError
+from blindcal.files.table import IMAGE_SIGNATURE
 from blindcal.items.images import Image
 from blindcal.messages import message
 
 MAX_IMAGE_BYTES = 20 * 2**20
 MAX_PIXELS = 25_000_000
-MAX_REMEMBERED = 50_000
+MAX_REMEMBERED = 200_000
 MEDIA_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "WEBP": "image/webp", "GIF": "image/gif"}
-SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP", re.DOTALL)
 EXIF_ORIENTATION, QUARTER_TURNS = 0x0112, (5, 6, 7, 8)
 # What Pillow raises depends on the type, and on which byte is wrong.
 DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)
@@ -40,19 +40,25 @@ OTHER_TYPE = message(
 )
 DAMAGED = message("image_damaged", "It is damaged or cut short. Save or copy it again.")
 
-_checked: dict[str, Image] = {}
-"""By hash. The wizard reads the same files at each step, and decoding is the slow part."""
+_checked: dict[Hashable, Image] = {}
+"""The wizard reads the same zip at each step, and decoding is the slow part."""
+
+
+def checked_once(key: Hashable, read: Callable[[], bytes]) -> Image:
+    """Without a key, it is checked each time."""
+    if key is None:
+        return checked(read())
+    if len(_checked) > MAX_REMEMBERED:
+        _checked.clear()
+    return _checked.get(key) or _checked.setdefault(key, checked(read()))
 
 
 def checked(data: bytes) -> Image:
     if len(data) > MAX_IMAGE_BYTES:
         raise InputError(TOO_MANY_BYTES)
-    if not SIGNATURE.match(data):
+    if not IMAGE_SIGNATURE.match(data):
         raise InputError(IS_SVG if b"<svg" in data[:4096].lower() else OTHER_TYPE)
-    hash = hashlib.sha256(data).hexdigest()
-    if len(_checked) > MAX_REMEMBERED:
-        _checked.clear()
-    return _checked.get(hash) or _checked.setdefault(hash, Image(hash, *_decoded(data)))
+    return Image(hashlib.sha256(data).hexdigest(), *_decoded(data))
 
 
 def _decoded(data: bytes) -> tuple[str, int, int]:

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from blindcal.config.item_properties import ItemProperties
 from blindcal.errors import InputError, listing
 from blindcal.files.archives import plain_path
+from blindcal.files.table import EMPTY_CELLS
 from blindcal.formats.images.cells import (
     BASE64,
     WEB_ADDRESS,
@@ -19,8 +20,8 @@ from blindcal.formats.images.cells import (
     is_source,
     with_references,
 )
-from blindcal.formats.images.checking import DAMAGED, IS_SVG, checked
-from blindcal.formats.images.sources import Closeness, Found, ImageSource
+from blindcal.formats.images.checking import DAMAGED, IS_SVG, checked_once
+from blindcal.formats.images.sources import Closeness, Found, ImageSource, ZippedImages
 from blindcal.items.images import Image
 from blindcal.messages import Message, message, plural
 
@@ -38,6 +39,12 @@ MISSING = message(
 )
 ON_THE_WEB = message(
     "image_on_the_web", "Blindcal fetches no web address. Download the image, and give its path."
+)
+NO_IMAGE = message("image_not_in_cell", "The cell holds no image. Give a path or a data address.")
+UNUSED = message(
+    "images_unused",
+    "No column that is shown names an image in {name}, so people and judges will get none of its "
+    "images. Show the column that names them.",
 )
 IN_SEVERAL = message(
     "image_in_several_zips",
@@ -157,12 +164,16 @@ class ImageReader:
                     count=len({(at.file, at.line, key) for at, key, _ in tally.absent}), **about
                 )
             )
+        if not self.warnings:
+            zips = [each for each in self.sources if isinstance(each, ZippedImages)]
+            self.warnings += [UNUSED(name=each.name) for each in zips if not any(each.used)]
         if problems:
             raise ImagesRefused(listing(REFUSED, problems).message)
 
     def _in_cell(self, column: str, cell: str, origin: Origin, found: dict[Image, str]) -> str:
         given = self._formats.get(column)
-        if given in ("text", "code"):
+        is_empty = given == "image" and cell.strip().lower() in {"", *EMPTY_CELLS}
+        if is_empty or given in ("text", "code"):
             return cell
         group = (
             self.properties.response_keys[0] if column in self.properties.response_keys else column
@@ -192,7 +203,11 @@ class ImageReader:
         in_markdown = not (self.has_spans and column == self.properties.text_key)
         if not tally.address and WEB_ADDRESS.match(cell) and not (given or is_source(cell)):
             tally.address = origin.problem(column, cell, ON_THE_WEB)
-        return with_references(cell, replace, is_image=given == "image", in_markdown=in_markdown)
+        known = len(self._problems)
+        changed = with_references(cell, replace, is_image=given == "image", in_markdown=in_markdown)
+        if given == "image" and changed == cell and len(self._problems) == known:
+            self._problems.append(origin.problem(column, cell, NO_IMAGE))
+        return changed
 
     def _image(self, source: str, file: int) -> Image | None:
         if _is_inline(source):
@@ -221,7 +236,7 @@ class ImageReader:
         return None
 
     def _taken(self, found: Found, source: str) -> Image:
-        image = found.image or checked(found.read())
+        image = found.image or checked_once(found.key, found.read)
         self._files.setdefault(image.hash, (source, found.read))
         return image
 

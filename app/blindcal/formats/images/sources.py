@@ -4,7 +4,7 @@ import json
 import os
 import posixpath
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path, PurePath
@@ -43,6 +43,8 @@ class Found(NamedTuple):
     read: Callable[[], bytes]
     image: Image | None = None
     """If it was checked when it was stored."""
+    key: Hashable = None
+    """Stands for these bytes, if they can never change."""
 
 
 class Closeness(Enum):
@@ -96,6 +98,8 @@ class ZippedImages(ImageSource):
     def __init__(self, path: Path, data_files: Sequence[str]) -> None:
         super().__init__(path.name, data_files)
         self.archive = ImageZip(path)
+        # A kept file's path holds its hash.
+        self._kept_at = path if is_kept(f"{path.parent.name}/{path.name}") else None
         names = [name for name in self.archive.files if not leaves_its_folder(name)]
         shared = posixpath.commonpath([posixpath.dirname(name) for name in names] or [""])
         steps = shared.split("/")
@@ -119,7 +123,8 @@ class ZippedImages(ImageSource):
             if entry := self.archive.entries.get(place):
                 if leaves_its_folder(place) or is_link(entry):
                     raise InputError(OUTSIDE_ZIP)
-                return Found(partial(self.archive.read, entry, MAX_IMAGE_BYTES + 1))
+                read = partial(self.archive.read, entry, MAX_IMAGE_BYTES + 1)
+                return Found(read, key=self._kept_at and (self._kept_at, place))
         return None
 
 

@@ -12,11 +12,13 @@ from blindcal.files.archives import ImageZip
 from blindcal.files.limits import MAX_FILE_BYTES, UNPACKED_MEGABYTES
 from blindcal.files.reading import SUFFIXES
 from blindcal.files.store import FileStore
-from blindcal.formats.images.cells import IMAGE_NAME
+from blindcal.files.table import Table, as_text
+from blindcal.formats.images.cells import is_image_name, names_an_image
 from blindcal.formats.images.sources import INDEX, count_stored
 from blindcal.messages import Message, message, plural
-from blindcal.web.wizard.document import Document, put
+from blindcal.web.wizard.document import Document, get, put
 from blindcal.web.wizard.uploads import ITEMS, FileList
+from blindcal.web.wizard.wording import PROPERTIES
 
 USUAL_NAMES = ("items", "data", "metadata")
 
@@ -45,7 +47,7 @@ class ZipList(FileList):
         kept = store.keep(upload.stream, upload.filename or "")
         archive, known = ImageZip(store.folder / kept), _names(ITEMS.paths(document))
         tables = _tables_in(archive, known)
-        if not (tables or any(map(IMAGE_NAME.fullmatch, archive.files))):
+        if not (tables or any(map(is_image_name, archive.files))):
             raise InputError(NO_IMAGES(name=archive.name))
         if len(tables) == 1:
             ITEMS.add(document, _unpacked(archive, tables[0]), store)
@@ -74,6 +76,25 @@ IMAGES = ZipList(
 
 def is_zip(upload: FileStorage) -> bool:
     return (upload.filename or "").lower().endswith(".zip")
+
+
+def show_image_columns(document: Document, top: Table) -> None:
+    """Whoever uploads images means them to be shown, unless a shown column has some already."""
+
+    def has_images(column: str) -> bool:
+        cells = (as_text(row.cells.get(top.column(column) or "")) for row in top.rows)
+        return any(map(names_an_image, cells))
+
+    chosen = get(document, PROPERTIES, {})
+    context, text = chosen.get("context_keys", []), chosen.get("text_key", "text")
+    if any(map(has_images, [text, *context, *chosen.get("response_keys", [])])):
+        return
+    found = [each for each in top.columns if has_images(each)]
+    # Of several, one may be the reference that gives the answer away.
+    if len(found) == 1 and top.column(text):
+        put(document, (*PROPERTIES, "context_keys"), [*context, *found])
+    elif len(found) == 1:
+        put(document, (*PROPERTIES, "text_key"), found[0])
 
 
 def _name(path: str) -> str:
@@ -106,4 +127,4 @@ def _unpacked(archive: ImageZip, name: str) -> FileStorage:
 def _size(path: Path) -> Message:
     if path.name.endswith(INDEX):
         return OF_A_RUN(count=count_stored(path))
-    return IN_A_ZIP(count=sum(bool(IMAGE_NAME.fullmatch(name)) for name in ImageZip(path).files))
+    return IN_A_ZIP(count=sum(map(is_image_name, ImageZip(path).files)))

@@ -20,7 +20,7 @@ from blindcal.web.wizard.controls import (
     column_choice,
 )
 from blindcal.web.wizard.document import get, put
-from blindcal.web.wizard.image_uploads import IMAGES, is_zip
+from blindcal.web.wizard.image_uploads import IMAGES, is_zip, show_image_columns
 from blindcal.web.wizard.item_faults import DraftFiles, ItemFaults, item_faults
 from blindcal.web.wizard.steps.base import NO_COLUMN, Card, Step
 from blindcal.web.wizard.steps.questions import FIRST_QUESTION, QuestionsStep
@@ -186,6 +186,8 @@ class DataStep(Step):
         if not self.document.get(NAME.key):
             self.document[NAME.key] = Path(self.tops[0].name).stem
         self._guess()
+        if IMAGES.paths(self.document):
+            show_image_columns(self.document, self.tops[0])
 
     def problems(self) -> dict[Location, Message]:
         if not self.tops:
