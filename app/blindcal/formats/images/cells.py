@@ -76,7 +76,11 @@ def is_source(text: str) -> bool:
 
 
 def is_image_name(name: str) -> bool:
-    return len(name) <= MAX_PATH_LENGTH and bool(ENDS_AS_AN_IMAGE.search(name[-5:])) and "\n" not in name
+    return (
+        len(name) <= MAX_PATH_LENGTH
+        and bool(ENDS_AS_AN_IMAGE.search(name[-5:]))
+        and "\n" not in name
+    )
 
 
 def _is_entry(value: Any) -> bool:
