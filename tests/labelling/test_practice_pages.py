@@ -15,8 +15,6 @@ PAIR = {"annotation_type": "pairwise", "name": "better"}
 
 
 def check(page, name):
-    page.screenshot(
-        path=f"/tmp/w/shots-team/{name}-{page.viewport_size['width']}.png", full_page=True
     faults = [each["id"] for each in Axe().run(page).response["violations"]]
     assert not faults, name
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
