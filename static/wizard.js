@@ -137,6 +137,9 @@ function refresh(html) {
   for (const region of document.querySelectorAll("[data-live], [id$='-remarks']")) {
     const fresh = page.getElementById(region.id);
     if (!fresh || region.querySelector("[data-is-busy]")) continue;
+    // A region of controls names them, and is drawn again only when they are other controls.
+    if (region.dataset.live && region.dataset.live === fresh.dataset.live) continue;
+    if (fresh.dataset.live !== undefined) region.dataset.live = fresh.dataset.live;
     if (region.querySelector(".how[open]")) fresh.querySelector(".how")?.setAttribute("open", "");
     if (!fresh.isEqualNode(region)) region.replaceChildren(...fresh.childNodes);
   }

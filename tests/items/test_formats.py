@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from blindcal.config.item_properties import ItemProperties
 from blindcal.config.loading import load_config
 from blindcal.errors import InputError
+from blindcal.files.frames import table_in_memory
+from blindcal.formats.items import read_items
 from blindcal.items.content import Content
 from blindcal.items.formats import BY_SHAPE, Formats
 from blindcal.items.images import Image
@@ -99,6 +102,19 @@ def test_lists_come_out_as_parts_however_they_were_saved(write_config, tmp_path,
     WRITERS[name]([{"text": CHAT, "docs": DOCS}], tmp_path / name)
     config = {"data_files": [f"../{name}"], "item_properties": {"context_keys": ["docs"]}}
     (item,) = inputs_of(write_config, **config).items
+    parts = parts_of(item.content)
+    assert parts.text.turns == parts_of(Content(json.dumps(CHAT))).text.turns
+    assert [each.text for each in parts.context["docs"].passages] == DOCS
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [pd.DataFrame, pl.DataFrame, lambda rows: pl.DataFrame(rows).to_pandas()],
+    ids=["pandas", "polars", "arrays"],
+)
+def test_lists_in_a_frame_come_out_as_parts(frame):
+    table = table_in_memory(frame([{"text": CHAT, "docs": DOCS}]))
+    (item,) = read_items([table], ItemProperties(context_keys=["docs"]))
     parts = parts_of(item.content)
     assert parts.text.turns == parts_of(Content(json.dumps(CHAT))).text.turns
     assert [each.text for each in parts.context["docs"].passages] == DOCS

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -127,3 +128,14 @@ def test_a_system_without_a_label_costs_the_others_nothing():
         True,
     ]
     assert people["rank_ranges"]["a"] == [1, 2]
+
+
+def test_the_length_of_a_chat_is_that_of_its_judged_turn():
+    lengths = [420, 380, 510, 120, 460, 490, 90, 350, 130, 400]
+    chats = [
+        [{"role": "user", "content": "?" * (2000 - 3 * n)}, {"role": "ai", "content": "字" * n}]
+        for n in lengths
+    ]
+    evidence = by_hand([Content(json.dumps(each)) for each in chats], "AB" * 5, "AAABAABABA")
+    length = found(evidence)["judges"]["j"]["biases"]["audits"]["length"]
+    assert length["judge"]["value"] == approx(0.9522, abs=1e-4)

@@ -6,12 +6,12 @@ import pytest
 import yaml
 from openapi_spec_validator import validate
 
-from tests.runs.team import findings
+from tests.runs.team import Person, findings
 from tests.support.commands import run
 from tests.support.llm import Reply
 from tests.support.pictures import picture, zipped
 from tests.support.processes import wait_until
-from tests.support.runs import label_rows, verdict_rows
+from tests.support.runs import RunHandle, label_rows, truth, verdict_rows
 from tests.support.studies import ROOT, SCHEME, make_items
 
 STUDY = {"annotation_task_name": "Orders", "annotation_schemes": [SCHEME]}
@@ -51,6 +51,22 @@ def test_a_token_ends_with_its_revocation_or_its_owners_role(script, sign_in, ad
     assert [each.get("/api/v1/studies").status_code for each in (first, second)] == [401, 200]
     boss.post(f"/people/{add_user('admin').id}", data={"role": "researcher"})
     assert second.get("/api/v1/studies").status_code == 401
+
+
+def test_a_new_run_with_formats_keeps_the_labels(script, sign_in, services):
+    api, study = script(), "/api/v1/studies/1"
+    api.send("/api/v1/studies", **STUDY)
+    api.send(f"{study}/items", rows=make_items(12))
+    api.send(f"{study}/verdicts", rows=verdict_rows())
+    api.send(f"{study}/runs")
+    Person(sign_in("annotator"), RunHandle(services, 1)).label(truth)
+
+    refused = api.send(f"{study}/runs", item_properties={"formats": {"text": "html"}})
+    assert refused.status_code == 400 and "does not exist" in refused.text
+    api.send(f"{study}/runs", item_properties={"formats": {"text": "Code"}})
+
+    assert findings(RunHandle(services, 2))["judges"]["recorded"]["accuracy"]["n"] == 12
+    assert "<pre" in sign_in("admin").get("/reports/1/disagreements?show=all").text
 
 
 def test_lists_are_paged(script):

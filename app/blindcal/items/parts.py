@@ -87,6 +87,8 @@ def parse(source: str, given: Format | None = None, images: Sequence[Image] = ()
 
 def text_format(text: str) -> Format:
     """text, markdown or code. Code comes first, as its comments look like headings."""
+    if not any(mark in text for mark in "\n#*`~>|]"):  # quick, for the many plain sentences
+        return "text"
     if "\n" in text.strip() and "```" not in text and CODE_START.match(text.lstrip()):
         return "code"
     style = Style.of(text)

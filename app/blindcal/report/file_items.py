@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from blindcal.analysis.items import LabelledItem
+from blindcal.rendering.display import ItemDisplay
 from blindcal.report.browsing import Filters, ItemIndex, texts_of
 
 # report.html holds all its items, up to these limits for all questions together.
@@ -24,8 +25,10 @@ class ItemSelection:
 class FileItems:
     """One question's items. Drawing a link to some of them adds a selection."""
 
-    def __init__(self, prefix: str, index: ItemIndex, listed: Sequence[LabelledItem]) -> None:
-        self._prefix, self._index, self.listed = prefix, index, listed
+    def __init__(
+        self, prefix: str, index: ItemIndex, listed: Sequence[LabelledItem], display: ItemDisplay
+    ) -> None:
+        self._prefix, self._index, self.listed, self.display = prefix, index, listed, display
         self.selections: dict[frozenset[tuple[str, str]], ItemSelection] = {}
         self.selecting: dict[str, list[str]] = {each.item: [] for each in listed}
         """The ids of the selections that each listed item is in."""

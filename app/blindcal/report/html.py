@@ -16,11 +16,14 @@ from blindcal.analysis.provenance import RunFacts
 from blindcal.bundled import bundled
 from blindcal.decisions.results import JudgeResult
 from blindcal.decisions.watch_outs import watch_outs
-from blindcal.items.content import conversation
+from blindcal.items.formats import BY_SHAPE, Formats
+from blindcal.items.images import ReadImage
+from blindcal.rendering.display import ItemDisplay
 from blindcal.rendering.helpers import prepare_for_parts
 from blindcal.report import charts
 from blindcal.report.browsing import Filters, ItemIndex
 from blindcal.report.document import ItemsByQuestion, QuestionReport, ReportDocument
+from blindcal.report.file_images import FileImages
 from blindcal.report.file_items import FileItems, for_the_file
 from blindcal.schemes.unreadable import describe_unreadable
 
@@ -79,19 +82,27 @@ class View:
 
 
 def render_html(
-    report: ReportDocument, items: ItemsByQuestion, *, with_text: bool = True, is_whole: bool = True
+    report: ReportDocument,
+    items: ItemsByQuestion,
+    formats: Formats = BY_SHAPE,
+    read_image: ReadImage | None = None,
+    *,
+    with_text: bool = True,
+    is_whole: bool = True,
 ) -> str:
     """One file that needs no script and no network. Unless `is_whole`, `items` are only errors."""
-    files = {}
+    images = FileImages(read_image) if read_image else None
+    display, files = ItemDisplay(formats, images.address if images else None), {}
     for number, (key, listed) in enumerate(for_the_file(items).items(), 1):
         shown = listed if with_text else [each.without_text() for each in listed]
-        files[key] = FileItems(f"q{number}", ItemIndex(items[key]), shown)
+        files[key] = FileItems(f"q{number}", ItemIndex(items[key]), shown, display)
 
     def link(key: str, filters: Filters) -> str:
         return f"#{files[key].select(filters).id}"
 
     inside = render_inside(report, link, files=files, is_whole=is_whole)
-    style = Markup("".join(_static(name) for name in ("app.css", "report.css")))
+    sheets = ["app.css", *(["parts.css"] if 'class="rendered' in inside else []), "report.css"]
+    style = Markup("".join(map(_static, sheets)) + (images.style if images else ""))
     script = Markup(_static("report-items.js"))
     return str(render_part("file", run=report.run, inside=inside, style=style, script=script))
 
@@ -155,7 +166,6 @@ def _environment() -> Environment:
     environment.globals.update(
         bias_titles=TITLES,
         charts=charts,
-        conversation=conversation,
         describe_unreadable=describe_unreadable,
         watch_outs=watch_outs,
     )

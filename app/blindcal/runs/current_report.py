@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Engine, func, select
 from sqlalchemy.orm import Session
 
 from blindcal.generation.models import Job
+from blindcal.items.formats import Formats
+from blindcal.items.images import ReadImage
 from blindcal.report.models import StoredReport, latest_report
 from blindcal.runs.models import Run
 from blindcal.runs.staleness import as_it_is_now
 from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample
+from blindcal.studies.images import read_image
 
 if TYPE_CHECKING:
     from blindcal.report.document import ReportDocument
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
 class CurrentReport:
     stored: StoredReport
     document: "ReportDocument"
+    formats: Formats
+    read_image: ReadImage
 
     @property
     def is_as_built(self) -> bool:
@@ -52,7 +57,9 @@ class CurrentReport:
         from blindcal.report.html import render_html
 
         items, is_whole = self.stored.items, self.stored.has_every_item
-        return render_html(document, items, with_text=with_text, is_whole=is_whole)
+        return render_html(
+            document, items, self.formats, self.read_image, with_text=with_text, is_whole=is_whole
+        )
 
 
 def as_it_stands(session: Session, report: StoredReport) -> CurrentReport:
@@ -68,7 +75,22 @@ def as_it_stands(session: Session, report: StoredReport) -> CurrentReport:
         holdout.state_of(session, run.study_id, run.sample_id),
         [each.document for each in _latest(session, run.study_id, StoredReport.run_id.in_(later))],
     )
-    return CurrentReport(report, built.brought_up_to(since.result()))
+    return CurrentReport(
+        report,
+        built.brought_up_to(since.result()),
+        run.settings.item_properties.part_formats,
+        images_of(session.get_bind().engine, run.study_id),
+    )
+
+
+def images_of(engine: Engine, study_id: int) -> ReadImage:
+    """A report is drawn after its transaction has ended, so each image is read in its own."""
+
+    def read(hash: str) -> bytes:
+        with Session(engine) as session:
+            return read_image(session, study_id, hash)
+
+    return read
 
 
 def current_report(session: Session, run_id: int) -> CurrentReport | None:

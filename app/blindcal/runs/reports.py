@@ -4,6 +4,7 @@ from blindcal.db.base import now
 from blindcal.errors import InputError
 from blindcal.messages import message
 from blindcal.report.models import StoredReport
+from blindcal.runs.current_report import images_of
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.evidence import gather
 from blindcal.runs.lifecycle import close_labelling, labelling_progress
@@ -48,7 +49,8 @@ def keep_report(services: Services, run: Run, actor: str, *, close: bool = False
     with services.database.read() as session:
         evidence = gather(session, run, interim=run.phase == Phase.HUMAN_CALIBRATION and not close)
     document, items = build_with_items(evidence)
-    html = render_html(document, items)
+    formats = run.settings.item_properties.part_formats
+    html = render_html(document, items, formats, images_of(services.database.engine, run.study_id))
     stored_items = {name: [each.to_stored() for each in some] for name, some in items.items()}
     with services.database.write() as session:
         if close and not close_labelling(session, run_id, actor):

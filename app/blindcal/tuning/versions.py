@@ -9,6 +9,8 @@ from blindcal.analysis.provenance import RunFacts
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.decisions.standing import JudgeVerdict
 from blindcal.generation.jobs import job_named
+from blindcal.items.formats import BY_SHAPE, Format, Formats
+from blindcal.judges.quoting import CHANGE_A_PROMPT, quoted
 from blindcal.messages import Message
 from blindcal.runs.current_report import current_reports
 from blindcal.stats.figure import Figure
@@ -67,9 +69,17 @@ def still_stale(session: Session, found: list[Version]) -> list[Version]:
     return [each for each in newest.values() if each.verdict.stale]
 
 
-def example_from(disagreement: DisagreementText) -> str:
+def example_from(disagreement: DisagreementText, formats: Formats = BY_SHAPE) -> str:
     """A disagreement's item and its human label, as a judge is shown them."""
     content = disagreement.content
-    responses = zip(("Response A", "Response B"), content.responses, strict=False)
-    parts = [*content.context.items(), ("Item", content.text), *responses]
+
+    def written(source: str, given: Format | None) -> str:
+        return quoted(source, given, ()) if given in CHANGE_A_PROMPT else source
+
+    answers = (written(each, formats.responses) for each in content.responses)
+    parts = [
+        *((key, written(each, formats.context.get(key))) for key, each in content.context.items()),
+        ("Item", written(content.text, formats.text)),
+        *zip(("Response A", "Response B"), answers, strict=False),
+    ]
     return "\n".join(f"{name}: {text}" for name, text in [*parts, ("Answer", disagreement.gold)])

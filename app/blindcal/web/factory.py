@@ -30,6 +30,7 @@ from blindcal.web.health import register_health_check
 from blindcal.web.languages import translate_requests
 from blindcal.web.navigation import app_links, study_links
 from blindcal.web.reports import exports
+from blindcal.web.reports import images as item_images
 from blindcal.web.reports import pages as reports
 from blindcal.web.runs import limits, reader, team
 from blindcal.web.runs import pages as runs
@@ -57,6 +58,7 @@ PAGES = (
     improving,
     improve_tab,
     reports,
+    item_images,
     exports,
 )
 WALLED_OFF = (labelling, practising, adjudicating)

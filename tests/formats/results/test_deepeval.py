@@ -69,3 +69,14 @@ def test_a_run_and_its_copy_are_one_and_two_runs_are_two_systems(tmp_path):
 def test_a_case_without_an_output_is_left_out(tmp_path):
     path = written(tmp_path, "a.json", {"testCases": [{"name": "a", "metricsData": []}]})
     assert read(TOOL, path) == ([], {"results_app_failed": 1})
+
+
+def test_a_dialogue_keeps_its_tool_calls_in_their_turn(tmp_path):
+    call = {"name": "look", "inputParameters": {"at": 1}, "output": {"sky": "dry"}}
+    turns = [{"role": "assistant", "content": "Dry.", "toolsCalled": [call]}]
+    case = {"name": "rain", "turns": turns, "metricsData": [measured("True?")]}
+    [output], _ = read(TOOL, written(tmp_path, "run.json", {"conversationalTestCases": [case]}))
+    called, returned, said = output.shown["output"]
+    assert called["tool_calls"][0]["function"] == {"name": "look", "arguments": '{"at": 1}'}
+    assert (returned["content"], said["content"]) == ('{"sky": "dry"}', "Dry.")
+    assert "context" not in output.shown

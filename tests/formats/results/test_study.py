@@ -1,13 +1,20 @@
 """From a tool's outputs and grades to a study, with a made-up tool."""
 
+from collections import Counter
+
 import pytest
 import yaml
 
 from blindcal.formats.results import reading
 from blindcal.formats.results.base import Grade, GradedOutput, Tool
+from blindcal.formats.results.showing import shown
+from blindcal.items.parts import parts_of
 from blindcal.library.configs import load_inputs
 from blindcal.library.observer import Observer
+from tests.support.pictures import data_address, picture
 from tests.support.studies import read_jsonl
+
+SVG = "data:image/svg+xml;base64,PHN2Zy8+"
 
 
 class MadeUp(Tool):
@@ -192,7 +199,7 @@ def test_people_see_the_rubric_and_never_a_grade_or_the_system(init, tmp_path, m
     assert "HIDDEN" not in f"{content} {inputs.settings.schemes}"
     assert (content.context["criteria"], content.context["context"]) == (
         "own: Rubric 1",
-        "[1] a\n\n[2] b",
+        '["a", "b"]',
     )
     assert inputs.settings.schemes[1].guidelines.startswith("Mind")
     assert (properties.system_keys, properties.group_key) == (["system"], "group")
@@ -209,3 +216,39 @@ def test_without_grades_it_gives_items_and_a_question_to_change(init):
     result = init([[], []])
     assert (len(result.inputs.items), result.inputs.judges) == (2, [])
     assert "There is no verdict to measure" in result.stdout
+
+
+def test_passages_tool_calls_thinking_and_images_are_kept_as_parts(init):
+    said = [{"type": "image", "image": each} for each in (data_address(picture()), SVG, "a.png")]
+    thinking = [
+        {"type": "thinking", "thinking": "Hm.", "signature": "MARKER"},
+        {"type": "reasoning", "reasoning": "MARKER", "redacted": True},
+        {"type": "tool_use", "id": "c1", "name": "look", "input": {"at": 1}},
+    ]
+    chat = [
+        {"role": "user", "content": said, "grade": "MARKER"},
+        {"role": "assistant", "content": thinking},
+        {"role": "user", "content": [{"type": "tool_result", "content": said[:1]}]},
+        {"role": "assistant", "content": "A cat.", "reasoning_content": "So."},
+    ]
+    left_out, context = Counter(), ["One.", {"page_content": "Two.", "metadata": {"title": "T"}}]
+    given = [
+        shown(left_out, input=each, context=context, output=chat) for each in ("Hi.", chat[1:])
+    ]
+
+    result = init(
+        [GradedOutput(f"o{n}", each, [judged(label="pass")]) for n, each in enumerate(given)]
+    )
+
+    assert result.config["item_properties"]["formats"] == {"context": "passages", "output": "chat"}
+    content = result.inputs.items[0].content
+    parts, (image,) = parts_of(content), content.images
+    asked, called, returned, answered = parts.text.turns
+    assert asked.text.split() == [image.reference, "[image]", "[image]"]
+    assert (called.thinking, called.calls) == ("Hm.", [("look", '{"at": 1}', "c1")])
+    assert (returned.results[0].text, answered.thinking) == (image.reference, "So.")
+    assert [each[1:3] for each in parts.context["context"].passages] == [
+        ("One.", ""),
+        ("Two.", "T"),
+    ]
+    assert "MARKER" not in content.text and (left_out.total(), result.inputs.warnings) == (4, [])

@@ -102,7 +102,7 @@ def _in_chat(value: Any, replace: Replace) -> Any:
         return [_in_chat(each, replace) for each in value]
     if not isinstance(value, dict):
         return value
-    if source := _source_of_part(value):
+    if source := source_of_part(value):
         # The part's other keys can hold the file's name.
         reference = replace(source, ImagePlace.CHAT)
         return {"type": "image", "image": reference} if reference else value
@@ -113,7 +113,7 @@ def _in_chat(value: Any, replace: Replace) -> Any:
     return value | changed
 
 
-def _source_of_part(part: dict[Any, Any]) -> str | None:
+def source_of_part(part: dict[Any, Any]) -> str | None:
     match part:
         case (
             {"type": "image_url" | "input_image", "image_url": str(source) | {"url": str(source)}}

@@ -211,7 +211,7 @@ class ImageReader:
 
     def _image(self, source: str, file: int) -> Image | None:
         if _is_inline(source):
-            return self._taken(Found(partial(_decoded, source)), source[:30])
+            return self._taken(Found(partial(decoded, source)), source[:30])
         if WEB_ADDRESS.match(source):
             return None
         written = source.removeprefix("file://")
@@ -249,7 +249,7 @@ def _why_absent(source: str) -> Message:
     return ON_THE_WEB if WEB_ADDRESS.match(source) else MISSING
 
 
-def _decoded(source: str) -> bytes:
+def decoded(source: str) -> bytes:
     kind, _, data = source.partition(",") if source[:5].lower() == "data:" else ("", "", source)
     if "svg" in kind.lower():
         raise InputError(IS_SVG)

@@ -5,8 +5,14 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from blindcal.errors import InputError
 from blindcal.files.table import as_text
+from blindcal.formats.images.cells import source_of_part
+from blindcal.formats.images.checking import checked
+from blindcal.formats.images.reader import decoded
 from blindcal.formats.results.base import LeftOut
+from blindcal.items.chats import THOUGHT
+from blindcal.items.passages import passages_in
 from blindcal.messages import plural
 
 NOT_TEXT = plural(
@@ -35,7 +41,7 @@ def shown(
     references = reference if isinstance(reference, list) else [reference]
     parts: dict[str, JsonValue] = {
         "input": _text_or_chat(input, left_out),
-        "context": [text for each in passages if (text := as_text(each))],
+        "context": [_passage(each) for each in passages if as_text(each)],
         "reference": "\n".join(filter(None, map(as_text, references))),
     }
     given = {key: value for key, value in parts.items() if value}
@@ -69,39 +75,82 @@ def is_chat(value: Any) -> bool:
     )
 
 
+def _passage(given: Any) -> JsonValue:
+    return given if isinstance(given, dict) and passages_in([given]) else as_text(given)
+
+
 def _text_or_chat(value: Any, left_out: LeftOut) -> JsonValue:
     if not is_chat(value):
         return as_text(value)
     turns: list[Any] = [_turn(each, left_out) for each in value]
-    is_plain = len(turns) == 1 and set(turns[0]) == {"role", "content"}
-    return turns[0]["content"] if is_plain else turns
+    # A lone reply was graded by what it says, so its thinking does not make it a chat.
+    is_plain = len(turns) == 1 and set(turns[0]) <= {"role", "content", "reasoning_content"}
+    return turns[0]["content"] if is_plain and isinstance(turns[0]["content"], str) else turns
 
 
 def _turn(given: dict[str, Any], left_out: LeftOut) -> dict[str, Any]:
     """Only known keys are kept, since a tool may store anything beside them."""
-    said = [*_parts(given.get("content"), left_out), as_text(given.get("refusal"))]
-    turn: dict[str, Any] = {"role": given["role"], "content": "\n".join(filter(None, said))}
+    parts = [*_listed(given.get("content")), given.get("refusal")]
+    turn: dict[str, Any] = {"role": given["role"], "content": _content(parts, left_out)}
+    thoughts = [*(given.get(key) for key in THOUGHT), *map(_thought, parts)]
+    if thinking := "\n\n".join(each for each in thoughts if each and isinstance(each, str)):
+        turn["reasoning_content"] = thinking
     calls = given.get("tool_calls") or given.get("function_call") or []
-    if calls := [_call(each) for each in (calls if isinstance(calls, list) else [calls])]:
+    if calls := [_call(each) for each in _listed(calls)]:
         turn["tool_calls"] = calls
     for key in ("name", "tool_call_id"):
         if isinstance(given.get(key), str):
             turn[key] = given[key]
+    if given["role"] == "tool" and given.get("error"):
+        turn["error"] = given["error"]
     return turn
 
 
-def _parts(content: Any, left_out: LeftOut) -> list[str]:
-    texts = []
-    for part in content if isinstance(content, list) else [content]:
-        kind = as_text(part.get("type")) if isinstance(part, dict) else ""
-        if kind in _TEXT_PARTS:
-            texts.append(as_text(part.get(_TEXT_PARTS[kind])))
-        elif kind in _MEDIA_PARTS:
-            left_out[NOT_TEXT] += 1
-            texts.append(_MEDIA_PARTS[kind])
-        elif kind not in _THINKING_PARTS:
-            texts.append(as_text(part))
-    return texts
+def _content(parts: list[Any], left_out: LeftOut) -> JsonValue:
+    """One text, unless it holds an image or Anthropic's tool calls and results."""
+    kept = [part for each in parts if (part := _part(each, left_out))]
+    if all(isinstance(each, str) for each in kept):
+        return "\n".join(kept)
+    return [{"type": "text", "text": each} if isinstance(each, str) else each for each in kept]
+
+
+def _part(part: Any, left_out: LeftOut) -> Any:
+    kind = as_text(part.get("type")) if isinstance(part, dict) else ""
+    if kind in _TEXT_PARTS:
+        return as_text(part.get(_TEXT_PARTS[kind]))
+    if kind in _MEDIA_PARTS:
+        if address := _inline_image(part):
+            return {"type": "image_url", "image_url": {"url": address}}
+        left_out[NOT_TEXT] += 1
+        return _MEDIA_PARTS[kind]
+    if kind == "tool_use" and "input" in part:
+        return {key: part[key] for key in ("type", "id", "name", "input") if key in part}
+    if kind == "tool_result":
+        known = {key: part[key] for key in ("type", "tool_use_id", "is_error") if key in part}
+        return known | {"content": _content(_listed(part.get("content")), left_out)}
+    return "" if kind in _THINKING_PARTS else as_text(part)
+
+
+def _thought(part: Any) -> Any:
+    """Redacted thinking is encrypted, so there is nothing to read."""
+    kind = part.get("type") if isinstance(part, dict) and not part.get("redacted") else None
+    return part.get(kind) if kind in _THINKING_PARTS else None
+
+
+def _inline_image(part: dict[str, Any]) -> str | None:
+    """Its data address. An image that a study would refuse gets a placeholder instead."""
+    address = source_of_part(part) or ""
+    if not address.startswith("data:"):
+        return None
+    try:
+        checked(decoded(address))
+    except InputError:
+        return None
+    return address
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _call(call: Any) -> Any:

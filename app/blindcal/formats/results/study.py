@@ -15,6 +15,8 @@ from blindcal.files.writing import Rows, as_jsonl, write_whole
 from blindcal.formats.results.base import Grade, GradedOutput
 from blindcal.formats.results.metrics import ASK_LABEL, PASS_FAIL, Metric
 from blindcal.formats.results.reading import Results
+from blindcal.items.formats import Format
+from blindcal.items.parts import parse
 from blindcal.messages import Message, message, plural
 
 TEXT, CRITERIA = "output", "criteria"
@@ -80,7 +82,8 @@ class ImportedStudy:
         self.metrics = {name: each for name, each in results.metrics.items() if name in metrics}
         self.items = self.human_labels = 0
         self.left_out = Counter(results.left_out)
-        self._columns: set[str] = set()
+        self._columns: dict[str, set[Format]] = {}
+        """Those that hold anything, and the formats of their cells."""
         self._groups: set[str] = set()
 
     def write(self, folder: Path) -> dict[str, Any]:
@@ -148,7 +151,8 @@ class ImportedStudy:
             varying = (each for each in grades if len(self.metrics[each.metric].rubrics) > 1)
             rubrics = {f"{each.metric}: {each.question}": None for each in varying if each.question}
             shown[CRITERIA] = "\n\n".join(rubrics)
-            self._columns |= {key for key in shown if shown[key]}
+            for key in filter(shown.get, shown):
+                self._columns.setdefault(key, set()).add(parse(as_text(shown[key])).format)
             self._groups.add(group := output.group or output.id)
             self.items += 1
             hidden = {"system": output.system, "group": group, "metadata": dict(output.metadata)}
@@ -200,6 +204,10 @@ class ImportedStudy:
             "text_key": TEXT,
             "context_keys": [key for key in CONTEXT if key in self._columns],
         }
+        # A column that mixes chats and texts is left to be read by each cell's shape.
+        alike = {key: min(found) for key, found in self._columns.items() if len(found) == 1}
+        if formats := {key: each for key, each in alike.items() if each in ("chat", "passages")}:
+            properties["formats"] = formats
         if len(self.results.systems) > 1:
             properties["system_keys"] = ["system"]
         if len(self._groups) < self.items:
@@ -211,7 +219,7 @@ def _shown(column: str, value: JsonValue) -> JsonValue:
     if not isinstance(value, list):
         return as_text(value)
     if column == "context":
-        return "\n\n".join(f"[{n}] {as_text(each)}" for n, each in enumerate(value, 1))
+        return value
     # A message that only calls a tool may have no content, and is a turn all the same.
     return [
         each | {"content": each.get("content")}

@@ -21,6 +21,7 @@ from blindcal.runs.outputs import report_json, verdicts_jsonl
 from blindcal.web.context import load_run
 from blindcal.web.headers import POLICY
 from blindcal.web.reports.consent import disclose
+from blindcal.web.reports.images import display_for
 
 blueprint = Blueprint("reports", __name__)
 
@@ -114,7 +115,10 @@ def disagreements(report_id: int) -> ResponseReturnValue:
     place = f"q{list(report.document.schemes).index(key) + 1}-summary"
     back = url_for(".show", report_id=report_id, judge=page.filters.get("judge"), _anchor=place)
     facts = {"report": report.document, "is_whole": report.stored.has_every_item}
-    return _page(run, render_part("browser", key=key, page=page, back=back, **facts))
+    return _page(
+        run,
+        render_part("browser", key=key, page=page, back=back, display=display_for(run), **facts),
+    )
 
 
 def _open(report_id: int, *also: ORMOption) -> tuple[Run, CurrentReport]:

@@ -16,6 +16,7 @@ from blindcal.tuning import drift, successors
 from blindcal.tuning.workload import workload_of_new_version
 from blindcal.web.context import load_run, services
 from blindcal.web.reports.consent import disclose, record_shown
+from blindcal.web.reports.images import display_for
 
 blueprint = Blueprint("improving", __name__, url_prefix="/runs/<int:run_id>")
 admins = allow(Role.ADMIN)
@@ -46,9 +47,9 @@ def improve(run_id: int) -> ResponseReturnValue:
     prompt = request.form.get("prompt", written.text).replace("\r\n", "\n")
     if "prompt" in request.form:
         examples = {
-            each.item: example_from(each.text)
+            each.item: example_from(each.text, run.settings.item_properties.part_formats)
             for at, (_, each) in enumerate(shown)
-            if at in ticked and each.text
+            if at in ticked and each.text and not each.text.content.images
         }
         try:
             actor = signed_in_user().name
@@ -67,6 +68,7 @@ def improve(run_id: int) -> ResponseReturnValue:
         prompt=prompt,
         problem=problem,
         shown=shown,
+        display=display_for(run),
         ticked=ticked,
         error_count=len(errors),
     )
@@ -84,7 +86,12 @@ def compare(run_id: int) -> ResponseReturnValue:
     listed, group = found.to_list(request.args.get("question", ""), request.args.get("show", ""))
     keys = {each.key for each in found.questions[listed].groups[group]}
     return disclose(run, sights.COMPARISON, keys) or render_template(
-        "web/tuning/compare.html", run=run, listed=listed, group=group, **vars(found)
+        "web/tuning/compare.html",
+        run=run,
+        listed=listed,
+        group=group,
+        display=display_for(run),
+        **vars(found),
     )
 
 

@@ -29,6 +29,7 @@ from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
 from blindcal.web.kept_files import tidying_files
+from blindcal.web.reports.images import small_image
 from blindcal.web.wizard import origins, results
 from blindcal.web.wizard.checks import Checked, check, placed, unfinished
 from blindcal.web.wizard.document import CALIBRATION, forget, put
@@ -37,7 +38,7 @@ from blindcal.web.wizard.image_uploads import is_zip
 from blindcal.web.wizard.models import Draft
 from blindcal.web.wizard.opening import go_to, open_draft, open_table
 from blindcal.web.wizard.outlook import Outlook
-from blindcal.web.wizard.preview import item_card
+from blindcal.web.wizard.preview import first_item, item_card
 from blindcal.web.wizard.question_names import adopt_name
 from blindcal.web.wizard.steps import MERGED, STEPS
 from blindcal.web.wizard.steps.base import Step
@@ -170,7 +171,7 @@ def show(draft_id: int, slug: str) -> ResponseReturnValue:
         all_problems=problems,
         unfinished=unfinished(draft.settings, services()) | {each.slug for each in problems},
         problems={each.control: each.message for each in problems},
-        item_card=partial(item_card, step.document, step.tops),
+        item_card=partial(item_card, draft_id, step),
         outlook=outlook,
         study=study,
         members=members,
@@ -219,6 +220,17 @@ def trial_progress() -> ResponseReturnValue:
 def download(draft_id: int) -> ResponseReturnValue:
     settings = parse_settings(_load(draft_id).settings)
     return config_download(settings, settings.annotation_task_name)
+
+
+@blueprint.get("/drafts/<int:draft_id>/images/<string(length=64):hash>")
+@allow(Role.ADMIN)
+def image(draft_id: int, hash: str) -> ResponseReturnValue:
+    """Of the previewed item, whose images no study holds yet."""
+    step = DataStep(_load(draft_id).settings, services())
+    item = first_item(step.document, step.tops, step.services)
+    if not item or hash not in {each.hash for each in item.content.images}:
+        abort(404)
+    return small_image(hash, item.read_image(hash))
 
 
 @blueprint.post("/drafts/<int:draft_id>/discard")

@@ -191,16 +191,25 @@ def _grade(given: MetricData, metric: str, rubric: str) -> Grade:
 
 def _shown(case: DeepEvalCase, left_out: LeftOut) -> dict[str, Any]:
     retrieved = [each for turn in case.turns for each in turn.retrievalContext]
-    called = [*case.toolsCalled, *(each for turn in case.turns for each in turn.toolsCalled)]
     passages = dict.fromkeys(map(as_text, [*case.context, *case.retrievalContext, *retrieved]))
-    turns = [{"role": turn.role, "content": turn.content} for turn in case.turns]
+    turns = [each for turn in case.turns for each in _messages(turn)]
     return shown(
         left_out,
         input=case.input or case.scenario,
-        context=[*passages, *(f"Tool call: {as_text(each)}" for each in called)],
+        context=[*passages, *(f"Tool call: {as_text(each)}" for each in case.toolsCalled)],
         reference=case.expectedOutput or case.expectedOutcome,
         output=turns or case.actualOutput,
     )
+
+
+def _messages(turn: DeepEvalTurn) -> Iterator[dict[str, Any]]:
+    """A turn's tool calls and their results come before what it says."""
+    for call in turn.toolsCalled:
+        function = {"name": call.get("name"), "arguments": call.get("inputParameters", "")}
+        yield {"role": turn.role, "tool_calls": [function], "reasoning": call.get("reasoning")}
+        if "output" in call:
+            yield {"role": "tool", "name": call.get("name"), "content": as_text(call["output"])}
+    yield {"role": turn.role, "content": turn.content}
 
 
 TOOL = DeepEval()

@@ -20,6 +20,7 @@ from blindcal.web.wizard.controls import (
     column_choice,
 )
 from blindcal.web.wizard.document import get, put
+from blindcal.web.wizard.formats import FormatChoice, chosen_columns, fit_formats, format_choices
 from blindcal.web.wizard.image_uploads import IMAGES, is_zip, show_image_columns
 from blindcal.web.wizard.item_faults import DraftFiles, ItemFaults, item_faults
 from blindcal.web.wizard.steps.base import NO_COLUMN, Card, Step
@@ -160,14 +161,23 @@ class DataStep(Step):
         (main if self.is_encoding_in_doubt else folded).insert(1, encoding)
         return [Card(main, folded)]
 
+    def formats(self) -> list[FormatChoice]:
+        return format_choices(self.document, self.tops)
+
+    def controls(self) -> list[Control]:
+        # The formats are read first, while their columns are those that the page showed.
+        return [*self.formats(), *super().controls()]
+
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
         encoding, text_key = self.document.get("encoding"), self.text_key
+        before = chosen_columns(self.document)
         super().read(form, uploads)
         context = get(self.document, (*PROPERTIES, "context_keys"), [])
         if self.text_key != text_key and self.text_key in context:
             context.remove(self.text_key)
         if self.tops and self.document.get("encoding") != encoding:
             self._guess()  # the columns' names may read differently now
+        fit_formats(self.document, self.tops, before)
 
     def act(self, verb: str, subject: str) -> None:
         if verb == "make-ids":

@@ -30,7 +30,7 @@ from blindcal.web.wizard.judges import providers, secrets
 from blindcal.web.wizard.judges.cards import SHARED, JudgeCard, card_for
 from blindcal.web.wizard.judges.scoring import SCORES, names_of, read_scores, score_controls
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
-from blindcal.web.wizard.preview import first_content, schemes_so_far
+from blindcal.web.wizard.preview import first_item, schemes_so_far
 from blindcal.web.wizard.question_names import unknown_name
 from blindcal.web.wizard.steps.base import ListStep
 from blindcal.web.wizard.uploads import RECORDED, FileList
@@ -178,7 +178,10 @@ class JudgesStep(ListStep):
         return session.pop("test", None)
 
     def preview(self) -> RequestPreview:
-        settings, item = self._settings_so_far(), first_content(self.document, self.tops)
+        settings, item = (
+            self._settings_so_far(),
+            first_item(self.document, self.tops, self.services),
+        )
         if settings is None or item is None:
             return RequestPreview({}, [])
         requests: dict[Shown, list[Message]] = {}
@@ -189,7 +192,7 @@ class JudgesStep(ListStep):
                 for scheme in settings.schemes:
                     # A reference's value could unblind an admin who labels.
                     unseen = {key: f"[this item's {key}]" for key in judge.settings.reference_keys}
-                    request = judge.request(scheme, item, scheme.orders[0], unseen)
+                    request = judge.request(scheme, item.content, scheme.orders[0], unseen)
                     prompt = None if request.written else request.prompt
                     sent_to = requests.setdefault(Shown(prompt, str(judge.show(request))), [])
                     sent_to.append(SENT_TO(judge=judge.name, scheme=scheme.name))

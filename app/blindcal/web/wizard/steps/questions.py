@@ -24,6 +24,7 @@ from blindcal.web.wizard.controls import (
     column_boxes,
 )
 from blindcal.web.wizard.document import CALIBRATION, Document, forget, get, put
+from blindcal.web.wizard.formats import chosen_columns, fit_formats
 from blindcal.web.wizard.question_names import DEFAULT_NAME
 from blindcal.web.wizard.steps.base import Card, ListStep
 from blindcal.web.wizard.wording import ANSWERS_NEEDED, PROPERTIES
@@ -186,17 +187,20 @@ class QuestionsStep(ListStep):
         return bind(PairwiseRules, (*CALIBRATION, "pairwise"), rule)
 
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
-        before = [type_of(row) for row in self.rows]
+        before, shown = [type_of(row) for row in self.rows], chosen_columns(self.document)
         super().read(form, uploads)
         for row, was, aside in zip(self.rows, before, self._aside_by_row(), strict=True):
             _change_type(row, was, aside)
         self._fit_answers()
+        fit_formats(self.document, self.tops, shown)
 
     def act(self, verb: str, subject: str) -> None:
         if verb == "remove":
             del self._aside_by_row()[self.row_number(subject)]
+        shown = chosen_columns(self.document)
         super().act(verb, subject)
         self._fit_answers()
+        fit_formats(self.document, self.tops, shown)
 
     def _aside_by_row(self) -> list[Document]:
         aside: list[Document] = self.set_aside.setdefault("questions", [])
