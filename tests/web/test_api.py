@@ -61,12 +61,12 @@ def test_a_new_run_with_formats_keeps_the_labels(script, sign_in, services):
     api.send(f"{study}/runs")
     Person(sign_in("annotator"), RunHandle(services, 1)).label(truth)
 
-    refused = api.send(f"{study}/runs", item_properties={"formats": {"text": "html"}})
+    refused = api.send(f"{study}/runs", formats={"text": "html"})
     assert refused.status_code == 400 and "does not exist" in refused.text
-    api.send(f"{study}/runs", item_properties={"formats": {"text": "Code"}})
+    api.send(f"{study}/runs", formats={"text": "Code"})
 
     assert findings(RunHandle(services, 2))["judges"]["recorded"]["accuracy"]["n"] == 12
-    assert "<pre" in sign_in("admin").get("/reports/1/disagreements?show=all").text
+    assert "<pre" in sign_in("researcher").get("/reports/1/disagreements?show=all").text
 
 
 def test_lists_are_paged(script):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from blindcal.web.wizard.formats import recognised
 from blindcal.web.wizard.models import Draft
 from tests.support.pictures import data_address, picture
+from tests.support.studies import ROOT
 from tests.web.test_wizard import LABELS, WIZARD, rows, upload
 
 CHAT = [{"role": "user", "content": "Rain?"}, {"role": "assistant", "content": "**No** [1]."}]
@@ -52,6 +53,15 @@ def test_a_new_study_says_its_formats_in_its_config(sign_in, database, llm):
     assert config["item_properties"]["formats"] == {"messages": "chat", ODD: "passages"}
     admin.post(f"{DRAFT}/data", data={"item_properties-context_keys": ""})
     assert formats_in(database) == {"messages": "chat"}
+
+
+def test_a_rag_file_is_shown_with_its_passages(sign_in, database):
+    file = upload((ROOT / "examples/rag/items.jsonl").read_text("utf-8"), "rag.jsonl")
+    page = sign_in("admin").post(
+        f"{WIZARD}/drafts", data={"data_files": file}, follow_redirects=True
+    )
+    assert "Automatic (Markdown)" in page.text and 'data-passage="3"' in page.text
+    assert formats_in(database) == {"passages": "passages"}
 
 
 def test_an_uploaded_config_gains_no_format(sign_in, database, write_config):

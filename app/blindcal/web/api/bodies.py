@@ -77,6 +77,10 @@ class NewRun(StrictModel):
     judge_calibration: dict[str, Any] = Field(
         default_factory=dict, description="Keys of this config block to override for this run."
     )
+    formats: dict[str, Any] | None = Field(
+        None,
+        description="By column, in place of the study's `item_properties.formats` for this run.",
+    )
 
 
 class Overrides(RootModel[dict[str, Any]]):

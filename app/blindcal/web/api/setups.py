@@ -90,10 +90,18 @@ def _add_file(services: Services, study: Study, files: FileList, kept: str) -> N
         session.merge(Setup(study_id=study.id, settings=with_them(session)))
 
 
-def start_run(services: Services, study: Study, overrides: dict[str, Any], actor: str) -> int:
+def start_run(
+    services: Services,
+    study: Study,
+    overrides: dict[str, Any],
+    actor: str,
+    formats: dict[str, Any] | None = None,
+) -> int:
     with services.database.read() as session:
         document = _document(session, study)
     own_files = _parsed(document).file_names
+    if formats is not None:
+        put(document, ("item_properties", "formats"), formats)
     settings = _parsed(_merged(document, {"judge_calibration": overrides}))
     if "models" in overrides:
         refuse_functions(settings.judge_calibration.models)

@@ -114,7 +114,9 @@ def start_run(study_id: int, body: NewRun) -> RunView:
     """Start a run. The same settings and rows resume the same run."""
     actor = signed_in_user().name
     return watch_run(
-        setups.start_run(services(), load_study(study_id), body.judge_calibration, actor)
+        setups.start_run(
+            services(), load_study(study_id), body.judge_calibration, actor, body.formats
+        )
     )
 
 

@@ -13,7 +13,7 @@ ANSWERS = ["response", "answer", "reply", "output", "completion", "summary", "tr
 TEXTS = ["text", *ANSWERS, "content", "message", "body", "conversation", "messages"]
 PROMPTS = ["prompt", "question", "instruction", "query", "input"]
 CONTEXTS = [*PROMPTS, "context", "contexts", "source", "document", "passage", "passages", "article"]
-CONTEXT_ENDINGS = (*CONTEXTS, "message", "request", "history")
+CONTEXT_ENDINGS = (*CONTEXTS, "message", "request", "history", "documents", "chunks", "image")
 PAIR_ENDINGS = (("a", "b"), ("1", "2"))
 LABELS = [
     "label",
@@ -31,7 +31,7 @@ LABELS = [
 GIVES_AWAY = re.compile(
     "|".join(LABELS) + "|judg|reason|rational|expla|critiq|eval|assess|predict|prefer|winner|chosen"
     "|reject|correct|expect|referen|target|human|rater|llm|gpt|claude|feedback|note|comment"
-    "|justif|analy|thought|decision|result|pass|fail|error"
+    "|justif|analy|thought|decision|result|pass(?!age)|fail|error"
 )
 SCALE_SIZES = (5, 7, 10)
 PROSE_LENGTH = 20
