@@ -11,6 +11,7 @@ NAMES = (
     "reading",
     "report",
     "labelling",
+    "parts",
     "tuning",
     "biases",
     "coverage",

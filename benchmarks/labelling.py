@@ -38,14 +38,17 @@ KEY_TO_NEXT_FRAME = """async () => {
 BYTES_LOADED = "performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0)"
 
 
-def start_run(services, folder, name, size, **calibration):
+def plain_row(n):
+    return {"text": f"{n}. " + "Some words. " * 40}
+
+
+def start_run(services, folder, name, size, row=plain_row, **calibration):
     with (folder / "items.jsonl").open("w") as file:
-        file.writelines(
-            json.dumps({"text": f"{n}. " + "Some words. " * 40}) + "\n" for n in range(size)
-        )
+        file.writelines(json.dumps(row(n)) + "\n" for n in range(size))
     config = {
         "annotation_task_name": name,
         "data_files": ["items.jsonl"],
+        "item_properties": {"context_keys": [key for key in row(0) if key != "text"]},
         "annotation_schemes": [
             {"annotation_type": "radio", "name": "q", "labels": ["good", "bad"]}
         ],
@@ -57,7 +60,7 @@ def start_run(services, folder, name, size, **calibration):
 
 
 @contextmanager
-def study(size, judge_url=None):
+def study(size, judge_url=None, row=plain_row):
     with tempfile.TemporaryDirectory() as name:
         os.environ["BLINDCAL_DATA_DIR"], folder, port = name, Path(name), free_port()
         services = Services.open(Environment.read())
@@ -66,6 +69,7 @@ def study(size, judge_url=None):
             folder,
             "Labelled",
             size,
+            row,
             sampling={"strategy": "all"},
             human={"num_raters": 3},
         )
@@ -96,14 +100,21 @@ def cpu_seconds(tools):
     return next(each["value"] for each in metrics if each["name"] == "ThreadTime")
 
 
+def signed_in_page(browser, url, name):
+    """The labelling page, loaded with an empty cache."""
+    with browser.new_page() as first:
+        submit_sign_in(first, url, name)
+        cookies = first.context.storage_state()
+    page = browser.new_context(storage_state=cookies).new_page()
+    page.goto(f"{url}/annotate/1")
+    page.wait_for_selector("#desk[data-ready]")
+    return page
+
+
 def page_feel(url, name):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=OFFLINE)
-        page = browser.new_page()
-        submit_sign_in(page, url, name)
-        page = browser.new_context(storage_state=page.context.storage_state()).new_page()
-        page.goto(f"{url}/annotate/1")
-        page.wait_for_selector("#desk[data-ready]")
+        page = signed_in_page(browser, url, name)
         kilobytes, waits = page.evaluate(BYTES_LOADED) / 1000, []
         tools = page.context.new_cdp_session(page)
         tools.send("Performance.enable")

@@ -231,3 +231,37 @@ def test_the_newest_run_sets_the_formats_of_a_shared_queue(run_of, sign_in):
     second = run_of(rows, formats={"text": "text"})
     assert (second.row.queue_id, second.id != first.id) == (first.row.queue_id, True)
     assert "<strong>" not in json.dumps(ann.send())
+
+
+def test_an_adjudicator_sees_the_same_parts(run_of, sign_in, sign_in_page, live_server):
+    rows = [{"text": chat(1), "photo": picture(1), "notes": "**as typed**"}]
+    run = run_of(rows, formats={"notes": "text"}, human={"num_raters": 2})
+    for name, value in {"ann": "positive", "bob": "negative"}.items():
+        person = Person(sign_in("annotator", name), run)
+        answer = {"values": {run.row.scheme_ids[0]: value}, "answered_at": 1}
+        person.send(answer | {"item": person.send()["held"][0]})
+    page = sign_in_page("admin")
+    page.goto(f"{live_server.url}/annotate/{run.row.study_id}/adjudicate")
+    page.get_by_role("link", name="Start").click()
+    expect(page.locator("[data-state=loaded]")).to_have_count(1)
+    expect(page.get_by_text("**as typed**")).to_have_count(1)
+    page.wait_for_function(f"({IS_UNCOVERED})(document.querySelector('.judged'))")
+    assert Axe().run(page).response["violations"] == []
+
+
+def test_markdown_after_plain_text_brings_its_styles_and_keys(
+    run_of, live_server, sign_in_page, monkeypatch
+):
+    monkeypatch.setattr("blindcal.labelling.assignments.HAND_SIZE", 1)
+    run = run_of([{"text": f"Plain {n}"} for n in range(5)] + [{"text": answer(1)}])
+    page = sign_in_page("annotator")
+    page.goto(f"{live_server.url}/annotate/{run.row.study_id}")
+    page.wait_for_selector("#desk[data-ready]")
+    assert page.locator("[data-rich]").count() == 0
+    while not page.locator("[data-rich]").count():
+        press(page, "1")
+        page.wait_for_selector(".item")
+    expect(page.locator("head link[href*=parts]")).to_have_count(2)
+    expect(page.locator(".code-keyword")).to_have_css("color", "rgb(138, 42, 160)")
+    press(page, "v")
+    expect(page.locator(".source")).to_be_visible()

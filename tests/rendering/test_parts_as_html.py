@@ -76,7 +76,7 @@ def test_every_address_is_visible_and_only_safe_ones_are_links(source, links, te
 
 @pytest.mark.parametrize(
     "source",
-    ["|a|\n|-|\n|1|surplus|", "> " * 50 + "deep", "|a" * 300 + "\n" + "|-" * 300 + "\n|b" * 300],
+    ["|a|\n|-|\n|1|✅|", "> " * 50 + "deep", "|a" * 300 + "\n" + "|-" * 300 + "\n|b" * 300],
     ids=["surplus cell", "deep quote", "huge table"],
 )
 def test_what_markdown_would_drop_or_inflate_is_shown_as_typed(source):

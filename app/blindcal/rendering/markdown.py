@@ -1,6 +1,7 @@
 """An item's texts as HTML. Markup in them stays text, and nothing in them is fetched."""
 
 import re
+import string
 from collections.abc import Callable, Collection, Iterator, Sequence
 from html import escape
 
@@ -21,7 +22,7 @@ PARSING_SECONDS, HIGHLIGHTING_SECONDS = 0.5, 0.25
 SAFE_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 CITATION = re.compile(r"[\[【]\^?[0-9]{1,4}(?: ?[,，;–-] ?[0-9]{1,4}){0,20}[\]】]")
 NUMBER = re.compile(r"[0-9]+")
-NOT_A_WORD = re.compile(r"[\W_]+")
+NOT_A_WORD = re.compile(rf"[\s\x00{re.escape(string.punctuation)}]+")
 
 
 class _Parser(MarkdownIt):
