@@ -33,4 +33,4 @@ def _values(name, converter):
         return sorted(converter.items)
     if isinstance(converter, IntegerConverter):
         return [1]
-    return list(STEPS) if name == "slug" else ["x"]
+    return {"slug": list(STEPS), "hash": ["0" * 64]}.get(name, ["x"])

@@ -9,13 +9,14 @@ PUBLIC = {
     "accounts.sign_in",
     "accounts.sign_out",
     "accounts.join",
+    "group_links.join",
     "openapi.description",
     "openapi.schema",
 }
 EVERYONE = ("runs.home", "accounts.password")
 OPEN_TO = {
     None: (),
-    Role.ANNOTATOR: (*EVERYONE, "labelling.", "adjudication."),
+    Role.ANNOTATOR: (*EVERYONE, "labelling.", "practice.", "adjudication."),
     Role.RESEARCHER: (
         *EVERYONE,
         "reports.",
