@@ -19,6 +19,8 @@ OPEN_TO = {
     Role.ANNOTATOR: (*EVERYONE, "labelling.", "practice.", "adjudication."),
     Role.RESEARCHER: (
         *EVERYONE,
+        "labelling.image",
+        "item_images.",
         "reports.",
         "exports.",
         "studies.show",
