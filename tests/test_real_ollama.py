@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
 from pytest import approx
 
+from tests.support.colours import photo_study
 from tests.support.ollama import MODEL
 from tests.support.studies import read_jsonl
 
@@ -87,3 +89,18 @@ def test_a_prompt_that_does_not_fit_fails_and_is_not_cut(ollama, blindcal, write
     result = blindcal("run", write_config(items=items, k_samples=1, models=[judge]))
     assert result.returncode == 1
     assert "too long" in result.output
+
+
+@pytest.mark.parametrize(
+    ("endpoint_type", "path", "cause"),
+    [("ollama", "", "does not list vision"), ("openai", "/v1", "does not pass them on")],
+)
+def test_a_model_without_vision_stops_the_run_though_its_server_takes_the_images(
+    ollama, blindcal, write_config, tmp_path, endpoint_type, path, cause
+):
+    judge = {"endpoint_type": endpoint_type, "model": MODEL, "base_url": ollama.url + path}
+    judge |= {"temperature": 0, "explain": False, "max_concurrency": 1, "max_tokens": 20}
+    photos = photo_study(tmp_path / "study", count=2)
+    result = blindcal("run", write_config(k_samples=1, models=[judge], **photos))
+    assert result.returncode == 1
+    assert "cannot take images" in result.output and cause in result.output

@@ -3,11 +3,14 @@
 The models are strict: a field that a provider rejects or silently ignores is refused here.
 """
 
+import base64
+import io
 import json
 import math
 import re
 from typing import Any, ClassVar, Literal
 
+from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
@@ -21,17 +24,69 @@ class TextPart(Shape):
     text: str
 
 
-def texts(content):
-    return [content] if isinstance(content, str) else [part.text for part in content]
+IMAGE_TOKENS = 765
+MAX_IMAGE_BYTES = 5_000_000 * 3 // 4
+ImageType = Literal["image/png", "image/jpeg"]
+"""Those that every provider takes."""
+
+
+def image_file(data, media_type=None):
+    file = base64.b64decode(data, validate=True)
+    found = Image.open(io.BytesIO(file)).get_format_mimetype()
+    if found != (media_type or found) or len(file) > MAX_IMAGE_BYTES:
+        raise ValueError(f"an image is {found}, in {len(file)} bytes")
+    return file
+
+
+class ImageAddress(Shape):
+    url: str = Field(pattern=r"^data:image/(png|jpeg);base64,")
+    detail: Literal["auto", "low", "high"] = "auto"
+
+
+class ImagePart(Shape):
+    type: Literal["image_url"]
+    image_url: ImageAddress
+
+    @property
+    def file(self):
+        media_type, data = self.image_url.url.removeprefix("data:").split(";base64,")
+        return image_file(data, media_type)
+
+
+def pieces(content):
+    """Texts as strings, and images as the bytes of their files."""
+    if isinstance(content, str):
+        return [content]
+    return [part.text if hasattr(part, "text") else part.file for part in content]
+
+
+class Sent(Shape):
+    @property
+    def prompt(self):
+        return "\n\n".join(piece for piece in self.pieces if isinstance(piece, str))
+
+    @property
+    def images(self):
+        return [piece for piece in self.pieces if isinstance(piece, bytes)]
+
+    @property
+    def image_tokens(self):
+        return IMAGE_TOKENS * len(self.images)
 
 
 class Message(Shape):
     role: Literal["system", "developer", "user", "assistant"]
-    content: str | list[TextPart]
+    content: str | list[TextPart | ImagePart]
     name: str = ""
 
+    @model_validator(mode="after")
+    def _images_are_the_users(self):
+        if self.role != "user" and bytes in map(type, pieces(self.content)):
+            raise ValueError("Image URLs are only allowed for messages with role 'user'")
+        return self
 
-class Chat(Shape):
+
+class Chat(Sent):
     key_header: ClassVar = "Authorization"
     required_headers: ClassVar = {}
 
@@ -39,8 +94,8 @@ class Chat(Shape):
     messages: list[Message] = Field(min_length=1)
 
     @property
-    def prompt(self):
-        return "\n\n".join(text for message in self.messages for text in texts(message.content))
+    def pieces(self):
+        return [piece for message in self.messages for piece in pieces(message.content)]
 
 
 class ChatWithLogprobs(Chat):
@@ -131,11 +186,12 @@ class OpenAI(ChatWithLogprobs):
         finish = reply.finish or ("length" if reply.truncated else "stop")
         entries = self.entries(reply)
         choice = {"message": message, "logprobs": entries and {"content": entries}}
+        read = 40 + self.image_tokens
         return {
             "object": "chat.completion",
             "model": self.model,
             "choices": [{"index": 0, **choice, "finish_reason": finish}],
-            "usage": {"prompt_tokens": 40, "completion_tokens": 7, "total_tokens": 47},
+            "usage": {"prompt_tokens": read, "completion_tokens": 7, "total_tokens": read + 7},
         }
 
     @staticmethod
@@ -158,6 +214,7 @@ class OllamaOptions(Shape):
 class OllamaMessage(Shape):
     role: Literal["system", "user", "assistant"]
     content: str
+    images: list[str] = []
 
 
 class Ollama(ChatWithLogprobs):
@@ -174,6 +231,12 @@ class Ollama(ChatWithLogprobs):
     options: OllamaOptions = OllamaOptions()
 
     @property
+    def pieces(self):
+        """A message's images come before its text."""
+        each = ([*map(image_file, message.images), message.content] for message in self.messages)
+        return [piece for of_message in each for piece in of_message]
+
+    @property
     def answer_schema(self):
         return None if self.format == "json" else self.format
 
@@ -184,7 +247,7 @@ class Ollama(ChatWithLogprobs):
             "message": {"role": "assistant", "content": reply.text},
             "done": True,
             "done_reason": reply.finish or ("length" if reply.truncated else "stop"),
-            "prompt_eval_count": 40,
+            "prompt_eval_count": 40 + self.image_tokens,
             "eval_count": 7,
         }
 
@@ -262,12 +325,28 @@ class BudgetedThinking(Shape):
 
 
 class Block(TextPart):
+    text: str = Field(pattern=r"\S")
     cache_control: dict[str, str] | None = None
+
+
+class Source(Shape):
+    type: Literal["base64"]
+    media_type: ImageType
+    data: str
+
+
+class ImageBlock(Shape):
+    type: Literal["image"]
+    source: Source
+
+    @property
+    def file(self):
+        return image_file(self.source.data, self.source.media_type)
 
 
 class AnthropicMessage(Shape):
     role: Literal["user", "assistant"]
-    content: str | list[Block]
+    content: str | list[Block | ImageBlock]
 
 
 class Anthropic(Chat):
@@ -294,8 +373,8 @@ class Anthropic(Chat):
         return self
 
     @property
-    def prompt(self):
-        return "\n\n".join([*texts(self.system), super().prompt])
+    def pieces(self):
+        return [*pieces(self.system), *super().pieces]
 
     @property
     def answer_schema(self):
@@ -308,7 +387,11 @@ class Anthropic(Chat):
             "model": self.model,
             "content": [thought, {"type": "text", "text": reply.text}],
             "stop_reason": reply.finish or ("max_tokens" if reply.truncated else "end_turn"),
-            "usage": {"input_tokens": 30, "cache_read_input_tokens": 10, "output_tokens": 7},
+            "usage": {
+                "input_tokens": 30 + self.image_tokens,
+                "cache_read_input_tokens": 10,
+                "output_tokens": 7,
+            },
         }
 
     @staticmethod
@@ -324,12 +407,26 @@ class Instruction(Shape):
     parts: list[Part] = Field(min_length=1)
 
 
-class Turn(Instruction):
-    role: Literal["user", "model"]
-
-
 class CamelShape(Shape):
     model_config = ConfigDict(alias_generator=to_camel)
+
+
+class Blob(CamelShape):
+    mime_type: ImageType
+    data: str
+
+
+class InlinePart(CamelShape):
+    inline_data: Blob
+
+    @property
+    def file(self):
+        return image_file(self.inline_data.data, self.inline_data.mime_type)
+
+
+class Turn(Shape):
+    role: Literal["user", "model"]
+    parts: list[Part | InlinePart] = Field(min_length=1)
 
 
 class ThinkingConfig(CamelShape):
@@ -359,7 +456,7 @@ class GenerationConfig(CamelShape):
         return self
 
 
-class Gemini(CamelShape):
+class Gemini(Sent, CamelShape):
     base_path: ClassVar = "/v1beta"
     path: ClassVar = "/v1beta/models/scripted:generateContent"
     key_header: ClassVar = "x-goog-api-key"
@@ -372,9 +469,9 @@ class Gemini(CamelShape):
     generation_config: GenerationConfig = GenerationConfig()
 
     @property
-    def prompt(self):
+    def pieces(self):
         turns = filter(None, [self.system_instruction, *self.contents])
-        return "\n\n".join(part.text for turn in turns for part in turn.parts)
+        return [piece for turn in turns for piece in pieces(turn.parts)]
 
     @property
     def answer_schema(self):
@@ -383,7 +480,11 @@ class Gemini(CamelShape):
     def success(self, reply):
         parts = [{"text": "Hm.", "thought": True}, {"text": reply.text}]
         candidate = {"content": {"role": "model", "parts": parts}} | self._logprobs(reply)
-        usage = {"promptTokenCount": 40, "candidatesTokenCount": 4, "thoughtsTokenCount": 3}
+        usage = {
+            "promptTokenCount": 40 + self.image_tokens,
+            "candidatesTokenCount": 4,
+            "thoughtsTokenCount": 3,
+        }
         finish = reply.finish or ("MAX_TOKENS" if reply.truncated else "STOP")
         return {
             "candidates": [candidate | {"finishReason": finish}],

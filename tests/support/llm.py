@@ -32,6 +32,12 @@ class Request:
     prompt: str
     """The texts of all its messages, system text first."""
     schema: dict | None
+    pieces: list
+    """Its texts and the files of its images, in order."""
+
+    @property
+    def images(self):
+        return [piece for piece in self.pieces if isinstance(piece, bytes)]
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,8 @@ class ScriptedLLM(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.answer = first_label
+        self.capabilities = ["completion", "vision"]
+        """What Ollama says of the model. None is a server that does not say."""
         self.requests = []
         self.rejected = []
         self.crashes = []
@@ -109,6 +117,8 @@ class ScriptedLLM(ThreadingHTTPServer):
 
     def respond(self, path, headers, content):
         """The reply to one call, and the body that carries it."""
+        if path == "/api/show" and self.capabilities:
+            return Reply(), {"capabilities": self.capabilities}
         dialect = next((known for known in DIALECTS.values() if known.path == path), None)
         if dialect is None:
             return Reply(status=404), "404 page not found"
@@ -133,7 +143,14 @@ class ScriptedLLM(ThreadingHTTPServer):
     def _counted(self, path, headers, body, chat):
         with self._lock:
             request = Request(
-                len(self.requests), path, headers, body, chat.model, chat.prompt, chat.answer_schema
+                len(self.requests),
+                path,
+                headers,
+                body,
+                chat.model,
+                chat.prompt,
+                chat.answer_schema,
+                chat.pieces,
             )
             self.requests.append(request)
             self.in_flight += 1

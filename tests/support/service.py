@@ -20,7 +20,7 @@ class ScriptedService(ScriptedLLM):
         return {"endpoint_type": "http", "base_url": f"{self.url}/grade"} | settings
 
     def respond(self, path, headers, content):
-        sent = SimpleNamespace(model=None, prompt=content.decode(), answer_schema=None)
+        sent = SimpleNamespace(model=None, prompt=content.decode(), answer_schema=None, pieces=[])
         with self._counted(path, headers, json.loads(content), sent) as request:
             reply = self.answer(request)
             reply = reply if isinstance(reply, Reply) else Reply(body=json.dumps(reply))

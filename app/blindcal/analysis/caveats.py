@@ -8,7 +8,7 @@ from blindcal.analysis.evidence import SMALL_SAMPLE, Evidence, JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.config.scores import NOT_LISTED, takes_scores
 from blindcal.formats.label_matching import is_number
-from blindcal.judges.template_checks import unequal_views
+from blindcal.judges.template_checks import unequal_views, unsent_images
 from blindcal.messages import Message, message, plural
 from blindcal.schemes.unreadable import describe_unreadable, fix_for
 from blindcal.stats.selective import has_even_weights
@@ -198,6 +198,7 @@ def run_caveats(evidence: Evidence) -> Iterator[Message]:
             yield MOVED(judge=judge.name, count=moved)
         given = judge.provenance
         yield from unequal_views(judge.name, given.extra_columns, given.withheld_columns)
+        yield from unsent_images(judge.name, given.items_with_images_withheld)
     if late := [each for each in evidence.sample.top_ups if each.after_results]:
         yield LATE_TOP_UP(before=late[0].before, after=late[-1].after)
     if holdout.items:

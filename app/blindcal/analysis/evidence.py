@@ -77,6 +77,10 @@ class JudgeProvenance(Finding):
     """Those that the judge is given, and people do not see."""
     withheld_columns: list[str] = []
     """Those that people see, and the judge is not given."""
+    items_with_images_sent: int = 0
+    """Items with images, of which the judge is sent every one."""
+    items_with_images_withheld: int = 0
+    """Items with an image that people see, and the judge is not sent."""
     temperature: float | None = None
     max_tokens: int | None = None
     think: bool | str | None = None

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from blindcal.config.settings import Settings
     from blindcal.runs.inputs import Inputs
 
 
@@ -59,7 +58,7 @@ def check(config: Path, probe: bool, show_request: bool) -> None:
     if show_request:
         _show_requests(inputs)
     if probe:
-        _probe_judges(inputs.settings)
+        _probe_judges(inputs)
 
 
 def _show_requests(inputs: "Inputs") -> None:
@@ -73,15 +72,15 @@ def _show_requests(inputs: "Inputs") -> None:
             click.echo(f"\n{judge.name}, {scheme.name}, item {item.key}:\n{judge.show(request)}")
 
 
-def _probe_judges(settings: "Settings") -> None:
+def _probe_judges(inputs: "Inputs") -> None:
     from blindcal.judges.keyring import Keyring
     from blindcal.judges.kinds import live_judges
     from blindcal.judges.probe import probe
 
     keyring, failed = Keyring(secret=""), False  # a config's keys are not encrypted
-    for judge in live_judges(settings):
-        for scheme in settings.schemes:
-            found = probe(judge, scheme, keyring)
+    for judge in live_judges(inputs.settings):
+        for scheme in inputs.settings.schemes:
+            found = probe(judge, scheme, keyring, like=(item.content for item in inputs.items))
             failed |= not found.ok
             click.echo(f"{judge.name}, {scheme.name}: {found.message}")
     if failed:

@@ -10,9 +10,11 @@ from queue import SimpleQueue
 
 from blindcal.generation.reading import UnreadableStreaks
 from blindcal.generation.throttle import Throttle
+from blindcal.items.images import ReadImage
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.calls import Completion, JudgeRequest
 from blindcal.judges.faults import CallError, Remedy
+from blindcal.judges.images.files import no_images
 from blindcal.judges.keyring import Keyring
 from blindcal.judges.votes import is_worth_repeating
 from blindcal.messages import Message
@@ -79,13 +81,20 @@ class Caller:
     They are daemons, unlike an executor's, so that a call that hangs can be left behind.
     """
 
-    def __init__(self, judge: LiveJudge, keyring: Keyring, *, must_be_readable: bool) -> None:
+    def __init__(
+        self,
+        judge: LiveJudge,
+        keyring: Keyring,
+        read_image: ReadImage = no_images,
+        *,
+        must_be_readable: bool,
+    ) -> None:
         self.judge = judge
         self.problem: Message | None = None
         self.last_fault: Message | None = None
         """Why the latest try failed, if it did."""
         self.throttle = Throttle()
-        self._connection = judge.connect(keyring)
+        self._connection = judge.connect(keyring, read_image)
         self._work: SimpleQueue[tuple[Call, Submission] | None] = SimpleQueue()
         self._submissions: list[Submission] = []
         self._threads = 0

@@ -26,7 +26,7 @@ def save_outcomes(
                 failures.append(key | {"job_id": job.id, "message": result.message})
                 continue
             replies.append(reply_row(job.reply_key, caller, outcome))
-            tally.count(call.request.prompt, result, outcome.unreadable)
+            tally.count(call.request, result, outcome.unreadable)
             tally.votes += outcome.is_last
             tally.unreadable_votes += outcome.is_last and bool(outcome.unreadable)
             current.answered += outcome.is_last

@@ -15,6 +15,7 @@ from blindcal.db.database import Database, patiently
 from blindcal.generation.caller import Call, Caller, CallOutcome
 from blindcal.generation.models import Job, Reply, StoredRequest, TrialCall
 from blindcal.generation.replies import reply_row
+from blindcal.items.images import ReadImage
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.calls import JudgeRequest
 from blindcal.judges.faults import CallError
@@ -53,6 +54,7 @@ def begin(
     draft_id: int,
     judge: LiveJudge,
     requests: Mapping[str, list[JudgeRequest]],
+    read_image: ReadImage,
 ) -> None:
     """Start the calls that have no reply yet. `requests` are by the identity of their item."""
     with database.write() as session:
@@ -63,7 +65,7 @@ def begin(
             if (call := _claim(session, draft_id, judge, identity, request))
         ]
     if calls:
-        caller = Caller(judge, keyring, must_be_readable=False)
+        caller = Caller(judge, keyring, read_image, must_be_readable=False)
         work = partial(_make, database, draft_id, caller, calls)
         threading.Thread(target=work, name="trial", daemon=True).start()
 

@@ -18,6 +18,7 @@ from blindcal.generation import jobs, rounds
 from blindcal.generation.batches import pending_batches, run_batch
 from blindcal.generation.caller import Caller
 from blindcal.generation.heartbeat import has_worker
+from blindcal.generation.images import stored_images
 from blindcal.generation.models import Job, Status
 from blindcal.generation.slots import held_in, rebalance
 from blindcal.generation.stalls import record_stall
@@ -152,7 +153,10 @@ class Generator:
             self._leave_if_closing()
             if job.round_id not in self._callers:
                 self._callers[job.round_id] = Caller(
-                    job.judge.live(), self._keyring, must_be_readable=job.must_be_readable
+                    job.judge.live(),
+                    self._keyring,
+                    stored_images(self.database, job.study_id),
+                    must_be_readable=job.must_be_readable,
                 )
             return self._callers[job.round_id]
 

@@ -14,15 +14,22 @@ from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.formats.recognising import Files
 from blindcal.items.content import Content
+from blindcal.items.images import ReadImage
 from blindcal.items.record import ItemRecord
 from blindcal.judges.calls import Connection, JudgeRequest, ShownRequest, as_written
 from blindcal.judges.estimate import ANSWER_TOKENS, Estimate
+from blindcal.judges.images.files import no_images
 from blindcal.judges.keyring import Keyring
 from blindcal.judges.scores import reduce_scores
 from blindcal.judges.study import StudySettings
-from blindcal.judges.template_checks import SAME_FOR_QUESTIONS, slips_in, unequal_views
+from blindcal.judges.template_checks import (
+    SAME_FOR_QUESTIONS,
+    slips_in,
+    unequal_views,
+    unsent_images,
+)
 from blindcal.judges.templates import filled, names_in
-from blindcal.judges.token_counts import TokenCounts, rough_tokens
+from blindcal.judges.token_counts import TokenCounts
 from blindcal.judges.votes import Reading, read_vote
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
@@ -217,7 +224,7 @@ class LiveJudge(Judge):
         """The request for an item as shown, and for the `reference_keys` in `given`."""
 
     @abstractmethod
-    def connect(self, keyring: Keyring) -> Connection: ...
+    def connect(self, keyring: Keyring, read_image: ReadImage = no_images) -> Connection: ...
 
     @abstractmethod
     def show(self, request: JudgeRequest) -> ShownRequest:
@@ -253,6 +260,16 @@ class LiveJudge(Judge):
         given = {name if name in self.study.shown_keys else standard.get(name) for name in named}
         return [key for key in self.study.shown_keys if key not in given]
 
+    @property
+    def image_columns(self) -> list[str]:
+        """Those that its own request needs an image in."""
+        return []
+
+    def withholds_images(self, content: Content) -> bool:
+        """Whether people see an image of this item that its own request leaves out."""
+        columns = self.study.columns_with_images(content)
+        return bool(columns and columns.intersection(self.withheld_columns))
+
     def references(self, fields: Mapping[str, str]) -> dict[str, str]:
         """The unshown fields of an item that this judge is given."""
         return {key: fields[key] for key in self.settings.reference_keys if fields.get(key)}
@@ -282,10 +299,8 @@ class LiveJudge(Judge):
                 for scheme in schemes:
                     for order in scheme.orders:
                         request = self.request(scheme, item.content, order, references)
-                        tokens = rough_tokens(request.prompt)
-                        yield PlannedRequest(
-                            item.key, scheme.name, order, request.request_hash, tokens, references
-                        )
+                        at = item.key, scheme.name, order
+                        yield PlannedRequest(*at, request.request_hash, request.tokens, references)
 
         return Workload(k, ["ab", "ba"], requests())
 
@@ -322,6 +337,9 @@ class LiveJudge(Judge):
         yield from slips_in(own, self.study)
         if own.template:
             yield from unequal_views(self.name, own.reference_keys, self.withheld_columns)
+            yield from unsent_images(
+                self.name, sum(self.withholds_images(item.content) for item in items)
+            )
         if not own.has_prompt and len(names := [each.name for each in settings.schemes]) > 1:
             yield SAME_FOR_QUESTIONS(judge=self.name, count=len(names), names=names)
 

@@ -12,14 +12,21 @@ from pydantic.dataclasses import dataclass as checked_dataclass
 
 from blindcal.digest import digest
 from blindcal.items.content import Content
+from blindcal.items.images import Image, split_at_images
+from blindcal.judges.images.sizes import image_tokens
 from blindcal.schemes.base import Scheme
 
+BYTES_PER_TOKEN = 4
 SEEDS_APART = 2**16
 HIDDEN = "(hidden)"
 """Shown in place of a secret."""
 
 ModelName = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$")]
 TokenCount = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+def rough_tokens(text: str) -> float:
+    return len(text.encode(errors="replace")) / BYTES_PER_TOKEN
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,23 @@ class JudgeRequest:
 
     @cached_property
     def request_hash(self) -> str:
-        return digest(self.prompt, self.reply_schema)
+        # The images are listed too, as an item without them may have a reference as its text.
+        return digest(self.prompt, self.reply_schema, *(image.hash for image in self.images))
+
+    @cached_property
+    def images(self) -> list[Image]:
+        """One for each reference in the prompt. Their bytes are read when the call is made."""
+        pieces = split_at_images(self.prompt, self.content.images)
+        return [piece for piece in pieces if isinstance(piece, Image)]
+
+    @property
+    def text_tokens(self) -> float:
+        return rough_tokens(self.prompt) - sum(rough_tokens(e.reference) for e in self.images)
+
+    @property
+    def tokens(self) -> float:
+        """A guess at what the judge reads."""
+        return self.text_tokens + sum(map(image_tokens, self.images))
 
     def seed(self, sample: int = 0, attempt: int = 0) -> int:
         """No two attempts at a request's votes share one, or their replies would be copies."""

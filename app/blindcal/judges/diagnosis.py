@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
 from blindcal.judges.faults import CallError, Fallback, Remedy
+from blindcal.judges.images import refusals
 from blindcal.judges.keyring import Credentials
 from blindcal.judges.transport import HttpReply
 from blindcal.messages import Message, message
@@ -18,6 +19,8 @@ MAX_READ_CHARACTERS = 20_000
 MAX_WAIT_SECONDS = 600
 ANY_STATUS = range(1000)
 REJECTIONS = (400, 404, 422, 501)
+IMAGE_REJECTIONS = (200, 400, 404, 415, 422, 500, 501)
+BASE64 = re.compile(r"[A-Za-z0-9+/\\]{100,}=*")
 
 
 @dataclass(frozen=True)
@@ -198,15 +201,24 @@ RULES = (
     FaultRule((408, 409, *range(500, 600)), "", Remedy.RETRY, FAILING),
     FaultRule(ANY_STATUS, "", Remedy.GIVE_UP, REJECTED),
 )
+IMAGE_RULES = (
+    FaultRule(IMAGE_REJECTIONS, refusals.SAYS_NO_IMAGES, Remedy.PAUSE_JUDGE, refusals.NO_IMAGES),
+    FaultRule(IMAGE_REJECTIONS, refusals.SAYS_TOO_MANY, Remedy.GIVE_UP, refusals.TOO_MANY_IMAGES),
+    FaultRule((400, 415, 422), refusals.SAYS_BAD_IMAGE, Remedy.GIVE_UP, refusals.BAD_IMAGE),
+)
 
 
-def diagnose(response: HttpReply, credentials: Credentials) -> CallError:
-    body = response.body.decode(errors="replace")[:MAX_READ_CHARACTERS]
+def diagnose(response: HttpReply, credentials: Credentials, had_images: bool = False) -> CallError:
+    body = response.body.decode(errors="replace")
+    if had_images:  # some servers quote the request, and a fault's message is stored
+        body = BASE64.sub("…", credentials.removed_from(body))
+    rules = (*IMAGE_RULES, *RULES) if had_images else RULES
+    body = body[:MAX_READ_CHARACTERS]
     wait = _wait(response.headers, body)
     # OpenRouter answers 402 with a wait while calls in flight hold the credit.
     status = 429 if response.status == 402 and wait is not None else response.status
     rule = next(
-        rule for rule in RULES if status in rule.statuses and re.search(rule.mark, body, re.I)
+        rule for rule in rules if status in rule.statuses and re.search(rule.mark, body, re.I)
     )
     remedy, advice = rule.remedy, rule.advice
     if remedy in (Remedy.RETRY, Remedy.SLOW_DOWN):

@@ -1,14 +1,19 @@
 """Tests key, model and parameters together, with one call."""
 
+from collections.abc import Collection, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from blindcal.errors import InputError
 from blindcal.items.content import Content
+from blindcal.items.images import ReadImage
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.faults import CallError
+from blindcal.judges.images.files import no_images
+from blindcal.judges.images.made_up import COLOURS, made_up_image, read_made_up
 from blindcal.judges.keyring import Keyring
+from blindcal.judges.study import StudySettings
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.unreadable import ANOTHER_FORM, fix_for
@@ -37,15 +42,24 @@ class Probe:
 
 
 def probe(
-    judge: LiveJudge, scheme: Scheme, keyring: Keyring, item: ItemRecord | None = None
+    judge: LiveJudge,
+    scheme: Scheme,
+    keyring: Keyring,
+    item: ItemRecord | None = None,
+    read_image: ReadImage = no_images,
+    like: Iterable[Content] = (),
 ) -> Probe:
-    """With a real item, the message is judge output: first record who sees it."""
+    """With a real item, the message is judge output: first record who sees it.
+
+    A made-up item has a picture in each column in which the items of `like` have one.
+    """
     judge = judge.with_settings(timeout=min(judge.settings.timeout, PATIENCE_SECONDS))
-    made_up = MADE_UP_ITEMS[scheme.response_count]
+    columns = set(judge.image_columns).union(*map(judge.study.columns_with_images, like))
+    made_up = _with_pictures(MADE_UP_ITEMS[scheme.response_count], judge.study, columns)
     content, fields = (item.content, item.fields) if item else (made_up, {})
     request = judge.request(scheme, content, scheme.orders[0], judge.references(fields))
     try:
-        with closing(judge.connect(keyring)) as connection:
+        with closing(judge.connect(keyring, read_image if item else read_made_up)) as connection:
             reply = connection.call(request, seed=0)
     except (CallError, InputError) as error:
         return Probe(False, error.message)
@@ -55,3 +69,17 @@ def probe(
         why, fix = vote.unreadable, fix_for(vote.unreadable) or ANOTHER_FORM
         return Probe(False, UNREADABLE(model=model, why=why, reply=reply.text[:200], fix=fix))
     return Probe(True, ANSWERED(model=model, reply=reply.text) if item else CONNECTED(model=model))
+
+
+def _with_pictures(content: Content, study: StudySettings, columns: Collection[str]) -> Content:
+    if not columns:
+        return content
+    first, second = images = tuple(map(made_up_image, COLOURS))
+    is_pair_of_images = any(key in columns for key in study.response_keys)
+    return replace(
+        content,
+        text=first.reference if study.text_key in columns else content.text,
+        context={key: first.reference for key in study.context_keys if key in columns},
+        responses=(first.reference, second.reference) if is_pair_of_images else content.responses,
+        images=images,
+    )

@@ -43,6 +43,10 @@ class StudySettings(StrictModel):
         """The column that `text`, `response_a` and `response_b` each stand for."""
         return {"text": self.text_key} | dict(zip(SLOTS, self.response_keys, strict=False))
 
+    def columns_with_images(self, content: Content) -> set[str]:
+        cells = self.by_column(content).items() if content.images else ()
+        return {key for key, text in cells if any(e.reference in text for e in content.images)}
+
     def by_column(self, content: Content) -> dict[str, str]:
         """In a swapped pair, each answer is under the other's column."""
         context = {key: content.context.get(key, "") for key in self.context_keys}

@@ -8,7 +8,7 @@ from blindcal.config.settings import Settings
 from blindcal.errors import InputError
 from blindcal.judges.study import StudySettings
 from blindcal.judges.templates import names_in, strings_in
-from blindcal.messages import Message, message
+from blindcal.messages import Message, message, plural
 
 NO_COLUMN = message(
     "template_without_column",
@@ -44,6 +44,13 @@ SEES_LESS = message(
     "People see columns that {judge} is not given: {columns:commas}. Some disagreement may come "
     "from that, and not from poor judging.",
 )
+IMAGES_NOT_SENT = plural(
+    "judge_lacks_images",
+    "{judge} judges {count:,} item without an image that people see, because its request does not "
+    "name the image's column. To send the image, put that column's name in braces in the request.",
+    "{judge} judges {count:,} items without images that people see, because its request does not "
+    "name their column. To send the images, put that column's name in braces in the request.",
+)
 
 
 def with_named_columns(settings: Settings, columns: Collection[str]) -> Settings:
@@ -73,6 +80,11 @@ def unequal_views(judge: str, extra: list[str], withheld: list[str]) -> Iterator
         yield SEES_MORE(judge=judge, columns=extra)
     if withheld:
         yield SEES_LESS(judge=judge, columns=withheld)
+
+
+def unsent_images(judge: str, items: int) -> Iterator[Message]:
+    if items:
+        yield IMAGES_NOT_SENT(judge=judge, count=items)
 
 
 def slips_in(own: JudgeSettings, study: StudySettings) -> Iterator[Message]:

@@ -3,14 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from blindcal.judges.calls import Completion, Finish
+from blindcal.judges.calls import Completion, Finish, JudgeRequest, rough_tokens
 
-BYTES_PER_TOKEN = 4
 NAMED_FAULTS = (Finish.TRUNCATED, Finish.REFUSED, "empty")
-
-
-def rough_tokens(text: str) -> float:
-    return len(text.encode(errors="replace")) / BYTES_PER_TOKEN
 
 
 @dataclass
@@ -29,10 +24,10 @@ class TokenCounts:
     faults: dict[str, int] = field(default_factory=dict)
     served_models: list[str] = field(default_factory=list)
 
-    def count(self, prompt: str, reply: Completion, unreadable: str | None) -> None:
+    def count(self, request: JudgeRequest, reply: Completion, unreadable: str | None) -> None:
         self.replies += 1
         read, wrote = reply.input_tokens, reply.output_tokens
-        self.input_tokens += round(rough_tokens(prompt)) if read is None else read
+        self.input_tokens += round(request.tokens) if read is None else read
         self.output_tokens += round(rough_tokens(reply.text)) if wrote is None else wrote
         self.unmetered += read is None or wrote is None
         self.without_schema += not reply.had_schema

@@ -21,6 +21,7 @@ from blindcal.analysis.evidence import (
 )
 from blindcal.db.base import now
 from blindcal.exposure.record import exposures_in
+from blindcal.generation.images import image_counts
 from blindcal.generation.jobs import dropped_jobs_of, jobs_of
 from blindcal.generation.models import Job
 from blindcal.generation.usage import usage_of
@@ -223,5 +224,5 @@ def _provenance(session: Session, job: Job) -> JudgeProvenance:
         facts |= {
             name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
             for name, value in vars(usage_of(session, job)).items()
-        }
+        } | image_counts(session, job)
     return JudgeProvenance.model_validate(facts)

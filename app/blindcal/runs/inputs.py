@@ -215,8 +215,10 @@ def read_inputs_with(settings: Settings, folder: Path, images: ImageReader | Non
     return inputs
 
 
-def read_all_items(settings: Settings, folder: Path, notes: list[Message]) -> list[ItemRecord]:
-    return _read_items(settings, folder, notes, image_reader(settings, folder))[1]
+def read_all_items(
+    settings: Settings, folder: Path, notes: list[Message], images: ImageReader | None = None
+) -> list[ItemRecord]:
+    return _read_items(settings, folder, notes, images or image_reader(settings, folder))[1]
 
 
 def image_reader(settings: Settings, folder: Path, stored: ReadImage | None = None) -> ImageReader:

@@ -14,10 +14,9 @@ from blindcal.generation import trial_calls
 from blindcal.generation.models import Reply, TrialCall
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import LiveJudge
-from blindcal.judges.calls import JudgeRequest
+from blindcal.judges.calls import JudgeRequest, rough_tokens
 from blindcal.judges.estimate import Estimate
 from blindcal.judges.kinds import live_judges
-from blindcal.judges.token_counts import rough_tokens
 from blindcal.messages import Message
 from blindcal.runs.inputs import Inputs
 from blindcal.runs.services import Services
@@ -92,7 +91,9 @@ def begin_trial(services: Services, draft_id: int, inputs: Inputs) -> None:
         judges = [each for each in live_judges(inputs.settings) if not _has_changed(session, each)]
     for judge in judges:
         requests = {item.identity: _requests(judge, item, inputs) for item in items}
-        trial_calls.begin(services.database, services.keyring, draft_id, judge, requests)
+        trial_calls.begin(
+            services.database, services.keyring, draft_id, judge, requests, inputs.read_image
+        )
 
 
 def trials_of(session: Session, draft_id: int, inputs: Inputs) -> list[JudgeTrial]:

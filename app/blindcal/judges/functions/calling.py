@@ -7,7 +7,6 @@ import re
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
-from copy import deepcopy
 from functools import partial
 
 from pydantic import JsonValue
@@ -16,11 +15,14 @@ from pydantic_core import to_jsonable_python
 from blindcal.judges.answers import stored_answer
 from blindcal.judges.calls import Completion, JudgeRequest
 from blindcal.judges.faults import CallError, Remedy
+from blindcal.judges.images.files import AddressOf
+from blindcal.judges.images.placing import in_json
 from blindcal.messages import message
 
 MAX_QUOTED_CHARACTERS = 300
 SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 SHORTEST_SECRET = 8
+IMAGE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]+")
 
 NOT_IMPORTED = message(
     "function_not_imported",
@@ -45,8 +47,13 @@ NOT_AN_ANSWER = message(
 
 class FunctionConnection:
     def __init__(
-        self, name: str, load: Callable[[], Callable[..., object]], timeout: float
+        self,
+        name: str,
+        load: Callable[[], Callable[..., object]],
+        timeout: float,
+        address_of: AddressOf,
     ) -> None:
+        self._address_of = address_of
         self._name = name
         self._load = load
         self._timeout = timeout
@@ -58,7 +65,8 @@ class FunctionConnection:
 
     def call(self, request: JudgeRequest, seed: int) -> Completion:
         """It is not retried: a call that timed out may still be running, and being paid for."""
-        work = partial(self._answer, self._loaded(), deepcopy(request.written))
+        item = in_json(request.written, request.images, self._address_of)
+        work = partial(self._answer, self._loaded(), item)
         result: Future[object] = Future()
         # A thread cannot be stopped, so each call has its own, which can be left behind.
         threading.Thread(target=_settle, args=[result, work], name="function", daemon=True).start()
@@ -136,7 +144,7 @@ def _settle(result: Future[object], work: Callable[[], object]) -> None:
 
 def _quoted(error: BaseException) -> str:
     """On one line. A client's error may quote the key that the function took from a variable."""
-    text = f"{type(error).__name__}: {error}".removesuffix(": ")
+    text = IMAGE_DATA.sub("…", f"{type(error).__name__}: {error}".removesuffix(": "))
     for name, value in os.environ.items():
         if SECRET_VARIABLE.search(name) and len(value) >= SHORTEST_SECRET:
             text = text.replace(value, "…")

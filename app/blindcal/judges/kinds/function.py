@@ -11,12 +11,15 @@ from blindcal.config.judges import JudgeSettings
 from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.items.content import Content
+from blindcal.items.images import ReadImage
 from blindcal.judges.answers import ProgramJudge
 from blindcal.judges.calls import JudgeRequest, ShownRequest, as_written
 from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.functions import callables
 from blindcal.judges.functions.calling import FunctionConnection
 from blindcal.judges.functions.sources import ChangedSourceError, Source
+from blindcal.judges.images.files import abbreviated, for_a_program, no_images
+from blindcal.judges.images.placing import in_json
 from blindcal.judges.keyring import Keyring
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
@@ -98,11 +101,14 @@ class FunctionJudge(ProgramJudge):
     def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
         return as_written(scheme, content, {**self.study.by_column(content), **given})
 
-    def connect(self, keyring: Keyring) -> FunctionConnection:
-        return FunctionConnection(self._title, self._load, self.settings.timeout)
+    def connect(self, keyring: Keyring, read_image: ReadImage = no_images) -> FunctionConnection:
+        return FunctionConnection(
+            self._title, self._load, self.settings.timeout, for_a_program(read_image)
+        )
 
     def show(self, request: JudgeRequest) -> ShownRequest:
-        return ShownRequest(f"{self._title} is called with", {}, request.written)
+        item = in_json(request.written, request.images, abbreviated)
+        return ShownRequest(f"{self._title} is called with", {}, item)
 
     @property
     def process(self) -> tuple[str, int] | None:

@@ -11,6 +11,7 @@ from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.digest import digest
 from blindcal.items.content import Content
+from blindcal.items.images import ReadImage
 from blindcal.items.record import ItemRecord
 from blindcal.judges import chat
 from blindcal.judges.base import LiveJudge, Prompt
@@ -18,6 +19,8 @@ from blindcal.judges.calls import JudgeRequest, ShownRequest
 from blindcal.judges.chat import ChatMessage
 from blindcal.judges.endpoint import Endpoint
 from blindcal.judges.estimate import ANSWER_TOKENS
+from blindcal.judges.images.checks import example_warnings, image_warnings
+from blindcal.judges.images.files import no_images
 from blindcal.judges.keyring import Credentials, Keyring
 from blindcal.judges.logprobs import has_one_label, label_probabilities, with_confidence
 from blindcal.judges.prompts import (
@@ -255,13 +258,13 @@ class ModelJudge(LiveJudge):
             self.settings.wants_logprobs and has_one_label(scheme) and not self.gives_scores(scheme)
         )
 
-    def connect(self, keyring: Keyring) -> Endpoint:
-        return self._endpoint(keyring.credentials_for(self.settings))
+    def connect(self, keyring: Keyring, read_image: ReadImage = no_images) -> Endpoint:
+        return self._endpoint(keyring.credentials_for(self.settings), read_image)
 
     def show(self, request: JudgeRequest) -> ShownRequest:
         return self._endpoint(Credentials.hidden(self.settings)).show(request)
 
-    def _endpoint(self, credentials: Credentials) -> Endpoint:
+    def _endpoint(self, credentials: Credentials, read_image: ReadImage = no_images) -> Endpoint:
         own = self.settings
         options = ModelOptions(
             model=own.model,
@@ -274,11 +277,16 @@ class ModelJudge(LiveJudge):
             extra_body=own.extra_body,
             wants_logprobs=own.wants_logprobs,
         )
-        return Endpoint(PROVIDERS[own.endpoint_type], options, credentials, own.timeout)
+        return Endpoint(PROVIDERS[own.endpoint_type], options, credentials, own.timeout, read_image)
 
     @property
     def has_moved(self) -> bool:
         return self.settings.address != self.settings.first_address
+
+    @property
+    def image_columns(self) -> list[str]:
+        names, study = chat.names_in_image_parts(self.settings.messages or []), self.study
+        return [e if e in study.shown_keys else study.standard_names.get(e, e) for e in names]
 
     @property
     def origin(self) -> Message:
@@ -300,6 +308,7 @@ class ModelJudge(LiveJudge):
         yield from super().warnings(settings, items)
         if self.settings.wants_logprobs:
             yield from self._logprob_warnings(settings)
+        yield from self._image_warnings(settings, items)
         if self.settings.messages:
             return
         fields = [*settings.item_properties.shown_keys, *self.settings.reference_keys]
@@ -310,6 +319,17 @@ class ModelJudge(LiveJudge):
                 placeholder=f"{{{name}}}",
                 judge=self.name,
             )
+
+    def _image_warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
+        own, scheme, needs_images = self.settings, settings.schemes[0], self.image_columns
+        requests = {
+            item.key: self.request(scheme, item.content, references=self.references(item.fields))
+            for item in items
+            if needs_images or item.content.images
+        }
+        context = own.num_ctx if own.endpoint_type == "ollama" else None
+        yield from image_warnings(self.name, requests, own.address, context)
+        yield from example_warnings(self.name, own.examples)
 
     def _logprob_warnings(self, settings: Settings) -> Iterator[Message]:
         own, k = self.settings, settings.judge_calibration.k_samples

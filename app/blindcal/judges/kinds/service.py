@@ -9,10 +9,13 @@ from pydantic import JsonValue, field_validator
 
 from blindcal.config.problems import REQUIRED
 from blindcal.items.content import Content
+from blindcal.items.images import ReadImage
 from blindcal.judges.answers import ANSWER_KEYS, ProgramJudge, stored_answer
 from blindcal.judges.calls import Completion, JudgeRequest, ShownRequest, as_written
 from blindcal.judges.diagnosis import diagnose
 from blindcal.judges.faults import CallError, Remedy
+from blindcal.judges.images.files import abbreviated, for_a_program, no_images
+from blindcal.judges.images.placing import in_json
 from blindcal.judges.keyring import Credentials, Keyring
 from blindcal.judges.remote import RemoteSettings
 from blindcal.judges.transport import Transport
@@ -89,12 +92,13 @@ class ServiceJudge(ProgramJudge):
             return self.filled_template(scheme, content, given)
         return as_written(scheme, content, {**self.study.by_column(content), **given})
 
-    def connect(self, keyring: Keyring) -> "ServiceConnection":
-        return ServiceConnection(self.settings, keyring.credentials_for(self.settings))
+    def connect(self, keyring: Keyring, read_image: ReadImage = no_images) -> "ServiceConnection":
+        return ServiceConnection(self.settings, keyring.credentials_for(self.settings), read_image)
 
     def show(self, request: JudgeRequest) -> ShownRequest:
         headers = _headers(Credentials.hidden(self.settings))
-        return ShownRequest(f"POST {self.settings.address}", headers, request.written)
+        body = in_json(request.written, request.images, abbreviated)
+        return ShownRequest(f"POST {self.settings.address}", headers, body)
 
     @property
     def has_moved(self) -> bool:
@@ -106,18 +110,22 @@ class ServiceJudge(ProgramJudge):
 
 
 class ServiceConnection:
-    def __init__(self, settings: ServiceSettings, credentials: Credentials) -> None:
+    def __init__(
+        self, settings: ServiceSettings, credentials: Credentials, read_image: ReadImage
+    ) -> None:
+        self._address_of = for_a_program(read_image)
         self._settings = settings
         self._credentials = credentials
         self._transport = Transport(settings.address, _headers(credentials), settings.timeout)
 
     def call(self, request: JudgeRequest, seed: int) -> Completion:
-        own, response = self._settings, self._transport.post(request.written)
+        body = in_json(request.written, request.images, self._address_of)
+        own, response = self._settings, self._transport.post(body)
         if response.status in (404, 405):
             said = WRONG_ADDRESS(url=own.address, status=response.status)
             raise CallError(Remedy.PAUSE_JUDGE, said)
         if response.status not in range(200, 300):
-            raise diagnose(response, self._credentials)
+            raise diagnose(response, self._credentials, bool(request.images))
         try:
             reply = json.loads(response.body)
         except (ValueError, RecursionError):

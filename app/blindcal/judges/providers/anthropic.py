@@ -3,7 +3,7 @@
 from typing import Any
 
 from blindcal.judges.calls import Completion
-from blindcal.judges.chat import ChatMessage, system_apart
+from blindcal.judges.chat import ChatMessage, InlineImage, piece_in, system_apart
 from blindcal.judges.faults import Fallback
 from blindcal.judges.providers.base import (
     ModelOptions,
@@ -51,7 +51,7 @@ class Anthropic(Provider):
         return present(
             model=options.model,
             system=_system(system),
-            messages=turns,
+            messages=list(map(_turn, turns)),
             max_tokens=limit,
             temperature=options.temperature,
             thinking=None if options.think is None else thinking,
@@ -67,6 +67,18 @@ class Anthropic(Provider):
             sum(usage.get(count) or 0 for count in INPUT_COUNTS) or None,
             usage.get("output_tokens"),
         )
+
+
+def _turn(turn: ChatMessage) -> ChatMessage:
+    content = turn["content"]
+    return turn | {"content": list(map(_block, content))} if isinstance(content, list) else turn
+
+
+def _block(part: Any) -> Any:
+    if not isinstance(image := piece_in(part), InlineImage):
+        return part
+    source = {"type": "base64", "media_type": image.media_type, "data": image.base64}
+    return {"type": "image", "source": source}
 
 
 def _system(messages: list[ChatMessage]) -> object:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from blindcal.judges.calls import Completion, Finish
-from blindcal.judges.chat import ChatMessage
+from blindcal.judges.chat import ChatMessage, InlineImage, pieces_of
 from blindcal.judges.faults import CallError, Fallback
 
 SETTINGS_OBJECTS = ("options", "generationConfig", "output_config", "provider")
@@ -77,6 +77,10 @@ class ProviderRequest:
     fallbacks: frozenset[Fallback] = frozenset()
 
     @property
+    def has_images(self) -> bool:
+        return any(isinstance(piece, InlineImage) for piece in pieces_of(self.messages))
+
+    @property
     def top_logprobs(self) -> int | None:
         """How many alternatives to ask for at each token."""
         if not self.options.wants_logprobs:
@@ -104,6 +108,8 @@ class Provider(ABC):
     key_variable: str
     other_key_variables: tuple[str, ...] = ()
     has_logprobs = True
+    capabilities_path: str | None = None
+    """Where the server lists a model's `capabilities`, at no cost."""
 
     @abstractmethod
     def path(self, options: ModelOptions) -> str: ...

@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from blindcal.judges.calls import Completion, Finish
-from blindcal.judges.chat import ChatMessage, system_apart, texts_of
+from blindcal.judges.chat import ChatMessage, InlineImage, pieces_of, system_apart
 from blindcal.judges.providers.base import (
     ModelOptions,
     Provider,
@@ -85,7 +85,13 @@ def _entry(candidate: Any) -> dict[str, object]:
 
 
 def _parts(messages: list[ChatMessage]) -> dict[str, object]:
-    return {"parts": [{"text": text} for text in texts_of(messages)]}
+    return {"parts": list(map(_part, pieces_of(messages)))}
+
+
+def _part(piece: str | InlineImage) -> dict[str, object]:
+    if isinstance(piece, str):
+        return {"text": piece}
+    return {"inlineData": {"mimeType": piece.media_type, "data": piece.base64}}
 
 
 PROVIDER = Gemini()

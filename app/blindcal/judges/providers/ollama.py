@@ -1,10 +1,11 @@
 """Ollama's own protocol."""
 
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
 from blindcal.judges.calls import Completion
-from blindcal.judges.chat import SYSTEM_ROLES, ChatMessage, texts_of
+from blindcal.judges.chat import SYSTEM_ROLES, ChatMessage, InlineImage, pieces_of
 from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.providers.base import (
     ModelOptions,
@@ -14,6 +15,9 @@ from blindcal.judges.providers.base import (
     present,
 )
 from blindcal.messages import message
+
+IMAGE_MARK = re.compile(r"\[(?=img(-\d+)?\])")
+"""Ollama moves an image to where a message has `[img]`, which would change their order."""
 
 CUT_PROMPT = message(
     "fault_prompt_cut",
@@ -26,6 +30,7 @@ class Ollama(Provider):
     title = "Ollama"
     default_base_url = "http://127.0.0.1:11434"
     key_variable = "OLLAMA_API_KEY"
+    capabilities_path = "/api/show"
 
     def path(self, options: ModelOptions) -> str:
         return "/api/chat"
@@ -80,9 +85,18 @@ def is_in_the_cloud(options: ModelOptions, body: Any) -> bool:
 
 
 def _plain(message: ChatMessage) -> ChatMessage:
-    """Ollama takes no parts, and has no developer role."""
+    """Ollama has no developer role, and takes no parts, so a number marks each image's place."""
     role = "system" if message["role"] in SYSTEM_ROLES else message["role"]
-    return message | {"role": role, "content": "\n".join(texts_of([message]))}
+    texts: list[str] = []
+    images: list[Any] = []
+    for piece in pieces_of([message]):
+        if isinstance(piece, InlineImage):
+            images.append(piece.base64)
+        texts.append(piece if isinstance(piece, str) else f"[attached image {len(images)}]")
+    plain = message | {"role": role, "content": "\n".join(texts)}
+    if not images:
+        return plain
+    return plain | {"content": IMAGE_MARK.sub("[ ", "\n".join(texts)), "images": images}
 
 
 PROVIDER = Ollama()

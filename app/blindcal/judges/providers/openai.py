@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from blindcal.judges.calls import Completion, Finish
+from blindcal.judges.calls import Completion, Finish, rough_tokens
 from blindcal.judges.chat import texts_of
 from blindcal.judges.faults import CallError, Fallback, Remedy
 from blindcal.judges.providers.base import (
@@ -16,7 +16,6 @@ from blindcal.judges.providers.base import (
     present,
 )
 from blindcal.judges.providers.ollama import is_in_the_cloud
-from blindcal.judges.token_counts import rough_tokens
 from blindcal.messages import message
 
 OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")

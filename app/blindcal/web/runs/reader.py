@@ -9,7 +9,9 @@ from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
+from blindcal.generation.images import contents_with_images
 from blindcal.generation.models import Job, Status
+from blindcal.judges.base import LiveJudge
 from blindcal.judges.label_maps import MAPPED_TWICE
 from blindcal.judges.probe import Probe, probe
 from blindcal.messages import Message, message
@@ -48,14 +50,19 @@ def edit(run_id: int, job_id: int) -> ResponseReturnValue:
         judge, field = with_fallback_pattern(judge, typed["pattern"]), "label_map"
         judge = with_label_map(judge, run, _pairs(job, typed["label_map"]))
         if action == "try":
-            keyring = services().keyring
-            return _page(run, job, [probe(judge, each, keyring) for each in run.settings.schemes])
+            return _page(run, job, _probes(run, job, judge))
         field = "pattern" if typed["pattern"] else "label_map"
         new_id = reread(services(), run, judge, signed_in_user().name)
     except InputError as error:
         return _page(run, job, **{field: error.message}), 400
     flash(str(REREAD), "success")
     return redirect(page_of(new_id))
+
+
+def _probes(run: Run, job: Job, judge: LiveJudge) -> list[Probe]:
+    with current_database().read() as session:
+        like = list(contents_with_images(session, job))
+    return [probe(judge, each, services().keyring, like=like) for each in run.settings.schemes]
 
 
 def _ask_again(run: Run, job: Job) -> ResponseReturnValue:

@@ -7,27 +7,24 @@ from typing import NamedTuple
 from flask import session
 from werkzeug.datastructures import FileStorage, MultiDict
 
-from blindcal.accounts.access import signed_in_user
 from blindcal.config.loading import parse_settings
 from blindcal.config.problems import Location
 from blindcal.config.scores import NOT_LISTED
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.errors import InputError
-from blindcal.exposure.record import record_trial
 from blindcal.formats.recognising import Files
-from blindcal.items.record import ItemRecord
 from blindcal.judges.kinds import live_judges
 from blindcal.judges.kinds.recorded import RecordedJudge, judges_named_in
-from blindcal.judges.probe import Probe, probe
+from blindcal.judges.probe import Probe
 from blindcal.judges.providers import PROVIDERS
 from blindcal.judges.template_checks import with_named_columns
 from blindcal.messages import Message, message
 from blindcal.runs.inputs import read_all_items
-from blindcal.sampling.holdout import first_open_item
 from blindcal.web.wizard.controls import Control, Json, bind
 from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, problems_in, put
 from blindcal.web.wizard.judges import providers, secrets
 from blindcal.web.wizard.judges.cards import SHARED, JudgeCard, card_for
+from blindcal.web.wizard.judges.probes import on_first_item, on_made_up_item
 from blindcal.web.wizard.judges.scoring import SCORES, names_of, read_scores, score_controls
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
 from blindcal.web.wizard.preview import first_item, schemes_so_far
@@ -234,18 +231,11 @@ class JudgesStep(ListStep):
             return Probe(False, NOT_READY)
         try:
             settings = with_named_columns(settings, self.columns)
-            item = self._expose_first_item(settings) if on_real_item else None
+            judge = live_judges(settings.with_models(lambda own: own.as_of_today()))[number]
+            test = on_first_item if on_real_item else on_made_up_item
+            return test(self.services, settings, judge)
         except InputError as error:
             return Probe(False, error.message)
-        judge = live_judges(settings.with_models(lambda own: own.as_of_today()))[number]
-        return probe(judge, settings.schemes[0], self.services.keyring, item)
-
-    def _expose_first_item(self, settings: Settings) -> ItemRecord:
-        items = read_all_items(settings, self.services.files.folder, [])
-        with self.services.database.write() as db:
-            item = first_open_item(db, items)
-            record_trial(db, signed_in_user().name, item.identity)
-        return item
 
     def _switch_provider(
         self, number: int, row: Document, was: Document, form: MultiDict[str, str]

@@ -1,0 +1,59 @@
+"""The pages that call a judge send it images, and say where they cannot."""
+
+import json
+
+import pytest
+
+from blindcal.runs.reports import make_report
+from tests.support.colours import GREEN, RED, from_the_image, photo_study, plain
+from tests.support.pictures import data_address
+from tests.support.runs import label_rows
+from tests.web.test_wizard import LABELS, WIZARD, upload
+from tests.web.test_wizard_trial import DRAFT, end_of_trials
+
+FILES = [plain(RED if at % 2 else GREEN, (40 + at, 30)) for at in range(4)]
+
+
+@pytest.fixture
+def admin(sign_in):
+    return sign_in("admin")
+
+
+@pytest.fixture
+def send(admin):
+    def post(step, fields=None, **more):
+        return admin.post(f"{DRAFT}/{step}", data=(fields or {}) | more, follow_redirects=True)
+
+    return post
+
+
+@pytest.fixture
+def draft(admin, send, llm):
+    llm.answer = from_the_image
+    rows = [{"id": f"i{at}", "text": data_address(file)} for at, file in enumerate(FILES)]
+    items = "\n".join(map(json.dumps, rows))
+    admin.post(f"{WIZARD}/drafts", data={"data_files": upload(items, "photos.jsonl")})
+    send("questions", LABELS)
+    send("judges", {"models-0-model": "scripted", "models-0-base_url": llm.base_url()})
+
+
+def test_the_wizard_tests_and_tries_a_judge_with_images(draft, admin, send, llm):
+    assert "Connected." in send("judges", do="test 0").text
+    assert "answered your first item" in send("judges", do="try 0").text
+    send("judges", do="next review")
+    end_of_trials()
+    assert admin.get(f"{DRAFT}/review").text.count("Reply read") == 3
+    (made_up,), *real = (each.images for each in llm.requests)
+    assert made_up not in FILES
+    assert len(real) == 4 and all(image in FILES for (image,) in real)
+
+
+def test_a_mistake_with_an_image_cannot_become_an_example(
+    make_run, admin, llm, worker, services, tmp_path
+):
+    photos = photo_study(tmp_path / "study")
+    run = make_run(models=[llm.judge()], labels=label_rows(), k_samples=1, **photos).wait()
+    make_report(services, run.id, "tester", close=True)
+    address = f"/runs/{run.id}/improve?judge=scripted"
+    page = admin.get(address).text
+    assert "cannot be an example" in page and 'name="anchors"' not in page
