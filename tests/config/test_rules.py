@@ -36,3 +36,9 @@ def test_numbers_match_whole_and_emphasis_hides_no_phrase(text, failures):
     assert RuleSet(required=["$5"], forbidden=["as an AI"]).broken_by(Content(text), {}) == [
         failures
     ]
+
+
+def test_rules_read_the_judged_turn_of_a_chat():
+    chat = '[{"role": "user", "content": "Sorry, $5?"}, {"role": "assistant", "content": "No."}]'
+    rules = RuleSet(required=["$5"], forbidden=["sorry", "content"])
+    assert rules.broken_by(Content(chat), {}) == [["lacks “$5”"]]

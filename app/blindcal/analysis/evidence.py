@@ -191,5 +191,6 @@ class Evidence:
     def broken_rules(self) -> dict[str, list[list[Message]]]:
         """By item key, what is wrong with each of its texts. Empty where there are no rules."""
         rules = self.settings.judge_calibration.rules
+        formats = self.settings.item_properties.part_formats
         checked = self.items if rules.is_set else []
-        return {item.key: rules.broken_by(item.content, item.fields) for item in checked}
+        return {item.key: rules.broken_by(item.content, item.fields, formats) for item in checked}

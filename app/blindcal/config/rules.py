@@ -10,6 +10,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from blindcal.items.content import Content
+from blindcal.items.formats import BY_SHAPE, Formats
+from blindcal.items.plain import judged_texts
 from blindcal.messages import Message, message
 from blindcal.strict import StrictModel
 
@@ -81,9 +83,11 @@ class RuleSet(Checks):
         cells = {name: fields[key] for name, key in self.columns.items() if fields[key]}
         return Checks.model_validate(cells)
 
-    def broken_by(self, content: Content, fields: Mapping[str, str]) -> list[list[Message]]:
-        """What is wrong with each answer of a pair, or with the one text."""
-        own, texts = self.of_item(fields), content.responses or [content.text]
+    def broken_by(
+        self, content: Content, fields: Mapping[str, str], formats: Formats = BY_SHAPE
+    ) -> list[list[Message]]:
+        """What is wrong with each answer of a pair, or the one text: of a chat, its judged turn."""
+        own, texts = self.of_item(fields), judged_texts(content, formats)
         return [[*self.failures(text), *own.failures(text)] for text in texts]
 
 

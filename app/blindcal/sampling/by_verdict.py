@@ -75,10 +75,10 @@ def _flagged(
 
 
 def _rule_failures(session: Session, dataset: Dataset, settings: Settings) -> dict[int, list[bool]]:
-    rules = settings.judge_calibration.rules
+    rules, formats = settings.judge_calibration.rules, settings.item_properties.part_formats
     if not rules.is_set:
         return {}
     return {
-        item_id: list(map(bool, rules.broken_by(item.content, item.fields)))
+        item_id: list(map(bool, rules.broken_by(item.content, item.fields, formats)))
         for item_id, item in stored_items(session, dataset.id)
     }
