@@ -28,6 +28,7 @@ def turns(*messages):
         ("This is **bold**.", "markdown"),
         ("Steps:\n1. one\n2. two", "markdown"),
         ("a | b\n--- | ---\n1 | 2", "markdown"),
+        ("|a|b|\n|-|-|\n|1|2|", "markdown"),
         ("```python\nx = 1\n```", "markdown"),
         ("def f(x):\n    # a comment\n    return x", "code"),
         ('{"city": "Oslo"}', "code"),

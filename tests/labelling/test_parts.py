@@ -265,3 +265,9 @@ def test_markdown_after_plain_text_brings_its_styles_and_keys(
     expect(page.locator(".code-keyword")).to_have_css("color", "rgb(138, 42, 160)")
     press(page, "v")
     expect(page.locator(".source")).to_be_visible()
+
+
+def test_a_tall_image_leaves_the_judged_text_in_view_on_a_phone(desk):
+    page = desk([{"text": "A caption", "photo": picture(1, (600, 1200))}], screen=PHONE)
+    expect(page.locator("[data-state=loaded]")).to_have_count(1)
+    assert page.locator(".target .as-typed").first.evaluate(IS_UNCOVERED)

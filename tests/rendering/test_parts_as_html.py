@@ -154,3 +154,13 @@ def test_nothing_of_a_chat_is_lost_and_its_last_answer_is_marked():
 def test_passages_are_numbered_with_all_their_fields():
     shown = Shown([{"text": "a", "title": "T", "url": "http://a.test", "score": 0.5}, "b"])
     assert shown.text.split() == ["[1]T", "http://a.test", "a", "score0.5", "[2]", "b"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["2*3*4 = 24", "x**2 + y**2", "(a)*(b)*(c)", "__init__", r"C:\me\_tmp\*.db", r"\(x^2\)"],
+)
+def test_markdown_hides_no_sign_of_a_formula_a_name_or_a_path(typed):
+    shown = Shown(f"**Note:** *use* {typed} here")
+    assert shown.text.strip() == f"Note: use {typed} here"
+    assert (len(shown.all("strong")), len(shown.all("em"))) == (1, 1)

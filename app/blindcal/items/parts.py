@@ -15,7 +15,7 @@ from blindcal.items.style import Style
 
 MARKUP = re.compile(
     r"^ {0,3}(?:```|~~~|> )"  # a fence or a quote
-    r"|^[ |:]{0,9}-{3,80}[ :]{0,9}\|"  # the line under a table's headings
+    r"|^[ |:]{0,9}-{1,80}[ :]{0,9}\|[ :]{0,9}(?:-|\r?$)"  # the line under a table's headings
     r"|`[^`\n]{1,200}`"
     r"|\]\((?:https?://|image:)",
     re.MULTILINE,

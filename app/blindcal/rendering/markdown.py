@@ -21,6 +21,11 @@ MAX_TOKENS = 20_000
 PARSING_SECONDS, HIGHLIGHTING_SECONDS = 0.5, 0.25
 SAFE_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 CITATION = re.compile(r"[\[【]\^?[0-9]{1,4}(?: ?[,，;–-] ?[0-9]{1,4}){0,20}[\]】]")
+NOT_MARKUP = re.compile(
+    r"\\[^\n]"  # C:\_tmp and \(x\)
+    r"|(?<=[0-9A-Za-z)])\*{1,2}(?=[0-9A-Za-z(])"  # 2*3*4
+    r"|__[0-9A-Za-z]{1,40}(?:_[0-9A-Za-z]{1,40}){0,5}__"  # __init__
+)
 NUMBER = re.compile(r"[0-9]+")
 NOT_A_WORD = re.compile(rf"[\s\x00{re.escape(string.punctuation)}]+")
 
@@ -32,6 +37,7 @@ class _Parser(MarkdownIt):
         self.disable(["reference", "entity"])
         self.block.ruler.before("table", "budget", self._check_budget)
         self.inline.ruler.before("text", "budget", self._check_budget)
+        self.inline.ruler.before("escape", "as_typed", self._keep_as_typed)
 
     def validateLink(self, url: str) -> bool:
         """Every address is shown. `PartRenderer` decides which ones can be followed."""
@@ -41,6 +47,15 @@ class _Parser(MarkdownIt):
     def _check_budget(state: StateBlock | StateInline, *_: object) -> bool:
         state.env["budget"].check()
         return False
+
+    @staticmethod
+    def _keep_as_typed(state: StateInline, silent: bool) -> bool:
+        """Standard Markdown would hide these signs, and people would judge another text."""
+        found = NOT_MARKUP.match(state.src, state.pos, state.posMax)
+        if found:
+            state.pending += "" if silent else found[0]
+            state.pos = found.end()
+        return bool(found)
 
 
 _PARSER = _Parser()
