@@ -1,4 +1,6 @@
 import re
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -7,12 +9,19 @@ from sqlalchemy import func, select
 from blindcal.errors import InputError
 from blindcal.labelling.models import Label
 from blindcal.labelling.practice.models import PracticeAnswer, PracticeItem
+from blindcal.maintenance.backups import back_up, restore_from
+from blindcal.runs.evidence import gather
+from blindcal.runs.models import Run
 from blindcal.runs.reports import make_report
+from blindcal.runs.services import Services
 from blindcal.sampling.models import SampledItem
 from blindcal.tuning.successors import fresh_sample, top_up
+from blindcal.web.factory import create_app
+from tests.support.pictures import data_address, picture
 from tests.support.runs import RunHandle, label_rows, verdict_rows
 from tests.support.studies import SCHEME, make_items
-from tests.support.team import practise
+from tests.support.team import group_link, join, practise
+from tests.support.web import PASSWORD
 
 API = "/api/v1/studies/1/practice"
 WRITTEN = {
@@ -59,7 +68,7 @@ def test_an_annotator_answers_before_seeing_the_answer_and_before_labelling(make
     assert count(run, Label) == 0
 
 
-def test_adding_practice_interrupts_nobody_and_changes_no_figure(make_run, sign_in, services):
+def test_adding_practice_interrupts_nobody_and_adds_no_label(make_run, sign_in, services):
     run = make_run(verdicts=verdict_rows(), labels=label_rows(6), sampling={"sample_size": 8})
     admin, early, late = sign_in("admin"), sign_in("annotator", "Al"), sign_in("annotator", "Bo")
     label_one(early, run)
@@ -72,11 +81,70 @@ def test_adding_practice_interrupts_nobody_and_changes_no_figure(make_run, sign_
     assert all(list(practise(each)) for each in (early, late))
     make_report(services, run.id, "tester")
     figures = [each["schemes"]["sentiment"] for each in (before, run.report)]
-    for part in ("judges", "counts", "humans"):
-        assert figures[0][part] == figures[1][part]
-    assert run.report["run"]["practice"] == {"items": 1, "left_out": 0, "raters": 1}
+    assert figures[0]["humans"] == figures[1]["humans"]
+    assert figures[0]["counts"]["gold"] == figures[1]["counts"]["gold"]
+    assert [each["run"]["item_count"] for each in (before, run.report)] == [12, 11]
+    assert run.report["run"]["practice"] == {"items": 1, "left_out": 1, "raters": 1}
     page = admin.post("/reports/2/report.html", follow_redirects=True).text
     assert "a practice round of 1 item" in page
+
+
+@pytest.mark.parametrize("strategy", ["random", "stratified"])
+def test_items_picked_after_the_draw_are_in_no_figure(make_run, sign_in, services, strategy):
+    said = {f"i{n}": "positive" if n < 21 else "negative" for n in range(30)}
+    run = make_run(
+        items=make_items(30),
+        verdicts=verdict_rows(30, label=lambda n: said[f"i{n}"]),
+        sampling={"strategy": strategy, "sample_size": 10},
+    )
+    admin = sign_in("admin")
+    picked = [key for key in said if key not in run.sample][:2]
+    for key in picked:
+        assert said[key] == "positive" and admin.post(API, json=entry(key)).status_code == 200
+    label_one(sign_in("admin"), run)
+    make_report(services, run.id, "tester")
+
+    assert (run.report["run"]["item_count"], run.report["run"]["practice"]["left_out"]) == (28, 2)
+    evidence = run.read(lambda session: gather(session, session.get(Run, run.id), interim=True))
+    assert sorted(evidence.sample.strata.values()) == ([28] if strategy == "random" else [9, 19])
+    assert evidence.sample.frame.keys() == said.keys() - set(picked)
+    [judge] = run.report["schemes"]["sentiment"]["judges"].values()
+    assert judge["rates"]["positive"]["judge_only"]["value"] == pytest.approx(19 / 28)
+
+
+def test_the_list_shows_an_explanation_without_its_markup(make_run, sign_in):
+    make_run(human={"practice": [WRITTEN]})
+    assert "It is sarcasm &lt;b&gt;here" in sign_in("admin").get("/studies/1/practice").text
+
+
+def test_a_backup_keeps_the_round_and_the_group_links(
+    make_run, sign_in, services, environment, tmp_path
+):
+    if not services.database.is_sqlite:
+        pytest.skip("PostgreSQL is backed up with pg_dump")
+    pictured = WRITTEN | {"item": {"text": data_address(picture())}}
+    make_run(human={"practice": [pictured, entry("i2")]})
+    admin = sign_in("admin")
+    link = group_link(admin)
+    list(practise(sign_in("annotator")))
+    before = admin.get(API).json
+    assert len(before["items"]) == before["results"]["annotator"]["items"] == 2
+
+    back_up(environment, tmp_path / "backup.zip")
+    (new := tmp_path / "new").mkdir()
+    elsewhere = replace(environment, data_dir=new, database_url=f"sqlite:///{new}/db")
+    restore_from(elsewhere, tmp_path / "backup.zip")
+    restored = Services.open(elsewhere)
+    with closing(restored.database):
+        app = create_app(restored)
+        app.config["WTF_CSRF_METHODS"] = []
+        owner, newcomer = app.test_client(), app.test_client()
+        owner.post("/login", data={"name": "admin", "password": PASSWORD})
+        assert owner.get(API).json == before
+        assert join(newcomer, link, "Ada").status_code == 302
+        [(first, feedback), _] = practise(newcomer)
+        assert "sarcasm" in feedback
+        assert newcomer.get(re.search(r'<img[^>]* src="([^"]+)"', first)[1]).data == picture()
 
 
 def test_a_sampled_item_or_a_copy_of_one_is_refused(make_run, sign_in):
@@ -195,7 +263,7 @@ def test_the_downloaded_config_gives_the_same_round_and_deletion_takes_it(make_r
         ({"id": "nowhere", "item": None}, "No item of the data has the id"),
         ({"item": {"txt": "A"}}, "not a shown column"),
         ({"item": {"text": " "}}, "needs a text"),
-        ({"item": {"text": "cat.png"}}, "cannot have an image"),
+        ({"item": {"text": "cat.png"}}, "“cat.png” was not found"),
         ({"answers": {}}, "has no answer"),
         ({"answers": {"tone": "negative"}}, "No question is named"),
         ({"answers": {"sentiment": "lukewarm"}}, "is not valid"),

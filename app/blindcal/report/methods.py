@@ -35,7 +35,7 @@ PRACTICE = plural(
 )
 SET_ASIDE = message(
     "methods_practice_left_out",
-    "Before the sample was drawn, we set aside {items} of the data for practice.",
+    "We set aside {items} of the data for practice, outside the sample and every figure.",
 )
 HUMAN_F1 = message("methods_human_f1", "Among raters, F1 was {estimate}.")
 HUMAN_ALPHA = message("methods_human_alpha", "Among raters, Krippendorff's alpha was {estimate}.")

@@ -38,8 +38,8 @@ from blindcal.runs.staleness import change_since_judging
 from blindcal.runs.wanted import wanted_by
 from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample, SampledItem
-from blindcal.sampling.practice import told_items
-from blindcal.sampling.samples import strata_by_item
+from blindcal.sampling.practice import told_items, used_for_practice
+from blindcal.sampling.samples import sampled_ids, strata_by_item
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import DatasetItem, Item
 
@@ -48,12 +48,12 @@ def gather(session: Session, run: Run, *, interim: bool, held_out: bool = False)
     """On the items that are open or, for an opening of the holdout, on its items."""
     sample = session.get_one(Sample, run.sample_id)
     part = holdout.items_for_opening if held_out else holdout.open_items
-    # The strata hold every item but those that were practice items when the sample was drawn.
-    measured = {item_id for members in sample.strata.values() for item_id in members}
+    strata = _strata_without_practice(session, sample)
+    measured = {item_id for members in strata.values() for item_id in members}
     facts = {at: item for at, item in _items(session, run, sample).items() if at in measured}
     items = part(session, run.study_id, facts)
     sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
-    return _evidence(session, run, items, sampled, interim)
+    return _evidence(session, run, items, sampled, strata, interim)
 
 
 def gather_for_final_labels(session: Session, run: Run) -> Evidence:
@@ -61,14 +61,28 @@ def gather_for_final_labels(session: Session, run: Run) -> Evidence:
 
     Those labels come from any number of samples, so no figure may be made of them.
     """
-    facts = _items(session, run, session.get_one(Sample, run.sample_id))
+    sample = session.get_one(Sample, run.sample_id)
+    facts = _items(session, run, sample)
     items = {item_id: replace(item, stratum="") for item_id, item in facts.items()}
     keys = {item_id: item.key for item_id, item in items.items()}
-    return _evidence(session, run, items, holdout.open_items(session, run.study_id, keys), True)
+    labelled = holdout.open_items(session, run.study_id, keys)
+    return _evidence(session, run, items, labelled, sample.strata, True)
+
+
+def _strata_without_practice(session: Session, sample: Sample) -> dict[str, list[int]]:
+    """The stored strata still hold the items that became practice items after the draw."""
+    told = used_for_practice(session, sample.study_id) - set(sampled_ids(session, sample.id))
+    kept = {name: [at for at in ids if at not in told] for name, ids in sample.strata.items()}
+    return {name: ids for name, ids in kept.items() if ids}
 
 
 def _evidence(
-    session: Session, run: Run, items: dict[int, ItemFacts], labelled: dict[int, str], interim: bool
+    session: Session,
+    run: Run,
+    items: dict[int, ItemFacts],
+    labelled: dict[int, str],
+    strata: dict[str, list[int]],
+    interim: bool,
 ) -> Evidence:
     """`labelled` has the keys of the items whose labels are taken."""
     sample = session.get_one(Sample, run.sample_id)
@@ -85,11 +99,11 @@ def _evidence(
         items=list(items.values()),
         sample=SampleFacts(
             cast(Any, sample.strategy),
-            {name: len(members) for name, members in sample.strata.items()},
+            {name: len(members) for name, members in strata.items()},
             tuple(sample.stratified_on) if sample.stratified_on else None,
             {
                 items[item].key: name
-                for name, members in sample.strata.items()
+                for name, members in strata.items()
                 for item in members
                 if item in items
             },
@@ -111,14 +125,14 @@ def _evidence(
         baselines=baselines(session, run) if sample.strategy == "spot_check" else {},
         exposures=exposures_in(session, run.study_id),
         dropped_judges=[job.name for job in dropped_jobs_of(session, run.id)],
-        practice=_practice(session, run, sample),
+        practice=_practice(session, run, strata),
     )
 
 
-def _practice(session: Session, run: Run, sample: Sample) -> PracticeFacts:
+def _practice(session: Session, run: Run, strata: dict[str, list[int]]) -> PracticeFacts:
     return PracticeFacts(
         items=len(told_items(session, run.study_id)),
-        left_out=run.dataset.size - sum(map(len, sample.strata.values())),
+        left_out=run.dataset.size - sum(map(len, strata.values())),
         raters=frozenset(who_practised(session, run.study_id)),
     )
 

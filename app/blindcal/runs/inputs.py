@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -17,7 +17,7 @@ from blindcal.formats.items import read_items
 from blindcal.formats.names import alike_names
 from blindcal.formats.recognising import Files, describe, read_items_file
 from blindcal.formats.shapes import shape_warnings
-from blindcal.items.images import ReadImage
+from blindcal.items.images import Image, ReadImage
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import Judge
 from blindcal.judges.estimate import Estimate, money
@@ -29,6 +29,7 @@ from blindcal.labelling.imports import ImportedLabel, read_labels
 from blindcal.labelling.statuses import COUNTS, UNBLINDED
 from blindcal.messages import Message, message, plural, sentences
 from blindcal.runs.practice import WorkedItem, read_practice
+from blindcal.runs.written_items import WrittenImages
 from blindcal.sampling.design import shuffled, spot_size
 
 ITEMS_FOR_ESTIMATE = 500
@@ -92,6 +93,7 @@ class Inputs:
     """What was understood of each file."""
     images: ImageReader | None = None
     practice: list[WorkedItem] | None = None
+    practice_files: dict[Image, bytes] = field(default_factory=dict)
 
     def read_image(self, hash: str) -> bytes:
         """Of an item's image, which need not be stored yet."""
@@ -209,8 +211,15 @@ def read_inputs_with(settings: Settings, folder: Path, images: ImageReader | Non
     chosen = _subset(items, calibration)
     # Only the images of the chosen items are stored.
     usable = {item.key: item.content for item in items if not item.content.images}
-    practice = read_practice(settings, usable | {item.key: item.content for item in chosen})
-    inputs = Inputs(settings, folder, chosen, judges, labels, notes, images, practice)
+    usable |= {item.key: item.content for item in chosen}
+    practice, practice_files = None, {}
+    if calibration.human.practice is not None:
+        # With a reader of its own, as what the data's reader finds identifies the run.
+        own = WrittenImages(image_reader(settings, folder))
+        practice, practice_files = read_practice(settings, usable, own), own.files
+    inputs = Inputs(
+        settings, folder, chosen, judges, labels, notes, images, practice, practice_files
+    )
     _check_together(inputs)
     return inputs
 

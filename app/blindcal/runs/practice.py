@@ -12,29 +12,21 @@ from blindcal.config.settings import Settings
 from blindcal.db.base import ROW_LOCK
 from blindcal.digest import digest
 from blindcal.errors import InputError
-from blindcal.files.limits import ITEM_LENGTH
-from blindcal.files.table import as_text
-from blindcal.formats.images.cells import DATA_ADDRESS, ImagePlace, with_references
 from blindcal.items.content import Content
-from blindcal.items.formats import Format
 from blindcal.items.record import ItemRecord
 from blindcal.labelling.practice.models import PracticeItem
 from blindcal.labelling.practice.rounds import PracticeRound, checked_answer
 from blindcal.messages import message
 from blindcal.runs.models import Run
+from blindcal.runs.written_items import WrittenImages, cells_of, written
 from blindcal.sampling.practice import is_sampled, sampled_in, told_items
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import DatasetItem, Item, Study
 
 TRIES_AT_A_PICK = 20
 
-THIS_ITEM = message("this_practice_item", "The practice item")
 IN_ENTRY = message("practice_entry_refused", "Practice item {number}: {problem}")
 NO_SUCH_ID = message("practice_id_unknown", "No item of the data has the id “{key}”.")
-NO_TEXT = message("practice_without_text", "The item needs a text in “{column}”.")
-NOT_SHOWN = message(
-    "practice_column_unknown", "“{column}” is not a shown column. Use {columns:commas}."
-)
 NO_SUCH_QUESTION = message(
     "practice_question_unknown", "No question is named “{name}”. The questions are {names:commas}."
 )
@@ -42,9 +34,10 @@ OTHER_SHAPE = message(
     "practice_other_shape",
     "This item does not have the answers to compare that the questions need. Remove it.",
 )
-WITH_IMAGE = message(
-    "practice_written_image",
-    "A written practice item cannot have an image. Take an item from the data instead.",
+IMAGE_SAMPLED = message(
+    "practice_image_sampled",
+    "An item in a sample of the study has the same image, and people must label that item "
+    "without knowing an answer. Use another image.",
 )
 SAMPLED = message(
     "practice_item_sampled",
@@ -103,53 +96,25 @@ def as_asked(settings: Settings, content: Content) -> Content:
     return items[0].content
 
 
-def written(settings: Settings, cells: Mapping[str, Any]) -> Content:
-    """The content of an item that is not in the data."""
-    properties = settings.item_properties
-    if unknown := [column for column in cells if column not in properties.shown_keys]:
-        raise InputError(NOT_SHOWN(column=unknown[0], columns=properties.shown_keys))
-    texts = {column: as_text(cells.get(column)) for column in properties.shown_keys}
-    ITEM_LENGTH.check(THIS_ITEM, sum(map(len, texts.values())))
-    for column in properties.response_keys or [properties.text_key]:
-        if not texts[column].strip():
-            raise InputError(NO_TEXT(column=column))
-    for column, text in texts.items():
-        _refuse_images(text, properties.formats.get(column))
-    return Content(
-        texts[properties.text_key],
-        {column: texts[column] for column in properties.context_keys},
-        tuple(texts[column] for column in properties.response_keys),
-    )
-
-
-def _refuse_images(text: str, format: Format | None) -> None:
-    """Images are checked and stored with the data, and here would be shown as their names."""
-
-    def refuse(source: str, place: ImagePlace) -> None:
-        if place is not ImagePlace.MARKDOWN or DATA_ADDRESS.match(source):
-            raise InputError(WITH_IMAGE)
-
-    if format not in ("text", "code"):
-        with_references(text, refuse, is_image=format == "image", in_markdown=True)
-
-
 def read_entry(
-    settings: Settings, entry: PracticeEntry, in_data: Callable[[str], Content | None]
+    settings: Settings,
+    entry: PracticeEntry,
+    in_data: Callable[[str], Content | None],
+    images: WrittenImages,
 ) -> WorkedItem:
-    content = written(settings, entry.item or {}) if entry.id is None else in_data(entry.id)
+    content = written(settings, entry.item or {}, images) if entry.id is None else in_data(entry.id)
     if content is None:
         raise InputError(NO_SUCH_ID(key=entry.id))
     return worked(settings, entry.id, content, entry.answers, entry.explanation)
 
 
-def read_practice(settings: Settings, contents: Mapping[str, Content]) -> list[WorkedItem] | None:
-    """None if the config says nothing of practice."""
-    if (entries := settings.judge_calibration.human.practice) is None:
-        return None
+def read_practice(
+    settings: Settings, contents: Mapping[str, Content], images: WrittenImages
+) -> list[WorkedItem]:
     found: dict[str, WorkedItem] = {}
-    for number, entry in enumerate(entries, 1):
+    for number, entry in enumerate(settings.judge_calibration.human.practice or [], 1):
         try:
-            item = read_entry(settings, entry, contents.get)
+            item = read_entry(settings, entry, contents.get, images)
         except InputError as error:
             raise InputError(IN_ENTRY(number=number, problem=error.message)) from None
         if found.setdefault(item.identity, item) is not item:
@@ -177,7 +142,7 @@ def pick_unsampled(session: Session, run: Run) -> str:
 
 def require_unsampled(session: Session, study_id: int, key: str | None, content: Content) -> None:
     if is_sampled(session, study_id, (key, content)):
-        raise InputError(SAMPLED)
+        raise InputError(IMAGE_SAMPLED if key is None and content.images else SAMPLED)
 
 
 def store_item(
@@ -235,11 +200,7 @@ def entry_of(session: Session, run: Run, item: PracticeItem) -> PracticeEntry:
     content, properties = item.content, run.settings.item_properties
     if item.item_key and content_in_data(session, run, item.item_key) == content:
         return PracticeEntry(id=item.item_key, answers=given, explanation=item.explanation)
-    cells = {
-        properties.text_key: content.text,
-        **{key: content.context[key] for key in properties.context_keys if key in content.context},
-        **dict(zip(properties.response_keys, content.responses, strict=False)),
-    }
+    cells = cells_of(properties, content)
     return PracticeEntry(item=cells, answers=given, explanation=item.explanation)
 
 
@@ -247,5 +208,5 @@ def settings_with_practice(session: Session, run: Run) -> Settings:
     """For a config to download."""
     items = PracticeRound(session, run.study_id, run.schemes).items
     entries = [(entry_of(session, run, each), each.content.images) for each in items]
-    # An item with images can be named only by its id in this run's data.
+    # A config holds no image files, so an item with images is named by its id or left out.
     return run.settings.with_practice([e for e, images in entries if e.id or not images] or None)

@@ -26,6 +26,7 @@ from blindcal.runs.models import Phase, Run, Transition
 from blindcal.runs.practice import follow_config
 from blindcal.runs.services import Services
 from blindcal.runs.unfinished import tidy_turn
+from blindcal.runs.written_items import store_files
 from blindcal.sampling.samples import Frame, sampled_ids
 from blindcal.studies.models import Origin, config_origin
 from blindcal.studies.storage import (
@@ -70,6 +71,7 @@ def create_run(
             else:
                 run = session.get_one(Run, known)
                 adjust(session, run, settings)
+            store_files(session, run, inputs.practice_files)
             if output_dir:
                 run.output_dir = str(output_dir.resolve())
         return run.id

@@ -24,7 +24,7 @@ def told_items(session: Session, study_id: int) -> list[PracticeItem]:
 
 
 def used_for_practice(session: Session, study_id: int) -> set[int]:
-    """The ids of the study's items that no new sample may hold."""
+    """The ids of the study's items that no new sample may hold, and no figure may count."""
     told = [(each.item_key, each.content) for each in told_items(session, study_id)]
     items = select(Item.id, Item.content).filter_by(study_id=study_id)
     return set(_same_as(session, study_id, told, items)) if told else set()
@@ -43,7 +43,11 @@ def sampled_in(study_id: int) -> Select[int]:
 def _same_as(
     session: Session, study_id: int, known: list[Known], items: Select[int, dict[str, object]]
 ) -> Iterator[int]:
-    """By id, so after an edit too. Or by text, whatever its case, spacing, sides or id."""
+    """By id, so after an edit too. Or by text, whatever its case, spacing, sides or id.
+
+    A written item is also the same as any item with one of its images: its text may be a rewording.
+    """
+    images = {image.hash for key, content in known if key is None for image in content.images}
     with_key = select(DatasetItem.item_id).join(Dataset).where(Dataset.study_id == study_id)
     with_key = with_key.where(DatasetItem.key.in_([key for key, _ in known if key]))
     by_key, contexts = set(session.scalars(with_key)), defaultdict(list)
@@ -51,10 +55,15 @@ def _same_as(
         contexts[_judged(content)].append(_context(content))
     for item_id, stored in session.execute(items).all():
         content = Content.from_json(stored)
+        shares_an_image = any(image.hash in images for image in content.images)
         # One run may show more columns as context than another.
-        if item_id in by_key or any(
-            own <= _context(content) or own >= _context(content)
-            for own in contexts.get(_judged(content), ())
+        if (
+            item_id in by_key
+            or shares_an_image
+            or any(
+                own <= _context(content) or own >= _context(content)
+                for own in contexts.get(_judged(content), ())
+            )
         ):
             yield item_id
 

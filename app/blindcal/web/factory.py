@@ -120,7 +120,8 @@ def _guard_requests(app: Flask, services: Services) -> None:
 
     @app.before_request
     def allow_uploads() -> None:
-        if request.blueprint in ("wizard", "results", "audits", "api"):
+        takes_files = request.blueprint in ("wizard", "results", "audits", "api")
+        if takes_files or request.endpoint == "practice_setup.write":
             request.max_content_length = upload_limit(request.endpoint)
 
     csrf = CSRFProtect(app)

@@ -138,6 +138,10 @@ class ImageReader:
             raise InputError(CHANGED(source=source))
         return data
 
+    def image_named(self, source: str) -> Image | None:
+        """As the first file of items would name it."""
+        return self._image(source, 0)
+
     def in_row(self, cells: dict[str, str], origin: Origin) -> ImagesOfRow:
         found: dict[Image, str] = {}
         changed = {key: self._in_cell(key, cell, origin, found) for key, cell in cells.items()}

@@ -14,6 +14,7 @@ from blindcal.db.current import current_database
 from blindcal.labelling.practice.rounds import PracticeRound
 from blindcal.overview.runs import find_run
 from blindcal.runs import practice
+from blindcal.runs.written_items import WrittenImages, store_files
 from blindcal.web.api.bodies import Page
 from blindcal.web.api.operations import Routes
 from blindcal.web.api.views import PREFIX, STUDY
@@ -112,11 +113,14 @@ def get_practice(study_id: int) -> PracticeView:
 def add_practice_item(study_id: int, body: PracticeEntry) -> PracticeView:
     """Add a practice item, or give one new answers. The study must have a run."""
     study = load_study(study_id)
-    with current_database().write() as session:
+    with current_database().read() as session:
         run = find_run(session, study)
         in_data = partial(practice.content_in_data, session, run)
-        item = practice.read_entry(run.settings, body, in_data)
-        practice.store_item(session, study.id, run.schemes, item)
+        images, schemes = WrittenImages.of_study(session, run), run.schemes
+        item = practice.read_entry(run.settings, body, in_data, images)
+    with current_database().write() as session:
+        practice.store_item(session, study.id, schemes, item)
+        store_files(session, run, images.files)
     return get_practice(study_id)
 
 

@@ -14,6 +14,7 @@ from blindcal.config.loading import parse
 from blindcal.config.practice import MAX_EXPLANATION_LENGTH, Explanation
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
+from blindcal.formats.images.checking import MAX_IMAGE_BYTES
 from blindcal.items.content import Content
 from blindcal.labelling.cards import render_card
 from blindcal.labelling.practice.models import PracticeItem
@@ -21,8 +22,9 @@ from blindcal.labelling.practice.rounds import PracticeRound
 from blindcal.labelling.practice.views import CHANGED
 from blindcal.messages import message
 from blindcal.overview.runs import find_run
-from blindcal.runs import practice
+from blindcal.runs import practice, written_items
 from blindcal.runs.models import Run
+from blindcal.runs.written_items import WrittenImages
 from blindcal.sampling.practice import Known
 from blindcal.studies.models import SchemeVersion
 from blindcal.web.context import load_study
@@ -78,10 +80,14 @@ def write(study_id: int) -> ResponseReturnValue:
     }
     if request.method == "POST":
         try:
-            return _answer_page(run, ChosenItem(cells=cells))
+            return _answer_page(run, ChosenItem(cells=_with_images_stored(run, cells)))
         except InputError as error:
             problem = error.message
-    page = render_template("practice/write.html", run=run, cells=cells, problem=problem)
+    with current_database().read() as session:
+        columns = written_items.image_columns(session, run)
+    page = render_template(
+        "practice/write.html", run=run, cells=cells, image_columns=columns, problem=problem
+    )
     return page, 400 if problem else 200
 
 
@@ -95,7 +101,7 @@ def edit(study_id: int, practice_id: int) -> str:
 @allow(Role.ADMIN)
 def save(study_id: int) -> ResponseReturnValue:
     run = _latest_run(study_id)
-    sent = parse(AnsweredItem, request.get_json(), practice.THIS_ITEM)
+    sent = parse(AnsweredItem, request.get_json(), written_items.THIS_ITEM)
     if sent.values.keys() != run.schemes.keys():
         abort(409, CHANGED)
     answers = {scheme.name: sent.values[at] for at, scheme in run.schemes.items()}
@@ -120,6 +126,21 @@ def _latest_run(study_id: int) -> Run:
     study = load_study(study_id)
     with current_database().read() as session:
         return find_run(session, study)
+
+
+def _with_images_stored(run: Run, typed: Mapping[str, str]) -> dict[str, str]:
+    """The next page shows the images, and sends only their references back."""
+    with current_database().read() as session:
+        images, cells = WrittenImages.of_study(session, run), {}
+        for at, (column, text) in enumerate(typed.items()):
+            chosen = filter(None, request.files.getlist(f"images-{at}"))
+            uploads = [each.read(MAX_IMAGE_BYTES + 1) for each in chosen]
+            cells[column] = written_items.with_uploads(column, text, uploads, images)
+        content = written_items.written(run.settings, cells, images)
+        practice.require_unsampled(session, run.study_id, None, content)
+    with current_database().write() as session:
+        written_items.store_files(session, run, images.files)
+    return written_items.cells_of(run.settings.item_properties, content)
 
 
 def _list_page(run: Run, key: str = "") -> str:
@@ -163,7 +184,8 @@ def _known(session: Session, run: Run, chosen: ChosenItem) -> Known:
         stored = next((each for each in listed if each.id == chosen.practice_id), None)
         return (stored.item_key, stored.content) if stored else abort(404)
     if chosen.id is None:
-        return None, practice.written(run.settings, chosen.cells)
+        images = WrittenImages.of_study(session, run)
+        return None, written_items.written(run.settings, chosen.cells, images)
     if content := practice.content_in_data(session, run, chosen.id):
         return chosen.id, content
     raise InputError(practice.NO_SUCH_ID(key=chosen.id))
