@@ -2,8 +2,12 @@
 
 import json
 import re
+import runpy
+from pathlib import Path
 
 import pytest
+
+from blindcal.items.passages import TEXT_KEYS
 
 pytestmark = pytest.mark.slow
 
@@ -32,3 +36,13 @@ def test_as_written_it_waits_for_labels(blindcal, sign_in_page, tmp_path, name, 
     page = sign_in_page("annotator")
     page.goto(re.match(r"http://[^/]+", page.url)[0] + "/annotate")
     page.locator("#stage").get_by_text(re.compile(shown.replace(" ", "."), re.I)).first.wait_for()
+
+
+@pytest.mark.parametrize("written", [json.dumps, repr])
+@pytest.mark.parametrize("key", [None, *TEXT_KEYS])
+def test_the_rag_judge_reads_each_form_of_passage(key, written):
+    judge = runpy.run_path(str(Path(__file__).parents[1] / "examples/rag/judge.py"))["judge"]
+    text = "Backups are kept for 30 days."
+    item = {"question": "How long?", "passages": written([{key: text} if key else text])}
+    assert judge(item | {"answer": text})["label"] == "supported"
+    assert judge(item | {"answer": "For 90 days."})["label"] == "unsupported"

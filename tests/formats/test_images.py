@@ -367,3 +367,21 @@ def test_labels_that_are_joined_by_text_still_match(read, tmp_path):
         human={"labels": ["studio.json"]},
     )
     assert [label.item_key for label in inputs.labels] == [inputs.items[1].key]
+
+
+@pytest.mark.parametrize(
+    ("kind", "size"), [("JPEG", (20, 40)), ("PNG", (20, 40)), ("WEBP", (40, 20))]
+)
+def test_the_size_and_the_small_copy_are_turned_only_where_chromium_turns_them(kind, size):
+    exif = Image.Exif()
+    exif.update({0x0112: 6, 0x010E: "made by gpt4"})
+    Image.new("RGB", (40, 20)).save(file := io.BytesIO(), kind, exif=exif)
+    copy = small_copy(file.getvalue())
+    assert checked(file.getvalue())[2:] == Image.open(io.BytesIO(copy)).size == size
+    assert b"gpt4" not in copy
+
+
+def test_a_zip_whose_images_come_from_another_is_not_said_to_be_unnamed(read):
+    files = dict.fromkeys(["a.zip", "b.zip"], zipped({"a.png": CAT}))
+    (warning,) = read("a.png", files=files, image_files=list(files)).warnings
+    assert "No image is taken from b.zip, because a.zip has" in warning

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pytest
 
@@ -147,3 +148,68 @@ def test_the_api_takes_a_zip_and_data_addresses(script, services):  # noqa: F811
     assert api.send("/api/v1/studies/1/runs").status_code == 200
     assert stored(services) == {*FILES.values(), picture(99)}
     assert len(list(services.files.folder.glob("*/*.zip"))) == 1
+
+
+def test_a_column_of_paths_is_shown_before_its_zip_comes(admin, services):
+    page = upload(
+        admin,
+        {"only.csv": b"photo,caption\npets/0.png,A cat on a sofa\npets/1.png,A dog in the snow"},
+    )
+    assert "of the column photo name images that were not found" in page
+    assert 'name="image_files"' in page
+    upload(admin, {"photos.zip": zipped(FILES)}, "drafts/1/data")
+    start(admin)
+    assert texts(services) == {"A cat on a sofa", "A dog in the snow"}
+    assert stored(services) == {picture(0), picture(1)}
+
+
+@pytest.mark.parametrize("cells", [["https://example.org/a.png"] * 3, ["a.png", "b.pdf", "c.doc"]])
+def test_web_addresses_and_stray_file_names_stay_hidden(admin, cells):
+    lines = ["origin,text", *(f"{cell},Text {at}" for at, cell in enumerate(cells))]
+    assert "label blind: origin" in upload(admin, {"items.csv": "\n".join(lines).encode()})
+
+
+WITH_SVG = FILES | {"logo.svg": b"<svg/>", "items.csv": TABLE + b"\nlogo,logo.svg"}
+
+
+def test_refused_images_are_listed_and_not_counted(admin):
+    page = upload(admin, {"svg.zip": zipped(WITH_SVG)})
+    assert "12 images" in page
+    assert re.search(r"<li>items.csv[^<]*“logo.svg”: It is an SVG", page)
+
+
+@pytest.mark.parametrize(
+    ("faulty", "corrected"),
+    [
+        (WITH_SVG, FILES | {"items.csv": TABLE}),
+        (FILES | {"items.csv": TABLE, "pets/3.png": b"damaged"}, FILES),
+        ({"items.csv": TABLE, "pets/0.png": picture(0)}, {f"v2/{n}": d for n, d in FILES.items()}),
+    ],
+)
+def test_a_corrected_zip_replaces_the_faulty_one(admin, services, faulty, corrected):
+    assert "cannot be used" in upload(admin, {"faulty.zip": zipped(faulty)})
+    page = upload(admin, {"corrected.zip": zipped(corrected)}, "drafts/1/data")
+    assert "faulty.zip" not in page and 'name="image_files"' not in page
+    start(admin)
+    assert texts(services) == REFERENCES
+
+
+def test_a_zip_of_the_missing_images_joins_the_first(admin, services):
+    files = list(FILES.items())
+    upload(admin, {"items.csv": TABLE, "most.zip": zipped(dict(files[:9]))})
+    upload(admin, {"rest.zip": zipped(dict(files[8:]))}, "drafts/1/data")
+    start(admin)
+    assert texts(services) == REFERENCES
+
+
+def test_a_second_batch_that_reuses_the_names_replaces_no_zip(admin, services):
+    upload(admin, {"first.zip": zipped({"a.csv": b"id,text\na,0.png", "0.png": picture(0)})})
+    upload(admin, {"b.csv": b"id,text\nb,0.png"}, "drafts/1/data")
+    upload(admin, {"second.zip": zipped({"0.png": picture(1)})}, "drafts/1/data")
+    start(admin)
+    assert stored(services) == {picture(0), picture(1)}
+
+
+def test_without_a_zip_a_reference_image_stays_hidden(admin):
+    page = upload(admin, {"items.csv": b"text,reference_photo\nA cat,0.png\nA dog,1.png"})
+    assert "label blind: reference_photo" in page

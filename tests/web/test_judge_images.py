@@ -1,11 +1,13 @@
 """The pages that call a judge send it images, and say where they cannot."""
 
 import json
+import re
 
 import pytest
 
 from blindcal.runs.reports import make_report
 from tests.support.colours import GREEN, RED, from_the_image, photo_study, plain
+from tests.support.llm import Reply
 from tests.support.pictures import data_address
 from tests.support.runs import label_rows
 from tests.web.test_wizard import LABELS, WIZARD, upload
@@ -57,3 +59,26 @@ def test_a_mistake_with_an_image_cannot_become_an_example(
     address = f"/runs/{run.id}/improve?judge=scripted"
     page = admin.get(address).text
     assert "cannot be an example" in page and 'name="anchors"' not in page
+
+
+def test_the_prompts_preview_gives_an_images_size_and_not_its_hash(draft, admin):
+    page = admin.get(f"{DRAFT}/judges").text
+    assert "[image, 40 × 30]" in page
+    assert not re.search("image:[0-9a-f]{64}", page)
+
+
+@pytest.mark.parametrize(
+    ("said", "advice"),
+    [
+        ("image_url is only supported by certain models.", "Choose a vision model"),
+        ("At most 1 image(s) may be provided in one prompt.", "Choose another model"),
+    ],
+)
+def test_a_trial_that_refuses_images_leads_to_the_model(draft, admin, send, llm, said, advice):
+    llm.answer = lambda request: Reply(said, 400)
+    send("judges", do="next review")
+    end_of_trials()
+    page = admin.get(f"{DRAFT}/review").text
+    assert advice in page and "resume" not in page
+    links = re.findall(r'#([\w-]+)">(?:Go to the setting|Fix the judge)', page)
+    assert links == ["models-0-model"] * 2

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.db.bulk import Bulk
+from blindcal.files.orientation import upright
 from blindcal.items.images import Image, ReadImage
 from blindcal.studies.models import StoredImage
 
@@ -39,14 +40,13 @@ def store_images(
 def small_copy(data: bytes, side: int = SMALL_SIDE) -> bytes:
     """A WebP file that fits a square of that side. It is upright, and has no metadata."""
     from PIL import Image as pillow
-    from PIL import ImageOps
 
     with pillow.open(io.BytesIO(data)) as picture:
         picture.draft(None, (side, side))
-        upright = ImageOps.exif_transpose(picture)
-    if upright.mode == "I;16":  # converting would turn all but the darkest greys white
-        upright = upright.point(lambda grey: grey / 256)
-    upright = upright.convert("RGBA" if upright.has_transparency_data else "RGB")
-    upright.thumbnail((side, side))
-    upright.save(copy := io.BytesIO(), "WEBP", quality=75)
+        shown = upright(picture)
+    if shown.mode == "I;16":  # converting would turn all but the darkest greys white
+        shown = shown.point(lambda grey: grey / 256)
+    shown = shown.convert("RGBA" if shown.has_transparency_data else "RGB")
+    shown.thumbnail((side, side))
+    shown.save(copy := io.BytesIO(), "WEBP", quality=75)
     return copy.getvalue()

@@ -11,8 +11,10 @@ from urllib.parse import unquote
 from blindcal.items.literals import structure
 
 MAX_PATH_LENGTH = 1000
+ACCEPTED = "png|jpe?g|jfif|webp|gif"
+ENDS_AS_ACCEPTED = re.compile(rf"\.(?:{ACCEPTED})\Z", re.I)
 # Types that are refused are here too, so that their names are not shown as text.
-SUFFIX = r"\.(?:png|jpe?g|jfif|webp|gif|svg|bmp|tiff?|hei[cf]|avif)"
+SUFFIX = rf"\.(?:{ACCEPTED}|svg|bmp|tiff?|hei[cf]|avif)"
 ENDS_AS_AN_IMAGE = re.compile(rf"{SUFFIX}\Z", re.I)
 MAY_HOLD_ONE = re.compile(rf"!\[|image|{SUFFIX}")
 DATA_ADDRESS = re.compile(r"data:image/(?:svg\+xml[;,]|[\w.+-]+(?:;[\w=-]+)*,[\w+/%-]{32})", re.I)
@@ -65,6 +67,15 @@ def with_references(cell: str, replace: Replace, *, is_image: bool, in_markdown:
 def names_an_image(cell: str) -> bool:
     """By its shape, whether or not there is such a file."""
     return with_references(cell, lambda *_: "image", is_image=False, in_markdown=True) != cell
+
+
+def is_local_image(cell: str) -> bool:
+    """By its shape: a path or a data address, a list of them, or a chat with one."""
+
+    def replace(source: str, _place: ImagePlace) -> str | None:
+        return None if WEB_ADDRESS.match(source) else "image"
+
+    return with_references(cell, replace, is_image=False, in_markdown=False) != cell
 
 
 def is_source(text: str) -> bool:

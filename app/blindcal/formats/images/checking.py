@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Hashable
 
 from blindcal.errors import InputError
+from blindcal.files.orientation import is_on_its_side
 from blindcal.files.table import IMAGE_SIGNATURE
 from blindcal.items.images import Image
 from blindcal.messages import message
@@ -15,7 +16,6 @@ MAX_IMAGE_BYTES = 20 * 2**20
 MAX_PIXELS = 25_000_000
 MAX_REMEMBERED = 200_000
 MEDIA_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "WEBP": "image/webp", "GIF": "image/gif"}
-EXIF_ORIENTATION, QUARTER_TURNS = 0x0112, (5, 6, 7, 8)
 # What Pillow raises depends on the type, and on which byte is wrong.
 DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)
 
@@ -82,7 +82,7 @@ def _decoded(data: bytes) -> tuple[str, int, int]:
                     if picture.width * picture.height * frames > MAX_PIXELS:
                         raise InputError(TOO_MANY_FRAMES)
                     picture.load()
-                if picture.getexif().get(EXIF_ORIENTATION) in QUARTER_TURNS:
+                if is_on_its_side(picture):
                     width, height = height, width
                 return MEDIA_TYPES["JPEG" if is_photo else str(picture.format)], width, height
     except pillow.DecompressionBombError:

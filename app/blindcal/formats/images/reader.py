@@ -46,6 +46,11 @@ UNUSED = message(
     "No column that is shown names an image in {name}, so people and judges will get none of its "
     "images. Show the column that names them.",
 )
+TAKEN_ELSEWHERE = message(
+    "images_taken_elsewhere",
+    "No image is taken from {name}, because {other} has files of the same names. Remove the one "
+    "that you do not need.",
+)
 IN_SEVERAL = message(
     "image_in_several_zips",
     "{names:and} hold different files of this name. Remove a zip, or rename the files in one.",
@@ -170,9 +175,17 @@ class ImageReader:
             )
         if not self.warnings:
             zips = [each for each in self.sources if isinstance(each, ZippedImages)]
-            self.warnings += [UNUSED(name=each.name) for each in zips if not any(each.used)]
+            self.warnings += [self._why_unused(each) for each in zips if not any(each.used)]
         if problems:
             raise ImagesRefused(listing(REFUSED, problems).message)
+
+    def _why_unused(self, unused: ZippedImages) -> Message:
+        for other in self.sources:
+            if any(
+                unused.has(path, file) for file, paths in enumerate(other.used) for path in paths
+            ):
+                return TAKEN_ELSEWHERE(name=unused.name, other=other.name)
+        return UNUSED(name=unused.name)
 
     def _in_cell(self, column: str, cell: str, origin: Origin, found: dict[Image, str]) -> str:
         given = self._formats.get(column)

@@ -127,6 +127,13 @@ class ZippedImages(ImageSource):
                 return Found(read, key=self._kept_at and (self._kept_at, place))
         return None
 
+    def has(self, path: str, file: int) -> bool:
+        """Whether or not that entry can be used."""
+        try:
+            return bool(self.find(path, file))
+        except InputError:
+            return True
+
 
 class StoredImages(ImageSource):
     """Those of an earlier run. Their bytes are in the database."""

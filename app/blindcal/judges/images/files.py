@@ -5,10 +5,10 @@ import io
 import threading
 from collections.abc import Callable, Sequence
 
-from PIL import ExifTags, ImageOps
 from PIL import Image as Pillow
 
 from blindcal.errors import BlindcalError
+from blindcal.files.orientation import is_turned, upright
 from blindcal.items.images import Image, ReadImage
 from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.images.sizes import MAX_BYTES, MAX_BYTES_OF_A_CALL, MAX_SIDE
@@ -19,8 +19,6 @@ PLAIN_MODES = ("RGB", "L", "P")
 JPEG_QUALITY = 90
 BACKGROUND = "#c8c8c8"
 """Behind transparent parts, as on the labelling page. Black and white both show on it."""
-TURNED = range(2, 9)
-"""EXIF orientations."""
 
 _DECODING = threading.Semaphore(2)
 """A decoded photo is far larger than its file, so calls take turns."""
@@ -67,9 +65,9 @@ def _address(read: ReadImage, image: Image, prepare: Callable[[bytes], tuple[str
 
 def _upright(file: bytes, image: Image) -> tuple[str, bytes]:
     with Pillow.open(io.BytesIO(file)) as picture:
-        if not _is_turned(picture):
+        if not is_turned(picture):
             return image.media_type, file
-        turned = ImageOps.exif_transpose(picture)
+        turned = upright(picture)
         return _saved(_opaque(turned), JPEG) if image.media_type == JPEG else _saved(turned, PNG)
 
 
@@ -79,7 +77,7 @@ def _within_limits(file: bytes, image: Image, room: int) -> tuple[str, bytes]:
         if fits and image.media_type in (PNG, JPEG) and _is_plain(picture):
             return image.media_type, file
         picture.draft(None, (MAX_SIDE, MAX_SIDE))
-        shown = _opaque(ImageOps.exif_transpose(picture) if _is_turned(picture) else picture)
+        shown = _opaque(upright(picture))
     media_type, side = JPEG if image.media_type == JPEG else PNG, MAX_SIDE
     while True:
         shown.thumbnail((side, side), Pillow.Resampling.LANCZOS)
@@ -92,17 +90,11 @@ def _within_limits(file: bytes, image: Image, room: int) -> tuple[str, bytes]:
 
 def _is_plain(picture: Pillow.Image) -> bool:
     """Whether every server reads it as a browser does."""
-    if _is_turned(picture):
+    if is_turned(picture):
         return False
     if picture.mode == "RGBA":  # as most screenshots are, with nothing transparent
         return picture.getchannel("A").getextrema() == (255, 255)
     return picture.mode in PLAIN_MODES and not picture.has_transparency_data
-
-
-def _is_turned(picture: Pillow.Image) -> bool:
-    """Browsers follow the orientation of a JPEG or a PNG, and models' servers may not."""
-    is_followed = picture.format in ("JPEG", "MPO", "PNG")
-    return is_followed and picture.getexif().get(ExifTags.Base.Orientation) in TURNED
 
 
 def _opaque(picture: Pillow.Image) -> Pillow.Image:

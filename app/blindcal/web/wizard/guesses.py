@@ -10,7 +10,7 @@ from blindcal.web.wizard.uploads import Peek
 
 IDS = ["id", "item_id", "instance_id", "uid", "uuid", "example_id", "row_id"]
 ANSWERS = ["response", "answer", "reply", "output", "completion", "summary", "translation"]
-TEXTS = ["text", *ANSWERS, "content", "message", "body", "conversation", "messages"]
+TEXTS = ["text", *ANSWERS, "content", "message", "body", "conversation", "messages", "caption"]
 PROMPTS = ["prompt", "question", "instruction", "query", "input"]
 CONTEXTS = [*PROMPTS, "context", "contexts", "source", "document", "passage", "passages", "article"]
 CONTEXT_ENDINGS = (*CONTEXTS, "message", "request", "history", "documents", "chunks", "image")

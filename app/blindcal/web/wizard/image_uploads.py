@@ -13,11 +13,19 @@ from blindcal.files.limits import MAX_FILE_BYTES, UNPACKED_MEGABYTES
 from blindcal.files.reading import SUFFIXES
 from blindcal.files.store import FileStore
 from blindcal.files.table import Table, as_text
-from blindcal.formats.images.cells import is_image_name, names_an_image
-from blindcal.formats.images.sources import INDEX, count_stored
+from blindcal.formats.images.cells import (
+    ENDS_AS_ACCEPTED,
+    is_image_name,
+    is_local_image,
+    names_an_image,
+)
+from blindcal.formats.images.replacing import named_paths, replaces
+from blindcal.formats.images.sources import INDEX, ZippedImages, count_stored
+from blindcal.formats.recognising import read_items_file
 from blindcal.messages import Message, message, plural
 from blindcal.web.wizard.document import Document, get, put
-from blindcal.web.wizard.uploads import ITEMS, FileList
+from blindcal.web.wizard.guesses import GIVES_AWAY
+from blindcal.web.wizard.uploads import ITEMS, LIKELY_COLUMNS, FileList
 from blindcal.web.wizard.wording import PROPERTIES
 
 USUAL_NAMES = ("items", "data", "metadata")
@@ -43,7 +51,7 @@ class ZipList(FileList):
         return ".zip"
 
     def add(self, document: Document, upload: FileStorage, store: FileStore) -> None:
-        """In place of an earlier one of the same name, unless it brings further items."""
+        """In place of an earlier one of the same name or images, unless it brings further items."""
         kept = store.keep(upload.stream, upload.filename or "")
         archive, known = ImageZip(store.folder / kept), _names(ITEMS.paths(document))
         tables = _tables_in(archive, known)
@@ -52,9 +60,11 @@ class ZipList(FileList):
         if len(tables) == 1:
             ITEMS.add(document, _unpacked(archive, tables[0]), store)
         has_new_items = bool(known) and _names(ITEMS.paths(document)) != known
-        others = [
-            path for path in self.paths(document) if has_new_items or _name(path) != archive.name
-        ]
+        others = self.paths(document)
+        if not has_new_items:
+            others = [path for path in others if _name(path) != archive.name]
+            replaced = _replaced_by(kept, others, document, store.folder)
+            others = [path for path in others if path not in replaced]
         put(document, self.at, list(dict.fromkeys([*others, kept])))
         if len(tables) > 1 and not known:
             raise InputError(WHICH_TABLE(name=archive.name, tables=tables[:5]))
@@ -79,22 +89,39 @@ def is_zip(upload: FileStorage) -> bool:
 
 
 def show_image_columns(document: Document, top: Table) -> None:
-    """Whoever uploads images means them to be shown, unless a shown column has some already."""
+    """Shows the column of images, unless a shown column has some already."""
+    has_zip = bool(IMAGES.paths(document))
 
     def has_images(column: str) -> bool:
-        cells = (as_text(row.cells.get(top.column(column) or "")) for row in top.rows)
-        return any(map(names_an_image, cells))
+        cells = [as_text(row.cells.get(top.column(column) or "")) for row in top.rows]
+        if has_zip:
+            return any(map(names_an_image, cells))
+        # Without a zip, a web address or a stray file name is no reason to show a column.
+        return 2 * sum(map(is_local_image, cells)) >= max(sum(map(bool, cells)), 1)
 
     chosen = get(document, PROPERTIES, {})
     context, text = chosen.get("context_keys", []), chosen.get("text_key", "text")
     if any(map(has_images, [text, *context, *chosen.get("response_keys", [])])):
         return
-    found = [each for each in top.columns if has_images(each)]
+    safe = [each for each in top.columns if has_zip or not GIVES_AWAY.search(each.lower())]
+    found = list(filter(has_images, safe))
     # Of several, one may be the reference that gives the answer away.
     if len(found) == 1 and top.column(text):
         put(document, (*PROPERTIES, "context_keys"), [*context, *found])
     elif len(found) == 1:
         put(document, (*PROPERTIES, "text_key"), found[0])
+
+
+def _replaced_by(kept: str, earlier: list[str], document: Document, folder: Path) -> list[str]:
+    if not (zips := [path for path in earlier if not path.endswith(INDEX)]):
+        return []
+    files, encoding = ITEMS.paths(document), document.get("encoding")
+    try:
+        tables = (read_items_file(folder / each, LIKELY_COLUMNS, encoding) for each in files)
+        named, new = list(map(named_paths, tables)), ZippedImages(folder / kept, files)
+        return [path for path in zips if replaces(new, ZippedImages(folder / path, files), named)]
+    except InputError:
+        return []  # the step says what is wrong with the file
 
 
 def _name(path: str) -> str:
@@ -127,4 +154,4 @@ def _unpacked(archive: ImageZip, name: str) -> FileStorage:
 def _size(path: Path) -> Message:
     if path.name.endswith(INDEX):
         return OF_A_RUN(count=count_stored(path))
-    return IN_A_ZIP(count=sum(map(is_image_name, ImageZip(path).files)))
+    return IN_A_ZIP(count=sum(bool(ENDS_AS_ACCEPTED.search(name)) for name in ImageZip(path).files))

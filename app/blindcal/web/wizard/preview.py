@@ -16,7 +16,7 @@ from blindcal.formats.images.sources import ImageSource, open_sources
 from blindcal.formats.items import content_of
 from blindcal.items.content import Content
 from blindcal.items.formats import Formats
-from blindcal.items.images import Image, ReadImage
+from blindcal.items.images import Image, ReadImage, split_at_images
 from blindcal.labelling.cards import preview_card
 from blindcal.messages import message
 from blindcal.runs.kept_inputs import stored_image
@@ -33,6 +33,7 @@ NOT_TYPED_YET = (
     message("preview_first_label", "Your first label"),
     message("preview_second_label", "Your second label"),
 )
+AN_IMAGE = message("preview_image", "[image, {width} × {height}]")
 
 
 class FirstItem(NamedTuple):
@@ -77,6 +78,14 @@ def _image_reader(
         sources = open_sources(services.files.folder, *files, stored)
     has_spans = any(type_of(row).quotes_text for row in document["annotation_schemes"])
     return ImageReader(properties, sources, has_spans=has_spans)
+
+
+def with_images_described(prompt: str, content: Content) -> str:
+    """A judge gets the image itself, so its hash would mislead."""
+    return "".join(
+        part if isinstance(part, str) else str(AN_IMAGE(width=part.width, height=part.height))
+        for part in split_at_images(prompt, content.images)
+    )
 
 
 def item_card(draft_id: int, step: Step) -> Markup | None:

@@ -65,6 +65,16 @@ IN_THE_FORM = {
         "form_auroc_needs_scores",
         "This needs a judge that gives a score. Choose that in the Judge step, or clear this.",
     ),
+    "fault_no_images": message(
+        "form_no_images",
+        "This judge cannot take images, and the items have some. Choose a vision model. If this "
+        "model is one, turn on image input on its server, and try again.",
+    ),
+    "fault_too_many_images": message(
+        "form_too_many_images",
+        "An item has more images than this model takes in one call. Choose another model, or "
+        "raise the server's limit and try again.",
+    ),
     "judge_unreachable": message(
         "form_unreachable",
         "Could not reach {url} ({cause}). Check the address, and that the server is running.",
@@ -77,6 +87,9 @@ FIXED_BY = {
     "fault_no_credit": "api_key",
     "fault_unknown_model": "model",
     "fault_item_too_long": "model",
+    "fault_no_images": "model",
+    "fault_too_many_images": "model",
+    "fault_image_rejected": "model",
     "fault_setting": "temperature",
     "fault_at_limit": "max_concurrency",
     "fault_prompt_cut": "endpoint_type",

@@ -195,8 +195,9 @@ class DataStep(Step):
             return  # the images came first
         if not self.document.get(NAME.key):
             self.document[NAME.key] = Path(self.tops[0].name).stem
+        is_first_guess = not self._is_text_chosen
         self._guess()
-        if IMAGES.paths(self.document):
+        if is_first_guess or IMAGES.paths(self.document):
             show_image_columns(self.document, self.tops[0])
 
     def problems(self) -> dict[Location, Message]:
@@ -209,9 +210,13 @@ class DataStep(Step):
     def problems_at_once(self) -> dict[Location, Message]:
         return self.problems() if self.has_text else {}
 
+    @property
+    def _is_text_chosen(self) -> bool:
+        return bool(get(self.document, TEXT_KEY)) and self.has_text
+
     def _guess(self) -> None:
         """Whatever has been chosen, and still fits the file, stays."""
-        if get(self.document, TEXT_KEY) and self.has_text:
+        if self._is_text_chosen:
             return
         file, questions = self.peeks[0], self.document["annotation_schemes"]
         columns = guesses.guess_columns(file)

@@ -27,7 +27,7 @@ from blindcal.web.wizard.judges.cards import SHARED, JudgeCard, card_for
 from blindcal.web.wizard.judges.probes import on_first_item, on_made_up_item
 from blindcal.web.wizard.judges.scoring import SCORES, names_of, read_scores, score_controls
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
-from blindcal.web.wizard.preview import first_item, schemes_so_far
+from blindcal.web.wizard.preview import first_item, schemes_so_far, with_images_described
 from blindcal.web.wizard.question_names import unknown_name
 from blindcal.web.wizard.steps.base import ListStep
 from blindcal.web.wizard.uploads import RECORDED, FileList
@@ -190,7 +190,11 @@ class JudgesStep(ListStep):
                     # A reference's value could unblind an admin who labels.
                     unseen = {key: f"[this item's {key}]" for key in judge.settings.reference_keys}
                     request = judge.request(scheme, item.content, scheme.orders[0], unseen)
-                    prompt = None if request.written else request.prompt
+                    prompt = (
+                        None
+                        if request.written
+                        else with_images_described(request.prompt, item.content)
+                    )
                     sent_to = requests.setdefault(Shown(prompt, str(judge.show(request))), [])
                     sent_to.append(SENT_TO(judge=judge.name, scheme=scheme.name))
         except InputError as error:
