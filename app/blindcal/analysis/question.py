@@ -16,7 +16,7 @@ from blindcal.items.style import Style
 from blindcal.messages import Message
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.votes import Verdict
-from blindcal.stats.design import Design
+from blindcal.stats.design import TAIL, Design
 from blindcal.stats.figure import Flags, Floats
 
 MANY_TIES = 0.1
@@ -68,6 +68,8 @@ class Question:
     scheme: Scheme
     adjudicated: bool = True
     """False gives the gold as it was before any adjudication."""
+    tail: float = TAIL
+    """The chance that each of its intervals leaves out on each side."""
     _computed: dict[tuple[object, ...], Any] = field(default_factory=dict, init=False, repr=False)
 
     def once(self, compute: Callable[[Self, *Args], Result], *args: *Args) -> Result:
@@ -228,7 +230,8 @@ class Question:
         items = self.asked_of(judge)
         if self.config.sample_only:
             return self._design_of({item.key for item in items})
-        return Design.stratified([""] * len(items), {"": len(items)}, self.groups_of(items))
+        design = Design.stratified([""] * len(items), {"": len(items)}, self.groups_of(items))
+        return replace(design, tail=self.tail)
 
     def asked_of(self, judge: JudgeFacts) -> list[ItemFacts]:
         """The items on which a judge should have a verdict."""
@@ -313,7 +316,8 @@ class Question:
     def _design_of(self, keys: Container[str]) -> Design:
         items = [item for item in self.sample if item.key in keys]
         strata = [str(item.stratum) for item in items]
-        return Design.stratified(strata, self.evidence.sample.strata, self.groups_of(items))
+        design = Design.stratified(strata, self.evidence.sample.strata, self.groups_of(items))
+        return replace(design, tail=self.tail)
 
     def groups_of(self, items: list[ItemFacts]) -> list[Hashable]:
         column = self.settings.item_properties.group_key or ""

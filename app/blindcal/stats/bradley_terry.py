@@ -28,7 +28,7 @@ class Fit:
     design: Design
 
     def figure(self, value: float, draws: Floats) -> Figure:
-        return self.design.figure(float(value), *map(float, np.quantile(draws, [0.025, 0.975])))
+        return self.design.figure_from(value, draws)
 
 
 def fit_logistic(table: Floats, outcomes: Floats, design: Design, imagined: Floats) -> Fit:

@@ -50,7 +50,9 @@ def calibration_errors(
     ece = min(1.0, float(np.abs(gaps).sum()))
     # Noise only ever adds to ECE, so its own quantiles would never reach a true 0. It can be off
     # by no more than the bins' gaps are together, which gives an interval that can.
-    reach = float(np.quantile(np.abs(shares.draws @ by_bin - gaps).sum(axis=1), 0.95))
+    reach = float(
+        np.quantile(np.abs(shares.draws @ by_bin - gaps).sum(axis=1), 1 - 2 * design.tail)
+    )
     return {
         "ece": design.figure(ece, max(0.0, ece - reach), min(1.0, ece + reach)),
         "ece_floor": noise_floor(confidence, right, design, n_bins),
@@ -68,7 +70,7 @@ def noise_floor(confidence: Floats, right: Flags, design: Design, n_bins: int) -
     gaps = (hits - counts * stated) * weights @ np.eye(n_bins)[_bin_of(stated, n_bins)]
     errors = np.abs(gaps).sum(axis=1) / design.weights.sum()
     errors = np.minimum(errors * np.sqrt(len(design) / design.effective_size(right)), 1)
-    return design.figure(float(errors.mean()), *map(float, np.quantile(errors, [0.025, 0.975])))
+    return design.figure_from(errors.mean(), errors)
 
 
 def _bin_of(confidence: Floats, n_bins: int) -> Codes:

@@ -11,7 +11,8 @@ from scipy.special import ndtri, stdtrit
 from blindcal.messages import Message, message
 from blindcal.stats.figure import Codes, Figure, Flags, Floats
 
-Z = float(ndtri(0.975))
+TAIL = 0.025
+Z = float(ndtri(1 - TAIL))
 ONE_GROUP = message(
     "one_group", "These items all belong to one group, so no interval can be given."
 )
@@ -31,6 +32,8 @@ class Design:
     groups: Codes
     gap: Message | None = None
     """Says which part of the population has no item here. Every figure repeats it."""
+    tail: float = TAIL
+    """The chance that an interval leaves out on each side. It is less where several are tested."""
 
     @classmethod
     def simple(cls, n: int) -> Self:
@@ -88,11 +91,15 @@ class Design:
         return replace(self, groups=np.arange(len(self)))
 
     @property
+    def z(self) -> float:
+        return Z if self.tail == TAIL else float(ndtri(1 - self.tail))
+
+    @property
     def critical_value(self) -> float:
         """z for independent items; t for groups, whose variance is itself estimated."""
         if 1 < self.group_count < len(self):
-            return float(stdtrit(self.group_count - 1, 0.975))
-        return Z
+            return float(stdtrit(self.group_count - 1, 1 - self.tail))
+        return self.z
 
     def mean(self, scores: Floats | Flags) -> float:
         return float((self.weights * scores).sum() / self.weights.sum())
@@ -115,6 +122,11 @@ class Design:
         return float(
             np.sqrt((np.bincount(self.groups, residuals) ** 2).sum() * count / (count - 1))
         )
+
+    def figure_from(self, value: float, draws: Floats) -> Figure:
+        """With the interval that holds the middle of the draws. Undefined draws are left out."""
+        low, high = np.quantile(draws[~np.isnan(draws)], [self.tail, 1 - self.tail])
+        return self.figure(float(value), float(low), float(high))
 
     def figure(self, value: float, low: float, high: float) -> Figure:
         """The interval is stretched to hold the estimate."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from blindcal.messages import Message, message
-from blindcal.stats.design import Design, Z
+from blindcal.stats.design import Design
 from blindcal.stats.figure import Codes, Figure, Flags, Floats
 
 SEED = 0
@@ -37,9 +37,7 @@ class Shares:
         value = float(statistic(self.observed)[0])
         if np.isnan(value):
             return Figure(n=len(self.design), note=why_undefined)
-        drawn = statistic(self.draws)
-        low, high = np.quantile(drawn[~np.isnan(drawn)], [0.025, 0.975])
-        return self.design.figure(value, float(low), float(high))
+        return self.design.figure_from(value, statistic(self.draws))
 
 
 def draw_shares(
@@ -69,7 +67,7 @@ def draw_shares(
     room = np.ones(counts.shape) if fixed is None else _possible_cells(strata, cells, fixed)
     room = room * population[:, None]
     room = np.divide(room, room.sum(axis=0), out=room, where=room > 0)
-    worth = design.effective_size(scores) / len(design) * (Z / design.critical_value) ** 2
+    worth = design.effective_size(scores) / len(design) * (design.z / design.critical_value) ** 2
     smoothed = counts * worth + room * pseudo_items * prior / prior.sum()
 
     blocks = _blocks(counts.sum(axis=1))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from blindcal.messages import Message, message
-from blindcal.stats.design import Design, Z
+from blindcal.stats.design import Design
 from blindcal.stats.dirichlet import FEWEST_DRAWS, NO_ITEMS, RANDOM_NUMBERS, SEED
 from blindcal.stats.figure import Codes, Figure, Flags, Floats, ratio
 from blindcal.stats.means import CONSTANT
@@ -62,7 +62,7 @@ def _figure(
     if np.isnan(value):
         return Figure(n=len(design), note=why_undefined)
     drawn = np.concatenate([statistic(tables) for tables in _draws(rows, columns, design)])
-    return design.figure(value, *map(float, np.nanquantile(drawn, [0.025, 0.975])))
+    return design.figure_from(value, drawn)
 
 
 def _tables(rows: Codes, columns: Codes, weights: Floats) -> Floats:
@@ -80,7 +80,7 @@ def _draws(rows: Codes, columns: Codes, design: Design) -> Iterator[Floats]:
     a random item. Without them, a few well-separated positives would look certain.
     """
     rng, groups = np.random.default_rng(SEED), np.unique(design.groups, return_inverse=True)[1]
-    worth = (Z / design.critical_value) ** 2
+    worth = (design.z / design.critical_value) ** 2
     batch = int(np.clip(RANDOM_NUMBERS // (len(design) * (rows.max() + 1)), 1, MOST_DRAWS))
     for _ in range(0, FEWEST_DRAWS, batch):
         luck = rng.standard_gamma(worth, (batch, design.group_count)) / worth

@@ -71,7 +71,7 @@ def corrected_share(
         total += scale * unseen[side].sum() * rng.beta(JEFFREYS, JEFFREYS, DRAWS)
         whole += scale * (part.weights.sum() + unseen[side].sum())
     draws = total / whole
-    figure = sample.figure(float(value), *map(float, np.quantile(draws, [0.025, 0.975])))
+    figure = sample.figure_from(value, draws)
     if holds.all() or not holds.any():
         return Corrected(figure)
     as_good_as = draws.mean() * (1 - draws.mean()) / draws.var() - 2
@@ -98,7 +98,7 @@ def corrected_mean(
     unseen_miss = (np.diff(np.unique(truths)).min() / len(sample)) ** 2
     variance = max(sample.standard_error(residuals) ** 2 * (groups - 1) / (groups - 2), unseen_miss)
     variance += (slope * everyone.standard_error(scores)) ** 2
-    margin = float(stdtrit(groups - 2, 0.975) * np.sqrt(variance))
+    margin = float(stdtrit(groups - 2, 1 - sample.tail) * np.sqrt(variance))
     value, low, high = map(float, np.clip([value, value - margin, value + margin], *bounds))
     as_good_as = sample.mean((truths - sample.mean(truths)) ** 2) / variance
     everything = np.ones(len(sample), bool)

@@ -24,7 +24,7 @@ class Slope:
         return float(2 * stdtr(self.freedom, -abs(self.value) / self.error))
 
     def figure(self) -> Figure:
-        margin = float(stdtrit(self.freedom, 0.975)) * self.error
+        margin = float(stdtrit(self.freedom, 1 - self.design.tail)) * self.error
         return self.design.figure(self.value, self.value - margin, self.value + margin)
 
 
