@@ -11,6 +11,8 @@ from blindcal.stats.means import mean
 from blindcal.stats.rates import FEWEST_GROUPS, Census, corrected_mean
 
 Bounds = tuple[float, float]
+GUARD = 2
+"""An imagined item moves the mean by one step. As for a standard error, the margin is two."""
 
 
 def guard(figure: Figure, sample: Design, bounds: Bounds) -> Figure:
@@ -19,7 +21,7 @@ def guard(figure: Figure, sample: Design, bounds: Bounds) -> Figure:
     if value is None or low is None or high is None:
         return figure
     lowest, highest = bounds
-    share = sample.z / Z / (len(sample) * sample.weight_efficiency)
+    share = GUARD * sample.z / Z / (len(sample) * sample.weight_efficiency)
     return replace(
         figure,
         low=max(lowest, value - hypot(value - low, (value - lowest) * share)),
