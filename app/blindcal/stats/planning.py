@@ -1,16 +1,52 @@
 """What a number of labels buys, and how many more a decision needs."""
 
-from functools import cache
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from math import ceil, floor, log10
 
 import numpy as np
 
 from blindcal.stats.confusion import Confusion
 from blindcal.stats.design import Design
-from blindcal.stats.figure import Figure
+from blindcal.stats.figure import Codes, Figure, Floats
+from blindcal.stats.rates import Census, corrected_share
 
 RIGHT = 0.9
 RARE = 0.1
+
+
+@dataclass(frozen=True)
+class RatePlan:
+    """What is assumed of a study, to find the margin of its corrected rate before labelling."""
+
+    items: int
+    rate: float
+    sensitivity: float
+    specificity: float
+    judges_all: bool = True
+    """False where only the sample gets verdicts, so that a judge saves no labels."""
+    held_out: float = 0
+    """The share of the sample that the report leaves out."""
+
+    def margin(self, size: int) -> float:
+        """Half the interval's width, in a random sample that has just the expected counts."""
+        labelled = max(round(size * (1 - self.held_out)), 1)
+        others = self.items - size if self.judges_all else 0
+        shares = _joint(self.rate, self.sensitivity, self.specificity)
+        cells = np.r_[_typical_cells(shares, labelled), _typical_cells(shares, others)]
+        census = Census(Design.simple(len(cells)), np.arange(labelled), Design.simple(labelled))
+        verdicts, truths = cells % 2, cells[:labelled] // 2 * 1.0
+        found = corrected_share(census, np.zeros_like(cells), verdicts, verdicts == 1, truths)
+        return ((found.figure.high or 1) - (found.figure.low or 0)) / 2
+
+    @lru_cache(256)  # noqa: B019 (the wizard asks again at every key press)
+    def size_for(self, margin: float) -> int | None:
+        """A round sample size that gives this margin. None if labelling every item does not."""
+        sizes = sorted({min(_round_up(size), self.items) for size in np.geomspace(20, 1e7, 2000)})
+        if self.margin(self.items) > margin:
+            return None
+        return sizes[bisect_left(sizes[:-1], True, key=lambda size: self.margin(size) <= margin)]
 
 
 @cache
@@ -36,12 +72,25 @@ def more_items_to_settle(figure: Figure, required: float) -> int | None:
     reach = figure.value - figure.low if figure.value > required else figure.high - figure.value
     if distance < 1e-3:
         return None
-    more = max(figure.n * ((reach / distance) ** 2 - 1), 1)
-    step = 10 ** max(floor(log10(more)) - 1, 1)
-    return int(ceil(more / step) * step)
+    return _round_up(max(figure.n * ((reach / distance) ** 2 - 1), 1))
+
+
+def _round_up(count: float) -> int:
+    """To two significant digits, and to tens."""
+    step = 10 ** max(floor(log10(count)) - 1, 1)
+    return int(ceil(count / step) * step)
+
+
+def _joint(rate: float, sensitivity: float, specificity: float) -> Floats:
+    """People's label by the judge's."""
+    judged = [[specificity, 1 - specificity], [1 - sensitivity, sensitivity]]
+    return np.asarray(np.array([[1 - rate], [rate]]) * judged)
+
+
+def _typical_cells(shares: Floats, size: int) -> Codes:
+    return np.searchsorted(shares.cumsum(), (np.arange(size) + 0.5) / max(size, 1))
 
 
 def _typical_table(size: int, rare: float) -> Confusion:
-    shares = np.outer([1 - rare, rare], [1, 1]) * [[RIGHT, 1 - RIGHT], [1 - RIGHT, RIGHT]]
-    cells = np.searchsorted(shares.cumsum(), (np.arange(size) + 0.5) / size)
+    cells = _typical_cells(_joint(rare, RIGHT, RIGHT), size)
     return Confusion(cells // 2, cells % 2, 2, Design.simple(size))

@@ -38,6 +38,7 @@ class Edit:
         if stored is None or stored.run_id is not None:
             return False
         if digest(self.settings, self.study_id) == stored.version:
+            stored.set_aside = self.set_aside
             return True
         if self.is_stale or stored.version != self.draft.version:
             return False

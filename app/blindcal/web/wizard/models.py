@@ -18,7 +18,7 @@ class Draft(Base):
     id: Mapped[Id]
     settings: Mapped[dict[str, Any]]
     set_aside: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    """What was typed for a question's earlier type, in case that type comes back."""
+    """What was typed and is no setting: for a question's earlier type, or to plan the sample."""
     autosaved_by: Mapped[str | None]
     """The page that made the last change, if it is still open and so may make the next."""
     step: Mapped[str | None]

@@ -152,7 +152,7 @@ def show(draft_id: int, slug: str) -> ResponseReturnValue:
     if slug in MERGED:
         return redirect(url_for(".show", draft_id=draft_id, slug=MERGED[slug]))
     draft = _load(draft_id)
-    step = (STEPS.get(slug) or abort(404))(draft.settings, services())
+    step = (STEPS.get(slug) or abort(404))(draft.settings, services(), draft.set_aside)
     study, is_last = _study_of(draft), isinstance(step, ReviewStep)
     if is_last or "check" in request.args:
         problems, inputs = _check(draft, step)

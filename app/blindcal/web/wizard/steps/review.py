@@ -7,6 +7,7 @@ from blindcal.web.wizard import sample
 from blindcal.web.wizard.controls import Control
 from blindcal.web.wizard.document import CALIBRATION, get, put
 from blindcal.web.wizard.limits import MODELS
+from blindcal.web.wizard.planner import Planner
 from blindcal.web.wizard.steps.base import Card, Step
 from blindcal.web.wizard.uploads import LABELS
 from blindcal.web.wizard.wording import HUMAN, SAMPLING
@@ -44,8 +45,13 @@ class ReviewStep(Step):
         chosen = [int(typed)] if typed.isdecimal() and 10 <= float(typed) <= 10**6 else []
         return {size: margins_at(size) for size in sorted({*USUAL_SIZES, *chosen})}
 
+    @property
+    def planner(self) -> Planner:
+        return Planner(self.set_aside)
+
     def read(self, form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]) -> None:
         super().read(form, uploads)
+        self.planner.read(form)
         # The size and the seed come along with this choice, and must not bring a design back.
         if form.get("sampling-strategy") == sample.ALREADY_LABELLED:
             put(self.document, SAMPLING, None)
@@ -53,6 +59,8 @@ class ReviewStep(Step):
     def act(self, verb: str, subject: str) -> None:
         if verb == "sample-only":
             put(self.document, (*CALIBRATION, "sample_only"), True)
+        elif verb == "sample-size":
+            put(self.document, (*SAMPLING, "sample_size"), subject)
         elif verb == "majority":
             put(self.document, (*HUMAN, "gold"), "majority")
         elif verb == "carry-over":
