@@ -20,6 +20,10 @@ FEWEST_MISSING = 3
 INTERIM = message(
     "caveat_interim", "This report is interim: labelling is still open, so no judge can pass yet."
 )
+INTERIM_WITH_CHECKS = message(
+    "caveat_interim_with_checks",
+    "This report is interim: labelling is still open. A judge can pass only at a planned check.",
+)
 STALE = message("caveat_stale", "The calibration of {judge} is stale. {change}")
 MISSING_CALLS = plural(
     "caveat_missing_calls",
@@ -184,7 +188,8 @@ THRESHOLD_OUTSIDE = message(
 def run_caveats(evidence: Evidence) -> Iterator[Message]:
     holdout = evidence.holdout
     if evidence.interim:
-        yield INTERIM
+        design = evidence.settings.judge_calibration.design
+        yield INTERIM_WITH_CHECKS if design.stops_early(evidence.sample.strategy) else INTERIM
     for judge in evidence.judges:
         if judge.stale:
             yield STALE(judge=judge.name, change=judge.stale)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from blindcal.analysis.agreement.humans import Humans, measure_humans
 from blindcal.analysis.agreement.judges import Agreement
@@ -35,6 +35,7 @@ from blindcal.analysis.coverage import (
 from blindcal.analysis.disagreements import Disagreements, summarise_disagreements
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.leaderboard import Lead, measure_lead, rank_of
+from blindcal.analysis.looks import EarlyStopping, at_each_look, describe_early_stopping, level_of
 from blindcal.analysis.question import Question
 from blindcal.analysis.rates import Rate, measure_mean_rating, measure_rates
 from blindcal.analysis.rules import Overlooked, RuleResults, find_overlooked, measure_rules
@@ -84,6 +85,31 @@ class Performance(Agreement):
         return self.score.threshold if self.score else None
 
 
+class LookFindings(Performance):
+    """A judge's figures at one planned check of early stopping."""
+
+    labelled: int
+    level: float
+    """Of its two-sided intervals, such as 0.994."""
+
+
+def measure_looks(question: Question, judge: JudgeFacts) -> list[LookFindings] | None:
+    return [
+        LookFindings(
+            **_performance(look, judge), labelled=len(look.answers), level=level_of(look.tail)
+        )
+        for look in at_each_look(question)
+    ] or None
+
+
+def _performance(question: Question, judge: JudgeFacts) -> dict[str, Any]:
+    """On a part of the sample, so without the charts of its scores."""
+    measured = Performance.measured(question, judge)
+    if score := measured.get("score"):
+        measured["score"] = score.for_holdout()
+    return measure_agreement(question, judge).set_fields | measured
+
+
 # These analyses get the question and a judge. Their templates are shown in this order.
 class JudgeFindings(Performance, SystemRatings):
     rank: Annotated[int | None, Measured(rank_of)]
@@ -98,6 +124,7 @@ class JudgeFindings(Performance, SystemRatings):
     overlooked_rules: Annotated[Overlooked | None, Measured(find_overlooked, "rules")]
     rates: Annotated[dict[str, Rate], Measured(measure_rates, "rates")]
     alt_test: Annotated[AltTestResult, Measured(run_alt_test, "alt_test")]
+    checks: Annotated[list[LookFindings] | None, Measured(measure_looks, keeps_null=False)] = None
     mean_rating: Annotated[Rate | None, Measured(measure_mean_rating, keeps_null=False)] = None
 
 
@@ -116,6 +143,9 @@ class QuestionFindings(AmongRaters):
     lead: Annotated[Lead | None, Measured(measure_lead)]
     baseline: Annotated[ConstantBaseline | None, Measured(measure_baseline)]
     disagreements: Annotated[Disagreements, Measured(summarise_disagreements)]
+    early_stopping: Annotated[
+        EarlyStopping | None, Measured(describe_early_stopping, keeps_null=False)
+    ] = None
 
     @property
     def section(self) -> Section:
@@ -145,12 +175,8 @@ def measure_question(question: Question) -> QuestionFindings:
 
 def measure_holdout(question: Question, judge: JudgeFacts, chosen: AutoAccept) -> HoldoutFindings:
     """`chosen` is the judge's calibration on the other items, which stays as it is."""
-    measured = HoldoutFindings.measured(question, judge)
-    if score := measured.get("score"):
-        measured["score"] = score.for_holdout()
     return HoldoutFindings(
-        **measure_agreement(question, judge).set_fields,
-        **measured,
+        **_performance(question, judge),
         calibration=try_frozen_choices(question, judge, chosen),
         k=judge.provenance.k,
     )

@@ -94,6 +94,7 @@ def show_outcome(outcome: RunOutcome, config: Path) -> None:
 
 def show_report(outcome: RunOutcome) -> None:
     from blindcal.report.summary import (
+        about_checks,
         about_scores,
         answer,
         headline_rows,
@@ -106,7 +107,7 @@ def show_report(outcome: RunOutcome) -> None:
             click.echo(answer(scheme))
         show_table(headline_rows(outcome.report))
         for scheme in outcome.report.schemes.values():
-            for line in about_scores(scheme):
+            for line in (*about_checks(scheme), *about_scores(scheme)):
                 click.echo(line)
         for warning in verdict_warnings(outcome.report):
             click.echo(warning)

@@ -5,7 +5,14 @@ from collections.abc import Callable
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidationInfo,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from blindcal.config import conflicts
 from blindcal.config.item_properties import ItemProperties
@@ -19,6 +26,9 @@ from blindcal.schemes.base import Name, Scheme
 from blindcal.strict import StrictModel
 
 MAX_K = 100
+
+
+CALIBRATING = ("random", "stratified", "all", "imported")
 
 
 class Sampling(StrictModel):
@@ -36,6 +46,28 @@ class Sampling(StrictModel):
     """Leaves out the items of the study's earlier samples."""
     from_run: int | None = Field(None, ge=1)
     """The number of a run whose sample to keep, in place of drawing one."""
+    early_stopping: bool = False
+    """Tests the judges at planned checks, so that labelling can stop once all are decided."""
+
+    @property
+    def asks_for_a_draw(self) -> bool:
+        """Not if it only turns early stopping on or off, which never changes the sample."""
+        return self.model_fields_set != {"early_stopping"}
+
+    @property
+    def without_early_stopping(self) -> "Sampling":
+        return Sampling(**{name: value for name, value in self if name != "early_stopping"})
+
+    def stops_early(self, sample_strategy: str) -> bool:
+        """Only a calibration does. A spot check cannot give a pass."""
+        return self.early_stopping and sample_strategy in CALIBRATING
+
+    @model_serializer(mode="wrap")
+    def _keeping_whether_it_draws(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        if not self.asks_for_a_draw:
+            return {"early_stopping": self.early_stopping}
+        fields: dict[str, Any] = dump(self)
+        return {"strategy": self.strategy} | fields if self.early_stopping else fields
 
     @model_validator(mode="after")
     def _oversampling_needs_strata(self) -> Self:
@@ -189,7 +221,7 @@ class JudgeCalibration(StrictModel):
 
     @property
     def labels_are_the_sample(self) -> bool:
-        return self.sampling is None and bool(self.human.labels)
+        return not (self.sampling and self.sampling.asks_for_a_draw) and bool(self.human.labels)
 
     @field_validator("models")
     @classmethod

@@ -7,11 +7,13 @@ from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.findings import (
     HoldoutFindings,
     JudgeFindings,
+    LookFindings,
     Performance,
     QuestionFindings,
     measure_holdout,
     measure_question,
 )
+from blindcal.analysis.looks import at_latest_level
 from blindcal.analysis.provenance import RunFacts
 from blindcal.analysis.question import Question
 from blindcal.analysis.sections import section_for
@@ -33,7 +35,12 @@ class JudgeResult(JudgeFindings):
 
     @property
     def deciding(self) -> Performance:
-        return self.sealed or self
+        return self.sealed or self.deciding_check or self
+
+    @property
+    def deciding_check(self) -> LookFindings | None:
+        decided_at = self.verdict.decided_at
+        return next((each for each in self.checks or () if each.labelled == decided_at), None)
 
     @property
     def has_dropped(self) -> bool:
@@ -99,6 +106,7 @@ class RunResult(Finding):
 
 
 def decide_question(question: Question, run: RunFacts) -> QuestionResult:
+    question = at_latest_level(question)
     found, judges = measure_question(question), {}
     for judge in question.evidence.judges:
         figures, holdout = found.judges[judge.name], _opened_for(question, judge)

@@ -9,6 +9,7 @@ from blindcal.analysis.findings import Performance, QuestionFindings
 from blindcal.analysis.phrases import estimate
 from blindcal.analysis.provenance import RunFacts
 from blindcal.config.settings import Requirements
+from blindcal.decisions.early_stopping import hold_at_looks
 from blindcal.decisions.requirements import WORST_FIRST, RequirementsResult, Result, hold_against
 from blindcal.messages import Message, message
 
@@ -69,6 +70,8 @@ class JudgeVerdict(RequirementsResult):
     """What must be read together with the status."""
     alt_test_note: Message | None = None
     """Why the alternative annotator test seems to say the opposite."""
+    decided_at: int | None = None
+    """With early stopping, the number of labelled items at the deciding check."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -97,6 +100,10 @@ def verdict_on(
     result = hold_against(
         required, question.section, holdout if holdout and is_confirmed else judge
     )
+    early = None
+    if plan := question.early_stopping:
+        early = hold_at_looks(required, question.section, plan, judge.checks or [])
+        result = result if is_confirmed else early.result
     reasons = [ON_HOLDOUT(reason=each) if is_confirmed else each for each in result.reasons]
     # A spot check is small, so it can take a pass away and change nothing else.
     stale = basis.stale or (basis.drop if result.status == "pass" else None)
@@ -112,7 +119,9 @@ def verdict_on(
     warnings = [SHAKY(level=estimate(question.humans.level))] if question.humans.is_shaky else []
     if name in run.tuned_judges and not is_confirmed and not doubt:
         warnings.append(TUNED)
-    return JudgeVerdict(
+    if early and early.warning and not is_confirmed:
+        warnings.append(early.warning)
+    verdict = JudgeVerdict(
         status=status,
         reasons=[WITHHELD[doubt], *reasons] if doubt else reasons,
         labels_needed=result.labels_needed,
@@ -121,6 +130,7 @@ def verdict_on(
         warnings=warnings,
         alt_test_note=BESIDE_ALT_TEST.get((status, judge.alt_test.status)),
     )
+    return verdict.model_copy(update={"decided_at": early.decided_at}) if early else verdict
 
 
 def worst(statuses: Iterable[Standing]) -> Standing:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import Evidence
 from blindcal.analysis.items import LabelledItem, list_items
+from blindcal.analysis.looks import at_latest_level
 from blindcal.analysis.provenance import Blinding, RunFacts, describe_blinding, describe_run
 from blindcal.analysis.question import Question
 from blindcal.decisions.advice import Advice, advise
@@ -89,7 +90,7 @@ def build_report(evidence: Evidence) -> ReportDocument:
 def build_with_items(evidence: Evidence) -> tuple[ReportDocument, ItemsByQuestion]:
     run, schemes, items = describe_run(evidence), {}, {}
     for scheme in evidence.settings.schemes:
-        question = Question(evidence, scheme)
+        question = at_latest_level(Question(evidence, scheme))
         result = decide_question(question, run)
         schemes[scheme.name] = QuestionReport(
             **result.set_fields, **_conclusions(result, run), methods=methods_paragraph(result, run)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from blindcal.analysis.looks import EarlyStopping
 from blindcal.analysis.phrases import ITEMS, estimate
 from blindcal.analysis.provenance import JudgeIdentity, RunFacts
 from blindcal.decisions.results import JudgeResult, QuestionResult
@@ -64,6 +65,16 @@ INTERVALS = message(
     "methods_intervals",
     "Intervals are 95%: Wilson's for unweighted accuracy, else {method:commas}.",
 )
+WIDER_INTERVALS = message(
+    "methods_wider_intervals",
+    "Intervals are {level:g}%: Wilson's for unweighted accuracy, else {method:commas}.",
+)
+CHECKS = message(
+    "methods_checks",
+    "Labelling could stop early. The requirements were tested only at planned checks, on the "
+    "first {sizes:and} items in a seeded random order, with two-sided intervals of {levels:and}.",
+)
+DECIDED = message("methods_decided", "{judge} was decided at the check on {items}.")
 DRAWS = message("methods_draws", "smoothed Dirichlet draws")
 WEIGHTED = message("methods_weighted", "weighted by stratum")
 GROUPED = message("methods_grouped", "allowing for items that share a {column}")
@@ -113,7 +124,20 @@ def methods_paragraph(question: QuestionResult, run: RunFacts) -> Message:
     if run.group_key:
         method.append(GROUPED(column=run.group_key))
     version = (VERSION_INTERIM if run.interim else VERSION)(version=run.version)
+    if plan := question.early_stopping:
+        intervals = WIDER_INTERVALS(level=100 * plan.level, method=method)
+        return sentences(*parts, *_about_checks(question, plan), intervals, version)
     return sentences(*parts, INTERVALS(method=method), version)
+
+
+def _about_checks(question: QuestionResult, plan: EarlyStopping) -> Iterator[Message]:
+    yield CHECKS(
+        sizes=[f"{each.items:,}" for each in plan.checks],
+        levels=[f"{100 * each.level:g}%" for each in plan.checks],
+    )
+    for name, judge in question.ranked:
+        if judge.verdict.decided_at:
+            yield DECIDED(judge=name, items=ITEMS(count=judge.verdict.decided_at))
 
 
 def _about_scores(name: str, judge: JudgeResult) -> Iterator[Message]:

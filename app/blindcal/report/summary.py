@@ -40,12 +40,16 @@ FITTED = message(
     "A score of {threshold} or more is “{positive}”. That threshold was fitted, so accuracy and "
     "kappa are cross-fitted.",
 )
+CHECKED = message("answer_checked", "{judge}: {reason}")
 RULED_OUT = message("answer_ruled_out", "These clearly do not: {judges:and}.")
 
 
 def headline_rows(report: RunResult) -> list[dict[str, str]]:
     """A row per question and judge, best first. Every row has the same columns."""
     rows = []
+    plans = [each.early_stopping for each in report.schemes.values()]
+    levels = {plan.level if plan else 0.95 for plan in plans}
+    interval = f"{100 * levels.pop():g}% interval" if len(levels) == 1 else "interval"
     for name, question in report.schemes.items():
         key = question.section.headline
         title = question.section.headlines[key].lower().replace("f1", "F1")
@@ -56,7 +60,7 @@ def headline_rows(report: RunResult) -> list[dict[str, str]]:
                 "Judge": judge,
                 "Verdict": found.verdict.standing,
                 "Accuracy": _accuracy(found.accuracy_all, found.figure(own).n),
-                "Agreement (95% interval)": f"{titles[own]} {with_interval(found.figure(own))}",
+                f"Agreement ({interval})": f"{titles[own]} {with_interval(found.figure(own))}",
                 "Items": f"{found.figure(own).n:,} of {question.counts.gold:,}",
             }
             for judge, found in question.by_merit
@@ -80,6 +84,13 @@ def about_scores(question: QuestionResult) -> Iterator[Message]:
             yield sentences(AUROC(judge=name, auroc=estimate(found.auroc)), cut)
         if found and found.warning and name != question.by_merit[0][0]:  # the best has watch-outs
             yield WATCH_OUT_FOR(judge=name, text=found.warning)
+
+
+def about_checks(question: QuestionResult) -> Iterator[Message]:
+    """With early stopping, a verdict can rest on fewer labels than the judge's row does."""
+    if question.early_stopping:
+        for name, judge in question.by_merit:
+            yield CHECKED(judge=name, reason=judge.verdict.reason)
 
 
 def verdict_warnings(report: RunResult) -> list[Message]:

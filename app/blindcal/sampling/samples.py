@@ -50,7 +50,9 @@ class Frame:
         size = len(self.item_ids) if design.strategy == "all" else design.sample_size
         size = min(size, len(self.item_ids))
         # A new judge has other verdicts, but must not cost people the labels that they gave.
-        rules = design.model_dump(exclude_defaults=True, exclude={"sample_size", "test_share"})
+        rules = design.without_early_stopping.model_dump(
+            exclude_defaults=True, exclude={"sample_size", "test_share"}
+        )
         family = digest(rules, None if stratified_on else stratum_of, dict(self.item_ids))
         smaller = self._largest(session, family, size)
         if smaller and smaller.size == size:

@@ -72,8 +72,9 @@ def fresh_sampling(services: Services, run: Run) -> dict[str, int]:
     """The `sampling` settings of a run that confirms this one."""
     with services.database.read() as session:
         size = len(sampled_ids(session, run.sample_id))
-    seed = run.settings.judge_calibration.design.seed + run.number
-    return {"sample_size": size, "seed": seed, "fresh": True}
+    design = run.settings.judge_calibration.design
+    kept = {"early_stopping": True} if design.early_stopping else {}
+    return {"sample_size": size, "seed": design.seed + run.number, "fresh": True, **kept}
 
 
 def improve(

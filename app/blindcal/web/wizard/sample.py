@@ -44,6 +44,14 @@ OVERSAMPLE = Switch(
         "weighted back, but no confidence threshold can then be verified.",
     ),
 )
+EARLY_STOPPING = Switch(
+    "early_stopping",
+    message("field_early_stopping", "Tell me when I can stop labelling"),
+    message(
+        "hint_early_stopping",
+        "A clearly good or bad judge then needs far fewer labels, but the intervals are wider.",
+    ),
+)
 AUTO_ACCEPT = (
     Control("threshold", message("field_threshold", "Auto-accept verdicts from this confidence")),
     Control(
@@ -159,7 +167,8 @@ class Strategy(Choice):
     """Also offers the absence of a design, under which uploaded labels are the sample."""
 
     def shown(self, document: Document) -> str:
-        if LABELS.paths(document) and get(document, SAMPLING) is None:
+        design = get(document, SAMPLING)
+        if LABELS.paths(document) and (design is None or [*design] == [EARLY_STOPPING.key]):
             return ALREADY_LABELLED
         return str(super().shown(document))
 
@@ -199,7 +208,8 @@ def sample_card(document: Document, columns: dict[str, str], row_count: int) -> 
     )
     sample_only, *subset = bind(JudgeCalibration, CALIBRATION, SAMPLE_ONLY, *SUBSET)
     raters, *people = bind(Human, HUMAN, *PEOPLE)
-    return Card([size, raters, sample_only], [strategy, *drawing, *people, *subset])
+    early = bind(Sampling, SAMPLING, EARLY_STOPPING)
+    return Card([size, raters, sample_only, *early], [strategy, *drawing, *people, *subset])
 
 
 def requirement_controls() -> list[Control]:

@@ -54,7 +54,9 @@ class ReviewStep(Step):
         self.planner.read(form)
         # The size and the seed come along with this choice, and must not bring a design back.
         if form.get("sampling-strategy") == sample.ALREADY_LABELLED:
-            put(self.document, SAMPLING, None)
+            key = sample.EARLY_STOPPING.key
+            stops_early = get(self.document, (*SAMPLING, key))
+            put(self.document, SAMPLING, {key: True} if stops_early else None)
 
     def act(self, verb: str, subject: str) -> None:
         if verb == "sample-only":
