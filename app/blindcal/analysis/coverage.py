@@ -48,6 +48,8 @@ class Basis(Finding):
     """How the judge's model has changed since it gave its replies."""
     drop: Message | None = None
     """What a later spot check found, if the judge did clearly worse in it."""
+    changed: Message | None = None
+    """What a later batch found, if the judge erred differently in it."""
     constant: Message | None = None
     """Set where the judge gave every item the same verdict, and people did not."""
 

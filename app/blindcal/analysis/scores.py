@@ -135,7 +135,7 @@ def measure_score(question: Question, judge: JudgeFacts) -> ScoreFindings | None
         warning=_wrong_way(area, sides),
         negative=sides[0],
         positive=sides[1],
-        failing=_failing_label(cast(SingleChoice, question.scheme)),
+        failing=failing_label(cast(SingleChoice, question.scheme)),
         errors=[rows[each] for each in sorted(rows) if keys],
         kappa_if_fitted=_kappa_if_fitted(question, judge, sides[1]) if is_fixed else None,
     )
@@ -160,7 +160,7 @@ def _wrong_way(area: Figure, sides: tuple[str, str]) -> Message | None:
     return says(auroc=estimate(area), negative=sides[0], positive=sides[1])
 
 
-def _failing_label(scheme: SingleChoice) -> str | None:
+def failing_label(scheme: SingleChoice) -> str | None:
     if scheme.failing_label:
         return scheme.label_named(scheme.failing_label)
     return next((each for each in scheme.label_names if SYNONYMS.get(plain(each)) == "fail"), None)

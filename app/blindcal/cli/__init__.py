@@ -12,6 +12,7 @@ from blindcal.cli.check import check
 from blindcal.cli.export import export
 from blindcal.cli.gate import gate
 from blindcal.cli.init import init
+from blindcal.cli.monitor import monitor
 from blindcal.cli.run import run
 from blindcal.cli.serve import serve
 from blindcal.cli.user import user
@@ -55,7 +56,7 @@ def _explain(error: Exception) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[audit, backup, check, export, gate, init, restore, run, serve, user, worker],
+    commands=[audit, backup, check, export, gate, init, monitor, restore, run, serve, user, worker],
 )
 @click.version_option(package_name="blindcal")
 def main() -> None:

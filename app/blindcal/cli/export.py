@@ -27,6 +27,7 @@ KINDS = ("delivered", "labels", "verdicts", "replies", "disagreements")
     help="CSV opens in Excel.",
 )
 @click.option("--run", "number", type=int, help="The run's number. Default: the latest.")
+@click.option("--batch", metavar="NAME", help="Export this batch in place of a run.")
 @click.option(
     "--judge", help="The judge whose verdicts go into the final labels. Default: the best."
 )
@@ -44,6 +45,7 @@ def export(
     kinds: tuple[str, ...],
     suffix: str,
     number: int | None,
+    batch: str | None,
     judge: str | None,
     out: Path,
     yes: bool,
@@ -59,6 +61,7 @@ def export(
     from blindcal.files.writing import write_whole
     from blindcal.labelling.queue import is_labelling_open
     from blindcal.overview.runs import find_run
+    from blindcal.runs.batches.listing import find_batch
     from blindcal.runs.services import Services
     from blindcal.studies.lookup import find_study, study_of_config
 
@@ -68,6 +71,7 @@ def export(
     with database.read() as session:
         own = study_of_config(session, name) if is_config else None
         run = find_run(session, own or find_study(session, name), number)
+        run = find_batch(session, run.study_id, batch).run if batch else run
         is_open = is_labelling_open(session, run.study_id)
     if (
         is_open

@@ -38,9 +38,10 @@ def final_labels(
     evidence: Evidence, report: RunResult | None, judge_name: str | None
 ) -> Iterator[FinalLabel]:
     """The human label first; then what a broken rule decides; then the verdict."""
+    names = {judge.name for judge in evidence.judges}  # a batch may lack one of the report's
     for scheme in evidence.settings.schemes:
         question, found = Question(evidence, scheme), report and report.schemes[scheme.name]
-        best = next((name for name, _ in found.by_merit), None) if found else None
+        best = next((name for name, _ in found.by_merit if name in names), None) if found else None
         judge = _judge(evidence, judge_name or best)
         result = found.judges[judge.name] if found and judge else None
         # These labels have no weights, so the threshold is the report's and is not fitted here.

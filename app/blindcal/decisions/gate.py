@@ -86,6 +86,13 @@ def _check(
     )
 
 
+def difference_from(report: RunResult, settings: Settings, fingerprint: str) -> Message | None:
+    """Why the report does not cover this judge on every question, if it does not."""
+    config = settings.judge_calibration
+    found = (_difference(fingerprint, scheme, config, report) for scheme in settings.schemes)
+    return next(filter(None, found), None)
+
+
 def _name_in(report: RunResult, fingerprint: str) -> str | None:
     judges = report.run.judges
     return next((name for name in judges if judges[name].fingerprint == fingerprint), None)

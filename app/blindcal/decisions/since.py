@@ -1,7 +1,7 @@
 """What has happened since a report was built, and the verdicts that follow from it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from blindcal.analysis.caveats import STALE
 from blindcal.analysis.provenance import RunFacts
@@ -14,6 +14,10 @@ from blindcal.sampling.holdout import HoldoutState
 DROP = message(
     "stale_spot_check",
     "It did clearly worse in a later spot check (run {run}). Run a full calibration on new items.",
+)
+CHANGED = message(
+    "stale_batch",
+    "It erred differently in the batch “{batch}”. Run a full calibration on new items.",
 )
 RETIRED = message(
     "caveat_retired_since",
@@ -35,6 +39,8 @@ class Since:
     holdout: HoldoutState
     spot_checks: Sequence[RunResult]
     """Those of the study's later runs."""
+    changes: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """By a question's wording and a judge's fingerprint, the batch in which its errors changed."""
 
     def result(self) -> RunResult:
         """The report's figures stay. Its verdicts and warnings are those of today."""
@@ -85,6 +91,9 @@ class Since:
         judge = self.report.schemes[scheme].judges[name]
         change = self.judges[name].change_from(self.report.run.judges[name].served_models)
         news = {"stale": judge.basis.stale or change, "drop": self._drop(scheme, name)}
+        own = self.report.schemes[scheme].wording, self.report.run.judges[name].fingerprint
+        if own in self.changes:
+            news["changed"] = CHANGED(batch=self.changes[own])
         sealed = None if self._is_retired else judge.sealed
         return judge.model_copy(
             update={"basis": judge.basis.model_copy(update=news), "sealed": sealed}

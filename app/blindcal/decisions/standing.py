@@ -106,7 +106,7 @@ def verdict_on(
         result = result if is_confirmed else early.result
     reasons = [ON_HOLDOUT(reason=each) if is_confirmed else each for each in result.reasons]
     # A spot check is small, so it can take a pass away and change nothing else.
-    stale = basis.stale or (basis.drop if result.status == "pass" else None)
+    stale = basis.stale or basis.changed or (basis.drop if result.status == "pass" else None)
     doubts: dict[Doubt, object] = {"stale": stale}
     if not is_confirmed:
         doubts |= {

@@ -1,9 +1,9 @@
 """What a run can be exported as."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -22,12 +22,17 @@ from blindcal.labelling.labels import history_with_status
 from blindcal.labelling.statuses import ADJUDICATED, UNBLINDED
 from blindcal.messages import Message, message
 from blindcal.report.models import latest_report
+from blindcal.runs.batches.listing import batch_of_run
+from blindcal.runs.batches.results import as_calibrated, calibration_of
 from blindcal.runs.current_report import current_report
 from blindcal.runs.evidence import gather, gather_for_final_labels
 from blindcal.runs.models import Phase, Run
 from blindcal.sampling import holdout
 from blindcal.studies.images import has_images
 from blindcal.studies.storage import item_ids_by_key, stored_items
+
+if TYPE_CHECKING:
+    from blindcal.report.document import ReportDocument
 
 
 @dataclass(frozen=True)
@@ -122,15 +127,24 @@ class Exporter:
         from blindcal.decisions.final_labels import final_labels
 
         report = current_report(self.session, self.run.id)
+        vouching = report.document if report else self._calibration
         items = stored_items(self.session, self.run.dataset_id)
         texts = {item.key: self._texts_of(item.content, item.fields) for _, item in items}
         evidence = gather_for_final_labels(self.session, self.run)
-        labels = final_labels(evidence, report.document if report else None, self.judge)
+        labels = final_labels(evidence, vouching, self.judge)
+        if self.run.is_batch:  # an error rate was verified only on the calibration's items
+            labels = (replace(each, certified=None) for each in labels)
         return (vars(each) | texts[each.item_id] for each in labels)
 
     @cached_property
     def _evidence(self) -> Evidence:
-        return gather(self.session, self.run, interim=True)
+        evidence = gather(self.session, self.run, interim=True)
+        return as_calibrated(evidence, self._calibration) if self._calibration else evidence
+
+    @cached_property
+    def _calibration(self) -> "ReportDocument | None":
+        batch = batch_of_run(self.session, self.run.id)
+        return calibration_of(self.session, batch) if batch else None
 
     @cached_property
     def _open_keys(self) -> dict[int, str]:

@@ -131,7 +131,7 @@ def with_runs(session: Session, studies: Sequence[Study]) -> list[ListedStudy]:
     rows = select(Run, began, Sample.strategy).outerjoin(Sample, Sample.id == Run.sample_id)
     runs = defaultdict(list)
     for run, has_begun, strategy in session.execute(
-        rows.where(Run.study_id.in_(ids)).order_by(Run.id.desc())
+        rows.where(Run.study_id.in_(ids), ~Run.is_batch).order_by(Run.id.desc())
     ):
         # A spot check's sample is drawn from its verdicts, so until then only its settings say so.
         strategy = strategy or run.settings.judge_calibration.design.strategy

@@ -21,6 +21,7 @@ from blindcal.overview.listing import ListedRun
 from blindcal.report.models import StoredReport
 from blindcal.runs.lifecycle import labelling_progress
 from blindcal.runs.models import Phase, Run, Transition
+from blindcal.runs.setup import next_number
 from blindcal.sampling import holdout
 from blindcal.studies.models import Study
 
@@ -114,9 +115,9 @@ def open_disputes(session: Session, run: Run) -> list[Dispute]:
 
 
 def find_run(session: Session, study: Study, number: int | None = None) -> Run:
-    """The run with this number, or the latest."""
+    """The run with this number, or the latest that is not a batch's."""
     runs = select(Run).filter_by(study_id=study.id).order_by(Run.number.desc())
-    latest = session.scalar(runs.limit(1))
+    latest = session.scalar(runs.filter_by(is_batch=False).limit(1))
     if latest is None:
         raise InputError(message("study_has_no_run", "“{study}” has no run yet.", study=study.name))
     run = session.scalar(runs.filter_by(number=number)) if number else latest
@@ -126,7 +127,7 @@ def find_run(session: Session, study: Study, number: int | None = None) -> Run:
                 "no_such_run",
                 "“{study}” has runs 1 to {last}.",
                 study=study.name,
-                last=latest.number,
+                last=next_number(session, study.id) - 1,
             )
         )
     return run

@@ -12,7 +12,7 @@ from blindcal.generation.models import Job
 from blindcal.items.formats import Formats
 from blindcal.items.images import ReadImage
 from blindcal.report.models import StoredReport, latest_report
-from blindcal.runs.models import Run
+from blindcal.runs.models import Batch, Run
 from blindcal.runs.staleness import as_it_is_now
 from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample
@@ -62,7 +62,10 @@ class CurrentReport:
         )
 
 
-def as_it_stands(session: Session, report: StoredReport) -> CurrentReport:
+def as_it_stands(
+    session: Session, report: StoredReport, before: Batch | None = None
+) -> CurrentReport:
+    """With `before`, what that batch and later ones found is left out."""
     from blindcal.decisions.since import Since  # SciPy is slow to load
 
     built, run = report.document, session.get_one(Run, report.run_id)
@@ -74,6 +77,7 @@ def as_it_stands(session: Session, report: StoredReport) -> CurrentReport:
         {name: as_it_is_now(session, jobs[name].judge) for name in built.run.judges},
         holdout.state_of(session, run.study_id, run.sample_id),
         [each.document for each in _latest(session, run.study_id, StoredReport.run_id.in_(later))],
+        _changes(session, run, before),
     )
     return CurrentReport(
         report,
@@ -81,6 +85,22 @@ def as_it_stands(session: Session, report: StoredReport) -> CurrentReport:
         run.settings.item_properties.part_formats,
         images_of(session.get_bind().engine, run.study_id),
     )
+
+
+def _changes(session: Session, run: Run, before: Batch | None) -> dict[tuple[str, str], str]:
+    """A later run on the calibration's own items says nothing new, so it is stale as well."""
+    same_items = select(Run.id).filter_by(study_id=run.study_id, dataset_id=run.dataset_id)
+    found = select(Batch.name, Batch.changes).where(
+        Batch.study_id == run.study_id,
+        Batch.changes.is_not(None),
+        (Batch.created_at > run.created_at) | Batch.calibration_id.in_(same_items),
+        *([Batch.id < before.id] if before else []),
+    )
+    return {
+        (wording, fingerprint): name
+        for name, changes in session.execute(found.order_by(Batch.id.desc()))
+        for wording, fingerprint in changes or ()
+    }
 
 
 def images_of(engine: Engine, study_id: int) -> ReadImage:

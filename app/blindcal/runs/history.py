@@ -15,6 +15,8 @@ from blindcal.sampling.samples import TopUp, sampled_ids, top_ups
 
 
 def tuned_judges(session: Session, run: Run) -> list[str]:
+    if run.is_batch:
+        return []
     own = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
     overlapping = select(SampledItem.sample_id).where(SampledItem.item_id.in_(own))
     first_look = session.scalar(
@@ -31,7 +33,7 @@ def tuned_judges(session: Session, run: Run) -> list[str]:
     if first_look is None:
         return []
     older = select(Job).join(Run, Run.id == Job.run_id)
-    older = older.where(Run.study_id == run.study_id, Run.created_at < first_look)
+    older = older.where(Run.study_id == run.study_id, Run.created_at < first_look, ~Run.is_batch)
     known = {job.judge.written_fingerprint for job in session.scalars(older)}
     return [
         job.name for job in jobs_of(session, run.id) if job.judge.written_fingerprint not in known

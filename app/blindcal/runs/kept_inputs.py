@@ -39,7 +39,7 @@ def _was_read_as_text(session: Session, study_id: int, settings: Settings) -> bo
     """Earlier releases stored a data address as text, and the labels belong to those items."""
     if settings.image_files or has_images(session, study_id):
         return False
-    runs = session.scalars(select(Run).filter_by(study_id=study_id))
+    runs = session.scalars(select(Run).filter_by(study_id=study_id, is_batch=False))
     return any(_reading(run.settings) == _reading(settings) for run in runs)
 
 

@@ -127,6 +127,13 @@ def close_labelling(session: Session, run_id: int, actor: str) -> bool:
     return True
 
 
+def abandon(session: Session, run: Run, actor: str) -> None:
+    """Make no more calls for it, and ask for no more labels."""
+    if move(session, run.id, Move.CANCEL, actor):
+        controls.withdraw(session, run.id)
+    close_labelling(session, run.id, actor)
+
+
 def finish(services: Services, run_id: int, actor: str) -> None:
     with services.database.write() as session:
         move(session, run_id, Move.FINISH, actor)
@@ -149,7 +156,7 @@ def _hold_out(session: Session, run: Run) -> None:
     if not run.settings.judge_calibration.design.test_share:
         return
     sampled = dict(stored_items(session, run.dataset_id, set(sampled_ids(session, run.sample_id))))
-    reported = select(Run.sample_id).join(StoredReport, StoredReport.run_id == Run.id)
+    reported = select(Run.sample_id).where(Run.is_batch | Run.id.in_(select(StoredReport.run_id)))
     samples = session.scalars(reported.where(Run.study_id == run.study_id))
     seen, tried = set(filter(None, samples)), set(session.scalars(select(TrialCall.item_identity)))
     holdout.hold_out(session, run.study_id, run.settings, sampled, seen, tried)
@@ -158,6 +165,8 @@ def _hold_out(session: Session, run: Run) -> None:
 def _join_queue(session: Session, run: Run) -> None:
     # Locked, so that runs which open together make one queue.
     sample = session.get_one(Sample, run.sample_id, with_for_update=ROW_LOCK)
+    if run.is_batch and sample.strategy == "imported":
+        return  # its labels came in a file, or it wants none
     run.queue_id = queue_for(session, run.study_id, sample.id, run.scope, run.id).id
     _update_queue(session, run.study_id, run.queue_id)
 

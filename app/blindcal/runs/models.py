@@ -3,7 +3,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from blindcal.config.settings import Settings
@@ -15,6 +15,7 @@ from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Dataset, Study
 
 if TYPE_CHECKING:
+    from blindcal.analysis.batch_result import BatchResult
     from blindcal.analysis.drift import Drift
 
 
@@ -49,6 +50,8 @@ class Run(Base):
     carried: Mapped[list[list[int]]] = mapped_column(JSON, default=list)
     parent_id: Mapped[int | None]
     """The run whose judge this one tries to improve."""
+    is_batch: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """It judges a batch. It has no report, and is never taken for the study's newest run."""
     output_dir: Mapped[str | None]
     """Only the command line sets this, so that no browser can choose where files are written."""
     labels_read_at: Mapped[datetime | None]
@@ -69,6 +72,38 @@ class Run(Base):
     @property
     def scope(self) -> Scope:
         return Scope(self.scheme_ids, self.label_import_id, self.carried)
+
+
+class Batch(Base):
+    """Later items, which the judges of a calibration label in a run of their own."""
+
+    __tablename__ = "batches"
+    __table_args__ = (UniqueConstraint("study_id", "name"), UniqueConstraint("run_id"))
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
+    """Other labels, or another label budget, give the batch a new run."""
+    calibration_id: Mapped[int] = mapped_column(
+        ForeignKey("runs.id", ondelete="CASCADE"), index=True
+    )
+    name: Mapped[str]
+    content_hash: Mapped[str]
+    """Of its items and judges."""
+    label_budget: Mapped[int]
+    stored_result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    changes: Mapped[list[list[str]] | None] = mapped_column(JSON(none_as_null=True))
+    """Where the errors differ: pairs of a question's wording and a calibrated fingerprint."""
+    created_at: Mapped[CreatedAt]
+
+    run: Mapped[Run] = relationship(foreign_keys=[run_id], lazy="joined", innerjoin=True)
+
+    @property
+    def result(self) -> "BatchResult | None":
+        """None until the judges have finished. It is judge output, though on no single item."""
+        from blindcal.analysis.batch_result import BatchResult  # SciPy is slow to load
+
+        return BatchResult.model_validate(self.stored_result) if self.stored_result else None
 
 
 class Transition(Base):

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from blindcal.analysis.evidence import Evidence
@@ -60,9 +60,12 @@ def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:
 
 def refresh_outputs(services: Services, reply_key: str) -> None:
     """Give today's standing to the report files of every run that has this judge."""
+    refresh_reports(services, Run.id.in_(select(Job.run_id).filter_by(reply_key=reply_key)))
+
+
+def refresh_reports(services: Services, which: ColumnElement[bool]) -> None:
     with services.database.read() as session:
-        judged = select(Job.run_id).filter_by(reply_key=reply_key)
-        runs = session.scalars(select(Run).where(Run.id.in_(judged))).all()
+        runs = session.scalars(select(Run).where(which, ~Run.is_batch)).all()
     for run in runs:
         folder = output_folder(services, run)
         with services.database.read() as session:
@@ -91,7 +94,9 @@ def _holds(folder: Path, run: Run, report: CurrentReport) -> bool:
 def _shares_its_page(session: Session, run: Run) -> bool:
     """Whether another run may have replaced the HTML file, and left the JSON file alone."""
     own = run.settings.judge_calibration.output.files
-    others = select(Run).where(Run.output_dir == run.output_dir, Run.output_dir.is_not(None))
+    others = select(Run).where(
+        Run.output_dir == run.output_dir, Run.output_dir.is_not(None), ~Run.is_batch
+    )
     return any(
         files.report_html == own.report_html and files.report_json != own.report_json
         for files in (e.settings.judge_calibration.output.files for e in session.scalars(others))

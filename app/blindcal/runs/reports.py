@@ -4,6 +4,8 @@ from blindcal.db.base import now
 from blindcal.errors import InputError
 from blindcal.messages import message
 from blindcal.report.models import StoredReport
+from blindcal.runs.batches.listing import batch_of_run
+from blindcal.runs.batches.results import update_batch
 from blindcal.runs.current_report import images_of
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.evidence import gather
@@ -17,6 +19,12 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
     """Build and keep a report. Closing labelling commits with it, so REPORT always has one."""
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
+        batch = batch_of_run(session, run_id)
+    if run.is_batch:  # it has a result in place of a report
+        if batch:
+            update_batch(services, batch.id, actor, close=close)
+        return
+    with services.database.read() as session:
         is_open = run.phase == Phase.HUMAN_CALIBRATION
         if close and run.phase in (Phase.REPORT, Phase.COMPLETED):
             return

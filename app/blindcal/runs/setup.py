@@ -4,7 +4,7 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from blindcal.config.settings import Settings
@@ -52,14 +52,14 @@ def create_run(
     `into` is the id or the origin of its study. Without it, the inputs are a config file's.
     """
     inputs.check_scores()
-    settings = _self_contained(services, inputs)
+    settings = self_contained(services, inputs)
     name = settings.annotation_task_name
     identity = _identity(settings, live_judges(settings))
     with tidy_turn(services.database) as bulk:
         with services.database.write() as session:
             study_id = begin_import(session, into or config_origin(name), name)
             known = session.scalar(select(Run.id).filter_by(study_id=study_id, identity=identity))
-        imported = None if known else _Import(bulk, study_id, settings, inputs)
+        imported = None if known else RunImport(bulk, study_id, settings, inputs)
         with services.database.write() as session:
             finish_import(session, study_id)
             store_study(session, study_id, name, settings.task_description)
@@ -93,7 +93,7 @@ def with_encrypted_keys(settings: Settings, keyring: Keyring) -> Settings:
     return settings.with_models(keyring.encrypt)
 
 
-def _self_contained(services: Services, inputs: Inputs) -> Settings:
+def self_contained(services: Services, inputs: Inputs) -> Settings:
     """The settings as stored: with encrypted keys and kept copies of the files, and no practice."""
 
     def keep(name: str) -> str:
@@ -115,7 +115,13 @@ def _self_contained(services: Services, inputs: Inputs) -> Settings:
 
 
 def newest_first(session: Session, study_id: int) -> list[Run]:
-    return list(session.scalars(select(Run).filter_by(study_id=study_id).order_by(Run.id.desc())))
+    """Without those of batches."""
+    runs = select(Run).filter_by(study_id=study_id, is_batch=False)
+    return list(session.scalars(runs.order_by(Run.id.desc())))
+
+
+def next_number(session: Session, study_id: int) -> int:
+    return (session.scalar(select(func.max(Run.number)).filter_by(study_id=study_id)) or 0) + 1
 
 
 def _identity(settings: Settings, judges: Sequence[Judge]) -> str:
@@ -136,7 +142,7 @@ def _identity(settings: Settings, judges: Sequence[Judge]) -> str:
     return digest(measured, [judge.fingerprint for judge in judges])
 
 
-class _Import:
+class RunImport:
     """Stores all that grows with the data. Nothing leads to those rows until there is a run."""
 
     def __init__(self, bulk: Bulk, study_id: int, settings: Settings, inputs: Inputs) -> None:
@@ -163,19 +169,22 @@ class _Import:
             k, budget = calibration.k_samples, calibration.budget
             self.jobs = [plan.add_in_steps(bulk, judge, k, budget) for judge in self.judges]
 
-    def as_run(self, session: Session, identity: str, actor: str) -> Run:
+    def as_run(
+        self, session: Session, identity: str, actor: str, sample_id: int | None = None
+    ) -> Run:
         """This transaction writes only as many rows as the sample has."""
         study_id, calibration = self.study_id, self.calibration
-        earlier = newest_first(session, study_id)
+        earlier = newest_first(session, study_id) if calibration.human.carry_over else []
         run = Run(
             study_id=study_id,
             identity=identity,
-            number=len(earlier) + 1,
+            number=next_number(session, study_id),
             stored_settings=self.settings.to_json(),
             dataset_id=self.dataset_id,
             scheme_ids=list(self.schemes),
             label_import_id=self.labels_id,
-            sample_id=early_sample(session, Frame(study_id, self.item_ids), self.inputs),
+            sample_id=sample_id
+            or early_sample(session, Frame(study_id, self.item_ids), self.inputs),
         )
         session.add(run)
         session.flush()

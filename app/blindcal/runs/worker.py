@@ -11,6 +11,7 @@ from sqlalchemy.exc import OperationalError
 from blindcal.db.database import RETRY_SECONDS, patiently
 from blindcal.generation.heartbeat import Heartbeat
 from blindcal.generation.models import Job, Status
+from blindcal.runs.batches.results import update_due_batches
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.lifecycle import advance
 from blindcal.runs.models import Phase, Run
@@ -93,6 +94,7 @@ class Worker:
             advance(self._services, run_id)
             self._advanced.set()
         conclude_drift_checks(self._services)
+        update_due_batches(self._services)
 
     def _repeat(self, step: Callable[[], None], every: float, wake: threading.Event) -> None:
         while not self._stopping.is_set():

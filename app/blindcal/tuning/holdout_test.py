@@ -63,7 +63,9 @@ def open_holdout(services: Services, run: Run, judge: str, actor: str) -> None:
             )
     # Later reports count openings too, and the newest must be the one left in a shared folder.
     with services.database.read() as session:
-        closed = select(Run).where(Run.study_id == run.study_id, Run.phase.in_(CLOSED))
+        closed = select(Run).where(
+            Run.study_id == run.study_id, Run.phase.in_(CLOSED), ~Run.is_batch
+        )
         outdated = session.scalars(closed.where(Run.id >= run.id).order_by(Run.id)).all()
     for each in outdated:
         keep_report(services, each, actor)

@@ -93,10 +93,11 @@ class RecordedJudge(Judge):
             if not (unlisted := _judges_of_numbers(tables, files.settings.annotation_schemes)):
                 raise
             found = _read(tables, files.contents, files.settings, unlisted)
-        return [
-            cls(name, digest(name, sorted(replies.items())), replies)
-            for name, replies in found.items()
-        ]
+        return [cls.of(name, replies) for name, replies in found.items()]
+
+    @classmethod
+    def of(cls, name: str, replies: Mapping[Slot, GivenReply]) -> Self:
+        return cls(name, digest(name, sorted(replies.items())), replies)
 
     @classmethod
     def restore(cls, name: str, reply_key: str, settings: Mapping[str, JsonValue] | None) -> Self:

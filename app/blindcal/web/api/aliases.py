@@ -44,7 +44,7 @@ def report() -> RunView:
 
 def _latest() -> Run:
     with current_database().read() as session:
-        latest = session.scalar(select(Run).order_by(Run.id.desc()).limit(1))
+        latest = session.scalar(select(Run).where(~Run.is_batch).order_by(Run.id.desc()).limit(1))
     return latest or abort(
         404,
         message(

@@ -1,0 +1,113 @@
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from blindcal.cli.run import INTERRUPTED
+from blindcal.cli.signals import sigterm_as_interrupt
+from blindcal.errors import BlindcalError
+
+if TYPE_CHECKING:
+    from blindcal.analysis.batch_result import BatchJudge, BatchResult
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("config", type=Path)
+@click.argument("file", type=Path)
+@click.option("--name", required=True, help="The batch's name, such as 2026-W12.")
+@click.option("--recorded", type=FILE, help="The judge's verdicts on FILE, in place of calls.")
+@click.option(
+    "--labels", type=FILE, help="Human labels on a random sample of FILE, in place of the queue."
+)
+@click.option(
+    "--label-budget",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="How many random items join the labelling queue; 0 for none. Default: 50.",
+)
+@click.option("--images", type=FILE, help="A zip of the images that FILE names.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where to write batch.json. Default: the config's output.dir.",
+)
+@click.option(
+    "--without-missing", is_flag=True, help="If some calls keep failing, continue without them."
+)
+@click.option(
+    "--study", help="The calibrated study, by name or as id:3. Default: the config's own study."
+)
+def monitor(
+    config: Path,
+    file: Path,
+    name: str,
+    recorded: Path | None,
+    labels: Path | None,
+    label_budget: int | None,
+    images: Path | None,
+    out: Path | None,
+    without_missing: bool,
+    study: str | None,
+) -> None:
+    """Add FILE as a batch of CONFIG's calibrated study, judge it, and write batch.json.
+
+    It does not wait for people. The same name resumes the batch, and takes in the labels given
+    since. The exit status is 0 once batch.json is written, 1 if the calls could not be finished,
+    and 2 for bad input. To act on a stale calibration, run `blindcal gate` next.
+    """
+    from blindcal.cli.terminal import Terminal
+    from blindcal.library.monitoring import monitor_config
+    from blindcal.runs.batches.inputs import NewBatch
+
+    others = (str(each.absolute()) if each else None for each in (recorded, labels, images))
+    files = dict(zip(("recorded", "labels", "images"), others, strict=True))
+    new = NewBatch(name, str(file.absolute()), **files, label_budget=label_budget)
+    try:
+        with sigterm_as_interrupt():
+            result, written = monitor_config(
+                config, new, Terminal(), out, study, without_missing=without_missing
+            )
+    except KeyboardInterrupt:
+        raise BlindcalError(INTERRUPTED) from None
+    _show(result, config)
+    click.echo(f"Result: {written}")
+
+
+def _show(result: "BatchResult", config: Path) -> None:
+    click.echo(f"Batch {result.name}: {result.items:,} items")
+    for scheme, question in result.schemes.items():
+        for name, judge in question.judges.items():
+            click.echo(f"{name}, on “{scheme}”:")
+            _show_judge(judge)
+    if not result.is_final:
+        click.echo(
+            f"People have labelled {result.labelled:,} of {result.sample_size:,} sampled items. "
+            f"To label, run\n  blindcal serve {shlex.quote(str(config))}\nand open /annotate."
+        )
+
+
+def _show_judge(judge: "BatchJudge") -> None:
+    from blindcal.analysis.phrases import estimate
+    from blindcal.cli.terminal import show_table
+
+    rates = [(label, rate, True) for label, rate in judge.rates.items()]
+    if judge.mean_rating:
+        rates.append(("Mean rating", judge.mean_rating, False))
+    corrected = "Carried over" if judge.corrected_from == "calibration" else "Corrected"
+    show_table(
+        [
+            {
+                "Label": label,
+                "Judge only": str(estimate(rate.judge_only, is_share=is_share)),
+                corrected: str(estimate(rate.corrected, is_share=is_share)),
+            }
+            for label, rate, is_share in rates
+        ]
+    )
+    notes = [each.note for _, rate, _ in rates for each in (rate.judge_only, rate.corrected)]
+    for note in dict.fromkeys(map(str, filter(None, [*notes, judge.note]))):
+        click.echo(note)

@@ -1,0 +1,50 @@
+"""Takes a batch as far as it can go without a person."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from blindcal.analysis.batch_result import BatchResult
+from blindcal.environment import Environment
+from blindcal.errors import BlindcalError, InputError
+from blindcal.library.configs import default_output_dir, load_inputs
+from blindcal.library.observer import Observer
+from blindcal.runs.batches.adding import add_batch
+from blindcal.runs.batches.calibration import NOT_CALIBRATED
+from blindcal.runs.batches.inputs import NewBatch
+from blindcal.runs.batches.results import update_batch, write_batch_file
+from blindcal.runs.headless import CANCELLED, generate
+from blindcal.runs.services import Services
+from blindcal.studies.lookup import find_study, study_to_read
+
+
+class BatchOutcome(NamedTuple):
+    result: BatchResult
+    file: Path
+
+
+def monitor_config(
+    config: Path,
+    new: NewBatch,
+    observer: Observer,
+    out: Path | None = None,
+    study: str | None = None,
+    *,
+    without_missing: bool = False,
+) -> BatchOutcome:
+    inputs, actor = load_inputs(config, observer), observer.actor
+    services, folder = Services.open(Environment.read()), out or default_output_dir(inputs)
+    with closing(services.database):
+        with services.database.read() as session:
+            name = inputs.settings.annotation_task_name
+            own = find_study(session, study) if study else study_to_read(session, name)
+        if own is None:
+            raise InputError(NOT_CALIBRATED)
+        with observer.working("Storing the batch"):
+            batch = add_batch(services, own.id, new, actor, inputs, folder, observer.warn)
+        del inputs  # the calibration's items need not stay in memory while judges work
+        observer.watch(generate(services, batch.run_id, actor, without_missing=without_missing))
+        result = update_batch(services, batch.id, actor)
+        if result is None:
+            raise BlindcalError(CANCELLED)
+        return BatchOutcome(result, write_batch_file(services, batch, result, folder))

@@ -1,0 +1,191 @@
+"""Keeps each batch's result up to date with its verdicts and labels."""
+
+import json
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import exists, select
+from sqlalchemy.exc import NoResultFound
+from sqlalchemy.orm import Session
+
+from blindcal.db.base import ROW_LOCK, now
+from blindcal.errors import BlindcalError
+from blindcal.exposure import sights
+from blindcal.exposure.record import record_exposure
+from blindcal.files.writing import write_whole
+from blindcal.labelling.models import Adjudication, Label, Queue
+from blindcal.messages import Message
+from blindcal.report.models import latest_report
+from blindcal.runs.current_report import as_it_stands
+from blindcal.runs.evidence import gather
+from blindcal.runs.lifecycle import AUTOMATIC, close_labelling, labelling_progress
+from blindcal.runs.models import Batch, Phase, Run
+from blindcal.runs.outputs import refresh_reports, report_json
+from blindcal.runs.services import Services
+from blindcal.sampling.models import SampledItem
+
+if TYPE_CHECKING:
+    from blindcal.analysis.batch_result import BatchResult
+    from blindcal.analysis.evidence import Evidence
+    from blindcal.report.document import ReportDocument
+
+FILE_NAME = "batch.json"
+LATE = timedelta(days=1)
+"""For this long after its last update, a batch is watched for corrected labels."""
+
+log = logging.getLogger(__name__)
+
+
+def update_batch(
+    services: Services, batch_id: int, actor: str = AUTOMATIC, *, close: bool = False
+) -> "BatchResult | None":
+    """Measure it again. None until the judges have finished.
+
+    Its labelling ends when the sample is fully labelled or, with `close`, now.
+    """
+    read_at = now()
+    with services.database.read() as session:
+        batch = session.get_one(Batch, batch_id)
+        if batch.run.phase in (Phase.SETUP, Phase.GENERATING):
+            return None
+        calibration = calibration_of(session, batch, before=True)
+        result = _measure(session, batch, calibration, close)
+    changes = [
+        [calibration.schemes[scheme].wording, calibration.run.judges[name].fingerprint]
+        for scheme, name in result.changed
+    ] or None
+    with services.database.write() as session:
+        run = session.get_one(Run, batch.run_id, with_for_update=ROW_LOCK)
+        stored = session.get_one(Batch, batch_id)
+        if stored.run_id != run.id:
+            return stored.result
+        has_closed = result.is_final and close_labelling(session, run.id, actor)
+        is_overtaken = run.labels_read_at is not None and run.labels_read_at > read_at
+        if not has_closed and (
+            is_overtaken or (not result.is_final and run.phase != batch.run.phase)
+        ):
+            return stored.result
+        is_news = stored.changes != changes
+        stored.stored_result, stored.changes, run.labels_read_at = (
+            result.to_stored(),
+            changes,
+            read_at,
+        )
+    if is_news:
+        _spread(services, batch)
+    _refresh_file(services, batch, result)
+    return result
+
+
+def update_due_batches(services: Services) -> None:
+    """Those that were just judged or fully labelled, and those whose labels were corrected."""
+    is_full = exists().where(Queue.id == Run.queue_id, Queue.unfilled == 0)
+    is_due = (Run.phase == Phase.HUMAN_CALIBRATION) & (Batch.stored_result.is_(None) | is_full)
+    is_watched = (Run.phase == Phase.REPORT) & Run.queue_id.is_not(None)
+    is_watched &= Run.labels_read_at > now() - LATE
+    for table in (Label, Adjudication):
+        sampled = select(SampledItem.item_id).filter_by(sample_id=Run.sample_id).correlate(Run)
+        late = exists().where(table.item_id.in_(sampled), table.created_at > Run.labels_read_at)
+        is_due |= is_watched & late
+    with services.database.read() as session:
+        due = session.scalars(select(Batch.id).join(Batch.run).where(is_due)).all()
+    for batch_id in due:
+        with suppress(NoResultFound):  # its study was deleted meanwhile
+            update_batch(services, batch_id)
+
+
+def calibration_of(session: Session, batch: Batch, *, before: bool = False) -> "ReportDocument":
+    """Its calibration's report as it stands today or, with `before`, without this batch."""
+    report = latest_report(session, batch.calibration_id)
+    if report is None:
+        raise NoResultFound
+    return as_it_stands(session, report, batch if before else None).document
+
+
+def as_calibrated(evidence: "Evidence", calibration: "ReportDocument") -> "Evidence":
+    """A batch's evidence with the calibration's thresholds. Every item should have a verdict."""
+    judges = [
+        replace(
+            judge,
+            recorded=False,
+            frozen_thresholds={
+                name: question.judges[judge.name].threshold
+                for name, question in calibration.schemes.items()
+            },
+        )
+        for judge in evidence.judges
+    ]
+    return replace(evidence, judges=judges)
+
+
+def write_batch_file(services: Services, batch: Batch, result: "BatchResult", folder: Path) -> Path:
+    with services.database.write() as session:
+        what = sights.OUTPUT_FILES
+        record_exposure(
+            session, study_id=batch.study_id, run_id=batch.run_id, person=None, what=what
+        )
+    write_whole(folder / FILE_NAME, [report_json(result.to_json())])
+    return folder / FILE_NAME
+
+
+def _measure(
+    session: Session, batch: Batch, calibration: "ReportDocument", close: bool
+) -> "BatchResult":
+    from blindcal.analysis.batch import BatchEvidence, measure_batch  # SciPy is slow to load
+    from blindcal.analysis.batch_result import BatchResult
+
+    run, calibrated = batch.run, session.get_one(Run, batch.calibration_id)
+    labelling = labelling_progress(session, run)
+    is_open = run.phase == Phase.HUMAN_CALIBRATION and run.settings.judge_calibration.sampling
+    is_final = close or labelling.complete or not is_open
+    stale: dict[tuple[str, str], Message] = {
+        (scheme, name): why
+        for scheme, question in calibration.schemes.items()
+        for name, judge in question.judges.items()
+        if (why := judge.verdict.stale or judge.basis.drop)
+    }
+    evidence = BatchEvidence(
+        gather(session, calibrated, interim=False),
+        as_calibrated(gather(session, run, interim=not is_final), calibration),
+        stale,
+    )
+    return BatchResult(
+        name=batch.name,
+        items=run.dataset.size,
+        added_at=batch.created_at,
+        run=run.number,
+        calibration_run=calibrated.number,
+        sample_size=labelling.items,
+        labelled=len(labelling.finished_items),
+        is_final=is_final,
+        schemes=measure_batch(evidence),
+    )
+
+
+def _spread(services: Services, batch: Batch) -> None:
+    """The calibration's standing has changed, and so has what later batches may carry over."""
+    with services.database.read() as session:
+        later = select(Batch.id).where(Batch.study_id == batch.study_id, Batch.id > batch.id)
+        batch_ids = session.scalars(later.order_by(Batch.id)).all()
+    for batch_id in batch_ids:
+        update_batch(services, batch_id)
+    refresh_reports(services, Run.study_id == batch.study_id)
+
+
+def _refresh_file(services: Services, batch: Batch, result: "BatchResult") -> None:
+    """Batches can share a folder, so only a file that is still this batch's is replaced."""
+    if not batch.run.output_dir:
+        return
+    folder, own = Path(batch.run.output_dir), result.to_json()
+    try:
+        found = json.loads((folder / FILE_NAME).read_bytes())
+        if found != own and all(found[key] == own[key] for key in ("name", "added_at")):
+            write_batch_file(services, batch, result, folder)
+    except (OSError, ValueError, KeyError, TypeError):
+        return
+    except BlindcalError as error:
+        log.warning("The file of batch %d keeps its old figures. %s", batch.id, error)
