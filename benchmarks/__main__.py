@@ -13,6 +13,7 @@ NAMES = (
     "labelling",
     "parts",
     "tuning",
+    "batches",
     "biases",
     "coverage",
     "scores",

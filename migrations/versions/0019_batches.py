@@ -35,3 +35,4 @@ def upgrade() -> None:
         sa.UniqueConstraint("run_id", name="uq_batches_run_id"),
     )
     op.create_index("ix_batches_calibration_id", "batches", ["calibration_id"])
+    op.create_index("ix_replies_newest", "replies", ["fingerprint", "created_at"])

@@ -3,6 +3,7 @@
 import io
 import json
 
+from blindcal.labelling.models import Label, Queue
 from blindcal.runs import lifecycle
 from blindcal.runs.batches.adding import add_batch
 from blindcal.runs.batches.inputs import NewBatch
@@ -57,3 +58,14 @@ def send_batch(services, name, items, verdicts=(), labels=(), budget=None, study
     batch = add_batch(services, study_id, NewBatch(name, *files, label_budget=budget), "tester")
     lifecycle.start(services, batch.run_id, "tester")
     return BatchHandle(services, batch.id)
+
+
+def label_directly(batch, opinion):
+    """Leaves the labels, and the queue's total, that one person's work on the sample would."""
+    run, ids, sample = batch.run.row, batch.run.item_ids, batch.run.sample
+    with batch.services.database.write() as session:
+        own = {"scheme_id": run.scheme_ids[0], "rater": "ann", "answered_at": 1}
+        session.add_all(
+            Label(item_id=ids[key], value=opinion(int(key[1:])), **own) for key in sample
+        )
+        session.get_one(Queue, run.queue_id).unfilled = 0

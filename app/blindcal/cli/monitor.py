@@ -39,6 +39,14 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     "--without-missing", is_flag=True, help="If some calls keep failing, continue without them."
 )
 @click.option(
+    "--ask-again", is_flag=True, help="If unreadable replies paused the batch, ask for them again."
+)
+@click.option(
+    "--show-unreadable",
+    is_flag=True,
+    help="If unreadable replies paused the batch, print examples. They could give a verdict away.",
+)
+@click.option(
     "--study", help="The calibrated study, by name or as id:3. Default: the config's own study."
 )
 def monitor(
@@ -50,8 +58,8 @@ def monitor(
     label_budget: int | None,
     images: Path | None,
     out: Path | None,
-    without_missing: bool,
     study: str | None,
+    **if_paused: bool,
 ) -> None:
     """Add FILE as a batch of CONFIG's calibrated study, judge it, and write batch.json.
 
@@ -68,9 +76,7 @@ def monitor(
     new = NewBatch(name, str(file.absolute()), **files, label_budget=label_budget)
     try:
         with sigterm_as_interrupt():
-            result, written = monitor_config(
-                config, new, Terminal(), out, study, without_missing=without_missing
-            )
+            result, written = monitor_config(config, new, Terminal(), out, study, **if_paused)
     except KeyboardInterrupt:
         raise BlindcalError(INTERRUPTED) from None
     _show(result, config)

@@ -125,6 +125,7 @@ class Reply(Base):
     """What one call returned. Replies belong to no run, so every run can reuse them."""
 
     __tablename__ = "replies"
+    __table_args__ = (Index("ix_replies_newest", "reply_key", "created_at"),)
 
     reply_key: Mapped[str] = mapped_column("fingerprint", key="reply_key", primary_key=True)
     request_hash: Mapped[str] = mapped_column(primary_key=True)

@@ -15,6 +15,8 @@ from blindcal.labelling.models import Adjudication, AssignmentState, Label, Scop
 from blindcal.messages import message
 from blindcal.studies.models import SchemeVersion
 
+FEW_ITEMS = 2_000
+
 _HISTORY = (
     select(Label.item_id, Label.scheme_id, Label.rater, Label.value, Label.note, Label.seconds)
     .add_columns(Label.created_at, Label.skipped, Label.answered_at)
@@ -22,6 +24,7 @@ _HISTORY = (
     .order_by(Label.answered_at.nulls_first(), Label.id)
 )
 _ALL_HISTORY = _HISTORY.where(Label.scheme_id.in_(bindparam("schemes", expanding=True)))
+_SOME_HISTORY = _HISTORY.where(Label.item_id.in_(bindparam("items", expanding=True)))
 _OWN_HISTORY = _HISTORY.where(Label.item_id == bindparam("item"), Label.rater == bindparam("rater"))
 SET_ASIDE = message("adjudication_set_aside", "An adjudicated label that no longer counts")
 
@@ -103,8 +106,12 @@ def own_answers(session: Session, scope: Scope, rater: str, item_id: int) -> lis
     return list(_newest(_own_rows(session, scope, rater, item_id), scope).values())
 
 
-def answers_while_blind(session: Session, scope: Scope, study_id: int) -> Iterator[Timed]:
-    return _history(session, scope, study_id).while_blind()
+def answers_while_blind(
+    session: Session, scope: Scope, study_id: int, needed: Collection[int] | None = None
+) -> Iterator[Timed]:
+    """On the `needed` items at least. Naming a few saves reading the whole study's labels."""
+    few = list(needed) if needed is not None and len(needed) <= FEW_ITEMS else None
+    return _history(session, scope, study_id, few).while_blind()
 
 
 def own_answers_while_blind(
@@ -237,10 +244,20 @@ def _without_second_thoughts(
         yield row
 
 
-def _history(session: Session, scope: Scope, study_id: int) -> History:
-    rows = _rows(session, scope)
+def _history(
+    session: Session, scope: Scope, study_id: int, item_ids: list[int] | None = None
+) -> History:
+    if item_ids is None:
+        rows = _rows(session, scope)
+        labelled = select(Label.item_id).where(Label.scheme_id.in_(scope.counts_for))
+    else:
+        found = session.connection().execute(
+            _SOME_HISTORY, {"items": item_ids, "import": scope.import_id}
+        )
+        wordings = scope.counts_for
+        rows = [row for row in found if row.scheme_id in wordings]
+        labelled = select(Label.item_id).where(Label.item_id.in_(item_ids))
     raters = {row.rater for row in rows if row.answered_at is not None}
-    labelled = select(Label.item_id).where(Label.scheme_id.in_(scope.counts_for))
     looks = {rater: looks_at_results(session, study_id, rater) for rater in raters}
     return History(scope, rows, first_sightings(session, labelled, raters), looks)
 

@@ -31,7 +31,7 @@ class Progress:
 
 def progress(session: Session, wanted: Mapping[int, int], scope: Scope) -> Progress:
     """`wanted` is the number of labels that each item wants."""
-    said = answers_while_blind(session, scope, study_of(session, scope))
+    said = answers_while_blind(session, scope, study_of(session, scope), wanted)
     answers = [(answer, timing) for answer, timing in said if answer.item_id in wanted]
     labels, blind = [each for each, _ in answers if each.value is not None], counted(answers)
     filled = assignments_filled(blind, scope.scheme_ids, wanted)

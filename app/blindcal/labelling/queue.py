@@ -56,7 +56,7 @@ def open_queue(session: Session, queue: Queue, wanted: Mapping[int, int], seed: 
     present = select(Assignment.item_id, Assignment.wanted).filter_by(queue_id=queue.id)
     if dict(session.execute(present).all()) == wanted:
         return
-    answers = list(answers_while_blind(session, queue.scope, queue.study_id))
+    answers = list(answers_while_blind(session, queue.scope, queue.study_id, wanted))
     filled = assignments_filled(counted(answers), queue.scheme_ids, wanted)
     queue.size, queue.unfilled = len(wanted), sum(wanted.values()) - filled.total()
     taken = _taken_so_far(session, queue) or _taken_by(answers, len(queue.scheme_ids))

@@ -9,11 +9,13 @@ from blindcal.environment import Environment
 from blindcal.errors import BlindcalError, InputError
 from blindcal.library.configs import default_output_dir, load_inputs
 from blindcal.library.observer import Observer
+from blindcal.library.running import ask_again_if_unreadable
 from blindcal.runs.batches.adding import add_batch
 from blindcal.runs.batches.calibration import NOT_CALIBRATED
 from blindcal.runs.batches.inputs import NewBatch
 from blindcal.runs.batches.results import update_batch, write_batch_file
 from blindcal.runs.headless import CANCELLED, generate
+from blindcal.runs.models import Phase
 from blindcal.runs.services import Services
 from blindcal.studies.lookup import find_study, study_to_read
 
@@ -31,6 +33,8 @@ def monitor_config(
     study: str | None = None,
     *,
     without_missing: bool = False,
+    ask_again: bool = False,
+    show_unreadable: bool = False,
 ) -> BatchOutcome:
     inputs, actor = load_inputs(config, observer), observer.actor
     services, folder = Services.open(Environment.read()), out or default_output_dir(inputs)
@@ -43,7 +47,10 @@ def monitor_config(
         with observer.working("Storing the batch"):
             batch = add_batch(services, own.id, new, actor, inputs, folder, observer.warn)
         del inputs  # the calibration's items need not stay in memory while judges work
-        observer.watch(generate(services, batch.run_id, actor, without_missing=without_missing))
+        if ask_again and batch.run.phase == Phase.GENERATING:
+            ask_again_if_unreadable(services, batch.run_id, observer)
+        options = {"without_missing": without_missing, "show": show_unreadable}
+        observer.watch(generate(services, batch.run_id, actor, **options))
         result = update_batch(services, batch.id, actor)
         if result is None:
             raise BlindcalError(CANCELLED)

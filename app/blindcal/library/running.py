@@ -72,7 +72,7 @@ def run_config(
         settings, fingerprints = inputs.settings, inputs.fingerprints
         del inputs  # a large study's items need not stay in memory while judges work
         if ask_again:
-            run_id = _ask_again(services, run_id, observer)
+            run_id = ask_again_if_unreadable(services, run_id, observer)
         observer.watch(
             generate(services, run_id, actor, without_missing=without_missing, show=show_unreadable)
         )
@@ -85,7 +85,7 @@ def run_config(
     return outcome
 
 
-def _ask_again(services: Services, run_id: int, observer: Observer) -> int:
+def ask_again_if_unreadable(services: Services, run_id: int, observer: Observer) -> int:
     with services.database.read() as session:
         calls = asking_again.calls_to_ask_again(session, session.get_one(Run, run_id))
     if not calls.unreadable:

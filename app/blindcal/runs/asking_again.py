@@ -26,6 +26,10 @@ NOTHING_TO_ASK = message("nothing_to_ask_again", "There is no unreadable reply t
 ALREADY_ASKED = message(
     "already_asked_again", "Run {number} has taken the place of this run. Ask again from there."
 )
+BATCH_IS_JUDGED = message(
+    "batch_cannot_ask_again",
+    "The judges have finished this batch, so its unreadable replies count as missing verdicts.",
+)
 ASKING_AGAIN = message(
     "asking_again", "Asking again for the unreadable replies. Calls to make: {count:,}."
 )
@@ -64,6 +68,8 @@ def ask_again(services: Services, run_id: int, actor: str, judge: str | None = N
     if not names:
         raise InputError(NOTHING_TO_ASK)
     if run.phase not in (Phase.SETUP, Phase.GENERATING):
+        if run.is_batch:
+            raise InputError(BATCH_IS_JUDGED)
         run_id = _successor(services, run, actor)
     with services.database.read() as session:
         job_ids = [job_named(session, run_id, name).id for name in names]

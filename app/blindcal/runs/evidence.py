@@ -86,7 +86,7 @@ def _evidence(
 ) -> Evidence:
     """`labelled` has the keys of the items whose labels are taken."""
     sample = session.get_one(Sample, run.sample_id)
-    said = answers_while_blind(session, run.scope, run.study_id)
+    said = answers_while_blind(session, run.scope, run.study_id, labelled)
     answers = [(answer, timing) for answer, timing in said if answer.item_id in labelled]
     skips = {(answer.item_id, answer.rater) for answer, _ in answers if answer.skipped}
     return Evidence(

@@ -17,8 +17,9 @@ def as_it_is_now(session: Session, judge: Judge) -> Candidate:
     checks = select(DriftCheck).filter_by(reply_key=reply_key).where(DriftCheck.result.is_not(None))
     drift = session.scalar(checks.order_by(DriftCheck.id.desc()).limit(1))
     own = [reply_key, *([drift.job.reply_key] if drift else [])]
-    replies = select(Reply.served_model).where(Reply.reply_key.in_(own))
-    served = session.scalar(replies.order_by(Reply.created_at.desc()).limit(1))
+    newest = select(Reply.created_at, Reply.served_model).order_by(Reply.created_at.desc()).limit(1)
+    latest = [row for key in own for row in session.execute(newest.filter_by(reply_key=key))]
+    served = max(latest, key=lambda row: row.created_at).served_model if latest else None
     has_drifted = drift is not None and any(each.has_drifted for each in drift.findings.values())
     return Candidate(judge.name, served, has_drifted, judge.change)
 

@@ -6,7 +6,7 @@ from operator import itemgetter
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import ROW_LOCK, get_or_create, insert_new
+from blindcal.db.base import ROW_LOCK, ROWS_PER_INSERT, get_or_create, insert_new
 from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.items.content import Content
@@ -102,8 +102,7 @@ def store_dataset(
     )
     bulk.insert(Item, contents)
     with bulk.database.read() as session:
-        stored = session.execute(select(Item.identity, Item.id).filter_by(study_id=study_id))
-        ids = dict(stored.all())
+        ids = _ids_of(session, study_id, [identity for identity, _ in shuffled])
     hidden = (
         {
             "dataset_id": dataset.id,
@@ -117,6 +116,16 @@ def store_dataset(
     # In the order of the key, so that each step writes few pages.
     bulk.insert(DatasetItem, sorted(hidden, key=itemgetter("item_id")))
     return dataset.id
+
+
+def _ids_of(session: Session, study_id: int, identities: Sequence[str]) -> dict[str, int]:
+    """Only these are read, as a study that takes batches grows without limit."""
+    stored = select(Item.identity, Item.id).filter_by(study_id=study_id)
+    ids: dict[str, int] = {}
+    for start in range(0, len(identities), ROWS_PER_INSERT):
+        some = identities[start : start + ROWS_PER_INSERT]
+        ids.update(session.execute(stored.where(Item.identity.in_(some))).all())
+    return ids
 
 
 def item_ids_by_key(session: Session, dataset_id: int) -> dict[str, int]:

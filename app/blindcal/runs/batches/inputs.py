@@ -72,7 +72,8 @@ def read_batch(
         _without_absent_columns(_for_files(base, new), folder),
         scores=scores | {alias: scores[name] for alias, name in aliases.items() if name in scores},
     )
-    images = partial(image_reader, settings, folder, partial(stored_image, services.database))
+    stored = partial(stored_image, services.database)
+    images = partial(image_reader, settings, _image_folder(folder, new), stored)
     models = [own for own in base.judge_calibration.models if own.name in calibrated]
     if new.recorded and models:  # a judge whose verdicts are given is not called
         silent = with_calibration(settings, models=[])
@@ -91,6 +92,12 @@ def read_batch(
     inputs = replace(inputs, judges=judges, settings=with_calibration(inputs.settings, scores=used))
     inputs.check_scores()
     return inputs
+
+
+def _image_folder(folder: Path, new: NewBatch) -> Path:
+    """A file from elsewhere must not pick up the calibration's images of the same names."""
+    own = (folder / new.items).parent
+    return folder if own.resolve().is_relative_to(folder.resolve()) else own
 
 
 def _aliases(new: NewBatch, calibrated: Mapping[str, "JudgeIdentity"]) -> dict[str, str]:

@@ -4,11 +4,10 @@ import json
 import logging
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import exists, select
+from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.exc import NoResultFound
 from sqlalchemy.orm import Session
 
@@ -34,8 +33,9 @@ if TYPE_CHECKING:
     from blindcal.report.document import ReportDocument
 
 FILE_NAME = "batch.json"
-LATE = timedelta(days=1)
-"""For this long after its last update, a batch is watched for corrected labels."""
+NOT_JUDGED = (Phase.SETUP, Phase.GENERATING)
+WATCHED = 5
+"""The batches whose labels came last are watched for corrections. Each costs every worker."""
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def update_batch(
     read_at = now()
     with services.database.read() as session:
         batch = session.get_one(Batch, batch_id)
-        if batch.run.phase in (Phase.SETUP, Phase.GENERATING):
+        if batch.run.phase in NOT_JUDGED:
             return None
         calibration = calibration_of(session, batch, before=True)
         result = _measure(session, batch, calibration, close)
@@ -69,7 +69,9 @@ def update_batch(
             is_overtaken or (not result.is_final and run.phase != batch.run.phase)
         ):
             return stored.result
-        is_news = stored.changes != changes
+        changes = changes if result.is_final else stored.changes  # reopening takes nothing back
+        if is_news := stored.changes != changes:
+            session.execute(update(Batch).where(_after(batch)).values(stored_result=None))
         stored.stored_result, stored.changes, run.labels_read_at = (
             result.to_stored(),
             changes,
@@ -84,9 +86,14 @@ def update_batch(
 def update_due_batches(services: Services) -> None:
     """Those that were just judged or fully labelled, and those whose labels were corrected."""
     is_full = exists().where(Queue.id == Run.queue_id, Queue.unfilled == 0)
-    is_due = (Run.phase == Phase.HUMAN_CALIBRATION) & (Batch.stored_result.is_(None) | is_full)
-    is_watched = (Run.phase == Phase.REPORT) & Run.queue_id.is_not(None)
-    is_watched &= Run.labels_read_at > now() - LATE
+    is_due = Run.phase.not_in(NOT_JUDGED) & Batch.stored_result.is_(None)
+    is_due |= (Run.phase == Phase.HUMAN_CALIBRATION) & is_full
+    closed = select(Run.id).where(
+        Run.is_batch, Run.phase == Phase.REPORT, Run.queue_id.is_not(None)
+    )
+    is_watched = Run.id.in_(
+        closed.order_by(Run.labels_read_at.desc()).limit(WATCHED).correlate(None)
+    )
     for table in (Label, Adjudication):
         sampled = select(SampledItem.item_id).filter_by(sample_id=Run.sample_id).correlate(Run)
         late = exists().where(table.item_id.in_(sampled), table.created_at > Run.labels_read_at)
@@ -166,11 +173,14 @@ def _measure(
     )
 
 
+def _after(batch: Batch) -> ColumnElement[bool]:
+    return (Batch.study_id == batch.study_id) & (Batch.id > batch.id)
+
+
 def _spread(services: Services, batch: Batch) -> None:
     """The calibration's standing has changed, and so has what later batches may carry over."""
     with services.database.read() as session:
-        later = select(Batch.id).where(Batch.study_id == batch.study_id, Batch.id > batch.id)
-        batch_ids = session.scalars(later.order_by(Batch.id)).all()
+        batch_ids = session.scalars(select(Batch.id).where(_after(batch)).order_by(Batch.id)).all()
     for batch_id in batch_ids:
         update_batch(services, batch_id)
     refresh_reports(services, Run.study_id == batch.study_id)

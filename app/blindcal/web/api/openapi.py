@@ -26,14 +26,16 @@ def description() -> Response:
     return jsonify(_document())
 
 
-@blueprint.get("/schemas/<any(config, report):name>.json")
+@blueprint.get("/schemas/<any(config, report, batch):name>.json")
 @public
 def schema(name: str) -> Response:
-    from blindcal.report.document import ReportDocument  # SciPy is slow to load
+    from blindcal.analysis.batch_result import BatchResult  # SciPy is slow to load
+    from blindcal.report.document import ReportDocument
 
     if name == "config":
         return jsonify(Settings.model_json_schema())
-    return jsonify(ReportDocument.model_json_schema(mode="serialization"))
+    model = BatchResult if name == "batch" else ReportDocument
+    return jsonify(model.model_json_schema(mode="serialization"))
 
 
 @cache

@@ -105,7 +105,7 @@ def add_labels(study_id: int, body: Rows) -> StudyView:
 @operation(f"GET {STUDY}/runs", *READERS)
 def list_runs(study_id: int, query: Paging) -> Page[RunView]:
     """List a study's runs."""
-    in_study = Run.study_id == load_study(study_id).id
+    in_study = (Run.study_id == load_study(study_id).id) & ~Run.is_batch
     return _page(Run, in_study, query, lambda run: watch_run(run.id))
 
 

@@ -80,7 +80,7 @@ CHANGED_ELSEWHERE = message("draft_changed_elsewhere", "This draft was changed i
 def start() -> ResponseReturnValue:
     with current_database().read() as session:
         open_drafts = select(Draft).filter_by(run_id=None).order_by(Draft.updated_at.desc())
-        earlier = select(Run.id, Run.number, Run.study_id)
+        earlier = select(Run.id, Run.number, Run.study_id).where(~Run.is_batch)
         drafts = session.scalars(open_drafts).all()
         runs = session.execute(earlier.order_by(Run.id.desc()).limit(RECENT_RUNS)).all()
         names = titles(session)
