@@ -42,7 +42,14 @@ from blindcal.analysis.rules import Overlooked, RuleResults, find_overlooked, me
 from blindcal.analysis.scores import ScoreFindings, measure_score
 from blindcal.analysis.sections import Section, section_for
 from blindcal.analysis.spot_check import SpotCheckResult, measure_spot_check
+from blindcal.analysis.systems.comparison import (
+    SystemComparison,
+    measure_differences,
+    summarise_comparison,
+)
+from blindcal.analysis.systems.differences import Difference
 from blindcal.analysis.systems.ranking import SystemRatings
+from blindcal.analysis.systems.subsets import Subset, measure_slices, measure_systems
 from blindcal.analysis.without_confidence import measure_confidence, try_frozen_choices
 from blindcal.messages import Message
 from blindcal.stats.figure import Figure
@@ -119,10 +126,20 @@ class JudgeFindings(Performance, SystemRatings):
     before_adjudication: Annotated[Agreement | None, Measured(measure_before_adjudication)]
     spot_check: Annotated[SpotCheckResult | None, Measured(measure_spot_check)]
     breakdowns: Annotated[list[Breakdown], Measured(measure_breakdowns)]
+    systems: Annotated[
+        dict[str, Subset], Measured(measure_systems, "systems", keeps_null=False)
+    ] = {}
+    differences: Annotated[list[Difference], Measured(measure_differences, keeps_null=False)] = []
+    system_comparison: Annotated[
+        SystemComparison | None, Measured(summarise_comparison, keeps_null=False)
+    ] = None
     calibration: Annotated[AutoAccept, Measured(measure_confidence, "confidence")]
     biases: Annotated[Biases | None, Measured(measure_biases, "bias")]
     overlooked_rules: Annotated[Overlooked | None, Measured(find_overlooked, "rules")]
     rates: Annotated[dict[str, Rate], Measured(measure_rates, "rates")]
+    slices: Annotated[
+        dict[str, dict[str, Subset]], Measured(measure_slices, "slices", keeps_null=False)
+    ] = {}
     alt_test: Annotated[AltTestResult, Measured(run_alt_test, "alt_test")]
     checks: Annotated[list[LookFindings] | None, Measured(measure_looks, keeps_null=False)] = None
     mean_rating: Annotated[Rate | None, Measured(measure_mean_rating, keeps_null=False)] = None

@@ -56,9 +56,15 @@ def _requirements(
     help="The column with a judge's reasons. Give one for each --judge, in order.",
 )
 @click.option(
+    "--system",
+    metavar="COLUMN",
+    help="The column that names who wrote the text, to compare systems.",
+)
+@click.option(
     "--group",
     metavar="COLUMN",
-    help="The column that related rows share, such as a conversation's id. Intervals allow for it.",
+    help="The column that related rows share, such as an input's id. Intervals allow for it, and "
+    "systems are paired by it.",
 )
 @click.option(
     "--slice",

@@ -96,6 +96,7 @@ def show_report(outcome: RunOutcome) -> None:
     from blindcal.report.summary import (
         about_checks,
         about_scores,
+        about_systems,
         answer,
         headline_rows,
         main_weakness,
@@ -107,7 +108,7 @@ def show_report(outcome: RunOutcome) -> None:
             click.echo(answer(scheme))
         show_table(headline_rows(outcome.report))
         for scheme in outcome.report.schemes.values():
-            for line in (*about_checks(scheme), *about_scores(scheme)):
+            for line in (*about_checks(scheme), *about_scores(scheme), *about_systems(scheme)):
                 click.echo(line)
         for warning in verdict_warnings(outcome.report):
             click.echo(warning)

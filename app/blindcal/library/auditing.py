@@ -47,6 +47,7 @@ def audit(
     id: str | None = None,
     text: str | None = None,
     reason: Columns = (),
+    system: str | None = None,
     group: str | None = None,
     slice: Columns = (),
     sheet: str | None = None,
@@ -63,6 +64,7 @@ def audit(
     """Compare judges with people, as `blindcal audit` does. `table` is a file, a frame or dicts.
 
     `human`, `judge`, `reason`, `score` and `slice` each name one column or several.
+    `system` names the column that says who wrote each text, and `group` pairs their answers.
     Files are written only to `out`.
     `require` sets requirements, as in `{"min_kappa": 0.7, "min_recall": {"fail": 0.9}}`.
     `map` says what labels mean, as in `{"bad": "fail", "skip": None}`.
@@ -75,6 +77,7 @@ def audit(
         id=_named(id),
         text=_named(text),
         reasons=(*_listed(reason),),
+        system=_named(system),
         group=_named(group),
         slices=(*_listed(slice),),
         sheet=sheet,

@@ -12,7 +12,7 @@ from blindcal.errors import BlindcalError, InputError
 from blindcal.files.writing import write_whole
 from blindcal.library.notebook import framed
 from blindcal.messages import Message, message, sentences
-from blindcal.report.summary import headline_rows, verdict_warnings
+from blindcal.report.summary import about_systems, headline_rows, verdict_warnings
 from blindcal.runs.headless import RunOutcome
 
 NO_LABELS = message(
@@ -70,6 +70,12 @@ class Report:
         """What must be read together with `status`, such as that the raters disagree."""
         return [str(each) for each in verdict_warnings(self._document)]
 
+    @property
+    def comparison(self) -> list[str]:
+        """Which system is better, in sentences. The figures are in `judge(name).differences`."""
+        questions = self._document.schemes.values()
+        return [str(line) for each in questions for line in about_systems(each)]
+
     def judge(self, name: str, scheme: str | None = None) -> JudgeResult:
         """One judge's figures. `scheme` picks the question, where there are several."""
         questions = self._document.schemes
@@ -115,7 +121,8 @@ class Report:
         return folder / self._names.report_html
 
     def __repr__(self) -> str:
-        return "\n".join([self._title, *_aligned(headline_rows(self._document)), *self.warnings])
+        table = _aligned(headline_rows(self._document))
+        return "\n".join([self._title, *table, *self.comparison, *self.warnings])
 
     def _repr_html_(self) -> str:
         """What Jupyter shows."""

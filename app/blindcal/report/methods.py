@@ -61,6 +61,21 @@ THRESHOLDS = {
         "cross-fitting, with intervals that also span the in-sample ones.",
     ),
 }
+SUBSETS = message(
+    "methods_subsets", "The judge's figure for each subset was corrected from its own human labels."
+)
+PAIRED = message(
+    "methods_paired",
+    "Differences between systems on the same inputs were estimated by prediction-powered "
+    "inference (PPI++) on the paired differences.",
+)
+UNPAIRED = message(
+    "methods_unpaired", "Unpaired differences between systems used Newcombe's method."
+)
+ADJUSTED = message(
+    "methods_adjusted",
+    "A difference was called clear only after a Bonferroni correction for {count:,} comparisons.",
+)
 INTERVALS = message(
     "methods_intervals",
     "Intervals are 95%: Wilson's for unweighted accuracy, else {method:commas}.",
@@ -118,6 +133,7 @@ def methods_paragraph(question: QuestionResult, run: RunFacts) -> Message:
         if results:
             parts.append(RESULTS(title=section.headlines[section.headline], results=results))
         parts += [part for name, judge in question.ranked for part in _about_scores(name, judge)]
+        parts += _about_subsets(question.by_merit[0][1])
     method = [DRAWS]
     if run.sample.strata > 1:
         method.append(WEIGHTED)
@@ -138,6 +154,15 @@ def _about_checks(question: QuestionResult, plan: EarlyStopping) -> Iterator[Mes
     for name, judge in question.ranked:
         if judge.verdict.decided_at:
             yield DECIDED(judge=name, items=ITEMS(count=judge.verdict.decided_at))
+
+
+def _about_subsets(judge: JudgeResult) -> Iterator[Message]:
+    if judge.systems or judge.slices:
+        yield SUBSETS
+    for paired in sorted({each.paired for each in judge.differences}, reverse=True):
+        yield PAIRED if paired else UNPAIRED
+    if (found := judge.system_comparison) and found.comparisons > 1:
+        yield ADJUSTED(count=found.comparisons)
 
 
 def _about_scores(name: str, judge: JudgeResult) -> Iterator[Message]:

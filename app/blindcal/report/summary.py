@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from blindcal.analysis.phrases import estimate
+from blindcal.analysis.systems.wording import figures
 from blindcal.decisions.results import QuestionResult, RunResult
 from blindcal.messages import Message, message, sentences
 from blindcal.number_formats import percent, score, with_interval
@@ -42,6 +43,9 @@ FITTED = message(
 )
 CHECKED = message("answer_checked", "{judge}: {reason}")
 RULED_OUT = message("answer_ruled_out", "These clearly do not: {judges:and}.")
+SYSTEMS = message("answer_systems", "Systems, from {judge} and the human labels: {summary}")
+MORE_DIFFERENCES = message("answer_more_differences", "The report has all {count:,} differences.")
+MOST_DIFFERENCES = 6
 
 
 def headline_rows(report: RunResult) -> list[dict[str, str]]:
@@ -91,6 +95,22 @@ def about_checks(question: QuestionResult) -> Iterator[Message]:
     if question.early_stopping:
         for name, judge in question.by_merit:
             yield CHECKED(judge=name, reason=judge.verdict.reason)
+
+
+def about_systems(question: QuestionResult) -> Iterator[Message]:
+    """By the judge to use. Of many differences, only the clear ones are spelt out."""
+    found = ((name, judge) for name, judge in question.by_merit if judge.system_comparison)
+    name, judge = next(found, (None, None))
+    if not (judge and (comparison := judge.system_comparison)):
+        return
+    yield SYSTEMS(judge=name, summary=comparison.summary)
+    tested = [each for each in judge.differences if each.label in comparison.labels]
+    shown = tested if len(tested) <= MOST_DIFFERENCES else [each for each in tested if each.higher]
+    for each in shown[:MOST_DIFFERENCES]:
+        yield sentences(each.conclusion if len(tested) > 1 else None, figures(each), each.note)
+    if len(tested) > MOST_DIFFERENCES:
+        yield MORE_DIFFERENCES(count=len(tested))
+    yield from comparison.notes
 
 
 def verdict_warnings(report: RunResult) -> list[Message]:

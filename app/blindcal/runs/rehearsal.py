@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from blindcal.labelling.rewording import carried_over
 from blindcal.runs.inputs import Inputs
 from blindcal.runs.services import Services
-from blindcal.runs.setup import early_sample, newest_first, with_encrypted_keys
+from blindcal.runs.setup import early_sample, input_groups, newest_first, with_encrypted_keys
 from blindcal.sampling.samples import Frame
 from blindcal.studies.models import Item
 
@@ -30,7 +30,7 @@ def rehearse(services: Services, inputs: Inputs, study_id: int | None) -> None:
             frame = _frame(session, inputs, study_id or NO_STUDY)
         with services.database.write() as session:  # a draw locks its study
             if early_sample(session, frame, inputs) is None and design.by_verdict:
-                frame.draw(session, design)
+                frame.draw(session, design, inputs=input_groups(inputs))
     if study_id and calibration.human.carry_over:
         with services.database.read() as session:
             carried_over(

@@ -27,6 +27,7 @@ from blindcal.runs.practice import follow_config
 from blindcal.runs.services import Services
 from blindcal.runs.unfinished import tidy_turn
 from blindcal.runs.written_items import store_files
+from blindcal.sampling.inputs import InputGroups
 from blindcal.sampling.samples import Frame, sampled_ids
 from blindcal.studies.models import Origin, config_origin
 from blindcal.studies.storage import (
@@ -230,4 +231,9 @@ def early_sample(session: Session, frame: Frame, inputs: Inputs) -> int | None:
         return None
     field = design.stratify_by if design.strategy == "stratified" else None
     strata = {item.key: item.fields[field] for item in inputs.items} if field else None
-    return frame.draw(session, design, strata)
+    return frame.draw(session, design, strata, inputs=input_groups(inputs))
+
+
+def input_groups(inputs: Inputs) -> InputGroups:
+    fields = ((item.key, item.fields) for item in inputs.items)
+    return InputGroups.of(inputs.settings.item_properties, fields)

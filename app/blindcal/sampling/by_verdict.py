@@ -3,15 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.config.settings import Settings
 from blindcal.files.table import as_text
 from blindcal.generation.models import Job
 from blindcal.generation.verdicts import verdicts_of
+from blindcal.sampling.inputs import InputGroups
 from blindcal.sampling.samples import Frame
 from blindcal.schemes.base import Scheme
-from blindcal.studies.models import Dataset
+from blindcal.studies.models import Dataset, DatasetItem
 from blindcal.studies.storage import item_ids_by_key, stored_items
 
 NO_VERDICT = "(no verdict)"
@@ -40,7 +42,9 @@ def draw_after_judging(
     if not labels:
         labels = _score_bands({i: v.score for i, v in verdicts.items() if v.score is not None})
     strata = {key: labels.get(item_id, NO_VERDICT) for key, item_id in frame.item_ids.items()}
-    return frame.draw(session, design, strata, stratified_on=(panel[0].fingerprint, scheme.name))
+    rows = select(DatasetItem.key, DatasetItem.fields).filter_by(dataset_id=dataset.id)
+    inputs = InputGroups.of(settings.item_properties, session.execute(rows).all())
+    return frame.draw(session, design, strata, (panel[0].fingerprint, scheme.name), inputs)
 
 
 def _score_bands(scores: Mapping[int, float]) -> dict[int, str]:

@@ -14,6 +14,7 @@ from blindcal.errors import InputError
 from blindcal.exposure.record import has_shown_results
 from blindcal.messages import message
 from blindcal.sampling.design import draw, form_strata, spot_check
+from blindcal.sampling.inputs import InputGroups
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.practice import used_for_practice
 from blindcal.studies.models import Study
@@ -46,6 +47,7 @@ class Frame:
         design: Sampling,
         stratum_of: Mapping[str, str] | None = None,
         stratified_on: tuple[str, str] | None = None,
+        inputs: InputGroups | None = None,
     ) -> int:
         size = len(self.item_ids) if design.strategy == "all" else design.sample_size
         size = min(size, len(self.item_ids))
@@ -54,6 +56,7 @@ class Frame:
             exclude_defaults=True, exclude={"sample_size", "test_share"}
         )
         family = digest(rules, None if stratified_on else stratum_of, dict(self.item_ids))
+        family, inputs = self._unit(session, family, inputs)
         smaller = self._largest(session, family, size)
         if smaller and smaller.size == size:
             return smaller.id
@@ -65,15 +68,15 @@ class Frame:
             sample.grown_from, sample.stratified_on = smaller.id, smaller.stratified_on
             sample.after_results = has_shown_results(session, self.study_id, smaller.created_at)
         else:
-            strata = form_strata(stratum_of or dict.fromkeys(self.item_ids, EVERYTHING), size)
+            stratum_of = stratum_of or dict.fromkeys(self.item_ids, EVERYTHING)
+            strata = (inputs.form_strata if inputs else form_strata)(stratum_of, size)
         usable = self._usable(session)
         strata = {name: [key for key in keys if key in usable] for name, keys in strata.items()}
         strata = {name: keys for name, keys in strata.items() if keys}
         used = self._sampled_before(session, family) if design.fresh else set()
-        pool = {
-            name: [key for key in keys if self.item_ids[key] not in used]
-            for name, keys in strata.items()
-        }
+        spent = {key for key, item_id in self.item_ids.items() if item_id in used}
+        spent = inputs.with_their_inputs(spent) if inputs else spent
+        pool = {name: [key for key in keys if key not in spent] for name, keys in strata.items()}
         if not all(pool.values()):
             raise InputError(
                 message(
@@ -81,10 +84,22 @@ class Frame:
                     "Too few unused items are left for a fresh sample. Add new items to the data.",
                 )
             )
-        drawn = draw(pool, size, design.seed, evenly=design.oversample)
-        if smaller and smaller.size == sum(map(len, drawn.values())):
-            return smaller.id
+        drawn = (inputs.draw if inputs else draw)(pool, size, design.seed, evenly=design.oversample)
+        size = sum(map(len, drawn.values()))
+        if (known := self._largest(session, family, size)) and known.size == size:
+            return known.id
         return self._store(session, sample, strata, drawn)
+
+    def _unit(
+        self, session: Session, family: str, inputs: InputGroups | None
+    ) -> tuple[str, InputGroups | None]:
+        """The family, and the inputs if they are drawn whole. A sample stays as it was begun."""
+        everything = len(self.item_ids)
+        if not (inputs and inputs.input_of) or self._largest(session, family, everything):
+            return family, None
+        by_input = digest(family, dict(inputs.input_of))
+        is_whole = inputs.are_shared or self._largest(session, by_input, everything)
+        return (by_input, inputs) if is_whole else (family, None)
 
     def adopt(self, session: Session, keys: Collection[str]) -> int:
         """Take items that were labelled elsewhere as the sample."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 from math import hypot
 
 import numpy as np
+from scipy.special import ndtri
 
 from blindcal.stats.design import Design, Z
 from blindcal.stats.figure import Figure, Floats
@@ -63,3 +64,13 @@ def without_ties(truths: Floats, design: Design) -> Floats:
         return truths
     centre = design[decided].mean(truths[decided])
     return np.where(decided, centre + (truths - centre) / design.mean(decided), centre)
+
+
+def widened(difference: Figure, tail: float, comparisons: int, bounds: Bounds) -> Figure:
+    """As a normal interval is for several comparisons (Bonferroni), within the scale."""
+    value, low, high = difference.value, difference.low, difference.high
+    if value is None or low is None or high is None:
+        return difference
+    factor, span = float(ndtri(tail / comparisons) / ndtri(tail)), bounds[1] - bounds[0]
+    low, high = value - factor * (value - low), value + factor * (high - value)
+    return replace(difference, low=max(low, -span), high=min(high, span))

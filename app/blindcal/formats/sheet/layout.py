@@ -35,6 +35,11 @@ TEXT_GIVES_AWAY = message(
     "The column {column} cannot be the judged text, because it holds labels, scores or reasons. "
     "Choose another column for the text.",
 )
+SYSTEM_TAKEN = message(
+    "sheet_system_taken",
+    "The column {column} cannot name the system, because it is also the id, the group, the text "
+    "or a column of labels. Choose the column that says who wrote each text.",
+)
 NOT_A_FILE = message(
     "sheet_part_of_no_file", "A sheet or a path to the rows can be chosen only in a file."
 )
@@ -72,6 +77,7 @@ class Layout:
     """The dotted path to the list in a JSON file."""
     needs_labels: bool = True
     """False where people can still label the items."""
+    system: str | None = None
 
     def read(self, source: Path | Table) -> Table:
         if not self.judges or (self.needs_labels and not self.humans):
@@ -98,13 +104,19 @@ class ChosenColumns:
             raise InputError(CHOSEN_TWICE)
         self.scores = self._by_judge(layout.scores, SCORES_UNMATCHED)
         self.reasons = self._by_judge(layout.reasons, REASONS_UNMATCHED)
-        self.id = self._chosen(layout.id) or self._first_of(LIKELY_IDS)
+        # Where systems answered the same inputs, a column named id may well be the input's.
+        paired_by = self._chosen(layout.group) if layout.system else None
+        likely = [name for name in LIKELY_IDS if table.column(name) != paired_by]
+        self.id = self._chosen(layout.id) or self._first_of(likely)
         self.text = self._chosen(layout.text) or self._first_of(["text"])
         if self.text and self._holds_answers(self.text):
             if layout.text:
                 raise InputError(TEXT_GIVES_AWAY(column=self.text))
             self.text = None
         self.length, self.group = self._chosen(layout.length), self._chosen(layout.group)
+        self.system = self._chosen(layout.system)
+        if self.system and self.system in (*self.raters, self.text, self.group, self.id):
+            raise InputError(SYSTEM_TAKEN(column=self.system))
         self.slices = list(dict.fromkeys(table.require(*layout.slices)))
 
     def _by_judge(self, names: tuple[str, ...], unmatched: Message) -> dict[str, str]:

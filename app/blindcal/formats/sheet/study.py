@@ -56,11 +56,13 @@ def is_of_a_sheet(settings: Settings) -> bool:
 
 
 class _Items:
-    """Groups and slices keep their columns' names, which the report shows. Ours give way."""
+    """Systems, groups and slices keep their columns' names, for the report. Ours give way."""
 
     def __init__(self, sheet: Sheet) -> None:
         self._sheet, self._columns = sheet, sheet.columns
         self._kept = [*sheet.columns.slices, *filter(None, [sheet.columns.group])]
+        self._systems = [*filter(None, [sheet.columns.system])]
+        self._kept += self._systems
         self._id, self._text, self._length = map(self._free, ("id", "text", "length"))
         self._scores = {judge: self._free(f"score of {judge}") for judge in sheet.columns.scores}
 
@@ -70,6 +72,7 @@ class _Items:
             "text_key": self._text,
             "length_key": self._columns.length and self._length,
             "score_keys": self._scores,
+            "system_keys": self._systems,
             "group_key": self._columns.group,
             "slice_keys": self._columns.slices,
         }

@@ -50,7 +50,7 @@ def guessed(values: Mapping[str, Values]) -> Form:
 
 def layout_in(form: Form) -> Layout:
     judges = form.getlist("judges")
-    names = ("id", "text", "length", "kind", "positive", "threshold", "group")
+    names = ("id", "text", "length", "kind", "positive", "threshold", "group", "system")
     one: dict[str, Any] = {name: form.get(name) or None for name in names}
     return Layout(
         form.getlist("humans"),

@@ -23,6 +23,7 @@ from blindcal.web.wizard.document import get, put
 from blindcal.web.wizard.formats import FormatChoice, chosen_columns, fit_formats, format_choices
 from blindcal.web.wizard.image_uploads import IMAGES, is_zip, show_image_columns
 from blindcal.web.wizard.item_faults import DraftFiles, ItemFaults, item_faults
+from blindcal.web.wizard.pairing import describe_pairing
 from blindcal.web.wizard.steps.base import NO_COLUMN, Card, Step
 from blindcal.web.wizard.steps.questions import FIRST_QUESTION, QuestionsStep
 from blindcal.web.wizard.uploads import ITEMS, FileList
@@ -111,7 +112,7 @@ class DataStep(Step):
         no_id = MADE_IDS if has_id or get(self.document, ID_KEY) == MADE_IDS else "id"
         made_ids = {no_id: message("option_no_id", "None (make new ids)")}
         id_key = get(self.document, ID_KEY, "id")
-        text, context, slices, *other = bind(
+        text, context, slices, *other, group, systems = bind(
             ItemProperties,
             PROPERTIES,
             Redrawing(
@@ -145,13 +146,20 @@ class DataStep(Step):
                 "group_key",
                 message("field_group_key", "Group column"),
                 NO_COLUMN | columns,
-                message("hint_group_key", "For related items, such as turns of one conversation."),
+                message(
+                    "hint_group_key",
+                    "For related items, such as the answers to one input or turns of a chat.",
+                ),
             ),
             column_boxes(
                 "system_keys",
                 message("field_system_keys", "Who wrote the text"),
                 columns,
-                message("hint_system_keys", "For pairs, tick two columns to rank the systems."),
+                message(
+                    "hint_system_keys",
+                    "Tick the column that names the system, to find out which system is better. "
+                    "For pairs, tick two columns. Annotators never see them.",
+                ),
             ),
         )
         name, encoding, description = bind(Settings, (), NAME, ENCODING, DESCRIPTION)
@@ -159,7 +167,7 @@ class DataStep(Step):
         main, folded = [name, text, *answers, context], [*other, description]
         (main if slices.options else folded).append(slices)
         (main if self.is_encoding_in_doubt else folded).insert(1, encoding)
-        return [Card(main, folded)]
+        return [Card(main, folded), Card([], [systems, group])]
 
     def formats(self) -> list[FormatChoice]:
         return format_choices(self.document, self.tops)
@@ -240,9 +248,18 @@ class DataStep(Step):
 
     @property
     def faults(self) -> ItemFaults:
+        chosen = self._files_and_columns
+        return item_faults(*chosen) if chosen else ItemFaults()
+
+    @property
+    def pairing(self) -> Message | None:
+        chosen = self._files_and_columns
+        return describe_pairing(*chosen) if chosen else None
+
+    @property
+    def _files_and_columns(self) -> tuple[DraftFiles, str] | None:
         try:
             properties = ItemProperties.model_validate(get(self.document, PROPERTIES, {}))
         except ValidationError:
-            return ItemFaults()  # the settings model says why
-        files = DraftFiles.of(self.document, self.services.files)
-        return item_faults(files, properties.model_dump_json())
+            return None  # the settings model says why
+        return DraftFiles.of(self.document, self.services.files), properties.model_dump_json()
