@@ -8,6 +8,8 @@ import pytest
 import blindcal
 from blindcal.files.writing import as_jsonl
 from blindcal.report.document import ReportDocument
+from blindcal.report.html import render_html
+from blindcal.runs.reports import make_report
 from tests.support.systems import answers
 
 CHOSEN = {"human": "human", "judge": "judge", "system": "system", "group": "input"}
@@ -226,3 +228,32 @@ def test_the_command_prints_the_comparison(blindcal, tmp_path):
     assert "new is better than old" in said and "(new − old)" in said
     (question,) = json.loads((tmp_path / "out/report.json").read_text())["schemes"].values()
     assert question["judges"]["judge"]["differences"][0]["paired"] is True
+
+
+@pytest.mark.parametrize("kind", ["multiselect", "radio"])
+def test_each_of_several_labels_is_a_comparison(make_run, services, kind):
+    def label(row, column):
+        if kind == "radio":
+            return "rude" if row[column] == "fail" else ("kind", "plain")[len(row["input"]) % 2]
+        return ["rude", "plain"] if row[column] == "fail" else ["plain"]
+
+    rows = answers(200, 200)
+    scheme = {"annotation_type": kind, "name": "tone", "labels": ["kind", "plain", "rude"]}
+    run = make_run(
+        items=[{key: row[key] for key in ("id", "text", "input", "system")} for row in rows],
+        item_properties={"system_keys": ["system"], "group_key": "input", "slice_keys": ["system"]},
+        annotation_schemes=[scheme | ({"failing_label": "rude"} if kind == "radio" else {})],
+        verdicts=[{"item_id": r["id"], "judge": "j", "label": label(r, "judge")} for r in rows],
+        labels=[{"item_id": r["id"], "rater": "p", "label": label(r, "human")} for r in rows],
+        sampling={"sample_size": 300},
+    )
+    make_report(services, run.id, "tester", close=True)
+    judge = run.report["schemes"]["tone"]["judges"]["j"]
+    (rude,) = [each for each in judge["differences"] if each["label"] == "rude"]
+
+    assert judge["system_comparison"]["comparisons"] == len(judge["differences"]) == 3
+    assert (rude["higher"], rude["winner"]) == ("old", "new" if kind == "radio" else None)
+    assert judge["slices"]["system"] == judge["systems"]
+    assert "Widened interval" in render_html(
+        ReportDocument.model_validate(run.report), {"tone": []}
+    )

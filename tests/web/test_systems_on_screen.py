@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 from blindcal.files.writing import as_jsonl
 from tests.support.systems import answers
-from tests.web.test_wizard import WIZARD
 
 
 @pytest.fixture
@@ -31,7 +30,6 @@ def test_a_biased_judge_picks_the_wrong_winner_raw_and_not_once_corrected(
     line = page.locator("#q1-summary .finding")
     expect(line).to_contain_text("new is better than old. The judge alone points the other way")
     expect(line).to_be_in_viewport()
-    page.screenshot(path="/tmp/w/systems-shots/summary.png")  # SHOT
     line.get_by_role("link").click()
 
     def shown(system, column):
@@ -42,23 +40,19 @@ def test_a_biased_judge_picks_the_wrong_winner_raw_and_not_once_corrected(
     assert shown("old", "Corrected") < shown("new", "Corrected")
     expect(page.locator("#q1-systems")).to_contain_text("paired, 150 labelled inputs")
     assert Axe().run(page).violations_count == 0
-    page.screenshot(path="/tmp/w/systems-shots/systems.png", full_page=True)  # SHOT
     page.get_by_role("link", name="Rates by slice").click()
     expect(page.locator("#q1-slices")).to_contain_text("Too few human labels: 6 of the 10 needed")
     assert Axe().run(page).violations_count == 0
-    page.screenshot(path="/tmp/w/systems-shots/slices.png", full_page=True)  # SHOT
 
     page.set_viewport_size({"width": 375, "height": 700})
     page.go_back()
     expect(page.locator("#q1-systems .interval").first).to_be_visible()
-    page.screenshot(path="/tmp/w/systems-shots/phone.png", full_page=True)  # SHOT
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
 def test_the_wizard_says_whether_the_comparison_is_paired(sign_in_page, live_server, table):
     page = sign_in_page("admin")
     page.goto(f"{live_server.url}/judge_calibration/admin")
-    page.locator(f"main a[href='{WIZARD}']").first.click()
     page.get_by_label("File of items").set_input_files(table)
     expect(page.locator("#preview")).to_contain_text("Answer number")
     page.get_by_text("Systems and groups").click()
@@ -66,7 +60,6 @@ def test_the_wizard_says_whether_the_comparison_is_paired(sign_in_page, live_ser
     expect(page.locator("#pairing")).to_contain_text("2 systems is not paired")
     page.get_by_label("Group column").select_option("input")
     expect(page.locator("#pairing")).to_contain_text("2 systems is paired")
-    page.screenshot(path="/tmp/w/systems-shots/wizard.png", full_page=True)  # SHOT
     page.get_by_label("Group column").select_option("topic")
     expect(page.locator("#pairing")).to_contain_text("The sample is not paired")
     assert Axe().run(page).violations_count == 0

@@ -15,7 +15,7 @@ from blindcal.stats.rates import Census, Corrected, corrected_share
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class OutcomeVariable:
     """`truths` is in step with the labelled items, and the other arrays with all the items."""
 
     label: str | None
@@ -71,7 +71,9 @@ class Outcome:
         return corrected_share(self.census, self.strata, self.cells, says_so, self.truths)
 
 
-def label_outcomes(question: Question, judge: JudgeFacts, *, whole: bool = False) -> list[Outcome]:
+def label_outcomes(
+    question: Question, judge: JudgeFacts, *, whole: bool = False
+) -> list[OutcomeVariable]:
     """With `whole`, they also cover the items that a file of verdicts leaves out."""
     if question.why_no_verdicts(judge):
         return []
@@ -97,11 +99,15 @@ def label_outcomes(question: Question, judge: JudgeFacts, *, whole: bool = False
         raw = predicted if shipped is given else _holds(label, shipped)
         cells = np.nan_to_num(predicted, nan=2).astype(np.intp) if exclusive is None else exclusive
         truths = _holds(label, golds)
-        outcomes.append(Outcome(label, (0, 1), census, raw, predicted, truths, strata, cells))
+        outcomes.append(
+            OutcomeVariable(label, (0, 1), census, raw, predicted, truths, strata, cells)
+        )
     return outcomes
 
 
-def rating_outcome(question: Question, judge: JudgeFacts, *, whole: bool = False) -> Outcome | None:
+def rating_outcome(
+    question: Question, judge: JudgeFacts, *, whole: bool = False
+) -> OutcomeVariable | None:
     """A judge of scores has no rating of its own, but its scores still sharpen the correction."""
     if (ratings := question.scheme.ratings) is None:
         return None
@@ -118,7 +124,9 @@ def rating_outcome(question: Question, judge: JudgeFacts, *, whole: bool = False
         predicted = np.where(np.isnan(given), np.nan, np.interp(given, spread, bounds))
     truths = [fmean(ratings[each.value] for each in said) for said in question.answers.values()]
     strata = _strata(question, items)
-    return Outcome(None, bounds, census, raw, predicted, np.array(truths), strata, strata * 0)
+    return OutcomeVariable(
+        None, bounds, census, raw, predicted, np.array(truths), strata, strata * 0
+    )
 
 
 def _holds(label: str, answers: Iterable[Answer]) -> Floats:

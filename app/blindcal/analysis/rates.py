@@ -6,7 +6,7 @@ import numpy as np
 
 from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.outcomes import Outcome, label_outcomes, rating_outcome
+from blindcal.analysis.outcomes import OutcomeVariable, label_outcomes, rating_outcome
 from blindcal.analysis.question import Question
 from blindcal.messages import message
 from blindcal.stats.figure import Figure
@@ -40,7 +40,7 @@ def measure_rates(question: Question, judge: JudgeFacts) -> dict[str, Rate]:
     return shares
 
 
-def _rate(question: Question, judge: JudgeFacts, outcome: Outcome) -> Rate:
+def _rate(question: Question, judge: JudgeFacts, outcome: OutcomeVariable) -> Rate:
     raw = proportion(outcome.raw == 1, outcome.census.design)
     if missing := int(np.isnan(outcome.raw).sum()):
         raw = replace(raw, note=NO_VERDICT(missing=missing))
@@ -54,7 +54,7 @@ def _rate(question: Question, judge: JudgeFacts, outcome: Outcome) -> Rate:
     return beside(question, raw, corrected)
 
 
-def _are_opposite(first: Outcome, second: Outcome) -> bool:
+def _are_opposite(first: OutcomeVariable, second: OutcomeVariable) -> bool:
     sums = np.r_[first.predicted + second.predicted, first.truths + second.truths]
     return bool((np.isnan(sums) | (sums == 1)).all())
 

@@ -7,7 +7,7 @@ from math import comb
 
 from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import JudgeFacts
-from blindcal.analysis.outcomes import Outcome
+from blindcal.analysis.outcomes import OutcomeVariable
 from blindcal.analysis.question import Question
 from blindcal.analysis.rates import NOT_RANDOM, beside
 from blindcal.analysis.systems import wording
@@ -122,7 +122,7 @@ def _decided(
     return found.model_copy(update={"conclusion": wording.conclusion(found, few, left)})
 
 
-def _tested(question: Question, judge: JudgeFacts) -> list[Outcome]:
+def _tested(question: Question, judge: JudgeFacts) -> list[OutcomeVariable]:
     outcomes = question.once(measurable, judge).outcomes
     if question.scheme.ratings is not None:
         return outcomes[:1]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from blindcal.analysis.outcomes import Outcome
+from blindcal.analysis.outcomes import OutcomeVariable
 from blindcal.analysis.systems.subsets import FEWEST_LABELS, corrected, judge_only
 from blindcal.stats.design import Design
 from blindcal.stats.differences import mean_difference, paired_difference, without_ties
@@ -19,7 +19,7 @@ MOST = 0.5
 class Answers:
     """One system's answers. Each array has an entry for every input, whoever answered it."""
 
-    outcome: Outcome
+    outcome: OutcomeVariable
     inputs: int
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 from blindcal.analysis.base import Finding
 from blindcal.analysis.breakdowns import MOST_SLICES, OTHERS, slices_of
 from blindcal.analysis.evidence import ItemFacts, JudgeFacts
-from blindcal.analysis.outcomes import Outcome, asked_of_all, label_outcomes, rating_outcome
+from blindcal.analysis.outcomes import OutcomeVariable, asked_of_all, label_outcomes, rating_outcome
 from blindcal.analysis.question import Question
 from blindcal.analysis.rates import Rate, beside
 from blindcal.messages import message
@@ -53,7 +53,7 @@ class Subset(Finding):
 @dataclass(frozen=True)
 class Measurable:
     items: list[ItemFacts]
-    outcomes: list[Outcome]
+    outcomes: list[OutcomeVariable]
     """In step with `items`. The rating comes first, where there is one."""
 
 
@@ -110,7 +110,7 @@ def measurable(question: Question, judge: JudgeFacts) -> Measurable:
     )
 
 
-def corrected(outcome: Outcome) -> Figure:
+def corrected(outcome: OutcomeVariable) -> Figure:
     if (labels := outcome.label_count) < FEWEST_LABELS:
         return Figure(n=labels, note=TOO_FEW_LABELS(labels=labels, needed=FEWEST_LABELS))
     if outcome.label is None:
@@ -118,7 +118,7 @@ def corrected(outcome: Outcome) -> Figure:
     return outcome.corrected_share().figure
 
 
-def judge_only(outcome: Outcome) -> Figure:
+def judge_only(outcome: OutcomeVariable) -> Figure:
     """Of the items with a verdict, so that a failed call counts against no system."""
     known = ~np.isnan(outcome.raw)
     if not known.any():
