@@ -309,3 +309,23 @@ def test_deleting_the_study_deletes_its_batches(calibration, services):
     delete_study(services, 1, [])
     assert calibration.read(lambda session: session.scalar(select(func.count(Batch.id)))) == 0
     assert not [each for each in services.files.folder.rglob("*.jsonl") if each.is_file()]
+
+
+def test_labels_of_a_class_that_the_calibration_lacks_test_nothing(make_run, services):
+    alike = {"label": lambda n: "positive"}
+    run = make_run(items=40, labels=label_rows(40, **alike), verdicts=verdict_rows(40, **alike))
+    findings(run, close=True)
+    assert corrected(week(services, budget=0).judged())["value"] is None
+    labels = label_rows(20, label=lambda n: "negative")
+    assert week(services, 2, labels=labels).judged()["carry_over"] == "untested"
+
+
+def test_a_fresh_sample_and_the_improve_tab_stay_with_the_calibration(make_run, services, sign_in):
+    study = {"items": 60, "labels": label_rows(60), "verdicts": verdict_rows(60)}
+    run = make_run(sampling={"sample_size": 30}, **study)
+    findings(run, close=True)
+    batch = week(services, budget=200)
+    page = sign_in("admin").get("/studies/1/improve").text
+    assert (f"/runs/{run.id}/" in page, f"/runs/{batch.run.id}/" in page) == (True, False)
+    fresh = make_run(sampling={"sample_size": 30, "fresh": True}, **study)
+    assert fresh.sample == run.item_ids.keys() - run.sample

@@ -58,7 +58,7 @@ class ThenAndNow:
     def can_be_checked(self) -> bool:
         if not (self._old.keys and self._new.keys):
             return False
-        return can_carry(self.now.scheme) or bool({*self._old.gold} & {*self._new.gold})
+        return not _is_exclusive(self.now.scheme) or bool({*self._old.gold} & {*self._new.gold})
 
     @property
     def has_changed(self) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from blindcal.config.settings import Requirements, Settings
+from blindcal.config.settings import Settings
 from blindcal.errors import InputError
 from blindcal.formats.recognising import Files, read_items_file
 from blindcal.judges.base import Judge
@@ -133,12 +133,13 @@ def _for_files(settings: Settings, new: NewBatch) -> Settings:
     }
     if new.labels:
         people |= {"num_raters": 1, "overlap": 1}
+    required = settings.judge_calibration.requirements
     files = {"data_files": [new.items], "image_files": _listed(new.images)}
     return with_calibration(
         settings.model_copy(update=files),
         human=settings.judge_calibration.human.model_copy(update=people),
         recorded=_listed(new.recorded),
-        requirements=Requirements(),
+        requirements=required.model_copy(update={"min_auroc": None}),  # its judge may be absent
         sampling=None,
         sample_only=False,
         anchors=[],
