@@ -14,10 +14,12 @@ from blindcal.db.current import current_database
 from blindcal.exposure.models import Exposure
 from blindcal.generation.models import StoredVerdict
 from blindcal.labelling.practice.models import PracticeItem
+from blindcal.runs.early_stopping import take_due_looks
 from blindcal.runs.reports import make_report
+from tests.runs.team import Person
 from tests.support.crawl import crawl
 from tests.support.pictures import hash_of, picture, put_files
-from tests.support.runs import label_rows, truth
+from tests.support.runs import label_rows, truth, verdict_rows
 from tests.support.studies import make_items
 from tests.support.team import group_link, join, practise
 
@@ -219,3 +221,28 @@ def test_an_image_is_served_to_its_studys_members_alone(with_images, make_run, s
     assert outsider.get(address).status_code == 404
     assert outsider.get(f"/annotate/2/images/{hash}").status_code == 404
     assert client.get(address).location.startswith("/login")
+
+
+def test_the_notice_of_an_early_stop_is_the_same_for_a_pass_and_a_fail(make_run, services, sign_in):
+    admin, notices = sign_in("admin"), []
+    for name, judge in (("Right", truth), ("Wrong", lambda n: truth(n + 1))):
+        run = make_run(
+            annotation_task_name=name,
+            items=[item | HIDDEN for item in make_items(60)],
+            verdicts=verdict_rows(60, "secret-judge", judge, raw="MARKER-reply"),
+            sampling={"strategy": "stratified", "sample_size": 60, "early_stopping": True},
+            requirements={"min_kappa": 0.4},
+        )
+        annotator = sign_in("annotator", f"rater of {name}")
+        served = Person(annotator, run).label(truth, limit=30)
+        take_due_looks(services, run.id)
+        page = admin.get(f"/runs/{run.id}").text
+        card = re.search(r'<section class="card next.*?<div class="row buttons">', page, re.S)[0]
+        notices.append((card, set(served)))
+        assert not re.search(f"MARKER|cohen_kappa|positive|{CHART}", page)
+        assert run.read(lambda session: session.scalars(select(Exposure)).all()) == []
+
+    assert notices[0] == notices[1]
+    assert "You can stop labelling" in notices[0][0]
+    everything = "".join(crawl(annotator).values())
+    assert not re.search("MARKER|secret-judge|stop labelling", everything)

@@ -45,7 +45,7 @@ def looks_of(evidence: Evidence) -> list[Look]:
     members = [
         Drawn(
             item.key,
-            "" if sample.stratified_on else item.stratum or sample.frame.get(item.key, ""),
+            item.stratum or sample.frame.get(item.key, ""),
             item.fields.get(column, ""),
         )
         for item in evidence.items
@@ -53,7 +53,7 @@ def looks_of(evidence: Evidence) -> list[Look]:
     ]
     examples = {item.key for item in evidence.items if item.is_example}
     looks, keys = [], frozenset[str]()
-    for wave in waves_of(members, design.seed):
+    for wave in waves_of(members, design.seed, by_verdict=bool(sample.stratified_on)):
         keys |= set(wave.keys) - examples
         looks.append(Look(keys, wave.tail))
     # A top-up gives no second chance at the sizes whose results have been seen.

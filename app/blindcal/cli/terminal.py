@@ -84,7 +84,14 @@ def show_outcome(outcome: RunOutcome, config: Path) -> None:
         click.echo(
             "These files hold verdicts on items that still need labels. Do not show them to raters."
         )
-    if not labelling.complete:
+    if run.decided_at:
+        click.echo(
+            f"Every judge is decided, at the planned check on {run.decided_at:,} items, so you can "
+            "stop labelling.\nTo close labelling, run\n"
+            f"  blindcal serve {shlex.quote(str(config))}\n"
+            "and choose “Stop and see the report”. To go on, open /annotate."
+        )
+    elif not labelling.complete:
         click.echo(
             f"People have given {labelling.done:,} of {labelling.wanted:,} labels. To label, run\n"
             f"  blindcal serve {shlex.quote(str(config))}\n"

@@ -18,6 +18,8 @@ from blindcal.labelling.labels import Visit
 from blindcal.labelling.models import Assignment, AssignmentState, Queue
 
 POSITION_BITS = 60
+WAVE = 1 << POSITION_BITS
+"""An assignment's position is its wave's number times this, plus its place in the wave."""
 LEASE = timedelta(minutes=15)
 HAND_SIZE = 3
 """The item on screen and those loaded behind it."""
@@ -51,17 +53,20 @@ _TALLY = (
     .where(_theirs)
     .group_by(Assignment.state)
 )
-_NEXT_FREE = (
+_FIRST_FREE = (
     select(Assignment.id)
-    .where(
-        _in_queue,
-        Assignment.state == AssignmentState.FREE,
-        Assignment.position >= bindparam("point"),
-    )
-    .where(_is_new_to_them)
+    .where(_in_queue, Assignment.state == AssignmentState.FREE, _is_new_to_them)
     .order_by(Assignment.position)
     .limit(1)
     .correlate(None)
+)
+# The earliest wave that has work for this person, so nobody waits for another rater.
+_their_wave = _FIRST_FREE.with_only_columns(
+    Assignment.position - Assignment.position % WAVE
+).scalar_subquery()
+_NEXT_FREE = _FIRST_FREE.where(
+    Assignment.position >= _their_wave + bindparam("point"),
+    Assignment.position < _their_wave + WAVE,
 )
 _TAKE = (
     update(Assignment)
@@ -153,7 +158,7 @@ def has_work(session: Session, queue: Queue, rater: str) -> bool:
     person = {"queue": queue.id, "person": rater}
     return bool(
         _rows(session, _HAND, **person)
-        or _rows(session, _NEXT_FREE, **person, point=0)
+        or _rows(session, _FIRST_FREE, **person)
         or _rows(session, _LAPSED.where(_is_new_to_them).limit(1), **person, now=now())
     )
 
@@ -199,9 +204,8 @@ def _fills(assignment: AssignmentRow | Visit) -> bool:
 
 def _add_assignment(session: Session, beside: AssignmentRow, **values: object) -> None:
     same = {"queue_id": beside.queue_id, "item_id": beside.item_id, "wanted": beside.wanted}
-    session.connection().execute(
-        insert(Assignment), same | values | {"position": _point(beside.position)}
-    )
+    position = beside.position // WAVE * WAVE + _point(beside.position)
+    session.connection().execute(insert(Assignment), same | values | {"position": position})
 
 
 def _change(session: Session, assignment: AssignmentRow, **values: object) -> None:
@@ -213,4 +217,4 @@ def _rows(session: Session, statement: Executable, **parameters: object) -> Sequ
 
 
 def _point(*parts: object) -> int:
-    return int(digest(*parts), 16) % (1 << POSITION_BITS)
+    return int(digest(*parts), 16) % WAVE

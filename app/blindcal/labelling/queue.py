@@ -4,7 +4,6 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Select, bindparam, delete, select
@@ -12,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK, insert_new, insert_plain
 from blindcal.digest import digest
-from blindcal.labelling.assignments import POSITION_BITS, has_work
+from blindcal.labelling.assignments import POSITION_BITS, WAVE, has_work
 from blindcal.labelling.labels import Timed, answers_while_blind, counted, visit_of
 from blindcal.labelling.models import Assignment, AssignmentState, Queue, Scope
 from blindcal.labelling.progress import assignments_filled
@@ -50,11 +49,22 @@ def queue_for(session: Session, study_id: int, sample_id: int, scope: Scope, run
     return queue
 
 
-def open_queue(session: Session, queue: Queue, wanted: Mapping[int, int], seed: int) -> None:
-    """Ask for this many labels on each item. Existing labels count, and people keep their items."""
-    queue.is_open = True
-    present = select(Assignment.item_id, Assignment.wanted).filter_by(queue_id=queue.id)
-    if dict(session.execute(present).all()) == wanted:
+def open_queue(
+    session: Session,
+    queue: Queue,
+    wanted: Mapping[int, int],
+    seed: int,
+    waves: Mapping[int, int] | None = None,
+) -> None:
+    """Ask for this many labels on each item. Existing labels count, and people keep their items.
+
+    `waves` numbers the items from 0 to 7, and lower numbers are served first.
+    """
+    queue.is_open, wave_of = True, waves or dict.fromkeys(wanted, 0)
+    present = select(Assignment.item_id, Assignment.wanted, Assignment.position)
+    rows = session.execute(present.filter_by(queue_id=queue.id))
+    asked = {item_id: (count, wave_of[item_id]) for item_id, count in wanted.items()}
+    if {item_id: (count, at // WAVE) for item_id, count, at in rows} == asked:
         return
     answers = list(answers_while_blind(session, queue.scope, queue.study_id, wanted))
     filled = assignments_filled(counted(answers), queue.scheme_ids, wanted)
@@ -63,7 +73,10 @@ def open_queue(session: Session, queue: Queue, wanted: Mapping[int, int], seed: 
     session.execute(delete(Assignment).filter_by(queue_id=queue.id))
     # Hashed, so that the order owes nothing to a sample that was drawn with the same seed.
     positions = random.Random(digest("seats", seed))
-    position = partial(positions.getrandbits, POSITION_BITS)
+
+    def position(item_id: int) -> int:
+        return wave_of[item_id] * WAVE + positions.getrandbits(POSITION_BITS)
+
     begun: list[dict[str, object]] = []
     untouched: list[tuple[object, ...]] = []
     queue_id, free = queue.id, AssignmentState.FREE.value
@@ -71,9 +84,9 @@ def open_queue(session: Session, queue: Queue, wanted: Mapping[int, int], seed: 
         if item_id in taken or item_id in filled:
             own = {"queue_id": queue_id, "item_id": item_id, "wanted": count}
             places = _places(taken[item_id], count, filled[item_id])
-            begun += (own | {"position": position(), **place._asdict()} for place in places)
+            begun += (own | {"position": position(item_id), **place._asdict()} for place in places)
         else:  # nearly all of a large sample, whose writing holds up every other save
-            untouched += [(queue_id, item_id, count, position(), free) for _ in range(count)]
+            untouched += [(queue_id, item_id, count, position(item_id), free) for _ in range(count)]
     insert_new(session, Assignment, begun)
     columns = "queue_id", "item_id", "wanted", "position", "state"
     insert_plain(session, Assignment, columns, untouched)

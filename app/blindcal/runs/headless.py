@@ -19,6 +19,7 @@ from blindcal.runs import lifecycle
 from blindcal.runs.asking_again import calls_to_ask_again
 from blindcal.runs.current_report import current_report
 from blindcal.runs.drift_checks import conclude_drift_checks
+from blindcal.runs.early_stopping import take_due_looks
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.outputs import output_folder, write_outputs
 from blindcal.runs.reports import make_report
@@ -103,6 +104,7 @@ def generate(
 def conclude(services: Services, run_id: int, actor: str) -> RunOutcome:
     """Report on the labels that there are. A fully labelled sample completes the run."""
     conclude_drift_checks(services)
+    take_due_looks(services, run_id)
     with services.database.read() as session:
         run = session.get_one(Run, run_id)
         labelling = lifecycle.labelling_progress(session, run)

@@ -19,7 +19,7 @@ from blindcal.runs.models import Phase, Run
 from blindcal.runs.phases import Move, move
 from blindcal.runs.reuse import objections_to
 from blindcal.runs.services import Services
-from blindcal.runs.wanted import wanted_by
+from blindcal.runs.wanted import stops_early, wanted_by, waves_by_item
 from blindcal.sampling import holdout
 from blindcal.sampling.by_verdict import draw_after_judging
 from blindcal.sampling.models import Sample
@@ -123,6 +123,7 @@ def close_labelling(session: Session, run_id: int, actor: str) -> bool:
     if not move(session, run_id, Move.CLOSE_LABELLING, actor):
         return False
     run = session.get_one(Run, run_id)
+    run.looks_tested = run.decided_at = None  # the report decides, on the labels as they are now
     _update_queue(session, run.study_id, run.queue_id)
     return True
 
@@ -168,6 +169,8 @@ def _join_queue(session: Session, run: Run) -> None:
     if run.is_batch and sample.strategy == "imported":
         return  # its labels came in a file, or it wants none
     run.queue_id = queue_for(session, run.study_id, sample.id, run.scope, run.id).id
+    if stops_early(session, run):
+        run.looks_tested = run.looks_tested or 0
     _update_queue(session, run.study_id, run.queue_id)
 
 
@@ -186,4 +189,6 @@ def _update_queue(session: Session, study_id: int, queue_id: int | None) -> None
         wanted |= Counter(wanted_by(session, run))
     queue.run_id = runs[-1].id
     queue.formats = runs[-1].settings.item_properties.part_formats.model_dump()
-    open_queue(session, queue, wanted, runs[0].settings.judge_calibration.design.seed)
+    in_waves = [run for run in runs if run.looks_tested is not None]
+    waves = waves_by_item(session, in_waves[-1]) if in_waves else None
+    open_queue(session, queue, wanted, runs[0].settings.judge_calibration.design.seed, waves)

@@ -56,6 +56,10 @@ class Run(Base):
     """Only the command line sets this, so that no browser can choose where files are written."""
     labels_read_at: Mapped[datetime | None]
     """When its latest report began to be built. Labels saved since then are not in it."""
+    looks_tested: Mapped[int | None]
+    """How many looks of early stopping have been tested. None unless it is open and has them."""
+    decided_at: Mapped[int | None]
+    """The labelled items at the look that left no judge undecided. It says nothing of how."""
     created_at: Mapped[CreatedAt]
 
     study: Mapped[Study] = relationship(lazy="joined", innerjoin=True)

@@ -13,6 +13,7 @@ from blindcal.generation.heartbeat import Heartbeat
 from blindcal.generation.models import Job, Status
 from blindcal.runs.batches.results import update_due_batches
 from blindcal.runs.drift_checks import conclude_drift_checks
+from blindcal.runs.early_stopping import LookWatcher
 from blindcal.runs.lifecycle import advance
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
@@ -35,6 +36,7 @@ class Worker:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._heartbeat = Heartbeat(services.database)
+        self._looks = LookWatcher(services)
         self._stopping = threading.Event()
         self._round_ended = threading.Event()
         self._advanced = threading.Event()
@@ -95,6 +97,7 @@ class Worker:
             self._advanced.set()
         conclude_drift_checks(self._services)
         update_due_batches(self._services)
+        self._looks.check()
 
     def _repeat(self, step: Callable[[], None], every: float, wake: threading.Event) -> None:
         while not self._stopping.is_set():

@@ -21,8 +21,13 @@ class Wave(NamedTuple):
     tail: float
 
 
-def waves_of(members: Iterable[Drawn], seed: int) -> list[Wave]:
-    """A wave runs on to the end of a group. Looks that then coincide become one."""
+def waves_of(members: Iterable[Drawn], seed: int, *, by_verdict: bool = False) -> list[Wave]:
+    """A wave runs on to the end of a group. Looks that then coincide become one.
+
+    Strata that are made `by_verdict` are ignored, as the order must owe nothing to a verdict.
+    """
+    if by_verdict:
+        members = (member._replace(stratum="") for member in members)
     groups = _in_random_order(members, seed)
     waves: list[Wave] = []
     remaining, taken = iter(groups), 0

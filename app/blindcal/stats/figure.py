@@ -20,7 +20,7 @@ NO_INTERVAL = message(
 
 @dataclass(frozen=True, slots=True)
 class Figure:
-    """An estimate, its 95% interval, the number of items, and why anything is null."""
+    """An estimate, its interval (95% unless stated), the number of items, and why any is null."""
 
     __pydantic_config__: ClassVar = {"json_schema_serialization_defaults_required": True}
 

@@ -156,6 +156,11 @@ class RunView(BaseModel):
     labels_since_report: int = Field(
         0, description="Labels that arrived after labelling closed, which the report lacks."
     )
+    decided_at: int | None = Field(
+        None,
+        description="With early stopping, while labelling is open: the number of labelled items at "
+        "the check that left no judge undecided. You can then stop, by building the report.",
+    )
 
 
 class Page(BaseModel, Generic[Entry]):

@@ -141,6 +141,7 @@ def watch_run(run_id: int) -> RunView:
         labels_wanted=now.labelling.wanted,
         has_report=bool(now.reports),
         labels_since_report=late,
+        decided_at=run.decided_at,
     )
 
 
