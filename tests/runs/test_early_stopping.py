@@ -15,6 +15,7 @@ from blindcal.runs.early_stopping import LookWatcher
 from blindcal.runs.evidence import gather
 from blindcal.runs.wanted import waves_by_item
 from tests.runs.team import Person, findings
+from tests.support.drafts import run_of_draft
 from tests.support.runs import label_rows, truth, verdict_rows
 from tests.support.studies import make_items
 
@@ -206,4 +207,22 @@ def test_the_worker_brings_the_notice_to_the_page(start, join, worker, live_serv
     page.goto(f"{live_server.url}/studies/1")
     expect(page.get_by_role("heading", name=CAN_STOP)).to_be_visible(timeout=20_000)
     page.get_by_role("button", name="Stop and see the report").click()
-    expect(page.get_by_text("At the planned check on 25 items").first).to_be_visible()
+    expect(page.get_by_text("This is the planned check on 25 items").first).to_be_visible()
+
+
+def test_the_wizards_checkbox_keeps_imported_labels_as_the_sample(
+    start, services, live_server, sign_in_page
+):
+    plain = start(labels=label_rows(220), sampling=None)
+    page = sign_in_page("admin")
+    page.goto(f"{live_server.url}/runs/{plain.id}")
+    page.get_by_text("More", exact=True).click()
+    page.get_by_role("button", name="New run from these settings").click()
+    review = f"{live_server.url}/judge_calibration/admin/drafts/1/review"
+    page.goto(review)
+    page.get_by_label("Tell me when I can stop labelling").check()
+    page.get_by_role("button", name="Start the run").click()
+    page.wait_for_url("**/studies/1")
+    run = run_of_draft(services, review)
+    assert (run.row.number, run.row.sample_id) == (2, plain.row.sample_id)
+    assert decided_at(run) == 28

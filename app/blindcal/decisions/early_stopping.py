@@ -14,7 +14,7 @@ from blindcal.decisions.requirements import RequirementsResult, hold_against
 from blindcal.messages import Message, message, sentences
 
 AT_CHECK = message(
-    "reason_at_check", "At the planned check on {items}, with {level:g}% intervals: {reason}"
+    "reason_at_check", "{reason} This is the planned check on {items}, with {level:g}% intervals."
 )
 NEXT_CHECK = message(
     "reason_next_check",
