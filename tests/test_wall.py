@@ -11,15 +11,16 @@ from sqlalchemy.exc import DatabaseError
 from blindcal.accounts.access import allow
 from blindcal.accounts.models import Membership, Role
 from blindcal.db.current import current_database
-from blindcal.exposure.models import Exposure
+from blindcal.exposure.models import Exposure, Sighting
 from blindcal.generation.models import StoredVerdict
 from blindcal.labelling.practice.models import PracticeItem
 from blindcal.runs.early_stopping import take_due_looks
 from blindcal.runs.reports import make_report
 from tests.runs.team import Person
+from tests.support.batch_requests import add_batch
 from tests.support.crawl import crawl
 from tests.support.pictures import hash_of, picture, put_files
-from tests.support.runs import label_rows, truth, verdict_rows
+from tests.support.runs import RunHandle, label_rows, truth, verdict_rows
 from tests.support.studies import make_items
 from tests.support.team import group_link, join, practise
 
@@ -169,6 +170,50 @@ def test_a_researcher_reads_the_reports_of_their_studies_and_nothing_more(run, s
     assert "Private" not in researcher.get("/").text
     statuses = [researcher.get(path).status_code for path in ("/reports/2", "/runs/1", "/annotate")]
     assert statuses == [404, 403, 403]
+
+
+@pytest.fixture
+def with_batch(run, sign_in):
+    """Closed, with a batch of 30 new items whose sample of 8 is open for labelling."""
+    make_report(run.services, run.id, "tester", close=True)
+    marks = {"item": HIDDEN, "judge": "secret-judge", "raw": "MARKER-reply"}
+    return add_batch(sign_in("admin", "boss"), "MARKER-batch", range(100, 130), 8, **marks)
+
+
+def test_an_annotator_labels_a_batch_and_reaches_nothing_else_of_it(run, with_batch, sign_in):
+    annotator = sign_in("annotator")
+    before = crawl(annotator)
+    replies = list(label_everything(annotator, run))
+    everything = "".join([*before.values(), json.dumps(replies), *crawl(annotator).values()])
+
+    assert len(replies) == 8
+    assert {page[:3] for (_, address), page in before.items() if "batches" in address} == {"403"}
+    assert not re.search("MARKER|secret-judge|prior_llm_label", everything)
+
+
+def test_an_admin_sees_nothing_of_a_batch_unasked_and_can_still_label_it(run, with_batch, sign_in):
+    admin = sign_in("admin")
+    pages = {at: page for (_, at), page in crawl(admin, ["GET"]).items()}
+    for address in ("/studies/1", "/studies/1/batches", "/batches/1"):
+        assert "hidden while labelling is open" in pages[address]
+        assert not re.search(r"\d%", pages[address].replace("100% <span", "").replace("95%", ""))
+    assert "Before you look" in pages["/batches/1/flagged"]
+    assert pages["/api/v1/batches/1"][:3] == pages["/api/v1/batches/1/flagged"][:3] == "409"
+    people = select(Exposure.person).filter_by(run_id=with_batch["run_id"])
+    assert run.read(lambda session: session.scalars(people).all()) == []
+
+    batch = RunHandle(run.services, with_batch["run_id"])
+    shown = set()
+    for label in ("positive", "negative"):
+        page = admin.post(f"/batches/1/flagged?label={label}", follow_redirects=True).text
+        shown |= set(re.findall(r"Item <bdi>(i\d+)", page))
+    assert shown == batch.item_ids.keys() - batch.sample
+    sighted = select(Sighting.item_id).filter_by(person="admin")
+    recorded = set(run.read(lambda session: session.scalars(sighted).all()))
+    assert recorded == {batch.item_ids[key] for key in shown}
+    list(label_everything(admin, run))
+    judges = admin.get("/api/v1/batches/1?unblind=true").json["schemes"]["sentiment"]["judges"]
+    assert judges["secret-judge"]["new_labels"] == 8
 
 
 @pytest.fixture

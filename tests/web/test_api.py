@@ -157,7 +157,7 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert set(described) == {
         (method, re.sub(r"<int:(\w+)>", r"{\1}", rule.rule))
         for rule in app.url_map.iter_rules()
-        if rule.endpoint.startswith(("api.", "team_api.", "aliases."))
+        if rule.endpoint.startswith(("api.", "team_api.", "batch_api.", "aliases."))
         for method in rule.methods - {"HEAD", "OPTIONS"}
     }
 
@@ -217,6 +217,11 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert call("GET", f"{run}/report")["run"]["study"] == "Orders"
     assert call("GET", f"{run}/unreadable") == {"unreadable": {}, "calls": 0}
     call("GET", f"{run}/unreadable/groups")
+    batch = {"name": "W1", "items": make_items(12), "verdicts": verdict_rows(), "label_budget": 0}
+    added = call("POST", f"{study}/batches", batch)
+    assert call("GET", f"{study}/batches") == {"results": [added], "next": None}
+    assert call("GET", "/api/v1/batches/{batch_id}")["name"] == "W1"
+    assert call("GET", "/api/v1/batches/{batch_id}/flagged")["total"] == 6
     for route in ("ask-again", "reread"):  # they need a live judge, and are tested with one
         del described["POST", f"{run}/{route}"]
     images = described.pop(("POST", f"{study}/images"))

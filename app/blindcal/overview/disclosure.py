@@ -1,7 +1,7 @@
 """Showing judge output to a person: ask first where it could unblind them, then record it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
@@ -26,7 +26,8 @@ class Disclosure:
     item_keys: Collection[str] | None = ()
     """The items whose verdicts it shows. None is all of them."""
     sight: Sight = Sight.VERDICT
-    _found: set[int] | None = field(default=None, init=False)
+    found_ids: set[int] | None = None
+    """In place of `item_keys`, for a caller that has the items' ids."""
 
     def needs_consent(self, session: Session) -> bool:
         if self.user.role == Role.RESEARCHER:  # who never labels
@@ -56,9 +57,9 @@ class Disclosure:
         """Looked up once, so a caller can do that before it takes the write lock."""
         if self.item_keys is None:
             return self._in_dataset
-        if self._found is None:
-            self._found = self._look_up(session, set(self.item_keys))
-        return self._found
+        if self.found_ids is None:
+            self.found_ids = self._look_up(session, set(self.item_keys))
+        return self.found_ids
 
     def record(self, session: Session) -> None:
         record_exposure(

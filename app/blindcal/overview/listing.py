@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -13,11 +14,16 @@ from blindcal.generation.models import HELD_UP, Job, Status
 from blindcal.report.models import StoredReport
 from blindcal.runs.late_labels import labels_since_report
 from blindcal.runs.lifecycle import labelling_progress
-from blindcal.runs.models import Phase, Run, Transition
+from blindcal.runs.models import Batch, Phase, Run, Transition
 from blindcal.sampling.models import Sample
 from blindcal.studies.models import Study
 
 UNDER_WAY = (Phase.GENERATING, Phase.HUMAN_CALIBRATION)
+
+
+class BatchName(NamedTuple):
+    id: int
+    name: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +35,9 @@ class ListedRun:
     is_cancelled: bool
     is_spot_check: bool
     needs_no_labels: bool = False
-    """It is under way on a fully labelled sample, whose labelling an earlier run has closed."""
+    """It is under way on a fully labelled sample, whose labelling an earlier run has closed,
+    or it judges a batch for which no labels are asked."""
+    batch: BatchName | None = None
 
     @property
     def judges(self) -> list[str]:
@@ -57,7 +65,9 @@ class ListedRun:
 class ListedStudy:
     study: Study
     runs: list[ListedRun]
-    """The newest first."""
+    """The newest first, without those of batches."""
+    batches: list[ListedRun] = field(default_factory=list)
+    """The run of each batch, the newest first."""
 
     @property
     def current(self) -> ListedRun | None:
@@ -76,11 +86,25 @@ class ListedStudy:
         return [each for each in self.runs if each.is_judged]
 
     @property
+    def has_batches(self) -> bool:
+        return bool(self.batches) or any(each.is_spot_check for each in self.runs)
+
+    @property
+    def calibrated(self) -> ListedRun | None:
+        """The run whose judges would label a new batch."""
+        reported = [e for e in self.runs if e.report and e.jobs and not e.is_spot_check]
+        return min(reported, key=lambda e: bool(e.report and e.report.interim), default=None)
+
+    @property
+    def with_batches(self) -> list[ListedRun]:
+        return self.runs + self.batches
+
+    @property
     def expects_labels(self) -> bool:
-        return any(each.run.phase in UNDER_WAY and not each.needs_no_labels for each in self.runs)
+        return any(e.run.phase in UNDER_WAY and not e.needs_no_labels for e in self.with_batches)
 
     def run(self, run_id: int | None) -> ListedRun | None:
-        return next((each for each in self.runs if each.run.id == run_id), None)
+        return next((each for each in self.with_batches if each.run.id == run_id), None)
 
     def labels_the_rest(self, later: ListedRun) -> bool:
         """Whether this run gives all items to a judge that was tested on the sample alone."""
@@ -128,22 +152,28 @@ def with_runs(session: Session, studies: Sequence[Study]) -> list[ListedStudy]:
     found = select(StoredReport).where(StoredReport.id.in_(latest.group_by(StoredReport.run_id)))
     reports = {report.run_id: report for report in session.scalars(found)}
     began = select(Transition.id).filter_by(run_id=Run.id, phase=Phase.GENERATING).exists()
-    rows = select(Run, began, Sample.strategy).outerjoin(Sample, Sample.id == Run.sample_id)
-    runs = defaultdict(list)
-    for run, has_begun, strategy in session.execute(
-        rows.where(Run.study_id.in_(ids), ~Run.is_batch).order_by(Run.id.desc())
-    ):
+    rows = (
+        select(Run, began, Sample.strategy, Batch.id, Batch.name)
+        .outerjoin(Sample, Sample.id == Run.sample_id)
+        .outerjoin(Batch, Batch.run_id == Run.id)
+        .where(Run.study_id.in_(ids), ~Run.is_batch | Batch.id.is_not(None))
+    )
+    runs, batches = defaultdict(list), defaultdict(list)
+    for run, has_begun, strategy, batch_id, name in session.execute(rows.order_by(Run.id.desc())):
         # A spot check's sample is drawn from its verdicts, so until then only its settings say so.
         strategy = strategy or run.settings.judge_calibration.design.strategy
         is_cancelled = has_begun and run.phase == Phase.SETUP
-        runs[run.study_id].append(
-            ListedRun(
-                run, jobs[run.id], reports.get(run.id), is_cancelled, strategy == "spot_check"
-            )
+        row = ListedRun(
+            run, jobs[run.id], reports.get(run.id), is_cancelled, strategy == "spot_check"
         )
+        if run.is_batch:
+            own_name, asks_nobody = BatchName(batch_id, name), strategy == "imported"
+            batches[run.study_id].append(replace(row, batch=own_name, needs_no_labels=asks_nobody))
+        else:
+            runs[run.study_id].append(row)
     for own in runs.values():
         own[:] = [replace(row, needs_no_labels=_needs_no_labels(session, row, own)) for row in own]
-    return [ListedStudy(study, runs[study.id]) for study in studies]
+    return [ListedStudy(study, runs[study.id], batches[study.id]) for study in studies]
 
 
 def _needs_no_labels(session: Session, row: ListedRun, newest_first: list[ListedRun]) -> bool:

@@ -43,6 +43,7 @@ def can_top_up(run: Run) -> bool:
     is_drawn = not calibration.labels_are_the_sample and calibration.design.strategy in DRAWN
     return (
         is_drawn
+        and not run.is_batch
         and not calibration.design.from_run
         and calibration.design.sample_size < run.dataset.size
     )

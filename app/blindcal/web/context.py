@@ -5,7 +5,7 @@ from flask import abort, current_app
 from blindcal.accounts.access import signed_in_user
 from blindcal.accounts.membership import may_enter
 from blindcal.db.current import current_database
-from blindcal.runs.models import Run
+from blindcal.runs.models import Batch, Run
 from blindcal.runs.services import Services
 from blindcal.studies.models import Study
 
@@ -26,3 +26,10 @@ def load_run(run_id: int) -> Run:
     with current_database().read() as session:
         run = session.get(Run, run_id)
         return run if run and may_enter(session, signed_in_user(), run.study_id) else abort(404)
+
+
+def load_batch(batch_id: int) -> Batch:
+    with current_database().read() as session:
+        batch = session.get(Batch, batch_id)
+        is_open = batch and may_enter(session, signed_in_user(), batch.study_id)
+        return batch if batch and is_open else abort(404)

@@ -22,8 +22,11 @@ from blindcal.sampling import holdout
 from blindcal.web.accounts import group_links, people
 from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases, openapi
+from blindcal.web.api import batches as batch_api
 from blindcal.web.api import team as team_api
 from blindcal.web.api import views as api
+from blindcal.web.batches import adding as new_batches
+from blindcal.web.batches import pages as batches
 from blindcal.web.errors import register_error_pages
 from blindcal.web.headers import SECURITY_HEADERS
 from blindcal.web.health import register_health_check
@@ -49,6 +52,8 @@ PAGES = (
     results,
     audits,
     studies,
+    batches,
+    new_batches,
     settings,
     runs,
     limits,
@@ -91,14 +96,14 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
     adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)
     register_health_check(app, services.database, worker)
-    for views in (*PAGES, *WALLED_OFF, api, team_api, aliases, openapi):
+    for views in (*PAGES, *WALLED_OFF, api, team_api, batch_api, aliases, openapi):
         app.register_blueprint(views.blueprint)
     return app
 
 
 def upload_limit(endpoint: str | None) -> int:
     """JSON is read into memory, so only a route that takes a zip may be sent more."""
-    takes_zips = str(endpoint).startswith(("wizard.", "api.add_images"))
+    takes_zips = str(endpoint).startswith(("wizard.", "new_batches.", "api.add_images"))
     return MAX_FILE_BYTES + MAX_FORM_BYTES + MAX_ZIP_BYTES * takes_zips
 
 
@@ -120,7 +125,14 @@ def _guard_requests(app: Flask, services: Services) -> None:
 
     @app.before_request
     def allow_uploads() -> None:
-        takes_files = request.blueprint in ("wizard", "results", "audits", "api")
+        takes_files = request.blueprint in (
+            "wizard",
+            "results",
+            "audits",
+            "api",
+            "new_batches",
+            "batch_api",
+        )
         if takes_files or request.endpoint == "practice_setup.write":
             request.max_content_length = upload_limit(request.endpoint)
 

@@ -23,6 +23,7 @@ PEOPLE = message("link_people", "People")
 OVERVIEW = message("link_overview", "Overview")
 REPORT = message("link_report", "Report")
 IMPROVE = message("link_improve", "Improve")
+MONITOR = message("link_monitor", "Monitor")
 RUNS = message("link_runs", "Runs")
 TEAM = message("link_team", "Team")
 EXPORT = message("link_export", "Export")
@@ -39,6 +40,7 @@ OF_A_STUDY = (
     Link("label", LABEL, "/annotate/{}", LABELLERS),
     Link("report", REPORT, "/studies/{}/report", READERS),
     Link("improve", IMPROVE, "/studies/{}/improve", ADMINS),
+    Link("monitor", MONITOR, "/studies/{}/batches", READERS),
     Link("runs", RUNS, "/studies/{}/runs", READERS),
     Link("team", TEAM, "/studies/{}/team", ADMINS),
     Link("export", EXPORT, "/studies/{}/export", READERS),

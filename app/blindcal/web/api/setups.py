@@ -13,6 +13,7 @@ from blindcal.db.base import ROW_LOCK
 from blindcal.errors import InputError
 from blindcal.files.archives import ImageZip
 from blindcal.files.reading import read_table
+from blindcal.files.store import FileStore
 from blindcal.files.writing import Rows, as_jsonl
 from blindcal.judges.kinds.function import refuse_functions
 from blindcal.messages import message
@@ -55,9 +56,13 @@ def create_study(services: Services, settings: Settings, *, same_name: bool) -> 
 
 def add_rows(services: Services, study: Study, files: FileList, rows: Rows) -> None:
     """They are checked now, so that a bad batch is refused and spoils no later run."""
-    content = io.BytesIO("".join(as_jsonl([], rows)).encode(errors="replace"))
     with tidying_files(services) as tidy:
-        _add_file(services, study, files, tidy.files.keep(content, f"{files.at[-1]}.jsonl"))
+        _add_file(services, study, files, keep_rows(tidy.files, rows, str(files.at[-1])))
+
+
+def keep_rows(store: FileStore, rows: Rows, name: str) -> str:
+    content = "".join(as_jsonl([], rows)).encode(errors="replace")
+    return store.keep(io.BytesIO(content), f"{name}.jsonl")
 
 
 def add_images(services: Services, study: Study, sent: IO[bytes], *, replace: bool) -> None:

@@ -18,7 +18,10 @@ def disclose(
     run: Run, what: Message, item_keys: Collection[str] | None, sight: Sight = Sight.VERDICT
 ) -> ResponseReturnValue | None:
     """None once the exposure is on record; until then, what to send instead. A POST consents."""
-    disclosure = Disclosure(run, signed_in_user(), what, item_keys, sight)
+    return ask_or_record(Disclosure(run, signed_in_user(), what, item_keys, sight))
+
+
+def ask_or_record(disclosure: Disclosure) -> ResponseReturnValue | None:
     with current_database().read() as session:
         disclosure.item_ids(session)
         if request.method != "POST" and disclosure.needs_consent(session):
@@ -27,7 +30,7 @@ def disclose(
                 about=disclosure,
                 at_stake=disclosure.at_stake(session),
                 disputes=disclosure.adjudications_at_stake(session),
-                run=run,
+                run=disclosure.run,
                 back=previous_page(),
             )
     with current_database().write() as session:

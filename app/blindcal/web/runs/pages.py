@@ -58,6 +58,8 @@ def home() -> ResponseReturnValue:
 def show(run_id: int) -> ResponseReturnValue:
     listed = load_listed(load_run(run_id).study_id)
     row = listed.run(run_id) or abort(404)
+    if row.batch:
+        return redirect(page_of(run_id))
     results = results_of(listed, [row])
     if request.method == "POST":
         return redirect(request.path)
@@ -91,6 +93,8 @@ def build(run_id: int, action: str) -> ResponseReturnValue:
         make_report(services(), load_run(run_id).id, signed_in_user().name, close=action == "close")
     except BlindcalError as error:
         flash(error.message, "error")
+        return redirect(page_of(run_id))
+    if load_run(run_id).is_batch:
         return redirect(page_of(run_id))
     if request.form.get("then") == "compare":
         return redirect(url_for("improving.compare", run_id=run_id))

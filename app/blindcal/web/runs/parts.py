@@ -23,9 +23,15 @@ def load_listed(study_id: int) -> ListedStudy:
 
 
 def page_of(run_id: int) -> str:
-    """Where to follow a run: the study's overview if it is the current one, or its own page."""
+    """Where to follow a run: the study's overview if it is the current one, or its own page.
+
+    A batch's run is followed on the batch's page.
+    """
     listed = load_listed(load_run(run_id).study_id)
-    if listed.current is listed.run(run_id):
+    row = listed.run(run_id)
+    if row and row.batch:
+        return url_for("batches.show", batch_id=row.batch.id)
+    if listed.current is row:
         return url_for("studies.show", study_id=listed.study.id)
     return url_for("runs.show", run_id=run_id)
 

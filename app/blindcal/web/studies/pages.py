@@ -7,6 +7,7 @@ from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.overview.runs import annotators_of, labelling_of
+from blindcal.web.batches.pages import monitoring_context
 from blindcal.web.runs.parts import load_listed, results_of, run_context
 
 blueprint = Blueprint("studies", __name__, url_prefix="/studies/<int:study_id>")
@@ -26,6 +27,7 @@ def show(study_id: int) -> ResponseReturnValue:
     earlier = [each for each in others if not each.is_in_progress][:OTHER_RUNS_SHOWN]
     shown = [each for each in listed.runs if each in (current, listed.deciding, *busy, *earlier)]
     results = results_of(listed, shown)
+    monitoring = monitoring_context(listed) if listed.has_batches else {}
     if request.method == "POST":
         return redirect(request.path)
     with current_database().read() as session:
@@ -38,6 +40,7 @@ def show(study_id: int) -> ResponseReturnValue:
         earlier=earlier,
         members=members,
         labelling=labelling,
+        **monitoring,
         **run_context(listed, current, listed.deciding),
     )
 

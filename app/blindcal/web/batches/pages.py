@@ -1,0 +1,107 @@
+"""A study's Monitor tab, the page of one batch, and its flagged items."""
+
+from math import ceil
+
+from flask import Blueprint, abort, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from blindcal.accounts.access import allow, signed_in_user
+from blindcal.accounts.models import Role
+from blindcal.db.current import current_database
+from blindcal.exposure import sights
+from blindcal.overview.batches import Series, show_batches, show_monitoring
+from blindcal.overview.disclosure import Disclosure
+from blindcal.overview.listing import ListedStudy
+from blindcal.overview.runs import labelling_of
+from blindcal.runs.batches.adding import LABEL_BUDGET
+from blindcal.runs.batches.flagged import flagged_items
+from blindcal.web.context import load_batch
+from blindcal.web.reports.consent import ask_or_record
+from blindcal.web.reports.images import display_for
+from blindcal.web.runs.parts import load_listed, run_context
+
+blueprint = Blueprint("batches", __name__)
+readers = allow(Role.ADMIN, Role.RESEARCHER)
+
+PAGE_SIZE = 20
+
+
+def monitoring_context(listed: ListedStudy) -> dict[str, object]:
+    """For web/batches/trend.html. A POST reveals the results that are hidden."""
+    reveal = request.method == "POST"
+    monitoring = show_monitoring(current_database(), signed_in_user(), listed, reveal=reveal)
+    series = monitoring.series(request.args)
+    with current_database().read() as session:
+        progress = labelling_of(session, (row for row, _ in monitoring.batches))
+    return {
+        "monitoring": monitoring,
+        "series": series,
+        "trend": monitoring.trend(series),
+        "batch_labelling": progress,
+    }
+
+
+@blueprint.route("/studies/<int:study_id>/batches", methods=["GET", "POST"])
+@readers
+def index(study_id: int) -> ResponseReturnValue:
+    listed = load_listed(study_id)
+    if not (listed.calibrated or listed.has_batches):
+        return render_template("web/batches/not_calibrated.html", study=listed.study)
+    context = monitoring_context(listed) if listed.has_batches else {}
+    if request.method == "POST":
+        return _again()
+    return render_template("web/batches/index.html", study=listed.study, listed=listed, **context)
+
+
+@blueprint.route("/batches/<int:batch_id>", methods=["GET", "POST"])
+@readers
+def show(batch_id: int) -> ResponseReturnValue:
+    batch, reveal = load_batch(batch_id), request.method == "POST"
+    listed = load_listed(batch.study_id)
+    row, result = listed.run(batch.run_id) or abort(404), batch.result
+    is_shown = result and show_batches(
+        current_database(), signed_in_user(), listed, [batch], reveal=reveal
+    )
+    if reveal:
+        return _again()
+    return render_template(
+        "web/batches/batch.html",
+        batch=batch,
+        result=result if is_shown else None,
+        is_hidden=result and not is_shown,
+        series=Series.chosen(request.args, [row], [result] if result and is_shown else []),
+        calibration=listed.run(batch.calibration_id),
+        usual_budget=min(LABEL_BUDGET, batch.run.dataset.size),
+        members=[],
+        **run_context(listed, row),
+    )
+
+
+@blueprint.route("/batches/<int:batch_id>/flagged", methods=["GET", "POST"])
+@readers
+def flagged(batch_id: int) -> ResponseReturnValue:
+    batch = load_batch(batch_id)
+    run, row = batch.run, load_listed(batch.study_id).run(batch.run_id) or abort(404)
+    series = Series.chosen(request.args, [row], filter(None, [batch.result]))
+    label = series.label_to_list(batch.result)
+    with current_database().read() as session:
+        found = flagged_items(session, run, series.scheme.name, series.judge, label)
+    disclosure = Disclosure(run, signed_in_user(), sights.FLAGGED, found_ids=found.exposed)
+    pages = max(ceil(len(found.items) / PAGE_SIZE), 1)
+    page = min(max(request.args.get("page", 1, int), 1), pages)
+    return ask_or_record(disclosure) or render_template(
+        "web/batches/flagged.html",
+        batch=batch,
+        run=run,
+        series=series,
+        label=label,
+        found=found,
+        shown=found.items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE],
+        page=page,
+        pages=pages,
+        display=display_for(run),
+    )
+
+
+def _again() -> ResponseReturnValue:
+    return redirect(request.full_path.rstrip("?"))
