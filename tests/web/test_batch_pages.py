@@ -167,6 +167,20 @@ def test_a_new_result_is_hidden_while_labelling_is_open_and_earlier_ones_stay(ca
     assert "Hidden" not in "".join(points(admin.post("/studies/1/batches", follow_redirects=True)))
 
 
+def test_an_annotator_finds_the_samples_of_two_batches_under_label(calibrated, admin, sign_in):
+    runs = [
+        RunHandle(calibrated.services, add_batch(admin, str(n), range(n, n + 30), 3)["run_id"])
+        for n in (100, 200)
+    ]
+    annotator = sign_in("annotator")
+    served = set()
+    for _ in runs:
+        page = annotator.get("/annotate/1").text
+        run = runs[int(re.search(r"Order (\d)\d\d was", page)[1]) - 1]
+        served |= {*Person(annotator, run, f"?queue={run.row.queue_id}").label(truth)}
+    assert served == runs[0].sample | runs[1].sample
+
+
 def test_a_rating_is_charted_by_its_mean(make_run, admin):
     def stars(n):
         return str(n % 5 + 1)

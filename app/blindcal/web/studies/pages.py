@@ -29,7 +29,7 @@ def show(study_id: int) -> ResponseReturnValue:
     results = results_of(listed, shown)
     monitoring = monitoring_context(listed) if listed.has_batches else {}
     if request.method == "POST":
-        return redirect(request.path)
+        return redirect(request.full_path.rstrip("?"))
     with current_database().read() as session:
         members, labelling = annotators_of(session, study_id), labelling_of(session, busy)
     return render_template(
