@@ -16,7 +16,6 @@ NAMES = (
     "batches",
     "biases",
     "coverage",
-    "scores",
     "generation",
 )
 

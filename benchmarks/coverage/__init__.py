@@ -1,0 +1,1 @@
+"""Simulated studies, run through the product's own estimators and analyses."""
