@@ -1,8 +1,9 @@
 """Repeats simulated studies, prints their tables, and keeps track of the targets."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ class Coverage(NamedTuple):
 
 def summarise(name, trial, n, replications):
     """`trial(rng, n)` gives an Interval, a flag or a number for each column of the table."""
+    gc.freeze()  # or each collection walks through every imported library
     rng, found = np.random.default_rng([n, *name.encode()]), defaultdict(list)
     for _ in range(replications):
         for column, value in trial(rng, n).items():
@@ -58,6 +60,10 @@ class Bench:
     map: Callable = map
     coverages: list[float] = field(default_factory=list)
     misses: list[str] = field(default_factory=list)
+
+    def fewer(self, times):
+        """For figures that vary less. Its cells and misses still count here."""
+        return replace(self, replications=max(self.replications // times, 1))
 
     def require(self, holds, target):
         if not holds:

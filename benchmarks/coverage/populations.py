@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import UTC, datetime
 
 import numpy as np
+from scipy.special import ndtr
 
 from blindcal.analysis.evidence import Evidence, HumanAnswer, ItemFacts, JudgeFacts, SampleFacts
 from blindcal.analysis.question import Question
@@ -13,6 +14,7 @@ from blindcal.schemes.votes import Verdict, Vote
 from blindcal.stats.design import Design
 
 YES_OR_NO = {"annotation_type": "radio", "name": "q", "labels": ["no", "yes"]}
+FIVE_POINTS = {"annotation_type": "likert", "name": "q", "size": 5}
 
 
 def binary(prevalence, sensitivity, specificity):
@@ -63,13 +65,27 @@ def noise(rng, count, group_size=1):
     return (shared + rng.normal(size=count)) / np.sqrt(2)
 
 
-def settings_of(scheme=YES_OR_NO, calibration=None, **item_properties):
+def yes_or_no(rng, rate, sensitivity, specificity, count, group_size=1):
+    """People's labels and the judge's. The three shares may differ from item to item."""
+    people = ndtr(noise(rng, count, group_size)) < rate
+    says_yes = np.where(people, sensitivity, 1 - np.asarray(specificity))
+    return people.astype(np.intp), (ndtr(noise(rng, count, group_size)) < says_yes).astype(np.intp)
+
+
+def ratings(rng, shares, lean, count, group_size=1):
+    """Places on a five-point scale. `shares` has a row for each item; the judge adds `lean`."""
+    people = (ndtr(noise(rng, count, group_size))[:, None] > shares.cumsum(axis=1)[:, :-1]).sum(1)
+    judge = people + lean + 0.7 * noise(rng, count, group_size)
+    return people, judge.round().clip(0, 4).astype(np.intp)
+
+
+def settings_of(is_scale=False, calibration=None, **item_properties):
     return Settings.model_validate(
         {
             "annotation_task_name": "Simulated",
             "data_files": ["items.jsonl"],
             "item_properties": item_properties,
-            "annotation_schemes": [scheme],
+            "annotation_schemes": [FIVE_POINTS if is_scale else YES_OR_NO],
             "judge_calibration": calibration or {},
         }
     )

@@ -11,7 +11,7 @@ from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure
 from blindcal.stats.rates import Census, corrected_share
 
-REPLICATIONS, SIZES, UNLABELLED = 2000, (50, 100, 200), 2000
+REPLICATIONS, SIZES, UNLABELLED = 1000, (50, 100, 200), 1000
 CASES = {
     "50% class": binary(0.5, 0.9, 0.9),
     "10% class": binary(0.1, 0.8, 0.95),

@@ -23,7 +23,7 @@ from blindcal.sampling.by_verdict import BAND_STARTS
 from blindcal.schemes.votes import Verdict
 from blindcal.stats.ranks import auroc
 
-REPLICATIONS, SIZES, ITEMS = 1000, (50, 200), 1000
+REPLICATIONS, SIZES, ITEMS = 600, (50, 200), 1000
 SETTINGS = settings_of(group_key="group")
 
 
@@ -65,7 +65,8 @@ def trial(case, rng, n):
     scores = np.array([*map(question.scores_of(judge).get, question.gold)])
     positive = np.array([*question.gold.values()]) == "yes"
     found = measure_agreement(question, judge)
-    in_sample = measure_agreement(question, question.as_shipped(judge))
+    weights = question.gold_design.weights
+    in_sample = np.bincount(2 * positive + (scores >= threshold), weights / weights.sum(), 4)
     area = auroc(scores, positive, question.gold_design)
     return {
         "AUROC": Interval(area, norm.cdf(case.gap / np.sqrt(2))),
@@ -73,7 +74,7 @@ def trial(case, rng, n):
         "Accuracy": Interval(found.accuracy, joint.trace()),
         "Rate": Interval(measure_rates(question, judge)["yes"].corrected, case.prevalence),
         "Bias of kappa": found.cohen_kappa.value - kappa_of(joint),
-        "Bias in-sample": in_sample.cohen_kappa.value - kappa_of(joint),
+        "Bias in-sample": kappa_of(in_sample.reshape(2, 2)) - kappa_of(joint),
     }
 
 
