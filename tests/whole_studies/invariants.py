@@ -4,8 +4,12 @@ import json
 from collections import defaultdict
 from functools import cached_property
 
+from statistics import fmean
+
+from pytest import approx
 from sqlalchemy import select
 
+from blindcal.analysis.looks import looks_of
 from blindcal.exports.tables import Exporter
 from blindcal.labelling.labels import history_with_status
 from blindcal.labelling.models import Label
@@ -14,7 +18,10 @@ from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase
 from blindcal.runs.wanted import wanted_by
 from blindcal.sampling.holdout_tables import HeldOutItem
-from tests.support.standing import consenting, from_the_api, standings_shown
+from tests.support.batches import BatchHandle
+from tests.support.runs import RunHandle
+from tests.support.standing import consenting, from_the_api, gate_of, standings_shown
+from tests.whole_studies.world import ITEM, verdict_on
 
 JUDGED = (Phase.HUMAN_CALIBRATION, Phase.REPORT, Phase.COMPLETED)
 REASONS = {"superseded", "revision", "unblinded"}
@@ -135,6 +142,53 @@ class Inspection:
                 listed = self.world.boss.get("/annotate")
                 assert f"/annotate/{study.id}" in listed.text + (listed.location or "")
 
+    def a_batch_says_what_its_rate_rests_on(self):
+        for sent, batch in self.batches:
+            judged, run = batch.result.schemes["sentiment"].judges["scripted"], RunHandle(self.world.services, batch.run_id)
+            numbers = [int(ITEM.search(each["text"])[1]) for each in sent.items]
+            flagged = [verdict_on(each, sent.errs_on_every) == "negative" for each in numbers]
+            rate = judged.rates["negative"]
+            assert rate.judge_only.value == approx(fmean(flagged))
+            assert batch.result.items == len(sent.items) and not run.has_report
+            ids = set(run.item_ids.values())
+            labelled = {each.item_id for each in self.labels} & ids
+            assert judged.new_labels <= len(labelled) and batch.result.sample_size == sent.budget
+            if judged.corrected_from == "new_labels":
+                assert 0 < rate.corrected.n <= judged.new_labels  # old labels are never pooled in
+            else:
+                assert judged.carry_over == "untested"
+                assert rate.corrected.value is None or "assumes" in rate.corrected.note
+            if batch.result.is_final and not self.study.has_looked:
+                assert judged.new_labels == len(labelled)
+
+    def a_batch_can_only_take_a_pass_away(self):
+        runs = {run.id: run for run in self.runs}
+        for _, batch in self.batches:
+            run = runs[batch.calibration_id]
+            assert batch.run.number not in [each.run for each in gate_of(run.handle)]
+            if batch.result.changed:
+                assert run.verdict(self.world)["standing"] == "stale"
+
+    def only_a_planned_look_decides(self):
+        for run in self.runs:
+            if not run.row.settings.judge_calibration.design.early_stopping:
+                assert run.row.decided_at is None
+                continue
+            sizes = [len(look.keys) for look in looks_of(run.evidence)]
+            if told := run.row.decided_at:
+                assert told == self.study.told_to_stop_at.setdefault(run.id, told)
+                assert told <= len({each.item_id for each in self.labels} & run.keys.keys())
+            if run.has_report and (verdict := run.verdict(self.world))["status"] != "inconclusive":
+                assert verdict["decided_at"] and verdict["decided_at"] <= sizes[-1]
+                assert verdict["decided_at"] in sizes or len(self.labels) < len(self.study.answers) or self.study.has_looked
+
+    @cached_property
+    def batches(self):
+        """Those that the judge has finished: what we sent, and what is stored."""
+        sent = [] if self.study.is_deleted else self.study.batches
+        rows = [BatchHandle(self.world.services, each.id).row for each in sent]
+        return [(each, row) for each, row in zip(sent, rows, strict=True) if row.result]
+
 
 INVARIANTS = [
     Inspection.nobody_else_can_reach_it,
@@ -146,6 +200,9 @@ INVARIANTS = [
     Inspection.no_practice_item_is_measured,
     Inspection.no_call_is_paid_twice,
     Inspection.unfinished_labelling_is_reachable,
+    Inspection.a_batch_says_what_its_rate_rests_on,
+    Inspection.a_batch_can_only_take_a_pass_away,
+    Inspection.only_a_planned_look_decides,
 ]
 
 
@@ -170,16 +227,22 @@ class RunFacts:
         return found
 
     @cached_property
+    def evidence(self):
+        return self.handle.read(lambda session: gather(session, self.row, interim=True))
+
+    @cached_property
     def counted_as_blind(self):
         """What a report that was built now would count."""
-        evidence = self.handle.read(lambda session: gather(session, self.row, interim=True))
         ids = {key: item_id for item_id, key in self.keys.items()}
         return {
             (answer.rater, ids[key], answer.value)
-            for key, answers in evidence.answers["sentiment"].items()
+            for key, answers in self.evidence.answers["sentiment"].items()
             for answer in answers
             if answer.blindness == "blind"
         }
+
+    def verdict(self, world):
+        return from_the_api(world.auditor, self.handle)["schemes"]["sentiment"]["judges"]["scripted"]["verdict"]
 
     def report_address(self, world):
         return world.auditor.get(f"/runs/{self.id}/report").location

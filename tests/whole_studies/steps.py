@@ -1,8 +1,4 @@
-"""What people do to two studies of the same name, through the pages.
-
-A step that does not apply does nothing. The worker's timing decides some states, so Hypothesis
-could not replay a choice that depended on them.
-"""
+"""What people do to two studies of the same name, through the pages."""
 
 import io
 import json
@@ -26,49 +22,10 @@ from tests.support.standing import consenting, exported, gate_of
 from tests.whole_studies.invariants import INVARIANTS, JUDGED, Inspection
 from tests.whole_studies.world import Answer, Study, items_of
 
-NAME, ITEMS, MOST_RUNS = "Orders", 36, 5
-CLOSED = (Phase.REPORT, Phase.COMPLETED)
-LABELLERS = ["ann", "bo", "cy", "boss"]
-
-picks = st.integers(0, 11)
-labellers = st.sampled_from(LABELLERS)
-designs = st.fixed_dictionaries(
-    {
-        "raters": st.sampled_from([2, 1]),
-        "test_share": st.sampled_from([0.4, 0]),
-        "sample_only": st.booleans(),
-    }
-)
+from tests.whole_studies.machine import ITEMS, LOOKS, NAME, StudyMachine, designs, labellers, one_of, picks, step
 
 
-def one_of(choices, pick):
-    """Small picks are drawn most often, and give the newest."""
-    return choices[-1 - pick % len(choices)] if choices else None
-
-
-def step(**strategies):
-    """A rule that skips an exact repeat, since Hypothesis pads its first examples with those."""
-
-    def as_rule(act):
-        @wraps(act)
-        def unless_repeated(self, *args, **drawn):
-            if args or self.last != (act, drawn):
-                self.last = act, drawn
-                act(self, *args, **drawn)
-
-        return rule(**strategies)(unless_repeated)
-
-    return as_rule
-
-
-class WholeStudies(RuleBasedStateMachine):
-    def __init__(self, world, write_config, done: Counter):
-        super().__init__()
-        self.world, self.write_config, self.done = world, write_config, done
-        self.boss, self.studies, self.deleted = world.boss, [], []
-        self.has_changed = self.has_restarted = False
-        self.last = None
-
+class WholeStudies(StudyMachine):
     @initialize(first=designs, second=designs)
     def begin(self, first, second):
         for design, members in ((first, ["ann", "bo"]), (second, ["bo", "cy"])):
@@ -78,20 +35,6 @@ class WholeStudies(RuleBasedStateMachine):
             self.start(0, None)
         self.label_the_sample(1, slips=True)
 
-    @invariant()
-    def check(self):
-        for study in [*self.studies, *self.deleted[-1:]] if self.has_changed else ():
-            inspection = Inspection(self.world, study)
-            for holds in INVARIANTS:
-                holds(inspection)
-        self.has_changed = False
-
-    def teardown(self):
-        self.world.may_answer.set()
-        self.world.settle()
-        for study in self.studies:
-            self.boss.post(f"/studies/{study.id}/delete", data={"name": NAME})
-
     # Studies and people
 
     @step(design=designs)
@@ -99,12 +42,15 @@ class WholeStudies(RuleBasedStateMachine):
         if len(self.studies) == 2:
             return
         world, shop = self.world, next(self.world.clock)
+        sampling = {"sample_size": 12, "test_share": design["test_share"]}
+        if stops_early := design["early_stopping"]:
+            sampling = {"sample_size": LOOKS[-1], "early_stopping": True}
         path = self.write_config(
-            items=items_of(shop, range(ITEMS)),
+            items=items_of(shop, range(ITEMS * (2 if stops_early else 1))),
             models=[world.llm.judge(max_concurrency=4)],
             k_samples=2,
             sample_only=design["sample_only"],
-            sampling={"sample_size": 12, "test_share": design["test_share"]},
+            sampling=sampling,
             human={"num_raters": design["raters"]},
             requirements={"min_kappa": None, "min_accuracy": 0.3},
         )
@@ -136,13 +82,6 @@ class WholeStudies(RuleBasedStateMachine):
             self.studies.remove(study)
             self.deleted.append(study)
             self._did("delete")
-
-    @step()
-    def restart(self):
-        if not self.has_restarted:  # it takes seconds
-            self.has_restarted = True
-            self.world.restart()
-            self._did("restart")
 
     # Judging
 
@@ -197,7 +136,7 @@ class WholeStudies(RuleBasedStateMachine):
     def label_the_sample(self, pick, slips):
         if study := one_of(self.studies, pick):
             for name in sorted(study.members & {"ann", "bo", "cy"}):
-                self._label(study, name, ITEMS, slips and name == "bo")
+                self._label(study, name, 2 * ITEMS, slips and name == "bo")
 
     @step(pick=picks, name=labellers, which=picks)
     def revise(self, pick, name, which):
@@ -268,9 +207,7 @@ class WholeStudies(RuleBasedStateMachine):
     def spot_check(self, pick):
         study, run = self._reported(pick)
         if run and self._has_room(study):
-            study.batches += 1
-            first = 100 * study.batches
-            lines = map(json.dumps, items_of(study.shop, range(first, first + 15)))
+            lines = map(json.dumps, study.new_items(15))
             file = io.BytesIO("\n".join(lines).encode()), "batch.jsonl"
             review = self._post(f"/judge_calibration/admin/new-batch/{run.id}", items=file)
             self._post(review.location, do="start")
@@ -298,106 +235,3 @@ class WholeStudies(RuleBasedStateMachine):
         if can and self._follow(f"/runs/{run.id}/seal/replace", "retire the holdout"):
             study.is_opened = False
 
-    def _did(self, step):
-        self.done[step] += 1
-        self.has_changed = True
-
-    def _post(self, address, **form):
-        response = self.boss.post(address, data=form)
-        assert response.status_code == 302, response.text
-        return response
-
-    def _run_at(self, response):
-        return RunHandle(self.world.services, int(response.location.rpartition("/")[2]))
-
-    def _follow(self, address, step):
-        """The product may refuse, as when too few items are left."""
-        response = self.boss.post(address)
-        assert response.status_code in (302, 400)
-        self.has_changed = True
-        if response.status_code == 302:
-            self._post(f"/runs/{self._run_at(response).id}/start")
-            self.world.settle()
-            self._did(step)
-        return response.status_code == 302
-
-    def _judging(self, begin, interruption):
-        """An interruption comes while calls are in flight, and their replies then arrive."""
-        world = self.world
-        if interruption:
-            world.may_answer.clear()
-        run = begin()
-        if interruption:
-            wait_until(lambda: world.llm.in_flight or run.row.phase != Phase.GENERATING)
-        if interruption == "restart":
-            self.restart()
-        elif interruption and run.row.phase == Phase.GENERATING:
-            world.is_overloaded = True  # or the rest might be answered before the worker stops
-            threading.Timer(0.3, world.may_answer.set).start()  # a cancel waits for the calls
-            self._post(f"/runs/{run.id}/{interruption}")
-            self._did(interruption)
-        world.may_answer.set()
-        world.settle()
-        world.is_overloaded = False
-
-    def _has_room(self, study):
-        return len(self.world.runs(study)) < MOST_RUNS
-
-    def _run(self, pick, *phases):
-        pairs = [(study, run) for study in self.studies for run in self.world.runs(study, *phases)]
-        return one_of(pairs, pick) or (None, None)
-
-    def _reported(self, pick, closed=True):
-        """A run with a report, which is built now if none has one."""
-        for study in self.studies:
-            for run in (
-                () if self.world.runs(study, *CLOSED) else self.world.runs(study, *JUDGED)[:1]
-            ):
-                self._post(f"/runs/{run.id}/{'close' if closed else 'report'}")
-                self.has_changed = True
-        phases = CLOSED if closed else JUDGED
-        pairs = [(s, run) for s in self.studies for run in self.world.runs(s, *phases)]
-        return one_of([pair for pair in pairs if pair[1].has_report], pick) or (None, None)
-
-    def _study_of(self, name, pick):
-        return one_of([each for each in self.studies if name in each.members], pick)
-
-    def _save_memberships(self, name):
-        user, ids = self.world.people[name].user, [s.id for s in self.studies if name in s.members]
-        adjudicates = ids if name == "cy" else []
-        self._post(f"/people/{user.id}", role=user.role, studies=ids, adjudicates=adjudicates)
-
-    def _saw(self, study, run, keys):
-        ids, now = run.item_ids, next(self.world.clock)
-        study.has_looked.add("boss")
-        for key in keys:
-            study.saw_verdict_at.setdefault(("boss", ids[key]), now)
-
-    def _send(self, study, name, *answers):
-        address = f"/annotate/{study.id}/answers"
-        state = self.world.people[name].post(address, json={"answers": answers}).json
-        assert all(f"of shop {study.shop}." in card["html"] for card in state.get("cards", ()))
-        return state
-
-    def _label(self, study, name, count, slips):
-        state = self._send(study, name)
-        for _ in range(count):
-            if not state.get("held"):
-                return
-            number = int(re.search(r"Order (\d+)", state["cards"][0]["html"])[1])
-            value = truth(number + (slips and number % 3 == 0))
-            state = self._answer(study, name, state["held"][0], value)
-            assert state, "An answer to an item that was served was refused."
-            self._did("label")
-
-    def _answer(self, study, name, item_id, value):
-        """The page's new state, if the answer was acknowledged."""
-        answer = Answer(next(self.world.clock), name, item_id, value)
-        scheme_id = self.world.runs(study)[0].row.scheme_ids[0]
-        said = {"values": {scheme_id: value}} if value else {"skipped": True}
-        sent = {"item": item_id, "answered_at": answer.at, "note": answer.note, **said}
-        state = self._send(study, name, sent)
-        if state["refused"]:
-            return None
-        study.answers.append(answer)
-        return state

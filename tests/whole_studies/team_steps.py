@@ -1,12 +1,12 @@
-"""The walk, with group links and practice."""
+"""Group links and practice."""
 
 from hypothesis import strategies as st
 
 from tests.support.team import group_link, practise
-from tests.whole_studies.steps import WholeStudies, labellers, one_of, picks, step
+from tests.whole_studies.machine import StudyMachine, labellers, one_of, picks, step
 
 
-class StudiesWithTeams(WholeStudies):
+class TeamSteps(StudyMachine):
     @step(name=st.sampled_from(["ann", "bo", "cy"]), pick=picks)
     def join_by_a_group_link(self, name, pick):
         if study := one_of([each for each in self.studies if name not in each.members], pick):

@@ -8,7 +8,11 @@ import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.whole_studies.team_steps import StudiesWithTeams
+from tests.support.batches import BatchHandle
+from tests.whole_studies.batch_steps import BatchSteps
+from tests.whole_studies.steps import WholeStudies
+from tests.whole_studies.stopping_steps import StoppingSteps
+from tests.whole_studies.team_steps import TeamSteps
 from tests.whole_studies.world import World
 
 pytestmark = pytest.mark.slow
@@ -24,13 +28,17 @@ WALKS = settings(
 )
 
 
+class Walk(WholeStudies, TeamSteps, BatchSteps, StoppingSteps):
+    pass
+
+
 @pytest.fixture
 def new_machine(services, llm, compiled_templates, write_config):
     """`.done` counts the steps that took effect, in all of its machines."""
     world, done = World(services, llm, compiled_templates), Counter()
 
     def new():
-        return StudiesWithTeams(world, write_config, done)
+        return Walk(world, write_config, done)
 
     new.done = done
     yield new
@@ -50,12 +58,21 @@ def test_the_invariants_hold_on_random_walks(new_machine, request):
     print(dict(new_machine.done))
 
 
+def take(machine, steps):
+    for act, *given in steps:
+        before = machine.done.total()
+        print(act.__name__, given)
+        act(*given)
+        assert machine.done.total() > before, act.__name__
+        machine.check()
+
+
 def test_the_invariants_hold_on_a_walk_in_which_every_step_takes_effect(new_machine):
     """A pick of 1 is the first study, or the last run but one."""
     machine = new_machine()
-    design = {"raters": 2, "test_share": 0.4, "sample_only": True}
+    design = {"raters": 2, "test_share": 0.4, "sample_only": True, "early_stopping": False}
     machine.begin(design | {"test_share": 0}, design)
-    for act, *given in [
+    steps = [
         (machine.adjudicate, 1, "boss", 0),
         (machine.revise, 0, "ann", 0),
         (machine.delete, 1),
@@ -81,10 +98,44 @@ def test_the_invariants_hold_on_a_walk_in_which_every_step_takes_effect(new_mach
         (machine.spot_check, 0),
         (machine.label_the_sample, 0, False),
         (machine.create, design),
-    ]:
-        before = new_machine.done.total()
-        print(act.__name__, given)
-        act(*given)
-        assert new_machine.done.total() > before, act.__name__
-        machine.check()
+    ]
+    take(machine, steps)
     assert {"pause", "cancel", "restart"} <= new_machine.done.keys()
+
+
+def test_the_invariants_hold_on_a_walk_with_early_stops_and_batches(new_machine):
+    machine = new_machine()
+    design = {"raters": 1, "test_share": 0, "sample_only": False, "early_stopping": True}
+    machine.begin(design | {"early_stopping": False}, design | {"raters": 2})
+    steps = [
+        (machine.label_until_told_to_stop, 0, False),
+        (machine.restart,),
+        (machine.label, 0, "boss", 3, False),
+        (machine.label_until_told_to_stop, 0, True),
+        (machine.send_a_batch, 0, 0, True, None),
+        (machine.send_a_batch_again, 0, False),
+        (machine.send_a_batch, 0, 8, True, "pause"),
+        (machine.send_a_batch_again, 0, False),
+        (machine.label_the_sample, 0, False),
+        (machine.send_a_batch_again, 0, True),
+        (machine.change_the_served_model, 0, False, True),
+        (machine.send_a_batch, 0, 8, False, None),
+        (machine.label_the_sample, 0, False),
+        (machine.send_a_batch, 0, 0, False, None),
+        (machine.move_on, 0, "reopen"),
+        (machine.label_the_sample, 0, False),
+        (machine.move_on, 0, "close"),
+    ]
+    take(machine, steps)
+    assert {"go on labelling", "stop early"} <= new_machine.done.keys()
+    sent = machine.studies[-1].batches
+    results = [BatchHandle(machine.world.services, each.id).row.result for each in sent]
+    judged = [each.schemes["sentiment"].judges["scripted"] for each in results]
+    assert [(each.corrected_from, each.carry_over) for each in judged] == [
+        ("calibration", "untested"),
+        ("new_labels", "no_change_seen"),
+        ("new_labels", "no_change_seen"),
+        ("new_labels", "changed"),
+        (None, "untested"),
+    ]
+    take(machine, [(machine.delete, 0)])

@@ -11,6 +11,8 @@ from sqlalchemy import select
 
 from blindcal.accounts.models import User
 from blindcal.generation.models import AT_WORK, Job
+from blindcal.runs.batches.results import update_due_batches
+from blindcal.runs.early_stopping import LookWatcher
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
 from blindcal.runs.worker import Worker
@@ -48,6 +50,16 @@ class Answer:
 
 
 @dataclass
+class SentBatch:
+    name: str
+    items: list
+    budget: int
+    errs_on_every: int
+    """Of the model that was served when it was sent."""
+    id: int | None = None
+
+
+@dataclass
 class Study:
     id: int
     shop: int
@@ -65,7 +77,14 @@ class Study:
     is_deleted: bool = False
     model: str = "march"
     errs_on_every: int = 9
-    batches: int = 0
+    files_sent: int = 0
+    batches: list = field(default_factory=list)
+    told_to_stop_at: dict = field(default_factory=dict)
+    """By run id."""
+
+    def new_items(self, count):
+        self.files_sent += 1
+        return items_of(self.shop, range(100 * self.files_sent, 100 * self.files_sent + count))
 
 
 class World:
@@ -100,7 +119,7 @@ class World:
             return query(session)
 
     def runs(self, study, *phases):
-        ids = select(Run.id).filter_by(study_id=study.id).order_by(Run.id)
+        ids = select(Run.id).filter_by(study_id=study.id, is_batch=False).order_by(Run.id)
         ids = ids.where(Run.phase.in_(phases)) if phases else ids
         return [
             RunHandle(self.services, each) for each in self.read(lambda s: s.scalars(ids).all())
@@ -113,6 +132,11 @@ class World:
         judging = select(Run.id).filter_by(phase=Phase.GENERATING)
         for run_id in self.read(lambda session: session.scalars(judging).all()):
             RunHandle(self.services, run_id).wait()
+
+    def catch_up(self):
+        """What the worker does now and then, without waiting for its turn."""
+        LookWatcher(self.services).check()
+        update_due_batches(self.services)
 
     def _boot(self):
         self.app = create_app(self.services)
@@ -137,8 +161,12 @@ class World:
         study = self.shops[shop]
         if not self.is_checking_drift:
             self.paid[json.dumps(request.body, sort_keys=True)] += 1
-        label = truth(number + (number % study.errs_on_every == 0))
+        label = verdict_on(number, study.errs_on_every)
         return served_by(study.model, json.dumps({"label": label}))
+
+
+def verdict_on(number, errs_on_every):
+    return truth(number + (number % errs_on_every == 0))
 
 
 def items_of(shop, numbers):
