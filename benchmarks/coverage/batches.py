@@ -4,11 +4,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from blindcal.analysis.batch import BatchEvidence, measure_batch
-from blindcal.analysis.batch_errors import ThenAndNow
 
 from benchmarks.coverage.bench import COVERS, SHARE, WIDTH, Interval
 from benchmarks.coverage.populations import judge_of, question_of, sample, settings_of, yes_or_no
+from blindcal.analysis.batch import BatchEvidence, measure_batch
+from blindcal.analysis.batch_errors import ThenAndNow
 
 REPLICATIONS, SIZES, ITEMS, OLD_LABELS = 1000, (20, 50), 500, 200
 MOST_FALSE_ALARMS = 0.1

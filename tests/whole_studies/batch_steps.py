@@ -32,7 +32,10 @@ class BatchSteps(StudyMachine):
     @step(pick=picks, renames=st.booleans())
     def send_a_batch_again(self, pick, renames):
         """Under its own name it resumes. Once it is judged, it costs nothing under any name."""
-        study, sent = one_of([(s, b) for s in self.studies for b in s.batches], pick) or (None, None)
+        study, sent = one_of([(s, b) for s in self.studies for b in s.batches], pick) or (
+            None,
+            None,
+        )
         if not sent:
             return
         before, paid = BatchHandle(self.world.services, sent.id).row, self.world.paid.total()

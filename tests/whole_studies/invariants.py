@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from functools import cached_property
-
 from statistics import fmean
 
 from pytest import approx
@@ -144,7 +143,10 @@ class Inspection:
 
     def a_batch_says_what_its_rate_rests_on(self):
         for sent, batch in self.batches:
-            judged, run = batch.result.schemes["sentiment"].judges["scripted"], RunHandle(self.world.services, batch.run_id)
+            judged, run = (
+                batch.result.schemes["sentiment"].judges["scripted"],
+                RunHandle(self.world.services, batch.run_id),
+            )
             numbers = [int(ITEM.search(each["text"])[1]) for each in sent.items]
             flagged = [verdict_on(each, sent.errs_on_every) == "negative" for each in numbers]
             rate = judged.rates["negative"]
@@ -180,7 +182,11 @@ class Inspection:
                 assert told <= len({each.item_id for each in self.labels} & run.keys.keys())
             if run.has_report and (verdict := run.verdict(self.world))["status"] != "inconclusive":
                 assert verdict["decided_at"] and verdict["decided_at"] <= sizes[-1]
-                assert verdict["decided_at"] in sizes or len(self.labels) < len(self.study.answers) or self.study.has_looked
+                assert (
+                    verdict["decided_at"] in sizes
+                    or len(self.labels) < len(self.study.answers)
+                    or self.study.has_looked
+                )
 
     @cached_property
     def batches(self):
@@ -242,7 +248,9 @@ class RunFacts:
         }
 
     def verdict(self, world):
-        return from_the_api(world.auditor, self.handle)["schemes"]["sentiment"]["judges"]["scripted"]["verdict"]
+        return from_the_api(world.auditor, self.handle)["schemes"]["sentiment"]["judges"][
+            "scripted"
+        ]["verdict"]
 
     def report_address(self, world):
         return world.auditor.get(f"/runs/{self.id}/report").location

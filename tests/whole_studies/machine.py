@@ -4,27 +4,19 @@ A step that does not apply does nothing. The worker's timing decides some states
 could not replay a choice that depended on them.
 """
 
-import io
-import json
 import re
 import threading
 from collections import Counter
 from functools import wraps
 
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from blindcal.config.loading import load_config
-from blindcal.runs.inputs import read_inputs
 from blindcal.runs.models import Phase
-from blindcal.runs.setup import create_run
-from blindcal.studies.models import new_origin
-from tests.support.drafts import run_of_draft
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, truth
-from tests.support.standing import consenting, exported, gate_of
 from tests.whole_studies.invariants import INVARIANTS, JUDGED, Inspection
-from tests.whole_studies.world import Answer, Study, items_of
+from tests.whole_studies.world import Answer
 
 NAME, ITEMS, MOST_RUNS = "Orders", 36, 5
 LOOKS = (25, 50)

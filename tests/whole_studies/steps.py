@@ -3,12 +3,9 @@
 import io
 import json
 import re
-import threading
-from collections import Counter
-from functools import wraps
 
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from hypothesis.stateful import initialize
 
 from blindcal.config.loading import load_config
 from blindcal.runs.inputs import read_inputs
@@ -19,10 +16,19 @@ from tests.support.drafts import run_of_draft
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, truth
 from tests.support.standing import consenting, exported, gate_of
-from tests.whole_studies.invariants import INVARIANTS, JUDGED, Inspection
-from tests.whole_studies.world import Answer, Study, items_of
-
-from tests.whole_studies.machine import ITEMS, LOOKS, NAME, StudyMachine, designs, labellers, one_of, picks, step
+from tests.whole_studies.invariants import JUDGED
+from tests.whole_studies.machine import (
+    ITEMS,
+    LOOKS,
+    NAME,
+    StudyMachine,
+    designs,
+    labellers,
+    one_of,
+    picks,
+    step,
+)
+from tests.whole_studies.world import Study, items_of
 
 
 class WholeStudies(StudyMachine):
@@ -234,4 +240,3 @@ class WholeStudies(StudyMachine):
         can = run and self._has_room(study)
         if can and self._follow(f"/runs/{run.id}/seal/replace", "retire the holdout"):
             study.is_opened = False
-

@@ -12,7 +12,9 @@ class StoppingSteps(StudyMachine):
     @step(pick=picks, stops=st.booleans())
     def label_until_told_to_stop(self, pick, stops):
         """The admin reads the notice, and must stay as blind as before."""
-        open_runs = [(s, r) for s in self.studies for r in self.world.runs(s, Phase.HUMAN_CALIBRATION)]
+        open_runs = [
+            (s, r) for s in self.studies for r in self.world.runs(s, Phase.HUMAN_CALIBRATION)
+        ]
         early = [pair for pair in open_runs if pair[1].row.looks_tested is not None]
         study, run = one_of(early, pick) or (None, None)
         if not run:
