@@ -4,7 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from blindcal.analysis.systems.comparison import measure_differences
+from blindcal.analysis.systems.comparison import tested_differences
 from scipy.stats import binom
 
 from benchmarks.coverage.bench import COVERS, SHARE, WIDTH, Interval
@@ -88,8 +88,8 @@ def study(rng, case, n, column="system_keys"):
 
 
 def differences(rng, case, n):
-    found = measure_differences(*study(rng, case, n))
-    return [each for each in found if each.label in ("yes", None)]
+    found = tested_differences(*study(rng, case, n))
+    return found if is_scale(case) else [each.for_label("yes") for each in found]
 
 
 def trial(case, rng, n):
