@@ -4,7 +4,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from blindcal.analysis.systems.comparison import tested_differences
 from scipy.stats import binom
 
 from benchmarks.coverage.bench import COVERS, SHARE, WIDTH, Interval
@@ -16,6 +15,7 @@ from benchmarks.coverage.populations import (
     settings_of,
     yes_or_no,
 )
+from blindcal.analysis.systems.comparison import tested_differences
 from blindcal.stats.design import encode
 
 REPLICATIONS, SIZES, ITEMS = 800, (60, 200), 480

@@ -3,10 +3,10 @@
 from functools import partial
 
 import numpy as np
-from blindcal.analysis.systems.subsets import measure_slices
 
 from benchmarks.coverage.bench import COVERS, Interval
 from benchmarks.coverage.differences import SKEWED_RATINGS, Case, is_scale, study, truth_of
+from blindcal.analysis.systems.subsets import measure_slices
 
 REPLICATIONS, SIZES = 800, (60, 200)
 NAMES = ["First slice", "Second slice", "Third slice"]

@@ -7,12 +7,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count
 
-from blindcal.runs.early_stopping import LookWatcher
 from sqlalchemy import select
 
 from blindcal.accounts.models import User
 from blindcal.generation.models import AT_WORK, Job
 from blindcal.runs.batches.results import update_due_batches
+from blindcal.runs.early_stopping import LookWatcher
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
 from blindcal.runs.worker import Worker
