@@ -1,5 +1,6 @@
 """Passing and failing at planned looks, on plain evidence."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -65,6 +66,18 @@ def test_figures_at_a_stop_have_the_looks_interval_and_are_never_called_95_perce
     html = html_of(facts)
     assert "99% intervals" in html
     assert "95% interval" not in html and "Intervals are 95%" not in html
+
+
+def test_each_view_names_its_level_and_no_labels_are_called_saved():
+    def views(facts):
+        found = re.findall(r'<section class="view" id="q1-(\w+)">(.*?)</section>', html_of(facts), re.S)
+        return dict(found)
+
+    stopped = views(study(labels(range(50)), wrong_at([0, 1])))
+    assert all("Intervals are 99%" in stopped[name] for name in ("rates", "errors", "humans"))
+    assert "Extra labels needed without the judge" in stopped["rates"]
+    assert "saved" not in stopped["rates"]
+    assert "stop early" not in views(study(sampling={}))["rates"]
 
 
 def test_the_quickest_items_are_never_tested():
