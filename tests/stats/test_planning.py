@@ -37,6 +37,11 @@ def test_without_a_judge_it_is_the_textbook_size():
     assert RatePlan(9000, 0.5, 0.5, 0.5).margin(1068) == approx(0.03, rel=0.025)
 
 
+@pytest.mark.parametrize("judge", [(0.97, 0.98), (0.9, 0.9), (1, 1), (0.5, 0.6)])
+def test_the_size_without_a_judge_does_not_depend_on_the_judge(judge):
+    assert RatePlan(2000, 0.3, *judge, judges_all=False).size_for(0.03) == 900  # 897, rounded up
+
+
 def test_too_few_items_cannot_give_the_margin():
     plan = RatePlan(400, 0.5, 0.99, 0.99)
     assert plan.size_for(0.03) is None

@@ -10,6 +10,7 @@ import numpy as np
 from blindcal.stats.confusion import Confusion
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Codes, Figure, Floats
+from blindcal.stats.proportion import wilson
 from blindcal.stats.rates import Census, corrected_share
 
 RIGHT = 0.9
@@ -32,9 +33,11 @@ class RatePlan:
     def margin(self, size: int) -> float:
         """Half the interval's width, in a random sample that has just the expected counts."""
         labelled = max(round(size * (1 - self.held_out)), 1)
-        others = self.items - size if self.judges_all else 0
+        if not self.judges_all:
+            low, high = wilson(self.rate, labelled)
+            return (high - low) / 2
         shares = _joint(self.rate, self.sensitivity, self.specificity)
-        cells = np.r_[_typical_cells(shares, labelled), _typical_cells(shares, others)]
+        cells = np.r_[_typical_cells(shares, labelled), _typical_cells(shares, self.items - size)]
         census = Census(Design.simple(len(cells)), np.arange(labelled), Design.simple(labelled))
         verdicts, truths = cells % 2, cells[:labelled] // 2 * 1.0
         found = corrected_share(census, np.zeros_like(cells), verdicts, verdicts == 1, truths)
