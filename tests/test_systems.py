@@ -85,6 +85,24 @@ def test_a_label_that_is_not_known_to_be_good_is_only_higher():
     assert (on(judge, "formal").higher, on(judge, "formal").winner) == ("new", None)
     assert "has a higher rate of" in judge.system_comparison.summary
     assert "better" not in judge.system_comparison.summary
+    assert "Set “failing_label” on the question" in judge.system_comparison.notes[0]
+
+
+@pytest.mark.parametrize("labels", [["pass", "fail"], ["Fail", "Pass"]])
+def test_a_study_knows_that_fail_is_bad_as_an_audit_does(make_run, services, labels):
+    rows = answers(200, 200)
+    run = make_run(
+        items=[{key: row[key] for key in ("id", "text", "input", "system")} for row in rows],
+        item_properties={"system_keys": ["system"], "group_key": "input"},
+        annotation_schemes=[{"annotation_type": "radio", "name": "q", "labels": labels}],
+        verdicts=[{"item_id": r["id"], "judge": "j", "label": r["judge"]} for r in rows],
+        labels=[{"item_id": r["id"], "rater": "p", "label": r["human"]} for r in rows],
+    )
+    make_report(services, run.id, "tester", close=True)
+    found = run.report["schemes"]["q"]["judges"]["j"]["system_comparison"]
+
+    assert found["best"] == "new" and found["summary"].startswith("new is better than old.")
+    assert not any("failing_label" in note for note in found["notes"])
 
 
 def test_close_systems_get_no_winner_and_a_number_of_labels():

@@ -10,6 +10,7 @@ from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.outcomes import OutcomeVariable
 from blindcal.analysis.question import Question
 from blindcal.analysis.rates import NOT_RANDOM, beside
+from blindcal.analysis.scores import failing_label
 from blindcal.analysis.systems import wording
 from blindcal.analysis.systems.differences import Difference
 from blindcal.analysis.systems.pairing import Answers, Pairing
@@ -139,14 +140,17 @@ def _is_binary(question: Question) -> bool:
 def _merit(question: Question, label: str | None) -> int:
     """1 where more of a label is better, −1 where it is worse, and 0 where that is unknown."""
     scheme = question.scheme
-    if not (isinstance(scheme, SingleChoice) and scheme.failing_label and label):
+    if not (isinstance(scheme, SingleChoice) and label and (failing := failing_label(scheme))):
         return 0
-    return -1 if label == scheme.label_named(scheme.failing_label) else int(_is_binary(question))
+    return -1 if label == failing else int(_is_binary(question))
 
 
 def _notes(question: Question, judge: JudgeFacts) -> Iterator[Message]:
     systems = measure_systems(question, judge) or {}
     sizes = Counter(system_of(question, item) for item in question.once(measurable, judge).items)
+    scheme, is_clear = question.scheme, any(d.higher for d in question.once(_differences, judge))
+    if is_clear and isinstance(scheme, SingleChoice) and not (scheme.ratings or failing_label(scheme)):
+        yield wording.NO_FAILING_LABEL
     if unnamed := sizes.pop("", 0):
         yield wording.UNNAMED(count=unnamed)
     if len(sizes) > MOST_SYSTEMS:

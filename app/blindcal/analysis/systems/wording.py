@@ -74,6 +74,11 @@ OTHER_INPUTS = message(
 FEW_PAIRS = message(
     "systems_few_pairs", "Not paired: too few inputs have human labels for both answers."
 )
+NO_FAILING_LABEL = message(
+    "systems_no_failing_label",
+    "No system is called better, because no label is known to be bad. Set "
+    "“{setting.failing_label}” on the question, or name the labels pass and fail.",
+)
 UNNAMED = plural(
     "systems_unnamed",
     "{count:,} item names no system, and is left out of the comparison.",
