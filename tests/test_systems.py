@@ -275,3 +275,13 @@ def test_each_of_several_labels_is_a_comparison(make_run, services, kind):
     assert "Widened interval" in render_html(
         ReportDocument.model_validate(run.report), {"tone": []}
     )
+
+
+def test_a_difference_of_rates_is_in_percentage_points(tmp_path):
+    report = audit(answers())
+    figure = on(report.judge("judge")).corrected
+    value, low, high = (f"+{100 * each:.0f}" for each in (figure.value, figure.low, figure.high))
+
+    assert f"{value} percentage points ({low} to {high}) corrected" in report.comparison[1]
+    page = report.save(tmp_path / "out").read_text()
+    assert f"<strong>{value} points</strong> <small>{low} to {high}</small>" in page

@@ -48,3 +48,14 @@ def percent(value: float | None, places: int = 0) -> str:
     if not places and 1e-9 < value <= 0.005:
         return "<1%"
     return f"{value:z.{places}%}".replace("-", "−")
+
+
+def points(value: float | None, places: int = 0) -> str:
+    """A difference of shares in percentage points, with its sign. Only none may read as 0."""
+    if value is None:
+        return UNDEFINED
+    if abs(value) < 1e-9:
+        return "0"
+    while round(100 * value, places) == 0:
+        places += 1
+    return f"{100 * value:+.{places}f}".replace("-", "−")

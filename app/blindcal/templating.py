@@ -1,10 +1,12 @@
 """What the templates of the app and of the report share: gettext, and the formats of numbers."""
 
+from typing import Literal
+
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from blindcal.messages import current_translations, filled
-from blindcal.number_formats import Interval, number, percent, score
+from blindcal.number_formats import Interval, number, percent, points, score
 
 
 def prepare(environment: Environment) -> None:
@@ -13,7 +15,9 @@ def prepare(environment: Environment) -> None:
     environment.filters.update(
         interval=interval,
         number=number,
+        in_points=in_points,
         percent=percent,
+        points=points,
         score=score,
         span=span,
         thousands="{:,}".format,
@@ -38,12 +42,19 @@ def interval(figure: Interval, places: int = 2) -> str:
     return "" if figure.low is None else gettext("{low} to {high}", low=low, high=high)
 
 
-def span(figure: Interval, share: bool = False) -> str:
-    """An interval at its shortest: 91–94%, or 0.84–0.90."""
+def in_points(value: float | None, places: int = 0) -> str:
+    shown = points(value, places)
+    count = 1 if shown[1:] == "1" else 2
+    return ngettext("{difference} point", "{difference} points", count, difference=shown)
+
+
+def span(figure: Interval, share: bool | Literal["points"] = False) -> str:
+    """An interval at its shortest: 91–94%, 0.84–0.90, or for a difference of shares +7 to +28."""
     if figure.low is None:
         return ""
-    low, high = map(percent if share else number, (figure.low, figure.high))
-    if figure.low < 0:  # a dash beside a minus sign is hard to read
+    written = points if share == "points" else percent if share else number
+    low, high = written(figure.low), written(figure.high)
+    if not (low[0].isdigit() and high[0].isdigit()):  # a dash beside a sign is hard to read
         return gettext("{low} to {high}", low=low, high=high)
     return f"{low.removesuffix('%')}–{high}"
 

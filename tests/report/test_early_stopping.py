@@ -70,7 +70,9 @@ def test_figures_at_a_stop_have_the_looks_interval_and_are_never_called_95_perce
 
 def test_each_view_names_its_level_and_no_labels_are_called_saved():
     def views(facts):
-        found = re.findall(r'<section class="view" id="q1-(\w+)">(.*?)</section>', html_of(facts), re.S)
+        found = re.findall(
+            r'<section class="view" id="q1-(\w+)">(.*?)</section>', html_of(facts), re.S
+        )
         return dict(found)
 
     stopped = views(study(labels(range(50)), wrong_at([0, 1])))

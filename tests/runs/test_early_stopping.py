@@ -114,6 +114,37 @@ def test_the_admin_is_told_stays_blind_and_stops(start, join):
     assert admin.send()["open"] is False
 
 
+def test_a_second_rater_stays_blind_and_finishes_after_the_notice(start, join):
+    run = start(sampling=ON | {"sample_size": 50}, human={"num_raters": 2})
+    ann, bob = join(run, "ann", "admin"), join(run, "bob")
+    ann.label(truth)
+    bob.label(truth, limit=25)
+    assert decided_at(run) == 25 and CAN_STOP in ann.client.get("/runs/1").text
+    assert CAN_STOP not in bob.client.get(bob.url).text
+    assert len(bob.label(truth)) == 25
+    found = findings(run, close=True)
+    assert (found["counts"]["blind_labels"], found["early_stopping"]["level"]) == (100, 0.97)
+    assert found["judges"]["recorded"]["verdict"]["decided_at"] == 25
+
+
+@pytest.mark.parametrize("held_out", [0, 0.2])
+def test_a_stop_leaves_whole_inputs_and_a_paired_comparison(start, join, held_out):
+    run = start(
+        items=[item | {"system": "ab"[n % 2], "chat": n // 2} for n, item in enumerate(ITEMS)],
+        item_properties={"system_keys": ["system"], "group_key": "chat"},
+        sampling=ON | {"test_share": held_out},
+    )
+    *_, quarter, _half, whole = looks(run)  # an eighth has too few inputs to decide
+    spare = run.sample - whole
+    served = join(run, "ann").label(truth, limit=len(quarter) + len(spare))
+    assert set(served) == quarter | spare and len(spare) == 200 * held_out
+    assert decided_at(run) == len(quarter)
+    found = findings(run, close=True)["judges"]["recorded"]["differences"]
+    assert {(each["paired"], each["corrected"]["n"]) for each in found} == {
+        (True, len(quarter) / 2)
+    }
+
+
 def test_a_changed_label_moves_the_report_and_not_the_notice_until_labelling_closes(start, join):
     run = start()
     ann = join(run, "ann")

@@ -1,12 +1,14 @@
 """Quantities that many of the report's sentences hold."""
 
 from blindcal.messages import Message, message, plural, verbatim
-from blindcal.number_formats import number, percent
+from blindcal.number_formats import number, percent, points
 from blindcal.stats.figure import Figure
 
 ITEMS = plural("count_of_items", "{count:,} item", "{count:,} items")
 UNDEFINED = message("undefined_figure", "unknown")
 WITH_INTERVAL = message("figure_with_interval", "{value} ({low} to {high})")
+IN_POINTS = message("figure_in_points", "{value} percentage points ({low} to {high})")
+IN_POINTS_ALONE = message("figure_in_points_alone", "{value} percentage points")
 
 
 def estimate(figure: Figure, places: int = 2, *, is_share: bool = False) -> Message:
@@ -18,3 +20,12 @@ def estimate(figure: Figure, places: int = 2, *, is_share: bool = False) -> Mess
         for each in (figure.value, figure.low, figure.high)
     )
     return verbatim(value) if figure.low is None else WITH_INTERVAL(value=value, low=low, high=high)
+
+
+def difference_of_shares(figure: Figure) -> Message:
+    if figure.value is None:
+        return UNDEFINED
+    value, low, high = map(points, (figure.value, figure.low, figure.high))
+    if figure.low is None:
+        return IN_POINTS_ALONE(value=value)
+    return IN_POINTS(value=value, low=low, high=high)

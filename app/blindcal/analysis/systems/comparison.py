@@ -149,7 +149,11 @@ def _notes(question: Question, judge: JudgeFacts) -> Iterator[Message]:
     systems = measure_systems(question, judge) or {}
     sizes = Counter(system_of(question, item) for item in question.once(measurable, judge).items)
     scheme, is_clear = question.scheme, any(d.higher for d in question.once(_differences, judge))
-    if is_clear and isinstance(scheme, SingleChoice) and not (scheme.ratings or failing_label(scheme)):
+    if (
+        is_clear
+        and isinstance(scheme, SingleChoice)
+        and not (scheme.ratings or failing_label(scheme))
+    ):
         yield wording.NO_FAILING_LABEL
     if unnamed := sizes.pop("", 0):
         yield wording.UNNAMED(count=unnamed)

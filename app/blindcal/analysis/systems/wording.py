@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from blindcal.analysis.phrases import estimate
+from blindcal.analysis.phrases import difference_of_shares, estimate
 from blindcal.analysis.systems.differences import Difference
 from blindcal.analysis.systems.pairing import Pairing
 from blindcal.analysis.systems.subsets import FEWEST_LABELS, Subset
@@ -152,7 +152,7 @@ def summary(
 
 def figures(it: Difference) -> Message:
     def shown(figure: Figure) -> Message:
-        return estimate(figure, is_share=it.label is not None)
+        return estimate(figure) if it.label is None else difference_of_shares(figure)
 
     return FIGURES(
         measure=measure(it.label),
