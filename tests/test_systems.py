@@ -118,13 +118,15 @@ def test_close_systems_get_no_winner_and_a_number_of_labels():
 
 def test_several_comparisons_widen_the_interval_that_names_a_winner():
     rates = {"a": 0.55, "b": 0.6, "c": 0.65, "d": 0.7, "e": 0.95}
-    judge = judged(answers(300, 100, rates, "a"))
+    report = audit(answers(300, 100, rates, "a"))
+    judge = report.judge("judge")
 
     assert (judge.system_comparison.comparisons, judge.system_comparison.best) == (10, "e")
     for each in judge.differences:
         assert each.adjusted.low < each.corrected.low < each.corrected.high < each.adjusted.high
         assert bool(each.winner) == bool(each.adjusted.sign)
     assert any(each.corrected.sign and not each.winner for each in judge.differences)
+    assert "Bonferroni correction for 10 comparisons" in repr(report)
 
 
 @pytest.mark.parametrize("case", ["no group", "other inputs", "one answer labelled"])

@@ -45,6 +45,11 @@ CHECKED = message("answer_checked", "{judge}: {reason}")
 RULED_OUT = message("answer_ruled_out", "These clearly do not: {judges:and}.")
 SYSTEMS = message("answer_systems", "Systems, from {judge} and the human labels: {summary}")
 MORE_DIFFERENCES = message("answer_more_differences", "The report has all {count:,} differences.")
+ADJUSTED = message(
+    "answer_adjusted",
+    "A difference counts as clear only after a Bonferroni correction for {count:,} comparisons. "
+    "The intervals here are not adjusted, and the report has both.",
+)
 MOST_DIFFERENCES = 6
 
 
@@ -110,6 +115,8 @@ def about_systems(question: QuestionResult) -> Iterator[Message]:
         yield sentences(each.conclusion if len(tested) > 1 else None, figures(each), each.note)
     if len(tested) > MOST_DIFFERENCES:
         yield MORE_DIFFERENCES(count=len(tested))
+    if comparison.comparisons > 1:
+        yield ADJUSTED(count=comparison.comparisons)
     yield from comparison.notes
 
 
