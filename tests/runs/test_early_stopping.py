@@ -128,7 +128,7 @@ def test_a_second_rater_stays_blind_and_finishes_after_the_notice(start, join):
 
 
 @pytest.mark.parametrize("held_out", [0, 0.2])
-def test_a_stop_leaves_whole_inputs_and_a_paired_comparison(start, join, held_out):
+def test_a_stop_leaves_whole_inputs_and_a_paired_comparison(start, join, sign_in, held_out):
     run = start(
         items=[item | {"system": "ab"[n % 2], "chat": n // 2} for n, item in enumerate(ITEMS)],
         item_properties={"system_keys": ["system"], "group_key": "chat"},
@@ -139,6 +139,7 @@ def test_a_stop_leaves_whole_inputs_and_a_paired_comparison(start, join, held_ou
     served = join(run, "ann").label(truth, limit=len(quarter) + len(spare))
     assert set(served) == quarter | spare and len(spare) == 200 * held_out
     assert decided_at(run) == len(quarter)
+    assert "systems apart may take more labels" in sign_in("admin").get("/runs/1").text
     found = findings(run, close=True)["judges"]["recorded"]["differences"]
     assert {(each["paired"], each["corrected"]["n"]) for each in found} == {
         (True, len(quarter) / 2)
