@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from blindcal.exposure.record import exposures_in
 from tests.support.batches import batch_items
 from tests.support.commands import BLINDCAL
 from tests.support.llm import Reply
@@ -31,15 +32,26 @@ def written(folder):
     return json.loads((folder / "batch.json").read_text())
 
 
+def seen(services):
+    with services.database.read() as session:
+        return {each.what.code for each in exposures_in(session, 1)}
+
+
 def judged(folder, judge="scripted"):
     return written(folder)["schemes"]["sentiment"]["judges"][judge]
 
 
-def test_it_ends_by_itself_and_pays_once(config, study, write_config, invoke, llm, tmp_path):
+def test_it_ends_by_itself_and_pays_once(
+    services, config, study, write_config, invoke, llm, tmp_path
+):
     result = invoke("monitor", config, "week.jsonl", "--name", "May", "--label-budget", 10)
     assert result.exit_code == 0, result.output
     assert "labelled 0 of 10 sampled items" in result.output
+    assert "%" not in result.output.split("Batch May")[1] and "--show-results" in result.output
+    assert "saw_results" not in seen(services)
+    result = invoke("monitor", config, "week.jsonl", "--name", "May", "--show-results")
     assert "assumes that the judge errs as it did" in result.output
+    assert "saw_results" in seen(services)
     found = written(config.parent / "judge_calibration_output")
     assert (found["name"], found["items"], found["is_final"]) == ("May", 30, False)
 
@@ -51,7 +63,8 @@ def test_it_ends_by_itself_and_pays_once(config, study, write_config, invoke, ll
         30,
         "no_change_seen",
     )
-    assert invoke("monitor", config, "week.jsonl", "--name", "June").exit_code == 0
+    result = invoke("monitor", config, "week.jsonl", "--name", "June")
+    assert (result.exit_code, "a repeat of May" in result.output) == (0, True)
     assert len(llm.requests) == 40 + 30
 
     assert "run 1: COMPLETED" in invoke("run", config).output
@@ -76,7 +89,9 @@ def test_recorded_verdicts_replace_the_calls_and_a_change_reaches_the_gate(
     result = invoke("monitor", config, "week.jsonl", "--name", "May", *files, "--out", "out")
     assert (result.exit_code, judged(tmp_path / "out")["carry_over"]) == (0, "changed")
     assert len(llm.requests) == 40
+    assert "Sensitivity for" in result.output and "of 15" in result.output
     gate = invoke("gate", config)
+    assert "Its false-alarm rate for “positive” rose." in " ".join(gate.output.split())
     assert (gate.exit_code, "“May”" in gate.output, "revision" in gate.output) == (4, True, False)
     report = config.parent / "judge_calibration_output/report.json"
     assert invoke("gate", config, "--report", report).exit_code == 4

@@ -7,6 +7,7 @@ from typing import Literal
 
 from blindcal.analysis.batch_errors import ThenAndNow, can_carry, count_checks
 from blindcal.analysis.batch_result import BatchJudge, BatchQuestion, CarryOver
+from blindcal.analysis.batch_shifts import direction_of, measure_shifts
 from blindcal.analysis.evidence import Evidence
 from blindcal.analysis.question import Answer, Question
 from blindcal.analysis.rates import Rate, measure_mean_rating, measure_rates
@@ -29,7 +30,8 @@ PARTLY_LABELLED = message(
     "batch_partly_labelled", "Only {labelled:,} of the {size:,} sampled items are labelled."
 )
 NOT_FROM_STALE = message(
-    "batch_not_carried_stale", "No rate is carried over from a stale calibration. {change}"
+    "batch_not_carried_stale",
+    "No rate is carried over, as the calibration is stale for this judge. {change}",
 )
 NOT_FOR_MANY_LABELS = message(
     "batch_not_carried_many_labels",
@@ -59,6 +61,16 @@ CHANGED = message(
     "batch_changed",
     "The judge errs differently than it did in calibration. Run a full calibration on new items.",
 )
+CHANGED_HOW = message(
+    "batch_changed_how",
+    "The judge errs differently than it did in calibration. {direction} Run a full calibration on "
+    "new items.",
+)
+REPEATS = message(
+    "batch_repeats",
+    "This batch repeats “{batch}”: it has the same items and verdicts. It says nothing about how "
+    "the judge has done since.",
+)
 
 
 @dataclass(frozen=True)
@@ -68,6 +80,7 @@ class BatchEvidence:
     """Its judges have their calibrated names, and their thresholds are frozen."""
     stale: Mapping[tuple[str, str], Message]
     """By question and judge, why the calibration was out of date before this batch."""
+    repeats: str | None = None
 
 
 def measure_batch(evidence: BatchEvidence) -> dict[str, BatchQuestion]:
@@ -78,17 +91,18 @@ def measure_batch(evidence: BatchEvidence) -> dict[str, BatchQuestion]:
     found = {}
     for scheme in new.settings.schemes:
         then, now = Question(old, scheme), Question(new, scheme)
+        flagged = label_to_flag(scheme, then.gold.values())
         judges = {
             judge.name: _measure_judge(
                 ThenAndNow(then, calibrated[judge.name], now, judge),
                 evidence.stale.get((scheme.name, judge.name)),
                 TAIL / checks,
+                flagged,
+                evidence.repeats,
             )
             for judge in new.judges
         }
-        found[scheme.name] = BatchQuestion(
-            flagged_label=label_to_flag(scheme, then.gold.values()), judges=judges
-        )
+        found[scheme.name] = BatchQuestion(flagged_label=flagged, judges=judges)
     return found
 
 
@@ -101,7 +115,9 @@ def label_to_flag(scheme: Scheme, golds: Iterable[Answer]) -> str | None:
     return min(scheme.label_names, key=given.__getitem__, default=None)
 
 
-def _measure_judge(both: ThenAndNow, stale: Message | None, tail: float) -> BatchJudge:
+def _measure_judge(
+    both: ThenAndNow, stale: Message | None, tail: float, flagged: str | None, repeats: str | None
+) -> BatchJudge:
     now, judge = both.now, both.judge
     rates, rating = now.once(measure_rates, judge), measure_mean_rating(now, judge)
     source: Literal["new_labels", "calibration"] | None
@@ -117,6 +133,11 @@ def _measure_judge(both: ThenAndNow, stale: Message | None, tail: float) -> Batc
         is_carried = any(rate.corrected.value is not None for rate in rates.values())
         source = "calibration" if is_carried else None
     carry_over, note = _check(both, tail)
+    if repeats and carry_over != "changed":  # old verdicts can show a change, but no recovery
+        carry_over, note = "untested", None
+    errors = [] if carry_over == "untested" else measure_shifts(both, flagged)
+    if direction := direction_of(errors) if carry_over == "changed" else None:
+        note = CHANGED_HOW(direction=direction)
     has_answer = now.labels_of(judge).keys() | now.scores_of(judge).keys()
     return BatchJudge(
         rates=rates,
@@ -124,7 +145,11 @@ def _measure_judge(both: ThenAndNow, stale: Message | None, tail: float) -> Batc
         corrected_from=source,
         new_labels=len(now.answers),
         carry_over=carry_over,
-        note=sentences(now.why_no_verdicts(judge), note),
+        note=sentences(
+            now.why_no_verdicts(judge), REPEATS(batch=repeats) if repeats else None, note
+        ),
+        errors=errors,
+        direction=direction,
         without_verdict=len(now.evidence.items) - len(has_answer),
     )
 
@@ -143,7 +168,7 @@ def _carried(both: ThenAndNow, label: str, stale: Message | None) -> Figure:
     return replace(found, note=sentences(ASSUMED, picked, found.note))
 
 
-def _check(both: ThenAndNow, tail: float) -> tuple[CarryOver, Message]:
+def _check(both: ThenAndNow, tail: float) -> tuple[CarryOver, Message | None]:
     """Checking after every label would raise false alarms, so it waits for the last."""
     now = both.now
     if now.evidence.interim:

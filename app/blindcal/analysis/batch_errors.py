@@ -20,7 +20,7 @@ Outcome = Callable[[Answer, Answer], bool]
 
 def can_carry(scheme: Scheme) -> bool:
     """Where a label competes with several others, its false alarms depend on their mix."""
-    return not _is_exclusive(scheme) or len(scheme.label_names) == 2
+    return not is_exclusive(scheme) or len(scheme.label_names) == 2
 
 
 def count_checks(scheme: Scheme) -> int:
@@ -48,7 +48,7 @@ class ThenAndNow:
         labels_in = self.now.scheme.labels_in
         says_so = [label in labels_in(verdicts[e.key]) for e in items if e.key in verdicts]
         design = self.now.judged_design(self.judge)[answered]
-        found = carried_share(self._errors(self._old, label), np.array(says_so, bool), design)
+        found = carried_share(self._errors(self.old, label), np.array(says_so, bool), design)
         if found.low is None or found.high is None or answered.all():
             return found
         share = float(answered.mean())
@@ -56,13 +56,13 @@ class ThenAndNow:
 
     @property
     def can_be_checked(self) -> bool:
-        if not (self._old.keys and self._new.keys):
+        if not (self.old.keys and self.new.keys):
             return False
-        return not _is_exclusive(self.now.scheme) or bool({*self._old.gold} & {*self._new.gold})
+        return not is_exclusive(self.now.scheme) or bool({*self.old.gold} & {*self.new.gold})
 
     @property
     def has_changed(self) -> bool:
-        scheme, old, new = self.now.scheme, self._old, self._new
+        scheme, old, new = self.now.scheme, self.old, self.new
         if not can_carry(scheme):
             outcomes = _outcomes(scheme)
             least = min(
@@ -81,11 +81,11 @@ class ThenAndNow:
         )
 
     @property
-    def _old(self) -> Comparison:
+    def old(self) -> Comparison:
         return self.then.compare(self.calibrated)
 
     @property
-    def _new(self) -> Comparison:
+    def new(self) -> Comparison:
         return self.now.compare(self.judge)
 
     def _errors(self, compared: Comparison, label: str) -> ErrorRates:
@@ -97,13 +97,13 @@ class ThenAndNow:
         )
 
 
-def _is_exclusive(scheme: Scheme) -> bool:
+def is_exclusive(scheme: Scheme) -> bool:
     return scheme.kind not in ("multiselect", "span")
 
 
 def _checked_labels(scheme: Scheme) -> list[str]:
     """Of two labels, each mirrors the other."""
-    return scheme.label_names[:1] if _is_exclusive(scheme) else scheme.label_names
+    return scheme.label_names[:1] if is_exclusive(scheme) else scheme.label_names
 
 
 def _outcomes(scheme: Scheme) -> list[Outcome]:

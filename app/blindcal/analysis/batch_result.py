@@ -6,8 +6,22 @@ from typing import Literal
 from blindcal.analysis.base import Finding
 from blindcal.analysis.rates import Rate
 from blindcal.messages import Message
+from blindcal.stats.figure import Figure
 
 CarryOver = Literal["untested", "no_change_seen", "changed"]
+ErrorMeasure = Literal["sensitivity", "false_alarm_rate", "rated_too_high", "rated_too_low"]
+
+
+class ErrorShift(Finding):
+    """One error rate, among the labelled items that have a verdict."""
+
+    measure: ErrorMeasure
+    label: str | None
+    """Null on a rating scale."""
+    then: Figure
+    """In the calibration."""
+    now: Figure
+    """In this batch."""
 
 
 class BatchJudge(Finding):
@@ -25,6 +39,12 @@ class BatchJudge(Finding):
     """`carry_over`, in words."""
     without_verdict: int
     """The items on which the judge gave no verdict."""
+    errors: list[ErrorShift] = []
+    """Empty until the check has run."""
+    direction: Message | None = None
+    """Which way the errors moved, if they changed."""
+    stale: Message | None = None
+    """Why the calibration is stale by now, if it is."""
 
 
 class BatchQuestion(Finding):
@@ -46,6 +66,8 @@ class BatchResult(Finding):
     """Those of them that have all their labels."""
     is_final: bool
     """False while its sample is being labelled."""
+    repeats: str | None = None
+    """The earlier batch that has the same items and judges. This one is then no new evidence."""
     schemes: dict[str, BatchQuestion]
 
     @property

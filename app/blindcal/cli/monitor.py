@@ -9,9 +9,15 @@ from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError
 
 if TYPE_CHECKING:
-    from blindcal.analysis.batch_result import BatchJudge, BatchResult
+    from blindcal.analysis.batch_result import BatchJudge, BatchResult, ErrorShift
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+ERROR_RATES = {
+    "sensitivity": "Sensitivity for {}",
+    "false_alarm_rate": "False-alarm rate for {}",
+    "rated_too_high": "Rated too high",
+    "rated_too_low": "Rated too low",
+}
 
 
 @click.command()
@@ -47,6 +53,11 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     help="If unreadable replies paused the batch, print examples. They could give a verdict away.",
 )
 @click.option(
+    "--show-results",
+    is_flag=True,
+    help="Print the rates even while the batch is being labelled. They could bias your labels.",
+)
+@click.option(
     "--study", help="The calibrated study, by name or as id:3. Default: the config's own study."
 )
 def monitor(
@@ -59,7 +70,7 @@ def monitor(
     images: Path | None,
     out: Path | None,
     study: str | None,
-    **if_paused: bool,
+    **flags: bool,
 ) -> None:
     """Add FILE as a batch of CONFIG's calibrated study, judge it, and write batch.json.
 
@@ -76,16 +87,23 @@ def monitor(
     new = NewBatch(name, str(file.absolute()), **files, label_budget=label_budget)
     try:
         with sigterm_as_interrupt():
-            result, written = monitor_config(config, new, Terminal(), out, study, **if_paused)
+            result, written, may_be_shown = monitor_config(
+                config, new, Terminal(), out, study, **flags
+            )
     except KeyboardInterrupt:
         raise BlindcalError(INTERRUPTED) from None
-    _show(result, config)
+    _show(result, config, may_be_shown)
     click.echo(f"Result: {written}")
 
 
-def _show(result: "BatchResult", config: Path) -> None:
-    click.echo(f"Batch {result.name}: {result.items:,} items")
-    for scheme, question in result.schemes.items():
+def _show(result: "BatchResult", config: Path, with_rates: bool) -> None:
+    click.echo(
+        f"Batch {result.name}: {result.items:,} items"
+        + (f", a repeat of {result.repeats}" if result.repeats else "")
+    )
+    if not with_rates:
+        click.echo("Rates are hidden while labelling is open. To print them, add --show-results.")
+    for scheme, question in result.schemes.items() if with_rates else ():
         for name, judge in question.judges.items():
             click.echo(f"{name}, on “{scheme}”:")
             _show_judge(judge)
@@ -117,3 +135,17 @@ def _show_judge(judge: "BatchJudge") -> None:
     notes = [each.note for _, rate, _ in rates for each in (rate.judge_only, rate.corrected)]
     for note in dict.fromkeys(map(str, filter(None, [*notes, judge.note]))):
         click.echo(note)
+    if judge.carry_over == "changed":
+        show_table([_shift_row(each) for each in judge.errors])
+    elif judge.stale and judge.stale not in "".join(filter(None, notes)):
+        click.echo(f"The calibration is stale for this judge. {judge.stale}")
+
+
+def _shift_row(shift: "ErrorShift") -> dict[str, str]:
+    from blindcal.analysis.phrases import estimate
+
+    name = ERROR_RATES[shift.measure].format(shift.label)
+    return {"Error rate": name} | {
+        title: f"{estimate(figure, is_share=True)} of {figure.n:,}" if figure.n else "no items"
+        for title, figure in (("In calibration", shift.then), ("In this batch", shift.now))
+    }

@@ -13,11 +13,17 @@ from blindcal.sampling.holdout import HoldoutState
 
 DROP = message(
     "stale_spot_check",
-    "It did clearly worse in a later spot check (run {run}). Run a full calibration on new items.",
+    "The judge did clearly worse in a later spot check (run {run}). Run a full calibration on "
+    "new items.",
 )
 CHANGED = message(
     "stale_batch",
-    "It erred differently in the batch “{batch}”. Run a full calibration on new items.",
+    "The judge erred differently in the batch “{batch}”. Run a full calibration on new items.",
+)
+CHANGED_HOW = message(
+    "stale_batch_how",
+    "The judge erred differently in the batch “{batch}”. {direction} Run a full calibration on "
+    "new items.",
 )
 RETIRED = message(
     "caveat_retired_since",
@@ -39,8 +45,8 @@ class Since:
     holdout: HoldoutState
     spot_checks: Sequence[RunResult]
     """Those of the study's later runs."""
-    changes: Mapping[tuple[str, str], str] = field(default_factory=dict)
-    """By a question's wording and a judge's fingerprint, the batch in which its errors changed."""
+    changes: Mapping[tuple[str, str], tuple[str, Message | None]] = field(default_factory=dict)
+    """By a question's wording and a judge's fingerprint, the batch that saw a change, and how."""
 
     def result(self) -> RunResult:
         """The report's figures stay. Its verdicts and warnings are those of today."""
@@ -93,7 +99,10 @@ class Since:
         news = {"stale": judge.basis.stale or change, "drop": self._drop(scheme, name)}
         own = self.report.schemes[scheme].wording, self.report.run.judges[name].fingerprint
         if own in self.changes:
-            news["changed"] = CHANGED(batch=self.changes[own])
+            batch, how = self.changes[own]
+            news["changed"] = (
+                CHANGED_HOW(batch=batch, direction=how) if how else CHANGED(batch=batch)
+            )
         sealed = None if self._is_retired else judge.sealed
         return judge.model_copy(
             update={"basis": judge.basis.model_copy(update=news), "sealed": sealed}

@@ -97,6 +97,12 @@ def seen_among(
     return {item_id for _, item_id in rows}
 
 
+def count_sighted(session: Session, item_ids: Select[int], person: str) -> int:
+    """How many of these items a page or a download has unblinded this person on."""
+    own = select(func.count(Sighting.item_id.distinct())).where(Sighting.person == person)
+    return session.scalars(own.where(Sighting.item_id.in_(item_ids))).one()
+
+
 def first_sightings(
     session: Session,
     item_ids: Select[int],

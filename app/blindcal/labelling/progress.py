@@ -23,6 +23,8 @@ class Progress:
     finished_items: set[int]
     by_rater: dict[str, int]
     """Items on which each person has a label."""
+    counted_by_rater: dict[str, int]
+    """Those of them that the person labelled blind."""
 
     @property
     def complete(self) -> bool:
@@ -36,6 +38,7 @@ def progress(session: Session, wanted: Mapping[int, int], scope: Scope) -> Progr
     labels, blind = [each for each, _ in answers if each.value is not None], counted(answers)
     filled = assignments_filled(blind, scope.scheme_ids, wanted)
     visits = dict.fromkeys((label.rater, label.item_id) for label in labels)
+    blind_visits = {(label.rater, label.item_id) for label in blind if label.value is not None}
     return Progress(
         items=len(wanted),
         wanted=sum(wanted.values()),
@@ -46,6 +49,7 @@ def progress(session: Session, wanted: Mapping[int, int], scope: Scope) -> Progr
             item_id for item_id, assignments in filled.items() if assignments == wanted[item_id]
         },
         by_rater=dict(Counter(rater for rater, _ in visits)),
+        counted_by_rater=dict(Counter(rater for rater, _ in blind_visits)),
     )
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from blindcal.analysis.batch_result import BatchResult
 from blindcal.environment import Environment
 from blindcal.errors import BlindcalError, InputError
+from blindcal.exposure import sights
+from blindcal.exposure.record import record_exposure
 from blindcal.library.configs import default_output_dir, load_inputs
 from blindcal.library.observer import Observer
 from blindcal.library.running import ask_again_if_unreadable
@@ -23,6 +25,8 @@ from blindcal.studies.lookup import find_study, study_to_read
 class BatchOutcome(NamedTuple):
     result: BatchResult
     file: Path
+    may_be_shown: bool
+    """Rates could influence labels, so while its labelling is open they have to be asked for."""
 
 
 def monitor_config(
@@ -35,6 +39,7 @@ def monitor_config(
     without_missing: bool = False,
     ask_again: bool = False,
     show_unreadable: bool = False,
+    show_results: bool = False,
 ) -> BatchOutcome:
     inputs, actor = load_inputs(config, observer), observer.actor
     services, folder = Services.open(Environment.read()), out or default_output_dir(inputs)
@@ -54,4 +59,10 @@ def monitor_config(
         result = update_batch(services, batch.id, actor)
         if result is None:
             raise BlindcalError(CANCELLED)
-        return BatchOutcome(result, write_batch_file(services, batch, result, folder))
+        written = write_batch_file(services, batch, result, folder)
+        if may_be_shown := result.is_final or show_results:
+            with services.database.write() as session:
+                record_exposure(
+                    session, study_id=own.id, run_id=batch.run_id, person=None, what=sights.RESULTS
+                )
+        return BatchOutcome(result, written, may_be_shown)

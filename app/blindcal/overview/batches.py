@@ -1,7 +1,7 @@
 """A study's batches beside their calibration, with the results that this person may see."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -16,10 +16,13 @@ from blindcal.exposure.record import record_exposure
 from blindcal.messages import message
 from blindcal.overview.listing import ListedRun, ListedStudy
 from blindcal.overview.results import Result, show_results
-from blindcal.overview.trend import Basis, Point, Trend
+from blindcal.overview.trend import USUAL_LEVEL, Basis, Point, Trend
 from blindcal.runs.batches.listing import ListedBatch, list_batches
+from blindcal.runs.batches.results import calibration_of
+from blindcal.runs.batches.standing import with_standing
 from blindcal.runs.models import Batch, Run
 from blindcal.schemes.base import Scheme
+from blindcal.schemes.single_choice import SingleChoice
 from blindcal.stats.figure import Figure
 
 if TYPE_CHECKING:
@@ -43,9 +46,18 @@ class Series:
 
     @classmethod
     def chosen(
-        cls, asked: Mapping[str, str], rows: list[ListedRun], results: Iterable["BatchResult"]
+        cls,
+        asked: Mapping[str, str],
+        rows: list[ListedRun],
+        results: Iterable["BatchResult"],
+        reports: Iterable[Result] = (),
     ) -> Self:
-        """The newest row comes first. Whatever is not asked for, or is unknown, has a default."""
+        """The newest row comes first. Whatever is not asked for, or is unknown, has a default.
+
+        Only the flagged label is read from `results`. It is no judge output, so they may be hidden.
+        """
+        from blindcal.analysis.scores import failing_label  # SciPy is slow to load
+
         schemes = rows[0].run.settings.schemes
         scheme = next((e for e in schemes if e.name == asked.get("question")), schemes[0])
         judges = list(dict.fromkeys(name for row in rows for name in row.judges)) or [""]
@@ -55,7 +67,9 @@ class Series:
             usual = (
                 e.schemes[scheme.name].flagged_label for e in results if scheme.name in e.schemes
             )
-            known = (each for each in (*usual, *scheme.label_names) if each in scheme.label_names)
+            failing = failing_label(scheme) if isinstance(scheme, SingleChoice) else None
+            defaults = (*usual, failing, _rarest(scheme, reports), *scheme.label_names)
+            known = (each for each in defaults if each in scheme.label_names)
             label = None if scheme.ratings else next(known, None)
         return cls(scheme, judge, label, list(schemes), judges)
 
@@ -92,7 +106,8 @@ class Monitoring:
 
     def series(self, asked: Mapping[str, str]) -> Series:
         rows = [row for row, _ in reversed(self.batches)] + self.calibrations
-        return Series.chosen(asked, rows, reversed(self.results.values()))
+        results = [e.result for _, e in reversed(self.batches) if e.batch and e.result]
+        return Series.chosen(asked, rows, results, self.reports.values())
 
     def trend(self, series: Series) -> Trend:
         points = [self._calibration_point(row, series) for row in self.calibrations]
@@ -105,18 +120,50 @@ class Monitoring:
         question = report.document.schemes.get(series.scheme.name)
         if not (rate := series.of(question.judges.get(series.judge) if question else None)):
             return Point(row, row.run.created_at, NOT_MEASURED)
-        return Point(row, row.run.created_at, rate.judge_only, rate.corrected, "labels")
+        return Point(
+            row,
+            row.run.created_at,
+            rate.judge_only,
+            rate.corrected,
+            "labels",
+            level=self._level(row, series),
+        )
+
+    def _level(self, row: ListedRun, series: Series) -> float:
+        report = self.reports.get(row.run.id)
+        question = report.document.schemes.get(series.scheme.name) if report else None
+        return (
+            question.early_stopping.level if question and question.early_stopping else USUAL_LEVEL
+        )
 
     def _batch_point(self, row: ListedRun, batch: ListedBatch, series: Series) -> Point:
+        point = Point(
+            row,
+            batch.added_at,
+            repeats=batch.repeats,
+            listed_label=series.label_to_list(batch.result),
+        )
         if not (result := self.results.get(row.run.id)):
-            return Point(row, batch.added_at, is_hidden=row.run.id in self.hidden)
+            return replace(point, is_hidden=row.run.id in self.hidden)
         question = result.schemes.get(series.scheme.name)
         judge = question.judges.get(series.judge) if question else None
+        if batch.repeats:
+            return replace(
+                point, carry_over="changed" if judge and judge.carry_over == "changed" else None
+            )
         if not (judge and (rate := series.of(judge))):
             carry_over = judge.carry_over if judge else None
-            return Point(row, batch.added_at, NOT_MEASURED, carry_over=carry_over)
+            return replace(point, raw=NOT_MEASURED, carry_over=carry_over)
         basis = BASES.get(judge.corrected_from, "none")
-        return Point(row, batch.added_at, rate.judge_only, rate.corrected, basis, judge.carry_over)
+        return replace(
+            point,
+            raw=rate.judge_only,
+            corrected=rate.corrected,
+            basis=basis,
+            carry_over=judge.carry_over,
+            level=self._level(row, series),
+            is_stale=basis == "carried_over" and judge.stale is not None,
+        )
 
 
 def show_monitoring(
@@ -136,6 +183,14 @@ def show_monitoring(
     measured = [each.batch for _, each in batches if each.batch and each.result]
     shown = reports.keys() | show_batches(database, user, listed, measured, reveal=reveal)
     results = {e.run.id: e.result for _, e in batches if e.result and e.run.id in shown}
+    calibrated = {run_id: report.document for run_id, report in reports.items()}
+    for batch in measured:
+        if batch.run_id in results:
+            if batch.calibration_id not in calibrated:
+                with database.read() as session:
+                    calibrated[batch.calibration_id] = calibration_of(session, batch)
+            calibration = calibrated[batch.calibration_id]
+            results[batch.run_id] = with_standing(results[batch.run_id], calibration)
     return Monitoring(batches, calibrations, results, reports)
 
 
@@ -158,6 +213,13 @@ def show_batches(
                     what=sights.RESULTS,
                 )
     return run_ids if is_free else seen
+
+
+def _rarest(scheme: Scheme, reports: Iterable[Result]) -> str | None:
+    """What batches are going to flag, before the first has a result."""
+    questions = filter(None, (each.document.schemes.get(scheme.name) for each in reports))
+    rates = next((judge.rates for each in questions for judge in each.judges.values()), {})
+    return min(rates, key=lambda label: round(rates[label].corrected.value or 0, 6), default=None)
 
 
 def _seen_by(session: Session, user: User, study_id: int) -> set[int]:

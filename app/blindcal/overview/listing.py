@@ -101,7 +101,11 @@ class ListedStudy:
 
     @property
     def expects_labels(self) -> bool:
-        return any(e.run.phase in UNDER_WAY and not e.needs_no_labels for e in self.with_batches)
+        return bool(self.expecting_labels)
+
+    @property
+    def expecting_labels(self) -> list[ListedRun]:
+        return [e for e in self.with_batches if e.run.phase in UNDER_WAY and not e.needs_no_labels]
 
     def run(self, run_id: int | None) -> ListedRun | None:
         return next((each for each in self.with_batches if each.run.id == run_id), None)

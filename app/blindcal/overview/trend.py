@@ -15,6 +15,7 @@ MOST_WITH_NAMES = 10
 """With more points than this, only some are named under the chart."""
 FEWEST_BETWEEN_NAMES = 5
 NO_FIGURE = Figure()
+USUAL_LEVEL = 0.95
 
 Basis = Literal["labels", "carried_over", "none"]
 
@@ -31,6 +32,18 @@ class Point:
     carry_over: str | None = None
     """None for a calibration, and where there is no result to show."""
     is_hidden: bool = False
+    level: float = USUAL_LEVEL
+    """Of its intervals. It is higher where labelling could stop early."""
+    repeats: str | None = None
+    """The batch that it is a copy of. It then has no figures of its own."""
+    is_stale: bool = False
+    """Its rate was carried over from a calibration that has since become stale."""
+    listed_label: str | None = None
+    """The label of the flagged items that it leads to."""
+
+    @property
+    def has_other_level(self) -> bool:
+        return self.raw.value is not None and round(self.level, 6) != USUAL_LEVEL
 
 
 class Segment(NamedTuple):
@@ -86,12 +99,14 @@ class Trend:
         return not self.is_dense or place == 0 or is_spaced
 
     def segments(self, figure: Literal["raw", "corrected"]) -> list[Segment]:
-        """They join neighbours only, so a batch without this figure leaves a gap."""
+        """A batch without this figure leaves a gap, unless it is a repeat."""
         found = []
-        for place, pair in enumerate(pairwise(self.points)):
+        own = [place for place, point in enumerate(self.points) if not point.repeats]
+        for left, right in pairwise(own):
+            pair = self.points[left], self.points[right]
             start, end = (getattr(each, figure).value for each in pair)
             if start is not None and end is not None:
                 is_assumed = figure == "corrected" and any(p.basis != "labels" for p in pair)
-                ends = self.x(place), self.y(start), self.x(place + 1), self.y(end)
+                ends = self.x(left), self.y(start), self.x(right), self.y(end)
                 found.append(Segment(*ends, is_assumed))
         return found

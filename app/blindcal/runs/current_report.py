@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from blindcal.generation.models import Job
 from blindcal.items.formats import Formats
 from blindcal.items.images import ReadImage
+from blindcal.messages import Message
 from blindcal.report.models import StoredReport, latest_report
 from blindcal.runs.models import Batch, Run
 from blindcal.runs.staleness import as_it_is_now
@@ -87,7 +88,9 @@ def as_it_stands(
     )
 
 
-def _changes(session: Session, run: Run, before: Batch | None) -> dict[tuple[str, str], str]:
+def _changes(
+    session: Session, run: Run, before: Batch | None
+) -> dict[tuple[str, str], tuple[str, Message | None]]:
     """A later run on the calibration's own items says nothing new, so it is stale as well."""
     same_items = select(Run.id).filter_by(study_id=run.study_id, dataset_id=run.dataset_id)
     found = select(Batch.name, Batch.changes).where(
@@ -97,9 +100,9 @@ def _changes(session: Session, run: Run, before: Batch | None) -> dict[tuple[str
         *([Batch.id < before.id] if before else []),
     )
     return {
-        (wording, fingerprint): name
+        (wording, fingerprint): (name, Message.from_json(how[0]) if any(how) else None)
         for name, changes in session.execute(found.order_by(Batch.id.desc()))
-        for wording, fingerprint in changes or ()
+        for wording, fingerprint, *how in changes or ()
     }
 
 

@@ -96,8 +96,8 @@ class Batch(Base):
     """Of its items and judges."""
     label_budget: Mapped[int]
     stored_result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
-    changes: Mapped[list[list[str]] | None] = mapped_column(JSON(none_as_null=True))
-    """Where the errors differ: pairs of a question's wording and a calibrated fingerprint."""
+    changes: Mapped[list[list[Any]] | None] = mapped_column(JSON(none_as_null=True))
+    """Where the errors differ: a question's wording, a calibrated fingerprint, and maybe how."""
     created_at: Mapped[CreatedAt]
 
     run: Mapped[Run] = relationship(foreign_keys=[run_id], lazy="joined", innerjoin=True)

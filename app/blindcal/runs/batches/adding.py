@@ -60,7 +60,7 @@ def add_batch(
     if warn:
         for warning in inputs.warnings:
             warn(warning)
-    content = _content_hash(inputs)
+    content = content_hash(inputs)
     with tidy_turn(services.database) as bulk:
         with services.database.read() as session:
             known = session.scalar(select(Batch).filter_by(study_id=study_id, name=new.name))
@@ -90,7 +90,7 @@ def add_batch(
         return batch
 
 
-def _content_hash(inputs: Inputs) -> str:
+def content_hash(inputs: Inputs) -> str:
     items = sorted((item.identity, digest(item.fields)) for item in inputs.items)
     return digest(items, sorted(inputs.fingerprints.items()))
 

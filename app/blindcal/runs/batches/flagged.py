@@ -29,6 +29,7 @@ class FlaggedItem:
     verdict: object
     """None where the judge gave none."""
     confidence: float | None
+    """None for a single vote, which would always be 1."""
     score: float | None
 
 
@@ -46,7 +47,8 @@ def flagged_items(
     session: Session, run: Run, scheme: str, judge: str, label: str | None
 ) -> FlaggedItems:
     """For the run of a batch or a spot check. Held-out items are never among them."""
-    from blindcal.analysis.question import Question  # SciPy is slow to load
+    from blindcal.analysis.confidence import source_of  # SciPy is slow to load
+    from blindcal.analysis.question import Question
     from blindcal.schemes.votes import Verdict
 
     if run.phase in (Phase.SETUP, Phase.GENERATING):
@@ -62,16 +64,16 @@ def flagged_items(
     verdicts = question.all_verdicts(question.as_shipped(facts))
     keys, waiting = {item.key for item in evidence.items}, _waiting(session, run.study_id)
     items = {at: item for at, item in stored_items(session, run.dataset_id) if item.key in keys}
-    found = []
+    found, is_stated = [], source_of(question, facts) == "logprobs"
     for item_id, item in items.items():
         said = verdicts.get(item.key) or Verdict([])
         has_none = said.label is None and said.score is None
         has_label = said.label is not None and label in asked.labels_in(said.label)
         if item_id not in waiting and (has_none or has_label):
+            votes = sum(vote.label is not None for vote in said.votes)
+            confidence = said.confidence if is_stated or votes > 1 else None
             found.append(
-                FlaggedItem(
-                    item_id, item.key, item.content, said.label, said.confidence, said.score
-                )
+                FlaggedItem(item_id, item.key, item.content, said.label, confidence, said.score)
             )
     found.sort(key=lambda each: (each.verdict is None, -(each.confidence or 0), each.key))
     return FlaggedItems(found, len(items.keys() & waiting), items.keys() - waiting)

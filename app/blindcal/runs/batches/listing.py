@@ -29,16 +29,29 @@ class ListedBatch:
     """None until the judges have finished, or a spot check has a report. It is judge output."""
     batch: Batch | None
     """None for a spot check, whose run has a page and a report of its own."""
+    repeats: str | None = None
+    """The name of the first batch with the same items and judges, if that is another."""
 
 
 def list_batches(session: Session, study_id: int) -> list[ListedBatch]:
     """The oldest first. Results are read as they were stored, so no item is loaded."""
     batches = session.scalars(select(Batch).filter_by(study_id=study_id).order_by(Batch.id))
-    listed = [ListedBatch(e.name, e.created_at, e.run, e.result, e) for e in batches]
+    listed, first = [], dict[str, str]()
+    for each in batches:
+        repeats = first.get(each.content_hash)
+        first.setdefault(each.content_hash, each.name)
+        listed.append(ListedBatch(each.name, each.created_at, each.run, each.result, each, repeats))
     checks = select(Run).join(Sample, Sample.id == Run.sample_id)
     checks = checks.where(Run.study_id == study_id, Sample.strategy == "spot_check")
     listed += [_spot_check(session, run) for run in session.scalars(checks).all()]
     return sorted(listed, key=lambda each: each.added_at)
+
+
+def repeated_batch(session: Session, study_id: int, content_hash: str, name: str) -> str | None:
+    """The name of the first batch with this content, unless that is the one named."""
+    same = select(Batch.name).filter_by(study_id=study_id, content_hash=content_hash)
+    first = session.scalar(same.order_by(Batch.id).limit(1))
+    return None if first == name else first
 
 
 def batch_of_run(session: Session, run_id: int) -> Batch | None:

@@ -17,8 +17,9 @@ from blindcal.exposure import sights
 from blindcal.exposure.record import record_exposure
 from blindcal.files.writing import write_whole
 from blindcal.labelling.models import Adjudication, Label, Queue
-from blindcal.messages import Message
 from blindcal.report.models import latest_report
+from blindcal.runs.batches.listing import repeated_batch
+from blindcal.runs.batches.standing import why_stale, with_standing
 from blindcal.runs.current_report import as_it_stands
 from blindcal.runs.evidence import gather
 from blindcal.runs.lifecycle import AUTOMATIC, close_labelling, labelling_progress
@@ -47,6 +48,12 @@ def update_batch(
 
     Its labelling ends when the sample is fully labelled or, with `close`, now.
     """
+    if (result := _store(services, batch_id, actor, close)) is None:
+        return None
+    return _publish(services, batch_id, result)
+
+
+def _store(services: Services, batch_id: int, actor: str, close: bool) -> "BatchResult | None":
     read_at = now()
     with services.database.read() as session:
         batch = session.get_one(Batch, batch_id)
@@ -54,10 +61,7 @@ def update_batch(
             return None
         calibration = calibration_of(session, batch, before=True)
         result = _measure(session, batch, calibration, close)
-    changes = [
-        [calibration.schemes[scheme].wording, calibration.run.judges[name].fingerprint]
-        for scheme, name in result.changed
-    ] or None
+    changes = _changes(result, calibration)
     with services.database.write() as session:
         run = session.get_one(Run, batch.run_id, with_for_update=ROW_LOCK)
         stored = session.get_one(Batch, batch_id)
@@ -79,6 +83,22 @@ def update_batch(
         )
     if is_news:
         _spread(services, batch)
+    return result
+
+
+def _changes(result: "BatchResult", calibration: "ReportDocument") -> list[list[object]] | None:
+    found: list[list[object]] = []
+    for scheme, name in result.changed:
+        how = result.schemes[scheme].judges[name].direction
+        own = calibration.schemes[scheme].wording, calibration.run.judges[name].fingerprint
+        found.append([*own, how.to_json() if how else None])
+    return found or None
+
+
+def _publish(services: Services, batch_id: int, result: "BatchResult") -> "BatchResult":
+    with services.database.read() as session:
+        batch = session.get_one(Batch, batch_id)
+        result = with_standing(result, calibration_of(session, batch))
     _refresh_file(services, batch, result)
     return result
 
@@ -149,16 +169,12 @@ def _measure(
     labelling = labelling_progress(session, run)
     is_open = run.phase == Phase.HUMAN_CALIBRATION and run.settings.judge_calibration.sampling
     is_final = close or labelling.complete or not is_open
-    stale: dict[tuple[str, str], Message] = {
-        (scheme, name): why
-        for scheme, question in calibration.schemes.items()
-        for name, judge in question.judges.items()
-        if (why := judge.verdict.stale or judge.basis.drop)
-    }
+    repeats = repeated_batch(session, batch.study_id, batch.content_hash, batch.name)
     evidence = BatchEvidence(
         gather(session, calibrated, interim=False),
         as_calibrated(gather(session, run, interim=not is_final), calibration),
-        stale,
+        why_stale(calibration),
+        repeats,
     )
     return BatchResult(
         name=batch.name,
@@ -169,6 +185,7 @@ def _measure(
         sample_size=labelling.items,
         labelled=len(labelling.finished_items),
         is_final=is_final,
+        repeats=repeats,
         schemes=measure_batch(evidence),
     )
 
@@ -178,9 +195,14 @@ def _after(batch: Batch) -> ColumnElement[bool]:
 
 
 def _spread(services: Services, batch: Batch) -> None:
-    """The calibration's standing has changed, and so has what later batches may carry over."""
+    """The calibration's standing has changed, so other batches' results and files change too."""
     with services.database.read() as session:
         batch_ids = session.scalars(select(Batch.id).where(_after(batch)).order_by(Batch.id)).all()
+        before = select(Batch).where(Batch.study_id == batch.study_id, Batch.id < batch.id)
+        earlier = [each for each in session.scalars(before) if each.run.output_dir]
+    for each in earlier:
+        if result := each.result:
+            _publish(services, each.id, result)
     for batch_id in batch_ids:
         update_batch(services, batch_id)
     refresh_reports(services, Run.study_id == batch.study_id)

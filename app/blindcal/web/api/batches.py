@@ -16,7 +16,8 @@ from blindcal.overview.disclosure import Disclosure
 from blindcal.runs.batches.adding import LABEL_BUDGET
 from blindcal.runs.batches.flagged import NOT_JUDGED, flagged_items
 from blindcal.runs.batches.inputs import NewBatch
-from blindcal.runs.batches.results import update_batch
+from blindcal.runs.batches.results import calibration_of, update_batch
+from blindcal.runs.batches.standing import with_standing
 from blindcal.runs.models import Batch, Phase
 from blindcal.strict import StrictModel
 from blindcal.web.api.bodies import Flag, Page, Paging
@@ -86,7 +87,7 @@ class FlaggedView(BaseModel):
     id: int = Field(description="Its place in the list, from 1.")
     item_id: str
     verdict: Any = Field(description="Null where the judge gave none.")
-    confidence: float | None
+    confidence: float | None = Field(description="Null for one vote without log-probabilities.")
     score: float | None
 
 
@@ -161,7 +162,8 @@ def _result_of(batch: Batch) -> "BatchResult":
     """While its sample is being labelled, it is measured again with the labels so far."""
     stored = batch.result
     if stored and stored.is_final:
-        return stored
+        with current_database().read() as session:
+            return with_standing(stored, calibration_of(session, batch))
     return update_batch(services(), batch.id) or abort(409, NOT_JUDGED)
 
 

@@ -11,9 +11,10 @@ from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.messages import message
 from blindcal.overview.listing import ListedRun, ListedStudy
-from blindcal.runs.batches.adding import LABEL_BUDGET, NAME_TAKEN
+from blindcal.runs.batches.adding import LABEL_BUDGET, NAME_TAKEN, content_hash
 from blindcal.runs.batches.calibration import find_calibration
 from blindcal.runs.batches.inputs import NewBatch, read_batch
+from blindcal.runs.batches.listing import repeated_batch
 from blindcal.web.batches.form import FILES, BatchForm, suggested_name
 from blindcal.web.batches.starting import start_batch
 from blindcal.web.context import load_batch, services
@@ -76,8 +77,15 @@ def review(study_id: int) -> ResponseReturnValue:
     except InputError as error:
         form.problems[""] = error.message
         return _form_page(listed, form)
+    with current_database().read() as session:
+        repeats = repeated_batch(session, study_id, content_hash(inputs), batch.name)
     return render_template(
-        "web/batches/review.html", run=calibration.run, form=form, batch=batch, inputs=inputs
+        "web/batches/review.html",
+        run=calibration.run,
+        form=form,
+        batch=batch,
+        inputs=inputs,
+        repeats=repeats,
     )
 
 

@@ -4,17 +4,25 @@ from math import ceil
 
 from flask import Blueprint, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Select, select
 
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.exposure import sights
+from blindcal.exposure.record import count_sighted
 from blindcal.overview.batches import Series, show_batches, show_monitoring
 from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.listing import ListedStudy
 from blindcal.overview.runs import labelling_of
 from blindcal.runs.batches.adding import LABEL_BUDGET
 from blindcal.runs.batches.flagged import flagged_items
+from blindcal.runs.batches.listing import repeated_batch
+from blindcal.runs.batches.results import calibration_of
+from blindcal.runs.batches.standing import why_stale, with_standing
+from blindcal.runs.models import Run
+from blindcal.sampling.models import SampledItem
+from blindcal.studies.models import DatasetItem
 from blindcal.web.context import load_batch
 from blindcal.web.reports.consent import ask_or_record
 from blindcal.web.reports.images import display_for
@@ -64,12 +72,20 @@ def show(batch_id: int) -> ResponseReturnValue:
     )
     if reveal:
         return _again()
+    with current_database().read() as session:
+        if result and is_shown:
+            result = with_standing(result, calibration_of(session, batch))
+        repeats = repeated_batch(session, batch.study_id, batch.content_hash, batch.name)
+        to_label = _to_label(batch.run)
+        sighted = 0 if to_label is None else count_sighted(session, to_label, signed_in_user().name)
     return render_template(
         "web/batches/batch.html",
+        repeats=repeats,
+        sighted=sighted,
         batch=batch,
         result=result if is_shown else None,
         is_hidden=result and not is_shown,
-        series=Series.chosen(request.args, [row], [result] if result and is_shown else []),
+        series=Series.chosen(request.args, [row], filter(None, [result])),
         calibration=listed.run(batch.calibration_id),
         usual_budget=min(LABEL_BUDGET, batch.run.dataset.size),
         members=[],
@@ -86,6 +102,7 @@ def flagged(batch_id: int) -> ResponseReturnValue:
     label = series.label_to_list(batch.result)
     with current_database().read() as session:
         found = flagged_items(session, run, series.scheme.name, series.judge, label)
+        stale = why_stale(calibration_of(session, batch)).get((series.scheme.name, series.judge))
     disclosure = Disclosure(run, signed_in_user(), sights.FLAGGED, found_ids=found.exposed)
     pages = max(ceil(len(found.items) / PAGE_SIZE), 1)
     page = min(max(request.args.get("page", 1, int), 1), pages)
@@ -96,11 +113,21 @@ def flagged(batch_id: int) -> ResponseReturnValue:
         series=series,
         label=label,
         found=found,
+        stale=stale,
         shown=found.items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE],
         page=page,
         pages=pages,
         display=display_for(run),
     )
+
+
+def _to_label(run: Run) -> Select[int] | None:
+    """Its sample or, if it has none, the items from which one could be drawn."""
+    if run.settings.judge_calibration.sampling:
+        return select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    if run.settings.judge_calibration.human.labels:
+        return None
+    return select(DatasetItem.item_id).filter_by(dataset_id=run.dataset_id)
 
 
 def _again() -> ResponseReturnValue:
