@@ -15,7 +15,7 @@ from benchmarks.coverage.populations import (
     settings_of,
     yes_or_no,
 )
-from blindcal.analysis.systems.comparison import _differences
+from blindcal.analysis.systems.comparison import tested_differences
 from blindcal.stats.design import encode
 
 REPLICATIONS, SIZES, ITEMS = 800, (60, 200), 480
@@ -89,7 +89,7 @@ def study(rng, case, n, column="system_keys"):
 
 def differences(rng, case, n):
     """The report's differences, without each system's own rates, which take as long again."""
-    found = _differences(*study(rng, case, n))
+    found = tested_differences(*study(rng, case, n))
     return found if is_scale(case) else [each.for_label("yes") for each in found]
 
 

@@ -17,6 +17,7 @@ from blindcal.runs.reports import make_report
 from tests.runs.team import Person, findings
 from tests.support.batches import batch_items, send_batch
 from tests.support.runs import label_rows, truth, verdict_rows
+from tests.support.standing import consenting
 from tests.support.studies import make_items
 
 
@@ -325,7 +326,7 @@ def test_a_fresh_sample_and_the_improve_tab_stay_with_the_calibration(make_run, 
     run = make_run(sampling={"sample_size": 30}, **study)
     findings(run, close=True)
     batch = week(services, budget=200)
-    page = sign_in("admin").get("/studies/1/improve").text
+    page = consenting(sign_in("admin"), "/studies/1/improve").text
     assert (f"/runs/{run.id}/" in page, f"/runs/{batch.run.id}/" in page) == (True, False)
     fresh = make_run(sampling={"sample_size": 30, "fresh": True}, **study)
     assert fresh.sample == run.item_ids.keys() - run.sample

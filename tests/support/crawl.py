@@ -4,7 +4,7 @@ from itertools import product
 
 from werkzeug.routing import AnyConverter, IntegerConverter
 
-from blindcal.web.wizard.steps import STEPS
+from blindcal.web.wizard.steps.order import STEPS
 
 
 def addresses(app, method):

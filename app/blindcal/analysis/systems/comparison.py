@@ -45,7 +45,7 @@ class SystemComparison(Finding):
 def measure_differences(question: Question, judge: JudgeFacts) -> list[Difference] | None:
     if not measure_systems(question, judge):
         return None
-    tested = question.once(_differences, judge)
+    tested = question.once(tested_differences, judge)
     if not _is_binary(question):
         return tested
     labels = question.scheme.label_names
@@ -55,7 +55,7 @@ def measure_differences(question: Question, judge: JudgeFacts) -> list[Differenc
 def summarise_comparison(question: Question, judge: JudgeFacts) -> SystemComparison | None:
     if not (systems := measure_systems(question, judge)):
         return None
-    differences = question.once(_differences, judge)
+    differences = question.once(tested_differences, judge)
     labels = [each.label for each in _tested(question, judge)]
     wins = Counter(each.winner for each in differences if each.winner)
     best = next((name for name in wins if wins[name] == len(systems) - 1), None)
@@ -68,7 +68,7 @@ def summarise_comparison(question: Question, judge: JudgeFacts) -> SystemCompari
     )
 
 
-def _differences(question: Question, judge: JudgeFacts) -> list[Difference]:
+def tested_differences(question: Question, judge: JudgeFacts) -> list[Difference]:
     members, outcomes = question.once(members_of_systems, judge), _tested(question, judge)
     count, found = comb(len(members), 2) * len(outcomes), []
     for outcome in outcomes if count else ():
@@ -148,7 +148,10 @@ def _merit(question: Question, label: str | None) -> int:
 def _notes(question: Question, judge: JudgeFacts) -> Iterator[Message]:
     systems = measure_systems(question, judge) or {}
     sizes = Counter(system_of(question, item) for item in question.once(measurable, judge).items)
-    scheme, is_clear = question.scheme, any(d.higher for d in question.once(_differences, judge))
+    scheme, is_clear = (
+        question.scheme,
+        any(d.higher for d in question.once(tested_differences, judge)),
+    )
     if (
         is_clear
         and isinstance(scheme, SingleChoice)

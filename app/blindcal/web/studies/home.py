@@ -14,7 +14,7 @@ from blindcal.overview.results import show_results
 from blindcal.overview.runs import labelling_of
 from blindcal.studies.lookup import titles
 from blindcal.web.wizard.models import Draft
-from blindcal.web.wizard.steps import STEPS
+from blindcal.web.wizard.steps.order import STEPS
 
 PAGE_SIZE = 20
 """Only the studies on the page have their labels counted and their reports read."""

@@ -40,10 +40,10 @@ from blindcal.web.wizard.opening import go_to, open_draft, open_table
 from blindcal.web.wizard.outlook import Outlook
 from blindcal.web.wizard.preview import first_item, item_card
 from blindcal.web.wizard.question_names import adopt_name
-from blindcal.web.wizard.steps import MERGED, STEPS
 from blindcal.web.wizard.steps.base import Step
 from blindcal.web.wizard.steps.data import DataStep
 from blindcal.web.wizard.steps.judges import JudgesStep
+from blindcal.web.wizard.steps.order import MERGED, STEPS
 from blindcal.web.wizard.steps.review import ReviewStep
 from blindcal.web.wizard.uploads import ITEMS
 from blindcal.web.wizard.wording import in_the_form
