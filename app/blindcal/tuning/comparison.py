@@ -16,6 +16,7 @@ from blindcal.messages import Message, message
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase, Run
 from blindcal.tuning.prompt_diff import Piece, diff
+from blindcal.tuning.prompt_text import examples_of, texts_of
 
 NO_PARENT = message(
     "comparison_needs_parent",
@@ -131,5 +132,4 @@ def _model_change(before: JudgeFacts, after: JudgeFacts) -> Message | None:
 
 
 def _whole_prompt(job: Job) -> str:
-    prompt = job.judge.prompt()
-    return "\n\n".join([*prompt.examples, prompt.text])
+    return "\n\n".join([*examples_of(job.judge), *texts_of(job.judge).values()])

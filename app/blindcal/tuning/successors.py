@@ -15,7 +15,6 @@ from blindcal.generation.reading import unreadable_so_far
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.kinds import live_judge
 from blindcal.judges.label_maps import check_label_map
-from blindcal.judges.prompts import with_standard_names
 from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.coverage import unjudged_items
@@ -26,6 +25,7 @@ from blindcal.runs.reuse import would_mix
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
 from blindcal.sampling.samples import sampled_ids
+from blindcal.tuning.prompt_text import PROMPT, texts_of, with_texts
 
 DRAWN = ("random", "stratified")
 READS_NOTHING = message(
@@ -79,20 +79,28 @@ def fresh_sampling(services: Services, run: Run) -> dict[str, int]:
 
 
 def improve(
-    services: Services, run: Run, judge: str, prompt: str, anchors: Mapping[str, str], actor: str
+    services: Services,
+    run: Run,
+    judge: str,
+    prompt: str | Mapping[str, str],
+    anchors: Mapping[str, str],
+    actor: str,
 ) -> int:
-    """A new version of one judge, on this run's sample alone. `anchors` are examples, by item."""
+    """A new version of one judge, on this run's sample alone.
+
+    `prompt` may hold several texts, as `texts_of` names them. `anchors` are examples, by item.
+    """
     calibration, own = run.settings.judge_calibration, _settings_of(run, judge)
-    before = live_judge(own, run.settings).prompt()
-    after = with_standard_names(prompt, run.settings.item_properties)
-    if after.strip() == before.text.strip() and not anchors:
+    before = live_judge(own, run.settings)
+    written = with_texts(before, {PROMPT: prompt} if isinstance(prompt, str) else prompt).settings
+    after = live_judge(written, run.settings)
+    if _trimmed(after) == _trimmed(before) and not anchors:
         raise InputError(
             message("prompt_unchanged", "The prompt is unchanged. Edit it, or tick an example.")
         )
-    edited = own.model_dump() | {
-        "prompt": prompt,
-        "examples": [*before.examples, *anchors.values()],
-    }
+    edited = own.model_dump() | written.model_dump(include={"prompt", "messages", "reference_keys"})
+    if anchors:
+        edited["examples"] = [*before.prompt().examples, *anchors.values()]
     left_out = sorted({*calibration.anchors, *anchors})
     run_id = _follow(
         services, run, actor, **_alone(run, edited), sample_only=True, anchors=left_out
@@ -160,6 +168,10 @@ def with_fallback_pattern(judge: LiveJudge, pattern: str) -> LiveJudge:
         return judge.with_settings(fallback_pattern=checked_pattern(pattern))
     except ValueError as error:
         raise InputError(reason_of(error)) from None
+
+
+def _trimmed(judge: LiveJudge) -> list[str]:
+    return [text.strip() for text in texts_of(judge).values()]
 
 
 def _settings_of(run: Run, judge: str) -> JudgeSettings:
