@@ -171,7 +171,7 @@ class Confidences:
 
 class AutoAccept(Variation, Calibration):
     source: Source = "votes"
-    """Whether confidence is a share of votes, or comes from log-probabilities."""
+    """Whether confidence is a share of votes, or comes from log-probabilities or a jury's fit."""
     without_confidence: int = 0
     """Verdicts on labelled items whose log-probabilities gave no confidence."""
     levels: list[ConfidenceLevel]
@@ -198,6 +198,8 @@ def measure_auto_accept(question: Question, judge: JudgeFacts) -> AutoAccept:
     comparison = question.compare(judge)
     known = Confidences.of(question, comparison)
     fields = measure_variation(question, judge).set_fields
+    if known.source == "jury":
+        fields["source"] = known.source
     if known.source == "logprobs":
         without = len(comparison.keys) - len(known.values)
         fields |= {

@@ -178,6 +178,7 @@ THRESHOLD_MOVED = message(
     "The fitted threshold of {judge} is now {now:g}. In run {run} it was {then:g}. These figures "
     "hold only at the new threshold, so set it wherever you use this judge.",
 )
+NO_JURY = message("caveat_no_jury", "{judge} has no verdicts. {why}")
 THRESHOLD_OUTSIDE = message(
     "caveat_threshold_outside",
     "The threshold of {judge} is {value:g}, but its scores run from {low:g} to {high:g}, so every "
@@ -247,6 +248,9 @@ def question_caveats(question: Question) -> Iterator[Message]:
     if human.gold == "majority" and not question.scheme.has_majority:
         yield NO_MAJORITY
     for judge in evidence.judges:
+        if judge.is_jury and (why := question.why_no_verdicts(judge)):
+            yield from [NO_JURY(judge=judge.name, why=why)] if question.gold else []
+            continue
         replies = count_replies(question, judge)
         yield from list(_about_scores(question, judge)) or _unreadable(judge, replies)
         yield from _about_the_threshold(question, judge)

@@ -22,6 +22,7 @@ MOST_LEVELS = 1000
 ASKED_ONCE = message(
     "judge_asked_once", "The judge was asked once, so nothing shows how much it varies."
 )
+NO_CALLS = message("jury_makes_no_calls", "A jury makes no calls of its own.")
 NEVER_VARIED = message(
     "votes_never_varied",
     "Repeats of a call never differed, so they say nothing about confidence. "
@@ -42,7 +43,7 @@ UNEVEN_VOTES = message(
     "evidence.",
 )
 
-Source = Literal["votes", "logprobs"]
+Source = Literal["votes", "logprobs", "jury"]
 Repeats = list[list[Any]]
 """The labels voted on one item, in each order."""
 
@@ -66,6 +67,8 @@ class Variation(Finding):
 
 def source_of(question: Question, judge: JudgeFacts) -> Source:
     """Log-probabilities apply only where the answer is one label."""
+    if judge.is_jury:
+        return "jury"
     is_wanted = getattr(judge.provenance, "confidence", None) == "logprobs"
     return "logprobs" if is_wanted and isinstance(question.scheme, OneLabel) else "votes"
 
@@ -91,7 +94,7 @@ def measure_variation(question: Question, judge: JudgeFacts) -> Variation:
     caveat = _caveat(repeats) if is_from_votes else None
     repeated = np.array([any(len(votes) > 1 for votes in orders) for orders in repeats], bool)
     if not repeated.any():
-        unknown = Figure(note=ASKED_ONCE)
+        unknown = Figure(note=NO_CALLS if judge.is_jury else ASKED_ONCE)
         return Variation(
             self_consistency=unknown, score_variance=unknown, never_varied=None, note=caveat
         )

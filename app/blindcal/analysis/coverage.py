@@ -3,6 +3,7 @@
 from collections import Counter
 
 from blindcal.analysis.base import Finding
+from blindcal.analysis.confidence import NO_CALLS
 from blindcal.analysis.constant_judge import constant_verdict
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
@@ -137,9 +138,10 @@ def judged_coverage(question: Question, judge: JudgeFacts) -> Figure:
 
 
 def count_replies(question: Question, judge: JudgeFacts) -> ReplyCounts:
-    votes = [vote for verdict in question.all_verdicts(judge).values() for vote in verdict.votes]
+    verdicts = {} if judge.is_jury else question.all_verdicts(judge)
+    votes = [vote for verdict in verdicts.values() for vote in verdict.votes]
     at_once = sum(not (vote.unreadable or vote.asked_again) for vote in votes)
-    first_try = Figure(note=NO_REPLIES)
+    first_try = Figure(note=NO_CALLS if judge.is_jury else NO_REPLIES)
     if votes:
         first_try = Figure(at_once / len(votes), n=len(votes), note=ALL_VOTES)
     return ReplyCounts(

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, JsonValue
 
 from blindcal.analysis.base import Finding
+from blindcal.analysis.juries.fit import JuryFit
 from blindcal.config.scores import Scoring
 from blindcal.config.settings import Settings
 from blindcal.exposure.record import Seen
@@ -73,6 +74,8 @@ class JudgeProvenance(Finding):
     messages: list[dict[str, JsonValue]] | None = None
     extra_body_keys: list[str] = []
     function: str | None = None
+    members: list[str] = []
+    """The judges of a jury."""
     extra_columns: list[str] = []
     """Those that the judge is given, and people do not see."""
     withheld_columns: list[str] = []
@@ -112,9 +115,34 @@ class JudgeFacts:
     scoring: Scoring | None = None
     frozen_thresholds: dict[str, float | None] = field(default_factory=dict)
     """By scheme name: what `auto` gave on other labels, to be used here and not fitted again."""
+    members: tuple["JudgeFacts", ...] = ()
+    """A jury's, less any that were dropped. A jury has no `verdicts` of its own."""
+    frozen_fits: dict[str, JuryFit | None] = field(default_factory=dict)
+    """Like `frozen_thresholds`, for a jury's weights."""
 
-    def frozen_at(self, scheme: str, threshold: float | None) -> "JudgeFacts":
-        return replace(self, frozen_thresholds={scheme: threshold})
+    @property
+    def is_jury(self) -> bool:
+        return bool(self.provenance.members)
+
+    @property
+    def may_be_partial(self) -> bool:
+        """Files of verdicts may cover only a part of the data."""
+        return self.recorded or (bool(self.members) and all(m.recorded for m in self.members))
+
+    def frozen_at(
+        self, scheme: str, threshold: float | None, fit: JuryFit | None = None
+    ) -> "JudgeFacts":
+        return replace(self, frozen_thresholds={scheme: threshold}, frozen_fits={scheme: fit})
+
+
+def with_members(judges: list[JudgeFacts]) -> list[JudgeFacts]:
+    """Gives each jury its members."""
+    return [
+        replace(judge, members=tuple(j for j in judges if j.name in judge.provenance.members))
+        if judge.is_jury
+        else judge
+        for judge in judges
+    ]
 
 
 @dataclass(frozen=True)
@@ -147,6 +175,8 @@ class Baseline:
     threshold: float | None = None
     """The one that its scores were cut at, with `positive` at or above it."""
     positive: str | None = None
+    fit: JuryFit | None = None
+    """A jury's."""
 
 
 @dataclass(frozen=True)
@@ -182,6 +212,11 @@ class Evidence:
     tuned_judges: list[str] = field(default_factory=list)
     """Those that were written after someone had seen results on items of this sample."""
     practice: PracticeFacts = field(default_factory=PracticeFacts)
+
+    @property
+    def single_judges(self) -> list[JudgeFacts]:
+        """Without the juries, which are no independent raters."""
+        return [judge for judge in self.judges if not judge.is_jury]
 
     @cached_property
     def example_count(self) -> int:

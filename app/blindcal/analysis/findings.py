@@ -33,7 +33,8 @@ from blindcal.analysis.coverage import (
     labelled_coverage,
 )
 from blindcal.analysis.disagreements import Disagreements, summarise_disagreements
-from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.evidence import JudgeFacts, JudgeProvenance
+from blindcal.analysis.juries.findings import JuryFindings, measure_jury
 from blindcal.analysis.leaderboard import Lead, measure_lead, rank_of
 from blindcal.analysis.looks import EarlyStopping, at_each_look, describe_early_stopping, level_of
 from blindcal.analysis.question import Question
@@ -58,12 +59,21 @@ Analysis = Callable[[Question, JudgeFacts], object]
 
 
 def _counting_scores(count: Analysis) -> Analysis:
-    """A score that has no threshold is still an answer, so it is counted as any label would be."""
+    """A vote that waits for a threshold or for weights is still an answer, and counts as one."""
 
     def counted(question: Question, judge: JudgeFacts) -> object:
         if not question.why_no_verdicts(judge):
             return count(question, judge)
         scheme = question.scheme
+        if judge.is_jury:
+            answered = {
+                key: replace(each, label=scheme.label_names[0]) if each.label is None else each
+                for member in judge.members
+                for key, each in question.all_verdicts(member).items()
+                if each.label is not None or each.score is not None
+            }
+            single = replace(judge, provenance=JudgeProvenance(), verdicts={scheme.name: answered})
+            return count(question, single)
         answered = {
             key: each if each.score is None else replace(each, label=scheme.label_names[0])
             for key, each in question.all_verdicts(judge).items()
@@ -125,6 +135,7 @@ class JudgeFindings(Performance, SystemRatings):
     funnel: Annotated[Funnel, Measured(_counting_scores(funnel_of))]
     before_adjudication: Annotated[Agreement | None, Measured(measure_before_adjudication)]
     spot_check: Annotated[SpotCheckResult | None, Measured(measure_spot_check)]
+    jury: Annotated[JuryFindings | None, Measured(measure_jury, keeps_null=False)] = None
     breakdowns: Annotated[list[Breakdown], Measured(measure_breakdowns)]
     systems: Annotated[
         dict[str, Subset], Measured(measure_systems, "systems", keeps_null=False)

@@ -9,6 +9,7 @@ import numpy as np
 
 from blindcal.analysis.evidence import ItemFacts, JudgeFacts
 from blindcal.analysis.question import Answer, Question
+from blindcal.schemes.votes import Verdict
 from blindcal.stats.design import Design, encode
 from blindcal.stats.figure import Codes, Flags, Floats
 from blindcal.stats.rates import Census, Corrected, corrected_share
@@ -85,10 +86,8 @@ def label_outcomes(
         return [None if each is None else frozenset(labels_in(each)) for each in found]
 
     shipped = given = lined_up(question.labels_of(question.as_shipped(judge)))
-    if (threshold := question.threshold_of(judge)) and threshold.cross_fitted:
-        # The correction holds only if labelled and unlabelled items get their verdicts alike.
-        dealt = question.cut(judge, threshold.dealt_over(question.scores_of(judge)))
-        given = lined_up({key: each.label for key, each in dealt.items()})
+    if question.as_shipped(judge) is not judge:
+        given = lined_up({key: each.label for key, each in question.dealt_verdicts(judge).items()})
     golds = [None if gold is None else labels_in(gold) for gold in question.decisions.values()]
     strata = _strata(question, items)
     # One set of cells for every label, where there can be one, makes the shares add up to 1.
@@ -113,11 +112,18 @@ def rating_outcome(
         return None
     items, census = _census(question, judge, question.answers, question.design, whole)
     bounds = min(ratings.values()), max(ratings.values())
-    means = {
-        key: fmean(ratings[vote.label] for vote in verdict.votes if vote.label is not None)
-        for key, verdict in question.verdicts(judge).items()
-    }
-    predicted = raw = np.array([means.get(item.key, np.nan) for item in items])
+
+    def lined_up(verdicts: dict[str, Verdict]) -> Floats:
+        means = {
+            key: fmean(ratings[vote.label] for vote in verdict.votes if vote.label is not None)
+            for key, verdict in verdicts.items()
+            if verdict.label is not None
+        }
+        return np.array([means.get(item.key, np.nan) for item in items])
+
+    predicted = raw = lined_up(question.all_verdicts(shipped := question.as_shipped(judge)))
+    if shipped is not judge:
+        predicted = lined_up(question.dealt_verdicts(judge))
     if question.why_no_verdicts(judge) and (scores := question.unit_scores_of(judge)):
         given = np.array([scores.get(item.key, np.nan) for item in items])
         spread = [min(scores.values()), max(scores.values())]
@@ -150,4 +156,4 @@ def _census(
 
 def asked_of_all(judge: JudgeFacts) -> JudgeFacts:
     """Only a file of verdicts may cover part of the data."""
-    return replace(judge, recorded=False)
+    return replace(judge, recorded=False, members=())

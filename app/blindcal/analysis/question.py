@@ -1,6 +1,6 @@
 """One question's evidence, lined up item by item: people's answers, gold, weights and verdicts."""
 
-from collections.abc import Callable, Container, Hashable
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, TypeVarTuple
@@ -8,7 +8,11 @@ from typing import Any, Self, TypeVar, TypeVarTuple
 import numpy as np
 
 from blindcal.analysis.evidence import Evidence, HumanAnswer, ItemFacts, JudgeFacts
+from blindcal.analysis.juries import verdicts as juries
+from blindcal.analysis.juries.ballots import Ballots
+from blindcal.analysis.juries.fit import JuryFit
 from blindcal.analysis.thresholds import NOT_FITTED, ON_A_SCALE, Threshold, fit_threshold
+from blindcal.config.juries import takes_a_jury
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.items.formats import Formats
 from blindcal.items.plain import judged_texts
@@ -165,12 +169,26 @@ class Question:
     def all_verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
         """Also those without a label, whose votes were unreadable or abstained.
 
-        Where a threshold is fitted on these labels, a labelled item's verdict is cross-fitted.
+        Where a threshold or a jury is fitted on these labels, their items are cross-fitted.
         """
         return self.once(Question._verdicts, judge)
 
     def _verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
+        if jury := self.jury_of(judge):
+            return jury.applied(self.ballots_of(judge))
         return self.cut(judge, self.threshold_of(judge))
+
+    def dealt_verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
+        """For corrections, which hold only if labelled and unlabelled items get verdicts alike."""
+        return self.once(Question._dealt_verdicts, judge)
+
+    def _dealt_verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
+        if (jury := self.jury_of(judge)) and jury.cross_fitted:
+            ballots = self.ballots_of(judge)
+            return jury.dealt_over(ballots.keys).applied(ballots)
+        if (threshold := self.threshold_of(judge)) and threshold.cross_fitted:
+            return self.cut(judge, threshold.dealt_over(self.scores_of(judge)))
+        return self.all_verdicts(judge)
 
     def cut(self, judge: JudgeFacts, threshold: Threshold | None) -> dict[str, Verdict]:
         stored = judge.verdicts.get(self.scheme.name, {})
@@ -210,16 +228,40 @@ class Question:
             return Threshold(then.threshold, is_frozen=True)
         return fit_threshold(self.scores_of(judge), self.gold, self.gold_design, sides)
 
+    def jury_of(self, judge: JudgeFacts) -> juries.Jury | None:
+        """None for a single judge."""
+        return self.once(Question._jury, judge) if judge.is_jury else None
+
+    def _jury(self, judge: JudgeFacts) -> juries.Jury:
+        if not takes_a_jury(self.scheme):
+            return juries.Jury(why_none=juries.OTHER_TYPE)
+        if (fit := self._frozen_fit(judge)) or self.scheme.name in judge.frozen_fits:
+            return juries.Jury(fit, None if fit else juries.NOT_FITTED, is_frozen=True)
+        return juries.fit_jury(self.scheme, self.ballots_of(judge), self.gold, self.gold_design)
+
+    def _frozen_fit(self, judge: JudgeFacts) -> JuryFit | None:
+        then = self.evidence.baselines.get((self.scheme.name, judge.name))
+        is_same = then and then.fit and {*then.fit.labels} == {*self.scheme.label_names}
+        return judge.frozen_fits.get(self.scheme.name, then.fit if then and is_same else None)
+
+    def ballots_of(self, jury: JudgeFacts) -> Ballots:
+        fit = self._frozen_fit(jury)
+        names = fit.members if fit else jury.provenance.members
+        labels = fit.labels if fit else self.scheme.label_names
+        return self.once(_ballots, jury.members, tuple(names), tuple(labels))
+
     def why_no_verdicts(self, judge: JudgeFacts) -> Message | None:
-        """Set where its scores have no threshold. It is then neither right nor wrong on an item."""
-        threshold = self.threshold_of(judge)
-        return threshold.why_none if threshold else None
+        """Set where it has no threshold, or no weights. It is then neither right nor wrong."""
+        fitted = self.jury_of(judge) or self.threshold_of(judge)
+        return fitted.why_none if fitted else None
 
     def as_shipped(self, judge: JudgeFacts) -> JudgeFacts:
-        """With one threshold for every item, as in final labels. Itself, unless that is fitted."""
+        """With one fit for every item, as in final labels. Itself, if nothing is fitted."""
         return self.once(Question._as_shipped, judge)
 
     def _as_shipped(self, judge: JudgeFacts) -> JudgeFacts:
+        if (jury := self.jury_of(judge)) and jury.cross_fitted:
+            return judge.frozen_at(self.scheme.name, None, jury.fit)
         threshold = self.threshold_of(judge)
         if not (threshold and threshold.cross_fitted):
             return judge
@@ -237,10 +279,10 @@ class Question:
         """The items on which a judge should have a verdict."""
         if self.config.sample_only:
             return self.sample
-        if not judge.recorded:
+        if not judge.may_be_partial:
             return self.evidence.items
         # A file of verdicts may cover part of the data, but it must cover the sample.
-        found = self.all_verdicts(judge)
+        found = {key for each in judge.members or [judge] for key in self.all_verdicts(each)}
         return [
             item for item in self.evidence.items if item.stratum is not None or item.key in found
         ]
@@ -323,6 +365,13 @@ class Question:
         column = self.settings.item_properties.group_key or ""
         # An item with no group stands alone; the tuple cannot equal a group's name.
         return [item.fields.get(column) or (item.key,) for item in items]
+
+
+def _ballots(
+    question: Question, judges: tuple[JudgeFacts, ...], names: Iterable[str], labels: Iterable[str]
+) -> Ballots:
+    voters = judges if takes_a_jury(question.scheme) else ()
+    return Ballots.of(question.scheme, voters, list(names), list(labels))
 
 
 def _styles_of(question: Question, item: ItemFacts) -> list[Style]:

@@ -1,8 +1,9 @@
 """From a judge's scores to its verdicts. A fitted threshold never decides its own items."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import cycle
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from blindcal.stats.thresholds import (
     deal_folds,
     fold_thresholds,
 )
+
+Fitted = TypeVar("Fitted")
 
 TOO_FEW = message(
     "threshold_too_few",
@@ -56,20 +59,30 @@ class Threshold:
 
     def dealt_over(self, keys: Iterable[str]) -> "Threshold":
         """Gives the other items the folds' thresholds too, so that all are treated alike."""
-        others = sorted(set(keys) - self.cross_fitted.keys(), key=digest)
-        dealt = dict(zip(others, cycle(self.cross_fitted.values()), strict=False))
-        return replace(self, cross_fitted={**dealt, **self.cross_fitted})
+        return replace(self, cross_fitted=dealt(self.cross_fitted, keys))
+
+
+def dealt(cross_fitted: Mapping[str, Fitted], keys: Iterable[str]) -> dict[str, Fitted]:
+    """Deals what the labelled items were given out to the other items, in a random order."""
+    others = sorted(set(keys) - cross_fitted.keys(), key=digest)
+    return {**dict(zip(others, cycle(cross_fitted.values()), strict=False)), **cross_fitted}
+
+
+def in_key_order(
+    gold: Iterable[str], answered: Container[str], design: Design
+) -> tuple[list[str], Design]:
+    """The items to fit on. They are sorted, so that folds do not depend on the file's order."""
+    places = {key: place for place, key in enumerate(gold) if key in answered}
+    keys = sorted(places)
+    part = design[np.array([places[key] for key in keys], np.intp)]
+    return keys, replace(part, groups=encode(part.groups.tolist()))
 
 
 def fit_threshold(
     scores: Mapping[str, float], gold: Mapping[str, str], design: Design, sides: tuple[str, str]
 ) -> Threshold:
     """On the items that have a human label and a score. `design` is in step with `gold`."""
-    # Sorted, so that the folds do not depend on the order of the file.
-    places = {key: place for place, key in enumerate(gold) if key in scores}
-    keys = sorted(places)
-    part = design[np.array([places[key] for key in keys], np.intp)]
-    part = replace(part, groups=encode(part.groups.tolist()))
+    keys, part = in_key_order(gold, scores, design)
     given = np.array([scores[key] for key in keys], float)
     positive = np.array([gold[key] == sides[1] for key in keys], bool)
     for label, side in zip(sides, (~positive, positive), strict=True):

@@ -17,6 +17,7 @@ from pydantic import (
 from blindcal.config import conflicts
 from blindcal.config.item_properties import ItemProperties
 from blindcal.config.judges import AnyJudgeSettings, JudgeSettings, with_names
+from blindcal.config.juries import JurySettings, check_juries
 from blindcal.config.practice import MAX_PRACTICE_ITEMS, PracticeEntry
 from blindcal.config.questions import Question
 from blindcal.config.rules import RuleSet
@@ -190,6 +191,7 @@ class JudgeCalibration(StrictModel):
     recorded_columns: Columns = Columns()
     scores: dict[str, Scoring] = Field(default_factory=dict)
     """By the name of each judge that gives numbers."""
+    juries: list[JurySettings] = Field(default_factory=list)
     spellings: dict[str, str] = Field(default_factory=dict)
     """The label that each odd spelling in a file stands for."""
     k_samples: int = Field(5, ge=1, le=MAX_K)
@@ -373,6 +375,11 @@ class Settings(StrictModel):
         cut = [each.sides(asked) for each in calibration.scores.values() for asked in self.schemes]
         if calibration.requirements.min_auroc is not None and not any(cut):
             raise ValueError(conflicts.AUROC_NEEDS_SCORES)
+        return self
+
+    @model_validator(mode="after")
+    def _juries_apply(self) -> Self:
+        check_juries(self.judge_calibration.juries, self.schemes)
         return self
 
     @model_validator(mode="after")

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from types import MappingProxyType
 from typing import ClassVar, NamedTuple, Self, TypedDict, cast
 
 from pydantic import JsonValue
@@ -82,6 +83,8 @@ class Judge(ABC):
     makes_calls: ClassVar[bool] = False
     is_recorded: ClassVar[bool] = False
     """For the report: its verdicts were made elsewhere, perhaps on only some of the items."""
+    members: Mapping[str, str] = MappingProxyType({})
+    """Only a jury has any: each member's fingerprint, by its name."""
 
     def __init__(self, name: str, reply_key: str) -> None:
         self.name = name

@@ -18,6 +18,7 @@ from blindcal.analysis.evidence import (
     JudgeProvenance,
     PracticeFacts,
     SampleFacts,
+    with_members,
 )
 from blindcal.db.base import now
 from blindcal.exposure.record import exposures_in
@@ -117,7 +118,7 @@ def _evidence(
             for each in imported_unblinded(session, run.scope)
             if each["item_id"] in labelled
         ),
-        judges=[_judge(session, run, job, items) for job in jobs_of(session, run.id)],
+        judges=with_members([_judge(session, run, job, items) for job in jobs_of(session, run.id)]),
         canary=run.study.canary,
         holdout=holdout.state_of(session, run.study_id, sample.id),
         tuned_judges=tuned_judges(session, run),

@@ -31,13 +31,16 @@ def best_threshold(scores: Floats, positive: Flags, weights: Floats) -> float:
     return _between(float(levels[best]), float(levels[best + 1]))
 
 
-def deal_folds(positive: Flags, design: Design) -> Codes:
+def deal_folds(classes: Flags | Codes, design: Design) -> Codes:
     """Shuffles the groups within each class and deals them out, so a group is never split.
 
-    Mixed groups are dealt between the two pure kinds, which spreads each class over the folds.
+    Mixed groups are dealt between the pure kinds, which spreads each class over the folds.
     """
     groups = np.unique(design.groups, return_inverse=True)[1]
-    kinds = np.sign(np.bincount(groups, positive)) - np.sign(np.bincount(groups, ~positive))
+    lowest, highest = np.full(groups.max() + 1, np.inf), np.zeros(groups.max() + 1)
+    np.minimum.at(lowest, groups, classes)
+    np.maximum.at(highest, groups, classes)
+    kinds = lowest + highest
     order = np.lexsort((np.random.default_rng(SEED).random(len(kinds)), kinds))
     return np.asarray((np.argsort(order) % FOLDS)[groups])
 

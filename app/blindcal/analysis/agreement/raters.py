@@ -60,6 +60,7 @@ class Rater:
     codes: Codes
     """A label's code for each labelled item, or −1."""
     defines_strata: bool = False
+    is_jury: bool = False
 
 
 class CodedAnswers:
@@ -77,7 +78,12 @@ class CodedAnswers:
 
         self.people = [Rater(name, coded(given)) for name, given in question.by_person.items()]
         self.judges = [
-            Rater(judge.name, coded(question.labels_of(judge)), question.defines_strata(judge))
+            Rater(
+                judge.name,
+                coded(question.labels_of(judge)),
+                question.defines_strata(judge),
+                judge.is_jury,
+            )
             for judge in question.evidence.judges
         ]
 
@@ -87,13 +93,15 @@ class CodedAnswers:
         return cls(question, codes.__getitem__, len(codes), ordinal=ordinal)
 
     def measure(self) -> AmongRaters:
+        # A jury agrees with its members by construction.
+        singles = [judge for judge in self.judges if not judge.is_jury]
         return AmongRaters(
             humans=HumanAgreement(**self.agreement(self.people).set_fields),
-            all_raters=self.agreement(self.people + self.judges),
+            all_raters=self.agreement(self.people + singles),
             pairs=RaterPairs(
                 human_human=self._kappas(combinations(self.people, 2)),
                 human_judge=self._kappas(product(self.people, self.judges)),
-                judge_judge=self._kappas(combinations(self.judges, 2)),
+                judge_judge=self._kappas(combinations(singles, 2)),
             ),
         )
 

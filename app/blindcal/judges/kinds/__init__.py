@@ -10,6 +10,7 @@ from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.formats.recognising import Files
 from blindcal.judges.base import Judge, LiveJudge
+from blindcal.judges.kinds.jury import JuryJudge
 from blindcal.judges.study import StudySettings
 
 KINDS: list[type[Judge]] = [
@@ -31,10 +32,14 @@ def live_judges(settings: Settings) -> list[LiveJudge]:
 
 
 def all_judges(files: Files) -> list[Judge]:
-    """A config's judges: those under `models` in their order, then the rest."""
+    """A config's judges: those under `models` in their order, then the rest, then the juries."""
     found = (judge for kind in KINDS for judge in kind.found_in(files))
     others = [judge.within(StudySettings.of(files.settings, judge.name)) for judge in found]
-    return [*live_judges(files.settings), *others]
+    judges = [*live_judges(files.settings), *others]
+    return [
+        *judges,
+        *(JuryJudge.of(own, judges) for own in files.settings.judge_calibration.juries),
+    ]
 
 
 def restore_judge(
