@@ -18,7 +18,7 @@ from tests.support.processes import wait_until
 OWN = {"labels", "label_imports", "queues", "seats"}
 PRACTICE = {"practice_items", "practice_answers"}
 SHOWN = PRACTICE | {"adjudications", "exposures", "sightings", "trials", "sealed_items"}
-SHOWN |= OWN | {"studies", "items", "images", "schemes", "users", "memberships"}
+SHOWN |= OWN | {"studies", "items", "images", "schemes", "users", "memberships", "doubts"}
 
 
 @pytest.fixture

@@ -157,7 +157,7 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert set(described) == {
         (method, re.sub(r"<int:(\w+)>", r"{\1}", rule.rule))
         for rule in app.url_map.iter_rules()
-        if rule.endpoint.startswith(("api.", "team_api.", "batch_api.", "aliases."))
+        if rule.endpoint.startswith(("api.", "team_api.", "batch_api.", "doubts_api.", "aliases."))
         for method in rule.methods - {"HEAD", "OPTIONS"}
     }
 
@@ -215,6 +215,9 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert call("POST", f"{run}/report", {"close": True})["has_report"]
     assert call("POST", "/judge_calibration/report")["phase"] == "REPORT"
     assert call("GET", f"{run}/report")["run"]["study"] == "Orders"
+    doubted = {"scheme": "sentiment", "item_id": "i0"}
+    assert call("POST", f"{run}/doubts", doubted)["state"] == "sent"
+    assert call("POST", f"{run}/doubts/withdraw", doubted)["state"] is None
     assert call("GET", f"{run}/unreadable") == {"unreadable": {}, "calls": 0}
     call("GET", f"{run}/unreadable/groups")
     batch = {"name": "W1", "items": make_items(12), "verdicts": verdict_rows(), "label_budget": 0}

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from blindcal.analysis.coverage import ReplyCounts, count_labels, count_replies
+from blindcal.analysis.doubts import count_doubts
 from blindcal.analysis.evidence import SMALL_SAMPLE, Evidence, JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.config.scores import NOT_LISTED, takes_scores
@@ -135,6 +136,22 @@ REVISED = plural(
     "Left out: {count:,} changes to labels, made after their authors had seen results. "
     "The earlier, blind labels count.",
 )
+DOUBTS_CHANGED = plural(
+    "caveat_doubts_changed",
+    "{count:,} human label was changed after a verdict was seen, of {sent:,} sent to "
+    "adjudication. Labels on which the judge agreed were not checked, so the figures may "
+    "overestimate the judge.",
+    "{count:,} human labels were changed after a verdict was seen, of {sent:,} sent to "
+    "adjudication. Labels on which the judge agreed were not checked, so the figures may "
+    "overestimate the judge.",
+)
+DOUBTS_UNBLINDED = plural(
+    "caveat_doubts_unblinded",
+    "{count:,} human label was changed by an adjudicator who had seen the verdict. The final "
+    "labels use that change, and the figures do not.",
+    "{count:,} human labels were changed by an adjudicator who had seen the verdicts. The final "
+    "labels use those changes, and the figures do not.",
+)
 CARRIED = plural(
     "caveat_carried",
     "{count:,} label was given under an earlier wording of the question.",
@@ -241,6 +258,10 @@ def question_caveats(question: Question) -> Iterator[Message]:
         yield UNBLINDED(count=counts.unblinded_labels)
     if counts.revised_labels:
         yield REVISED(count=counts.revised_labels)
+    if (doubts := count_doubts(question)) and doubts.changed:
+        yield DOUBTS_CHANGED(count=doubts.changed, sent=doubts.sent)
+    if doubts and doubts.changed_unblinded:
+        yield DOUBTS_UNBLINDED(count=doubts.changed_unblinded)
     if counts.carried_labels:
         yield CARRIED(count=counts.carried_labels)
     if counts.only_skipped:

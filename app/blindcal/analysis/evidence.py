@@ -62,6 +62,18 @@ class HumanAnswer:
     """How a pair was shown to them, if that was here: `ab` or `ba`."""
 
 
+@dataclass(frozen=True, slots=True)
+class DoubtFacts:
+    """A human label that was sent to adjudication after someone had seen a verdict on it."""
+
+    earlier: HumanAnswer | None = None
+    """The adjudicated label from before it was sent."""
+    is_decided: bool = False
+    """By a blind adjudicator, whose label is among the evidence's adjudications."""
+    unblinded: HumanAnswer | None = None
+    """The decision of someone who had seen the verdict. No figure may use it."""
+
+
 class JudgeProvenance(Finding):
     """How a judge was called and what served it. No key and no address."""
 
@@ -197,6 +209,8 @@ class Evidence:
     exposures: list[Seen] = field(default_factory=list)
     dropped_judges: list[str] = field(default_factory=list)
     adjudications: dict[str, dict[str, HumanAnswer]] = field(default_factory=dict)
+    """By scheme name, then item key."""
+    doubts: dict[str, dict[str, DoubtFacts]] = field(default_factory=dict)
     """By scheme name, then item key."""
     skips: Counter[str] = field(default_factory=Counter)
     """How many people skipped each sampled item, by its key."""

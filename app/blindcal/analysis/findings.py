@@ -33,6 +33,7 @@ from blindcal.analysis.coverage import (
     labelled_coverage,
 )
 from blindcal.analysis.disagreements import Disagreements, summarise_disagreements
+from blindcal.analysis.doubts import DoubtCounts, before_doubts, count_doubts
 from blindcal.analysis.evidence import JudgeFacts, JudgeProvenance
 from blindcal.analysis.juries.findings import JuryFindings, measure_jury
 from blindcal.analysis.leaderboard import Lead, measure_lead, rank_of
@@ -127,6 +128,21 @@ def _performance(question: Question, judge: JudgeFacts) -> dict[str, Any]:
     return measure_agreement(question, judge).set_fields | measured
 
 
+class Remeasured(Performance):
+    """A judge's figures on other labels or votes, with all that the requirements are tested on."""
+
+    checks: list[LookFindings] | None = None
+
+
+def remeasure(question: Question, judge: JudgeFacts) -> Remeasured:
+    return Remeasured(**_performance(question, judge), checks=measure_looks(question, judge))
+
+
+def measure_before_doubts(question: Question, judge: JudgeFacts) -> Remeasured | None:
+    counts = count_doubts(question)
+    return remeasure(before_doubts(question), judge) if counts and counts.changed else None
+
+
 # These analyses get the question and a judge. Their templates are shown in this order.
 class JudgeFindings(Performance, SystemRatings):
     rank: Annotated[int | None, Measured(rank_of)]
@@ -134,6 +150,9 @@ class JudgeFindings(Performance, SystemRatings):
     replies: Annotated[ReplyCounts, Measured(count_replies)]
     funnel: Annotated[Funnel, Measured(_counting_scores(funnel_of))]
     before_adjudication: Annotated[Agreement | None, Measured(measure_before_adjudication)]
+    before_doubts: Annotated[
+        Remeasured | None, Measured(measure_before_doubts, keeps_null=False)
+    ] = None
     spot_check: Annotated[SpotCheckResult | None, Measured(measure_spot_check)]
     jury: Annotated[JuryFindings | None, Measured(measure_jury, keeps_null=False)] = None
     breakdowns: Annotated[list[Breakdown], Measured(measure_breakdowns)]
@@ -166,6 +185,7 @@ class QuestionFindings(AmongRaters):
     humans: Humans
     judges: Mapping[str, JudgeFindings]
     counts: Annotated[LabelCounts, Measured(count_labels)]
+    doubts: Annotated[DoubtCounts | None, Measured(count_doubts, keeps_null=False)] = None
     warnings: Annotated[list[Message], Measured(question_caveats)]
     rules: Annotated[RuleResults | None, Measured(measure_rules)]
     lead: Annotated[Lead | None, Measured(measure_lead)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from blindcal.analysis.doubts import Fate, fates_of
 from blindcal.analysis.evidence import Evidence, JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.decisions.results import JudgeResult, RunResult
@@ -32,6 +33,8 @@ class FinalLabel:
     verdict_ab: str | None = None
     verdict_ba: str | None = None
     score: float | None = None
+    doubt: Fate | None = None
+    """What became of a human label that was sent to adjudication after a verdict was seen."""
 
 
 def final_labels(
@@ -47,12 +50,18 @@ def final_labels(
         # These labels have no weights, so the threshold is the report's and is not fitted here.
         judge = judge and judge.frozen_at(scheme.name, result.threshold if result else None)
         verdicts = question.all_verdicts(judge) if judge else {}
+        fates, doubts = fates_of(question), evidence.doubts.get(scheme.name, {})
         for item in evidence.items:
             verdict = verdicts.get(item.key) or Verdict([])
             failed = [*map(bool, evidence.broken_rules.get(item.key, []))]
             ruled = scheme.overruled(verdict.label, failed) if failed else verdict.label
-            final = partial(FinalLabel, item.key, scheme.name, score=verdict.score)
-            if item.key in question.gold:
+            final = partial(
+                FinalLabel, item.key, scheme.name, score=verdict.score, doubt=fates.get(item.key)
+            )
+            doubt = doubts.get(item.key)
+            if doubt and doubt.unblinded and not doubt.is_decided:
+                yield final(doubt.unblinded.value, "adjudication")
+            elif item.key in question.gold:
                 source = "adjudication" if item.key in question.adjudications else "people"
                 yield final(question.gold[item.key], source)
             elif ruled != verdict.label:

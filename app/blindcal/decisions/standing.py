@@ -5,13 +5,13 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from blindcal.analysis.findings import Performance, QuestionFindings
+from blindcal.analysis.findings import Performance, QuestionFindings, Remeasured
 from blindcal.analysis.phrases import estimate
 from blindcal.analysis.provenance import RunFacts
 from blindcal.config.settings import Requirements
 from blindcal.decisions.early_stopping import hold_at_looks
 from blindcal.decisions.requirements import WORST_FIRST, RequirementsResult, Result, hold_against
-from blindcal.messages import Message, message
+from blindcal.messages import Message, message, plural
 
 Doubt = Literal["stale", "retired", "sealed", "examples"]
 Standing = Result | Literal["stale"]
@@ -47,6 +47,13 @@ SHAKY = message(
 )
 TUNED = message(
     "warning_tuned", "It was tuned on these labels, so the figures may overestimate it."
+)
+RESTS_ON_DOUBTS = plural(
+    "warning_rests_on_doubts",
+    "It passes only because {count:,} human label was changed after someone saw the judge’s "
+    "answer. That overestimates the judge, so confirm it on a fresh sample.",
+    "It passes only because {count:,} human labels were changed after someone saw the judge’s "
+    "answers. That overestimates the judge, so confirm it on a fresh sample.",
 )
 ONLY_ALT_TEST_PASSES = message(
     "only_alt_test_passes",
@@ -119,6 +126,15 @@ def verdict_on(
     warnings = [SHAKY(level=estimate(question.humans.level))] if question.humans.is_shaky else []
     if name in run.tuned_judges and not is_confirmed and not doubt:
         warnings.append(TUNED)
+    doubted, before = question.doubts, judge.before_doubts
+    is_at_risk = status == "pass" and not is_confirmed
+    if (
+        is_at_risk
+        and doubted
+        and before
+        and hold_again(required, question, before).status != "pass"
+    ):
+        warnings.append(RESTS_ON_DOUBTS(count=doubted.changed))
     if early and early.warning and not is_confirmed:
         warnings.append(early.warning)
     verdict = JudgeVerdict(
@@ -131,6 +147,15 @@ def verdict_on(
         alt_test_note=BESIDE_ALT_TEST.get((status, judge.alt_test.status)),
     )
     return verdict.model_copy(update={"decided_at": early.decided_at}) if early else verdict
+
+
+def hold_again(
+    required: Requirements, question: QuestionFindings, figures: Remeasured
+) -> RequirementsResult:
+    """What the requirements would have said of these figures, at the same checks."""
+    if plan := question.early_stopping:
+        return hold_at_looks(required, question.section, plan, figures.checks or []).result
+    return hold_against(required, question.section, figures)
 
 
 def worst(statuses: Iterable[Standing]) -> Standing:

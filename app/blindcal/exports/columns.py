@@ -38,6 +38,12 @@ FINAL_LABEL_COLUMNS = {
         "For a judge’s verdict: any reason to doubt the judge’s result, such as that it was tuned "
         "on these labels.",
     ),
+    ("doubt",): message(
+        "column_doubt",
+        "For a human label that was sent to adjudication after a verdict was seen: “waiting”, "
+        "“kept” or “changed”. “_unblinded” is added if the adjudicator had seen the verdict. The "
+        "column is there only if a label was sent.",
+    ),
     ("canary",): message(
         "column_canary",
         "A random string that marks this study’s files, and is the same in every row. If you find "

@@ -16,7 +16,7 @@ from blindcal.generation.models import Reply
 from blindcal.generation.verdicts import replies_of
 from blindcal.items.content import Content
 from blindcal.items.images import REFERENCE
-from blindcal.labelling.disputes import adjudicated_labels
+from blindcal.labelling.disputes import adjudicated_labels, doubted_labels
 from blindcal.labelling.imports import imported_unblinded
 from blindcal.labelling.labels import history_with_status
 from blindcal.labelling.statuses import ADJUDICATED, UNBLINDED
@@ -54,9 +54,31 @@ class Exporter:
         columns = EXPORTS[kind].columns.split()
         if "images" in columns and not has_images(self.session, self.run.study_id):
             columns.remove("images")
+        if "doubt" in columns and not doubted_labels(self.session, self.run.scope):
+            columns.remove("doubt")
         return FORMATS[suffix](columns, rows)
 
     def labels(self) -> Rows:
+        fates = self._fates()
+        for row in self._labels():
+            fate = fates.get((row["scheme"], row["item_id"]))
+            yield {**row, "doubt": fate} if fate else row
+
+    def _fates(self) -> dict[tuple[object, object], str]:
+        """Of the doubted labels, by question and item."""
+        if not doubted_labels(self.session, self.run.scope):
+            return {}
+        from blindcal.analysis.doubts import fates_of
+        from blindcal.analysis.question import Question
+
+        evidence = gather_for_final_labels(self.session, self.run)
+        return {
+            (scheme.name, key): fate
+            for scheme in self.run.settings.schemes
+            for key, fate in fates_of(Question(evidence, scheme)).items()
+        }
+
+    def _labels(self) -> Rows:
         for label, status, blindness in history_with_status(
             self.session, self.run.scope, self.run.study_id
         ):
@@ -202,7 +224,7 @@ EXPORTS = {
         ),
         Exporter.delivered,
         "item_id scheme label source confidence certified text canary standing warning "
-        "outcome verdict_ab verdict_ba response_a response_b score images",
+        "outcome verdict_ab verdict_ba response_a response_b score images doubt",
     ),
     "labels": Export(
         message("export_labels", "Human labels"),
@@ -211,7 +233,7 @@ EXPORTS = {
             "Every label that was given, with its history and whether it was blind.",
         ),
         Exporter.labels,
-        "item_id rater scheme label status blindness note seconds saved_at canary",
+        "item_id rater scheme label status blindness note seconds saved_at canary doubt",
         Sight.LABELS,
     ),
     "verdicts": Export(

@@ -67,9 +67,10 @@ def overview(study_id: int) -> str:
 def show(study_id: int, item_id: int, scheme_id: int) -> str:
     with current_database().read() as session:
         worklist = _worklist(session, study_id)
-        if not worklist.queue.is_open:
+        dispute = worklist.find(item_id, scheme_id)
+        if dispute not in worklist.theirs:
             raise InputError(NOT_YOURS)
-        page = _dispute_page(worklist, worklist.find(item_id, scheme_id))
+        page = _dispute_page(worklist, dispute)
     _record(worklist, sights.OTHERS_LABELS, [item_id])
     return page
 
@@ -150,7 +151,7 @@ def _worklist(session: Session, study_id: int) -> Worklist:
 
 def _address_after(worklist: Worklist, dispute: Dispute | None) -> str:
     theirs = worklist.theirs
-    later = theirs[theirs.index(dispute) + 1 :] if dispute else theirs
+    later = theirs[theirs.index(dispute) + 1 :] if dispute and dispute in theirs else theirs
     return _address(worklist, next((e for e in later if e.adjudicated_label is None), None))
 
 

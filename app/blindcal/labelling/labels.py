@@ -1,7 +1,7 @@
 """Which labels count. Rows are only ever added; this is the one place that reads their history."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
@@ -27,6 +27,7 @@ _ALL_HISTORY = _HISTORY.where(Label.scheme_id.in_(bindparam("schemes", expanding
 _SOME_HISTORY = _HISTORY.where(Label.item_id.in_(bindparam("items", expanding=True)))
 _OWN_HISTORY = _HISTORY.where(Label.item_id == bindparam("item"), Label.rater == bindparam("rater"))
 SET_ASIDE = message("adjudication_set_aside", "An adjudicated label that no longer counts")
+NOT_BLIND = message("adjudication_not_blind", "Adjudicated after seeing a judge’s answer")
 
 
 class CurrentLabel(NamedTuple):
@@ -128,10 +129,14 @@ def counted(answers: Iterable[Timed]) -> list[CurrentLabel]:
     return [each for each, when in answers if each.value is not None and when != Timing.UNBLINDED]
 
 
-def newest_adjudications(session: Session, scope: Scope) -> dict[tuple[int, int], Adjudicated]:
+def newest_adjudications(
+    session: Session,
+    scope: Scope,
+    among: Callable[[Adjudication], bool] = lambda each: each.is_blind,
+) -> dict[tuple[int, int], Adjudicated]:
     """By item and question."""
-    counts_for = scope.counts_for
-    newest = {(e.item_id, counts_for[e.scheme_id]): e for e in _adjudications(session, scope)}
+    counts_for, made = scope.counts_for, filter(among, _adjudications(session, scope))
+    newest = {(each.item_id, counts_for[each.scheme_id]): each for each in made}
     if not newest:
         return {}
     history, rows = _history(session, scope, study_of(session, scope)), defaultdict(list)
@@ -177,8 +182,7 @@ def history_with_status(
             yield label, "revision", "unblinded"
         elif label.answered_at < stands.answered_at:
             yield label, "superseded", blindness(label)
-    for label in _adjudications_set_aside(session, scope):
-        yield label, "superseded", "imported" if label.imported else "blind"
+    yield from _adjudications_set_aside(session, scope)
 
 
 def visit_of(answers: Collection[Timed], questions: int) -> Visit:
@@ -217,14 +221,20 @@ def differ(values: Sequence[Any]) -> bool:
     return any(value != values[0] for value in values)
 
 
-def _adjudications_set_aside(session: Session, scope: Scope) -> Iterator[CurrentLabel]:
+def _adjudications_set_aside(
+    session: Session, scope: Scope
+) -> Iterator[tuple[CurrentLabel, str, str]]:
     newest = newest_adjudications(session, scope).values()
     standing = {each.adjudication.id for each in newest if each.stands}
     for each in _adjudications(session, scope):
         if each.id not in standing:
             key = (each.item_id, scope.counts_for[each.scheme_id], each.adjudicator)
             imported = each.import_id is not None
-            yield CurrentLabel(*key, each.value, SET_ASIDE, None, imported, each.created_at)
+            label = CurrentLabel(*key, each.value, SET_ASIDE, None, imported, each.created_at)
+            if each.is_blind:
+                yield label, "superseded", "imported" if imported else "blind"
+            else:
+                yield label._replace(note=NOT_BLIND), "revision", "unblinded"
 
 
 def _without_second_thoughts(

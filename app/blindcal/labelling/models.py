@@ -3,7 +3,16 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import JSON, BigInteger, ColumnElement, ForeignKey, Index, UniqueConstraint, true
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    ColumnElement,
+    ForeignKey,
+    Index,
+    UniqueConstraint,
+    false,
+    true,
+)
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
@@ -23,6 +32,10 @@ class Scope(NamedTuple):
         return {each: each for each in self.scheme_ids} | {
             pair[0]: pair[1] for pair in self.carried
         }
+
+    def is_like(self, other: "Scope") -> bool:
+        """Equal, whichever kind of sequence holds `carried`."""
+        return self[:2] == other[:2] and [*self.carried] == [*other.carried]
 
 
 class LabelImport(Base):
@@ -77,7 +90,24 @@ class Adjudication(Base):
     import_id: Mapped[int | None] = mapped_column(
         ForeignKey("label_imports.id", ondelete="CASCADE")
     )
+    is_of_doubt: Mapped[bool] = mapped_column(server_default=false())
+    """The item had been sent to adjudication by someone who doubted its label."""
+    is_blind: Mapped[bool] = mapped_column(server_default=true())
+    """False if the adjudicator had seen a verdict on the item. Only final labels then use it."""
     created_at: Mapped[CreatedAt]
+
+
+class Doubt(Base):
+    """A human label that an admin has sent to adjudication. It names no judge and no verdict."""
+
+    __tablename__ = "doubts"
+
+    item_id: Mapped[int] = mapped_column(
+        ForeignKey("items.id", ondelete="CASCADE"), primary_key=True
+    )
+    scheme_id: Mapped[int] = mapped_column(
+        ForeignKey("schemes.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
 
 
 class Queue(Base):

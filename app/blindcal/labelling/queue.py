@@ -39,7 +39,7 @@ def queues_of(session: Session, study_id: int, *, lock: bool = False) -> list[Qu
 def queue_for(session: Session, study_id: int, sample_id: int, scope: Scope, run_id: int) -> Queue:
     """The sample's queue for these questions, locked. A new one is empty until it is opened."""
     for queue in queues_of(session, study_id, lock=True):
-        if queue.sample_id == sample_id and queue.scope == scope._replace(carried=[*scope.carried]):
+        if queue.sample_id == sample_id and queue.scope.is_like(scope):
             return queue
     queue = Queue(study_id=study_id, sample_id=sample_id, run_id=run_id, is_open=False)
     queue.scheme_ids, queue.import_id = scope.scheme_ids, scope.import_id

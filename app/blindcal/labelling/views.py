@@ -29,13 +29,13 @@ from blindcal.labelling.blindness import Caveat, caveats, items_dealt_to
 from blindcal.labelling.cards import ItemCard, StoredCards, cards, schemes_of
 from blindcal.labelling.delivery import Delivery, Refusal, received, require_same_study
 from blindcal.labelling.guidelines import markdown
-from blindcal.labelling.models import Queue
+from blindcal.labelling.models import Doubt, Queue
 from blindcal.labelling.practice.rounds import PracticeRound
-from blindcal.labelling.queue import is_labelling_open, next_queue, queues_of
+from blindcal.labelling.queue import is_labelling_open, next_queue, queued_items, queues_of
 from blindcal.labelling.saving import MAX_NOTE_LENGTH, RowId, SentAnswer, save
 from blindcal.labelling.worklist import Worklist
 from blindcal.schemes.base import Scheme
-from blindcal.studies.models import StoredImage, Study
+from blindcal.studies.models import Item, StoredImage, Study
 
 STUDY = "/<int(max=2147483647):study_id>"
 
@@ -82,9 +82,15 @@ def queues() -> ResponseReturnValue:
             (study, next_queue(session, queues_of(session, study.id), user.name))
             for study in session.scalars(mine.order_by(Study.name, Study.id)).all()
         ]
-    if len(found) == 1:
+        doubting = select(Study).join(Item).join(Doubt).where(open_to(user, Study.id)).distinct()
+        doubted = [
+            (study, queue)
+            for study in session.scalars(doubting.order_by(Study.name, Study.id)).all()
+            if (queue := _queue_with_doubts(session, study.id))
+        ]
+    if len(found) == 1 and all(study is found[0][0] for study, _ in doubted):
         return redirect(url_for(".page", study_id=found[0][0].id))
-    return render_template("labelling/queues.html", queues=found)
+    return render_template("labelling/queues.html", queues=found, doubted=doubted)
 
 
 @blueprint.get(STUDY)
@@ -95,7 +101,10 @@ def page(study_id: int) -> ResponseReturnValue:
         study = _study(session, study_id)
         if not is_labelling_open(session, study_id):
             newest = next(iter(queues_of(session, study_id)), None)
-            return render_template("labelling/not_open.html", study=study, queue=newest)
+            doubted = _queue_with_doubts(session, study_id)
+            return render_template(
+                "labelling/not_open.html", study=study, queue=newest, doubted=doubted
+            )
         queue = _enter(session, study_id, lock=True)
         schemes = schemes_of(session, queue)
         practice = PracticeRound(session, study_id, schemes)
@@ -280,7 +289,18 @@ def _queue_to_adjudicate(session: Session, study_id: int) -> Queue | None:
     if not may_adjudicate(session, user, study_id):
         return None
     opened = (queue for queue in queues_of(session, study_id) if queue.is_open)
-    return next((queue for queue in opened if Worklist(session, queue, user).may_have_work), None)
+    found = next((queue for queue in opened if Worklist(session, queue, user).may_have_work), None)
+    return found or _queue_with_doubts(session, study_id)
+
+
+def _queue_with_doubts(session: Session, study_id: int) -> Queue | None:
+    """Open or closed, with a doubted label that this person can decide."""
+    user = signed_in_user()
+    sent = select(Doubt.item_id).where(Doubt.item_id.in_(queued_items(study_id)))
+    if not (may_adjudicate(session, user, study_id) and session.scalar(sent.limit(1))):
+        return None
+    queues = queues_of(session, study_id)
+    return next((each for each in queues if Worklist(session, each, user).has_doubts_waiting), None)
 
 
 def _has_work_elsewhere(session: Session, queue: Queue, rater: str) -> bool:

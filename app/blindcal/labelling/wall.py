@@ -5,12 +5,13 @@ from blindcal.db.restriction import Restriction
 
 OWN_TABLES = {"labels", "label_imports", "adjudications", "queues", "seats"}
 SHOWN = {"studies", "items", "images", "sealed_items", "schemes", "users", "memberships"}
+DOUBTED = {"doubts"}
 WHO_SAW_WHAT = {"exposures", "sightings", "trials"}
 PRACTICE = {"practice_items", "practice_answers"}
 WALL = Restriction(
     "labelling",
     {
-        "SELECT": OWN_TABLES | SHOWN | WHO_SAW_WHAT | PRACTICE,
+        "SELECT": OWN_TABLES | SHOWN | DOUBTED | WHO_SAW_WHAT | PRACTICE,
         "INSERT": {
             "labels",
             "adjudications",

@@ -1,7 +1,7 @@
 """The disputes that one person may adjudicate, and the storing of their decisions."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -48,8 +48,13 @@ class Worklist:
 
     @cached_property
     def disputes(self) -> list[Dispute]:
+        """Once labelling is closed, only the doubted labels."""
+        return [each for each in self._visible if self.queue.is_open or each.is_doubted]
+
+    @cached_property
+    def _visible(self) -> list[Dispute]:
         """Whoever may tune a judge is shown no held-out item."""
-        found = disputes(self.session, self.queue, self.schemes)
+        found = [*map(self._as_they_see, disputes(self.session, self.queue, self.schemes))]
         if self.user.role != Role.ADMIN:
             return found
         open_rows: OpenRows = current_app.extensions[HOLDOUT_FILTER]
@@ -57,9 +62,28 @@ class Worklist:
 
     @cached_property
     def theirs(self) -> list[Dispute]:
-        """Nobody adjudicates an item whose verdict they have seen, so all of it is blind."""
-        seen = self._seen(Sight.VERDICT)
-        return [each for each in self.disputes if each.item_id not in seen]
+        return [each for each in self.disputes if self._may_decide(each)]
+
+    def is_blind_on(self, dispute: Dispute) -> bool:
+        return dispute.item_id not in self._seen_verdicts
+
+    def _may_decide(self, dispute: Dispute) -> bool:
+        """Whoever has seen a verdict decides only a doubted label, and overrules no blind one."""
+        return self.is_blind_on(dispute) or dispute.is_open_to_unblinded
+
+    def _as_they_see(self, dispute: Dispute) -> Dispute:
+        """A decision that is not blind leaves the item waiting for those who are."""
+        if self.is_blind_on(dispute) or not dispute.is_doubted:
+            return dispute
+        if dispute.adjudicated_label is not None:
+            return dispute
+        return replace(
+            dispute, adjudicated_label=dispute.unblinded_label, is_open_to_unblinded=True
+        )
+
+    @cached_property
+    def _seen_verdicts(self) -> set[int]:
+        return self._seen(Sight.VERDICT)
 
     @cached_property
     def own_items(self) -> set[int]:
@@ -77,8 +101,13 @@ class Worklist:
         waiting = (each for each in self.theirs if each.adjudicated_label is None)
         return any(each.item_id not in unfixed for each in waiting)
 
+    @property
+    def has_doubts_waiting(self) -> bool:
+        return any(each.is_doubted and each.adjudicated_label is None for each in self.theirs)
+
     def find(self, item_id: int, scheme_id: int) -> Dispute:
-        for each in self.theirs:
+        """Also after labelling has closed, as a decision may arrive late."""
+        for each in filter(self._may_decide, self._visible):
             if (each.item_id, each.scheme_id) == (item_id, scheme_id):
                 return each
         raise InputError(NOT_YOURS)
@@ -123,6 +152,8 @@ class Worklist:
             scheme_id=dispute.scheme_id,
             adjudicator=self.user.name,
             value=Sides(self.user.name, dispute.item_id).translate(scheme, parsed),
+            is_of_doubt=dispute.is_doubted,
+            is_blind=self.is_blind_on(dispute),
         )
 
     def _seen(self, *sights: Sight) -> set[int]:

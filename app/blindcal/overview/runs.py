@@ -83,7 +83,7 @@ def overview_of(session: Session, run: Run) -> RunOverview:
         {each.job.id: readability_of(session, each.job) for each in judges},
         dropped_jobs_of(session, run.id),
         labelling_progress(session, run),
-        bool(open_disputes(session, run)),
+        any(not each.is_doubted for each in open_disputes(session, run)),
         list(
             session.scalars(
                 select(StoredReport).filter_by(run_id=run.id).order_by(StoredReport.id.desc())

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from blindcal.analysis.evidence import (
     NOT_LOADED,
     Blindness,
+    DoubtFacts,
     Evidence,
     HumanAnswer,
     ItemFacts,
@@ -28,9 +29,10 @@ from blindcal.generation.models import Job
 from blindcal.generation.usage import usage_of
 from blindcal.generation.verdicts import texts_of, verdicts_of
 from blindcal.items.content import Content
-from blindcal.labelling.disputes import adjudicated_labels
+from blindcal.labelling.disputes import adjudicated_labels, doubted_labels
 from blindcal.labelling.imports import imported_unblinded
 from blindcal.labelling.labels import CurrentLabel, Timing, answers_while_blind
+from blindcal.labelling.models import Adjudication
 from blindcal.labelling.practice.rounds import who_practised
 from blindcal.labelling.sides import Sides
 from blindcal.runs.history import baselines, growth, tuned_judges
@@ -112,6 +114,7 @@ def _evidence(
         ),
         answers=_answers(run, answers, labelled),
         adjudications=_adjudications(session, run, labelled),
+        doubts=_doubts(session, run, labelled),
         skips=Counter(labelled[item_id] for item_id, _ in skips),
         imported_unblinded=Counter(
             run.schemes[each["scheme_id"]].name
@@ -202,6 +205,18 @@ def _adjudications(
             found[schemes[scheme_id].name][keys[item_id]] = HumanAnswer(
                 decided.adjudicator, decided.value
             )
+    return found
+
+
+def _doubts(session: Session, run: Run, keys: dict[int, str]) -> dict[str, dict[str, DoubtFacts]]:
+    def answer(made: Adjudication | None) -> HumanAnswer | None:
+        return HumanAnswer(made.adjudicator, made.value) if made else None
+
+    found: dict[str, dict[str, DoubtFacts]] = {}
+    for (item_id, scheme_id), each in doubted_labels(session, run.scope).items():
+        if item_id in keys:
+            facts = DoubtFacts(answer(each.earlier), bool(each.decision), answer(each.unblinded))
+            found.setdefault(run.schemes[scheme_id].name, {})[keys[item_id]] = facts
     return found
 
 

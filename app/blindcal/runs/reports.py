@@ -9,6 +9,7 @@ from blindcal.runs.batches.results import update_batch
 from blindcal.runs.current_report import images_of
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.evidence import gather
+from blindcal.runs.late_labels import doubts_decided_since_report
 from blindcal.runs.lifecycle import close_labelling, labelling_progress
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.outputs import write_outputs
@@ -28,7 +29,9 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
         is_open = run.phase == Phase.HUMAN_CALIBRATION
         if close and run.phase in (Phase.REPORT, Phase.COMPLETED):
             return
-        if not (is_open or run.phase == Phase.REPORT):
+        # Labels can be doubted from a finished run's errors too, so its report must follow them.
+        is_outdated = run.phase == Phase.COMPLETED and doubts_decided_since_report(session, run)
+        if not (is_open or is_outdated or run.phase == Phase.REPORT):
             raise InputError(
                 message(
                     "report_in_wrong_phase",

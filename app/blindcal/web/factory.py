@@ -23,6 +23,7 @@ from blindcal.web.accounts import group_links, people
 from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases, openapi
 from blindcal.web.api import batches as batch_api
+from blindcal.web.api import doubts as doubts_api
 from blindcal.web.api import team as team_api
 from blindcal.web.api import views as api
 from blindcal.web.batches import adding as new_batches
@@ -39,6 +40,7 @@ from blindcal.web.runs import limits, reader, team
 from blindcal.web.runs import pages as runs
 from blindcal.web.studies import audits, practice, settings
 from blindcal.web.studies import pages as studies
+from blindcal.web.tuning import doubts
 from blindcal.web.tuning import pages as improving
 from blindcal.web.tuning import tab as improve_tab
 from blindcal.web.wizard import results
@@ -62,6 +64,7 @@ PAGES = (
     practice,
     improving,
     improve_tab,
+    doubts,
     reports,
     item_images,
     exports,
@@ -96,7 +99,7 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
     adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)
     register_health_check(app, services.database, worker)
-    for views in (*PAGES, *WALLED_OFF, api, team_api, batch_api, aliases, openapi):
+    for views in (*PAGES, *WALLED_OFF, api, team_api, batch_api, doubts_api, aliases, openapi):
         app.register_blueprint(views.blueprint)
     return app
 
