@@ -91,7 +91,7 @@ def test_a_pass_that_rests_on_changed_labels_is_counted_and_warned_of(reported, 
         in consenting(admin, admin.get("/runs/1/report").location).text
     )
     for kind in ("delivered", "labels"):
-        fates = {row["item_id"]: row["doubt"] for row in exported(admin, run, kind)}
+        fates = {row["item_id"]: row.get("doubt") for row in exported(admin, run, kind)}
         assert [fates[f"i{n}"] for n in (0, 20, 21, 22)] == ["changed", "kept", "waiting", None]
     assert state(run).since_report == 0
 
@@ -121,7 +121,7 @@ def test_a_label_can_be_withdrawn_until_it_is_decided(reported, adjudicator):
     for action in ("send", "send", "withdraw", "withdraw"):
         assert doubt(admin, 0, action).status_code == 200
     assert decide(second, run, 0, truth(0)) == 400
-    assert "doubts" not in findings(run) and "doubt" not in exported(admin, run, "labels")[0]
+    assert "doubts" not in findings(run) and "doubt" not in exported(admin, run, "delivered")[0]
     doubt(admin, 0)
     decide(second, run, 0, truth(1))
     assert "cannot be withdrawn" in doubt(admin, 0, "withdraw").json["problem"]

@@ -201,6 +201,7 @@ def test_every_route_is_described_and_answers_as_described(app, script):
         "labels_wanted": 12,
         "has_report": False,
         "labels_since_report": 0,
+        "decided_at": None,
     }
     assert call("GET", run) == call("GET", "/judge_calibration/progress") == started
     assert call("POST", "/judge_calibration/run", {}) == started
