@@ -1,7 +1,7 @@
 FROM python:3.13-slim AS build
 RUN python -m venv /opt/blindcal
 COPY . /source
-RUN /opt/blindcal/bin/pip install --no-cache-dir /source
+RUN /opt/blindcal/bin/pip install --no-cache-dir "/source[improve]"
 
 FROM python:3.13-slim
 RUN useradd --create-home --uid 10001 blindcal \

@@ -93,3 +93,12 @@ def worker(services):
     yield worker
     with running_loop(None):
         worker.__exit__(None, None, None)
+
+
+@pytest.fixture
+def search_runner(services):
+    """Runs prompt searches in the background, as `serve` and `worker` do."""
+    from blindcal.tuning.search.runner import SearchRunner
+
+    with SearchRunner(services) as runner:
+        yield runner

@@ -225,6 +225,8 @@ class Evidence:
     """The evidence holds nothing else of the held-out items."""
     tuned_judges: list[str] = field(default_factory=list)
     """Those that were written after someone had seen results on items of this sample."""
+    searched_judges: list[str] = field(default_factory=list)
+    """Those of the tuned judges whose prompt a search wrote."""
     practice: PracticeFacts = field(default_factory=PracticeFacts)
 
     @property

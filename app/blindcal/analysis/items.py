@@ -142,7 +142,7 @@ def _answer(question: Question, judge: JudgeFacts, item: ItemFacts) -> JudgeAnsw
     reasons = [
         GivenReason(vote=vote, order=order, reason=reason)
         for (vote, order), text in one_of_each.items()
-        if text and (reason := _reason_in(text))
+        if text and (reason := reason_in(text))
     ]
     score: dict[str, Any] = {} if verdict.score is None else {"score": verdict.score}
     if verdict.label is None:
@@ -169,6 +169,6 @@ def _name_of(scheme: Scheme, vote: Vote) -> str:
     return scheme.category(vote.label)
 
 
-def _reason_in(text: str) -> str:
+def reason_in(text: str) -> str:
     reply = ParsedReply.parse(text)
     return "\n".join(filter(None, [*map(str, reply.values(REASON_KEYS)), reply.prose]))

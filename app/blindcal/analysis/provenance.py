@@ -154,6 +154,8 @@ class RunFacts(Finding):
     exposures: list[Disclosed]
     warnings: list[Message]
     practice: PracticeUse | None = None
+    searched_judges: list[str] = []
+    """The tuned judges whose prompt a search wrote from labels of this sample."""
 
 
 def describe_run(evidence: Evidence) -> RunFacts:

@@ -11,6 +11,7 @@ from blindcal.cli.backup import backup, restore
 from blindcal.cli.check import check
 from blindcal.cli.export import export
 from blindcal.cli.gate import gate
+from blindcal.cli.improve import improve
 from blindcal.cli.init import init
 from blindcal.cli.monitor import monitor
 from blindcal.cli.run import run
@@ -56,7 +57,7 @@ def _explain(error: Exception) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[audit, backup, check, export, gate, init, monitor, restore, run, serve, user, worker],
+    commands=[audit, backup, check, export, gate, improve, init, monitor, restore, run, serve, user, worker],
 )
 @click.version_option(package_name="blindcal")
 def main() -> None:

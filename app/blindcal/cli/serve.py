@@ -46,6 +46,7 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
     from blindcal.runs.setup import create_run
     from blindcal.runs.worker import Worker
     from blindcal.studies.lookup import was_deleted
+    from blindcal.tuning.search.runner import SearchRunner
     from blindcal.web.factory import create_app, upload_limit
 
     terminal = Terminal()
@@ -90,7 +91,7 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
     logging.getLogger("blindcal").setLevel(logging.INFO)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every short wait
     gc.freeze()  # what is loaded by now stays, and scanning it would slow every request
-    with sigterm_as_interrupt(), worker:
+    with sigterm_as_interrupt(), worker, SearchRunner(services):
         server.run()
 
 

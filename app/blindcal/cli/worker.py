@@ -27,9 +27,11 @@ def worker(check: bool) -> None:
 
     from blindcal.runs.services import Services
     from blindcal.runs.worker import Worker
+    from blindcal.tuning.search.runner import SearchRunner
 
     try:
-        with sigterm_as_interrupt(), Worker(Services.open(environment)) as running:
+        services = Services.open(environment)
+        with sigterm_as_interrupt(), Worker(services) as running, SearchRunner(services):
             click.echo("Waiting for calls to make.")
             while running.is_alive:
                 time.sleep(1)

@@ -55,3 +55,7 @@ AUROC_NEEDS_SCORES = message(
     "{setting.min_auroc} needs a judge that gives a score on a question with two labels. "
     "List the judge under {setting.scores}.",
 )
+OPTIMIZER_NOT_A_MODEL = message(
+    "optimizer_not_a_model",
+    "The optimizer writes prompts, so it must be a language model, not a function or a service.",
+)

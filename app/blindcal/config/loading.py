@@ -120,6 +120,8 @@ def _describe(location: Location, reason: Message, lines: Mapping[Location, int]
 
 def is_sent_as_written(location: Location) -> bool:
     """Whether a value is inside a judge's own JSON."""
+    if location[:2] == ("judge_calibration", "optimizer"):
+        return len(location) > 3 and location[2] == "extra_body"
     is_of_a_judge = location[:2] == ("judge_calibration", "models")
     return is_of_a_judge and len(location) > 4 and location[3] in SENT_AS_WRITTEN
 

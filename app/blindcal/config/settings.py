@@ -187,6 +187,8 @@ class JudgeCalibration(StrictModel):
     enabled: bool = True
     prompt: str | None = None
     models: list[AnyJudgeSettings] = Field(default_factory=list)
+    optimizer: AnyJudgeSettings | None = None
+    """The model that writes prompts in a search. It judges nothing."""
     recorded: list[str] = Field(default_factory=list)
     recorded_columns: Columns = Columns()
     scores: dict[str, Scoring] = Field(default_factory=dict)
@@ -230,6 +232,13 @@ class JudgeCalibration(StrictModel):
     def _name_every_judge(cls, models: list[JudgeSettings]) -> list[JudgeSettings]:
         _refuse_repeats([judge.name for judge in models if judge.name], conflicts.JUDGE_REPEATED)
         return with_names(models)
+
+    @field_validator("optimizer")
+    @classmethod
+    def _is_a_model(cls, own: JudgeSettings | None) -> JudgeSettings | None:
+        if own and "model" not in type(own).model_fields:
+            raise ValueError(conflicts.OPTIMIZER_NOT_A_MODEL)
+        return own
 
     @field_validator("budget")
     @classmethod
@@ -293,9 +302,11 @@ class Settings(StrictModel):
         ]
 
     def with_models(self, change: Callable[[JudgeSettings], JudgeSettings]) -> Self:
+        """The optimizer is changed too, since it has secrets as a judge does."""
         calibration = self.judge_calibration
-        changed = calibration.model_copy(update={"models": list(map(change, calibration.models))})
-        return self.model_copy(update={"judge_calibration": changed})
+        optimizer = calibration.optimizer and change(calibration.optimizer)
+        changes = {"models": list(map(change, calibration.models)), "optimizer": optimizer}
+        return self.model_copy(update={"judge_calibration": calibration.model_copy(update=changes)})
 
     def with_practice(self, entries: list[PracticeEntry] | None) -> Self:
         calibration = self.judge_calibration

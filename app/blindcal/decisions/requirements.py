@@ -139,7 +139,7 @@ def hold_against(
     required: Requirements, section: Section, judge: Performance
 ) -> RequirementsResult:
     basis = judge.basis
-    tests = [_test(bar, basis) for bar in _bars(required, section, judge)]
+    tests = [_test(bar, basis) for bar in bars_of(required, section, judge)]
     if required.min_auroc is not None and not tests:
         tests.append(Tested("inconclusive", NO_AUROC))
     if required.min_coverage is not None:
@@ -170,7 +170,7 @@ def _needs_verdicts(required: Requirements) -> bool:
     return bool(required.min_recall) or required.max_let_through is not None
 
 
-def _bars(required: Requirements, section: Section, judge: Performance) -> Iterator[Bar]:
+def bars_of(required: Requirements, section: Section, judge: Performance) -> Iterator[Bar]:
     for setting, key in section.requirements.items():
         if (minimum := getattr(required, setting)) is not None:
             is_share = setting == "min_accuracy"

@@ -13,7 +13,7 @@ from blindcal.decisions.early_stopping import hold_at_looks
 from blindcal.decisions.requirements import WORST_FIRST, RequirementsResult, Result, hold_against
 from blindcal.messages import Message, message, plural
 
-Doubt = Literal["stale", "retired", "sealed", "examples"]
+Doubt = Literal["stale", "retired", "sealed", "examples", "searched"]
 Standing = Result | Literal["stale"]
 
 ON_HOLDOUT = message("reason_on_holdout", "On the held-out test set: {reason}")
@@ -36,6 +36,11 @@ WITHHELD: dict[Doubt, Message] = {
         "pass_withheld_examples",
         "Its examples come from its mistakes, so the remaining items are easier and overestimate "
         "its accuracy. It passes on those. Confirm it on a fresh blind sample.",
+    ),
+    "searched": message(
+        "pass_withheld_searched",
+        "It passes on these labels, but a search tuned its prompt on them, so they overestimate "
+        "it. Confirm it on a fresh blind sample.",
     ),
 }
 
@@ -120,6 +125,7 @@ def verdict_on(
             "retired": run.seal.retired,
             "sealed": run.seal.items,
             "examples": basis.examples,
+            "searched": name in run.searched_judges,
         }
     doubt = next((each for each in doubts if doubts[each] and result.status == "pass"), None)
     status = "inconclusive" if doubt else result.status

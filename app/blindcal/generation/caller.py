@@ -4,7 +4,7 @@ import math
 import random
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 
@@ -88,7 +88,10 @@ class Caller:
         read_image: ReadImage = no_images,
         *,
         must_be_readable: bool,
+        may_try: Callable[[], bool] = lambda: True,
     ) -> None:
+        """`may_try` is asked before every try, retries included. A no pauses the caller."""
+        self._may_try = may_try
         self.judge = judge
         self.problem: Message | None = None
         self.last_fault: Message | None = None
@@ -211,6 +214,9 @@ class Caller:
             return None
         error = None
         try:
+            if not self._may_try():
+                self.pause()
+                return None
             reply = self._connection.call(call.request, call.seed)
             seconds, self.last_fault = time.monotonic() - began, None
             self._slowest = max(self._slowest, seconds)

@@ -174,6 +174,18 @@ class TrialCall(Base):
     failure: Mapped[Message | None]
 
 
+class SearchRequest(Base):
+    """A request of a prompt search. It belongs to no job, so this leads to its replies."""
+
+    __tablename__ = "search_requests"
+
+    study_id: Mapped[int] = mapped_column(
+        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
+    )
+    reply_key: Mapped[str] = mapped_column(primary_key=True)
+    request_hash: Mapped[str] = mapped_column(primary_key=True)
+
+
 class StoredVerdict(Base):
     """A verdict with its votes, stored when generation ends."""
 

@@ -87,7 +87,7 @@ def _reduce(
         for reply in group:
             attempts[reply.pair_order, reply.sample].append(reply)
         votes = [
-            in_order(_last_vote(judge, scheme, content, own), scheme, order)
+            in_order(last_vote(judge, scheme, content, own), scheme, order)
             for (order, _), own in attempts.items()
         ]
         seed = digest(judge.tie_seed, items[item_id].identity, scheme.name)
@@ -111,7 +111,7 @@ def replies_of(job: Job) -> Select[*tuple[Any, ...]]:
     )
 
 
-def _last_vote(judge: Judge, scheme: Scheme, content: Content, attempts: list[Any]) -> Vote:
+def last_vote(judge: Judge, scheme: Scheme, content: Content, attempts: list[Any]) -> Vote:
     """It needed no retry if today's reader can read its first attempt."""
 
     def read(reply: Any) -> Vote:

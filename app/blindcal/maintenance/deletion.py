@@ -17,6 +17,7 @@ from blindcal.messages import message
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import Run
 from blindcal.runs.outputs import study_folder
+from blindcal.runs.searches import active_search
 from blindcal.runs.services import Services
 from blindcal.runs.unfinished import tidy_turn
 from blindcal.studies.models import Study
@@ -25,6 +26,10 @@ from blindcal.studies.storage import hide_deleted_study
 STILL_JUDGING = message(
     "study_still_judging",
     "This study's judges are still running. Cancel that run, then delete the study.",
+)
+STILL_SEARCHING = message(
+    "study_still_searching",
+    "A prompt search is still running in this study. Cancel the search, then delete the study.",
 )
 
 
@@ -37,6 +42,8 @@ def delete_study(services: Services, study_id: int, files_in_drafts: Iterable[st
             jobs = session.scalars(select(Job).filter_by(study_id=study_id).with_for_update())
             if any(job.busy_with or job.status in AT_WORK for job in jobs):
                 raise InputError(STILL_JUDGING)
+            if active_search(session, study_id):
+                raise InputError(STILL_SEARCHING)
             own, others = set[str](), set(files_in_drafts)
             for run in session.scalars(select(Run)):
                 (own if run.study_id == study_id else others).update(run.settings.file_names)

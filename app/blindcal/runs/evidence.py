@@ -35,7 +35,7 @@ from blindcal.labelling.labels import CurrentLabel, Timing, answers_while_blind
 from blindcal.labelling.models import Adjudication
 from blindcal.labelling.practice.rounds import who_practised
 from blindcal.labelling.sides import Sides
-from blindcal.runs.history import baselines, growth, tuned_judges
+from blindcal.runs.history import baselines, growth, searched_judges, tuned_judges
 from blindcal.runs.models import Run
 from blindcal.runs.staleness import change_since_judging
 from blindcal.runs.wanted import wanted_by
@@ -125,6 +125,7 @@ def _evidence(
         canary=run.study.canary,
         holdout=holdout.state_of(session, run.study_id, sample.id),
         tuned_judges=tuned_judges(session, run),
+        searched_judges=searched_judges(session, run),
         earlier=baselines(session, run) if run.settings.judge_calibration.scores else {},
         baselines=baselines(session, run) if sample.strategy == "spot_check" else {},
         exposures=exposures_in(session, run.study_id),

@@ -10,6 +10,7 @@ from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import Run
+from blindcal.runs.searches import Search
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.samples import TopUp, sampled_ids, top_ups
 
@@ -37,6 +38,20 @@ def tuned_judges(session: Session, run: Run) -> list[str]:
     known = {job.judge.written_fingerprint for job in session.scalars(older)}
     return [
         job.name for job in jobs_of(session, run.id) if job.judge.written_fingerprint not in known
+    ]
+
+
+def searched_judges(session: Session, run: Run) -> list[str]:
+    """The tuned judges whose prompt a search wrote from the labels of items in this sample."""
+    own = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    overlapping = select(SampledItem.sample_id).where(SampledItem.item_id.in_(own))
+    found = select(Search).join(Run, Run.id == Search.run_id).where(Run.sample_id.in_(overlapping))
+    searches = session.scalars(found.where(Search.study_id == run.study_id)).all()
+    tuned = tuned_judges(session, run) if searches else []
+    return [
+        job.name
+        for job in jobs_of(session, run.id)
+        if job.name in tuned and any(each.has_written(job.judge) for each in searches)
     ]
 
 

@@ -39,12 +39,16 @@ class NewKey:
     def put_in(self, settings: dict[str, Any]) -> dict[str, Any]:
         """A copy of stored settings, with this key."""
         calibration = settings.get("judge_calibration", {})
-        entries = calibration.get("models", [])
-        models = [
+        changed: dict[str, Any] = {"models": self._put_in_each(calibration.get("models", []))}
+        if optimizer := calibration.get("optimizer"):
+            changed["optimizer"] = self._put_in_each([optimizer])[0]
+        return settings | {"judge_calibration": calibration | changed}
+
+    def _put_in_each(self, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [
             entry | {"api_key": self.encrypted} if self.is_for(own) else entry
             for entry, own in zip(entries, _JUDGES.validate_python(entries), strict=True)
         ]
-        return settings | {"judge_calibration": calibration | {"models": models}}
 
 
 def new_key(keyring: Keyring, address: str, typed: str) -> NewKey:
@@ -57,7 +61,7 @@ def addresses_of(session: Session, study_id: int) -> list[Address]:
     found: dict[str, Address] = {}
     for own in _remote_judges(session, study_id):
         address = found.setdefault(own.address, Address(own.address))
-        address.judges.add(own.name)
+        address.judges.add(own.name or own.default_name)
         address.has_key |= bool(own.api_key)
     return list(found.values())
 
@@ -78,6 +82,7 @@ def _runs(session: Session, study_id: int) -> list[Run]:
 
 def _remote_judges(session: Session, study_id: int) -> Iterator[RemoteSettings]:
     for run in _runs(session, study_id):
-        for own in run.settings.judge_calibration.models:
+        calibration = run.settings.judge_calibration
+        for own in [*calibration.models, calibration.optimizer]:
             if isinstance(own, RemoteSettings):
                 yield own

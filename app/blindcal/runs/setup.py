@@ -136,6 +136,7 @@ def _identity(settings: Settings, judges: Sequence[Judge]) -> str:
             "judge_calibration": {
                 "output": True,
                 "budget": True,
+                "optimizer": True,
                 "models": {at: own.adjustable for at, own in enumerate(models)},
             },
         },

@@ -10,11 +10,13 @@ from sqlalchemy.exc import OperationalError
 from blindcal.db.bulk import Bulk, bulk_turn
 from blindcal.db.database import Database
 from blindcal.exposure.models import Trial
-from blindcal.generation.models import Job, Reply, StoredRequest
+from blindcal.generation.models import Job, Reply, SearchRequest, StoredRequest
 from blindcal.labelling.models import LabelImport
 from blindcal.runs.models import Run  # noqa: F401 - `Bulk.delete` follows the tables that are loaded
 from blindcal.sampling.models import Sample  # noqa: F401
 from blindcal.studies.models import Dataset, DatasetItem, Item, StudyRow, Unfinished, UnfinishedKind
+
+_SEARCHED = select(SearchRequest.reply_key, SearchRequest.request_hash)
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +84,7 @@ def _remove(bulk: Bulk, part: UnfinishedKind, row_id: int) -> None:
             shown = select(Item.identity)
             ours = shown.filter_by(study_id=row_id).except_(shown.where(Item.study_id != row_id))
             bulk.delete(Trial, Trial.item_identity.in_(ours))
+            _remove_replies_of_searches(bulk, row_id)
             _remove_jobs(bulk, Job.study_id == row_id)
             bulk.delete(StudyRow, StudyRow.id == row_id)
 
@@ -89,6 +92,14 @@ def _remove(bulk: Bulk, part: UnfinishedKind, row_id: int) -> None:
 def _remove_jobs(bulk: Bulk, which: ColumnElement[bool]) -> None:
     """Replies belong to no job, so no cascade reaches them."""
     asked = select(Job.reply_key, StoredRequest.request_hash).join(StoredRequest)
-    only_theirs = asked.where(which).except_(asked.where(~which))
+    only_theirs = asked.where(which).except_(asked.where(~which), _SEARCHED)
     bulk.delete(Reply, tuple_(Reply.reply_key, Reply.request_hash).in_(only_theirs))
     bulk.delete(Job, which)
+
+
+def _remove_replies_of_searches(bulk: Bulk, study_id: int) -> None:
+    own = SearchRequest.study_id == study_id
+    asked = select(Job.reply_key, StoredRequest.request_hash).join(StoredRequest)
+    only_theirs = _SEARCHED.where(own).except_(_SEARCHED.where(~own), asked)
+    bulk.delete(Reply, tuple_(Reply.reply_key, Reply.request_hash).in_(only_theirs))
+    bulk.delete(SearchRequest, own)

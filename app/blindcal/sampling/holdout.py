@@ -18,13 +18,14 @@ from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.exposure.models import Sight
 from blindcal.exposure.record import record_exposure, seen_among
+from blindcal.items.content import Content
 from blindcal.items.plain import gist
 from blindcal.items.record import ItemRecord
 from blindcal.messages import message
 from blindcal.sampling.holdout_tables import HeldOutItem, Opening
 from blindcal.sampling.samples import sampled_ids
 from blindcal.schemes.reply import fold
-from blindcal.studies.models import Item
+from blindcal.studies.models import DatasetItem, Item
 
 
 class AboutAnItem(Protocol):
@@ -123,12 +124,8 @@ def hold_out(
 ) -> None:
     """Hold out a share of a sample. An item whose results anyone may have seen stays open, and so
     does one that a judge was `tried` on, by identity."""
-    design, group_key = settings.judge_calibration.design, settings.item_properties.group_key
-    formats, kin = settings.item_properties.part_formats, {}
-    for item_id, item in sampled.items():
-        group = item.fields.get(group_key or "")
-        text = digest(fold(gist(item.content, formats)))
-        kin[item_id] = [text, *([f"group {group}"] if group else [])]
+    design = settings.judge_calibration.design
+    kin = {item_id: _tags(item, settings) for item_id, item in sampled.items()}
     seen = {item_id for each in reported_samples for item_id in sampled_ids(session, each)}
     seen |= {item_id for item_id, item in sampled.items() if item.identity in tried}
     seen |= seen_among(
@@ -144,19 +141,44 @@ def choose(
 ) -> set[int]:
     """Which sampled items to hold out. Items that share a tag in `kin` stay on one side, and none
     of them is held out if one has been seen."""
+    chosen = held_out & kin.keys()
+    for family in sorted(
+        _families(kin), key=lambda each: (not each & held_out, digest("seal", seed, min(each)))
+    ):
+        if not family & seen and (family & held_out or len(chosen) < round(share * len(kin))):
+            chosen |= family
+    return chosen
+
+
+def open_families(
+    session: Session, study_id: int, settings: Settings, items: Mapping[int, ItemRecord]
+) -> list[set[int]]:
+    """These items, joined by text or group, less each family that has a held-out member.
+
+    An open item can have a held-out twin: one in another sample, or one that was drawn later.
+    """
+    held_out = _held_out(session, study_id)
+    kin = {item_id: _tags(item, settings) for item_id, item in items.items()}
+    rows = select(Item.id, Item.content, DatasetItem.fields).join(DatasetItem)
+    for item_id, content, fields in session.execute(rows.where(Item.id.in_(held_out))):
+        item = ItemRecord("", Content.from_json(content), fields)
+        kin.setdefault(item_id, []).extend(_tags(item, settings))
+    return [family for family in _families(kin) if not family & held_out]
+
+
+def _tags(item: ItemRecord, settings: Settings) -> list[str]:
+    group = item.fields.get(settings.item_properties.group_key or "")
+    text = digest(fold(gist(item.content, settings.item_properties.part_formats)))
+    return [text, *([f"group {group}"] if group else [])]
+
+
+def _families(kin: Mapping[int, Iterable[str]]) -> list[set[int]]:
     families: dict[str, set[int]] = {}
     for item_id, tags in kin.items():
         tags = [*tags, f"item {item_id}"]
         family = {item_id}.union(*(families.get(tag, ()) for tag in tags))
         families |= {tag: family for member in family for tag in [*kin[member], f"item {member}"]}
-    chosen = held_out & kin.keys()
-    distinct = {min(family): family for family in families.values()}
-    for _, family in sorted(
-        distinct.items(), key=lambda each: (not each[1] & held_out, digest("seal", seed, each[0]))
-    ):
-        if not family & seen and (family & held_out or len(chosen) < round(share * len(kin))):
-            chosen |= family
-    return chosen
+    return list({min(family): family for family in families.values()}.values())
 
 
 def _held_out(session: Session, study_id: int) -> set[int]:

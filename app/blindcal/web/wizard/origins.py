@@ -107,6 +107,9 @@ def from_yaml(
     for judge, stored in zip(settings.judge_calibration.models, get(document, MODELS), strict=True):
         if isinstance(judge, RemoteSettings):
             missing += _take_secrets(judge, stored, services.keyring)
+    if isinstance(optimizer := settings.judge_calibration.optimizer, RemoteSettings):
+        # The wizard has no field for its key, which is set later among the study's keys.
+        _take_secrets(optimizer, get(document, (*CALIBRATION, "optimizer")), services.keyring)
     return document, missing
 
 

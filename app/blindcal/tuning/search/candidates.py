@@ -1,0 +1,68 @@
+"""Makes a writer's text fit to be a judge's: same placeholders, same words for the answer."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from blindcal.config.loading import VARIABLE
+from blindcal.judges.templates import PLACEHOLDER, name_in, names_in
+
+FEWEST_WORDS = 8
+MOST_GROWTH = 12_000
+"""In characters. The prompt is paid for in every call."""
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+
+
+def placeholders_in(text: str, columns: Collection[str]) -> list[str]:
+    """Braces around anything else, such as JSON, are only text."""
+    return [name for name in names_in(text) if name.isidentifier() or name in columns]
+
+
+def worth_rewriting(texts: Mapping[str, str]) -> list[str]:
+    """A message that only lays the item out holds no instruction. The longest text comes first."""
+    words = {name: len(PLACEHOLDER.sub("", text).split()) for name, text in texts.items()}
+    longest, *others = sorted(words, key=lambda name: -words[name])
+    return [longest, *(name for name in others if words[name] >= FEWEST_WORDS)]
+
+
+def repaired(
+    text: str, original: str, columns: Collection[str], answer_words: Collection[str]
+) -> str | None:
+    """None if it cannot be used.
+
+    An invented placeholder loses its braces: it could name a column that holds the human label.
+    A lost placeholder or answer word comes back with its line of the original.
+    """
+    text, wanted = UNPRINTABLE.sub("", text).strip(), placeholders_in(original, columns)
+    if not text or len(text) > len(original) + MOST_GROWTH:
+        return None
+    while invented := set(placeholders_in(text, columns)) - set(wanted):
+        text = _without_braces(text, invented)
+    lost = set(wanted) - set(names_in(text))
+    unsaid = [word for word in answer_words if not _says(text, word)]
+    lines = [
+        line
+        for line in original.splitlines()
+        if lost.intersection(names_in(line)) or any(_says(line, word) for word in unsaid)
+    ]
+    text = "\n\n".join(filter(None, [text, "\n".join(lines)]))
+    if set(VARIABLE.findall(text)) - set(VARIABLE.findall(original)):
+        return None  # pasted into a config, it would be filled from the environment
+    return None if text.split() == original.split() else text
+
+
+def added_sentences(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    known = " ".join(" ".join(before.values()).split())
+    return [each for each in dict.fromkeys(_sentences(after)) if each not in known]
+
+
+def _sentences(texts: Mapping[str, str]) -> Iterator[str]:
+    for text in texts.values():
+        yield from (" ".join(each.split()) for each in re.split(r"(?<=[.!?。])\s|\n", text))
+
+
+def _without_braces(text: str, names: Collection[str]) -> str:
+    return PLACEHOLDER.sub(lambda each: name_in(each) if name_in(each) in names else each[0], text)
+
+
+def _says(text: str, word: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) is not None
