@@ -2,7 +2,7 @@
 
 from collections import Counter
 from importlib.metadata import version
-from typing import Literal
+from typing import Any, Literal
 
 from blindcal.analysis.base import Finding
 from blindcal.analysis.caveats import run_caveats
@@ -166,6 +166,7 @@ def describe_run(evidence: Evidence) -> RunFacts:
         for answers in by_item.values()
         for answer in answers
     )
+    searched: dict[str, Any] = {"searched_judges": evidence.searched_judges}
     return RunFacts(
         study=settings.annotation_task_name,
         description=settings.task_description,
@@ -208,6 +209,7 @@ def describe_run(evidence: Evidence) -> RunFacts:
         ],
         warnings=list(run_caveats(evidence)),
         practice=_describe_practice(evidence),
+        **(searched if evidence.searched_judges else {}),
     )
 
 

@@ -57,7 +57,21 @@ def _explain(error: Exception) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[audit, backup, check, export, gate, improve, init, monitor, restore, run, serve, user, worker],
+    commands=[
+        audit,
+        backup,
+        check,
+        export,
+        gate,
+        improve,
+        init,
+        monitor,
+        restore,
+        run,
+        serve,
+        user,
+        worker,
+    ],
 )
 @click.version_option(package_name="blindcal")
 def main() -> None:

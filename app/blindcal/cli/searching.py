@@ -17,8 +17,8 @@ from blindcal.judges.estimate import money
 from blindcal.library.improving import write_prompt
 from blindcal.messages import message, sentences
 from blindcal.runs.headless import conclude, generate
-from blindcal.runs.searches import SearchStatus
 from blindcal.runs.models import Run
+from blindcal.runs.searches import SearchStatus
 from blindcal.runs.services import Services
 from blindcal.tuning.holdout_test import open_holdout
 from blindcal.tuning.search.control import NOTHING_BETTER, SearchState, cancel_search, search_state
@@ -68,13 +68,18 @@ def watch(services: Services, search_id: int) -> SearchState:
 
     console = Console(stderr=True)
     columns = BarColumn(), MofNCompleteColumn(), TextColumn("calls, {task.description}")
-    bar, tried = Progress(*columns, console=console, transient=True, disable=not console.is_terminal), 0
+    bar, tried = (
+        Progress(*columns, console=console, transient=True, disable=not console.is_terminal),
+        0,
+    )
     with SearchRunner(services, only=search_id), bar:
         try:
             task = bar.add_task("")
             while (state := patiently(read)).is_active:
                 step = "judging the sample" if state.is_finishing else f"prompt {state.candidates}"
-                bar.update(task, description=step, completed=state.calls_used, total=state.max_calls)
+                bar.update(
+                    task, description=step, completed=state.calls_used, total=state.max_calls
+                )
                 if state.candidates > tried and not console.is_terminal:
                     tried, calls = state.candidates, f"{state.calls_used:,} of {state.max_calls:,}"
                     click.echo(f"Trying prompt {tried}. Calls so far: {calls}.", err=True)

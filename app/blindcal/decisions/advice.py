@@ -60,6 +60,14 @@ CONFIRM_TUNED = (
     ),
 )
 TO_CONFIRM = {
+    "searched": (
+        message("advice_confirm_searched", "Confirm it on a fresh sample"),
+        message(
+            "advice_confirm_searched_why",
+            "A search tuned the prompt of {judge} on these labels, so they overestimate it. Draw "
+            "a fresh sample on the study's Improve page.",
+        ),
+    ),
     "stale": (
         message("advice_recalibrate", "Recalibrate"),
         message(

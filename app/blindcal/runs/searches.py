@@ -84,4 +84,6 @@ class Search(Base):
 
 def active_search(session: Session, study_id: int) -> Search | None:
     """A study has at most one."""
-    return session.scalar(select(Search).filter_by(study_id=study_id).where(Search.status.in_(ACTIVE)))
+    return session.scalar(
+        select(Search).filter_by(study_id=study_id).where(Search.status.in_(ACTIVE))
+    )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple, cast
 
-import gepa
+from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch
 
 from blindcal.analysis.items import reason_in
@@ -33,7 +33,6 @@ NO_MISTAKES = message(
 )
 
 Texts = dict[str, str]
-
 
 
 class Judged(NamedTuple):
@@ -76,7 +75,7 @@ class PromptAdapter:
         self._on_best(None, self._first, self._first)
         seed = {name: self._original[name] for name in candidates.worth_rewriting(self._original)}
         try:
-            gepa.optimize(
+            optimize(
                 seed_candidate=seed,
                 trainset=self._material.for_writing,
                 valset=self._material.for_choosing,
@@ -128,7 +127,10 @@ class PromptAdapter:
         return {name: [{"item": each} for each in batch.trajectories or []] for name in names}
 
     def propose_new_texts(
-        self, candidate: Texts, dataset: Mapping[str, Sequence[Mapping[str, Judged]]], names: list[str]
+        self,
+        candidate: Texts,
+        dataset: Mapping[str, Sequence[Mapping[str, Judged]]],
+        names: list[str],
     ) -> Texts:
         try:
             written = {
@@ -139,7 +141,7 @@ class PromptAdapter:
             if new:
                 self._proposed += 1
                 self._on_candidate(self._proposed)
-        except Exception as error:  # noqa: BLE001 (`search` raises it again)
+        except Exception as error:
             raise _Escape(error) from error
         return new
 
@@ -202,7 +204,9 @@ class PromptAdapter:
                 )
             )
         formats = material.run.settings.item_properties.part_formats
-        return writer.example(item.content, material.judge.references(item.fields), formats, answers)
+        return writer.example(
+            item.content, material.judge.references(item.fields), formats, answers
+        )
 
     def _judged(self, texts: Texts, keys: Sequence[str]) -> list[Judged]:
         found, schemes = self._calls.judge(texts, keys), self._material.run.settings.schemes

@@ -146,8 +146,6 @@ class SearchCalls:
         return found
 
     def _missing(self, reply_key: str, wanted: list[tuple[JudgeRequest, int]]) -> list[Call]:
-        if self._lease.must_stop:
-            raise SearchStoppedError
         stored = self._stored(reply_key, (request for request, _ in wanted))
         distinct = {(request.request_hash, sample): request for request, sample in wanted}
         return [
@@ -157,6 +155,8 @@ class SearchCalls:
         ]
 
     def _afford(self, calls: int) -> None:
+        if self._lease.must_stop:
+            raise SearchStoppedError
         with self._database.read() as session:
             search = session.get_one(Search, self._lease.search_id)
             left = budget_left(session, self._material.run)
@@ -238,4 +238,6 @@ class SearchCalls:
         then = self._material.facts.provenance.served_models
         for now in filter(None, served):
             if then and now not in then:
-                raise BlindcalError(OTHER_MODEL(judge=self._material.job.name, now=now, then=[*then]))
+                raise BlindcalError(
+                    OTHER_MODEL(judge=self._material.job.name, now=now, then=[*then])
+                )

@@ -42,7 +42,7 @@ NOTHING_BETTER = message(
 
 @dataclass(frozen=True)
 class SearchState:
-    """`best_texts`, `figures` and `note` are judge output: record who sees them (`sights.SEARCH`)."""
+    """Its texts, figures and note are judge output: record who sees them, as `sights.SEARCH`."""
 
     id: int
     study_id: int
@@ -112,7 +112,11 @@ def start_search(
         own = select(Search).filter_by(run_id=run_id, judge=judge).order_by(Search.id.desc())
         search = session.scalar(own.limit(1))
         if search and search.status == SearchStatus.DONE:
-            search = session.scalar(own.filter_by(identity=plan.identity, max_calls=plan.max_calls, status=SearchStatus.DONE).limit(1))
+            search = session.scalar(
+                own.filter_by(
+                    identity=plan.identity, max_calls=plan.max_calls, status=SearchStatus.DONE
+                ).limit(1)
+            )
         if search is None or search.status != SearchStatus.DONE:
             _refuse_another(session, run.study_id, search)
             search = search or Search(
@@ -187,7 +191,9 @@ def search_state(session: Session, search_id: int) -> SearchState:
 
 def searches_of(session: Session, study_id: int) -> list[Search]:
     """The newest first."""
-    return list(session.scalars(select(Search).filter_by(study_id=study_id).order_by(Search.id.desc())))
+    return list(
+        session.scalars(select(Search).filter_by(study_id=study_id).order_by(Search.id.desc()))
+    )
 
 
 def _refuse_another(session: Session, study_id: int, own: Search | None) -> None:

@@ -84,11 +84,11 @@ def _weights(question: Question) -> dict[str, float]:
     """By item: its sampling weight, as a share of its label's. The largest is 1."""
     required, scheme = question.config.requirements, question.scheme
     named = set(required.min_recall or ())
-    if required.max_let_through is not None:
-        named.add(getattr(scheme, "failing_label", None) or "")
+    if required.max_let_through is not None and scheme.supports("max_let_through"):
+        named |= {label for label, passes in (scheme.direction or {}).items() if not passes}
     sampling = dict(zip(question.gold, question.gold_design.weights.tolist(), strict=True))
-    labels = {key: sorted(scheme.labels_in(gold)) or [None] for key, gold in question.gold.items()}
-    totals = Counter[str | None]()
+    labels = {key: sorted(scheme.labels_in(gold)) or [""] for key, gold in question.gold.items()}
+    totals = Counter[str]()
     for key, own in labels.items():
         totals.update(dict.fromkeys(own, sampling[key]))
     weights = {

@@ -48,7 +48,11 @@ class SearchRunner:
             active = session.scalars(select(Search).where(Search.status.in_(ACTIVE))).all()
         self._threads = {at: each for at, each in self._threads.items() if each.is_alive()}
         for search in active:
-            if self._only in (None, search.id) and search.id not in self._threads and is_free(search):
+            if (
+                self._only in (None, search.id)
+                and search.id not in self._threads
+                and is_free(search)
+            ):
                 thread = threading.Thread(target=self._run, args=[search.id], daemon=True)
                 self._threads[search.id] = thread
                 thread.start()

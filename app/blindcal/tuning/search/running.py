@@ -81,7 +81,9 @@ def _run(services: Services, lease: Lease) -> None:
         raise BlindcalError(plan.refusal or NO_OPTIMIZER)
 
     def calls_leaving(reserved: int) -> "closing[SearchCalls]":
-        return closing(SearchCalls(lease, services.keyring, material, Writer.of(optimizer), reserved))
+        return closing(
+            SearchCalls(lease, services.keyring, material, Writer.of(optimizer), reserved)
+        )
 
     if not search.is_finishing:
         if plan.identity != search.identity:  # labels have changed, so its figures no longer hold

@@ -22,7 +22,7 @@ PROMPT_TOKENS = 500
 ITEM_CHARACTERS = 2400
 REMARK_CHARACTERS = 400
 """With these, a request fits in a context of 8,192 tokens beside a prompt of a page or two."""
-FOR_JUDGING = {"prompt": None, "messages": None, "examples": [], "confidence": "votes"}
+FOR_JUDGING: dict[str, object] = {"prompt": None, "messages": None, "examples": [], "confidence": "votes"}
 
 TASK = """\
 You improve the prompt of an LLM judge, so that its answers agree with people's.
@@ -93,11 +93,16 @@ def example(
         *((name, text, formats.context.get(name)) for name, text in content.context.items()),
         *((name, text, None) for name, text in given.items()),
         ("text", content.text, formats.text),
-        *((at, text, formats.responses) for at, text in zip(SLOTS, content.responses, strict=False)),
+        *(
+            (at, text, formats.responses)
+            for at, text in zip(SLOTS, content.responses, strict=False)
+        ),
     ]
     room = ITEM_CHARACTERS // min(len(columns), 3)
     shown = (_quote(name, quoted(text, how, content.images), room) for name, text, how in columns)
-    return delimited("example", "\n".join([delimited("item", "\n".join(shown)), *map(_of, answers)]))
+    return delimited(
+        "example", "\n".join([delimited("item", "\n".join(shown)), *map(_of, answers)])
+    )
 
 
 def _of(answer: WriterAnswer) -> str:
@@ -131,7 +136,9 @@ def request_for(
 ) -> str:
     """Asks for a better `texts[name]`."""
     questions = (
-        "\n".join(filter(None, [f"{e.name}: {e.question}", e.guidelines, f"Labels: {e.label_guide()}"]))
+        "\n".join(
+            filter(None, [f"{e.name}: {e.question}", e.guidelines, f"Labels: {e.label_guide()}"])
+        )
         for e in schemes
     )
     others = "\n".join(delimited(other, text) for other, text in texts.items() if other != name)
@@ -151,7 +158,9 @@ def request_for(
 def text_in(reply: str) -> str:
     """Models also answer in a code fence, or with the bare text."""
     reply = without_thinking(reply).strip()
-    if tagged := re.findall(r"<new_prompt>((?:(?!<new_prompt>).)*?)(?:</new_prompt>|\Z)", reply, re.S):
+    if tagged := re.findall(
+        r"<new_prompt>((?:(?!<new_prompt>).)*?)(?:</new_prompt>|\Z)", reply, re.S
+    ):
         reply = max(tagged, key=len).strip()
         fenced = re.fullmatch(r"```\w*\n(.*)```", reply, re.S)
     else:
