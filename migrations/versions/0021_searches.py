@@ -24,7 +24,7 @@ def upgrade() -> None:
             for name in ("judge", "identity", "actor", "status")
         ),
         *(sa.Column(name, sa.Integer(), nullable=False) for name in counts),
-        sa.Column("spent", sa.Float(), nullable=False),
+        sa.Column("spent", sa.Double(), nullable=False),
         sa.Column("is_finishing", sa.Boolean(), nullable=False),
         *(
             sa.Column(name, sa.Text(), nullable=True)

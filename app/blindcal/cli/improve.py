@@ -66,7 +66,9 @@ def improve(
         with services.database.read() as session:
             name = settings.annotation_task_name
             found = find_study(session, study) if study else study_to_read(session, name)
-            run, name = improving.run_to_improve(session, found.id if found else None, settings, own)
+            run, name = improving.run_to_improve(
+                session, found.id if found else None, settings, own
+            )
         improving.take_over(services, run.id, name, inputs, own)
         with services.database.read() as session:
             run = session.get_one(Run, run.id)

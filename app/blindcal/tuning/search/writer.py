@@ -22,7 +22,12 @@ PROMPT_TOKENS = 500
 ITEM_CHARACTERS = 2400
 REMARK_CHARACTERS = 400
 """With these, a request fits in a context of 8,192 tokens beside a prompt of a page or two."""
-FOR_JUDGING: dict[str, object] = {"prompt": None, "messages": None, "examples": [], "confidence": "votes"}
+FOR_JUDGING: dict[str, object] = {
+    "prompt": None,
+    "messages": None,
+    "examples": [],
+    "confidence": "votes",
+}
 
 TASK = """\
 You improve the prompt of an LLM judge, so that its answers agree with people's.
