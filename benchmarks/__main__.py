@@ -13,6 +13,7 @@ NAMES = (
     "labelling",
     "parts",
     "tuning",
+    "juries",
     "batches",
     "biases",
     "coverage",

@@ -53,6 +53,8 @@ class Basis(Finding):
     """What a later batch found, if the judge erred differently in it."""
     constant: Message | None = None
     """Set where the judge gave every item the same verdict, and people did not."""
+    unfitted: Message | None = None
+    """Set for a jury that has no weights, and so no verdicts."""
 
 
 class ReplyCounts(Finding):
@@ -112,7 +114,7 @@ def count_labels(question: Question) -> LabelCounts:
 
 def basis_of(question: Question, judge: JudgeFacts) -> Basis:
     evidence, comparison = question.evidence, question.compare(judge)
-    return Basis(
+    basis = Basis(
         gold=len(question.gold),
         compared=len(comparison.keys),
         groups=comparison.design.group_count,
@@ -123,6 +125,8 @@ def basis_of(question: Question, judge: JudgeFacts) -> Basis:
         stale=judge.stale,
         constant=constant_verdict(question, judge),
     )
+    why = question.why_no_verdicts(judge) if judge.is_jury else None
+    return basis.model_copy(update={"unfitted": why}) if why else basis
 
 
 def labelled_coverage(question: Question, judge: JudgeFacts) -> Figure:

@@ -106,15 +106,17 @@ def summarise_disagreements(question: Question) -> Disagreements:
             Tally(judge=judge, gold=gold, verdict=verdict, slices=dict(slices), count=count)
             for (judge, gold, verdict, slices), count in kinds.most_common()
         ],
-        shared=_shared(question.once(list_items)),
+        shared=_shared(
+            question.once(list_items), [j.name for j in question.evidence.single_judges]
+        ),
     )
 
 
-def _shared(items: Iterable[LabelledItem]) -> list[SharedError]:
+def _shared(items: Iterable[LabelledItem], judges: list[str]) -> list[SharedError]:
     kinds: Counter[tuple[str, str]] = Counter()
     for item in items:
-        verdicts = [each.verdict or "" for each in item.errors.values()]
-        if len(verdicts) == len(item.judges) >= FEWEST_TO_SHARE and len(set(verdicts)) == 1:
+        verdicts = [each.verdict or "" for name, each in item.errors.items() if name in judges]
+        if len(verdicts) == len(judges) >= FEWEST_TO_SHARE and len(set(verdicts)) == 1:
             kinds[item.gold or "", verdicts[0]] += 1
     return [SharedError(gold=g, verdict=v, count=count) for (g, v), count in kinds.most_common()]
 

@@ -154,7 +154,7 @@ class JudgeFindings(Performance, SystemRatings):
         Remeasured | None, Measured(measure_before_doubts, keeps_null=False)
     ] = None
     spot_check: Annotated[SpotCheckResult | None, Measured(measure_spot_check)]
-    jury: Annotated[JuryFindings | None, Measured(measure_jury, keeps_null=False)] = None
+    jury: Annotated[JuryFindings | None, Measured(measure_jury, "jury", keeps_null=False)] = None
     breakdowns: Annotated[list[Breakdown], Measured(measure_breakdowns)]
     systems: Annotated[
         dict[str, Subset], Measured(measure_systems, "systems", keeps_null=False)

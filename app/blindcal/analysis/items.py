@@ -133,7 +133,9 @@ def _answer(question: Question, judge: JudgeFacts, item: ItemFacts) -> JudgeAnsw
     verdict = found or Verdict([])
 
     names = [_name_of(scheme, vote) for vote in verdict.votes]
-    votes = dict(Counter(names).most_common())
+    of_members = (question.all_verdicts(each).get(item.key) for each in judge.members if found)
+    cast = [scheme.category(each.label) for each in of_members if each and each.label is not None]
+    votes = dict(Counter(cast if judge.is_jury else names).most_common())
     replies = judge.replies.get(scheme.name, {}).get(item.key, [])
     one_of_each = {
         (name, vote.order): text

@@ -102,6 +102,7 @@ def show_outcome(outcome: RunOutcome, config: Path) -> None:
 def show_report(outcome: RunOutcome) -> None:
     from blindcal.report.summary import (
         about_checks,
+        about_juries,
         about_scores,
         about_systems,
         answer,
@@ -115,7 +116,8 @@ def show_report(outcome: RunOutcome) -> None:
             click.echo(answer(scheme))
         show_table(headline_rows(outcome.report))
         for scheme in outcome.report.schemes.values():
-            for line in (*about_checks(scheme), *about_scores(scheme), *about_systems(scheme)):
+            parts = about_checks, about_scores, about_juries, about_systems
+            for line in (each for about in parts for each in about(scheme)):
                 click.echo(line)
         for warning in verdict_warnings(outcome.report):
             click.echo(warning)

@@ -109,6 +109,14 @@ MORE_RECORDED = (
         "system, then start a new run with the new verdicts.",
     ),
 )
+CHANGE_MEMBERS = (
+    message("advice_change_members", "Improve the jury's members"),
+    message(
+        "advice_change_members_why",
+        "{judge} falls short, and a jury can only weigh what its members say. Improve a member or "
+        "add a stronger one; a new run reuses these labels.",
+    ),
+)
 CHANGE_JUDGE = (
     message("advice_change_judge", "Change the judge"),
     message(
@@ -208,7 +216,7 @@ def advise(question: QuestionResult, run: RunFacts) -> Iterator[Advice]:
         # Labels that the data cannot supply are no place to start.
         yield from reversed(steps) if _lacks_items(best, question, run) else steps
         yield from _about_its_slices(name, best)
-        if best.too_many_flips:
+        if best.too_many_flips and not best.jury:
             yield _advice(CHANGE_PROMPT, judge=name, share=best.too_many_flips)
         if best.biases and best.biases.found:
             yield _advice(MIND_BIAS, judge=name, biases=best.biases.causes)
@@ -230,6 +238,8 @@ def _about_the_verdict(
         yield _advice(MEASURE_AGAIN if is_shaky else if_firm, judge=name)
     elif verdict.withheld:
         yield _advice(TO_CONFIRM[verdict.withheld], judge=name)
+    elif judge.jury and verdict.status == "fail" and not is_shaky:
+        yield _advice(CHANGE_MEMBERS, judge=name)
     elif (judge.judged_coverage.value or 0) < (run.requirements.min_coverage or 0):
         yield _advice(MORE_RECORDED if run.judges[name].recorded else MORE_VERDICTS, judge=name)
     elif about_scores := _about_its_scores(name, judge):
@@ -263,7 +273,8 @@ def _lacks_items(judge: JudgeResult, question: QuestionResult, run: RunFacts) ->
 
 
 def _about_its_errors(name: str, judge: JudgeResult) -> Iterator[Advice]:
-    if judge.confusion is None or judge.score:  # the threshold decides which error is commoner
+    # A threshold or a jury's weights decide which error is commoner, and no prompt does.
+    if judge.confusion is None or judge.score or judge.jury:
         return
     labels = judge.confusion.labels
     errors = [

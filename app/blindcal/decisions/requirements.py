@@ -150,6 +150,8 @@ def hold_against(
         tests.append(Tested("inconclusive", NO_REQUIREMENT))
     if judge.score and judge.score.note and basis.gold and _needs_verdicts(required):
         tests.insert(0, Tested("inconclusive", NO_VERDICTS(why=judge.score.note)))
+    if basis.unfitted:
+        tests.insert(0, Tested("inconclusive", basis.unfitted))
     if not basis.gold:
         tests.insert(0, Tested("inconclusive", NO_GOLD))
     if basis.gap:

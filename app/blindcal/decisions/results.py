@@ -70,7 +70,13 @@ class QuestionResult(QuestionFindings):
         def merit(judge: JudgeResult) -> tuple[int, float, float]:
             score = (judge.figure(self.section.headline).value or 0) * (judge.coverage.value or 0)
             order = (judge.spearman.value or 0) if judge.is_only_ranked else 0
-            return WORST_FIRST.index(judge.verdict.status), round(score, 12), order
+            own = WORST_FIRST.index(judge.verdict.status), round(score, 12), order
+            best = judge.jury.best_member if judge.jury else None
+            if best and best.outcome != "better":
+                status, its_score, _ = merit(self.judges[best.name])
+                # The member costs less, so the jury comes first only with a better result.
+                return min(own, (status, its_score, -1)) if status == own[0] else own
+            return own
 
         return sorted(self.ranked, key=lambda each: merit(each[1]), reverse=True)
 

@@ -50,6 +50,21 @@ RANKS = message(
     "Against the mean rating, the scores of {judge} had a Spearman correlation of {rho} and a "
     "Kendall's tau-b of {tau}.",
 )
+JURY = message("methods_jury", "a jury of {members:and}")
+JURY_FROZEN = message(
+    "methods_jury_frozen", "The weights of {judge} were fitted in an earlier run."
+)
+JURY_OF_CHOICES = message(
+    "methods_jury_choices",
+    "{judge} weighted its members' votes by penalised multinomial logistic regression on the "
+    "human labels; its agreement was measured by five-fold cross-fitting.",
+)
+JURY_OF_RATINGS = message(
+    "methods_jury_ratings",
+    "{judge} weighted its members' standardised ratings by ridge regression on the human labels, "
+    "and matched the quantiles of the result to theirs; its agreement was measured by five-fold "
+    "cross-fitting.",
+)
 THRESHOLDS = {
     "fixed": message("methods_threshold_fixed", "Its threshold was fixed at {threshold}."),
     "frozen": message(
@@ -128,11 +143,12 @@ def methods_paragraph(question: QuestionResult, run: RunFacts) -> Message:
         results = [
             RESULT(estimate=estimate(judge.figure(section.headline)), judge=name)
             for name, judge in question.ranked
-            if not judge.is_only_ranked
+            if not (judge.is_only_ranked or judge.basis.unfitted)
         ]
         if results:
             parts.append(RESULTS(title=section.headlines[section.headline], results=results))
         parts += [part for name, judge in question.ranked for part in _about_scores(name, judge)]
+        parts += _about_juries(question)
         parts += _about_subsets(question.by_merit[0][1])
     method = [DRAWS]
     if run.sample.strata > 1:
@@ -165,6 +181,13 @@ def _about_subsets(judge: JudgeResult) -> Iterator[Message]:
         yield ADJUSTED(count=found.comparisons)
 
 
+def _about_juries(question: QuestionResult) -> Iterator[Message]:
+    fitted = JURY_OF_RATINGS if question.kind == "likert" else JURY_OF_CHOICES
+    for name, judge in question.ranked:
+        if judge.jury and judge.jury.fit:
+            yield (fitted if judge.jury.fitted_on else JURY_FROZEN)(judge=name)
+
+
 def _about_scores(name: str, judge: JudgeResult) -> Iterator[Message]:
     if (found := judge.score) is None:
         return
@@ -178,6 +201,7 @@ def _about_scores(name: str, judge: JudgeResult) -> Iterator[Message]:
 
 def _describe_judge(name: str, judge: JudgeIdentity) -> Message:
     facts: list[str] = [RECORDED] if judge.recorded else []
+    facts += [JURY(members=judge.members)] if judge.members else []
     facts += [model for model in judge.served_models if model != name]
     if judge.temperature is not None:
         facts.append(TEMPERATURE(temperature=judge.temperature))

@@ -95,6 +95,12 @@ def about_scores(question: QuestionResult) -> Iterator[Message]:
             yield WATCH_OUT_FOR(judge=name, text=found.warning)
 
 
+def about_juries(question: QuestionResult) -> Iterator[Message]:
+    for _, judge in question.by_merit:
+        if judge.jury and (best := judge.jury.best_member):
+            yield sentences(best.conclusion, best.evidence)
+
+
 def about_checks(question: QuestionResult) -> Iterator[Message]:
     """With early stopping, a verdict can rest on fewer labels than the judge's row does."""
     if question.early_stopping:

@@ -1,16 +1,18 @@
 """Fits a jury's weights to human labels.
 
 `votes` has one row an item and one column a member. Its last axis holds the member's share of
-votes for each label or, on a scale, its one rating. A missing vote is NaN.
+votes for each label or, on a scale, its one rating. A score for one of two labels is there for
+that label, and negated for the other. A missing vote is NaN.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 
 from blindcal.stats.figure import Codes, Flags, Floats
+from blindcal.stats.thresholds import best_threshold
 
 OWN_PENALTY, OFFSET_PENALTY, SHARED_PENALTY = 2, 0.5, 0.05
 RIDGE = 20
@@ -21,38 +23,22 @@ TINY = 1e-9
 
 @dataclass(frozen=True)
 class Members:
-    """How the members voted on the items of a fit. It holds nothing of the human labels."""
+    """How the members voted on the items of a fit, to estimate a missing vote from the others."""
 
     means: list[list[float]]
-    spreads: list[float | None]
-    """The standard deviation of a member that is standardised. Shares of votes are not."""
     covariances: list[list[float]]
-    """Between members, to estimate a missing vote from the votes that are there."""
 
     @classmethod
-    def of(cls, votes: Floats, weights: Floats, standardised: Flags) -> Self:
+    def of(cls, votes: Floats, weights: Floats) -> Self:
         counted = weights[:, None] * ~np.isnan(votes[:, :, 0])
         shares = counted / counted.sum(axis=0).clip(TINY)
         means = np.einsum("nj,njl->jl", shares, np.nan_to_num(votes))
-        gaps = np.nan_to_num(votes - means)[:, :, 0]
-        largest = np.abs(gaps).max(axis=0)  # the square of a huge score would overflow
-        varies = largest > TINY * np.abs(means[:, 0])
-        unit = gaps / np.where(varies, largest, np.inf)
-        spreads = largest * np.sqrt((shares * unit**2).sum(axis=0))
-        kept = [float(each) if on else None for each, on in zip(spreads, standardised, strict=True)]
-        own = cls(means.tolist(), kept, [])
-        centred = np.nan_to_num(own._centred(votes)) * np.sqrt(shares)[:, :, None]
-        return cls(own.means, own.spreads, np.einsum("njl,nkl->jk", centred, centred).tolist())
+        centred = np.nan_to_num(votes - means) * np.sqrt(shares)[:, :, None]
+        return cls(means.tolist(), np.einsum("njl,nkl->jk", centred, centred).tolist())
 
-    @property
-    def have_voted(self) -> Flags:
-        """False for one with no vote, or whose standardised votes never varied."""
-        pairs = zip(self.means, self.spreads, strict=True)
-        return np.array([any(mean) if spread is None else spread > 0 for mean, spread in pairs])
-
-    def features(self, votes: Floats) -> Floats:
+    def filled(self, votes: Floats) -> Floats:
         """With each missing vote replaced by its regression on the other members' votes."""
-        centred, covariances = self._centred(votes), np.array(self.covariances)
+        centred, covariances = votes - np.array(self.means), np.array(self.covariances)
         missing = np.isnan(centred[:, :, 0])
         ridge = 0.05 * covariances.diagonal() + TINY
         for gone in np.unique(missing[missing.any(axis=1)], axis=0):
@@ -60,28 +46,45 @@ class Members:
             among = covariances[np.ix_(here, here)] + np.diag(ridge[here])
             slopes = np.linalg.solve(among, covariances[np.ix_(here, gone)])
             centred[np.ix_(rows, gone)] = np.einsum("nhl,hg->ngl", centred[rows][:, here], slopes)
-        are_shares = np.array([spread is None for spread in self.spreads])
-        return np.asarray(centred + np.array(self.means) * are_shares[:, None])
+        return np.asarray(centred + self.means)
 
-    def _centred(self, votes: Floats) -> Floats:
-        # A score for one of two labels is ±z/2 for each, so it spreads as an even yes/no vote does.
-        width = votes.shape[2]
-        units = np.array([1 if each is None else each * width or np.inf for each in self.spreads])
+
+@dataclass(frozen=True)
+class Standardiser:
+    centre: float
+    spread: float
+    """0 where the values never varied."""
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats) -> Self:
+        known = ~np.isnan(values)
+        values, weights = values[known], weights[known]
+        if len(set(values)) < 2:
+            return cls(0, 0)
+        largest = np.abs(values).max()  # the square of a huge score would overflow
+        mean = np.average(values / largest, weights=weights)
+        spread = np.sqrt(np.average((values / largest - mean) ** 2, weights=weights))
+        return cls(float(mean * largest), float(spread * largest))
+
+    def __call__(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            centred = (votes - np.array(self.means)) / units[:, None]
-        return np.asarray(centred.clip(-FARTHEST / width, FARTHEST / width))
+            standardised = (values - self.centre) / (self.spread or np.inf)
+        return np.asarray(standardised.clip(-FARTHEST, FARTHEST))
 
 
 @dataclass(frozen=True)
 class ChoiceFit:
+    thresholds: list[Standardiser | None]
+    """For a member that gives scores: centred on its threshold for the second label."""
     members: Members
     weights: list[float]
     offsets: list[float]
     """By label."""
 
     def chances(self, votes: Floats) -> Floats:
-        scores = np.einsum("njl,j->nl", self.members.features(votes), self.weights)
-        return np.asarray(softmax(scores + self.offsets, axis=1))
+        shares = self.members.filled(_as_shares(votes, self.thresholds))
+        totals = np.einsum("njl,j->nl", shares, self.weights) + self.offsets
+        return np.asarray(softmax(totals, axis=1))
 
     def decide(self, votes: Floats) -> tuple[Codes, Floats]:
         """Each item's label, and the chance that it is right."""
@@ -91,6 +94,7 @@ class ChoiceFit:
 
 @dataclass(frozen=True)
 class ScaleFit:
+    scales: list[Standardiser]
     members: Members
     weights: list[float]
     points: list[int]
@@ -102,7 +106,8 @@ class ScaleFit:
 
     def decide(self, votes: Floats) -> tuple[Codes, Floats]:
         """Each item's place on the scale, and the chance that it is right."""
-        at = _places(self.members.features(votes)[:, :, 0] @ self.weights, self.cuts)
+        ratings = self.members.filled(_standardised(votes, self.scales))
+        at = _places(ratings[:, :, 0] @ self.weights, self.cuts)
         return np.array(self.points)[at], np.array(self.accuracies)[at]
 
 
@@ -111,8 +116,13 @@ def fit_choices(votes: Floats, gold: Codes, weights: Floats, are_scores: Flags) 
     from scipy.optimize import minimize  # slow to import, and few reports need it
 
     weights = weights / weights.mean()
-    members = Members.of(votes, weights, are_scores)
-    features = members.features(votes) * members.have_voted[:, None]
+    thresholds = [
+        _threshold(votes[:, at, 1], gold == 1, weights) if is_score else None
+        for at, is_score in enumerate(are_scores)
+    ]
+    shares = _as_shares(votes, thresholds)
+    members, have_voted = Members.of(shares, weights), ~np.isnan(shares).all(axis=(0, 2))
+    features = members.filled(shares)
     _, count, labels = features.shape
     wanted = np.eye(labels)[gold]
     penalties = np.repeat([SHARED_PENALTY, OWN_PENALTY, OFFSET_PENALTY], [1, count, labels])
@@ -130,7 +140,7 @@ def fit_choices(votes: Floats, gold: Codes, weights: Floats, are_scores: Flags) 
     start = np.zeros(len(penalties))
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-13}).x
     shared, own, offsets = np.split(best, [1, 1 + count])
-    return ChoiceFit(members, ((shared + own) * members.have_voted).tolist(), offsets.tolist())
+    return ChoiceFit(thresholds, members, ((shared + own) * have_voted).tolist(), offsets.tolist())
 
 
 def fit_scale(votes: Floats, gold: Codes, weights: Floats, ratings: Floats) -> ScaleFit:
@@ -139,13 +149,15 @@ def fit_scale(votes: Floats, gold: Codes, weights: Floats, ratings: Floats) -> S
     `ratings` is the number that each code of `gold` stands for.
     """
     weights = weights / weights.mean()
-    members = Members.of(votes, weights, np.ones(votes.shape[1], bool))
-    features = members.features(votes)[:, :, 0]
-    count, share = features.shape[1], members.have_voted / max(members.have_voted.sum(), 1)
+    scales = [Standardiser.of(each, weights) for each in votes[:, :, 0].T]
+    standardised, varies = _standardised(votes, scales), np.array([e.spread > 0 for e in scales])
+    members = Members.of(standardised, weights)
+    features = members.filled(standardised)[:, :, 0]
+    count, share = len(scales), varies / max(varies.sum(), 1)
     columns = np.c_[np.ones(len(gold)), features @ share, features]
     normal = columns.T * weights @ columns + np.diag(np.repeat([0, RIDGE], [2, count]))
     best = np.linalg.lstsq(normal, columns.T * weights @ ratings[gold], rcond=1e-10)[0]
-    own = (best[1] * share + best[2:]) * members.have_voted
+    own = (best[1] * share + best[2:]) * varies
     sums = features @ own
     points, wanted = np.unique(gold, return_inverse=True)
     cuts = _quantiles(sums, weights, np.bincount(wanted, weights).cumsum()[:-1]).tolist()
@@ -154,7 +166,29 @@ def fit_scale(votes: Floats, gold: Codes, weights: Floats, ratings: Floats) -> S
         np.bincount(given, weights * each, len(points)) for each in (given == wanted, 1)
     )
     accuracies = (right + 1 / len(points)) / (total + 1)
-    return ScaleFit(members, own.tolist(), points.tolist(), cuts, accuracies.tolist())
+    return ScaleFit(scales, members, own.tolist(), points.tolist(), cuts, accuracies.tolist())
+
+
+def _threshold(scores: Floats, positive: Flags, weights: Floats) -> Standardiser:
+    scale, known = Standardiser.of(scores, weights), ~np.isnan(scores)
+    if len(set(positive[known])) < 2:
+        return scale
+    return replace(scale, centre=best_threshold(scores[known], positive[known], weights[known]))
+
+
+def _as_shares(votes: Floats, thresholds: list[Standardiser | None]) -> Floats:
+    """Half of a score's vote goes to its side of the threshold, and half by how far off it is."""
+    shares = votes.copy()
+    for at, threshold in enumerate(thresholds):
+        if threshold:
+            distance = threshold(votes[:, at, 1])
+            second = 0.5 + (np.sign(distance) + np.tanh(distance)) / 4
+            shares[:, at] = np.c_[1 - second, second]
+    return shares
+
+
+def _standardised(votes: Floats, scales: list[Standardiser]) -> Floats:
+    return np.stack([scale(votes[:, at]) for at, scale in enumerate(scales)], axis=1)
 
 
 def _quantiles(values: Floats, weights: Floats, below: Floats) -> Floats:

@@ -33,7 +33,7 @@ def f1_among_people(question: Question, count: Count) -> Figure:
 
 def f1_by_pair(question: Question, count: Count) -> RaterPairs:
     people = list(question.by_person.items())
-    judges = [(judge.name, question.labels_of(judge)) for judge in question.evidence.judges]
+    judges = [(judge.name, question.labels_of(judge)) for judge in question.evidence.single_judges]
 
     def f1(first: Mapping[str, object], second: Mapping[str, object]) -> Figure:
         both = np.array([key in first and key in second for key in question.answers], bool)

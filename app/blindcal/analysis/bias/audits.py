@@ -143,7 +143,7 @@ class Audit(ABC):
 
     def _effects_on_unrelated_judges(self) -> dict[str, Figure]:
         effects = {}
-        for other in self.question.evidence.judges:
+        for other in self.question.evidence.single_judges:
             if self.question.config.family_of(other.name) != self.family:
                 theirs = self.traits_class(self.question, other, self.scores)
                 if theirs.keys and (side := theirs.belonging(self.family)) is not None:

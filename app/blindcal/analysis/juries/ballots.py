@@ -15,7 +15,7 @@ from blindcal.stats.figure import Codes, Flags, Floats
 
 @dataclass(frozen=True, eq=False)
 class Ballots:
-    """A member that gives scores votes with its score, so no threshold fitted on labels gets in."""
+    """A member that gives scores votes with its score, never with a verdict fitted on labels."""
 
     members: list[str]
     labels: list[str]
@@ -42,7 +42,7 @@ class Ballots:
         def table(order: str | None) -> Floats:
             votes = np.full((len(keys), len(members), width), np.nan)
             for at, (verdicts, cut) in enumerate(zip(given, sides, strict=True)):
-                reader = _Reader(scheme, labels, cut[1] if cut else None, order)
+                reader = _VoteReader(scheme, labels, cut[1] if cut else None, order)
                 rows = [row for row, key in enumerate(keys) if key in verdicts]
                 read = [reader.numbers(verdicts[keys[row]]) for row in rows]
                 votes[rows, at] = np.reshape(read, (-1, width))
@@ -69,7 +69,7 @@ def _usable(verdicts: dict[str, Verdict]) -> dict[str, Verdict]:
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _VoteReader:
     scheme: Scheme
     labels: list[str]
     positive: str | None

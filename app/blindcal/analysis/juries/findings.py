@@ -6,11 +6,12 @@ import numpy as np
 
 from blindcal.analysis.base import Finding
 from blindcal.analysis.by_section import measure_agreement
-from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.evidence import FEWEST_TO_TEST, JudgeFacts
 from blindcal.analysis.juries.fit import JuryFit
+from blindcal.analysis.phrases import ITEMS, estimate
 from blindcal.analysis.question import Question
 from blindcal.analysis.sections import section_for
-from blindcal.messages import Message
+from blindcal.messages import Message, message, plural, sentences
 from blindcal.stats.figure import Figure
 from blindcal.stats.paired import kappa_difference
 
@@ -18,6 +19,27 @@ MOST_ITEMS = 0.8
 """A member that answers fewer of the jury's items may owe its kappa to skipping the hard ones."""
 Outcome = Literal["better", "worse", "unclear"]
 OUTCOMES: dict[int | None, Outcome] = {1: "better", -1: "worse"}
+
+GAIN = message("jury_gain", "Difference in kappa (jury − {member}): {gain}, on {items}.")
+CONCLUSIONS = {
+    "better": message("jury_better", "{jury} is clearly better than its best member, {member}."),
+    "unclear": message(
+        "jury_unclear",
+        "{jury} is not worth its cost on this evidence: it is not clearly better than {member} "
+        "alone.",
+    ),
+    "worse": message(
+        "jury_worse", "{jury} is not worth its cost: it is clearly worse than {member} alone."
+    ),
+}
+NO_GAIN_ALONE = message(
+    "jury_of_one_no_gain", "{jury} recalibrates {member}, and is not clearly better for it."
+)
+UNANSWERED = plural(
+    "jury_answers_more",
+    "The jury also has a verdict on {count:,} labelled item where {member} has none.",
+    "The jury also has a verdict on {count:,} labelled items where {member} has none.",
+)
 
 
 class BestMember(Finding):
@@ -27,9 +49,11 @@ class BestMember(Finding):
     gain: Figure
     """The jury's kappa minus this member's, on the items where both have a verdict."""
     outcome: Outcome
-    """Of the jury. Unless it is `better`, this member alone does as well for less."""
+    """Of the jury, by the interval of `gain`."""
     unanswered: int
     """Labelled items on which the jury has a verdict, and this member has none."""
+    conclusion: Message
+    evidence: Message
 
 
 class JuryFindings(Finding):
@@ -72,8 +96,7 @@ def measure_jury(question: Question, judge: JudgeFacts) -> JuryFindings | None:
 
 
 def _best_member(question: Question, judge: JudgeFacts) -> BestMember | None:
-    scheme, own = question.scheme, question.compare(judge)
-    headline = section_for(scheme.kind).headline
+    own, headline = question.compare(judge), section_for(question.scheme.kind).headline
     ranked = [
         (
             len(question.compare(member).keys) >= MOST_ITEMS * len(own.keys),
@@ -84,9 +107,11 @@ def _best_member(question: Question, judge: JudgeFacts) -> BestMember | None:
         for member in judge.members
         if (kappa := measure_agreement(question, member).figure(headline).value) is not None
     ]
-    if not ranked:
-        return None
-    best = max(ranked)[-1]
+    return beside_member(question, judge, max(ranked)[-1]) if ranked else None
+
+
+def beside_member(question: Question, judge: JudgeFacts, best: JudgeFacts) -> BestMember:
+    scheme, own = question.scheme, question.compare(judge)
     given = question.gold, question.labels_of(judge), question.labels_of(best)
     both = np.array([key in given[1] and key in given[2] for key in question.gold], bool)
     keys = [key for key, kept in zip(question.gold, both, strict=True) if kept]
@@ -94,10 +119,21 @@ def _best_member(question: Question, judge: JudgeFacts) -> BestMember | None:
     codes = np.array([[labels.index(each[key]) for each in given] for key in keys], np.intp)
     closeness = np.array([[scheme.closeness(one, other) for one in labels] for other in labels])
     losses = closeness.max() - closeness
-    gain = kappa_difference(codes.reshape(-1, 3), losses, question.gold_design[both])
+    gain = kappa_difference(codes.reshape(-1, 3), losses, design := question.gold_design[both])
+    is_testable = design.group_count >= FEWEST_TO_TEST and not design.gap
+    outcome = OUTCOMES.get(gain.sign if is_testable else None, "unclear")
+    is_free = len(judge.members) == 1 and outcome != "better"
+    unanswered = len(own.keys) - len(keys)
     return BestMember(
         name=best.name,
         gain=gain,
-        outcome=OUTCOMES.get(gain.sign, "unclear"),
-        unanswered=len(own.keys) - len(keys),
+        outcome=outcome,
+        unanswered=unanswered,
+        conclusion=(NO_GAIN_ALONE if is_free else CONCLUSIONS[outcome])(
+            jury=judge.name, member=best.name
+        ),
+        evidence=sentences(
+            GAIN(member=best.name, gain=estimate(gain), items=ITEMS(count=gain.n)),
+            UNANSWERED(count=unanswered, member=best.name) if unanswered else None,
+        ),
     )

@@ -102,8 +102,10 @@ def _swap(question: Question, judge: JudgeFacts) -> SwapOutcomes:
     unanswered = Verdict([], detail={"outcome": "invalid", "by_order": {}})
     verdicts = [found.get(item.key, unanswered) for item in question.asked_of(judge)]
     outcomes = [verdict.detail["outcome"] for verdict in verdicts]
-    valid = np.array([outcome != "invalid" for outcome in outcomes], bool)
-    consistent = valid & np.array([outcome != "inconsistent" for outcome in outcomes], bool)
+    # From the orders, because a jury has an outcome even where they differ or one is missing.
+    by_order = [list(verdict.detail["by_order"].values()) for verdict in verdicts]
+    valid = np.array([len(each) > 1 and None not in each for each in by_order], bool)
+    consistent = valid & np.array([len(set(each)) == 1 for each in by_order], bool)
     calls, parsed, decisive, first = np.array([_calls(each) for each in verdicts]).reshape(-1, 4).T
     rates = {
         "parse_coverage": (pooled_share(parsed, calls, design, NO_REPLY), parsed, calls),
@@ -112,7 +114,7 @@ def _swap(question: Question, judge: JudgeFacts) -> SwapOutcomes:
         "consistent_share": (proportion(consistent, design), consistent, np.ones_like(valid)),
         "first_slot_share": (pooled_share(first, decisive, design, NO_CHOICE), first, decisive),
     }
-    swapped = any(len(verdict.detail["by_order"]) > 1 for verdict in verdicts)
+    swapped = any(len(each) > 1 for each in by_order)
     counts = Counter(outcomes)
     return SwapOutcomes(
         counts={outcome: counts[outcome] for outcome in OUTCOMES},

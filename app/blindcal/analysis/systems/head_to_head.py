@@ -9,6 +9,8 @@ from blindcal.analysis.question import Question
 from blindcal.analysis.rates import beside
 from blindcal.analysis.systems.ranking import HeadToHead, is_a_game, sides_of, systems_in
 from blindcal.schemes.pairwise import FOR_A
+from blindcal.schemes.votes import Verdict
+from blindcal.stats.figure import Floats
 from blindcal.stats.means import mean
 from blindcal.stats.rates import Census, corrected_mean
 
@@ -23,8 +25,12 @@ def measure_head_to_head(question: Question, judge: JudgeFacts) -> HeadToHead | 
     def for_first(key: str, label: str) -> float:
         return FOR_A[label] if sides_of(question, games[key])[0] == systems[0] else 1 - FOR_A[label]
 
-    labels, places = question.labels_of(judge), {key: place for place, key in enumerate(games)}
-    given = np.array([for_first(key, labels[key]) if key in labels else np.nan for key in games])
+    def lined_up(verdicts: dict[str, Verdict]) -> Floats:
+        labels = {key: each.label for key, each in verdicts.items() if each.label is not None}
+        return np.array([for_first(key, labels[key]) if key in labels else np.nan for key in games])
+
+    places = {key: place for place, key in enumerate(games)}
+    given = lined_up(question.all_verdicts(question.as_shipped(judge)))
     answered = ~np.isnan(given)
     design = question.judged_design(judge)[np.array([item.key in games for item in asked], bool)]
     raw = mean(given[answered], design[answered])
@@ -35,7 +41,7 @@ def measure_head_to_head(question: Question, judge: JudgeFacts) -> HeadToHead | 
     }
     sample = question.design[np.array([key in games for key in question.answers], bool)]
     census = Census(design, np.array([*truths], np.intp), sample)
-    filled = np.where(answered, given, raw.value or 0)
+    filled = np.where(answered, lined_up(question.dealt_verdicts(judge)), raw.value or 0)
     corrected = corrected_mean(census, filled, np.array([*truths.values()]), (0, 1))
     return HeadToHead(
         **beside(question, raw, corrected).set_fields, system=systems[0], against=systems[1]
