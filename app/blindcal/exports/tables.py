@@ -56,6 +56,7 @@ class Exporter:
             columns.remove("images")
         if "doubt" in columns and not doubted_labels(self.session, self.run.scope):
             columns.remove("doubt")
+            rows = ({name: row[name] for name in row if name != "doubt"} for row in rows)
         return FORMATS[suffix](columns, rows)
 
     def labels(self) -> Rows:
