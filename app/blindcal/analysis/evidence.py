@@ -1,6 +1,7 @@
 """Everything that a report is computed from, as plain values."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -10,6 +11,7 @@ from pydantic import ConfigDict, JsonValue
 
 from blindcal.analysis.base import Finding
 from blindcal.analysis.juries.fit import JuryFit
+from blindcal.config.judges import Price
 from blindcal.config.scores import Scoring
 from blindcal.config.settings import Settings
 from blindcal.exposure.record import Seen
@@ -18,7 +20,7 @@ from blindcal.items.content import Content
 from blindcal.messages import Message
 from blindcal.sampling.holdout import HoldoutState
 from blindcal.sampling.samples import TopUp
-from blindcal.schemes.votes import Verdict
+from blindcal.schemes.votes import Verdict, Vote
 from blindcal.stats.figure import Figure
 
 Blindness = Literal["blind", "unblinded", "imported"]
@@ -110,6 +112,19 @@ class JudgeProvenance(Finding):
     """From a new address, which was said to serve the same model."""
 
 
+@dataclass(frozen=True)
+class QuestionUsage:
+    """What a judge's stored replies to one question took. A vote takes one call, or more."""
+
+    votes: int
+    calls: int
+    metered_votes: int
+    """Those whose every call has token counts. The tokens are theirs."""
+    input_tokens: int
+    output_tokens: int
+    median_seconds: float | None
+
+
 @dataclass(frozen=True, eq=False)
 class JudgeFacts:
     name: str
@@ -131,6 +146,11 @@ class JudgeFacts:
     """A jury's, less any that were dropped. A jury has no `verdicts` of its own."""
     frozen_fits: dict[str, JuryFit | None] = field(default_factory=dict)
     """Like `frozen_thresholds`, for a jury's weights."""
+    usage: dict[str, QuestionUsage] = field(default_factory=dict)
+    """By scheme name. Like `price` and `reduce`, it is there only for a report."""
+    price: Price | None = None
+    reduce: Callable[[str, str, list[Vote]], Verdict] | None = None
+    """Its verdict from other votes, given the scheme's name and the item's key."""
 
     @property
     def is_jury(self) -> bool:

@@ -20,6 +20,7 @@ from blindcal.analysis.by_section import (
     measure_breakdowns,
 )
 from blindcal.analysis.caveats import question_caveats
+from blindcal.analysis.cost import Cost, measure_cost
 from blindcal.analysis.coverage import (
     Basis,
     Funnel,
@@ -171,6 +172,7 @@ class JudgeFindings(Performance, SystemRatings):
         dict[str, dict[str, Subset]], Measured(measure_slices, "slices", keeps_null=False)
     ] = {}
     alt_test: Annotated[AltTestResult, Measured(run_alt_test, "alt_test")]
+    cost: Annotated[Cost | None, Measured(measure_cost, "cost")] = None
     checks: Annotated[list[LookFindings] | None, Measured(measure_looks, keeps_null=False)] = None
     mean_rating: Annotated[Rate | None, Measured(measure_mean_rating, keeps_null=False)] = None
 

@@ -83,6 +83,10 @@ class Question:
         result: Result = self._computed[key]
         return result
 
+    def afresh(self) -> Self:
+        """For a passing computation, whose results would otherwise be kept as long as this is."""
+        return replace(self)
+
     @cached_property
     def unadjudicated(self) -> "Question":
         return replace(self, adjudicated=False)

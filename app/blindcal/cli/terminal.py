@@ -102,6 +102,7 @@ def show_outcome(outcome: RunOutcome, config: Path) -> None:
 def show_report(outcome: RunOutcome) -> None:
     from blindcal.report.summary import (
         about_checks,
+        about_costs,
         about_juries,
         about_scores,
         about_systems,
@@ -119,8 +120,8 @@ def show_report(outcome: RunOutcome) -> None:
             parts = about_checks, about_scores, about_juries, about_systems
             for line in (each for about in parts for each in about(scheme)):
                 click.echo(line)
-        for warning in verdict_warnings(outcome.report):
-            click.echo(warning)
+        for line in (*about_costs(outcome.report), *verdict_warnings(outcome.report)):
+            click.echo(line)
         for weakness in filter(None, map(main_weakness, outcome.report.schemes.values())):
             click.echo(weakness)
         files = outcome.run.settings.judge_calibration.output.files

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from blindcal.analysis.base import Finding
+from blindcal.analysis.cost import total
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.findings import (
     HoldoutFindings,
@@ -19,6 +20,7 @@ from blindcal.analysis.question import Question
 from blindcal.analysis.sections import section_for
 from blindcal.config.settings import Requirements
 from blindcal.decisions.requirements import WORST_FIRST, RequirementsResult, hold_against
+from blindcal.decisions.smallest_k import TriedK, try_fewer_votes
 from blindcal.decisions.standing import JudgeVerdict, verdict_on
 
 MANY_FLIPS = 0.2
@@ -32,6 +34,8 @@ class JudgeResult(JudgeFindings):
     sealed: HoldoutResult | None
     """Its figures on the held-out test set, once that is opened for it."""
     verdict: JudgeVerdict
+    fewer_votes: list[TriedK] | None = None
+    """For a judge that passed when the report was built: its own k, and then each smaller k."""
 
     @property
     def deciding(self) -> Performance:
@@ -106,6 +110,11 @@ class RunResult(Finding):
             for name, judge in question.ranked
         }
 
+    def cost_of_all_questions(self, name: str) -> float | None:
+        """Of 1,000 items, for one judge."""
+        costs = [question.judges[name].cost for question in self.schemes.values()]
+        return total([each.per_thousand_items if each else None for each in costs])
+
     @property
     def is_spot_check(self) -> bool:
         return self.run.sample.strategy == "spot_check"
@@ -118,6 +127,8 @@ def decide_question(question: Question, run: RunFacts) -> QuestionResult:
         figures, holdout = found.judges[judge.name], _opened_for(question, judge)
         verdict = verdict_on(judge.name, found, holdout, run)
         judges[judge.name] = JudgeResult(**figures.set_fields, sealed=holdout, verdict=verdict)
+        if verdict.standing == "pass" and (tried := try_fewer_votes(question, judge, found)):
+            judges[judge.name] = judges[judge.name].model_copy(update={"fewer_votes": tried})
     return QuestionResult(**found.model_copy(update={"judges": judges}).set_fields)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from blindcal.analysis.caveats import STALE
+from blindcal.analysis.cost import repriced
 from blindcal.analysis.provenance import RunFacts
+from blindcal.config.judges import Price
 from blindcal.decisions.candidate import Candidate
 from blindcal.decisions.results import JudgeResult, QuestionResult, RunResult
 from blindcal.decisions.standing import verdict_on
@@ -47,6 +49,8 @@ class Since:
     """Those of the study's later runs."""
     changes: Mapping[tuple[str, str], tuple[str, Message | None]] = field(default_factory=dict)
     """By a question's wording and a judge's fingerprint, the batch that saw a change, and how."""
+    prices: Mapping[str, Price | None] | None = None
+    """By judge, where they may have been given or changed."""
 
     def result(self) -> RunResult:
         """The report's figures stay. Its verdicts and warnings are those of today."""
@@ -83,7 +87,7 @@ class Since:
 
     def _question(self, scheme: str, run: RunFacts) -> QuestionResult:
         question = self.report.schemes[scheme]
-        judges = {name: self._judge(scheme, name) for name in question.judges}
+        judges = self._repriced({name: self._judge(scheme, name) for name in question.judges})
         question = question.model_copy(update={"judges": judges})
         decided = {
             name: judge.model_copy(
@@ -92,6 +96,16 @@ class Since:
             for name, judge in judges.items()
         }
         return question.model_copy(update={"judges": decided})
+
+    def _repriced(self, judges: dict[str, JudgeResult]) -> dict[str, JudgeResult]:
+        if self.prices is None:
+            return judges
+        costs = {name: each.cost for name, each in judges.items() if each.cost}
+        juries = {name: e.members for name, e in self.report.run.judges.items() if e.members}
+        return judges | {
+            name: judges[name].model_copy(update={"cost": cost})
+            for name, cost in repriced(costs, self.prices, juries).items()
+        }
 
     def _judge(self, scheme: str, name: str) -> JudgeResult:
         judge = self.report.schemes[scheme].judges[name]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from statistics import median
 from typing import Any
 
 from sqlalchemy import Select, func, select
@@ -59,3 +60,47 @@ def served_models_on(session: Session, job: Job, item_ids: Select[*tuple[Any, ..
     served = served.join(Reply, replies_to_requests(job))
     own = served.where(StoredRequest.job_id == job.id, StoredRequest.item_id.in_(item_ids))
     return sorted(filter(None, session.scalars(own)))
+
+
+def usage_by_question(session: Session, job: Job) -> dict[int, tuple[int, int, int, int, int]]:
+    """By question: votes, calls, the votes whose calls all have token counts, and their tokens.
+
+    Items that share a request each count it, as new items would each be paid for.
+    """
+    tokens = Reply.input_tokens + Reply.output_tokens
+    votes = (
+        select(
+            StoredRequest.scheme_id,
+            func.count().label("calls"),
+            func.count(tokens).label("metered"),
+            func.sum(Reply.input_tokens).label("read"),
+            func.sum(Reply.output_tokens).label("wrote"),
+        )
+        .join(Reply, replies_to_requests(job))
+        .where(StoredRequest.job_id == job.id)
+        .group_by(
+            StoredRequest.item_id, StoredRequest.scheme_id, StoredRequest.pair_order, Reply.sample
+        )
+        .subquery()
+    )
+    is_metered = votes.c.metered == votes.c.calls
+    totals = select(
+        votes.c.scheme_id,
+        func.count(),
+        func.sum(votes.c.calls),
+        func.count().filter(is_metered),
+        func.sum(votes.c.read).filter(is_metered),
+        func.sum(votes.c.wrote).filter(is_metered),
+    ).group_by(votes.c.scheme_id)
+    return {
+        scheme_id: (count, int(calls), metered, int(read or 0), int(wrote or 0))
+        for scheme_id, count, calls, metered, read, wrote in session.execute(totals)
+    }
+
+
+def median_seconds(session: Session, job: Job, scheme_id: int) -> float | None:
+    """Of the calls behind a job's replies to one question."""
+    timed = select(Reply.seconds).select_from(StoredRequest).join(Reply, replies_to_requests(job))
+    timed = timed.where(StoredRequest.job_id == job.id, StoredRequest.scheme_id == scheme_id)
+    found = [each for each in session.connection().scalars(timed) if each is not None]
+    return median(found) if found else None

@@ -90,14 +90,21 @@ def _reduce(
             in_order(last_vote(judge, scheme, content, own), scheme, order)
             for (order, _), own in attempts.items()
         ]
-        seed = digest(judge.tie_seed, items[item_id].identity, scheme.name)
-        verdict = judge.reduce(scheme, votes, Rules(seed, job.orders, pairwise.inconsistent))
+        rules = rules_for(judge, job.orders, items[item_id].identity, scheme.name, pairwise)
+        verdict = judge.reduce(scheme, votes, rules)
         yield {
             "job_id": job.id,
             "item_id": item_id,
             "scheme_id": scheme_id,
             "verdict": verdict.to_json(),
         }
+
+
+def rules_for(
+    judge: Judge, orders: list[str], identity: str, scheme: str, pairwise: PairwiseRules
+) -> Rules:
+    """For one item and question."""
+    return Rules(digest(judge.tie_seed, identity, scheme), orders, pairwise.inconsistent)
 
 
 def replies_of(job: Job) -> Select[*tuple[Any, ...]]:

@@ -43,6 +43,10 @@ class SummaryRow(TypedDict):
     n: int
     accuracy_all: float | None
     accuracy_all_n: int
+    cost_per_thousand_items: float | None
+    median_seconds: float | None
+    is_cheapest: bool
+    smallest_k: int | None
     reason: str
 
 
@@ -90,6 +94,8 @@ class Report:
             for name, judge in question.ranked:
                 metric = question.headline_of(judge)
                 verdict, figure = judge.verdict, judge.deciding.figure(metric)
+                cost, advice = judge.cost, question.cost_advice
+                smallest = advice.smallest_k.get(name) if advice else None
                 row: SummaryRow = {
                     "scheme": scheme,
                     "judge": name,
@@ -101,6 +107,10 @@ class Report:
                     "n": figure.n,
                     "accuracy_all": judge.deciding.accuracy_all.value,
                     "accuracy_all_n": judge.deciding.accuracy_all.n,
+                    "cost_per_thousand_items": cost.per_thousand_items if cost else None,
+                    "median_seconds": cost.median_seconds if cost else None,
+                    "is_cheapest": advice is not None and advice.cheapest == name,
+                    "smallest_k": smallest.k if smallest else None,
                     "reason": str(sentences(verdict.reason, *verdict.warnings)),
                 }
                 rows.append(row)

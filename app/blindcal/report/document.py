@@ -11,6 +11,7 @@ from blindcal.analysis.looks import at_latest_level
 from blindcal.analysis.provenance import Blinding, RunFacts, describe_blinding, describe_run
 from blindcal.analysis.question import Question
 from blindcal.decisions.advice import Advice, advise
+from blindcal.decisions.cheapest import CostAdvice, advise_on_cost
 from blindcal.decisions.results import QuestionResult, RunResult, decide_question
 from blindcal.decisions.watch_outs import WatchOut, watch_outs
 from blindcal.errors import InputError
@@ -25,6 +26,7 @@ class QuestionReport(QuestionResult):
     methods: Message
     watch_outs: Sequence[WatchOut] = ()
     """Those of the judge to use, or of the human labels if there is no judge."""
+    cost_advice: CostAdvice | None = None
 
 
 class _Versioned(Finding):
@@ -59,11 +61,13 @@ class ReportDocument(RunResult, _Versioned):
         )
 
     def brought_up_to(self, now: RunResult) -> "ReportDocument":
-        """With today's verdicts and their advice. Itself, where they are as it has them."""
+        """With today's verdicts, prices and advice. Itself, where they are as it has them."""
 
         def gist(result: RunResult) -> object:
             verdicts = result.verdicts.values()
-            return result.run.warnings, [(each.standing, each.withheld) for each in verdicts]
+            judges = [judge for each in result.schemes.values() for judge in each.judges.values()]
+            costs = [e.cost and (e.cost.per_thousand_items, e.cost.lacks_price) for e in judges]
+            return result.run.warnings, [(each.standing, each.withheld) for each in verdicts], costs
 
         if gist(now) == gist(self):
             return self
@@ -101,7 +105,8 @@ def build_with_items(evidence: Evidence) -> tuple[ReportDocument, ItemsByQuestio
 
 def _conclusions(question: QuestionResult, run: RunFacts) -> dict[str, Any]:
     best = next((judge for _, judge in question.by_merit), None)
-    return {"advice": list(advise(question, run)), "watch_outs": watch_outs(question, best)}
+    found = {"advice": list(advise(question, run)), "watch_outs": watch_outs(question, best)}
+    return {**found, "cost_advice": cost} if (cost := advise_on_cost(question)) else found
 
 
 def read_report(path: Path) -> ReportDocument:

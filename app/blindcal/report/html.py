@@ -22,6 +22,8 @@ from blindcal.rendering.display import ItemDisplay
 from blindcal.rendering.helpers import prepare_for_parts
 from blindcal.report import charts
 from blindcal.report.browsing import Filters, ItemIndex
+from blindcal.judges.estimate import money
+from blindcal.report.cost_chart import CostChart
 from blindcal.report.document import ItemsByQuestion, QuestionReport, ReportDocument
 from blindcal.report.file_images import FileImages
 from blindcal.report.file_items import FileItems, for_the_file
@@ -161,11 +163,13 @@ def _environment() -> Environment:
     prepare_for_parts(environment)
     environment.filters.update(
         capitalised=lambda text: str(text)[:1].upper() + str(text)[1:],
+        money=money,
         moment=lambda text: f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M %Z}",
     )
     environment.globals.update(
         bias_titles=TITLES,
         charts=charts,
+        CostChart=CostChart,
         describe_unreadable=describe_unreadable,
         watch_outs=watch_outs,
     )

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from blindcal.analysis.phrases import estimate
 from blindcal.analysis.systems.wording import figures
 from blindcal.decisions.results import QuestionResult, RunResult
+from blindcal.judges.estimate import money
 from blindcal.messages import Message, message, sentences
 from blindcal.number_formats import percent, score, with_interval
-from blindcal.report.document import QuestionReport
+from blindcal.report.document import QuestionReport, ReportDocument
 from blindcal.stats.figure import Figure
 
 NO_JUDGES = message(
@@ -49,6 +50,12 @@ ADJUSTED = message(
     "answer_adjusted",
     "A difference counts as clear only after a Bonferroni correction for {count:,} comparisons. "
     "The intervals here are not adjusted, and the report has both.",
+)
+COSTS = message("answer_costs", "Cost of 1,000 items: {costs:commas}.")
+COST = message("answer_cost", "{judge} {cost}")
+ON_QUESTION = message("answer_on_question", "{question}: {text}")
+GIVE_PRICES = message(
+    "answer_give_prices", "To compare costs, add a price to {judges:and}, and run this again."
 )
 MOST_DIFFERENCES = 6
 
@@ -106,6 +113,36 @@ def about_checks(question: QuestionResult) -> Iterator[Message]:
     if question.early_stopping:
         for name, judge in question.by_merit:
             yield CHECKED(judge=name, reason=judge.verdict.reason)
+
+
+def about_costs(report: ReportDocument) -> Iterator[Message]:
+    for name, question in report.schemes.items():
+        for line in _about_cost(question):
+            yield ON_QUESTION(question=name, text=line) if len(report.schemes) > 1 else line
+
+
+def _about_cost(question: QuestionReport) -> Iterator[Message]:
+    """Without any price, cost comes up only where there is a choice between passing judges."""
+    if not (advice := question.cost_advice):
+        return
+    costs = {name: judge.cost for name, judge in question.by_merit if judge.cost}
+    known = [
+        COST(judge=name, cost=money(cost.per_thousand_items))
+        for name, cost in costs.items()
+        if cost.per_thousand_items is not None
+    ]
+    passing = sum(judge.verdict.standing == "pass" for judge in question.judges.values())
+    if known or passing > 1:
+        unpriced = [name for name, cost in costs.items() if cost.lacks_price]
+        listed = known and (len(known) > 1 or not advice.cheapest)
+        yield sentences(
+            advice.summary,
+            COSTS(costs=known) if listed else None,
+            GIVE_PRICES(judges=unpriced) if unpriced else None,
+        )
+    name = advice.cheapest or question.by_merit[0][0]
+    if smallest := advice.smallest_k.get(name):
+        yield smallest.summary
 
 
 def about_systems(question: QuestionResult) -> Iterator[Message]:

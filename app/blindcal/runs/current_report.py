@@ -79,6 +79,7 @@ def as_it_stands(
         holdout.state_of(session, run.study_id, run.sample_id),
         [each.document for each in _latest(session, run.study_id, StoredReport.run_id.in_(later))],
         _changes(session, run, before),
+        {name: job.judge.price for name, job in jobs.items()},
     )
     return CurrentReport(
         report,

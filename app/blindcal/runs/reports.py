@@ -6,6 +6,7 @@ from blindcal.messages import message
 from blindcal.report.models import StoredReport
 from blindcal.runs.batches.listing import batch_of_run
 from blindcal.runs.batches.results import update_batch
+from blindcal.runs.cost_evidence import with_costs
 from blindcal.runs.current_report import images_of
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.evidence import gather
@@ -59,6 +60,7 @@ def keep_report(services: Services, run: Run, actor: str, *, close: bool = False
     read_at = now()
     with services.database.read() as session:
         evidence = gather(session, run, interim=run.phase == Phase.HUMAN_CALIBRATION and not close)
+        evidence = with_costs(session, run, evidence)
     document, items = build_with_items(evidence)
     formats = run.settings.item_properties.part_formats
     html = render_html(document, items, formats, images_of(services.database.engine, run.study_id))
