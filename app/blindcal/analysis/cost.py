@@ -70,7 +70,9 @@ def measure_cost(question: Question, judge: JudgeFacts) -> Cost:
         seconds_note=NOT_TIMED if used.median_seconds is None else None,
         calls=used.calls,
         calls_per_item=votes * used.calls / used.votes,
-        input_tokens_per_item=votes * used.input_tokens / used.metered_votes if is_metered else None,
+        input_tokens_per_item=votes * used.input_tokens / used.metered_votes
+        if is_metered
+        else None,
         output_tokens_per_item=(
             votes * used.output_tokens / used.metered_votes if is_metered else None
         ),

@@ -14,7 +14,8 @@ CHEAPEST = message(
     "cheapest_judge", "{judge} is the cheapest judge that passes, at {cost} for 1,000 items."
 )
 ONLY = message(
-    "cheapest_only_judge", "{judge} is the only judge that passes, and costs {cost} for 1,000 items."
+    "cheapest_only_judge",
+    "{judge} is the only judge that passes, and costs {cost} for 1,000 items.",
 )
 CHEAPEST_KNOWN = message(
     "cheapest_known",

@@ -18,11 +18,11 @@ from blindcal.decisions.results import JudgeResult
 from blindcal.decisions.watch_outs import watch_outs
 from blindcal.items.formats import BY_SHAPE, Formats
 from blindcal.items.images import ReadImage
+from blindcal.judges.estimate import money
 from blindcal.rendering.display import ItemDisplay
 from blindcal.rendering.helpers import prepare_for_parts
 from blindcal.report import charts
 from blindcal.report.browsing import Filters, ItemIndex
-from blindcal.judges.estimate import money
 from blindcal.report.cost_chart import CostChart
 from blindcal.report.document import ItemsByQuestion, QuestionReport, ReportDocument
 from blindcal.report.file_images import FileImages
