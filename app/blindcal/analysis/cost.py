@@ -46,7 +46,7 @@ class Cost(Finding):
         if not self.calls:
             return self
         read, wrote = self.input_tokens_per_item, self.output_tokens_per_item
-        amount, note = None, NO_TOKENS if price else NO_PRICE
+        amount, note = None, NO_TOKENS if read is None else NO_PRICE
         if price and read is not None and wrote is not None:
             amount = 1000 * price.of(read, wrote)
         elif price and not price.of(1, 1):
