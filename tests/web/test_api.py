@@ -226,6 +226,7 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert call("GET", f"{study}/batches") == {"results": [added], "next": None}
     assert call("GET", "/api/v1/batches/{batch_id}")["name"] == "W1"
     assert call("GET", "/api/v1/batches/{batch_id}/flagged")["total"] == 6
+    assert call("POST", f"{run}/jury", {})["judges"][-1]["name"] == "jury"
     for route in ("ask-again", "reread"):  # they need a live judge, and are tested with one
         del described["POST", f"{run}/{route}"]
     images = described.pop(("POST", f"{study}/images"))

@@ -37,6 +37,7 @@ from blindcal.analysis.disagreements import Disagreements, summarise_disagreemen
 from blindcal.analysis.doubts import DoubtCounts, before_doubts, count_doubts
 from blindcal.analysis.evidence import JudgeFacts, JudgeProvenance
 from blindcal.analysis.juries.findings import JuryFindings, measure_jury
+from blindcal.analysis.juries.fit import JuryFit
 from blindcal.analysis.leaderboard import Lead, measure_lead, rank_of
 from blindcal.analysis.looks import EarlyStopping, at_each_look, describe_early_stopping, level_of
 from blindcal.analysis.question import Question
@@ -176,6 +177,10 @@ class JudgeFindings(Performance, SystemRatings):
     checks: Annotated[list[LookFindings] | None, Measured(measure_looks, keeps_null=False)] = None
     mean_rating: Annotated[Rate | None, Measured(measure_mean_rating, keeps_null=False)] = None
 
+    @property
+    def jury_fit(self) -> JuryFit | None:
+        return self.jury.fit if self.jury else None
+
 
 # These analyses get the question alone.
 class QuestionFindings(AmongRaters):
@@ -205,6 +210,8 @@ class QuestionFindings(AmongRaters):
 class HoldoutFindings(Performance):
     calibration: FrozenChoices
     k: int | None = None
+    jury_fit: JuryFit | None = None
+    """For a jury: the weights that were tested."""
 
 
 def measure_question(question: Question) -> QuestionFindings:
@@ -225,10 +232,12 @@ def measure_question(question: Question) -> QuestionFindings:
 
 def measure_holdout(question: Question, judge: JudgeFacts, chosen: AutoAccept) -> HoldoutFindings:
     """`chosen` is the judge's calibration on the other items, which stays as it is."""
+    jury = question.jury_of(judge)
     return HoldoutFindings(
         **_performance(question, judge),
         calibration=try_frozen_choices(question, judge, chosen),
         k=judge.provenance.k,
+        **({"jury_fit": jury.fit} if jury else {}),
     )
 
 

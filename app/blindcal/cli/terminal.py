@@ -65,7 +65,7 @@ class Terminal(Observer):
                 for judges in updates:
                     for news in stalls.among(judges):
                         bars.console.out(news, highlight=False)
-                    for judge in judges:
+                    for judge in (each for each in judges if not each.job.judge.members):
                         job = judge.job
                         if job.id not in tasks:
                             tasks[job.id] = bars.add_task(job.name, total=job.calls, failed=0)

@@ -1,6 +1,6 @@
 """A judge as it is now, which may no longer be as a report found it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from blindcal.messages import Message, message
@@ -11,6 +11,12 @@ OTHER_MODEL = message(
 DRIFTED = message(
     "stale_drifted", "Its latest drift check, in any study, found more change than noise."
 )
+OF_A_MEMBER = message("stale_member", "Its member “{member}” is stale. {why}")
+
+
+def of_a_member(changes: Mapping[str, Message | None]) -> Message | None:
+    """Why a jury is stale, from why each of its members is."""
+    return next((OF_A_MEMBER(member=name, why=why) for name, why in changes.items() if why), None)
 
 
 class Candidate(NamedTuple):

@@ -47,8 +47,9 @@ def final_labels(
         best = next((name for name, _ in found.by_merit if name in names), None) if found else None
         judge = _judge(evidence, judge_name or best)
         result = found.judges[judge.name] if found and judge else None
-        # These labels have no weights, so the threshold is the report's and is not fitted here.
-        judge = judge and judge.frozen_at(scheme.name, result.threshold if result else None)
+        # These labels have no weights, so thresholds and juries are the report's, not fitted here.
+        threshold, fit = (result.threshold, result.jury_fit) if result else (None, None)
+        judge = judge and judge.frozen_at(scheme.name, threshold, fit)
         verdicts = question.all_verdicts(judge) if judge else {}
         fates, doubts = fates_of(question), evidence.doubts.get(scheme.name, {})
         for item in evidence.items:

@@ -29,6 +29,10 @@ OTHER_JUDGE = message(
     "gate_other_judge",
     "Its model, prompt, code, settings or recorded verdicts are not those that were calibrated.",
 )
+OTHER_JURY = message(
+    "gate_other_jury",
+    "No jury of these members was calibrated. A member has been added, removed or changed.",
+)
 OTHER_WORDING = message(
     "gate_other_wording", "The question is not worded as it was when the judge was calibrated."
 )
@@ -75,6 +79,8 @@ def _check(
     report = (covering or of_this_judge or reports)[0]
     run = report.run
     if difference := _difference(fingerprint, scheme, config, report):
+        if not of_this_judge and judge in [jury.name for jury in config.juries]:
+            difference = OTHER_JURY
         return Decision(judge, scheme.name, "stale", sentences(difference, START_A_RUN), run.number)
     name, question = str(_name_in(report, fingerprint)), report.schemes[scheme.name]
     found = question.judges[name]
@@ -105,7 +111,8 @@ def _difference(
         return OTHER_JUDGE
     if scheme.name not in report.schemes or report.schemes[scheme.name].wording != scheme.wording:
         return OTHER_WORDING
-    then = report.run.judges[name]
-    if not then.recorded and then.k != config.k_samples:
-        return OTHER_K(then=then.k, now=config.k_samples)
+    judges = report.run.judges
+    for then in (judges[each] for each in judges[name].members or [name]):
+        if not then.recorded and then.k != config.k_samples:
+            return OTHER_K(then=then.k, now=config.k_samples)
     return None

@@ -133,8 +133,8 @@ def decide_question(question: Question, run: RunFacts) -> QuestionResult:
 
 
 def decide_holdout(question: Question, judge: JudgeFacts, chosen: JudgeFindings) -> HoldoutResult:
-    """`chosen` is from the other items. Its thresholds are tested here, and not fitted again."""
-    judge = judge.frozen_at(question.scheme.name, chosen.threshold)
+    """`chosen` is from the other items. What was fitted there is tested here, as it is."""
+    judge = judge.frozen_at(question.scheme.name, chosen.threshold, chosen.jury_fit)
     found = measure_holdout(question, judge, chosen.calibration)
     section = section_for(question.scheme.kind)
     verdict = hold_against(question.config.requirements, section, found)
@@ -145,8 +145,9 @@ def _opened_for(question: Question, judge: JudgeFacts) -> HoldoutResult | None:
     opened = question.evidence.holdout.results.get(judge.fingerprint, {})
     if stored := opened.get(question.scheme.wording):
         found = HoldoutResult.model_validate(stored)
-        # More labels can move a fitted threshold, and the held-out set has not tested that one.
-        cut = question.threshold_of(judge)
+        # More labels can move a threshold or weights, and the held-out set has not tested those.
+        cut, jury = question.threshold_of(judge), question.jury_of(judge)
         is_same_cut = found.threshold == (cut.value if cut else None)
-        return found if found.k in (None, judge.provenance.k) and is_same_cut else None
+        is_same = is_same_cut and found.jury_fit == (jury.fit if jury else None)
+        return found if found.k in (None, judge.provenance.k) and is_same else None
     return None

@@ -7,7 +7,7 @@ from blindcal.analysis.caveats import STALE
 from blindcal.analysis.cost import repriced
 from blindcal.analysis.provenance import RunFacts
 from blindcal.config.judges import Price
-from blindcal.decisions.candidate import Candidate
+from blindcal.decisions.candidate import Candidate, of_a_member
 from blindcal.decisions.results import JudgeResult, QuestionResult, RunResult
 from blindcal.decisions.standing import verdict_on
 from blindcal.messages import Message, message, plural
@@ -88,14 +88,25 @@ class Since:
     def _question(self, scheme: str, run: RunFacts) -> QuestionResult:
         question = self.report.schemes[scheme]
         judges = self._repriced({name: self._judge(scheme, name) for name in question.judges})
-        question = question.model_copy(update={"judges": judges})
-        decided = {
-            name: judge.model_copy(
-                update={"verdict": verdict_on(name, question, judge.sealed, run)}
-            )
-            for name, judge in judges.items()
+        singles = _decided(question, judges, run).judges
+        if not any(each.members for each in run.judges.values()):
+            return question.model_copy(update={"judges": singles})
+        judges = {name: self._inheriting(scheme, name, singles) for name in judges}
+        return _decided(question, judges, run)
+
+    def _inheriting(self, scheme: str, name: str, judges: Mapping[str, JudgeResult]) -> JudgeResult:
+        """A jury is stale when a member is, or when a member that had no pass to lose fell."""
+        judge, members = judges[name], self.report.run.judges[name].members
+        stale = of_a_member({each: judges[each].basis.stale for each in members})
+        changed = of_a_member({each: judges[each].verdict.stale for each in members})
+        fell = of_a_member({each: self._drop(scheme, each, only_falls=True) for each in members})
+        basis = judge.basis
+        news = {
+            "stale": basis.stale or stale,
+            "changed": basis.changed or changed,
+            "drop": basis.drop or fell,
         }
-        return question.model_copy(update={"judges": decided})
+        return judge.model_copy(update={"basis": basis.model_copy(update=news)})
 
     def _repriced(self, judges: dict[str, JudgeResult]) -> dict[str, JudgeResult]:
         if self.prices is None:
@@ -122,16 +133,36 @@ class Since:
             update={"basis": judge.basis.model_copy(update=news), "sealed": sealed}
         )
 
-    def _drop(self, scheme: str, name: str) -> Message | None:
-        own, wording = self.report.run.judges[name], self.report.schemes[scheme].wording
+    def _drop(self, scheme: str, name: str, *, only_falls: bool = False) -> Message | None:
+        wording = self.report.schemes[scheme].wording
         for check in self.spot_checks:
             question = check.schemes.get(scheme)
             if not question or question.wording != wording:
                 continue
-            for other, identity in check.run.judges.items():
-                # Recorded verdicts on new items have a new fingerprint, so only the name can tell.
-                is_recorded_again = own.recorded and identity.recorded and other == name
-                is_same = identity.fingerprint == own.fingerprint or is_recorded_again
-                if is_same and question.judges[other].has_dropped:
+            for other, found in question.judges.items():
+                has_fallen = found.spot_check is not None and found.spot_check.outcome == "fell"
+                is_worse = has_fallen if only_falls else found.has_dropped
+                if is_worse and _is_same(self.report.run, name, check.run, other):
                     return DROP(run=check.run.number)
         return None
+
+
+def _is_same(run: RunFacts, name: str, later: RunFacts, other: str) -> bool:
+    then, now = run.judges[name], later.judges[other]
+    if then.fingerprint == now.fingerprint:
+        return True
+    if then.members and {*then.members} == {*now.members}:
+        return all(_is_same(run, each, later, each) for each in then.members)
+    # Recorded verdicts on new items have a new fingerprint, so only the name can tell.
+    return then.recorded and now.recorded and other == name
+
+
+def _decided(
+    question: QuestionResult, judges: Mapping[str, JudgeResult], run: RunFacts
+) -> QuestionResult:
+    question = question.model_copy(update={"judges": judges})
+    decided = {
+        name: judge.model_copy(update={"verdict": verdict_on(name, question, judge.sealed, run)})
+        for name, judge in judges.items()
+    }
+    return question.model_copy(update={"judges": decided})

@@ -15,4 +15,6 @@ def portable_yaml(settings: Settings) -> str:
     beside_it.image_files[:] = dict.fromkeys(name for name in named if name != FOLDER)
     portable = beside_it.with_models(lambda own: own.portable())
     data = portable.model_dump(mode="json", exclude_defaults=True)
+    if juries := settings.judge_calibration.juries:  # or the usual jury would be written as {}
+        data["judge_calibration"]["juries"] = [own.model_dump() for own in juries]
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)

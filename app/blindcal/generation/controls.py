@@ -68,7 +68,9 @@ def withdraw(session: Session, run_id: int) -> None:
 
 
 def drop(session: Session, run_id: int, job_id: int) -> None:
-    if not any(job.id != job_id for job in jobs_of(session, run_id)):
+    """Its juries go with it: with other members, they would be other juries."""
+    panel = jobs_of(session, run_id)
+    if not any(job.id != job_id and not job.judge.members for job in panel):
         raise InputError(
             message(
                 "drop_last_judge",
@@ -76,7 +78,14 @@ def drop(session: Session, run_id: int, job_id: int) -> None:
             )
         )
     unfinished = _jobs(run_id, (*AT_WORK, *HELD_UP), job_id)
-    session.execute(unfinished.values(status=Status.DROPPED))
+    name = session.scalar(unfinished.values(status=Status.DROPPED).returning(Job.name))
+    juries = [job.id for job in panel if name in job.judge.members]
+    session.execute(update(Job).where(Job.id.in_(juries)).values(status=Status.DROPPED))
+
+
+def finish_unasked(session: Session, run_id: int) -> None:
+    """Treat the judges that are not at work as finished, with the replies that they have."""
+    session.execute(_jobs(run_id, IDLE).values(status=Status.DONE, problem=None))
 
 
 def waive(session: Session, run_id: int) -> None:

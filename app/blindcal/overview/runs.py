@@ -44,6 +44,10 @@ class RunOverview:
         return sum(judge.job.pending for judge in self.judges)
 
     @property
+    def juries(self) -> list[Job]:
+        return [each.job for each in self.judges if each.job.judge.members]
+
+    @property
     def held_up(self) -> list[JudgeProgress]:
         return [judge for judge in self.judges if judge.is_held_up]
 

@@ -71,7 +71,11 @@ def as_it_stands(
 
     built, run = report.document, session.get_one(Run, report.run_id)
     spot_checks = select(Run.id).join(Sample, Sample.id == Run.sample_id)
-    later = spot_checks.where(Sample.strategy == "spot_check", Run.id > run.id)
+    # A later run on the same labels, such as one that adds a jury, does not undo a spot check.
+    first = session.scalar(select(func.min(Run.id)).filter_by(sample_id=run.sample_id))
+    later = spot_checks.where(
+        Sample.strategy == "spot_check", Run.id > first, Sample.id != run.sample_id
+    )
     jobs = {job.name: job for job in session.scalars(select(Job).filter_by(run_id=run.id))}
     since = Since(
         built,

@@ -1,5 +1,8 @@
 """What a study's earlier runs mean for this one."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -7,12 +10,14 @@ from blindcal.analysis.evidence import SMALL_SAMPLE, Baseline
 from blindcal.exposure import sights
 from blindcal.exposure.models import Exposure, Sight
 from blindcal.generation.jobs import jobs_of
-from blindcal.generation.models import Job
+from blindcal.generation.models import Job, Status
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import Run
 from blindcal.runs.searches import Search
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.samples import TopUp, sampled_ids, top_ups
+
+Written = str | frozenset[str]
 
 
 def tuned_judges(session: Session, run: Run) -> list[str]:
@@ -35,10 +40,25 @@ def tuned_judges(session: Session, run: Run) -> list[str]:
         return []
     older = select(Job).join(Run, Run.id == Job.run_id)
     older = older.where(Run.study_id == run.study_id, Run.created_at < first_look, ~Run.is_batch)
-    known = {job.judge.written_fingerprint for job in session.scalars(older)}
-    return [
-        job.name for job in jobs_of(session, run.id) if job.judge.written_fingerprint not in known
-    ]
+    panels = defaultdict(list)
+    for job in session.scalars(older):
+        panels[job.run_id].append(job)
+    known = set[Written]()
+    for panel in panels.values():
+        known |= {as_written(job, panel) for job in panel}
+        # A jury of all of a run's judges is no choice that the labels could have guided.
+        for some in (panel, [job for job in panel if job.status != Status.DROPPED]):
+            known.add(frozenset(e.judge.written_fingerprint for e in some if not e.judge.members))
+    own_jobs = jobs_of(session, run.id)
+    tuned = [job.name for job in own_jobs if as_written(job, own_jobs) not in known]
+    return [job.name for job in own_jobs if {job.name, *job.judge.members} & {*tuned}]
+
+
+def as_written(job: Job, panel: Sequence[Job]) -> Written:
+    """Names a judge, or a jury within its run's `panel`, however often it was called afresh."""
+    if not (members := job.judge.members):
+        return job.judge.written_fingerprint
+    return frozenset(each.judge.written_fingerprint for each in panel if each.name in members)
 
 
 def searched_judges(session: Session, run: Run) -> list[str]:
@@ -72,16 +92,19 @@ def growth(session: Session, run: Run, sample: Sample) -> list[TopUp]:
 def baselines(session: Session, run: Run) -> dict[tuple[str, str], Baseline]:
     reports = select(StoredReport).filter_by(study_id=run.study_id, interim=False)
     earlier = session.scalars(reports.where(StoredReport.run_id < run.id).order_by(StoredReport.id))
+    members = {job.name: {*job.judge.members} for job in jobs_of(session, run.id)}
     return {
         (scheme, name): Baseline(
             document.run.number,
             judge.accuracy_all,
             judge.threshold,
             judge.score.positive if judge.score else None,
+            judge.jury_fit,
         )
         for document in (report.document for report in earlier)
         if document.run.sample.strategy != "spot_check"
         for scheme, found in document.schemes.items()
         for name, judge in found.judges.items()
         if judge.accuracy_all.n >= SMALL_SAMPLE
+        and {*document.run.judges[name].members} == members.get(name, set())
     }

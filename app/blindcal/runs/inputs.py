@@ -94,6 +94,8 @@ class Inputs:
     images: ImageReader | None = None
     practice: list[WorkedItem] | None = None
     practice_files: dict[Image, bytes] = field(default_factory=dict)
+    left_out: list[Message] = field(default_factory=list)
+    """For a batch: why it lacks a jury that was calibrated."""
 
     def read_image(self, hash: str) -> bytes:
         """Of an item's image, which need not be stored yet."""
@@ -162,7 +164,7 @@ class Inputs:
 
     @property
     def warnings(self) -> list[Message]:
-        doubts = [*self.settings.warnings, *self.score_problems]
+        doubts = [*self.settings.warnings, *self.score_problems, *self.left_out]
         doubts += self.images.warnings if self.images else []
         doubts += shape_warnings(self.settings, self.items)
         for judge in self.judges:

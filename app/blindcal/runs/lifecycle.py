@@ -49,6 +49,14 @@ def start_if_free(services: Services, run_id: int, actor: str) -> None:
         start(services, run_id, actor)
 
 
+def start_without_calls(services: Services, run_id: int, actor: str) -> None:
+    """On the stored replies alone. The calls that an earlier run went without stay missing."""
+    with services.database.write() as session:
+        if move(session, run_id, Move.START, actor):
+            controls.finish_unasked(session, run_id)
+    advance(services, run_id)
+
+
 def resume(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:
     """Try again every call that is still pending, by one judge or by all."""
     act = partial(controls.resume, objections=objections_to(services, run_id), job_id=job_id)

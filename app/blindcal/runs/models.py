@@ -7,6 +7,7 @@ from sqlalchemy import JSON, ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from blindcal.config.settings import Settings
+from blindcal.judges.base import Judge
 from blindcal.db.base import Base, CreatedAt, Id
 from blindcal.db.ids import lasting_id
 from blindcal.generation.models import HELD_UP, Job, Status
@@ -76,6 +77,11 @@ class Run(Base):
     @property
     def scope(self) -> Scope:
         return Scope(self.scheme_ids, self.label_import_id, self.carried)
+
+    def needs_calls_for(self, judge: Judge) -> bool:
+        """Whether its verdicts come from calls: its own or, for a jury, a member's."""
+        called = (own.name for own in self.settings.judge_calibration.models)
+        return judge.makes_calls or any(name in judge.members for name in called)
 
 
 class Batch(Base):

@@ -3,7 +3,8 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from blindcal.decisions.candidate import Candidate
+from blindcal.decisions.candidate import Candidate, of_a_member
+from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job, Reply
 from blindcal.generation.usage import served_models_on
 from blindcal.judges.base import Judge
@@ -26,6 +27,9 @@ def as_it_is_now(session: Session, judge: Judge) -> Candidate:
 
 def change_since_judging(session: Session, run: Run, job: Job) -> Message | None:
     """The calibration rests on the sample. Later replies may have come from another model."""
+    if members := job.judge.members:
+        panel = (each for each in jobs_of(session, run.id) if each.name in members)
+        return of_a_member({each.name: change_since_judging(session, run, each) for each in panel})
     sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
     today = as_it_is_now(session, job.judge)
     return today.change_from(served_models_on(session, job, sampled))

@@ -65,7 +65,7 @@ def _flagged(
     failed: Mapping[int, list[bool]],
 ) -> Iterator[int]:
     """Where any judge was inconsistent, gave no verdict, or favoured what breaks a rule."""
-    for job in panel:
+    for job in (each for each in panel if not each.judge.members):
         for scheme_id, scheme in schemes.items():
             verdicts = verdicts_of(session, job.id, scheme_id)
             yield from item_ids - verdicts.keys()

@@ -55,7 +55,7 @@ class ChosenVersion:
 
     @property
     def has_items_to_judge(self) -> bool:
-        return self.job.judge.makes_calls and self.unjudged_items > 0
+        return self.run.needs_calls_for(self.job.judge) and self.unjudged_items > 0
 
     @property
     def next_step(self) -> Step:

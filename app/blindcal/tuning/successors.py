@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import update
+from sqlalchemy.orm import Session
 
 from blindcal.config.judges import JudgeSettings, checked_pattern
 from blindcal.config.loading import parse_settings
 from blindcal.config.settings import JudgeCalibration
 from blindcal.errors import InputError, reason_of
 from blindcal.generation.jobs import job_named, jobs_of
+from blindcal.generation.models import Job
 from blindcal.generation.reading import unreadable_so_far
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.kinds import live_judge
@@ -24,6 +26,7 @@ from blindcal.runs.models import Run
 from blindcal.runs.reuse import would_mix
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
+from blindcal.runs.staleness import change_since_judging
 from blindcal.sampling.samples import sampled_ids
 from blindcal.tuning.prompt_text import PROMPT, texts_of, with_texts
 
@@ -115,22 +118,33 @@ def improve(
 
 def label_the_rest(services: Services, run: Run, judge: str, actor: str) -> int:
     """One judge over all the items. The run waits for Start, with its estimate on show."""
-    own = _settings_of(run, judge).model_dump()
     conclude_drift_checks(services)
     with services.database.read() as session:
-        if problem := would_mix(session, job_named(session, run.id, judge)):
-            raise InputError(problem)
+        called = _called_for(session, run, judge)
+        for job in called:
+            if problem := would_mix(session, job):
+                raise InputError(problem)
         if run.settings.judge_calibration.sample_only and not unjudged_items(session, run):
             return run.id  # its sample is all the items
-    return _follow(services, run, actor, **_alone(run, own), sample_only=False)
+    own = [_settings_of(run, job.name).model_dump() for job in called]
+    return _follow(services, run, actor, **_alone(run, *own, jury=judge), sample_only=False)
 
 
 def recalibrate(services: Services, run: Run, judge: str, actor: str) -> int:
-    """The same judge, asked afresh about the sample. The run waits for Start."""
-    own = _settings_of(run, judge)
-    is_edited = own.as_of_today() != own  # which already makes it another judge
-    revised = own.model_dump() | {"revision": own.revision + (not is_edited)}
-    return _follow(services, run, actor, **_alone(run, revised), sample_only=True)
+    """The same judge, asked afresh about the sample. The run waits for Start.
+
+    Of a jury's members, only those that have changed are asked afresh, or all if none has.
+    """
+    with services.database.read() as session:
+        called = _called_for(session, run, judge)
+        afresh = [job for job in called if change_since_judging(session, run, job)] or called
+    revised = []
+    for job in called:
+        own = _settings_of(run, job.name)
+        is_edited = own.as_of_today() != own  # which already makes it another judge
+        revision = own.revision + (job in afresh and not is_edited)
+        revised.append(own.model_dump() | {"revision": revision})
+    return _follow(services, run, actor, **_alone(run, *revised, jury=judge), sample_only=True)
 
 
 def reread(services: Services, run: Run, judge: LiveJudge, actor: str) -> int:
@@ -148,7 +162,8 @@ def reread(services: Services, run: Run, judge: LiveJudge, actor: str) -> int:
         for own in run.settings.judge_calibration.models
         if own.name in kept
     ]
-    run_id = _follow(services, run, actor, models=models)
+    juries = [own.model_dump() for own in run.settings.judge_calibration.juries if own.name in kept]
+    run_id = _follow(services, run, actor, models=models, juries=juries)
     if run_id != run.id:
         with services.database.write() as session:
             new = update(Run).where(Run.id == run_id, Run.id > run.id)
@@ -187,9 +202,18 @@ def _settings_of(run: Run, judge: str) -> JudgeSettings:
     )
 
 
-def _alone(run: Run, judge: dict[str, object]) -> dict[str, object]:
-    """Settings for just this judge, with this run's sample and so its weights."""
-    changes: dict[str, object] = {"models": [judge], "recorded": []}
+def _called_for(session: Session, run: Run, judge: str) -> list[Job]:
+    """The judge itself or, for a jury, those of its members that make calls."""
+    own, panel = job_named(session, run.id, judge), jobs_of(session, run.id)
+    return [job for job in panel if job.name in own.judge.members and job.judge.makes_calls] or [own]
+
+
+def _alone(run: Run, *models: dict[str, object], jury: str = "") -> dict[str, object]:
+    """Settings for just one judge or one jury, with this run's sample and so its weights."""
+    juries = [own for own in run.settings.judge_calibration.juries if own.name == jury]
+    changes: dict[str, object] = {"models": [*models], "juries": [e.model_dump() for e in juries]}
+    if not juries or len(juries[0].members) == len(models):  # else some may be recorded
+        changes["recorded"] = []
     if (design := run.settings.judge_calibration.design).needs_verdicts:
         changes["sampling"] = design.model_dump() | {"from_run": run.number}
     return changes
@@ -207,11 +231,16 @@ def _forget_scores_of_absent_judges(calibration: dict[str, Any], before: JudgeCa
 
 
 def _follow(services: Services, run: Run, actor: str, **changes: object) -> int:
+    run_id = run_like(services, run, actor, **changes)
+    lifecycle.start_if_free(services, run_id, actor)
+    return run_id
+
+
+def run_like(services: Services, run: Run, actor: str, **changes: object) -> int:
+    """A run with these changes to `judge_calibration`. It is not started."""
     document = run.settings.to_json()
     document["judge_calibration"] |= changes
     _forget_scores_of_absent_judges(document["judge_calibration"], run.settings.judge_calibration)
     inputs = read_kept_inputs(services, parse_settings(document), run.study_id)
     output_dir = Path(run.output_dir) if run.output_dir else None
-    run_id = create_run(services, inputs, actor, output_dir, into=run.study_id)
-    lifecycle.start_if_free(services, run_id, actor)
-    return run_id
+    return create_run(services, inputs, actor, output_dir, into=run.study_id)

@@ -8,11 +8,12 @@ from blindcal.analysis.disagreements import DisagreementText
 from blindcal.analysis.provenance import RunFacts
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.decisions.standing import JudgeVerdict
-from blindcal.generation.jobs import job_named
+from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.items.formats import BY_SHAPE, Format, Formats
 from blindcal.judges.quoting import CHANGE_A_PROMPT, quoted
 from blindcal.messages import Message
 from blindcal.runs.current_report import current_reports
+from blindcal.runs.history import as_written
 from blindcal.stats.figure import Figure
 
 
@@ -61,8 +62,9 @@ def versions(session: Session, study_id: int) -> list[Version]:
 
 def still_stale(session: Session, found: list[Version]) -> list[Version]:
     """The stale versions that no later calibration replaces, one for each judge."""
+    panels = {run_id: jobs_of(session, run_id) for run_id in {each.run_id for each in found}}
     newest = {
-        job_named(session, each.run_id, each.judge).judge.written_fingerprint: each
+        as_written(job_named(session, each.run_id, each.judge), panels[each.run_id]): each
         for each in sorted(found, key=lambda each: (each.run_id, bool(each.verdict.stale)))
         if not (each.run.interim or each.result.spot_check) or each.verdict.stale
     }

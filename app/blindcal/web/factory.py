@@ -41,6 +41,7 @@ from blindcal.web.runs import pages as runs
 from blindcal.web.studies import audits, practice, settings
 from blindcal.web.studies import pages as studies
 from blindcal.web.tuning import doubts
+from blindcal.web.tuning import juries
 from blindcal.web.tuning import pages as improving
 from blindcal.web.tuning import tab as improve_tab
 from blindcal.web.wizard import results
@@ -65,6 +66,7 @@ PAGES = (
     improving,
     improve_tab,
     doubts,
+    juries,
     reports,
     item_images,
     exports,

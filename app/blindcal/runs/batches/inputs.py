@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from blindcal.config.juries import JurySettings
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError
 from blindcal.formats.recognising import Files, read_items_file
 from blindcal.judges.base import Judge
+from blindcal.judges.kinds.jury import JuryJudge
 from blindcal.judges.kinds.recorded import RecordedJudge, judges_named_in
 from blindcal.messages import message
 from blindcal.runs.batches.calibration import NOT_THE_CALIBRATED, CalibratedRun
@@ -35,6 +37,11 @@ UNKNOWN_JUDGE = message(
     "batch_judge_unknown",
     "The recorded verdicts are by {judge}, but the calibrated judges are: {judges:commas}. Use "
     "the calibrated judge's name in the judge column.",
+)
+JURY_LEFT_OUT = message(
+    "batch_jury_left_out",
+    "The jury “{jury}” is left out of this batch, which has no verdicts by {members:and}. To "
+    "include the jury, add recorded verdicts by all of its members.",
 )
 OTHER_COLUMNS = message(
     "batch_other_columns", "With this file, its prompt would be filled from other columns."
@@ -64,7 +71,8 @@ class NewBatch:
 def read_batch(
     services: Services, calibration: CalibratedRun, new: NewBatch, config: Inputs | None
 ) -> Inputs:
-    calibrated = calibration.report.run.judges
+    everyone = calibration.report.run.judges
+    calibrated = {name: judge for name, judge in everyone.items() if not judge.members}
     base = config.settings if config else calibration.run.settings
     folder = config.folder if config else services.files.folder
     aliases, scores = _aliases(new, calibrated), base.judge_calibration.scores
@@ -91,7 +99,24 @@ def read_batch(
     used = {each.name: scores[each.name] for each in judges if each.name in scores}
     inputs = replace(inputs, judges=judges, settings=with_calibration(inputs.settings, scores=used))
     inputs.check_scores()
-    return inputs
+    juries = [own.name for own in base.judge_calibration.juries if own.name in everyone]
+    return _with_juries(inputs, {name: everyone[name].members for name in juries})
+
+
+def _with_juries(inputs: Inputs, members: Mapping[str, list[str]]) -> Inputs:
+    """Each has the members that it was calibrated with, whether they are called or recorded."""
+    juries, left_out = [], []
+    for name, own in members.items():
+        if absent := [member for member in own if member not in inputs.fingerprints]:
+            left_out.append(JURY_LEFT_OUT(jury=name, members=absent))
+        else:
+            juries.append(JurySettings(name=name, members=own))
+    return replace(
+        inputs,
+        settings=with_calibration(inputs.settings, juries=juries),
+        judges=[*inputs.judges, *(JuryJudge.of(own, inputs.judges) for own in juries)],
+        left_out=left_out,
+    )
 
 
 def _image_folder(folder: Path, new: NewBatch) -> Path:
@@ -139,6 +164,7 @@ def _for_files(settings: Settings, new: NewBatch) -> Settings:
         settings.model_copy(update=files),
         human=settings.judge_calibration.human.model_copy(update=people),
         recorded=_listed(new.recorded),
+        juries=[],
         requirements=required.model_copy(update={"min_auroc": None}),  # its judge may be absent
         sampling=None,
         sample_only=False,

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.exc import NoResultFound
 from sqlalchemy.orm import Session
 
+from blindcal.analysis.evidence import Evidence, with_members
 from blindcal.db.base import ROW_LOCK, now
 from blindcal.errors import BlindcalError
 from blindcal.exposure import sights
@@ -30,7 +31,6 @@ from blindcal.sampling.models import SampledItem
 
 if TYPE_CHECKING:
     from blindcal.analysis.batch_result import BatchResult
-    from blindcal.analysis.evidence import Evidence
     from blindcal.report.document import ReportDocument
 
 FILE_NAME = "batch.json"
@@ -133,8 +133,8 @@ def calibration_of(session: Session, batch: Batch, *, before: bool = False) -> "
     return as_it_stands(session, report, batch if before else None).document
 
 
-def as_calibrated(evidence: "Evidence", calibration: "ReportDocument") -> "Evidence":
-    """A batch's evidence with the calibration's thresholds. Every item should have a verdict."""
+def as_calibrated(evidence: Evidence, calibration: "ReportDocument") -> Evidence:
+    """A batch's evidence with the calibration's fits. Every item should have a verdict."""
     judges = [
         replace(
             judge,
@@ -143,10 +143,14 @@ def as_calibrated(evidence: "Evidence", calibration: "ReportDocument") -> "Evide
                 name: question.judges[judge.name].threshold
                 for name, question in calibration.schemes.items()
             },
+            frozen_fits={
+                name: question.judges[judge.name].jury_fit
+                for name, question in calibration.schemes.items()
+            },
         )
         for judge in evidence.judges
     ]
-    return replace(evidence, judges=judges)
+    return replace(evidence, judges=with_members(judges))
 
 
 def write_batch_file(services: Services, batch: Batch, result: "BatchResult", folder: Path) -> Path:

@@ -93,6 +93,11 @@ class NewReport(StrictModel):
     )
 
 
+class NewJury(StrictModel):
+    name: str | None = Field(None, description="Default: `jury`.")
+    members: list[str] = Field(default_factory=list, description="Default: every judge.")
+
+
 class AskAgain(StrictModel):
     judge: str | None = Field(None, description="The judge to ask. Default: every judge.")
 

@@ -131,7 +131,7 @@ def _parsed(document: dict[str, Any]) -> Settings:
 def _checked(services: Services, document: dict[str, Any]) -> None:
     calibration = document["judge_calibration"]
     # What a run needs beyond its files may arrive later.
-    alone = {"sampling": {}, "human": calibration["human"] | {"gold_rater": None}}
+    alone = {"sampling": {}, "juries": [], "human": calibration["human"] | {"gold_rater": None}}
     read_inputs(
         _parsed(document | {"judge_calibration": calibration | alone}), services.files.folder
     )

@@ -23,6 +23,7 @@ from blindcal.runs.reports import make_report
 from blindcal.runs.unreadable_groups import show_unreadable, unreadable_groups
 from blindcal.studies.models import Study
 from blindcal.tuning import successors
+from blindcal.tuning.juries import fit_jury
 from blindcal.web.api import setups
 from blindcal.web.api.bodies import (
     AskAgain,
@@ -32,6 +33,7 @@ from blindcal.web.api.bodies import (
     GroupView,
     ImagesQuery,
     JudgeView,
+    NewJury,
     NewReport,
     NewRun,
     NewStudy,
@@ -186,6 +188,13 @@ def ask_again(run_id: int, body: AskAgain) -> RunView:
     """Make one more call for each unreadable reply. After labelling opens, a new run does it."""
     actor = signed_in_user().name
     return watch_run(asking_again.ask_again(services(), load_run(run_id).id, actor, body.judge))
+
+
+@operation(f"POST {RUN}/jury", Role.ADMIN)
+def add_jury(run_id: int, body: NewJury) -> RunView:
+    """Fit a jury of the run's judges, in a new run that has its report. No call is made."""
+    actor = signed_in_user().name
+    return watch_run(fit_jury(services(), load_run(run_id), actor, body.name, body.members))
 
 
 @operation(f"POST {RUN}/report", Role.ADMIN)

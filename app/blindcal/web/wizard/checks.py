@@ -7,7 +7,7 @@ from typing import NamedTuple
 from blindcal.config.loading import parse_settings
 from blindcal.config.problems import Location
 from blindcal.errors import InputError
-from blindcal.messages import Message
+from blindcal.messages import Message, message
 from blindcal.runs.inputs import Inputs
 from blindcal.runs.kept_inputs import read_kept_inputs
 from blindcal.runs.rehearsal import rehearse
@@ -16,6 +16,7 @@ from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in
 from blindcal.web.wizard.judges.scoring import SCORES, names_of
 from blindcal.web.wizard.limits import MODELS
 from blindcal.web.wizard.question_names import unknown_name
+from blindcal.web.wizard.steps.judges import JudgesStep
 from blindcal.web.wizard.steps.base import Step
 from blindcal.web.wizard.steps.order import STEPS
 from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
@@ -27,6 +28,7 @@ NAMED_ROWS = {
     "judge_name_repeated": MODELS,
     "judge_name_taken": MODELS,
 }
+JURIES = message("field_juries", "Juries")
 
 
 class Problem(NamedTuple):
@@ -75,7 +77,9 @@ def placed(found: list[tuple[Location, Message]], steps: list[Step]) -> list[Pro
     for at, said in found:
         places = list(_places(steps[0].document, at, said))
         fits = ((step, each) for place in places for step, each in fields if within(place, each.at))
-        if match := next(fits, None):
+        if said.code.startswith("jury_"):
+            problem = Problem(JudgesStep.slug, "juries", JURIES, in_the_form(said))
+        elif match := next(fits, None):
             step, field = match
             problem = Problem(step.slug, field.name, field.label, in_the_form(said))
         else:

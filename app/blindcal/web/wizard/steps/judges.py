@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
-from flask import session
+from flask import flash, session
 from werkzeug.datastructures import FileStorage, MultiDict
 
 from blindcal.config.loading import parse_settings
@@ -24,6 +24,7 @@ from blindcal.web.wizard.controls import Control, Json, bind
 from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, problems_in, put
 from blindcal.web.wizard.judges import providers, secrets
 from blindcal.web.wizard.judges.cards import SHARED, JudgeCard, card_for
+from blindcal.web.wizard.judges.juries import JURIES, add_jury, remove_juries_of, remove_jury, rename_members
 from blindcal.web.wizard.judges.probes import on_first_item, on_made_up_item
 from blindcal.web.wizard.judges.scoring import SCORES, names_of, read_scores, score_controls
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
@@ -41,6 +42,9 @@ MAX_JUDGES_LISTED = 50
 
 NOT_READY = message(
     "probe_not_ready", "Fix the marked fields and finish the earlier steps, then test again."
+)
+JURY_REMOVED = message(
+    "draft_jury_removed", "The jury “{jury}” is removed too, because {member} was a member."
 )
 SENT_TO = message("prompt_sent_to", "{judge} ({scheme})")
 
@@ -97,6 +101,10 @@ class JudgesStep(ListStep):
         return any(name in get(self.document, SCORES, {}) for name in judges)
 
     @property
+    def juries(self) -> list[Document]:
+        return list(get(self.document, JURIES, []))
+
+    @property
     def uses_a_prompt(self) -> bool:
         return any(r.get("endpoint_type") in PROVIDERS and not r.get("messages") for r in self.rows)
 
@@ -135,6 +143,7 @@ class JudgesStep(ListStep):
             self.refusals += secrets.encrypt_new(row, was, self.services.keyring)
         if len(self.rows) == len(names):  # an upload takes an empty card away
             read_scores(self.document, form, names, names_of(self.rows))
+            rename_members(self.document, dict(zip(names, names_of(self.rows), strict=True)))
 
     def uploaded(self, files: FileList) -> None:
         """With recorded verdicts, a card that was never filled in is not wanted."""
@@ -149,6 +158,10 @@ class JudgesStep(ListStep):
             # The next judge is usually on the same server.
             same = {key: self.rows[-1].get(key) for key in ("endpoint_type", "base_url")}
             put(self.document, MODELS, [*self.rows, {key: v for key, v in same.items() if v}])
+        elif verb == "add-jury":
+            add_jury(self.document)
+        elif verb == "remove-jury":
+            remove_jury(self.document, subject)
         elif verb == "remove":
             self._remove(self.row_number(subject))
         else:
@@ -256,7 +269,10 @@ class JudgesStep(ListStep):
 
     def _remove(self, number: int) -> None:
         names, scores = names_of(self.rows), get(self.document, SCORES, {})
-        scores.pop(names.pop(number), None)
+        scores.pop(removed := names.pop(number), None)
+        for jury in remove_juries_of(self.document, removed):
+            flash(JURY_REMOVED(jury=jury, member=removed), "warning")
         del get(self.document, MODELS)[number]
         self.set_aside.pop("judges", None)
         read_scores(self.document, MultiDict(), names, names_of(self.rows))
+        rename_members(self.document, dict(zip(names, names_of(self.rows), strict=True)))
