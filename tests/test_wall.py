@@ -19,6 +19,7 @@ from blindcal.runs.reports import make_report
 from tests.runs.team import Person
 from tests.support.batch_requests import add_batch
 from tests.support.crawl import crawl
+from tests.support.jurors import recorded
 from tests.support.pictures import hash_of, picture, put_files
 from tests.support.runs import RunHandle, label_rows, truth, verdict_rows
 from tests.support.studies import make_items
@@ -68,6 +69,20 @@ def test_no_route_gives_an_annotator_a_marker(run, sign_in):
     assert "Order " in before["GET", "/annotate/1"], "the crawl must reach the labelling page"
     assert before["GET", "/reports/1"].startswith("403")
     assert not re.search("MARKER|secret-judge|prior_llm_label", everything)
+
+
+def test_a_jurys_verdict_is_a_verdict(make_run, sign_in, services):
+    study = {"verdicts": recorded(40), "labels": label_rows(24), "sampling": {"strategy": "all"}}
+    run = make_run(items=40, juries=[{"name": "MARKER-jury"}], **study)
+    make_report(services, run.id, "tester")
+    assert "MARKER" not in "".join(crawl(sign_in("annotator"), ["GET"]).values())
+
+    admin, address = sign_in("admin"), "/runs/1/export/delivered.jsonl?judge=MARKER-jury"
+    assert "judge: MARKER-jury" not in admin.get(address).text
+    assert "judge: MARKER-jury" in admin.post(address).text
+    Person(admin, run).answer("i30", "positive")
+    make_report(services, run.id, "tester")
+    assert run.report["schemes"]["sentiment"]["judges"]["MARKER-jury"]["jury"]["fitted_on"] == 24
 
 
 def test_practice_gives_someone_from_a_group_link_no_marker_and_no_early_answer(

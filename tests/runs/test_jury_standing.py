@@ -97,7 +97,9 @@ def test_a_members_drift_makes_the_jury_stale_everywhere(jurors, llm, make_run, 
     wait_until(lambda: "Its member “a” is stale" in file.read_text())
     final = consenting(admin, "/runs/1/export/delivered.jsonl?judge=jury").text.splitlines()
     assert json.loads(final[-1])["standing"] == "stale"
-    assert "recalibrate it before" in admin.post("/api/v1/runs/1/jury", json={"members": ["a"]}).text
+    assert (
+        "recalibrate it before" in admin.post("/api/v1/runs/1/jury", json={"members": ["a"]}).text
+    )
 
     assert "<bdi>jury</bdi> in run 1 is stale" in consenting(admin, "/studies/1/improve").text
     paid = len(llm.requests)

@@ -78,7 +78,9 @@ def test_it_waits_for_closed_labelling_and_several_judges(make_run, admin):
 
 def test_members_chosen_after_a_look_make_a_jury_tuned(make_run, admin, services):
     calibrated(make_run, juries=[])
-    assert "no judge has that name" in admin.post("/api/v1/runs/1/jury", json={"members": ["x"]}).text
+    assert (
+        "no judge has that name" in admin.post("/api/v1/runs/1/jury", json={"members": ["x"]}).text
+    )
     found = admin.post("/api/v1/runs/1/jury", json={"members": ["a", "b"]}).json
     assert (found["id"], found["phase"], found["has_report"]) == (2, "REPORT", True)
     run = RunHandle(services, admin.post("/api/v1/runs/2/jury", json={}).json["id"])
@@ -121,7 +123,9 @@ def test_dropping_a_member_drops_its_juries(jurors, llm, make_run, admin, servic
     assert run.report["run"]["dropped_judges"] == ["c", "jury", "one"]
     assert "A member of this jury was dropped" in admin.get("/runs/1").text
 
-    reread = admin.post("/api/v1/runs/1/reread", json={"judge": "a", "label_map": {"y": "positive"}})
+    reread = admin.post(
+        "/api/v1/runs/1/reread", json={"judge": "a", "label_map": {"y": "positive"}}
+    )
     again = RunHandle(services, reread.json["id"])
     assert members_of(again) == {"a": [], "b": [], "pair": ["a", "b"]}
     assert again.jobs[2].fingerprint != run.jobs[2].fingerprint

@@ -87,9 +87,24 @@ class Inspection:
 
     def there_is_one_standing(self):
         for run in self.runs:
-            if run.has_report:
+            if run.has_report and not run.has_jury:
                 shown = standings_shown(self.world.auditor, run.handle, run.final_labels)
                 assert len(set(shown.values())) == 1, shown
+
+    def a_jury_stands_or_falls_with_its_member(self):
+        for run in (each for each in self.runs if each.has_report and each.has_jury):
+            report = from_the_api(self.world.auditor, run.handle)
+            judges = report["schemes"]["sentiment"]["judges"]
+            standings = {name: each["verdict"]["standing"] for name, each in judges.items()}
+            assert standings["scripted"] != "stale" or standings["jury"] == "stale"
+            tuned = report["run"]["tuned_judges"]
+            assert ("jury" in tuned) == ("scripted" in tuned)
+            for each in gate_of(run.handle):
+                assert each.run != run.row.number or each.status == standings[each.judge]
+            for row in (each for each in run.final_labels if each["standing"]):
+                assert row["standing"] == standings[row["source"].removeprefix("judge: ")]
+            if sealed := judges["jury"]["sealed"]:
+                assert sealed["jury_fit"] == judges["jury"]["jury"]["fit"]
 
     def no_held_out_label_appears(self):
         notes = [each.note for each in self.labels if each.item_id in self.held_out]
@@ -168,8 +183,8 @@ class Inspection:
         for _, batch in self.batches:
             run = runs[batch.calibration_id]
             assert batch.run.number not in [each.run for each in gate_of(run.handle)]
-            if batch.result.changed:
-                assert run.verdict(self.world)["standing"] == "stale"
+            for _, judge in batch.result.changed:
+                assert run.verdict(self.world, judge)["standing"] == "stale"
 
     def only_a_planned_look_decides(self):
         for run in self.runs:
@@ -201,6 +216,7 @@ INVARIANTS = [
     Inspection.every_label_counts_or_says_why_not,
     Inspection.no_label_after_a_verdict_is_blind,
     Inspection.there_is_one_standing,
+    Inspection.a_jury_stands_or_falls_with_its_member,
     Inspection.no_held_out_label_appears,
     Inspection.final_labels_are_whole,
     Inspection.no_practice_item_is_measured,
@@ -221,6 +237,7 @@ class RunFacts:
         self.labels, self.final_labels = self._export("labels"), self._export("delivered")
         self.keys = dict(sorted(self.keys.items(), key=lambda each: int(each[1][1:])))
         self.has_report = handle.has_report
+        self.has_jury = bool(self.row.settings.judge_calibration.juries)
 
     @cached_property
     def counting(self):
@@ -247,10 +264,9 @@ class RunFacts:
             if answer.blindness == "blind"
         }
 
-    def verdict(self, world):
-        return from_the_api(world.auditor, self.handle)["schemes"]["sentiment"]["judges"][
-            "scripted"
-        ]["verdict"]
+    def verdict(self, world, judge="scripted"):
+        report = from_the_api(world.auditor, self.handle)
+        return report["schemes"]["sentiment"]["judges"][judge]["verdict"]
 
     def report_address(self, world):
         return world.auditor.get(f"/runs/{self.id}/report").location

@@ -10,6 +10,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from tests.support.batches import BatchHandle
 from tests.whole_studies.batch_steps import BatchSteps
+from tests.whole_studies.jury_steps import JurySteps
 from tests.whole_studies.steps import WholeStudies
 from tests.whole_studies.stopping_steps import StoppingSteps
 from tests.whole_studies.team_steps import TeamSteps
@@ -28,7 +29,7 @@ WALKS = settings(
 )
 
 
-class Walk(WholeStudies, TeamSteps, BatchSteps, StoppingSteps):
+class Walk(WholeStudies, JurySteps, TeamSteps, BatchSteps, StoppingSteps):
     pass
 
 
@@ -139,3 +140,21 @@ def test_the_invariants_hold_on_a_walk_with_early_stops_and_batches(new_machine)
         (None, "untested"),
     ]
     take(machine, [(machine.delete, 0)])
+
+
+def test_the_invariants_hold_on_a_walk_with_a_jury(new_machine):
+    machine = new_machine()
+    machine.create({"raters": 1, "test_share": 0, "sample_only": True, "early_stopping": True})
+    steps = [
+        (machine.invite, "ann", 0, True),
+        (machine.start, 0, None),
+        (machine.label_the_sample, 0, False),
+        (machine.fit_a_jury, 0),
+        (machine.send_a_batch, 0, 0, False, None),
+        (machine.use_a_jury, 0, 1),
+        (machine.change_the_served_model, 0, True, False),
+        (machine.check_drift, 0),
+    ]
+    take(machine, steps)
+    run = machine.world.runs(machine.studies[0])[1]
+    assert run.report["schemes"]["sentiment"]["judges"]["jury"]["jury"]["fitted_on"] == 50

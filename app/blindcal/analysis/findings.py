@@ -232,13 +232,13 @@ def measure_question(question: Question) -> QuestionFindings:
 
 def measure_holdout(question: Question, judge: JudgeFacts, chosen: AutoAccept) -> HoldoutFindings:
     """`chosen` is the judge's calibration on the other items, which stays as it is."""
-    jury = question.jury_of(judge)
-    return HoldoutFindings(
+    found = HoldoutFindings(
         **_performance(question, judge),
         calibration=try_frozen_choices(question, judge, chosen),
         k=judge.provenance.k,
-        **({"jury_fit": jury.fit} if jury else {}),
     )
+    jury = question.jury_of(judge)
+    return found.model_copy(update={"jury_fit": jury.fit}) if jury else found
 
 
 def _measure_judge(question: Question, judge: JudgeFacts) -> JudgeFindings:

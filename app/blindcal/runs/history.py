@@ -50,8 +50,12 @@ def tuned_judges(session: Session, run: Run) -> list[str]:
         for some in (panel, [job for job in panel if job.status != Status.DROPPED]):
             known.add(frozenset(e.judge.written_fingerprint for e in some if not e.judge.members))
     own_jobs = jobs_of(session, run.id)
-    tuned = [job.name for job in own_jobs if as_written(job, own_jobs) not in known]
-    return [job.name for job in own_jobs if {job.name, *job.judge.members} & {*tuned}]
+    tuned = {job.name for job in own_jobs if as_written(job, own_jobs) not in known}
+    return _with_their_juries(tuned, own_jobs)
+
+
+def _with_their_juries(names: set[str], panel: Sequence[Job]) -> list[str]:
+    return [job.name for job in panel if names & {job.name, *job.judge.members}]
 
 
 def as_written(job: Job, panel: Sequence[Job]) -> Written:
@@ -68,11 +72,13 @@ def searched_judges(session: Session, run: Run) -> list[str]:
     found = select(Search).join(Run, Run.id == Search.run_id).where(Run.sample_id.in_(overlapping))
     searches = session.scalars(found.where(Search.study_id == run.study_id)).all()
     tuned = tuned_judges(session, run) if searches else []
-    return [
+    panel = jobs_of(session, run.id)
+    searched = {
         job.name
-        for job in jobs_of(session, run.id)
+        for job in panel
         if job.name in tuned and any(each.has_written(job.judge) for each in searches)
-    ]
+    }
+    return _with_their_juries(searched, panel)
 
 
 def growth(session: Session, run: Run, sample: Sample) -> list[TopUp]:

@@ -7,10 +7,10 @@ from sqlalchemy import JSON, ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from blindcal.config.settings import Settings
-from blindcal.judges.base import Judge
 from blindcal.db.base import Base, CreatedAt, Id
 from blindcal.db.ids import lasting_id
 from blindcal.generation.models import HELD_UP, Job, Status
+from blindcal.judges.base import Judge
 from blindcal.labelling.models import Scope
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Dataset, Study

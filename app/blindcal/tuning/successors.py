@@ -205,7 +205,9 @@ def _settings_of(run: Run, judge: str) -> JudgeSettings:
 def _called_for(session: Session, run: Run, judge: str) -> list[Job]:
     """The judge itself or, for a jury, those of its members that make calls."""
     own, panel = job_named(session, run.id, judge), jobs_of(session, run.id)
-    return [job for job in panel if job.name in own.judge.members and job.judge.makes_calls] or [own]
+    return [job for job in panel if job.name in own.judge.members and job.judge.makes_calls] or [
+        own
+    ]
 
 
 def _alone(run: Run, *models: dict[str, object], jury: str = "") -> dict[str, object]:

@@ -40,8 +40,7 @@ from blindcal.web.runs import limits, reader, team
 from blindcal.web.runs import pages as runs
 from blindcal.web.studies import audits, practice, settings
 from blindcal.web.studies import pages as studies
-from blindcal.web.tuning import doubts
-from blindcal.web.tuning import juries
+from blindcal.web.tuning import doubts, juries
 from blindcal.web.tuning import pages as improving
 from blindcal.web.tuning import tab as improve_tab
 from blindcal.web.wizard import results

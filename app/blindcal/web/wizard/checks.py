@@ -16,8 +16,8 @@ from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in
 from blindcal.web.wizard.judges.scoring import SCORES, names_of
 from blindcal.web.wizard.limits import MODELS
 from blindcal.web.wizard.question_names import unknown_name
-from blindcal.web.wizard.steps.judges import JudgesStep
 from blindcal.web.wizard.steps.base import Step
+from blindcal.web.wizard.steps.judges import JudgesStep
 from blindcal.web.wizard.steps.order import STEPS
 from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
 from blindcal.web.wizard.wording import PLACES, in_the_form

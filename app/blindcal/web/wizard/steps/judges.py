@@ -24,7 +24,13 @@ from blindcal.web.wizard.controls import Control, Json, bind
 from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, problems_in, put
 from blindcal.web.wizard.judges import providers, secrets
 from blindcal.web.wizard.judges.cards import SHARED, JudgeCard, card_for
-from blindcal.web.wizard.judges.juries import JURIES, add_jury, remove_juries_of, remove_jury, rename_members
+from blindcal.web.wizard.judges.juries import (
+    JURIES,
+    add_jury,
+    remove_juries_of,
+    remove_jury,
+    rename_members,
+)
 from blindcal.web.wizard.judges.probes import on_first_item, on_made_up_item
 from blindcal.web.wizard.judges.scoring import SCORES, names_of, read_scores, score_controls
 from blindcal.web.wizard.limits import BUDGET, MODELS, limits_of
