@@ -79,7 +79,7 @@ def test_a_jurys_verdict_is_a_verdict(make_run, sign_in, services):
 
     admin, address = sign_in("admin"), "/runs/1/export/delivered.jsonl?judge=MARKER-jury"
     assert "judge: MARKER-jury" not in admin.get(address).text
-    assert "judge: MARKER-jury" in admin.post(address).text
+    assert "judge: MARKER-jury" in admin.post(address, follow_redirects=True).text
     Person(admin, run).answer("i30", "positive")
     make_report(services, run.id, "tester")
     assert run.report["schemes"]["sentiment"]["judges"]["MARKER-jury"]["jury"]["fitted_on"] == 24
