@@ -6,6 +6,7 @@ import json
 import pytest
 from pytest import approx
 
+import blindcal
 from blindcal.runs.early_stopping import take_due_looks
 from blindcal.runs.evidence import gather
 from tests.runs.team import Person, findings
@@ -83,6 +84,13 @@ def test_the_commands_cover_a_configs_jury(llm, write_config, invoke, tmp_path):
     invoke("monitor", write_config(**study), week, "--name=W", "--label-budget=0", "--out=out")
     judges = json.loads((tmp_path / "out/batch.json").read_text())["schemes"]["sentiment"]["judges"]
     assert judges["jury"]["rates"]["negative"]["judge_only"]["value"] == 0.5
+
+
+def test_the_library_reports_a_jury(write_config, environment):
+    study = {"items": 44, "verdicts": recorded(44), "labels": label_rows(44)}
+    report = blindcal.run(write_config(**study, juries=JURY))
+    assert list(report.judge("jury").jury.weights) == NAMES
+    assert {row["judge"]: row["value"] for row in report.summary()}["jury"] == 1
 
 
 def test_a_members_drift_makes_the_jury_stale_everywhere(jurors, llm, make_run, admin, services):
