@@ -52,7 +52,8 @@ def keys(model, prefix=""):
                 else None
             )
             yield prefix + name, f"`{shown}`" if shown else "required"
-        for inner in models_in(field.annotation):
+        # The optimizer has the keys of a model, which are listed under `models`.
+        for inner in models_in(field.annotation) if name != "optimizer" else []:
             yield from keys(inner, f"{prefix}{name}.")
 
 

@@ -10,6 +10,7 @@ from itertools import count
 
 import pytest
 import yaml
+from sklearn.metrics import cohen_kappa_score
 from sqlalchemy import func, select
 
 from blindcal.errors import InputError
@@ -222,28 +223,36 @@ def test_always_giving_one_label_never_wins(calibrated, llm, invoke, services, l
     assert state_of(services).candidates and count_of(services, Run) == 1
 
 
-@pytest.mark.parametrize("spare", [0, 40, 400])
+@pytest.mark.parametrize("part", ["choosing", "held out"])
 def test_the_cap_counts_every_vote_and_retry_and_the_versions_own_calls(
-    calibrated, llm, invoke, services, spare
+    calibrated, llm, invoke, services, part
 ):
-    def flaky(request):
-        if "Rule" in request.prompt and request.body["seed"] % 7 == 0:
-            return "Hmm."
-        return Reply(status=503) if request.number == 30 else judge_reply(request)
+    """The new prompt's first replies on one part are unreadable, which no estimate foretold."""
+    config = calibrated(items=80, k_samples=2)
+    material, held_out = parts_of(services)
+    garbled = set(material.for_choosing) if part == "choosing" else held_out
 
-    config = calibrated(items=80, k_samples=3)
+    def flaky(request):
+        key = tickets_in(request).pop()
+        if key in garbled and request.body["seed"] % 2 == parity.setdefault(key, request.body["seed"] % 2):
+            return "Hmm."
+        return Reply(status=503) if request.number == 3 else judge_reply(request)
+
+    parity = {}
     with services.database.read() as session:
-        cap = plan.plan_search(session, session.get_one(Run, 1), "judge").min_calls + spare
-    rounds = count()
-    script(llm, flaky, lambda request: adding(f"Rule {next(rounds)}. {RULE}")(request))
+        cap = plan.plan_search(session, session.get_one(Run, 1), "judge").min_calls
+    script(llm, flaky)
     result = invoke("improve", config, "--max-calls", cap)
     assert len(sent_to(llm, "scripted")) == state_of(services).calls_used <= cap
-    assert RULE in state_of(services).best_texts["prompt"]
-    if spare == 0:  # the new prompt needs more retries than the old one foretold
+    assert count_of(services, Run) == 1
+    if part == "choosing":
+        assert result.exit_code == 0 and "The cap leaves too few calls" in result.output
+    else:
         assert result.exit_code == 1 and "Raise the cap" in result.output
-        assert count_of(services, Run) == 1
-        result = invoke("improve", config, "--max-calls", cap + 100)
-    assert result.exit_code == 0 and count_of(services, Run) == 2
+        assert state_of(services).calls_used == cap and "Best prompt so far" in result.output
+    assert invoke("improve", config, "--max-calls", cap + 100).exit_code == 0
+    assert count_of(services, Run) == 2
+    assert len(sent_to(llm, "scripted")) == 2 * (80 + len(garbled)) + 1
     assert repeated(llm) == 1  # the call that got a 503
 
 
@@ -258,6 +267,9 @@ def test_the_budget_covers_the_run_the_judge_and_the_writer(calibrated, llm, inv
     assert "budget leaves too little" in result.output
     assert [request.model for request in llm.requests] == ["writer"]
     assert state_of(services).spent > 2 * spent
+    edit(config, lambda own: own.update(budget=10**6))
+    assert invoke("improve", config).exit_code == 0 and state_of(services).result_run_id == 2
+    assert len(sent_to(llm, "writer")) == 1
 
 
 def test_a_failing_server_stops_the_search_and_gives_no_label(calibrated, llm, invoke, services):
@@ -271,7 +283,7 @@ def test_a_failing_server_stops_the_search_and_gives_no_label(calibrated, llm, i
     assert len(sent_to(llm, "writer")) == 1 and state_of(services).result_run_id == 2
 
 
-def test_another_served_model_stops_the_search_and_makes_the_judge_stale(
+def test_another_served_model_stops_the_search(
     calibrated, llm, invoke, services
 ):
     config = calibrated(items=80)
@@ -445,6 +457,38 @@ def test_every_type_of_question_gets_the_rule(calibrated, llm, invoke, services,
     assert state.calls_used == len(sent_to(llm, "scripted")) == 64 * (1 + (kind == "pairwise"))
 
 
+def test_a_member_of_a_jury_is_improved_on_two_questions_with_sampling_weights(
+    calibrated, llm, invoke, services
+):
+    items = [ticket(n) for n in range(160)]
+    labels = [
+        {"item_id": each["id"], "rater": "ann", "scheme": name, "label": human_label(each["text"])}
+        for each in items
+        for name in ("handled", "closed")
+    ]
+    config = calibrated(
+        items=items,
+        labels=labels,
+        annotation_schemes=[SCHEME | {"name": name, "description": name} for name in ("handled", "closed")],
+        models=[llm.judge(name="judge", prompt=PROMPT), llm.judge(name="other", prompt="Grade.")],
+        juries=[{"name": "jury", "members": ["judge", "other"]}],
+        sampling={"strategy": "stratified", "oversample": True, "sample_size": 40},
+    )
+    assert "--judge" in invoke("improve", config).output
+    result = invoke("improve", config, "--judge", "judge")
+    assert result.exit_code == 0, result.output
+    state, (material, _) = state_of(services), parts_of(services)
+    assert [(e.question, e.after.value) for e in state.figures] == [("handled", 1), ("closed", 1)]
+    assert state.calls_used == len(sent_to(llm, "scripted")) == 80
+
+    # The judge fails the 20 rude tickets, and 10 of those and 10 of the other 140 choose.
+    rude = [int(key[1:]) % 8 == 0 for key in material.for_choosing]
+    gold = [human_label(material.sample[key].content.text) == "fail" for key in material.for_choosing]
+    weights = [20 / 10 if each else 140 / 10 for each in rude]
+    expected = cohen_kappa_score(gold, rude, sample_weight=weights)
+    assert state.figures[0].before.value == pytest.approx(expected)
+
+
 def test_refusals_name_their_cause_and_make_no_call(
     calibrated, write_config, llm, invoke, services, monkeypatch
 ):
@@ -456,7 +500,8 @@ def test_refusals_name_their_cause_and_make_no_call(
     assert "No report covers judge" in refusal(write_search_study(write_config, llm))
     assert "Label more items" in refusal(calibrated(items=24, annotation_task_name="Few"))
     verdicts = [{"item_id": f"t{n}", "judge": "old", "label": "pass"} for n in range(80)]
-    config = calibrated(items=80, verdicts=verdicts)
+    config = calibrated(items=80, verdicts=verdicts, juries=[{"name": "jury"}])
+    assert "jury has no prompt to improve" in refusal(config, "--judge", "jury")
     assert "old has no prompt to improve" in refusal(config, "--judge", "old")
     assert "The judges are: judge, old" in refusal(config, "--judge", "new")
     assert "A cap of 50 calls is too low" in refusal(config, "--max-calls", 50)

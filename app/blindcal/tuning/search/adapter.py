@@ -27,6 +27,11 @@ NO_ROOM = message(
     "search_no_room", "The judge now makes no mistake on the items that choose the prompt."
 )
 NO_PROGRESS = message("search_no_progress", "The last {count} rounds found no better prompt.")
+NO_TEXT = message(
+    "search_no_usable_text",
+    "The writer's replies were cut off, empty or the same as the prompt. Raise its "
+    "{setting.max_tokens}, or choose another model.",
+)
 NO_MORE_ROUNDS = message("search_no_more_rounds", "A search has at most {count} rounds.")
 NO_MISTAKES = message(
     "search_no_mistakes", "The judge makes no mistake on the items that the writer may see."
@@ -247,5 +252,5 @@ class PromptAdapter:
         if self._best_id == self._first_id and not self._mistakes():
             return NO_MISTAKES
         if self._round - self._best_round >= PATIENCE:
-            return NO_PROGRESS(count=PATIENCE)
+            return NO_PROGRESS(count=PATIENCE) if self._proposed else NO_TEXT
         return NO_MORE_ROUNDS(count=MOST_ROUNDS) if self._round >= MOST_ROUNDS else None

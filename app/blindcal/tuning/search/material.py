@@ -66,6 +66,7 @@ class Material:
         return digest(
             self.judge.fingerprint,
             writer.reply_key,
+            self.run.settings.judge_calibration.budget,
             self.for_writing,
             self.for_choosing,
             [each.gold for each in self.questions],

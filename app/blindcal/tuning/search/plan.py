@@ -180,8 +180,8 @@ def _with_calls(
 ) -> SearchPlan:
     choosing = len(material.for_choosing)
     rest = (len(material.sample) - choosing) * material.calls_per_item
-    reserved = ceil(rest * (1 + RETRY_MARGIN + _retry_share(session, material.job)))
-    candidate = _round(material, choosing)
+    with_retries = 1 + RETRY_MARGIN + _retry_share(session, material.job)
+    reserved, candidate = ceil(rest * with_retries), ceil(_round(material, choosing) * with_retries)
     usual = reserved + USUAL_CANDIDATES * _round(material, choosing + MINIBATCH)
     cap = usual if max_calls is None else max_calls
     return replace(

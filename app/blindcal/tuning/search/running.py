@@ -15,6 +15,7 @@ from blindcal.runs.reports import make_report
 from blindcal.runs.searches import Search, SearchStatus, WrittenPrompt
 from blindcal.runs.services import Services
 from blindcal.tuning import successors
+from blindcal.tuning.holdout_test import CLOSED
 from blindcal.tuning.prompt_text import texts_of, with_texts
 from blindcal.tuning.search.calls import (
     AT_BUDGET,
@@ -31,6 +32,10 @@ from blindcal.tuning.search.writer import Writer
 
 CRASHED = message(
     "search_crashed", "The search stopped because of a bug in Blindcal. The log has the details."
+)
+NO_BUDGET = message(
+    "search_no_budget",
+    "The run's budget leaves too little to try a prompt on the whole sample. Raise the budget.",
 )
 CAP_BEFORE_VERSION = message(
     "search_cap_before_version",
@@ -126,6 +131,10 @@ def _search(lease: Lease, material: Material, calls: SearchCalls) -> Message:
     try:
         return PromptAdapter(material, calls, on_candidate, on_best).search()
     except SearchLimitError as limit:
+        with lease.database.read() as session:
+            has_tried = session.get_one(Search, lease.search_id).candidates > 0
+        if limit.message == AT_BUDGET and not has_tried:
+            raise BlindcalError(NO_BUDGET) from None
         return limit.message
 
 
@@ -140,4 +149,5 @@ def _store_version(
         version = session.get_one(Run, run_id)
         is_labelled = labelling_progress(session, version).complete
     if version.phase == Phase.HUMAN_CALIBRATION:
-        make_report(services, run_id, search.actor, close=is_labelled)
+        # A run that was closed early needs no more labels for this version either.
+        make_report(services, run_id, search.actor, close=is_labelled or run.phase in CLOSED)
