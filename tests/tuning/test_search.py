@@ -234,7 +234,9 @@ def test_the_cap_counts_every_vote_and_retry_and_the_versions_own_calls(
 
     def flaky(request):
         key = tickets_in(request).pop()
-        if key in garbled and request.body["seed"] % 2 == parity.setdefault(key, request.body["seed"] % 2):
+        if key in garbled and request.body["seed"] % 2 == parity.setdefault(
+            key, request.body["seed"] % 2
+        ):
             return "Hmm."
         return Reply(status=503) if request.number == 3 else judge_reply(request)
 
@@ -283,9 +285,7 @@ def test_a_failing_server_stops_the_search_and_gives_no_label(calibrated, llm, i
     assert len(sent_to(llm, "writer")) == 1 and state_of(services).result_run_id == 2
 
 
-def test_another_served_model_stops_the_search(
-    calibrated, llm, invoke, services
-):
+def test_another_served_model_stops_the_search(calibrated, llm, invoke, services):
     config = calibrated(items=80)
 
     def upgraded(request):
@@ -469,7 +469,9 @@ def test_a_member_of_a_jury_is_improved_on_two_questions_with_sampling_weights(
     config = calibrated(
         items=items,
         labels=labels,
-        annotation_schemes=[SCHEME | {"name": name, "description": name} for name in ("handled", "closed")],
+        annotation_schemes=[
+            SCHEME | {"name": name, "description": name} for name in ("handled", "closed")
+        ],
         models=[llm.judge(name="judge", prompt=PROMPT), llm.judge(name="other", prompt="Grade.")],
         juries=[{"name": "jury", "members": ["judge", "other"]}],
         sampling={"strategy": "stratified", "oversample": True, "sample_size": 40},
@@ -483,7 +485,9 @@ def test_a_member_of_a_jury_is_improved_on_two_questions_with_sampling_weights(
 
     # The judge fails the 20 rude tickets, and 10 of those and 10 of the other 140 choose.
     rude = [int(key[1:]) % 8 == 0 for key in material.for_choosing]
-    gold = [human_label(material.sample[key].content.text) == "fail" for key in material.for_choosing]
+    gold = [
+        human_label(material.sample[key].content.text) == "fail" for key in material.for_choosing
+    ]
     weights = [20 / 10 if each else 140 / 10 for each in rude]
     expected = cohen_kappa_score(gold, rude, sample_weight=weights)
     assert state.figures[0].before.value == pytest.approx(expected)

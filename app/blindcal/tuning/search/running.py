@@ -132,8 +132,8 @@ def _search(lease: Lease, material: Material, calls: SearchCalls) -> Message:
         return PromptAdapter(material, calls, on_candidate, on_best).search()
     except SearchLimitError as limit:
         with lease.database.read() as session:
-            has_tried = session.get_one(Search, lease.search_id).candidates > 0
-        if limit.message == AT_BUDGET and not has_tried:
+            best = session.get_one(Search, lease.search_id).best_texts
+        if limit.message == AT_BUDGET and best is None:
             raise BlindcalError(NO_BUDGET) from None
         return limit.message
 
