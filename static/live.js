@@ -29,7 +29,7 @@ function name(element) {
 }
 
 async function refresh() {
-  const response = await fetch(location.href);
+  const response = await fetch(location.href, { headers: { "X-Refresh": "1" } });
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const update = fresh.getElementById(part.id);

@@ -229,6 +229,9 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert call("POST", f"{run}/jury", {})["judges"][-1]["name"] == "jury"
     for route in ("ask-again", "reread"):  # they need a live judge, and are tested with one
         del described["POST", f"{run}/{route}"]
+    for method, path in [*described]:  # and so do searches
+        if "/searches" in path:
+            del described[method, path]
     images = described.pop(("POST", f"{study}/images"))
     assert list(images["requestBody"]["content"]) == ["application/zip"]
     added = api.post("/api/v1/studies/1/images", data=zipped({"a.png": picture()}), csrf=False)

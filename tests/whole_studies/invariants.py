@@ -143,6 +143,14 @@ class Inspection:
     def no_call_is_paid_twice(self):
         assert [body for body, times in self.world.paid.items() if times > 1] == []
 
+    def no_held_out_item_reaches_the_writer(self):
+        for run in self.runs:
+            hidden = {key for item_id, key in run.keys.items() if item_id in self.held_out}
+            assert not hidden & self.study.sent_to_writer
+
+    def no_search_exceeds_its_cap(self):
+        assert all(each.calls <= each.cap for each in self.study.searches.values())
+
     def unfinished_labelling_is_reachable(self):
         study = self.study
         on_offer = self.world.read(lambda session: still_open_to(session, study.id, "a newcomer"))
@@ -221,6 +229,8 @@ INVARIANTS = [
     Inspection.final_labels_are_whole,
     Inspection.no_practice_item_is_measured,
     Inspection.no_call_is_paid_twice,
+    Inspection.no_held_out_item_reaches_the_writer,
+    Inspection.no_search_exceeds_its_cap,
     Inspection.unfinished_labelling_is_reachable,
     Inspection.a_batch_says_what_its_rate_rests_on,
     Inspection.a_batch_can_only_take_a_pass_away,

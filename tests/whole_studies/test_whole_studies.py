@@ -11,6 +11,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.support.batches import BatchHandle
 from tests.whole_studies.batch_steps import BatchSteps
 from tests.whole_studies.jury_steps import JurySteps
+from tests.whole_studies.search_steps import SearchSteps
 from tests.whole_studies.steps import WholeStudies
 from tests.whole_studies.stopping_steps import StoppingSteps
 from tests.whole_studies.team_steps import TeamSteps
@@ -29,7 +30,7 @@ WALKS = settings(
 )
 
 
-class Walk(WholeStudies, JurySteps, TeamSteps, BatchSteps, StoppingSteps):
+class Walk(WholeStudies, JurySteps, TeamSteps, BatchSteps, SearchSteps, StoppingSteps):
     pass
 
 
@@ -102,6 +103,25 @@ def test_the_invariants_hold_on_a_walk_in_which_every_step_takes_effect(new_mach
     ]
     take(machine, steps)
     assert {"pause", "cancel", "restart"} <= new_machine.done.keys()
+
+
+def test_the_invariants_hold_on_a_walk_with_searches(new_machine):
+    machine = new_machine()
+    machine.create({"raters": 1, "test_share": 0.4, "sample_only": True, "early_stopping": False})
+    (study,) = machine.studies
+    study.errs_on_every = 3
+    steps = [
+        (machine.invite, "ann", 0, True),
+        (machine.start, 0, None),
+        (machine.label_the_sample, 0, False),
+        (machine.search, 0, 0, "cancel"),
+        (machine.search, 0, 30, "restart"),
+        (machine.open_the_holdout, 0),
+        (machine.search, 1, 30, None),
+    ]
+    take(machine, steps)
+    assert {"cancel a search", "restart", "find a better prompt"} <= new_machine.done.keys()
+    assert study.sent_to_writer and [each.calls > 0 for each in study.searches.values()] == [True]
 
 
 def test_the_invariants_hold_on_a_walk_with_early_stops_and_batches(new_machine):

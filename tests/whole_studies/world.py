@@ -14,13 +14,16 @@ from blindcal.generation.models import AT_WORK, Job
 from blindcal.runs.batches.results import update_due_batches
 from blindcal.runs.early_stopping import LookWatcher
 from blindcal.runs.models import Phase, Run
+from blindcal.runs.searches import ACTIVE, Search
 from blindcal.runs.services import Services
 from blindcal.runs.worker import Worker
+from blindcal.tuning.search.runner import SearchRunner
 from blindcal.web.factory import create_app
 from tests.support.event_loop import running_loop
 from tests.support.llm import Reply
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, truth
+from tests.support.searches import adding
 from tests.support.standing import served_by
 from tests.support.web import CHEAP_HASH, PASSWORD, Client
 
@@ -33,6 +36,8 @@ ROLES = {
     "auditor": "researcher",  # is in every study, and reads the pages for the invariants
 }
 ITEM = re.compile(r"Order (\d+) of shop (\d+)")
+RULE = "Mind the small orders."
+"""The writer adds it. It corrects the judge on the first file of items, and on no later one."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,13 @@ class SentBatch:
 
 
 @dataclass
+class SentSearch:
+    cap: int = 0
+    calls: int = 0
+    """Of the judge, as its server counted them."""
+
+
+@dataclass
 class Study:
     id: int
     shop: int
@@ -79,6 +91,10 @@ class Study:
     errs_on_every: int = 9
     files_sent: int = 0
     batches: list = field(default_factory=list)
+    searches: dict = field(default_factory=dict)
+    """By the address of its page."""
+    sent_to_writer: set = field(default_factory=set)
+    """The ids in the data of those items."""
     told_to_stop_at: dict = field(default_factory=dict)
     """By run id."""
 
@@ -110,6 +126,7 @@ class World:
 
     def stop(self):
         self.may_answer.set()
+        self._searches.__exit__()
         with running_loop(None):
             self._worker.__exit__(None, None, None)
         self.services.database.close()
@@ -125,8 +142,14 @@ class World:
             RunHandle(self.services, each) for each in self.read(lambda s: s.scalars(ids).all())
         ]
 
+    @property
+    def is_searching(self):
+        busy = select(Search.id).where(Search.status.in_(ACTIVE) | Search.owner.is_not(None))
+        return bool(self.read(lambda session: session.scalar(busy.limit(1))))
+
     def settle(self):
-        """Until no judge is at work, and every run that can has moved on."""
+        """Until no judge or search is at work, and every run that can has moved on."""
+        wait_until(lambda: not self.is_searching)
         busy = select(Job.id).where(Job.status.in_(AT_WORK) | Job.busy_with.is_not(None))
         wait_until(lambda: not self.read(lambda session: session.scalar(busy.limit(1))))
         judging = select(Run.id).filter_by(phase=Phase.GENERATING)
@@ -144,6 +167,7 @@ class World:
         self.app.jinja_env.bytecode_cache = self._template_cache
         with running_loop(None):
             self._worker = Worker(self.services).__enter__()
+        self._searches = SearchRunner(self.services).__enter__()
 
     def _sign_in(self, name, role):
         client = self.app.test_client()
@@ -161,7 +185,13 @@ class World:
         study = self.shops[shop]
         if not self.is_checking_drift:
             self.paid[json.dumps(request.body, sort_keys=True)] += 1
-        label = verdict_on(number, study.errs_on_every)
+        if request.model == "writer":
+            for each, its_shop in ITEM.findall(request.prompt):
+                assert int(its_shop) == shop
+                study.sent_to_writer.add(f"i{each}")
+            return adding(RULE)(request)
+        is_corrected = RULE in request.prompt and number < 100
+        label = truth(number) if is_corrected else verdict_on(number, study.errs_on_every)
         return served_by(study.model, json.dumps({"label": label}))
 
 

@@ -31,6 +31,7 @@ from blindcal.sampling.samples import sampled_ids
 from blindcal.tuning.prompt_text import PROMPT, texts_of, with_texts
 
 DRAWN = ("random", "stratified")
+HELD_OUT_SHARE = 0.3
 READS_NOTHING = message(
     "pattern_reads_nothing",
     "This finds no answer in the stored replies. Look at a reply, or try a made-up item.",
@@ -67,17 +68,19 @@ def top_up(services: Services, run: Run, more: int, actor: str) -> int:
     return _follow(services, run, actor, sampling=design.model_dump() | {"sample_size": size})
 
 
-def fresh_sample(services: Services, run: Run, actor: str) -> int:
+def fresh_sample(services: Services, run: Run, actor: str, *, hold_out: bool = False) -> int:
     """The same judges, on as many items that nobody has seen results for."""
-    return _follow(services, run, actor, sampling=fresh_sampling(services, run))
+    return _follow(services, run, actor, sampling=fresh_sampling(services, run, hold_out=hold_out))
 
 
-def fresh_sampling(services: Services, run: Run) -> dict[str, int]:
+def fresh_sampling(services: Services, run: Run, *, hold_out: bool = False) -> dict[str, float]:
     """The `sampling` settings of a run that confirms this one."""
     with services.database.read() as session:
         size = len(sampled_ids(session, run.sample_id))
     design = run.settings.judge_calibration.design
-    kept = {"early_stopping": True} if design.early_stopping else {}
+    kept: dict[str, float] = {"early_stopping": True} if design.early_stopping else {}
+    if hold_out:
+        kept["test_share"] = HELD_OUT_SHARE
     return {"sample_size": size, "seed": design.seed + run.number, "fresh": True, **kept}
 
 

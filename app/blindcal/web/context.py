@@ -6,6 +6,7 @@ from blindcal.accounts.access import signed_in_user
 from blindcal.accounts.membership import may_enter
 from blindcal.db.current import current_database
 from blindcal.runs.models import Batch, Run
+from blindcal.runs.searches import Search
 from blindcal.runs.services import Services
 from blindcal.studies.models import Study
 
@@ -33,3 +34,10 @@ def load_batch(batch_id: int) -> Batch:
         batch = session.get(Batch, batch_id)
         is_open = batch and may_enter(session, signed_in_user(), batch.study_id)
         return batch if batch and is_open else abort(404)
+
+
+def load_search(search_id: int) -> Search:
+    with current_database().read() as session:
+        search = session.get(Search, search_id)
+        is_open = search and may_enter(session, signed_in_user(), search.study_id)
+        return search if search and is_open else abort(404)

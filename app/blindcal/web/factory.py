@@ -24,6 +24,7 @@ from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases, openapi
 from blindcal.web.api import batches as batch_api
 from blindcal.web.api import doubts as doubts_api
+from blindcal.web.api import searches as search_api
 from blindcal.web.api import team as team_api
 from blindcal.web.api import views as api
 from blindcal.web.batches import adding as new_batches
@@ -42,6 +43,7 @@ from blindcal.web.studies import audits, practice, settings
 from blindcal.web.studies import pages as studies
 from blindcal.web.tuning import doubts, juries
 from blindcal.web.tuning import pages as improving
+from blindcal.web.tuning import search as searches
 from blindcal.web.tuning import tab as improve_tab
 from blindcal.web.wizard import results
 from blindcal.web.wizard import views as wizard
@@ -66,6 +68,7 @@ PAGES = (
     improve_tab,
     doubts,
     juries,
+    searches,
     reports,
     item_images,
     exports,
@@ -100,7 +103,7 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
     adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)
     register_health_check(app, services.database, worker)
-    for views in (*PAGES, *WALLED_OFF, api, team_api, batch_api, doubts_api, aliases, openapi):
+    for views in (*PAGES, *WALLED_OFF, api, team_api, batch_api, doubts_api, search_api, aliases, openapi):
         app.register_blueprint(views.blueprint)
     return app
 

@@ -116,7 +116,8 @@ def recalibrate(run_id: int) -> ResponseReturnValue:
 @blueprint.post("/fresh-sample")
 @admins
 def fresh_sample(run_id: int) -> ResponseReturnValue:
-    return _to_run(successors.fresh_sample(services(), load_run(run_id), signed_in_user().name))
+    run, hold_out = load_run(run_id), "hold_out" in request.form
+    return _to_run(successors.fresh_sample(services(), run, signed_in_user().name, hold_out=hold_out))
 
 
 @blueprint.post("/drift")

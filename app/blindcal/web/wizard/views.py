@@ -126,7 +126,8 @@ def from_run(run_id: int) -> ResponseReturnValue:
         forget(document, ("task_description",))
         put(document, ("annotation_schemes", 0, "description"), str(USUAL_QUESTION))
     if request.form.get("sample") == "fresh":
-        put(document, (*CALIBRATION, "sampling"), fresh_sampling(services(), run))
+        sampling = fresh_sampling(services(), run, hold_out="hold_out" in request.form)
+        put(document, (*CALIBRATION, "sampling"), sampling)
         flash(ADD_NEW_ITEMS)
     return open_draft(document, run.study, run.output_dir)
 
