@@ -24,6 +24,8 @@ from blindcal.tuning.holdout_test import open_holdout
 
 JUDGE, MAX_CALLS = "judge", 180
 SAMPLING = {"sample_size": 70, "test_share": 0.5, "seed": 42}
+ONE_PARAGRAPH = {"options": {"stop": ["\n\n"]}}
+"""A small model rambles until it is cut off, and a search discards such a reply."""
 
 
 def write_config(source, url, name, folder):
@@ -35,7 +37,7 @@ def write_config(source, url, name, folder):
     model |= {"max_concurrency": 1, "timeout": 1800}
     config["judge_calibration"] = {
         "models": [model | {"name": JUDGE, "explain": False, "max_tokens": 20}],
-        "optimizer": model | {"temperature": 0.7, "max_tokens": 250},
+        "optimizer": model | {"temperature": 0.7, "max_tokens": 250, "extra_body": ONE_PARAGRAPH},
         "k_samples": 1,
         "sample_only": True,
         "sampling": SAMPLING,

@@ -4,6 +4,7 @@ import html
 import re
 import threading
 
+import jsonschema
 import pytest
 import yaml
 from playwright.sync_api import expect
@@ -138,7 +139,7 @@ def test_a_judge_gets_its_missing_rule_and_passes_on_the_held_out_set(
 def test_the_judges_own_model_writes_without_what_makes_it_a_judge(
     calibrated, admin, llm, services
 ):
-    extra_body = {"stop": ["}"], "provider": {"data_collection": "deny"}}
+    extra_body = {"stop": ["}"], "enable_thinking": False}
     judge = {"api_key": "sk-judge", "max_tokens": 20, "extra_body": extra_body}
     calibrated(optimizer=None, judge=judge)
     llm.answer = lambda r: (adding(RULE) if "<current_prompt>" in r.prompt else judge_reply)(r)
@@ -147,7 +148,7 @@ def test_the_judges_own_model_writes_without_what_makes_it_a_judge(
 
     asked = next(each for each in llm.requests if "<current_prompt>" in each.prompt)
     assert asked.headers["Authorization"] == "Bearer sk-judge"
-    assert asked.body["provider"] == extra_body["provider"]
+    assert asked.body["enable_thinking"] is False
     assert "stop" not in asked.body and 20 not in asked.body.values()
     assert "A new prompt is saved as run 2" in admin.get("/searches/1").text
     for run_id in (1, 2):
@@ -242,6 +243,13 @@ def test_a_search_that_finds_nothing_says_so(calibrated, admin, llm, services):
     run_search(services, 1)
     page = admin.get("/searches/1").text
     assert "The search found no better prompt" in page and "Tuned" not in page
+    assert "no usable prompt" not in page
+
+    script(llm, writer=lambda request: Reply("To improve this prompt, I would", truncated=True))
+    admin.post(WRITER, data=writer_form(max_tokens="5"))
+    address = admin.post(PLAN, data=form_of(admin)).location
+    run_search(services, 2)
+    assert "The writer gave no usable prompt" in admin.get(address).text
 
 
 def test_a_failed_and_a_cancelled_search_continue_and_pay_nothing_twice(
@@ -270,6 +278,19 @@ def test_a_failed_and_a_cancelled_search_continue_and_pay_nothing_twice(
     assert len(prompts) == len(set(prompts))
 
 
+def test_the_best_prompt_of_a_stopped_search_can_be_saved(calibrated, admin, llm, services):
+    hidden = held_out(calibrated())
+    script(llm, lambda r: Reply(status=401) if tickets_in(r) & hidden else judge_reply(r))
+    admin.post(PLAN, data=form_of(admin))
+    run_search(services, 1)
+    page = admin.get("/searches/1").text
+    assert "The best prompt so far" in page and RULE in page and "/searches/1/keep" in page
+    script(llm)
+    admin.post("/searches/1/keep")
+    run_search(services, 1)
+    assert "A new prompt is saved" in admin.get("/searches/1").text
+
+
 def test_the_api_plans_starts_cancels_and_reads_a_search(calibrated, admin, llm, services):
     run = calibrated(optimizer=None)
     body = {"judge": "judge", "optimizer": llm.judge(model="writer", api_key="sk-writer")}
@@ -293,6 +314,9 @@ def test_the_api_plans_starts_cancels_and_reads_a_search(calibrated, admin, llm,
     assert watched["calls_used"] == len(sent_to(llm, "scripted")) <= planned["max_calls"]
     assert result["figures"][0]["before"]["value"] < result["figures"][0]["after"]["value"] == 1
     assert result["result_run_id"] == 2 and "sk-writer" not in str(run.row.stored_settings)
+    components = admin.get(f"{API}/openapi.json").json["components"]
+    for name, given in {"PlanView": planned, "SearchView": watched, "SearchResult": result}.items():
+        jsonschema.validate(given, components["schemas"][name] | {"components": components})
 
 
 def test_an_admin_who_can_still_label_is_asked_before_a_prompt_or_figure_is_shown(

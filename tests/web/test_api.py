@@ -157,7 +157,7 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     assert set(described) == {
         (method, re.sub(r"<int:(\w+)>", r"{\1}", rule.rule))
         for rule in app.url_map.iter_rules()
-        if rule.endpoint.startswith(("api.", "team_api.", "batch_api.", "doubts_api.", "aliases."))
+        if re.match(r"(\w+_)?api\.|aliases\.", rule.endpoint)
         for method in rule.methods - {"HEAD", "OPTIONS"}
     }
 

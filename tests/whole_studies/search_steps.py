@@ -62,10 +62,9 @@ class SearchSteps(StudyMachine):
 
     def _top_up(self, study, run):
         """The usual sample is too small for a search."""
-        response = self.boss.post(f"/runs/{run.id}/top-up", data={"more": ITEMS})
-        if response.status_code != 302:
+        if self.boss.post(f"/runs/{run.id}/top-up", data={"more": ITEMS}).status_code != 302:
             return None
-        larger = self._run_at(response)
+        larger = self.world.runs(study)[-1]
         self._post(f"/runs/{larger.id}/start")
         self.world.settle()
         for name in sorted(study.members & {"ann", "bo", "cy"}):

@@ -17,7 +17,7 @@ from blindcal.runs.models import Run
 from blindcal.runs.searches import ACTIVE, Search, SearchStatus, active_search
 from blindcal.sampling import holdout
 from blindcal.tuning.prompt_diff import diff
-from blindcal.tuning.prompt_text import whole_prompt, with_texts
+from blindcal.tuning.prompt_text import roles_of
 from blindcal.tuning.search import control
 from blindcal.tuning.search.plan import NO_PROMPT
 from blindcal.web.context import load_run, load_search, services
@@ -102,7 +102,7 @@ def show(search_id: int) -> ResponseReturnValue:
     run = load_run(load_search(search_id).run_id)
     with current_database().read() as session:
         state = control.search_state(session, search_id)
-        judge = job_named(session, run.id, state.judge).judge.live()
+        roles = roles_of(job_named(session, run.id, state.judge).judge)
         version = session.get(Run, state.result_run_id) if state.result_run_id else None
         held_out = holdout.state_of(session, run.study_id, run.sample_id)
         # A page that refreshes itself would otherwise add to the record every second.
@@ -113,14 +113,15 @@ def show(search_id: int) -> ResponseReturnValue:
         )
     if not is_on_record and (question := disclose(run, sights.SEARCH, ())):
         return question
-    best = state.best_texts and with_texts(judge, state.best_texts)
+    before, best = state.original_texts, state.best_texts or {}
     return render_template(
         "web/tuning/search.html",
         run=run,
         search=state,
         version=version,
         held_out=held_out,
-        diff=diff(whole_prompt(judge).strip(), whole_prompt(best).strip()) if best else [],
+        roles=roles,
+        diffs={name: diff(before[name].strip(), text.strip()) for name, text in best.items()},
     )
 
 
