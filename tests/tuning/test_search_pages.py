@@ -322,7 +322,12 @@ def test_the_api_plans_starts_cancels_and_reads_a_search(calibrated, admin, llm,
 def test_an_admin_who_can_still_label_is_asked_before_a_prompt_or_figure_is_shown(
     calibrated, admin, sign_in, services
 ):
-    run = calibrated(labels=[{"item_id": each["id"], "rater": "ann", "label": human_label(each["text"])} for each in map(ticket, range(70))])
+    run = calibrated(
+        labels=[
+            {"item_id": each["id"], "rater": "ann", "label": human_label(each["text"])}
+            for each in map(ticket, range(70))
+        ]
+    )
     admin.post(PLAN, data=form_of(admin))
     run_search(services, 1)
     admin.post("/runs/1/reopen")

@@ -103,7 +103,17 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
     adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)
     register_health_check(app, services.database, worker)
-    for views in (*PAGES, *WALLED_OFF, api, team_api, batch_api, doubts_api, search_api, aliases, openapi):
+    for views in (
+        *PAGES,
+        *WALLED_OFF,
+        api,
+        team_api,
+        batch_api,
+        doubts_api,
+        search_api,
+        aliases,
+        openapi,
+    ):
         app.register_blueprint(views.blueprint)
     return app
 

@@ -41,7 +41,9 @@ def schema(name: str) -> Response:
 @cache
 def _document() -> Mapping[str, object]:
     operations = [
-        each for part in (views, team, batches, doubts, searches, aliases) for each in part.routes.operations
+        each
+        for part in (views, team, batches, doubts, searches, aliases)
+        for each in part.routes.operations
     ]
     uses: list[Use] = [(Error, "serialization")]
     for each in operations:

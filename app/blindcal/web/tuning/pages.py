@@ -117,7 +117,9 @@ def recalibrate(run_id: int) -> ResponseReturnValue:
 @admins
 def fresh_sample(run_id: int) -> ResponseReturnValue:
     run, hold_out = load_run(run_id), "hold_out" in request.form
-    return _to_run(successors.fresh_sample(services(), run, signed_in_user().name, hold_out=hold_out))
+    return _to_run(
+        successors.fresh_sample(services(), run, signed_in_user().name, hold_out=hold_out)
+    )
 
 
 @blueprint.post("/drift")

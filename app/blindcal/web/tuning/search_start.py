@@ -73,7 +73,9 @@ def propose(
     writer = writer or run.settings.judge_calibration.optimizer or own_model(run, judge)
     with current_database().read() as session:
         plan = plan_search(session, run, judge, max_calls, writer)
-    called = (each for each in (writer, _settings_of(run, judge)) if isinstance(each, ModelSettings))
+    called = (
+        each for each in (writer, _settings_of(run, judge)) if isinstance(each, ModelSettings)
+    )
     if problem := None if plan.refusal else next(filter(None, map(key_problem, called)), None):
         return Proposal(run, replace(plan, refusal=problem), writer, lacks_key=True)
     return Proposal(run, plan, writer)
