@@ -3,6 +3,7 @@
 import html
 import re
 import threading
+from functools import partial
 
 import jsonschema
 import pytest
@@ -291,30 +292,36 @@ def test_the_best_prompt_of_a_stopped_search_can_be_saved(calibrated, admin, llm
     assert "A new prompt is saved" in admin.get("/searches/1").text
 
 
-def test_the_api_plans_starts_cancels_and_reads_a_search(calibrated, admin, llm, services):
+def test_the_api_plans_starts_cancels_and_reads_a_search(calibrated, admin, app, llm, services):
+    page, api = (
+        admin.post(f"/people/{admin.user.id}/tokens", follow_redirects=True),
+        app.test_client(),
+    )
+    api.environ_base["HTTP_X_API_KEY"] = re.search(r'value="(blindcal_[^"]+)', page.text)[1]
+    post = partial(api.post, csrf=False)
     run = calibrated(optimizer=None)
     body = {"judge": "judge", "optimizer": llm.judge(model="writer", api_key="sk-writer")}
-    planned = admin.post(f"{API}/runs/1/searches/plan", json=body).json
+    planned = post(f"{API}/runs/1/searches/plan", json=body).json
     assert (planned["refusal"], planned["writer_address"]) == (None, llm.base_url())
     assert run.row.settings.judge_calibration.optimizer is None
     function = {"endpoint_type": "python", "function": "graders.py:grade"}
     for bad in ({"max_calls": 1}, {"judge": "nobody"}, {"optimizer": function}):
-        assert admin.post(f"{API}/runs/1/searches", json=body | bad).status_code == 400
+        assert post(f"{API}/runs/1/searches", json=body | bad).status_code == 400
 
-    started = admin.post(f"{API}/runs/1/searches", json=body).json
-    assert admin.post(f"{API}/runs/1/searches", json=body).json == started
-    assert admin.post(f"{API}/searches/1/cancel").json["status"] == "cancelled"
-    assert admin.post(f"{API}/searches/1/keep").status_code == 400
-    assert admin.post(f"{API}/runs/1/searches", json=body).json == started
+    started = post(f"{API}/runs/1/searches", json=body).json
+    assert post(f"{API}/runs/1/searches", json=body).json == started
+    assert post(f"{API}/searches/1/cancel").json["status"] == "cancelled"
+    assert post(f"{API}/searches/1/keep").status_code == 400
+    assert post(f"{API}/runs/1/searches", json=body).json == started
     run_search(services, 1)
 
-    watched, result = (admin.get(f"{API}/searches/1{end}").json for end in ("", "/result"))
-    assert admin.get(f"{API}/studies/1/searches").json == {"results": [watched], "next": None}
+    watched, result = (api.get(f"{API}/searches/1{end}").json for end in ("", "/result"))
+    assert api.get(f"{API}/studies/1/searches").json == {"results": [watched], "next": None}
     assert RULE not in str(watched) and RULE in result["best_texts"]["prompt"]
     assert watched["calls_used"] == len(sent_to(llm, "scripted")) <= planned["max_calls"]
     assert result["figures"][0]["before"]["value"] < result["figures"][0]["after"]["value"] == 1
     assert result["result_run_id"] == 2 and "sk-writer" not in str(run.row.stored_settings)
-    components = admin.get(f"{API}/openapi.json").json["components"]
+    components = api.get(f"{API}/openapi.json").json["components"]
     for name, given in {"PlanView": planned, "SearchView": watched, "SearchResult": result}.items():
         jsonschema.validate(given, components["schemas"][name] | {"components": components})
 
