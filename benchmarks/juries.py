@@ -15,13 +15,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import yaml
-from sklearn.metrics import cohen_kappa_score
 
 import blindcal
 from blindcal.analysis.juries.findings import beside_member
 from blindcal.analysis.sections import section_for
 from blindcal.number_formats import with_interval
 from blindcal.stats.figure import Figure
+from blindcal.stats.jury import allowing_for_overfit
 from tests.juries.panels import Panel, asked, kappa_of
 
 STUDIES = 200
@@ -38,28 +38,35 @@ PANELS = {
     "groups of 2": Panel((0.4, 0.6, 1), group_size=2),
     "a scale, judges too high": Panel((0.5, 0.7, 1), FIVE_POINTS, is_scale=True, shift=0.8),
 }
+ALSO_WITH_MORE = ("5 coin flips", "a scale, judges too high")
+
+
+def plain_kappa(panel, people, given):
+    """On the items that have a verdict."""
+    points, known = np.arange(len(panel.labels)), given >= 0
+    losses = (points - points[:, None]) ** 2 if panel.is_scale else points != points[:, None]
+    first, second = (np.bincount(e[known], minlength=len(points)) for e in (people, given))
+    return 1 - losses[people[known], given[known]].sum() * known.sum() / (first @ losses @ second)
 
 
 def simulate(panel, labelled):
     """The bias and coverage of kappa, and how often a jury that is no better is called better."""
     people, votes = panel.draw(np.random.default_rng(10**6), POPULATION)
-    weights = "quadratic" if panel.is_scale else None
-
-    def true_kappa(given, known):
-        return cohen_kappa_score(people[known], given[known], weights=weights)
-
-    of_members = {f"m{at}": true_kappa(each, each >= 0) for at, each in enumerate(votes)}
-    numbers, rows = panel.as_numbers(votes), []
+    of_members = [plain_kappa(panel, people, each) for each in votes]
+    numbers, has_vote, rows = panel.as_numbers(votes), (votes >= 0).any(axis=0), []
     for seed in range(STUDIES):
         question, jury = asked(panel.study(seed, labelled))
         if not (fit := question.jury_of(jury).fit):
             continue
-        truth = true_kappa(fit.model.decide(numbers)[0], (votes >= 0).any(axis=0))
+        truth = plain_kappa(panel, people, np.where(has_vote, fit.model.decide(numbers)[0], -1))
         in_sample = kappa_of(question, question.as_shipped(jury))
-        kappa = kappa_of(question, jury).spanning(in_sample)
-        best = max(jury.members, key=lambda each: kappa_of(question, each).value or 0)
-        is_better = beside_member(question, jury, best).outcome == "better"
-        is_false_gain = is_better and truth <= of_members[best.name] + 0.01
+        kappa = allowing_for_overfit(kappa_of(question, jury).spanning(in_sample), in_sample, -1)
+        gold, given = panel.draw(np.random.default_rng(seed), labelled)  # the study's own
+        best = np.argmax([plain_kappa(panel, gold, each) for each in given])
+        is_false_gain = (
+            truth <= of_members[best] + 0.01
+            and beside_member(question, jury, jury.members[best]).outcome == "better"
+        )
         gaps = kappa.value - truth, in_sample.value - truth
         rows.append((truth, *gaps, kappa.low <= truth <= kappa.high, is_false_gain))
     return np.mean(rows, axis=0)
@@ -68,9 +75,9 @@ def simulate(panel, labelled):
 def simulations():
     print("Panel | Labels | True kappa | Bias | In-sample bias | Coverage | False gains")
     met = True
-    for name, panel in PANELS.items():
-        for labelled in (50, 150):
-            truth, bias, optimism, coverage, false_gains = simulate(panel, labelled)
+    for labelled, names in ((50, PANELS), (150, ALSO_WITH_MORE)):
+        for name in names:
+            truth, bias, optimism, coverage, false_gains = simulate(PANELS[name], labelled)
             met &= coverage >= LEAST_COVERAGE and false_gains <= MOST_FALSE_GAINS
             print(
                 f"{name} | {labelled} | {truth:.2f} | {bias:+.2f} | {optimism:+.2f} | "

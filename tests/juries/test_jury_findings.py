@@ -45,6 +45,7 @@ def test_a_jury_of_coin_flips_does_not_look_good(cuts):
     found = measure_agreement(question, jury)
     shown = found.quadratic_kappa if panel.is_scale else found.cohen_kappa
     assert shown.value == rows[-1][0] and shown.low < 0 < rows[-1][1] < shown.high
+    assert shown.low <= kappa_of(question, jury).low - (rows[-1][1] - rows[-1][0]) + 1e-9
 
 
 @pytest.mark.parametrize("panel", [CHOICES, RATINGS])
@@ -177,3 +178,11 @@ def test_the_report_says_whether_the_jury_is_worth_its_cost():
     found = useless[0].schemes["q"]
     assert found.judges["jury"].jury.best_member.name == found.by_merit[0][0] == "m0"
     assert "five-fold cross-fitting" in found.methods
+
+
+def test_a_jury_that_fills_its_best_members_gaps_is_not_called_useless():
+    people = "AB" * 20
+    facts = evidence({"ann": people}, {"a": "." * 6 + people[6:], "b": people[:-6] + "." * 6})
+    best = measure_jury(*asked(with_jury(facts))).best_member
+    assert (best.outcome, best.unanswered, best.gain.n) == ("unclear", 6, 34)
+    assert "answers more items" in best.conclusion

@@ -8,8 +8,10 @@ from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.analysis.sections import section_for
 from blindcal.stats.figure import Figure
+from blindcal.stats.jury import allowing_for_overfit
 
 CORRELATIONS = ("pearson", "spearman")
+LEAST = {"cohen_kappa": -1, "quadratic_kappa": -1, "accuracy": 0, "accuracy_all": 0}
 
 
 def measure_agreement(question: Question, judge: JudgeFacts) -> Agreement:
@@ -25,8 +27,15 @@ def _agreement(question: Question, judge: JudgeFacts) -> Agreement:
         return Agreement.model_validate(kept | unknown)
     if (shipped := question.as_shipped(judge)) is judge:
         return found
-    # Cross-fitting measures five thresholds, and none is quite the one that is shipped.
-    found = found.spanning(section.measure_judge(question, question.compare(shipped)))
+    # Cross-fitting measures five fits, and none is quite the one that is shipped.
+    found = found.spanning(in_sample := section.measure_judge(question, question.compare(shipped)))
+    if judge.is_jury:
+        widened = {
+            name: allowing_for_overfit(found.figure(name), in_sample.figure(name), least)
+            for name, least in LEAST.items()
+            if name in found.model_fields_set
+        }
+        found = found.model_copy(update=widened)
     if (gate := found.failing) and gate.fail_rate_gap.sign == 0:
         return found.model_copy(update={"failing": gate.model_copy(update={"lean": "neither"})})
     return found

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from blindcal.stats.figure import Codes, Flags, Floats
+from blindcal.stats.figure import Codes, Figure, Flags, Floats
 from blindcal.stats.thresholds import best_threshold
 
 OWN_PENALTY, OFFSET_PENALTY, SHARED_PENALTY = 2, 0.5, 0.05
@@ -167,6 +167,17 @@ def fit_scale(votes: Floats, gold: Codes, weights: Floats, ratings: Floats) -> S
     )
     accuracies = (right + 1 / len(points)) / (total + 1)
     return ScaleFit(scales, members, own.tolist(), points.tolist(), cuts, accuracies.tolist())
+
+
+def allowing_for_overfit(cross_fitted: Figure, in_sample: Figure, least: float) -> Figure:
+    """Moves the low end down by as much as the in-sample estimate is higher, but not below `least`.
+
+    Folds share their training labels, so a fit that follows noise varies more than its items show.
+    """
+    if cross_fitted.value is None or cross_fitted.low is None or in_sample.value is None:
+        return cross_fitted
+    optimism = max(in_sample.value - cross_fitted.value, 0)
+    return replace(cross_fitted, low=max(cross_fitted.low - optimism, least))
 
 
 def _threshold(scores: Floats, positive: Flags, weights: Floats) -> Standardiser:

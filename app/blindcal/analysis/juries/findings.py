@@ -17,6 +17,7 @@ from blindcal.stats.paired import kappa_difference
 
 MOST_ITEMS = 0.8
 """A member that answers fewer of the jury's items may owe its kappa to skipping the hard ones."""
+MANY_UNANSWERED = 0.05
 Outcome = Literal["better", "worse", "unclear"]
 OUTCOMES: dict[int | None, Outcome] = {1: "better", -1: "worse"}
 
@@ -34,6 +35,10 @@ CONCLUSIONS = {
 }
 NO_GAIN_ALONE = message(
     "jury_of_one_no_gain", "{jury} recalibrates {member}, and is not clearly better for it."
+)
+ONLY_MORE_ITEMS = message(
+    "jury_only_more_items",
+    "{jury} answers more items than {member}, but is not clearly better where both answer.",
 )
 UNANSWERED = plural(
     "jury_answers_more",
@@ -122,16 +127,17 @@ def beside_member(question: Question, judge: JudgeFacts, best: JudgeFacts) -> Be
     gain = kappa_difference(codes.reshape(-1, 3), losses, design := question.gold_design[both])
     is_testable = design.group_count >= FEWEST_TO_TEST and not design.gap
     outcome = OUTCOMES.get(gain.sign if is_testable else None, "unclear")
-    is_free = len(judge.members) == 1 and outcome != "better"
-    unanswered = len(own.keys) - len(keys)
+    conclusion, unanswered = CONCLUSIONS[outcome], len(own.keys) - len(keys)
+    if outcome != "better" and len(judge.members) == 1:
+        conclusion = NO_GAIN_ALONE
+    elif outcome == "unclear" and unanswered > MANY_UNANSWERED * len(own.keys):
+        conclusion = ONLY_MORE_ITEMS
     return BestMember(
         name=best.name,
         gain=gain,
         outcome=outcome,
         unanswered=unanswered,
-        conclusion=(NO_GAIN_ALONE if is_free else CONCLUSIONS[outcome])(
-            jury=judge.name, member=best.name
-        ),
+        conclusion=conclusion(jury=judge.name, member=best.name),
         evidence=sentences(
             GAIN(member=best.name, gain=estimate(gain), items=ITEMS(count=gain.n)),
             UNANSWERED(count=unanswered, member=best.name) if unanswered else None,
