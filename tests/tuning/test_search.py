@@ -1,5 +1,6 @@
 """`blindcal improve`, through the scripted server."""
 
+import io
 import json
 import signal
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 import yaml
 from sklearn.metrics import cohen_kappa_score
 from sqlalchemy import func, select
+from werkzeug.datastructures import FileStorage
 
 from blindcal.errors import InputError
 from blindcal.exports.config_file import portable_yaml
@@ -20,6 +22,7 @@ from blindcal.exposure.record import exposures_in
 from blindcal.generation.jobs import job_named
 from blindcal.generation.models import Reply as StoredReply
 from blindcal.generation.models import SearchRequest
+from blindcal.judges.kinds.model import ModelSettings
 from blindcal.labelling.models import Label
 from blindcal.maintenance.deletion import delete_study
 from blindcal.runs.keys import new_key, set_key
@@ -32,6 +35,7 @@ from blindcal.tuning.search.control import cancel_search, keep_best, search_stat
 from blindcal.tuning.search.material import gather_material
 from blindcal.tuning.search.runner import SearchRunner
 from blindcal.tuning.search.running import run_search
+from blindcal.web.wizard.origins import from_yaml
 from tests.support.commands import BLINDCAL
 from tests.support.llm import Reply
 from tests.support.processes import wait_until
@@ -545,3 +549,13 @@ def test_the_optimizer_changes_no_run_and_its_key_is_a_secret(calibrated, llm, i
     with services.database.read() as session:
         optimizer = session.get_one(Run, 1).settings.judge_calibration.optimizer
     assert services.keyring.key_for(optimizer) == "sk-new"
+
+
+def test_an_uploaded_configs_optimizer_key_is_encrypted_in_the_draft(services, write_config, llm):
+    writer = llm.judge(model="writer", api_key="sk-writer-secret")
+    config = write_search_study(write_config, llm, items=8, optimizer=writer)
+    upload = FileStorage(io.BytesIO(config.read_bytes()), "config.yaml")
+    document, _ = from_yaml(upload, [], services)
+    assert "sk-writer-secret" not in json.dumps(document)
+    stored = ModelSettings.model_validate(document["judge_calibration"]["optimizer"])
+    assert services.keyring.key_for(stored) == "sk-writer-secret"
