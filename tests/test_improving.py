@@ -15,7 +15,6 @@ from blindcal.exports.tables import EXPORTS
 from blindcal.overview.standings import gate
 from blindcal.report.document import ReportDocument
 from blindcal.sampling import holdout
-from blindcal.tuning.comparison import compare_with_parent
 from blindcal.tuning.successors import top_up
 from tests.runs.team import Person, findings
 from tests.support.crawl import crawl
@@ -23,6 +22,7 @@ from tests.support.drafts import run_of_draft
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, label_rows, right_answer, truth, verdict_rows
 from tests.support.studies import make_items
+from tests.support.versions import compared
 
 
 def once_told(request):
@@ -56,9 +56,7 @@ def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
     page.goto(f"{live_server.url}/reports/1")
     page.click("text=Improve this judge")
     page.fill("[name=prompt]", "Read it closely. {item}")
-    page.click("text=Try this version")
-    page.click("text=See whether it improved")
-    expect(page.locator("h1")).to_have_text("Did scripted improve?")
+    page.click("#try")
     page.click("text=Read its report")
     expect(page.locator(".answer")).to_contain_text("meets the requirements, but on the labels")
     expect(page.locator(".warnings").first).to_contain_text("Tuned on these labels")
@@ -66,9 +64,11 @@ def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
 
     page.goto(f"{live_server.url}/studies/1/improve")
     page.click("text=Compare with the earlier version")
-    expect(page.locator("#items nav a")).to_have_text(["Broken 0", "Still wrong 0", "Fixed 30"])
+    expect(page.locator("#items nav a")).to_have_text(
+        ["All 30", "Broken 0", "Still wrong 0", "Fixed 30"]
+    )
     expect(page.locator("pre.diff ins")).to_have_text("Read it closely. {item}")
-    page.click("text=Next steps for this version")
+    page.click("text=Next steps")
     expect(page.locator("td .badge")).to_have_text(["Fail", "Pass"])
 
     page.click("text=Label the rest with this judge")
@@ -150,7 +150,7 @@ def test_a_version_that_only_says_the_commonest_label_is_not_better(
     findings(run, close=True)
     form = {"prompt": "Be kind. {item}"}
     after = run_at(services, admin.post("/runs/1/improve?judge=scripted", data=form))
-    change = after.read(lambda s: compare_with_parent(s, after.row)).questions["sentiment"].change
+    change = compared(after).questions["sentiment"].change
     values = {title: (old.value, new.value) for title, old, new in change.figures}
     assert values == {"Accuracy": approx((0.7, 0.9)), "Kappa": approx((2 / 7, 0))}
     assert change.outcome == "mixed"
@@ -358,6 +358,6 @@ def test_the_editor_says_how_many_items_a_new_version_will_judge(
     Person(sign_in("annotator"), run).label(truth)
     findings(run, close=True)
     admin, address, before = sign_in("admin"), "/runs/1/improve?judge=scripted", len(llm.requests)
-    said = re.search(r"It will judge (\d+) items", admin.post(address, follow_redirects=True).text)
+    said = re.search(r"(\d+) items ·", admin.post(address, follow_redirects=True).text)
     run_at(services, admin.post(address, data={"prompt": "Judge {item}"}))
     assert int(said[1]) == len(llm.requests) - before

@@ -16,7 +16,6 @@ from blindcal.errors import InputError
 from blindcal.overview.standings import gate
 from blindcal.runs.reports import make_report
 from blindcal.sampling import holdout
-from blindcal.tuning.comparison import compare_with_parent
 from blindcal.tuning.holdout_test import open_holdout
 from blindcal.tuning.successors import top_up
 from tests.runs.team import Person, findings
@@ -24,6 +23,7 @@ from tests.support.crawl import crawl
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, label_rows, truth
 from tests.support.studies import SCHEME, read_jsonl
+from tests.support.versions import compared
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("environment")]
 
@@ -351,7 +351,7 @@ def test_each_version_of_a_prompt_gets_its_own_threshold(worker, make_run, llm, 
         "/runs/1/improve?judge=scripted", data={"prompt": "Score out of 100: {item}"}
     )
     after = RunHandle(services, int(tried.location.rpartition("/")[2])).wait()
-    change = after.read(lambda s: compare_with_parent(s, after.row)).questions["sentiment"].change
+    change = compared(after).questions["sentiment"].change
     assert (change.outcome, change.figures[0][2].value) == ("better", 1)
     assert findings(after, close=True)["judges"]["scripted"]["score"]["threshold"] > 100
     assert len(crawl(admin, ["GET"])) > 20

@@ -14,5 +14,5 @@ def test_trying_a_prompt_on_an_earlier_run_leaves_the_queue_alone(make_run, sign
     form = {"prompt": "Be kind. {item}"}
     address = sign_in("admin").post(f"/runs/{first.id}/improve?judge=scripted", data=form).location
     tried = RunHandle(first.services, int(address.split("/")[2])).wait()
-    assert (tried.id, tried.row.phase) == (3, "HUMAN_CALIBRATION")
+    assert (tried.id, tried.row.phase) == (3, "REPORT")
     assert sorted(served + ann.label(truth)) == sorted(fresh.sample)

@@ -15,6 +15,7 @@ from blindcal.runs import lifecycle
 from blindcal.runs.inputs import read_inputs
 from blindcal.runs.models import DriftCheck, Phase, Run
 from blindcal.runs.setup import create_run
+from blindcal.runs.version_reports import will_be_reported
 from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import item_ids_by_key
 from tests.support.processes import wait_until
@@ -70,7 +71,7 @@ class RunHandle:
         return {key: found[item_id] for key, item_id in self.item_ids.items() if item_id in found}
 
     def wait(self):
-        """Until labelling opens, or no judge can go on."""
+        """Until labelling opens or a new version has its report, or no judge can go on."""
 
         def is_stuck(jobs):
             at_rest = all(job.status not in (Status.WAITING, Status.RUNNING) for job in jobs)
@@ -78,6 +79,7 @@ class RunHandle:
             return at_rest and unfinished and not any(job.busy_with for job in jobs)
 
         wait_until(lambda: self.row.phase != Phase.GENERATING or is_stuck(self.jobs), pause=0.1)
+        wait_until(lambda: not self.read(lambda s: will_be_reported(s, s.get_one(Run, self.id))))
         return self
 
     def resume(self):

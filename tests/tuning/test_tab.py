@@ -63,7 +63,7 @@ def test_the_one_primary_button_follows_the_chosen_version(
 
     admin.post("/runs/1/improve?judge=scripted", data={"prompt": "Read it closely. {item}"})
     tuned = RunHandle(services, 2).wait()
-    assert "See whether it improved" in consenting(admin, TAB).text
+    assert 'data-run="2"' in consenting(admin, TAB).text
     findings(tuned, close=True)
     assert suggested(admin) == ["Draw a fresh sample"]
     assert suggested(admin, f"{TAB}?run=1&judge=scripted") == ["Edit the prompt"]

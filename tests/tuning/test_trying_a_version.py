@@ -59,9 +59,8 @@ def tried(reported, admin, services):
 def test_the_editor_counts_the_calls_that_are_then_made(reported, admin, llm, services):
     reported(items=50, k=3, judge={"price": {"input": 1000, "output": 1000}}, test_share=0.25)
     page, before = consenting(admin, EDITOR).text, len(llm.requests)
-    assert "It will judge 40 items." in page and "120 calls, with 3 votes" in page
-    assert "both orders" not in page
-    cost = float(re.search(r"The cost will be about ([\d.]+),", page)[1])
+    assert re.search(r"40 items ·\s+120 calls", page)
+    cost = float(re.search(r">costs about ([\d.]+)<", page)[1])
     admin.post(EDITOR, data=BETTER)
     (job,) = RunHandle(services, 2).wait().jobs
     assert len(llm.requests) - before == 120
@@ -78,13 +77,9 @@ def test_trying_a_version_leads_to_the_comparison_and_its_report(reported, admin
     assert "no new labels are needed" in judging.text and primary(judging) == []
 
     run = RunHandle(services, 2).wait()
-    assert run.row.phase == "HUMAN_CALIBRATION"
-    assert primary(admin.get("/runs/2")) == ["See whether it improved"]
-    home = admin.get("/").text
-    assert "Judging finished" in home and "Labelling" not in home and "40 labels" not in home
-
+    assert run.row.phase == "REPORT"
     result = admin.post("/runs/2/close", data={"then": "compare"}, follow_redirects=True)
-    assert "Did <bdi>scripted</bdi> improve?" in result.text
+    assert "Version 2 compared with version 1" in result.text
     assert admin.get("/studies/1/report").location == "/reports/2"
 
 

@@ -58,7 +58,7 @@ def test_a_mistake_with_an_image_cannot_become_an_example(
     make_report(services, run.id, "tester", close=True)
     address = f"/runs/{run.id}/improve?judge=scripted"
     page = admin.get(address).text
-    assert "cannot be an example" in page and 'name="anchors"' not in page
+    assert "cannot be an example" in page and 'name="examples"' not in page
 
 
 def test_the_prompts_preview_gives_an_images_size_and_not_its_hash(draft, admin):

@@ -5,6 +5,7 @@ could not replay a choice that depended on them.
 """
 
 import re
+import re
 import threading
 from collections import Counter
 from functools import wraps
@@ -97,7 +98,7 @@ class StudyMachine(RuleBasedStateMachine):
         return response
 
     def _run_at(self, response):
-        return RunHandle(self.world.services, int(response.location.rpartition("/")[2]))
+        return RunHandle(self.world.services, int(re.search(r"/runs/(\d+)", response.location)[1]))
 
     def _follow(self, address, step):
         """The product may refuse, as when too few items are left."""

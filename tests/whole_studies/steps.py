@@ -105,8 +105,16 @@ class WholeStudies(StudyMachine):
         if run and self._has_room(study):
             form = {"prompt": f"Read it closely, take {next(self.world.clock)}. {{item}}"}
             address = f"/runs/{run.id}/improve?judge=scripted"
-            self._judging(lambda: self._run_at(self._post(address, **form)), interruption)
+            self._judging(lambda: self._run_at(self._post(address, do="try", **form)), interruption)
             self._did("edit the prompt")
+
+    @step(pick=picks)
+    def restore_a_version(self, pick):
+        study, run = self._reported(pick)
+        if run and self._has_room(study):
+            address = f"/runs/{run.id}/improve?judge=scripted"
+            self._judging(lambda: self._run_at(self._post(address, do="restore")), None)
+            self._did("restore a version")
 
     @step(pick=picks, behaves_alike=st.booleans(), keeps_its_name=st.booleans())
     def change_the_served_model(self, pick, behaves_alike, keeps_its_name):

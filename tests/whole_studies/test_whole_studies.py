@@ -93,6 +93,7 @@ def test_the_invariants_hold_on_a_walk_in_which_every_step_takes_effect(new_mach
         (machine.edit_the_prompt, 0, "pause"),
         (machine.start, 0, "cancel"),
         (machine.start, 0, "restart"),
+        (machine.restore_a_version, 0),
         (machine.change_the_served_model, 0, False, False),
         (machine.check_drift, 0),
         (machine.retire_the_holdout, 0),

@@ -155,6 +155,9 @@ class World:
         judging = select(Run.id).filter_by(phase=Phase.GENERATING)
         for run_id in self.read(lambda session: session.scalars(judging).all()):
             RunHandle(self.services, run_id).wait()
+        versions = select(Run.id).where(Run.parent_id.is_not(None))
+        for run_id in self.read(lambda session: session.scalars(versions).all()):
+            RunHandle(self.services, run_id).wait()  # for its report
 
     def catch_up(self):
         """What the worker does now and then, without waiting for its turn."""

@@ -95,7 +95,7 @@ def list_items(question: Question) -> list[LabelledItem]:
                 people=dict(people.most_common()),
                 slices=slices_of(question, item),
                 groups=groups[key],
-                judges={j.name: _answer(question, j, item) for j in question.evidence.judges},
+                judges={j.name: answer_of(question, j, item) for j in question.evidence.judges},
                 content=item.content,
                 quoted=None if gold is None else scheme.describe(gold, item.content),
             )
@@ -127,7 +127,7 @@ def _traits(styles: list[Style], plain: Style) -> Iterator[str]:
             yield trait
 
 
-def _answer(question: Question, judge: JudgeFacts, item: ItemFacts) -> JudgeAnswer:
+def answer_of(question: Question, judge: JudgeFacts, item: ItemFacts) -> JudgeAnswer:
     scheme, gold = question.scheme, question.gold.get(item.key)
     found = question.all_verdicts(judge).get(item.key)
     verdict = found or Verdict([])

@@ -1,19 +1,19 @@
 """From replies to votes to verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from blindcal.config.settings import PairwiseRules
 from blindcal.db.base import insert_new
 from blindcal.db.database import Database
 from blindcal.digest import digest
-from blindcal.generation.jobs import replies_to_requests
+from blindcal.generation.jobs import last_replies_to_requests, replies_to_requests
 from blindcal.generation.models import Job, Reply, StoredRequest, StoredVerdict
 from blindcal.items.content import Content
 from blindcal.judges.base import Judge
@@ -55,6 +55,27 @@ def verdicts_of(session: Session, job_id: int, scheme_id: int) -> dict[int, Verd
     }
 
 
+def verdicts_so_far(
+    session: Session,
+    job: Job,
+    schemes: Mapping[int, Scheme],
+    rules: PairwiseRules,
+    item_ids: Collection[int],
+) -> dict[int, dict[int, Verdict]]:
+    """By question and item id, those whose every vote has arrived. Nothing is stored."""
+    asked = StoredRequest.item_id, StoredRequest.scheme_id
+    counts = select(*asked, func.count()).join(Reply, last_replies_to_requests(job))
+    rows = session.execute(counts.where(StoredRequest.job_id == job.id).group_by(*asked))
+    whole = {(item, at) for item, at, votes in rows if votes >= job.k * len(schemes[at].orders)}
+    wanted = sorted({item for item, _ in whole}.intersection(item_ids))
+    found: dict[int, dict[int, Verdict]] = {scheme_id: {} for scheme_id in schemes}
+    for start in range(0, len(wanted), ITEMS_PER_COMMIT):
+        for row in _reduce(session, job, schemes, rules, wanted[start : start + ITEMS_PER_COMMIT]):
+            if (row["item_id"], row["scheme_id"]) in whole:
+                found[row["scheme_id"]][row["item_id"]] = Verdict.from_json(row["verdict"])
+    return found
+
+
 def texts_of(
     session: Session, job: Job, item_ids: Select[*tuple[Any, ...]]
 ) -> dict[tuple[int, int], list[str]]:
@@ -76,7 +97,7 @@ def _reduce(
     schemes: Mapping[int, Scheme],
     pairwise: PairwiseRules,
     item_ids: list[int],
-) -> Iterator[dict[str, object]]:
+) -> Iterator[dict[str, Any]]:
     shown = select(Item.id, Item.identity, Item.content).where(Item.id.in_(item_ids))
     items = {item.id: item for item in session.execute(shown)}
     judge = job.judge

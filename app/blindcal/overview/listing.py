@@ -12,9 +12,8 @@ from blindcal.accounts.membership import open_to
 from blindcal.accounts.models import User
 from blindcal.generation.models import HELD_UP, Job, Status
 from blindcal.report.models import StoredReport
-from blindcal.runs.late_labels import labels_since_report
-from blindcal.runs.lifecycle import labelling_progress
 from blindcal.runs.models import Batch, Phase, Run, Transition
+from blindcal.runs.version_reports import needs_no_labels
 from blindcal.sampling.models import Sample
 from blindcal.studies.models import Study
 
@@ -182,17 +181,5 @@ def with_runs(session: Session, studies: Sequence[Study]) -> list[ListedStudy]:
 
 def _needs_no_labels(session: Session, row: ListedRun, newest_first: list[ListedRun]) -> bool:
     run = row.run
-    closed = (
-        each.run
-        for each in newest_first
-        if each.is_closed
-        and (each.run.sample_id, each.run.scheme_ids) == (run.sample_id, run.scheme_ids)
-    )
-    if run.phase not in UNDER_WAY or (earlier := next(closed, None)) is None:
-        return False
-    was_reopened = select(Transition.id).filter_by(run_id=run.id, phase=Phase.REPORT)
-    return (
-        session.scalar(was_reopened.limit(1)) is None
-        and labelling_progress(session, run).complete
-        and not labels_since_report(session, earlier)
-    )
+    has_closed = any(e.is_closed and e.run.sample_id == run.sample_id for e in newest_first)
+    return run.phase in UNDER_WAY and has_closed and needs_no_labels(session, run)

@@ -63,6 +63,13 @@ def resume(services: Services, run_id: int, actor: str, job_id: int | None = Non
     _control(services, run_id, actor, "resumed", act)
 
 
+def carry_on(services: Services, run_id: int, actor: str) -> None:
+    """Make the pending calls of a run that was cancelled or is held up."""
+    with services.database.read() as session:
+        is_cancelled = session.get_one(Run, run_id).phase == Phase.SETUP
+    (start if is_cancelled else resume)(services, run_id, actor)
+
+
 def pause(services: Services, run_id: int, actor: str, job_id: int | None = None) -> None:
     _control(services, run_id, actor, "paused", partial(controls.pause, job_id=job_id))
 

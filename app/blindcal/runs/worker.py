@@ -17,6 +17,7 @@ from blindcal.runs.early_stopping import LookWatcher
 from blindcal.runs.lifecycle import advance
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.services import Services
+from blindcal.runs.version_reports import report_new_versions
 
 TICK_SECONDS = 0.2
 ADVANCE_SECONDS = 1.0
@@ -98,6 +99,7 @@ class Worker:
         conclude_drift_checks(self._services)
         update_due_batches(self._services)
         self._looks.check()
+        report_new_versions(self._services)
 
     def _repeat(self, step: Callable[[], None], every: float, wake: threading.Event) -> None:
         while not self._stopping.is_set():

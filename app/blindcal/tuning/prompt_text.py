@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+from blindcal.config.judges import JudgeSettings
 from blindcal.errors import InputError
 from blindcal.judges.base import Judge, LiveJudge
 from blindcal.judges.chat import ChatMessage, image_address_in
-from blindcal.judges.kinds.model import ModelJudge
+from blindcal.judges.kinds.model import ModelJudge, ModelSettings
 from blindcal.judges.templates import names_in
 from blindcal.messages import message
 
@@ -27,8 +28,8 @@ class _Place(NamedTuple):
     field: str
 
 
-def has_texts(judge: Judge) -> bool:
-    return isinstance(judge, ModelJudge)
+def has_texts(judge: Judge | JudgeSettings) -> bool:
+    return isinstance(judge, ModelJudge | ModelSettings)
 
 
 def texts_of(judge: Judge) -> dict[str, str]:
@@ -45,6 +46,13 @@ def roles_of(judge: Judge) -> dict[str, str]:
 
 def examples_of(judge: Judge) -> list[str]:
     return [] if _messages_of(judge) else [*judge.prompt().examples]
+
+
+def whole_prompt(judge: Judge) -> str:
+    """All its text, to compare with another version's."""
+    roles = roles_of(judge)
+    texts = (f"{roles[name]}:\n{text}" if roles else text for name, text in texts_of(judge).items())
+    return "\n\n".join([*examples_of(judge), *texts])
 
 
 def with_texts(judge: LiveJudge, texts: Mapping[str, str]) -> LiveJudge:

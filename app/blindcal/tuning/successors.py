@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import update
 from sqlalchemy.orm import Session
+from sqlalchemy import func, select, update
 
 from blindcal.config.judges import JudgeSettings, checked_pattern
 from blindcal.config.loading import parse_settings
 from blindcal.config.settings import JudgeCalibration
+from blindcal.digest import digest
 from blindcal.errors import InputError, reason_of
 from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.generation.models import Job
@@ -28,6 +29,7 @@ from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
 from blindcal.runs.staleness import change_since_judging
 from blindcal.sampling.samples import sampled_ids
+from blindcal.tuning.lineage import Lineage
 from blindcal.tuning.prompt_text import PROMPT, texts_of, with_texts
 
 DRAWN = ("random", "stratified")
@@ -35,6 +37,9 @@ HELD_OUT_SHARE = 0.3
 READS_NOTHING = message(
     "pattern_reads_nothing",
     "This finds no answer in the stored replies. Look at a reply, or try a made-up item.",
+)
+NOTHING_TO_RESTORE = message(
+    "version_not_restorable", "This version has not judged the whole sample. Resume it instead."
 )
 READING_UNCHANGED = message(
     "reading_unchanged",
@@ -116,6 +121,26 @@ def improve(
             update(Run).where(Run.id == run_id, Run.id > run.id).values(parent_id=run.id)
         )
     lifecycle.start(services, run_id, actor)
+    return run_id
+
+
+def restore(services: Services, lineage: Lineage, actor: str) -> int:
+    """An earlier version once more, as the study's newest run. Its replies are reused."""
+    version, latest = lineage.chosen, lineage.latest
+    if not version.is_judged:
+        raise InputError(NOTHING_TO_RESTORE)
+    if version.job.fingerprint == latest.job.fingerprint:
+        return latest.run.id
+    changes = _alone(version.run, _settings_of(version.run, version.job.name).model_dump())
+    with services.database.read() as session:
+        newest = session.scalars(select(func.max(Run.id))).one()
+    run_id = _follow(services, version.run, actor, **changes)
+    if run_id <= newest:  # those settings lead to the new run from now on
+        with services.database.write() as session:
+            session.get_one(Run, run_id).identity = digest("old", run_id)
+        run_id = _follow(services, version.run, actor, **changes)
+    with services.database.write() as session:
+        session.get_one(Run, run_id).parent_id = latest.run.id
     return run_id
 
 

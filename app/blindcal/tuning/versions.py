@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from blindcal.analysis.disagreements import DisagreementText
 from blindcal.analysis.provenance import RunFacts
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.decisions.standing import JudgeVerdict
 from blindcal.generation.jobs import job_named, jobs_of
+from blindcal.items.content import Content
 from blindcal.items.formats import BY_SHAPE, Format, Formats
 from blindcal.judges.quoting import CHANGE_A_PROMPT, quoted
 from blindcal.messages import Message
@@ -71,9 +71,8 @@ def still_stale(session: Session, found: list[Version]) -> list[Version]:
     return [each for each in newest.values() if each.verdict.stale]
 
 
-def example_from(disagreement: DisagreementText, formats: Formats = BY_SHAPE) -> str:
-    """A disagreement's item and its human label, as a judge is shown them."""
-    content = disagreement.content
+def example_from(content: Content, human_label: str, formats: Formats = BY_SHAPE) -> str:
+    """An item and its human label, as a judge is shown them."""
 
     def written(source: str, given: Format | None) -> str:
         return quoted(source, given, ()) if given in CHANGE_A_PROMPT else source
@@ -84,4 +83,4 @@ def example_from(disagreement: DisagreementText, formats: Formats = BY_SHAPE) ->
         ("Item", written(content.text, formats.text)),
         *zip(("Response A", "Response B"), answers, strict=False),
     ]
-    return "\n".join(f"{name}: {text}" for name, text in [*parts, ("Answer", disagreement.gold)])
+    return "\n".join(f"{name}: {text}" for name, text in [*parts, ("Answer", human_label)])

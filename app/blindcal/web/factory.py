@@ -26,6 +26,7 @@ from blindcal.web.api import batches as batch_api
 from blindcal.web.api import doubts as doubts_api
 from blindcal.web.api import searches as search_api
 from blindcal.web.api import team as team_api
+from blindcal.web.api import versions as version_api
 from blindcal.web.api import views as api
 from blindcal.web.batches import adding as new_batches
 from blindcal.web.batches import pages as batches
@@ -111,6 +112,7 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
         batch_api,
         doubts_api,
         search_api,
+        version_api,
         aliases,
         openapi,
     ):

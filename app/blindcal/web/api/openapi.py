@@ -11,7 +11,7 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from blindcal.accounts.access import public
 from blindcal.config.settings import Settings
-from blindcal.web.api import aliases, batches, doubts, searches, team, views
+from blindcal.web.api import aliases, batches, doubts, searches, team, versions, views
 from blindcal.web.api.bodies import Error
 from blindcal.web.api.operations import Operation
 
@@ -42,7 +42,7 @@ def schema(name: str) -> Response:
 def _document() -> Mapping[str, object]:
     operations = [
         each
-        for part in (views, team, batches, doubts, searches, aliases)
+        for part in (views, team, batches, doubts, searches, versions, aliases)
         for each in part.routes.operations
     ]
     uses: list[Use] = [(Error, "serialization")]

@@ -21,10 +21,12 @@ def disclose(
     return ask_or_record(Disclosure(run, signed_in_user(), what, item_keys, sight))
 
 
-def ask_or_record(disclosure: Disclosure) -> ResponseReturnValue | None:
+def ask_or_record(disclosure: Disclosure, *, is_a_form: bool = False) -> ResponseReturnValue | None:
+    """The POST of a form is no consent, and its page is shown in answer to it."""
+    consents = request.method == "POST" and not is_a_form
     with current_database().read() as session:
         disclosure.item_ids(session)
-        if request.method != "POST" and disclosure.needs_consent(session):
+        if not consents and disclosure.needs_consent(session):
             return render_template(
                 "web/reports/consent.html",
                 about=disclosure,
@@ -35,7 +37,7 @@ def ask_or_record(disclosure: Disclosure) -> ResponseReturnValue | None:
             )
     with current_database().write() as session:
         disclosure.record(session)
-    return redirect(request.full_path.rstrip("?")) if request.method == "POST" else None
+    return redirect(request.full_path.rstrip("?")) if consents else None
 
 
 def record_shown(run: Run, what: Message, item_keys: Collection[str]) -> None:

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from flask import Blueprint, flash, redirect, render_template, request
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
@@ -101,9 +101,11 @@ class LimitsForm:
 def edit(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
     form = LimitsForm(run)
+    is_from_editor = request.args.get("then") == "editor"
+    back = url_for("improving.improve", run_id=run_id) if is_from_editor else page_of(run_id)
     problems = form.read()
     if request.method == "GET" or problems:
-        context = {"run": run, "step": form, "problems": problems, "back": page_of(run_id)}
+        context = {"run": run, "step": form, "problems": problems, "back": back}
         page = render_template("web/runs/limits.html", **context)
         return page, 400 if problems else 200
 
@@ -113,4 +115,4 @@ def edit(run_id: int) -> ResponseReturnValue:
 
     carries_on = save_fix(services(), run, signed_in_user().name, save)
     flash(str(CARRYING_ON if carries_on else SAVED), "success")
-    return redirect(page_of(run_id))
+    return redirect(back)

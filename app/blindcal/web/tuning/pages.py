@@ -1,98 +1,23 @@
 """What an admin can do with a judge once its report is in."""
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
-from blindcal.db.current import current_database
-from blindcal.errors import InputError
-from blindcal.exposure import sights
-from blindcal.generation.jobs import job_named
 from blindcal.messages import message
-from blindcal.runs.current_report import current_report
 from blindcal.runs.models import Run
 from blindcal.tuning import drift, successors
-from blindcal.tuning.workload import workload_of_new_version
+from blindcal.tuning.prompt_text import has_texts
 from blindcal.web.context import load_run, services
-from blindcal.web.reports.consent import disclose, record_shown
-from blindcal.web.reports.images import display_for
+from blindcal.web.tuning import editor
 
 blueprint = Blueprint("improving", __name__, url_prefix="/runs/<int:run_id>")
 admins = allow(Role.ADMIN)
 
-MOST_SHOWN = 50
-NEEDS_REPORT = message(
-    "improving_needs_report",
-    "The prompt editor shows a judge’s mistakes, which a report finds. Build this run’s report "
-    "first.",
-)
-
-
-@blueprint.route("/improve", methods=["GET", "POST"])
-@admins
-def improve(run_id: int) -> ResponseReturnValue:
-    from blindcal.tuning.versions import example_from  # SciPy is slow to load
-
-    run, judge, problem = load_run(run_id), request.args.get("judge", ""), None
-    with current_database().read() as session:
-        job = job_named(session, run_id, judge)
-        written = job.judge.live().prompt()
-        report = current_report(session, run_id) or abort(404, NEEDS_REPORT)
-        workload = workload_of_new_version(session, run, job)
-        by_question = report.stored.disagreements.items()
-    errors = [(name, each) for name, some in by_question for each in some if each.judge == judge]
-    shown, ticked = errors[:MOST_SHOWN], request.form.getlist("anchors", int)
-    keys = {each.item for _, each in shown}
-    prompt = request.form.get("prompt", written.text).replace("\r\n", "\n")
-    if "prompt" in request.form:
-        examples = {
-            each.item: example_from(each.text, run.settings.item_properties.part_formats)
-            for at, (_, each) in enumerate(shown)
-            if at in ticked and each.text and not each.text.content.images
-        }
-        try:
-            actor = signed_in_user().name
-            return _to_run(successors.improve(services(), run, judge, prompt, examples, actor))
-        except InputError as error:
-            problem = error.message
-        record_shown(run, sights.DISAGREEMENTS, keys)
-    elif question := disclose(run, sights.DISAGREEMENTS, keys):
-        return question
-    page = render_template(
-        "web/tuning/improve.html",
-        run=run,
-        job=job,
-        report=report.document,
-        workload=workload,
-        prompt=prompt,
-        problem=problem,
-        shown=shown,
-        display=display_for(run),
-        ticked=ticked,
-        error_count=len(errors),
-    )
-    return page, 400 if problem else 200
-
-
-@blueprint.route("/compare", methods=["GET", "POST"])
-@admins
-def compare(run_id: int) -> ResponseReturnValue:
-    from blindcal.tuning.comparison import compare_with_parent
-
-    run = load_run(run_id)
-    with current_database().read() as session:
-        found = compare_with_parent(session, run)
-    listed, group = found.to_list(request.args.get("question", ""), request.args.get("show", ""))
-    keys = {each.key for each in found.questions[listed].groups[group]}
-    return disclose(run, sights.COMPARISON, keys) or render_template(
-        "web/tuning/compare.html",
-        run=run,
-        listed=listed,
-        group=group,
-        display=display_for(run),
-        **vars(found),
-    )
+blueprint.add_app_template_test(has_texts, "editable")
+blueprint.add_url_rule("/improve", view_func=admins(editor.improve), methods=["GET", "POST"])
+blueprint.add_url_rule("/compare", view_func=admins(editor.compare), methods=["GET", "POST"])
 
 
 @blueprint.post("/label-the-rest")

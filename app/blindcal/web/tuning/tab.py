@@ -11,7 +11,6 @@ from blindcal.overview.runs import find_run
 from blindcal.tuning.drift import checks_in
 from blindcal.web.context import load_study
 from blindcal.web.reports.consent import disclose
-from blindcal.web.runs.parts import load_listed
 from blindcal.web.wizard.uploads import ITEMS
 
 blueprint = Blueprint("improve_tab", __name__)
@@ -41,7 +40,6 @@ def show(study_id: int) -> ResponseReturnValue:
         chosen=chosen,
         stale=stale,
         unreported=unreported,
-        fully_labelled={each.run.id for each in load_listed(study_id).runs if each.needs_no_labels},
         checks=checks,
         files=ITEMS,
     )
