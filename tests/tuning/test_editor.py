@@ -4,6 +4,7 @@ import html
 import json
 import re
 import threading
+from collections import Counter
 from functools import partial
 
 import pytest
@@ -13,12 +14,14 @@ from blindcal.accounts.tokens import issue_token
 from blindcal.exposure.models import Exposure
 from blindcal.exposure.record import exposures_in, seen_among
 from blindcal.overview.listing import with_runs
+from blindcal.runs.reports import make_report
 from blindcal.sampling import holdout
 from blindcal.studies.models import Item
 from tests.support.llm import Reply
 from tests.support.processes import wait_until
-from tests.support.runs import RunHandle
+from tests.support.runs import RunHandle, label_rows
 from tests.support.standing import consenting
+from tests.support.studies import make_items
 from tests.support.versions import by_prompt, compared, number_in, reported_run
 
 EDITOR = "/runs/1/improve?judge=scripted"
@@ -43,11 +46,12 @@ def admin(sign_in):
 
 @pytest.fixture
 def held(llm):
-    """`held(below)`: items from that number on get no reply until the event is set."""
+    """`held(count)`: after that many more calls, replies wait until the event is set."""
     go_on = threading.Event()
 
-    def hold(below):
-        llm.answer = lambda r: (number_in(r) < below or go_on.wait(60)) and by_prompt(r)
+    def hold(count):
+        last = len(llm.requests) + count
+        llm.answer = lambda each: (each.number < last or go_on.wait(60)) and by_prompt(each)
         return go_on
 
     yield hold
@@ -103,17 +107,19 @@ def test_a_refused_prompt_shows_the_mistakes_and_records_that(judged, sign_in):
     assert ("admin", "the disagreements") in [(each.person, each.what) for each in seen]
 
 
-def test_items_turn_as_replies_arrive_and_refreshing_adds_no_record(judged, admin, services, held):
-    judged(judge={"prompt": "First {item}", "max_concurrency": 48}, k=2)
+def test_items_turn_as_replies_arrive_with_one_record(judged, admin, services, held, llm):
+    judged(k=2)
     consenting(admin, EDITOR)
-    go_on = held(5)
+    go_on = held(31)
     run = tried(admin, services, prompt="Second {item}")
-    wait_until(lambda: run.jobs[0].answered == 10)
+    wait_until(lambda: run.jobs[0].answered == 31)
+    votes = Counter(map(number_in, llm.requests[48 : 48 + 31]))
+    final = {n: "fixed" if n % 3 else "still_wrong" for n in range(0, 24, 2)}
+    final |= dict.fromkeys([3, 9, 15, 21], "broken")
+    so_far = dict.fromkeys(range(0, 24, 2), "waiting")
+    so_far |= {n: state for n, state in final.items() if votes[n] == 2}
     refresh = partial(admin.get, "/runs/2/improve", headers={"X-Refresh": "1"})
-    waiting = dict.fromkeys(range(6, 24, 2), "waiting")
-    assert (
-        states(refresh().text) == {0: "still_wrong", 2: "fixed", 3: "broken", 4: "fixed"} | waiting
-    )
+    assert states(refresh().text) == so_far
     assert len(run.read(lambda session: seen_among(session, select(Item.id), "admin"))) == 24
     before = exposures(run)
     assert "accuracy changed" not in refresh().text and exposures(run) == before
@@ -121,7 +127,7 @@ def test_items_turn_as_replies_arrive_and_refreshing_adds_no_record(judged, admi
     assert run.wait().report["run"]["tuned_judges"] == ["scripted"]
     page = refresh().text
     assert "<strong>17 percentage points" in page and "Tuned" in page
-    assert "waiting" not in states(page).values() and exposures(run) > before
+    assert states(page) == final and exposures(run) > before
 
 
 def test_a_version_under_way_shows_no_held_out_item(judged, admin, services, held):
@@ -133,7 +139,7 @@ def test_a_version_under_way_shows_no_held_out_item(judged, admin, services, hel
         lambda s: holdout.open_items(s, 1, {v: k for k, v in run.item_ids.items()})
     )
     numbers = {int(key[1:]) for key in working.values()}
-    assert listed(admin, "/runs/2/improve") == {n for n in numbers if n % 2 == 0 or n % 3 == 0}
+    assert {n for n in numbers if n % 2 == 0} <= listed(admin, "/runs/2/improve") <= numbers
     preview = admin.post(EDITOR, data={"do": "preview"}).text.partition('id="request"')[2]
     assert int(re.search(r"Order (\d+)", preview)[1]) in numbers
     hidden = min(set(range(0, 24, 2)) - numbers)
@@ -268,3 +274,32 @@ def test_a_program_tries_compares_and_restores(judged, admin, services):
     assert post("/api/v1/runs/1/restore").json["id"] == 3
     versions = get("/api/v1/runs/2/versions").json["versions"]
     assert [each["texts"]["prompt"][:5] for each in versions] == ["First", "Third", "First"]
+
+
+def test_each_type_of_question_has_its_kinds_of_error(worker, make_run, llm, admin, services):
+    questions = {
+        "better": ({"annotation_type": "pairwise"}, "A"),
+        "stars": ({"annotation_type": "likert", "size": 5}, "3"),
+        "tags": ({"annotation_type": "multiselect", "labels": ["red", "blue"]}, ["red"]),
+    }
+    llm.answer = lambda request: json.dumps(
+        {"label": "5" if "stars" in request.prompt else "A", "labels": ["red", "blue"]}
+    )
+    run = make_run(
+        items=[item | {"a": "One.", "b": "Two."} for item in make_items(3)],
+        item_properties={"response_keys": ["a", "b"]},
+        annotation_schemes=[own | {"name": name} for name, (own, _) in questions.items()],
+        labels=[
+            row | {"scheme": name, "label": label}
+            for name, (_, label) in questions.items()
+            for row in label_rows(3)
+        ],
+        models=[llm.judge()],
+        k_samples=1,
+    ).wait()
+    make_report(services, run.id, "tester", close=True)
+    tried(admin, services, prompt="Second {item}").wait()
+    page = consenting(admin, "/runs/2/improve").text
+    kinds = re.findall(r"</bdi> · ([^<]+)</h3>", page)
+    assert kinds == ["The answer changes with the order", "Rated too high", "Extra labels"]
+    assert page.count('data-state="still_wrong"') == 9

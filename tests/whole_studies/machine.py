@@ -5,7 +5,6 @@ could not replay a choice that depended on them.
 """
 
 import re
-import re
 import threading
 from collections import Counter
 from functools import wraps

@@ -36,7 +36,7 @@ NOT_AN_EXAMPLE = message(
 
 
 @dataclass(frozen=True)
-class Edit:
+class PromptEdit:
     version: PromptVersion
     texts: Mapping[str, str]
     examples: Mapping[str, str]

@@ -19,7 +19,7 @@ UNKNOWN_TEXT = message(
 )
 
 
-class _Place(NamedTuple):
+class _TextPlace(NamedTuple):
     """`holder[field]` is the text."""
 
     name: str
@@ -74,12 +74,12 @@ def _messages_of(judge: Judge) -> list[ChatMessage]:
     return (judge.settings.messages or []) if isinstance(judge, ModelJudge) else []
 
 
-def _places(messages: list[Any]) -> Iterator[_Place]:
+def _places(messages: list[Any]) -> Iterator[_TextPlace]:
     for number, each in enumerate(messages, 1):
         name, role = f"message_{number}", each["role"]
         if isinstance(each["content"], str):
-            yield _Place(name, role, each, "content")
+            yield _TextPlace(name, role, each, "content")
             continue
         parts = [part for part in each["content"] if image_address_in(part) is None]
         for at, part in enumerate(parts, 1):
-            yield _Place(name if len(parts) == 1 else f"{name}_{at}", role, part, "text")
+            yield _TextPlace(name if len(parts) == 1 else f"{name}_{at}", role, part, "text")

@@ -14,7 +14,7 @@ from blindcal.overview.version_disclosure import VersionDisclosure
 from blindcal.runs.models import Phase
 from blindcal.strict import StrictModel
 from blindcal.tuning import successors
-from blindcal.tuning.edits import Edit
+from blindcal.tuning.edits import PromptEdit
 from blindcal.tuning.lineage import Lineage, lineage_of
 from blindcal.tuning.prompt_text import texts_of
 from blindcal.web.api.bodies import Flag, RunView
@@ -131,7 +131,7 @@ def list_versions(run_id: int, query: OfJudge) -> VersionsView:
 @operation(f"POST {RUN}/versions", Role.ADMIN)
 def try_version(run_id: int, body: NewVersion) -> RunView:
     """Try an edited prompt on this run's sample, in a new run. No call is made twice."""
-    edit = Edit(_judged(run_id, body).chosen, body.texts, {})
+    edit = PromptEdit(_judged(run_id, body).chosen, body.texts, {})
     with current_database().read() as session:
         warnings = edit.warnings(session)
     if warnings and not body.ignore_warnings:

@@ -23,7 +23,7 @@ from blindcal.runs.models import Phase
 from blindcal.runs.version_reports import needs_no_labels, will_be_reported
 from blindcal.sampling import holdout
 from blindcal.tuning import successors
-from blindcal.tuning.edits import Edit, examples_among
+from blindcal.tuning.edits import PromptEdit, examples_among
 from blindcal.tuning.lineage import Lineage, PromptVersion, lineage_of
 from blindcal.tuning.prompt_diff import diff
 from blindcal.tuning.prompt_text import examples_of, roles_of, texts_of, whole_prompt
@@ -133,7 +133,7 @@ def _act(screen: Screen, action: str | None) -> str | None:
         return _address(screen, run_id)
     ticked = screen.ticked()
     examples = examples_among(screen.comparison, version, ticked) if ticked else {}
-    edit = Edit(version, screen.typed, examples)
+    edit = PromptEdit(version, screen.typed, examples)
     with current_database().read() as session:
         screen.warnings = edit.warnings(session)
         screen.preview = edit.preview(session) if action == "preview" else None
