@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy.orm import Session
 from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
 
 from blindcal.config.judges import JudgeSettings, checked_pattern
 from blindcal.config.loading import parse_settings
