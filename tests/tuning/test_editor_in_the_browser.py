@@ -31,10 +31,6 @@ def card(page, number):
     return page.locator(".item", has_text=f"Because <{number}>")
 
 
-def shot(page, name):
-    page.screenshot(path=f"/tmp/w/screen-{name}.png")
-
-
 def test_items_turn_in_place_and_nothing_typed_is_lost(opened, llm):
     page, go_on = opened(), threading.Event()
     llm.answer = lambda request: (number_in(request) < 5 or go_on.wait(60)) and by_prompt(request)
@@ -42,13 +38,11 @@ def test_items_turn_in_place_and_nothing_typed_is_lost(opened, llm):
     box.fill(SECOND)
     page.reload()
     expect(box).to_have_value(SECOND)
-    shot(page, "edit")
     page.evaluate("window.isTheSamePage = true")
     box.press("Control+Enter")
     expect(card(page, 2)).to_have_attribute("data-state", "fixed")
     expect(card(page, 3)).to_have_attribute("data-state", "broken")
     expect(card(page, 8)).to_have_attribute("data-state", "waiting")
-    shot(page, "live")
     card(page, 2).evaluate("card => card.isUntouched = true")
     card(page, 6).get_by_label("Use as an example").check()
     box.fill("Third {item}")
@@ -107,10 +101,8 @@ def test_it_is_accessible_and_leads_to_the_held_out_set(opened, width, colours):
     expect(page.locator("[data-opens=open-holdout]")).to_be_visible()
     expect(page.locator(".change")).to_be_visible()
     expect(page.get_by_role("link", name="Read its report")).to_be_visible()
-    page.screenshot(path=f"/tmp/w/screen-{width}.png", full_page=width < 400)
     page.click("text=Preview the request")
     expect(page.locator("#request pre")).to_contain_text("count sarcasm")
-    shot(page, f"preview{width}")
     assert [each["id"] for each in Axe().run(page).response["violations"]] == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     page.click("[data-opens=open-holdout]")
