@@ -18,19 +18,22 @@ let ticked = new Set();
 let isSending = false;
 let turn = 0;
 
+function isEdited() {
+  return boxes.some((box) => box.value !== plain(version.texts[box.name]));
+}
+
 function showDraft() {
-  const isEdited = boxes.some((box) => box.value !== plain(version.texts[box.name]));
-  const earlier = isEdited ? version.texts : { ...version.texts, ...version.earlier };
+  const earlier = isEdited() ? version.texts : { ...version.texts, ...version.earlier };
   for (const box of boxes) highlight(box, earlier[box.name]);
   for (const box of document.querySelectorAll("[name=examples]")) box.checked = ticked.has(box.value);
-  byId("discard").hidden = !isEdited && !ticked.size;
+  byId("discard").hidden = !isEdited() && !ticked.size;
   byId("ticked").hidden = !ticked.size;
   byId("ticked").textContent = text("ticked", { count: ticked.size });
-  return isEdited;
 }
 
 function keepDraft() {
-  drafts.write(version.draft, showDraft() && typed());
+  showDraft();
+  drafts.write(version.draft, isEdited() && typed());
   ticks.write(version.draft, ticked.size && [...ticked]);
 }
 
@@ -188,7 +191,10 @@ window.addEventListener("popstate", () => visit(location.href, { push: false }))
 
 for (const part of document.querySelectorAll("[data-part]")) remember(part);
 byId("try").querySelector("kbd").hidden = false;
-loadDraft();
+// On a slow connection, someone may have typed or ticked before this script came.
+const early = [...document.querySelectorAll("[name=examples]:checked")].map((box) => box.value);
+if (early.length) ticks.write(version.draft, early);
+loadDraft(isEdited() ? typed() : undefined);
 
 for (let rest = REFRESH_MS; ; ) {
   await new Promise((resolve) => setTimeout(resolve, rest));
