@@ -232,7 +232,12 @@ def test_every_route_is_described_and_answers_as_described(app, script):
     for method, path in [*described]:  # and so do searches
         if "/searches" in path:
             del described[method, path]
-    for method, route in [("GET", "versions"), ("POST", "versions"), ("GET", "errors"), ("POST", "restore")]:
+    for method, route in [
+        ("GET", "versions"),
+        ("POST", "versions"),
+        ("GET", "errors"),
+        ("POST", "restore"),
+    ]:
         del described[method, f"{run}/{route}"]  # so do these
     images = described.pop(("POST", f"{study}/images"))
     assert list(images["requestBody"]["content"]) == ["application/zip"]

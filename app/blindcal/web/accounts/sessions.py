@@ -62,7 +62,16 @@ def load_token_owner(sent: Request) -> User | None:
     token = sent.headers.get("X-API-Key") or (sent.authorization and sent.authorization.token)
     if not token or not (
         sent.blueprint
-        in ("api", "team_api", "batch_api", "doubts_api", "search_api", "version_api", "aliases", "reports")
+        in (
+            "api",
+            "team_api",
+            "batch_api",
+            "doubts_api",
+            "search_api",
+            "version_api",
+            "aliases",
+            "reports",
+        )
         or sent.endpoint == "wizard.start"
     ):
         return None
