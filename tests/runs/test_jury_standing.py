@@ -152,6 +152,17 @@ def test_the_held_out_set_tests_the_shipped_weights(make_run, sign_in, admin):
     assert findings(run, close=True)["judges"]["jury"]["sealed"] is None  # the weights have moved
 
 
+def test_a_jury_on_a_scale_keeps_its_held_out_result(make_run, sign_in, admin):
+    scale = {"annotation_type": "likert", "name": "sentiment", "size": 5}
+    verdicts = recorded(60, opinion=lambda name, number: str(number % 4 + 2))
+    study = {"annotation_schemes": [scale], "sampling": {"sample_size": 60, "test_share": 0.4}}
+    run = make_run(items=60, verdicts=verdicts, juries=JURY, **study)
+    Person(sign_in("annotator"), run).label(lambda number: str(number % 4 + 1))
+    findings(run, close=True)
+    admin.post("/runs/1/seal/open", data={"judge": "jury"})
+    assert judges_today(admin, run)["jury"]["sealed"]["accuracy"]["value"] == 1
+
+
 def test_each_look_of_early_stopping_fits_on_its_own_labels(make_run, sign_in, services):
     sampling = {"sample_size": 100, "early_stopping": True}
     run = make_run(

@@ -19,7 +19,9 @@ from tests.support.jurors import (
 )
 from tests.support.llm import Reply
 from tests.support.runs import RunHandle, label_rows, truth
+from tests.support.searches import judge_reply, script, write_search_study
 from tests.support.standing import consenting, exported
+from tests.web.test_audit import upload
 
 TAB = "/studies/1/improve"
 SINGLES = {name: [] for name in NAMES}
@@ -179,3 +181,25 @@ def test_a_fresh_sample_keeps_the_jury(jurors, make_run, admin, sign_in, service
     Person(annotator, fresh.wait()).label(truth)
     assert not fresh.sample & first.sample
     assert findings(fresh, close=True)["judges"]["jury"]["accuracy"]["n"] == 30
+
+
+def test_a_jury_of_a_searched_prompt_is_held_back_like_that_prompt(
+    write_config, llm, invoke, admin, services
+):
+    config = write_search_study(write_config, llm)
+    script(llm, judge_reply)
+    invoke("run", config)
+    invoke("improve", config, "--max-calls", 250)
+    run = RunHandle(services, admin.post("/api/v1/runs/2/jury", json={}).json["id"])
+    assert run.report["run"]["searched_judges"] == ["judge", "jury"]
+
+
+def test_the_button_works_on_an_audited_table_of_ratings(admin, services):
+    rows = [
+        {"text": f"Answer {n}.", "human": n % 4 + 1, "a": n % 4 + 2, "b": n % 4 + 1 + n % 3 // 2}
+        for n in range(40)
+    ]
+    admin.post(upload(admin, rows), data={"humans": "human", "judges": ["a", "b"], "text": "text"})
+    assert admin.post("/runs/1/jury").location == "/reports/2?judge=jury"
+    judges = RunHandle(services, 2).report["schemes"]["label"]["judges"]
+    assert judges["a"]["accuracy"]["value"] == 0 and judges["jury"]["accuracy"]["value"] > 0.9
