@@ -192,3 +192,11 @@ def test_a_price_given_later_reaches_the_terminal_and_the_library(write_config, 
     row = blindcal.run(config(price=priced(2))).summary()[0]
     assert row["cost_per_thousand_items"] == pytest.approx(4000 * CALL)
     assert (row["is_cheapest"], row["smallest_k"]) == (True, 1)
+
+
+def test_a_fitted_threshold_is_fitted_again_for_fewer_scores(reported, llm):
+    llm.answer = in_turn(lambda n, call: json.dumps({"score": 7 - 5 * (n % 2) + call}))
+    scores = {"scripted": {"positive": "positive", "threshold": "auto"}}
+    found = question_of(reported({}, k_samples=2, scores=scores))
+    tried = found["judges"]["scripted"]["fewer_votes"]
+    assert [(each["k"], each["agreement"]["value"]) for each in tried] == [(2, 1), (1, 1)]
