@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from playwright.sync_api import expect
 from sqlalchemy import update
 
 from blindcal.accounts.models import Membership
@@ -146,3 +147,16 @@ def test_a_finished_run_is_reported_again_only_for_a_decided_label(reported, adj
     assert "Build the report again" in admin.get("/runs/1").text
     assert admin.post("/runs/1/report").status_code == 302
     assert run.report["schemes"]["sentiment"]["doubts"]["changed"] == 1
+
+
+def test_a_double_click_sends_once_without_a_new_page(reported, sign_in_page, live_server):
+    run, _ = reported()
+    page = sign_in_page("admin", "boss")
+    page.goto(f"{live_server.url}/runs/1/improve?judge=scripted")
+    page.evaluate("window.isSamePage = true")
+    page.get_by_role("button", name="Doubt the human label").first.dblclick(delay=200)
+    expect(page.locator("#doubts")).to_contain_text("1 doubted label is waiting")
+    assert list(state(run).states.values()) == ["sent"]
+    page.get_by_role("button", name="Withdraw").click()
+    expect(page.locator("#doubts")).to_be_empty()
+    assert state(run).states == {} and page.evaluate("window.isSamePage")
