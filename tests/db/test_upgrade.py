@@ -164,8 +164,9 @@ def test_labelling_carries_on_in_the_later_of_two_runs(release, serve, write_con
     labelled += bo.label(2)
     before = [ada.progress(run_id) for run_id in (1, 2)]
     old.kill()
-    for run in before:
-        run["judges"][0]["stall"], run["labels_since_report"] = None, 0  # the release lacks these
+    for run in before:  # the release lacks these fields
+        run["judges"][0]["stall"] = None
+        run.update(labels_since_report=0, decided_at=None)
 
     new = serve()
     assert [ada.turn_to(new).progress(run_id) for run_id in (1, 2)] == before
