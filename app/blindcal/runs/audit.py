@@ -9,7 +9,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.config.loading import parse_settings
-from blindcal.config.settings import Sampling, Settings
+from blindcal.config.sampling import Sampling
+from blindcal.config.settings import Settings
 from blindcal.errors import InputError, writing_to
 from blindcal.files.scratch import scratch_folder
 from blindcal.files.store import FileStore

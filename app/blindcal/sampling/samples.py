@@ -7,7 +7,7 @@ from itertools import takewhile
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from blindcal.config.settings import Sampling
+from blindcal.config.sampling import Sampling
 from blindcal.db.base import ROW_LOCK, insert_plain
 from blindcal.digest import digest
 from blindcal.errors import InputError

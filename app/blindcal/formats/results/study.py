@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from blindcal.config.settings import Sampling
+from blindcal.config.sampling import Sampling
 from blindcal.errors import InputError
 from blindcal.files.table import as_text
 from blindcal.files.writing import Rows, as_jsonl, write_whole

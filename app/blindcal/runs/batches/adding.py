@@ -7,7 +7,8 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from blindcal.config.settings import Sampling, Settings
+from blindcal.config.sampling import Sampling
+from blindcal.config.settings import Settings
 from blindcal.db.base import ROW_LOCK
 from blindcal.digest import digest
 from blindcal.errors import InputError
