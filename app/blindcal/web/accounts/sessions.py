@@ -61,17 +61,8 @@ def load_user(session_token: str) -> User | None:
 def load_token_owner(sent: Request) -> User | None:
     token = sent.headers.get("X-API-Key") or (sent.authorization and sent.authorization.token)
     if not token or not (
-        sent.blueprint
-        in (
-            "api",
-            "team_api",
-            "batch_api",
-            "doubts_api",
-            "search_api",
-            "version_api",
-            "aliases",
-            "reports",
-        )
+        sent.path.startswith("/api/")
+        or sent.blueprint in ("aliases", "reports")
         or sent.endpoint == "wizard.start"
     ):
         return None

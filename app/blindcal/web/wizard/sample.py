@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from blindcal.config.rules import RuleSet
+from blindcal.config.sampling import Sampling
 from blindcal.config.settings import (
     CalibrationSettings,
     Human,
     JudgeCalibration,
     Requirements,
-    Sampling,
 )
 from blindcal.messages import message
 from blindcal.web.wizard.controls import Choice, Control, Lines, Pairs, Switch, bind, column_choice
