@@ -91,7 +91,10 @@ def test_a_jury_of_pairs_weighs_both_orders_and_shows_its_position_bias(run):
         for at, order in ((at, ("ab", "ba")[side]) for at, side in np.ndindex(40, 2))
     ]
     pair = {"annotation_type": "pairwise", "name": "q"}
-    judges = run([{}], [pair], recorded, response_keys=["a", "b"])["schemes"]["q"]["judges"]
+    found = run([{}], [pair], recorded, response_keys=["a", "b"])["schemes"]["q"]
+    judges, said = found["judges"], json.dumps([found["advice"], found["watch_outs"]])
+    assert "Use jury" in said and "weighs both orders" in said
+    assert "biased by" not in said and "The verdict changes" not in said
     assert (judges["one"]["accuracy"]["value"], judges["jury"]["accuracy"]["value"]) == (0.75, 1)
     for judge in judges.values():
         assert judge["swap"]["fractions"]["consistency"] == [30, 40]

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from blindcal.analysis.batch import label_to_flag
 from blindcal.analysis.by_section import measure_agreement
 from blindcal.analysis.evidence import JudgeFacts, SampleFacts
 from blindcal.analysis.findings import measure_question
-from blindcal.analysis.juries.findings import measure_jury
+from blindcal.analysis.juries.findings import beside_member, measure_jury
 from blindcal.analysis.juries.fit import JuryFit
 from blindcal.analysis.outcomes import label_outcomes, rating_outcome
 from blindcal.config.scores import Scoring
@@ -186,3 +187,44 @@ def test_a_jury_that_fills_its_best_members_gaps_is_not_called_useless():
     best = measure_jury(*asked(with_jury(facts))).best_member
     assert (best.outcome, best.unanswered, best.gain.n) == ("unclear", 6, 34)
     assert "answers more items" in best.conclusion
+
+
+def test_a_member_that_is_passed_over_for_its_gaps_is_explained():
+    people, wrong = "AB" * 50, "BA" * 50
+    members = {"full": wrong[:20] + people[20:], "gappy": people[:70] + "." * 30}
+    facts = with_jury(evidence({"ann": people}, members))
+    best = measure_jury(*asked(facts)).best_member
+    assert (best.name, best.outcome) == ("full", "better") and "its best" not in best.conclusion
+    assert "gappy has a higher kappa than full, 1.00, but on only 70 of" in best.passed_over
+    assert html_of(facts).count("(jury − gappy): 0.00") == 2  # the Summary and the Jury page
+
+
+def test_a_member_listed_above_its_jury_claims_no_lead():
+    people = "AB" * 50
+
+    def erring(start, count):
+        flipped = people[start + 1 : start + count + 1]
+        return people[:start] + flipped + people[start + count :]
+
+    members = {"a": erring(0, 2), "b": erring(10, 6), "c": erring(20, 6)}
+    facts = with_jury(evidence({"ann": people}, members))
+    found, page = reported(facts), html_of(facts)
+    assert (found.by_merit[0][0], found.higher_than("a")) == ("a", "jury")
+    assert "<bdi>jury</bdi> has a higher figure, but is not clearly better" in page
+    assert "comes first of" not in page and "weights mean little" not in page
+
+
+def test_the_weights_of_coin_flips_are_said_to_mean_little():
+    assert "these weights mean little" in html_of(Panel((np.inf,) * 3).study(0, 60))
+
+
+def test_a_jurys_gain_bears_its_own_name():
+    question, jury = asked(Panel((0, 3)).study(5, 40))
+    assert (
+        "(duo − m0)" in beside_member(question, replace(jury, name="duo"), jury.members[0]).evidence
+    )
+
+
+def test_batches_flag_a_label_that_people_gave():
+    scheme = evidence({"ann": "AAB"}, {}, labels="ABC").settings.schemes[0]
+    assert label_to_flag(scheme, "AAB") == "B"

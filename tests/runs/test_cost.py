@@ -4,17 +4,20 @@ import json
 import re
 from collections import Counter
 from dataclasses import replace
+from math import log10
 
 import pytest
 
 import blindcal
 from blindcal.analysis.fewer_votes import subsets
+from blindcal.report.cost_chart import CostChart
 from blindcal.report.document import ReportDocument
+from blindcal.report.summary import answer
 from blindcal.runs.current_report import current_report
 from blindcal.runs.reports import make_report
 from tests.support.llm import Reply
 from tests.support.runs import label_rows, truth, verdict_rows
-from tests.support.standing import served_by
+from tests.support.standing import exported, served_by
 
 ITEMS = 60
 CALL = (40 * 1 + 7 * 10) / 1e6
@@ -88,6 +91,35 @@ def test_the_cheapest_is_the_cheapest_judge_that_passes_and_has_a_cost(reported,
     del stored["schemes"]["sentiment"]["cost_advice"]
     older = replace(report, document=ReportDocument.model_validate(stored))
     assert "Recommended" not in older.html
+
+
+def test_the_whole_report_recommends_the_cheapest_and_names_the_most_accurate(
+    reported, llm, sign_in
+):
+    def reply(request):
+        number = number_in(request)
+        return says(number + (request.model == "cheap" and number % 19 == 0))
+
+    llm.answer = reply
+    run = reported(
+        {"model": "dear", "price": priced(100)},
+        {"model": "cheap", "price": priced(2)},
+        juries=[{"name": "jury"}],
+        labels=label_rows(ITEMS - 4),
+    )
+    with run.services.database.read() as session:
+        report = current_report(session, run.id)
+        question, page = report.document.schemes["sentiment"], report.html
+    step = question.advice[0]
+    assert step.action == "Use cheap" and "cheap is recommended for its cost" in answer(question)
+    assert "that passes is dear, with 100% against 95%. dear costs 11.00" in step.why
+    assert page.index("<bdi>cheap</bdi> meets the") < page.index("<bdi>dear</bdi> meets the")
+    assert "meets the requirements, but is not clearly better than <bdi>dear</bdi> alone" in page
+    assert "the jury costs 11.22 and <bdi>dear</bdi> alone costs 11.00" in page
+    _, dear, jury = CostChart(question, None).points
+    assert jury.x - dear.x == pytest.approx(92 * log10(11.22 / 11) / 3, abs=0.1)
+    final = exported(sign_in("admin"), run, "delivered")
+    assert [row["label"] for row in final] == [truth(number) for number in range(ITEMS)]
 
 
 def test_cost_counts_votes_retries_and_reused_replies(reported, llm):

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import blindcal
+from blindcal.runs.current_report import current_report
 from blindcal.runs.early_stopping import take_due_looks
 from blindcal.runs.evidence import gather
 from tests.runs.team import Person, findings
@@ -72,12 +73,13 @@ def test_the_commands_cover_a_configs_jury(llm, write_config, invoke, tmp_path):
     assert gate().startswith("pass")
     assert gate(juries=[{"name": "jury", "members": ["c", "b", "a"]}]).startswith("pass")
     assert gate(k_samples=2).startswith("stale It was calibrated with k = 1")
-    for changes in (
-        {"juries": [{"name": "jury", "members": ["a", "b"]}]},
-        {"models": models[:2]},
-        {"models": [*models[:2], models[2] | {"temperature": 0.1}]},
+    for changes, named in (
+        ({"juries": [{"name": "jury", "members": ["a", "b"]}]}, "Removed: c."),
+        ({"models": [*models[:2], models[2] | {"model": "d"}]}, "Added: d. Removed: c."),
+        ({"models": [*models[:2], models[2] | {"temperature": 0.1}]}, "recorded verdicts: c."),
     ):
-        assert gate(**changes).startswith("stale No jury of these members")
+        found = gate(**changes)
+        assert found.startswith("stale No jury of these members") and named in found
 
     week = tmp_path / "week.jsonl"
     write_jsonl(week, batch_items(20))
@@ -145,6 +147,8 @@ def test_the_held_out_set_tests_the_shipped_weights(make_run, sign_in, admin):
     assert (jury["accuracy"]["value"], jury["verdict"]["standing"]) == (1, "fail")
     assert (jury["sealed"]["accuracy"]["value"], jury["sealed"]["accuracy"]["n"]) == (0, 48)
     assert jury["sealed"]["jury_fit"] == shipped
+    page = run.read(lambda session: current_report(session, run.id).html)
+    assert "On the items that are not held out: jury is clearly better" in page
 
     admin.post("/runs/1/reopen")
     key = min(working)
@@ -205,6 +209,31 @@ def test_a_batch_keeps_the_calibrations_weights(make_run, admin, services):
     for address in ("/studies/1/batches", "/batches/1", "/batches/1/flagged"):
         page = consenting(admin, f"{address}?judge=jury&question=sentiment&label=negative")
         assert page.status_code == 200 and "Not measured for this judge" not in page.text
+
+
+def test_a_stale_jury_is_not_praised_and_its_advice_can_be_followed(make_run, admin, services):
+    calibrated(make_run)
+    send_batch(
+        services, "W1", batch_items(44), recorded(44), label_rows(44, label=opposite)
+    ).update()
+    page = consenting(admin, "/reports/1").text
+    assert "Before it became stale: jury is clearly better" in page
+    assert page.count("jury is clearly better than") == 1 and "most promising" not in page
+    assert "on recent items in your own system" in page and "Recalibrate." not in page
+    assert ">Calibrate on new items<" in consenting(admin, "/studies/1/improve").text
+
+
+def test_monitoring_follows_the_judge_with_the_best_standing(make_run, admin, services):
+    run = calibrated(make_run, requirements={"min_kappa": 0.8})
+    assert [name for name, each in standings(admin, run).items() if each == "pass"] == ["jury"]
+    send_batch(services, "W1", batch_items(20), recorded(20), budget=0).update()
+    page = consenting(admin, "/studies/1/batches").text
+    assert "judged by <bdi>jury</bdi>" in page
+    assert "Passed calibration" in page and "did not pass" not in page
+    assert consenting(admin, "/studies/1/batches?judge=a").text.count("did not pass") == 1
+    page = consenting(admin, "/batches/1").text
+    first, second = page.index("<bdi>jury</bdi>: "), page.index("<bdi>a</bdi>: ")
+    assert "Pass" in page[first:second] and "Inconclusive" in page[second:]
 
 
 def test_a_member_that_changed_in_a_batch_makes_the_jury_stale(jurors, make_run, admin, services):

@@ -112,7 +112,7 @@ def label_to_flag(scheme: Scheme, golds: Iterable[Answer]) -> str | None:
     if points := scheme.ratings:
         return min(points, key=points.__getitem__)
     given = Counter(label for gold in golds for label in scheme.labels_in(gold))
-    return min(scheme.label_names, key=given.__getitem__, default=None)
+    return min(scheme.label_names, key=lambda each: (not given[each], given[each]), default=None)
 
 
 def _measure_judge(

@@ -47,19 +47,19 @@ def gate(
     from blindcal.studies.lookup import find_study, study_to_read
 
     inputs = load_inputs(config, Terminal(), needs_keys=False)
-    judges = {name: each for name, each in inputs.fingerprints.items() if judge in (None, name)}
-    if not judges:
+    judges = inputs.fingerprints
+    if not any(judge in (None, name) for name in judges):
         known = ", ".join(inputs.fingerprints) or "none"
         raise InputError(
             verbatim(f"There is no such judge. The judges in {config.name} are: {known}.")
         )
     if report:
-        found = check_all(inputs.settings, judges, [read_report(report)])
+        found = check_all(inputs.settings, judges, [read_report(report)], judge)
     else:
         services, name = Services.open(Environment.read()), inputs.settings.annotation_task_name
         with services.database.read() as session:
             own = find_study(session, study) if study else study_to_read(session, name)
-        found = gating.gate(services, own.id if own else None, inputs.settings, judges)
+        found = gating.gate(services, own.id if own else None, inputs.settings, judges, judge)
         missing = NO_REPORT_IN(name=own.name, id=own.id) if own else NO_STUDY(name=name)
         found = [
             each._replace(reason=missing) if each.reason.code == NO_REPORT.code else each

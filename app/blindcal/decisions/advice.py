@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from blindcal.analysis.base import Finding
+from blindcal.analysis.bias.audits import CAUSES
+from blindcal.analysis.bias.pairs import POSITION
 from blindcal.analysis.provenance import RunFacts
+from blindcal.decisions.cheapest import why_for_its_cost
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.messages import Message, message, sentences
 
@@ -93,6 +96,22 @@ TO_CONFIRM = {
         ),
     ),
 }
+ON_NEW_ITEMS = (
+    message("advice_on_new_items", "Calibrate on new items"),
+    message(
+        "advice_on_new_items_why",
+        "These figures no longer describe {judge}. Start a new run on recent items, and label a "
+        "sample of them.",
+    ),
+)
+ON_NEW_RECORDED = (
+    ON_NEW_ITEMS[0],
+    message(
+        "advice_on_new_recorded_why",
+        "These figures no longer describe {judge}. Run {recorded:and} on recent items in your own "
+        "system. Then start a new run with those items and verdicts, and label a sample of them.",
+    ),
+)
 MORE_VERDICTS = (
     message("advice_more_verdicts", "Get more verdicts from the judge"),
     message(
@@ -218,8 +237,9 @@ def advise(question: QuestionResult, run: RunFacts) -> Iterator[Advice]:
         yield from _about_its_slices(name, best)
         if best.too_many_flips and not best.jury:
             yield _advice(CHANGE_PROMPT, judge=name, share=best.too_many_flips)
-        if best.biases and best.biases.found:
-            yield _advice(MIND_BIAS, judge=name, biases=best.biases.causes)
+        found = best.biases.found if best.biases else []
+        if causes := [CAUSES[e] for e in found if e != POSITION or not best.weighs_both_orders]:
+            yield _advice(MIND_BIAS, judge=name, biases=causes)
     if not question.humans.level.n:
         yield _advice(SECOND_RATER)
 
@@ -235,7 +255,11 @@ def _about_the_verdict(
     verdict, is_shaky = judge.verdict, question.humans.is_shaky
     if verdict.status == "pass":
         if_firm = CONFIRM_TUNED if name in run.tuned_judges and not judge.sealed else USE
-        yield _advice(MEASURE_AGAIN if is_shaky else if_firm, judge=name)
+        step = _advice(MEASURE_AGAIN if is_shaky else if_firm, judge=name)
+        cost = why_for_its_cost(question)
+        yield Advice(action=step.action, why=sentences(step.why, cost)) if cost else step
+    elif verdict.stale:
+        yield _about_staleness(name, judge, run)
     elif verdict.withheld:
         yield _advice(TO_CONFIRM[verdict.withheld], judge=name)
     elif judge.jury and verdict.status == "fail" and not is_shaky:
@@ -252,6 +276,14 @@ def _about_the_verdict(
         is_short = _lacks_items(judge, question, run)
         why = sentences(EVEN_CHANCE(more=more, judge=name), TOO_FEW_LEFT if is_short else None)
         yield Advice(action=LABEL_MORE, why=why)
+
+
+def _about_staleness(name: str, judge: JudgeResult, run: RunFacts) -> Advice:
+    """Recalibrate calls a changed model again on the same items, so it suits no other cause."""
+    if judge.basis.stale and not run.judges[name].recorded:
+        return _advice(TO_CONFIRM["stale"], judge=name)
+    recorded = [each for each in run.judges[name].members or [name] if run.judges[each].recorded]
+    return _advice(ON_NEW_RECORDED if recorded else ON_NEW_ITEMS, judge=name, recorded=recorded)
 
 
 def _about_its_scores(name: str, judge: JudgeResult) -> Advice | None:

@@ -22,6 +22,17 @@ CHEAPEST_KNOWN = message(
     "Of the passing judges with a known cost, {judge} is the cheapest, at {cost} for 1,000 items. "
     "The cost is unknown for {others:and}.",
 )
+MOST_ACCURATE = message(
+    "cheapest_most_accurate",
+    "The most accurate judge that passes is {judge}, with {accuracy:percent} against "
+    "{own:percent}.",
+)
+MOST_ACCURATE_SINGLE = message(
+    "cheapest_most_accurate_single",
+    "Apart from any jury with no clear gain, the most accurate judge that passes is {judge}, with "
+    "{accuracy:percent} against {own:percent}.",
+)
+ITS_COST = message("cheapest_other_cost", "{judge} costs {cost} for 1,000 items.")
 ENOUGH = message(
     "smaller_k_enough", "For {judge}, k = {size} is enough on these labels, in place of k = {k}."
 )
@@ -54,9 +65,8 @@ def advise_on_cost(question: QuestionResult) -> CostAdvice | None:
     if not (question.counts.gold and any(e.cost and e.cost.calls for e in judges.values())):
         return None
     passing = {name: each for name, each in judges.items() if each.verdict.standing == "pass"}
-    costs = {name: cost for name, each in passing.items() if (cost := _cost_of(each)) is not None}
-    cheapest = min(costs, key=costs.__getitem__, default=None)  # of equals, the better judge
-    if cheapest is None:
+    costs = {name: each.price for name, each in passing.items() if each.price is not None}
+    if (cheapest := question.cheapest) is None:
         summary = NONE_PRICED if passing else NONE_PASSES
     elif others := [name for name in passing if name not in costs]:
         summary = CHEAPEST_KNOWN(judge=cheapest, cost=money(costs[cheapest]), others=others)
@@ -67,12 +77,34 @@ def advise_on_cost(question: QuestionResult) -> CostAdvice | None:
     return CostAdvice(cheapest=cheapest, summary=summary, smallest_k=smallest)
 
 
-def _cost_of(judge: JudgeResult) -> float | None:
-    return judge.cost.per_thousand_items if judge.cost else None
+def why_for_its_cost(question: QuestionResult) -> Message | None:
+    """Where the judge to use is the cheapest: its cost, and what paying more would buy."""
+    advice = advise_on_cost(question)
+    if not advice or advice.cheapest != question.by_merit[0][0]:
+        return None
+    return sentences(advice.summary, more_accurate(question))
+
+
+def more_accurate(question: QuestionResult) -> Message | None:
+    """Names the most accurate judge that passes, unless that is the cheapest."""
+    if (cheapest := question.cheapest) is None:
+        return None
+    passing = {name: each for name, each in question.by_merit if each.verdict.standing == "pass"}
+    accuracy = {name: each.deciding.accuracy_all.value or 0 for name, each in passing.items()}
+    worthwhile = [name for name, each in passing.items() if each.unbeaten_member not in passing]
+    top = max(worthwhile, key=accuracy.__getitem__)
+    if round(accuracy[top] - accuracy[cheapest], 12) <= 0:
+        return None
+    says = MOST_ACCURATE if accuracy[top] == max(accuracy.values()) else MOST_ACCURATE_SINGLE
+    cost = passing[top].price
+    return sentences(
+        says(judge=top, accuracy=accuracy[top], own=accuracy[cheapest]),
+        None if cost is None else ITS_COST(judge=top, cost=money(cost)),
+    )
 
 
 def _smallest_k(name: str, judge: JudgeResult) -> SmallestK:
-    tried, cost = judge.fewer_votes or [], _cost_of(judge)
+    tried, cost = judge.fewer_votes or [], judge.price
     k = tried[0].k
     size = min((each.k for each in tried if each.is_enough), default=k)
     if size == k:

@@ -44,7 +44,8 @@ def final_labels(
     names = {judge.name for judge in evidence.judges}  # a batch may lack one of the report's
     for scheme in evidence.settings.schemes:
         question, found = Question(evidence, scheme), report and report.schemes[scheme.name]
-        best = next((name for name, _ in found.by_merit if name in names), None) if found else None
+        ranked = found.by_agreement if found else []  # the calls are paid for, so cost has no say
+        best = next((name for name, _ in ranked if name in names), None)
         judge = _judge(evidence, judge_name or best)
         result = found.judges[judge.name] if found and judge else None
         # These labels have no weights, so thresholds and juries are the report's, not fitted here.

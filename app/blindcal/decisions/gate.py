@@ -29,9 +29,17 @@ OTHER_JUDGE = message(
     "gate_other_judge",
     "Its model, prompt, code, settings or recorded verdicts are not those that were calibrated.",
 )
-OTHER_JURY = message(
-    "gate_other_jury",
-    "No jury of these members was calibrated. A member has been added, removed or changed.",
+OTHER_JURY = message("gate_other_jury", "No jury of these members was calibrated.")
+ADDED = message("gate_members_added", "Added: {judges:and}.")
+REMOVED = message("gate_members_removed", "Removed: {judges:and}.")
+CHANGED = message(
+    "gate_members_changed",
+    "Changed in model, prompt, code, settings or recorded verdicts: {judges:and}.",
+)
+RECALIBRATE_JURY = message(
+    "gate_recalibrate_jury",
+    "Recalibrate it on the study's Improve page or by a new run. "
+    "Either way, raise the revision of each changed member in your config by one.",
 )
 OTHER_WORDING = message(
     "gate_other_wording", "The question is not worded as it was when the judge was calibrated."
@@ -52,26 +60,32 @@ class Decision(NamedTuple):
 
 
 def check_all(
-    settings: Settings, fingerprints: Mapping[str, str], newest_first: Sequence[RunResult]
+    settings: Settings,
+    fingerprints: Mapping[str, str],
+    newest_first: Sequence[RunResult],
+    only: str | None = None,
 ) -> list[Decision]:
+    """With `only`, that judge alone. The other fingerprints tell how a jury's members differ."""
     # A spot check is too small to confirm a pass. A drop in one is part of the earlier verdict.
     reports = sorted(newest_first, key=lambda each: each.is_spot_check)
     return [
-        _check(judge, fingerprint, scheme, settings.judge_calibration, reports)
-        for judge, fingerprint in fingerprints.items()
+        _check(judge, fingerprints, scheme, settings.judge_calibration, reports)
+        for judge in fingerprints
+        if only in (None, judge)
         for scheme in settings.schemes
     ]
 
 
 def _check(
     judge: str,
-    fingerprint: str,
+    fingerprints: Mapping[str, str],
     scheme: Scheme,
     config: JudgeCalibration,
     reports: Sequence[RunResult],
 ) -> Decision:
     if not reports:
         return Decision(judge, scheme.name, "inconclusive", NO_REPORT)
+    fingerprint = fingerprints[judge]
     of_this_judge = [each for each in reports if _name_in(each, fingerprint)]
     covering = [
         each for each in of_this_judge if not _difference(fingerprint, scheme, config, each)
@@ -80,16 +94,45 @@ def _check(
     run = report.run
     if difference := _difference(fingerprint, scheme, config, report):
         if not of_this_judge and judge in [jury.name for jury in config.juries]:
-            difference = OTHER_JURY
+            difference = sentences(
+                OTHER_JURY, *_other_members(judge, fingerprints, config, reports)
+            )
         return Decision(judge, scheme.name, "stale", sentences(difference, START_A_RUN), run.number)
     name, question = str(_name_in(report, fingerprint)), report.schemes[scheme.name]
     found = question.judges[name]
     verdict = verdict_on(name, question, found.sealed, run, config.requirements)
     has_changed = found.basis.stale is not None
-    reason = sentences(verdict.reason, RECALIBRATE if has_changed else None, *verdict.warnings)
+    remedy = RECALIBRATE_JURY if found.jury else RECALIBRATE
+    reason = sentences(verdict.reason, remedy if has_changed else None, *verdict.warnings)
     return Decision(
         judge, scheme.name, verdict.standing, reason, run.number, has_changed, verdict.warnings
     )
+
+
+def _other_members(
+    name: str,
+    fingerprints: Mapping[str, str],
+    config: JudgeCalibration,
+    reports: Sequence[RunResult],
+) -> list[Message]:
+    """How a jury differs from the last one of its name. A renamed member is no change."""
+    earlier = (each.run.judges for each in reports)
+    if not (judges := next((e for e in earlier if name in e and e[name].members), None)):
+        return []
+    juries = {jury.name: jury.members for jury in config.juries}
+    members = juries[name] or [each for each in fingerprints if each not in juries]
+    if not members or any(each not in fingerprints for each in members):
+        return []
+    then = {each: judges[each].fingerprint for each in judges[name].members}
+    now = {each: fingerprints[each] for each in members}
+    new = [each for each in now if now[each] not in then.values()]
+    gone = [each for each in then if then[each] not in now.values()]
+    found = [
+        (CHANGED, [each for each in new if each in gone]),
+        (ADDED, [each for each in new if each not in gone]),
+        (REMOVED, [each for each in gone if each not in new]),
+    ]
+    return [says(judges=names) for says, names in found if names]
 
 
 def difference_from(report: RunResult, settings: Settings, fingerprint: str) -> Message | None:

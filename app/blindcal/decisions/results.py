@@ -22,8 +22,11 @@ from blindcal.config.settings import Requirements
 from blindcal.decisions.requirements import WORST_FIRST, RequirementsResult, hold_against
 from blindcal.decisions.smallest_k import TriedK, try_fewer_votes
 from blindcal.decisions.standing import JudgeVerdict, verdict_on
+from blindcal.messages import Message, message
 
 MANY_FLIPS = 0.2
+WHEN_CALIBRATED = message("jury_when_calibrated", "Before it became stale: {conclusion}")
+NOT_HELD_OUT = message("jury_not_held_out", "On the items that are not held out: {conclusion}")
 
 
 class HoldoutResult(HoldoutFindings):
@@ -53,6 +56,31 @@ class JudgeResult(JudgeFindings):
         return check is not None and (check.outcome == "fell" or self.verdict.status == "fail")
 
     @property
+    def price(self) -> float | None:
+        """The cost of 1,000 items, if it is known."""
+        return self.cost.per_thousand_items if self.cost else None
+
+    @property
+    def unbeaten_member(self) -> str | None:
+        """For a jury: its best member, unless the jury is clearly better."""
+        best = self.jury.best_member if self.jury else None
+        return best.name if best and best.outcome != "better" else None
+
+    @property
+    def jury_conclusion(self) -> Message | None:
+        """Whether a jury beats its best member, and when and where that was measured."""
+        if not (self.jury and (best := self.jury.best_member)):
+            return None
+        if self.verdict.stale:
+            return WHEN_CALIBRATED(conclusion=best.conclusion)
+        return NOT_HELD_OUT(conclusion=best.conclusion) if self.sealed else best.conclusion
+
+    @property
+    def weighs_both_orders(self) -> bool:
+        """A jury of pairs. Its figures on swaps come from votes that are not its verdicts."""
+        return bool(self.jury and self.swap and self.swap.fractions)
+
+    @property
     def too_many_flips(self) -> float | None:
         """The share of pairs whose verdict changes on a swap, if that calls for a better prompt."""
         kept = self.swap.consistency.value if self.swap else None
@@ -69,20 +97,51 @@ class QuestionResult(QuestionFindings):
 
     @property
     def by_merit(self) -> list[tuple[str, JudgeResult]]:
-        """The judge to use comes first. Accuracy alone would favour the commonest label."""
+        """The judge to use comes first: the cheapest that passes, where costs are known."""
+        chosen = self.chosen_for_cost
+        return sorted(self.by_agreement, key=lambda each: each[0] != chosen)
+
+    @property
+    def cheapest(self) -> str | None:
+        """Of the judges that pass and whose cost is known. Of equals, the better judge."""
+        costs = {
+            name: judge.price
+            for name, judge in self.by_agreement
+            if judge.verdict.standing == "pass" and judge.price is not None
+        }
+        return min(costs, key=costs.__getitem__, default=None)
+
+    @property
+    def chosen_for_cost(self) -> str | None:
+        """The cheapest, if it is known to cost less than the leader and its pass is as firm."""
+        if (name := self.cheapest) is None:
+            return None
+        first, leader = self.by_agreement[0]
+        is_weaker = self.judges[name].verdict.warnings and not leader.verdict.warnings
+        return None if name == first or leader.price is None or is_weaker else name
+
+    @property
+    def by_agreement(self) -> list[tuple[str, JudgeResult]]:
+        """By result, then by the headline figure. Accuracy would favour the commonest label."""
 
         def merit(judge: JudgeResult) -> tuple[int, float, float]:
             score = (judge.figure(self.section.headline).value or 0) * (judge.coverage.value or 0)
             order = (judge.spearman.value or 0) if judge.is_only_ranked else 0
             own = WORST_FIRST.index(judge.verdict.status), round(score, 12), order
-            best = judge.jury.best_member if judge.jury else None
-            if best and best.outcome != "better":
-                status, its_score, _ = merit(self.judges[best.name])
+            if member := judge.unbeaten_member:
+                status, its_score, _ = merit(self.judges[member])
                 # The member costs less, so the jury comes first only with a better result.
                 return min(own, (status, its_score, -1)) if status == own[0] else own
             return own
 
         return sorted(self.ranked, key=lambda each: merit(each[1]), reverse=True)
+
+    def higher_than(self, name: str) -> str | None:
+        """The judge that shows the highest headline figure, if that is above this judge's."""
+        key = self.section.headline
+        shown = {each: judge.deciding.figure(key).value or 0 for each, judge in self.by_agreement}
+        top = max(shown, key=shown.__getitem__)
+        return top if round(shown[top] - shown[name], 12) > 0 else None
 
     def headline_of(self, judge: JudgeResult) -> str:
         return "spearman" if judge.is_only_ranked else self.section.headline

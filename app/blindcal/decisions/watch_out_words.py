@@ -7,6 +7,7 @@ WEAK_LABEL = message("watch_weak_label", "Weak on one label")
 WEAK_SLICE = message("watch_weak_slice", "Weak on one slice")
 BIAS = message("watch_bias", "Bias")
 POSITION_BIAS = message("watch_position_bias", "Position bias")
+BOTH_ORDERS = message("watch_both_orders", "Needs both orders")
 UNSTABLE = message("watch_unstable", "Unstable on a swap")
 RATERS = message("watch_raters", "Raters disagree")
 UNCHECKED = message("watch_unchecked", "One rater")
@@ -88,6 +89,12 @@ FIRST = message(
 )
 SECOND = message(
     "watch_second", "The judge gives {share:percent} of its votes to the answer shown second."
+)
+ONE_ORDER = message(
+    "watch_one_order",
+    "The jury's verdict weighs both orders of a pair, so keep asking its members in both. From one "
+    "order alone, its vote would change on {share:percent} of pairs when they are swapped "
+    "({basis}).",
 )
 FLIPS = message(
     "watch_flips",

@@ -186,6 +186,10 @@ def _about_biases(judge: JudgeResult) -> Iterator[WatchOut]:
         size = min(abs(effect) * (2 if judge.swap else 1), 1)
         yield WatchOut(title=words.BIAS, text=text, size=size, view="bias")
     if judge.swap and flips and flips.value and (position or flips.value >= SMALLEST_SHARE):
+        if judge.weighs_both_orders:
+            text = words.ONE_ORDER(share=flips.value, basis=_on(flips))
+            yield WatchOut(title=words.BOTH_ORDERS, text=text, size=flips.value, view="bias")
+            return
         text = words.FLIPS(share=flips.value, basis=_on(flips, judge.swap.counts["inconsistent"]))
         if position and (first := position.judge.value) is not None:
             text = sentences(

@@ -1,6 +1,6 @@
 """A study's batches beside their calibration, with the results that this person may see."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -50,7 +50,7 @@ class Series:
         asked: Mapping[str, str],
         rows: list[ListedRun],
         results: Iterable["BatchResult"],
-        reports: Iterable[Result] = (),
+        reports: Sequence[Result] = (),
     ) -> Self:
         """The newest row comes first. Whatever is not asked for, or is unknown, has a default.
 
@@ -61,6 +61,7 @@ class Series:
         schemes = rows[0].run.settings.schemes
         scheme = next((e for e in schemes if e.name == asked.get("question")), schemes[0])
         judges = list(dict.fromkeys(name for row in rows for name in row.judges)) or [""]
+        judges = best_first(judges, reports)
         judge = asked["judge"] if asked.get("judge") in judges else judges[0]
         label = asked.get("label")
         if label not in scheme.label_names:
@@ -107,7 +108,9 @@ class Monitoring:
     def series(self, asked: Mapping[str, str]) -> Series:
         rows = [row for row, _ in reversed(self.batches)] + self.calibrations
         results = [e.result for _, e in reversed(self.batches) if e.batch and e.result]
-        return Series.chosen(asked, rows, results, self.reports.values())
+        newest = sorted((e.run.id for e in self.calibrations), reverse=True)
+        reports = [self.reports[each] for each in newest if each in self.reports]
+        return Series.chosen(asked, rows, results, reports or [*self.reports.values()])
 
     def trend(self, series: Series) -> Trend:
         points = [self._calibration_point(row, series) for row in self.calibrations]
@@ -215,10 +218,19 @@ def show_batches(
     return run_ids if is_free else seen
 
 
+def best_first(judges: Iterable[str], reports: Sequence[Result]) -> list[str]:
+    """By their standing in the first report. Hidden results must not decide the order."""
+    places = {name: at for at, name in enumerate(reports[0].standings)} if reports else {}
+    return sorted(judges, key=lambda name: places.get(name, len(places)))
+
+
 def _rarest(scheme: Scheme, reports: Iterable[Result]) -> str | None:
     """What batches are going to flag, before the first has a result."""
     questions = filter(None, (each.document.schemes.get(scheme.name) for each in reports))
-    rates = next((judge.rates for each in questions for judge in each.judges.values()), {})
+    if (judge := next((e for each in questions for e in each.judges.values()), None)) is None:
+        return None
+    given = [label for label, scores in judge.per_label.items() if scores.recall.n]
+    rates = {label: rate for label, rate in judge.rates.items() if label in given} or judge.rates
     return min(rates, key=lambda label: round(rates[label].corrected.value or 0, 6), default=None)
 
 

@@ -10,9 +10,13 @@ from blindcal.runs.services import Services
 
 
 def gate(
-    services: Services, study_id: int | None, settings: Settings, fingerprints: Mapping[str, str]
+    services: Services,
+    study_id: int | None,
+    settings: Settings,
+    fingerprints: Mapping[str, str],
+    only: str | None = None,
 ) -> list[Decision]:
     conclude_drift_checks(services)
     with services.database.read() as session:
         documents = [each.document for each in current_reports(session, study_id)]
-    return check_all(settings, fingerprints, documents)
+    return check_all(settings, fingerprints, documents, only)

@@ -43,9 +43,14 @@ class CostChart:
             figure = judge.deciding.figure(self.question.section.headline)
             if name in self._costs and figure.value is not None:
                 # Judges of one cost stand side by side, or one would hide the other's interval.
-                x = max(self._x(self._costs[name]), points[-1].x + NUDGE if points else 0)
+                equals = sum(self._costs[each.name] == self._costs[name] for each in points)
+                x = self._x(self._costs[name]) + NUDGE * equals
                 points.append(CostPoint(number, name, round(x, 1), figure))
         return points
+
+    @property
+    def has_equal_costs(self) -> bool:
+        return len({self._costs[each.name] for each in self.points}) < len(self.points)
 
     @property
     def cost_ticks(self) -> list[tuple[float, str]]:

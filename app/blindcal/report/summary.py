@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from blindcal.analysis.phrases import estimate
 from blindcal.analysis.systems.wording import figures
+from blindcal.decisions.cheapest import more_accurate
 from blindcal.decisions.results import QuestionResult, RunResult
 from blindcal.judges.estimate import money
 from blindcal.messages import Message, message, sentences
@@ -21,6 +22,10 @@ SOME_PASS = message(
     "answer_some_pass",
     "{passed} of {judges} judges meet the requirements, and {best} is the best choice on this "
     "evidence.",
+)
+CHEAPER_PASSES = message(
+    "answer_cheaper_passes",
+    "{passed} of {judges} judges meet the requirements, and {best} is recommended for its cost.",
 )
 ONE_FAILS = message("answer_one_fails", "{judge} does not meet the requirements.")
 ALL_FAIL = message("answer_all_fail", "No judge meets the requirements.")
@@ -105,7 +110,7 @@ def about_scores(question: QuestionResult) -> Iterator[Message]:
 def about_juries(question: QuestionResult) -> Iterator[Message]:
     for _, judge in question.by_merit:
         if judge.jury and (best := judge.jury.best_member):
-            yield sentences(best.conclusion, best.evidence)
+            yield sentences(judge.jury_conclusion, best.evidence, best.passed_over)
 
 
 def about_checks(question: QuestionResult) -> Iterator[Message]:
@@ -137,6 +142,7 @@ def _about_cost(question: QuestionReport) -> Iterator[Message]:
         listed = known and (len(known) > 1 or not advice.cheapest)
         yield sentences(
             advice.summary,
+            more_accurate(question),
             COSTS(costs=known) if listed else None,
             GIVE_PRICES(judges=unpriced) if unpriced else None,
         )
@@ -195,12 +201,13 @@ def answer(question: QuestionResult) -> Message:
         return NO_GOLD
     stale = [name for name in statuses if statuses[name] == "stale"]
     current = {name: status for name, status in statuses.items() if name not in stale}
+    several = CHEAPER_PASSES if question.chosen_for_cost else SOME_PASS
     return sentences(
-        OUT_OF_DATE(judges=stale) if stale else None, _answer(current) if current else None
+        OUT_OF_DATE(judges=stale) if stale else None, _answer(current, several) if current else None
     )
 
 
-def _answer(statuses: Mapping[str, str]) -> Message:
+def _answer(statuses: Mapping[str, str], several: Message) -> Message:
     passed, failed, undecided = (
         [name for name in statuses if statuses[name] == status]
         for status in ("pass", "fail", "inconclusive")
@@ -208,7 +215,7 @@ def _answer(statuses: Mapping[str, str]) -> Message:
     if len(passed) == 1:
         return sentences(ONE_PASSES(judge=passed[0]), NO_OTHER if len(statuses) > 1 else None)
     if passed:
-        return SOME_PASS(passed=len(passed), judges=len(statuses), best=passed[0])
+        return several(passed=len(passed), judges=len(statuses), best=passed[0])
     if not undecided:
         return ONE_FAILS(judge=failed[0]) if len(failed) == 1 else ALL_FAIL
     unsettled = ONE_UNSETTLED(judge=undecided[0]) if len(undecided) == 1 else UNSETTLED

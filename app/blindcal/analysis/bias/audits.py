@@ -82,10 +82,6 @@ class Biases(Finding):
     def found(self) -> list[str]:
         return [name for name, test in self.audits.items() if test.finding == "bias"]
 
-    @property
-    def causes(self) -> list[Message]:
-        return [CAUSES[name] for name in self.found]
-
 
 class Audit(ABC):
     traits_class: ClassVar[type[Traits]]

@@ -21,7 +21,7 @@ MANY_UNANSWERED = 0.05
 Outcome = Literal["better", "worse", "unclear"]
 OUTCOMES: dict[int | None, Outcome] = {1: "better", -1: "worse"}
 
-GAIN = message("jury_gain", "Difference in kappa (jury − {member}): {gain}, on {items}.")
+GAIN = message("jury_gain", "Difference in kappa ({jury} − {member}): {gain}, on {items}.")
 CONCLUSIONS = {
     "better": message("jury_better", "{jury} is clearly better than its best member, {member}."),
     "unclear": message(
@@ -33,6 +33,15 @@ CONCLUSIONS = {
         "jury_worse", "{jury} is not worth its cost: it is clearly worse than {member} alone."
     ),
 }
+BETTER_THAN_ONE = message(
+    "jury_better_than_one",
+    "{jury} is clearly better than {member}, the best of the members that answer most items.",
+)
+PASSED_OVER = message(
+    "jury_passed_over",
+    "{member} has a higher kappa than {best}, {kappa:number}, but on only {answered:,} of the "
+    "jury's {total:,} labelled items.",
+)
 NO_GAIN_ALONE = message(
     "jury_of_one_no_gain", "{jury} recalibrates {member}, and is not clearly better for it."
 )
@@ -59,6 +68,8 @@ class BestMember(Finding):
     """Labelled items on which the jury has a verdict, and this member has none."""
     conclusion: Message
     evidence: Message
+    passed_over: Message | None = None
+    """About the members that have a higher kappa, but on too few of the jury's items."""
 
 
 class JuryFindings(Finding):
@@ -112,7 +123,34 @@ def _best_member(question: Question, judge: JudgeFacts) -> BestMember | None:
         for member in judge.members
         if (kappa := measure_agreement(question, member).figure(headline).value) is not None
     ]
-    return beside_member(question, judge, max(ranked)[-1]) if ranked else None
+    if not ranked:
+        return None
+    _, its_kappa, _, chosen = max(ranked)
+    best = beside_member(question, judge, chosen)
+    higher = [
+        sentences(
+            PASSED_OVER(
+                member=name,
+                best=best.name,
+                kappa=kappa,
+                answered=len(question.compare(member).keys),
+                total=len(own.keys),
+            ),
+            _difference(judge, name, beside_member(question, judge, member).gain),
+        )
+        for _, kappa, name, member in ranked
+        if kappa > its_kappa
+    ]
+    if not higher:
+        return best
+    news = {"passed_over": sentences(*higher)}
+    if best.outcome == "better":
+        news["conclusion"] = BETTER_THAN_ONE(jury=judge.name, member=best.name)
+    return best.model_copy(update=news)
+
+
+def _difference(jury: JudgeFacts, member: str, gain: Figure) -> Message:
+    return GAIN(jury=jury.name, member=member, gain=estimate(gain), items=ITEMS(count=gain.n))
 
 
 def beside_member(question: Question, judge: JudgeFacts, best: JudgeFacts) -> BestMember:
@@ -139,7 +177,7 @@ def beside_member(question: Question, judge: JudgeFacts, best: JudgeFacts) -> Be
         unanswered=unanswered,
         conclusion=conclusion(jury=judge.name, member=best.name),
         evidence=sentences(
-            GAIN(member=best.name, gain=estimate(gain), items=ITEMS(count=gain.n)),
+            _difference(judge, best.name, gain),
             UNANSWERED(count=unanswered, member=best.name) if unanswered else None,
         ),
     )

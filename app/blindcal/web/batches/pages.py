@@ -14,6 +14,7 @@ from blindcal.exposure.record import count_sighted
 from blindcal.overview.batches import Series, show_batches, show_monitoring
 from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.listing import ListedStudy
+from blindcal.overview.results import show_results
 from blindcal.overview.runs import labelling_of
 from blindcal.runs.batches.adding import LABEL_BUDGET
 from blindcal.runs.batches.flagged import flagged_items
@@ -70,6 +71,9 @@ def show(batch_id: int) -> ResponseReturnValue:
     is_shown = result and show_batches(
         current_database(), signed_in_user(), listed, [batch], reveal=reveal
     )
+    calibration = listed.run(batch.calibration_id)
+    wanted = [(listed, calibration)] if calibration and is_shown else []
+    reports = [*show_results(current_database(), signed_in_user(), wanted, reveal=reveal).values()]
     if reveal:
         return _again()
     with current_database().read() as session:
@@ -85,8 +89,9 @@ def show(batch_id: int) -> ResponseReturnValue:
         batch=batch,
         result=result if is_shown else None,
         is_hidden=result and not is_shown,
-        series=Series.chosen(request.args, [row], filter(None, [result])),
-        calibration=listed.run(batch.calibration_id),
+        series=Series.chosen(request.args, [row], filter(None, [result]), reports),
+        calibration=calibration,
+        calibrated=reports[0].document if reports else None,
         usual_budget=min(LABEL_BUDGET, batch.run.dataset.size),
         members=[],
         **run_context(listed, row),
