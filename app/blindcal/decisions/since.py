@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from blindcal.analysis.caveats import STALE
+from blindcal.analysis.caveats import STALE, TUNED_WITH_HOLDOUT
 from blindcal.analysis.cost import repriced
 from blindcal.analysis.provenance import RunFacts
 from blindcal.config.judges import Price
@@ -37,6 +37,11 @@ OPENED = plural(
     "By now, the held-out test set has been opened {count:,} time.",
     "By now, the held-out test set has been opened {count:,} times.",
 )
+TUNED_AND_TESTED = message(
+    "caveat_tuned_and_tested",
+    "The verdict on {judges:and} comes from the held-out test set. Figures on the other items may "
+    "be overestimates, because those items were used for tuning.",
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,10 @@ class Since:
             if judge.verdict.stale and not self.report.schemes[scheme].judges[name].basis.stale
         }
         warnings = [STALE(judge=name, change=change) for name, change in stale.items()]
-        warnings += [*self._about_the_holdout(), *run.warnings]
+        warnings += self._about_the_holdout()
+        for each in run.warnings:
+            is_on_tuning = each.code == TUNED_WITH_HOLDOUT.code
+            warnings += _about_tuning(run, schemes) if is_on_tuning else [each]
         return RunResult(run=run.model_copy(update={"warnings": warnings}), schemes=schemes)
 
     @property
@@ -145,6 +153,18 @@ class Since:
                 if is_worse and _is_same(self.report.run, name, check.run, other):
                     return DROP(run=check.run.number)
         return None
+
+
+def _about_tuning(run: RunFacts, schemes: Mapping[str, QuestionResult]) -> Iterator[Message]:
+    tested = [
+        name
+        for name in run.tuned_judges
+        if not run.interim and all(each.judges[name].sealed for each in schemes.values())
+    ]
+    if untested := [name for name in run.tuned_judges if name not in tested]:
+        yield TUNED_WITH_HOLDOUT(judges=untested)
+    if tested:
+        yield TUNED_AND_TESTED(judges=tested)
 
 
 def _is_same(run: RunFacts, name: str, later: RunFacts, other: str) -> bool:
