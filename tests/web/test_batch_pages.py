@@ -76,6 +76,9 @@ def test_the_cost_comes_before_any_call_and_starting_twice_makes_one_batch(
     assert f'action="{NEW}"' in admin.post("/studies/1/improve", follow_redirects=True).text
     review = admin.post(NEW, data={"items": file_of(items_numbered(WEEK))}).location
     assert re.search(r"Name \d{4}-W\d\d .* 60 calls, .* costing \d", words(admin.get(review)))
+    wrote = re.search(r"and ([\d,]+) output tokens", words(admin.get(review)))[1].replace(",", "")
+    used = RunHandle(services, 1).jobs[0].tally.output_tokens
+    assert int(wrote) == pytest.approx(used * 60 / 40, rel=0.05)
     assert (len(llm.requests), admin.get("/api/v1/studies/1/batches").json["results"]) == (40, [])
 
     assert [admin.post(review).location for _ in range(2)] == ["/batches/1"] * 2

@@ -13,6 +13,7 @@ from blindcal.generation.models import HELD_UP, Failure, Job, Status
 from blindcal.generation.readability import Readability
 from blindcal.generation.reading import is_about_reading
 from blindcal.generation.stalls import stall_of
+from blindcal.generation.usage import tokens_to_go_by
 from blindcal.judges.estimate import Estimate, money
 from blindcal.messages import Message, message, plural
 
@@ -67,6 +68,7 @@ class JudgeProgress:
     failed: int
     causes: list[Message]
     """Why calls failed, commonest first."""
+    to_come: Estimate | None
 
     @property
     def is_held_up(self) -> bool:
@@ -102,13 +104,6 @@ class JudgeProgress:
         return USED(**tokens) if spent is None else USED_AT_COST(**tokens, cost=money(spent))
 
     @property
-    def to_come(self) -> Estimate | None:
-        job = self.job
-        return (
-            job.judge.estimate(job.pending, job.prompt_tokens, job.tally) if job.pending else None
-        )
-
-    @property
     def warnings(self) -> Iterator[Message]:
         tally = self.job.tally
         if len(tally.served_models) > 1:
@@ -132,5 +127,12 @@ def judge_progress(session: Session, run_id: int) -> list[JudgeProgress]:
         rows = session.execute(counts.group_by(Failure.message).order_by(func.count().desc()))
         faults = dict(rows.all())
         causes = [cause for cause in faults if cause != job.problem]
-        progress.append(JudgeProgress(job, sum(faults.values()), causes[:MAX_CAUSES_SHOWN]))
+        failed, to_come = sum(faults.values()), _to_come(session, job)
+        progress.append(JudgeProgress(job, failed, causes[:MAX_CAUSES_SHOWN], to_come))
     return progress
+
+
+def _to_come(session: Session, job: Job) -> Estimate | None:
+    if not job.pending:
+        return None
+    return job.judge.estimate(job.pending, job.prompt_tokens, tokens_to_go_by(session, job))

@@ -10,6 +10,10 @@ from sqlalchemy.orm import Session
 
 from blindcal.generation.jobs import replies_to_requests
 from blindcal.generation.models import Job, Reply, StoredRequest
+from blindcal.judges.calls import rough_tokens
+from blindcal.judges.token_counts import TokenCounts
+
+REPLIES_FOR_ESTIMATE = 1000
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,26 @@ def usage_of(session: Session, job: Job) -> Usage:
         max((row[5] for row in rows), default=None),
         sum(row[6] for row in rows),
         sum(row[7] for row in rows),
+    )
+
+
+def tokens_to_go_by(session: Session, job: Job) -> TokenCounts:
+    """For estimates, which learn from reused replies too. Spending is in `job.tally`."""
+    tally = job.tally
+    is_enough = tally.votes >= min(job.answered, REPLIES_FOR_ESTIMATE)
+    if is_enough or not job.judge.counts_tokens:
+        return tally
+    rows = session.execute(
+        select(Reply.input_tokens, Reply.output_tokens, Reply.text)
+        .select_from(StoredRequest)
+        .join(Reply, replies_to_requests(job))
+        .where(StoredRequest.job_id == job.id, StoredRequest.position.is_not(None))
+        .limit(REPLIES_FOR_ESTIMATE)
+    ).all()
+    return TokenCounts(
+        len(rows),
+        round(sum(job.prompt_tokens if read is None else read for read, _, _ in rows)),
+        round(sum(rough_tokens(text) if wrote is None else wrote for _, wrote, text in rows)),
     )
 
 

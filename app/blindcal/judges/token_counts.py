@@ -1,7 +1,7 @@
 """What a job's own calls have taken so far. Reused replies took nothing."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from blindcal.judges.calls import Completion, Finish, JudgeRequest, rough_tokens
 
@@ -23,6 +23,9 @@ class TokenCounts:
     """The judge was paused for unreadable replies, and they have not been asked for again."""
     faults: dict[str, int] = field(default_factory=dict)
     served_models: list[str] = field(default_factory=list)
+
+    def with_prompts_scaled(self, factor: float) -> "TokenCounts":
+        return replace(self, input_tokens=round(self.input_tokens * factor))
 
     def count(self, request: JudgeRequest, reply: Completion, unreadable: str | None) -> None:
         self.replies += 1

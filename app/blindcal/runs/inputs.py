@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,7 @@ from blindcal.judges.kinds import all_judges, live_judges
 from blindcal.judges.kinds.recorded import RecordedJudge
 from blindcal.judges.label_maps import check_label_maps
 from blindcal.judges.template_checks import with_named_columns
+from blindcal.judges.token_counts import TokenCounts
 from blindcal.labelling.imports import ImportedLabel, read_labels
 from blindcal.labelling.statuses import COUNTS, UNBLINDED
 from blindcal.messages import Message, message, plural, sentences
@@ -96,6 +98,8 @@ class Inputs:
     practice_files: dict[Image, bytes] = field(default_factory=dict)
     left_out: list[Message] = field(default_factory=list)
     """For a batch: why it lacks a jury that was calibrated."""
+    calibrated_tokens: Mapping[str, tuple[TokenCounts, float]] = field(default_factory=dict)
+    """For a batch, by judge: what its replies took, and the rough count for those prompts."""
 
     def read_image(self, hash: str) -> bytes:
         """Of an item's image, which need not be stored yet."""
@@ -140,7 +144,9 @@ class Inputs:
         for judge in live_judges(self.settings):
             requests = judge.plan(some, self.settings.schemes, k=1).requests
             tokens = fmean(request.prompt_tokens for request in requests)
-            estimates[judge.name] = judge.estimate(self.calls[judge.name], tokens)
+            counts, then = self.calibrated_tokens.get(judge.name, (None, 0))
+            so_far = counts.with_prompts_scaled(tokens / then) if counts and then else None
+            estimates[judge.name] = judge.estimate(self.calls[judge.name], tokens, so_far)
         return estimates
 
     @property

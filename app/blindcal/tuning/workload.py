@@ -6,6 +6,7 @@ from sqlalchemy import distinct, func, select
 from sqlalchemy.orm import Session
 
 from blindcal.generation.models import Job, StoredRequest
+from blindcal.generation.usage import tokens_to_go_by
 from blindcal.judges.estimate import Estimate
 from blindcal.runs.models import Run
 from blindcal.sampling.models import SampledItem
@@ -26,5 +27,6 @@ def workload_of_new_version(session: Session, run: Run, job: Job) -> VersionWork
             func.count(distinct(StoredRequest.request_hash)),
         ).where(StoredRequest.job_id == job.id, StoredRequest.item_id.in_(sampled))
     ).one()
-    estimate = job.judge.live().estimate(requests * job.k, job.prompt_tokens, job.tally)
+    so_far = tokens_to_go_by(session, job)
+    estimate = job.judge.live().estimate(requests * job.k, job.prompt_tokens, so_far)
     return VersionWorkload(items, estimate)

@@ -10,6 +10,8 @@ from blindcal.config.juries import JurySettings
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError
 from blindcal.formats.recognising import Files, read_items_file
+from blindcal.generation.jobs import jobs_of
+from blindcal.generation.usage import tokens_to_go_by
 from blindcal.judges.base import Judge
 from blindcal.judges.kinds.jury import JuryJudge
 from blindcal.judges.kinds.recorded import RecordedJudge, judges_named_in
@@ -98,6 +100,10 @@ def read_batch(
     _check_judges(judges, calibrated)
     used = {each.name: scores[each.name] for each in judges if each.name in scores}
     inputs = replace(inputs, judges=judges, settings=with_calibration(inputs.settings, scores=used))
+    with services.database.read() as session:
+        jobs = jobs_of(session, calibration.run.id)
+        tokens = {job.name: (tokens_to_go_by(session, job), job.prompt_tokens) for job in jobs}
+    inputs = replace(inputs, calibrated_tokens=tokens)
     inputs.check_scores()
     juries = [own.name for own in base.judge_calibration.juries if own.name in everyone]
     return _with_juries(inputs, {name: everyone[name].members for name in juries})

@@ -160,9 +160,9 @@ class SearchCalls:
         with self._database.read() as session:
             search = session.get_one(Search, self._lease.search_id)
             left = budget_left(session, self._material.run)
+            cost = estimate_of(session, self._material.job, calls + self._reserved).cost
         if search.calls_used + calls + self._reserved > search.max_calls:
             raise SearchLimitError(AT_CAP)
-        cost = estimate_of(self._material.job, calls + self._reserved).cost
         if left is not None and (cost or 0) > left:
             raise SearchLimitError(AT_BUDGET)
 

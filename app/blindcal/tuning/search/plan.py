@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from blindcal.config.judges import JudgeSettings
 from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.generation.models import Job, Reply
+from blindcal.generation.usage import tokens_to_go_by
 from blindcal.generation.verdicts import replies_of
 from blindcal.judges.estimate import Estimate
 from blindcal.judges.kinds.model import ModelJudge
@@ -18,7 +19,7 @@ from blindcal.messages import Message, message
 from blindcal.runs.coverage import has_unused_items
 from blindcal.runs.current_report import current_report
 from blindcal.runs.models import Run
-from blindcal.runs.searches import Search
+from blindcal.runs.searches import Search, SearchStatus
 from blindcal.sampling import holdout
 from blindcal.tuning.search.writer import Writer
 
@@ -74,6 +75,11 @@ CAP_TOO_LOW = message(
     "A cap of {cap:,} calls is too low. Trying one prompt and then judging the whole sample with "
     "it takes up to {fewest:,} calls.",
 )
+CAP_BELOW_USED = message(
+    "search_cap_below_used",
+    "A cap of {cap:,} calls is too low. This continues a search that has already made {used:,} "
+    "calls, and they count against the cap.",
+)
 CAP_TOO_HIGH = message("search_cap_too_high", "Give a cap of at most {most:,} calls.")
 NO_HOLDOUT = message(
     "search_without_holdout",
@@ -122,7 +128,13 @@ def plan_search(
     optimizer: JudgeSettings | None = None,
 ) -> SearchPlan:
     """It shows no judge output. `optimizer` stands in for the run's own."""
-    return plan_with_material(session, run, judge, max_calls, optimizer)[0]
+    plan = plan_with_material(session, run, judge, max_calls, optimizer)[0]
+    own = select(Search).filter_by(run_id=run.id, judge=judge).order_by(Search.id.desc())
+    last = session.scalar(own.limit(1))
+    used = last.calls_used if last and last.status != SearchStatus.DONE else 0
+    if not plan.refusal and plan.max_calls < used:
+        plan = replace(plan, refusal=CAP_BELOW_USED(cap=plan.max_calls, used=used))
+    return replace(plan, min_calls=max(plan.min_calls, used))
 
 
 def plan_with_material(
@@ -167,8 +179,8 @@ def budget_left(session: Session, run: Run) -> float | None:
     return budget - searched - sum(job.spent or 0 for job in jobs_of(session, run.id))
 
 
-def estimate_of(job: Job, calls: int) -> Estimate:
-    return job.judge.live().estimate(calls, job.prompt_tokens, job.tally)
+def estimate_of(session: Session, job: Job, calls: int) -> Estimate:
+    return job.judge.live().estimate(calls, job.prompt_tokens, tokens_to_go_by(session, job))
 
 
 def _round(material: "Material", more_items: int) -> int:
@@ -192,7 +204,7 @@ def _with_calls(
         min_calls=reserved + candidate,
         reserved_calls=reserved,
         candidates=min(max(cap - reserved, 0) // candidate, MOST_ROUNDS),
-        estimate=estimate_of(material.job, min(max(cap, 0), MOST_CALLS)),
+        estimate=estimate_of(session, material.job, min(max(cap, 0), MOST_CALLS)),
     )
 
 
