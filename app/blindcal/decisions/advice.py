@@ -8,6 +8,7 @@ from blindcal.analysis.bias.pairs import POSITION
 from blindcal.analysis.provenance import RunFacts
 from blindcal.decisions.cheapest import why_for_its_cost
 from blindcal.decisions.results import JudgeResult, QuestionResult
+from blindcal.decisions.standing import why_labels_cannot_pass
 from blindcal.messages import Message, message, sentences
 
 FEWEST_ERRORS = 5
@@ -112,6 +113,15 @@ ON_NEW_RECORDED = (
         "system. Then start a new run with those items and verdicts, and label a sample of them.",
     ),
 )
+TO_DECIDE = TO_CONFIRM | {
+    "sealed": (
+        TO_CONFIRM["sealed"][0],
+        message(
+            "advice_decide_on_holdout_why",
+            "{judge} can pass only on that set. If this is your final version, test it.",
+        ),
+    )
+}
 MORE_VERDICTS = (
     message("advice_more_verdicts", "Get more verdicts from the judge"),
     message(
@@ -253,6 +263,7 @@ def _about_the_verdict(
     name: str, judge: JudgeResult, question: QuestionResult, run: RunFacts
 ) -> Iterator[Advice]:
     verdict, is_shaky = judge.verdict, question.humans.is_shaky
+    obstacle = None if judge.sealed else why_labels_cannot_pass(name, judge, run)
     if verdict.status == "pass":
         if_firm = CONFIRM_TUNED if name in run.tuned_judges and not judge.sealed else USE
         step = _advice(MEASURE_AGAIN if is_shaky else if_firm, judge=name)
@@ -276,6 +287,8 @@ def _about_the_verdict(
         is_short = _lacks_items(judge, question, run)
         why = sentences(EVEN_CHANCE(more=more, judge=name), TOO_FEW_LEFT if is_short else None)
         yield Advice(action=LABEL_MORE, why=why)
+    elif verdict.status == "inconclusive" and obstacle:
+        yield _advice(TO_DECIDE[obstacle], judge=name)
 
 
 def _about_staleness(name: str, judge: JudgeResult, run: RunFacts) -> Advice:

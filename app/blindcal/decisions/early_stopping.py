@@ -47,10 +47,14 @@ class Outcome:
 
 
 def hold_at_looks(
-    required: Requirements, section: Section, plan: EarlyStopping, looks: Sequence[LookFindings]
+    required: Requirements,
+    section: Section,
+    plan: EarlyStopping,
+    looks: Sequence[LookFindings],
+    next_step: Message | None = None,
 ) -> Outcome:
     """A later look can take a pass away, and can never give one."""
-    tested = [(look, _hold(required, section, look)) for look in looks]
+    tested = [(look, _hold(required, section, look, next_step)) for look in looks]
     decisive = [(look, result) for look, result in tested if result.status != "inconclusive"]
     if not decisive:
         if (following := plan.next_check) is None:
@@ -86,8 +90,10 @@ def all_decided_at(evidence: Evidence) -> int | None:
     return None if None in sizes else max(filter(None, sizes), default=None)
 
 
-def _hold(required: Requirements, section: Section, look: LookFindings) -> RequirementsResult:
-    result = hold_against(required, section, look)
+def _hold(
+    required: Requirements, section: Section, look: LookFindings, next_step: Message | None
+) -> RequirementsResult:
+    result = hold_against(required, section, look, next_step)
     facts = {"items": ITEMS(count=look.labelled), "level": 100 * look.level}
     reasons = [AT_CHECK(**facts, reason=each) for each in result.reasons]
     return result.model_copy(update={"reasons": reasons})

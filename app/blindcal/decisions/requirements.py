@@ -86,6 +86,10 @@ NEEDS_SUCH_ITEMS = message(
     "{title} is {estimate} on {items}: the interval reaches both sides of {limit}. About "
     "{more:,} more such items may decide it.",
 )
+DECIDED_ELSEWHERE = message(
+    "requirement_decided_elsewhere",
+    "{title} is {estimate} on {items}: the interval reaches both sides of {limit}. {next_step}",
+)
 COVERAGE = message("tested_coverage", "Coverage")
 COVERED = message(
     "coverage_met",
@@ -136,10 +140,11 @@ class Bar:
 
 
 def hold_against(
-    required: Requirements, section: Section, judge: Performance
+    required: Requirements, section: Section, judge: Performance, next_step: Message | None = None
 ) -> RequirementsResult:
+    """`next_step` replaces the advice to label more, where more labels could give no pass."""
     basis = judge.basis
-    tests = [_test(bar, basis) for bar in bars_of(required, section, judge)]
+    tests = [_test(bar, basis, next_step) for bar in bars_of(required, section, judge)]
     if required.min_auroc is not None and not tests:
         tests.append(Tested("inconclusive", NO_AUROC))
     if required.min_coverage is not None:
@@ -194,15 +199,15 @@ def bars_of(required: Requirements, section: Section, judge: Performance) -> Ite
         yield Bar(FLIPS, flips, required.max_flip_rate, is_ceiling=True)
 
 
-def _test(bar: Bar, basis: Basis) -> Tested:
-    first = _test_interval(bar, basis)
+def _test(bar: Bar, basis: Basis, next_step: Message | None) -> Tested:
+    first = _test_interval(bar, basis, next_step)
     if first.status != "pass" or bar.cautious is None:
         return first
-    second = _test_interval(bar.cautious, basis)
+    second = _test_interval(bar.cautious, basis, next_step)
     return first if second.status == "pass" else second._replace(status="inconclusive")
 
 
-def _test_interval(bar: Bar, basis: Basis) -> Tested:
+def _test_interval(bar: Bar, basis: Basis, next_step: Message | None) -> Tested:
     figure, limit = bar.figure, bar.limit
     if figure.low is None or figure.high is None:
         return Tested("inconclusive", UNTESTABLE(title=bar.title, why=figure.note))
@@ -224,6 +229,8 @@ def _test_interval(bar: Bar, basis: Basis) -> Tested:
         return Tested("pass", MET(**facts))
     if figure.low > limit if bar.is_ceiling else figure.high < limit:
         return Tested("fail", (ABOVE if bar.is_ceiling else BELOW)(**facts))
+    if next_step:
+        return Tested("inconclusive", DECIDED_ELSEWHERE(**facts, next_step=next_step))
     more = more_items_to_settle(figure, limit)
     if more is None or more > max(HOPELESS, 20 * figure.n):
         return Tested("inconclusive", TOO_CLOSE(**facts))

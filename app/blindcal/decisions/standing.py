@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from blindcal.analysis.findings import Performance, QuestionFindings, Remeasured
+from blindcal.analysis.findings import JudgeFindings, Performance, QuestionFindings, Remeasured
 from blindcal.analysis.phrases import estimate
 from blindcal.analysis.provenance import RunFacts
 from blindcal.config.settings import Requirements
@@ -43,7 +43,20 @@ WITHHELD: dict[Doubt, Message] = {
         "it. Confirm it on a fresh blind sample.",
     ),
 }
-
+ONLY_ON_HOLDOUT = message(
+    "reason_only_on_holdout",
+    "It can pass only on the held-out set. Improve it further, or test it on that set.",
+)
+ONLY_ON_FRESH_SAMPLE = message(
+    "reason_only_on_fresh_sample",
+    "It can pass only on a fresh blind sample. Improve it further, or draw that sample.",
+)
+NEXT_STEPS: dict[Doubt | None, Message] = {
+    "retired": ONLY_ON_HOLDOUT,
+    "sealed": ONLY_ON_HOLDOUT,
+    "examples": ONLY_ON_FRESH_SAMPLE,
+    "searched": ONLY_ON_FRESH_SAMPLE,
+}
 
 SHAKY = message(
     "warning_shaky_humans",
@@ -109,25 +122,17 @@ def verdict_on(
     """
     judge, required = question.judges[name], required or run.requirements
     basis, is_confirmed = judge.basis, holdout and not run.interim
-    result = hold_against(
-        required, question.section, holdout if holdout and is_confirmed else judge
-    )
+    obstacle = None if is_confirmed else why_labels_cannot_pass(name, judge, run)
+    deciding, next_step = holdout if holdout and is_confirmed else judge, NEXT_STEPS.get(obstacle)
+    result = hold_against(required, question.section, deciding, next_step)
     early = None
     if plan := question.early_stopping:
-        early = hold_at_looks(required, question.section, plan, judge.checks or [])
+        early = hold_at_looks(required, question.section, plan, judge.checks or [], next_step)
         result = result if is_confirmed else early.result
     reasons = [ON_HOLDOUT(reason=each) if is_confirmed else each for each in result.reasons]
     # A spot check is small, so it can take a pass away and change nothing else.
     stale = basis.stale or basis.changed or (basis.drop if result.status == "pass" else None)
-    doubts: dict[Doubt, object] = {"stale": stale}
-    if not is_confirmed:
-        doubts |= {
-            "retired": run.seal.retired,
-            "sealed": run.seal.items,
-            "examples": basis.examples,
-            "searched": name in run.searched_judges,
-        }
-    doubt = next((each for each in doubts if doubts[each] and result.status == "pass"), None)
+    doubt: Doubt | None = None if result.status != "pass" else "stale" if stale else obstacle
     status = "inconclusive" if doubt else result.status
     warnings = [SHAKY(level=estimate(question.humans.level))] if question.humans.is_shaky else []
     if name in run.tuned_judges and not is_confirmed and not doubt:
@@ -153,6 +158,17 @@ def verdict_on(
         alt_test_note=BESIDE_ALT_TEST.get((status, judge.alt_test.status)),
     )
     return verdict.model_copy(update={"decided_at": early.decided_at}) if early else verdict
+
+
+def why_labels_cannot_pass(name: str, judge: JudgeFindings, run: RunFacts) -> Doubt | None:
+    """Why no number of labels on the items that are not held out would give this judge a pass."""
+    doubts: dict[Doubt, object] = {
+        "retired": run.seal.retired,
+        "sealed": run.seal.items,
+        "examples": judge.basis.examples,
+        "searched": name in run.searched_judges,
+    }
+    return next((each for each in doubts if doubts[each]), None)
 
 
 def hold_again(
