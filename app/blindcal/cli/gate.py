@@ -54,12 +54,13 @@ def gate(
             verbatim(f"There is no such judge. The judges in {config.name} are: {known}.")
         )
     if report:
-        found = check_all(inputs.settings, judges, [read_report(report)], judge)
+        found = check_all(inputs.settings, judges, [read_report(report)], judge, inputs.judges)
     else:
         services, name = Services.open(Environment.read()), inputs.settings.annotation_task_name
         with services.database.read() as session:
             own = find_study(session, study) if study else study_to_read(session, name)
-        found = gating.gate(services, own.id if own else None, inputs.settings, judges, judge)
+        study_id = own.id if own else None
+        found = gating.gate(services, study_id, inputs.settings, judges, judge, inputs.judges)
         missing = NO_REPORT_IN(name=own.name, id=own.id) if own else NO_STUDY(name=name)
         found = [
             each._replace(reason=missing) if each.reason.code == NO_REPORT.code else each

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.decisions.results import RunResult
 from blindcal.decisions.standing import Standing, verdict_on
+from blindcal.decisions.white_space import white_space_slip
+from blindcal.judges.base import Judge
 from blindcal.messages import Message, message, sentences
 from blindcal.schemes.base import Scheme
 
@@ -64,12 +66,17 @@ def check_all(
     fingerprints: Mapping[str, str],
     newest_first: Sequence[RunResult],
     only: str | None = None,
+    judges: Sequence[Judge] = (),
 ) -> list[Decision]:
-    """With `only`, that judge alone. The other fingerprints tell how a jury's members differ."""
+    """With `only`, that judge alone. The other fingerprints tell how a jury's members differ.
+
+    With `judges`, it can say that a judge is stale only by the white space around its text.
+    """
+    slips = {each.name: white_space_slip(each, newest_first) for each in judges}
     # A spot check is too small to confirm a pass. A drop in one is part of the earlier verdict.
     reports = sorted(newest_first, key=lambda each: each.is_spot_check)
     return [
-        _check(judge, fingerprints, scheme, settings.judge_calibration, reports)
+        _check(judge, fingerprints, scheme, settings.judge_calibration, reports, slips.get(judge))
         for judge in fingerprints
         if only in (None, judge)
         for scheme in settings.schemes
@@ -82,6 +89,7 @@ def _check(
     scheme: Scheme,
     config: JudgeCalibration,
     reports: Sequence[RunResult],
+    slip: Message | None,
 ) -> Decision:
     if not reports:
         return Decision(judge, scheme.name, "inconclusive", NO_REPORT)
@@ -97,7 +105,8 @@ def _check(
             difference = sentences(
                 OTHER_JURY, *_other_members(judge, fingerprints, config, reports)
             )
-        return Decision(judge, scheme.name, "stale", sentences(difference, START_A_RUN), run.number)
+        reason = slip or sentences(difference, START_A_RUN)
+        return Decision(judge, scheme.name, "stale", reason, run.number)
     name, question = str(_name_in(report, fingerprint)), report.schemes[scheme.name]
     found = question.judges[name]
     verdict = verdict_on(name, question, found.sealed, run, config.requirements)

@@ -8,8 +8,10 @@ from pathlib import Path
 from sqlalchemy.exc import OperationalError
 
 from blindcal.db.database import explain
+from blindcal.decisions.white_space import white_space_slip
 from blindcal.environment import Environment
 from blindcal.errors import BlindcalError
+from blindcal.judges.base import Judge
 from blindcal.library.configs import default_output_dir, load_inputs, study_to_join
 from blindcal.library.observer import Observer
 from blindcal.library.report import Report
@@ -18,12 +20,14 @@ from blindcal.library.wording import errors_in_python
 from blindcal.messages import message
 from blindcal.overview.standings import gate
 from blindcal.runs import asking_again
+from blindcal.runs.current_report import current_reports
 from blindcal.runs.headless import RunOutcome, about_unreadable, conclude, generate
 from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
 
 IS_STALE = message("judge_is_stale", "{judge} is stale. {reason}")
+ALL_NEW_CALLS = message("judge_is_new", "{judge} cannot reuse the calibrated replies. {reason}")
 
 
 def run(
@@ -66,6 +70,7 @@ def run_config(
     services = Services.open(Environment.read())
     with closing(services.database):
         study_id = study_to_join(services, inputs.settings, study, observer)
+        _warn_of_white_space(services, study_id, inputs.judges, observer)
         with observer.working(f"Storing {len(inputs.items):,} items"):
             folder = out or default_output_dir(inputs)
             run_id = create_run(services, inputs, actor, folder, into=study_id)
@@ -83,6 +88,18 @@ def run_config(
             if each.has_changed_itself:
                 observer.warn(IS_STALE(judge=each.judge, reason=each.reason))
     return outcome
+
+
+def _warn_of_white_space(
+    services: Services, study_id: int | None, judges: list[Judge], observer: Observer
+) -> None:
+    if study_id is None:
+        return
+    with services.database.read() as session:
+        reports = [each.document for each in current_reports(session, study_id)]
+    for judge in judges:
+        if slip := white_space_slip(judge, reports):
+            observer.warn(ALL_NEW_CALLS(judge=judge.name, reason=slip))
 
 
 def ask_again_if_unreadable(services: Services, run_id: int, observer: Observer) -> int:
