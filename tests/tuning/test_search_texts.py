@@ -59,3 +59,17 @@ def test_an_image_is_described_and_a_long_text_is_shortened():
     shown = example(content, {}, BY_SHAPE, [])
     assert image.hash not in shown and "an image" in shown
     assert "Start" in shown and " end" in shown and len(shown) < 3000
+
+
+@pytest.mark.parametrize(
+    ("original", "back"),
+    [
+        ("Fail it if rude. Answer Y if fine or N if not.", "Answer Y if fine or N if not."),
+        ("Fail it if rude! Grade this: {text}", "Grade this: {text}"),
+        ("Fail it if rude. Give a letter, e.g. Y. Thanks.", "Give a letter, e.g. Y."),
+        ('Fail it if rude. Say {"why": "A. B.", "is": "Y"}', 'Say {"why": "A. B.", "is": "Y"}'),
+        ("粗鲁即不合格。回答 Y 或 N。", "回答 Y 或 N。"),
+    ],
+)
+def test_only_the_sentence_that_is_needed_comes_back(original, back):
+    assert repaired("Be strict.", original, COLUMNS, ["Y", "N"]) == f"Be strict.\n\n{back}"

@@ -27,6 +27,10 @@ NO_ROOM = message(
     "search_no_room", "The judge now makes no mistake on the items that choose the prompt."
 )
 NO_PROGRESS = message("search_no_progress", "The last {count} rounds found no better prompt.")
+NO_FURTHER_PROGRESS = message(
+    "search_no_further_progress",
+    "The search found a better prompt. It ended when {count} more rounds did not improve on it.",
+)
 NO_TEXT = message(
     "search_no_usable_text",
     "The writer's replies were cut off, empty or the same as the prompt. Raise its "
@@ -71,7 +75,9 @@ class PromptAdapter:
         self._scores: dict[str, dict[str, float]] = {}
         """By the digest of a candidate's texts, then item key."""
         self._best_id = self._first_id = digest(self._original)
-        self._round = self._best_round = self._proposed = 0
+        self._round = self._best_round = 0
+        self._proposed: set[str] = set()
+        """The digests of the new prompts. A writer may give the same one again and again."""
         self._first = self._best = self._merit(self._judged(self._original, material.for_choosing))
         self._judged(self._original, material.for_writing)
 
@@ -144,8 +150,8 @@ class PromptAdapter:
             }
             new = {name: text for name, text in written.items() if text}
             if new:
-                self._proposed += 1
-                self._on_candidate(self._proposed)
+                self._proposed.add(digest(self._original | candidate | new))
+                self._on_candidate(len(self._proposed))
         except Exception as error:
             raise _Escape(error) from error
         return new
@@ -252,5 +258,7 @@ class PromptAdapter:
         if self._best_id == self._first_id and not self._mistakes():
             return NO_MISTAKES
         if self._round - self._best_round >= PATIENCE:
+            if self._best_id != self._first_id:
+                return NO_FURTHER_PROGRESS(count=PATIENCE)
             return NO_PROGRESS(count=PATIENCE) if self._proposed else NO_TEXT
         return NO_MORE_ROUNDS(count=MOST_ROUNDS) if self._round >= MOST_ROUNDS else None

@@ -9,6 +9,8 @@ from blindcal.judges.templates import PLACEHOLDER, name_in, names_in
 FEWEST_WORDS = 8
 MOST_GROWTH = 12_000
 """In characters. The prompt is paid for in every call."""
+AFTER_A_SENTENCE = re.compile(r"(?<=[.!?]\s)(?<!\.\w\.\s)|(?<=[。！？])")
+"""Not after “e.g.”"""
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
@@ -30,7 +32,7 @@ def repaired(
     """None if it cannot be used.
 
     An invented placeholder loses its braces: it could name a column that holds the human label.
-    A lost placeholder or answer word comes back with its line of the original.
+    A lost placeholder or answer word comes back with its sentence of the original.
     """
     text, wanted = UNPRINTABLE.sub("", text).strip(), placeholders_in(original, columns)
     if not text or len(text) > len(original) + MOST_GROWTH:
@@ -39,12 +41,13 @@ def repaired(
         text = _without_braces(text, invented)
     lost = set(wanted) - set(names_in(text))
     unsaid = [word for word in answer_words if not _says(text, word)]
-    lines = [
-        line
+    needed = [
+        each.strip()
         for line in original.splitlines()
-        if lost.intersection(names_in(line)) or any(_says(line, word) for word in unsaid)
+        for each in _whole_sentences(line)
+        if lost.intersection(names_in(each)) or any(_says(each, word) for word in unsaid)
     ]
-    text = "\n\n".join(filter(None, [text, "\n".join(lines)]))
+    text = "\n\n".join(filter(None, [text, "\n".join(needed)]))
     if set(VARIABLE.findall(text)) - set(VARIABLE.findall(original)):
         return None  # pasted into a config, it would be filled from the environment
     return None if text.split() == original.split() else text
@@ -58,6 +61,17 @@ def added_sentences(before: Mapping[str, str], after: Mapping[str, str]) -> list
 def _sentences(texts: Mapping[str, str]) -> Iterator[str]:
     for text in texts.values():
         yield from (" ".join(each.split()) for each in re.split(r"(?<=[.!?。])\s|\n", text))
+
+
+def _whole_sentences(line: str) -> Iterator[str]:
+    """A full stop between braces or quotes, as in a sample of JSON, ends no sentence."""
+    sentence = ""
+    for piece in AFTER_A_SENTENCE.split(line):
+        sentence += piece
+        if sentence.count("{") == sentence.count("}") and sentence.count('"') % 2 == 0:
+            yield sentence
+            sentence = ""
+    yield sentence
 
 
 def _without_braces(text: str, names: Collection[str]) -> str:
