@@ -27,6 +27,7 @@ function showDraft() {
   for (const box of boxes) highlight(box, earlier[box.name]);
   for (const box of document.querySelectorAll("[name=examples]")) box.checked = ticked.has(box.value);
   byId("discard").hidden = !isEdited() && !ticked.size;
+  byId("untried").hidden = byId("discard").hidden;
   byId("ticked").hidden = !ticked.size;
   byId("ticked").textContent = text("ticked", { count: ticked.size });
 }

@@ -1,5 +1,7 @@
 // Keeps the parts of a page that are marked data-live up to date, until none is marked.
 
+import { text } from "./texts.js";
+
 const REFRESH_MS = 1500;
 // A page that is slow to build waits longer, so that it keeps the server busy a tenth of the time.
 const REST_FACTOR = 9;
@@ -28,8 +30,19 @@ function name(element) {
   return element.getAttribute("aria-label") ?? element.textContent;
 }
 
+// What a page says is happening now, such as "Searching", is marked data-needs-server.
+function showOffline(isOffline) {
+  for (const each of document.querySelectorAll("[data-needs-server]")) each.hidden = isOffline;
+  const shown = document.getElementById("offline");
+  if (!isOffline) shown?.remove();
+  if (shown || !isOffline) return;
+  const notice = { id: "offline", className: "notice warning", role: "alert", textContent: text("offline") };
+  document.getElementById("main").prepend(Object.assign(document.createElement("p"), notice));
+}
+
 async function refresh() {
   const response = await fetch(location.href, { headers: { "X-Refresh": "1" } });
+  if (response.status >= 500) throw new Error(response.statusText);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const update = fresh.getElementById(part.id);
@@ -45,6 +58,6 @@ while (document.querySelector("[data-live]")) {
   await new Promise((resolve) => setTimeout(resolve, rest));
   const began = performance.now();
   // A server that is restarting will answer a later try.
-  if (!document.hidden) await refresh().catch(() => {});
+  if (!document.hidden) showOffline(await refresh().then(() => false, () => true));
   rest = Math.min(Math.max(REFRESH_MS, REST_FACTOR * (performance.now() - began)), 10_000);
 }

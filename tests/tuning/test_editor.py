@@ -17,6 +17,7 @@ from blindcal.overview.listing import with_runs
 from blindcal.runs.reports import make_report
 from blindcal.sampling import holdout
 from blindcal.studies.models import Item
+from blindcal.tuning import comparison
 from tests.support.llm import Reply
 from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, label_rows
@@ -303,3 +304,18 @@ def test_each_type_of_question_has_its_kinds_of_error(worker, make_run, llm, adm
     kinds = re.findall(r"</bdi> · ([^<]+)</h3>", page)
     assert kinds == ["The answer changes with the order", "Rated too high", "Extra labels"]
     assert page.count('data-state="still_wrong"') == 9
+
+
+def test_no_more_items_are_judged_than_calls_are_made(judged, admin, services, held, monkeypatch):
+    judged()
+    go_on, compare = held(3), comparison.compare
+    run = tried(admin, services, prompt="Second {item}")
+
+    def after_more_replies(*given):
+        go_on.set()
+        run.wait()
+        return compare(*given)
+
+    monkeypatch.setattr(comparison, "compare", after_more_replies)
+    page = admin.get("/runs/2/improve").text
+    assert "Judged so far" in page and "24 of 24 calls made" in page

@@ -349,3 +349,16 @@ def test_an_admin_who_can_still_label_is_asked_before_a_prompt_or_figure_is_show
 
     assert RULE in consenting(blind, "/searches/1").text
     assert count(run, Exposure, person="blind", what=sights.SEARCH)
+
+
+def test_the_page_says_when_the_server_does_not_answer(
+    calibrated, admin, sign_in_page, live_server
+):
+    calibrated()
+    admin.post(PLAN, data=form_of(admin))
+    page = sign_in_page("admin")
+    page.goto(f"{live_server.url}/searches/1")
+    for is_offline in (True, False):
+        page.context.set_offline(is_offline)
+        expect(page.locator("#offline")).to_be_visible(visible=is_offline)
+        expect(page.get_by_text("Trying new prompts")).to_be_visible(visible=not is_offline)

@@ -17,6 +17,7 @@ from blindcal.stats.paired import difference
 Direction = Literal["better", "worse", "mixed", "unclear"]
 ACCURACY = message("title_accuracy_of_all", "Accuracy")
 FALSE_PASSES = message("title_false_passes", "False pass rate")
+FALSE_FAILS = message("title_false_fails", "False fail rate")
 
 
 class ChangedItem(Finding):
@@ -46,6 +47,7 @@ def measure_change(question: Question, before: JudgeFacts, after: JudgeFacts) ->
     ]
     if was.failing and now.failing:
         figures.append((FALSE_PASSES, was.failing.let_through, now.failing.let_through))
+        figures.append((FALSE_FAILS, was.failing.wrongly_blocked, now.failing.wrongly_blocked))
     change = difference(new, old, design)
     return VersionChange(
         outcome=_outcome(change, *headline),

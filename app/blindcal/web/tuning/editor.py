@@ -164,11 +164,12 @@ def _page(screen: Screen, is_sent: bool) -> ResponseReturnValue:
         is_live = is_reporting or run.phase == Phase.GENERATING
         context = {
             "is_labelled": needs_no_labels(session, run),
-            "progress": next(e for e in judge_progress(session, run.id) if e.job.id == job.id),
             "workload": workload_of_new_version(session, run, job),
             "held_out": holdout.state_of(session, run.study_id, run.sample_id),
         }
     found = screen.comparison
+    with current_database().read() as session:  # last, or more items could be judged than called
+        progress = next(e for e in judge_progress(session, run.id) if e.job.id == job.id)
     disclosure = VersionDisclosure.of(
         run,
         signed_in_user(),
@@ -184,6 +185,7 @@ def _page(screen: Screen, is_sent: bool) -> ResponseReturnValue:
         screen=screen,
         run=run,
         job=job,
+        progress=progress,
         report=report and report.document,
         is_live=is_live,
         is_reporting=is_reporting,
