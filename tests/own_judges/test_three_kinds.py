@@ -67,6 +67,7 @@ def test_each_gives_the_same_report(configs, calibrate):
         report = calibrate(config).to_dict()
         question = report["schemes"]["sentiment"]
         del question["methods"]  # it names the model
+        del question["judges"]["tone"]["cost"]  # times differ, and only a model counts tokens
         found.append(question)
     assert found[0] == found[1] == found[2]
     accuracy = found[0]["judges"]["tone"]["accuracy"]

@@ -156,10 +156,11 @@ def test_the_invariants_hold_on_a_walk_with_early_stops_and_batches(new_machine)
     assert [(each.corrected_from, each.carry_over) for each in judged] == [
         ("calibration", "untested"),
         ("new_labels", "no_change_seen"),
-        ("new_labels", "no_change_seen"),
+        ("new_labels", "untested"),  # a repeat is no new evidence
         ("new_labels", "changed"),
         (None, "untested"),
     ]
+    assert [each.repeats for each in results] == [None, None, sent[1].name, None, None]
     take(machine, [(machine.delete, 0)])
 
 

@@ -44,11 +44,10 @@ def improve(
     The config's optimizer writes prompts from the judge's mistakes on the labelled items. The
     same command resumes a stopped search, and pays for no reply twice.
     """
-    from blindcal.cli import searching
+    from blindcal.cli import search_config, searching
     from blindcal.cli.terminal import Terminal
     from blindcal.environment import Environment
     from blindcal.errors import InputError
-    from blindcal.library import improving
     from blindcal.library.configs import default_output_dir, load_inputs
     from blindcal.runs.models import Run
     from blindcal.runs.services import Services
@@ -59,17 +58,17 @@ def improve(
 
     terminal = Terminal()
     inputs = load_inputs(config, terminal)
-    own, settings = improving.judge_to_improve(inputs, judge), inputs.settings
+    own, settings = search_config.judge_to_improve(inputs, judge), inputs.settings
     folder = out or default_output_dir(inputs)
     services = Services.open(Environment.read())
     with closing(services.database):
         with services.database.read() as session:
             name = settings.annotation_task_name
             found = find_study(session, study) if study else study_to_read(session, name)
-            run, name = improving.run_to_improve(
+            run, name = search_config.run_to_improve(
                 session, found.id if found else None, settings, own
             )
-        improving.take_over(services, run.id, name, inputs, own)
+        search_config.take_over(services, run.id, name, inputs, own)
         with services.database.read() as session:
             run = session.get_one(Run, run.id)
             plan = plan_search(session, run, name, max_calls)

@@ -8,13 +8,13 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from blindcal.analysis.phrases import estimate
+from blindcal.cli.search_config import write_prompt
 from blindcal.cli.terminal import Terminal, show_table
 from blindcal.config.settings import Settings
 from blindcal.db.database import patiently
 from blindcal.errors import BlindcalError, writing_to
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.estimate import money
-from blindcal.library.improving import write_prompt
 from blindcal.messages import message, sentences
 from blindcal.runs.headless import conclude, generate
 from blindcal.runs.models import Run
