@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from scipy import stats
 from sklearn import metrics
 
 from blindcal.stats.confusion import Confusion
@@ -108,10 +107,3 @@ def test_kappa_ignores_the_order_of_items_and_of_raters(items):
 def test_known_chance_agreement_and_ac1():
     assert table([[2, 1, 0], [0, 1, 0], [0, 1, 1]]).chance_agreement().value == approx(11 / 36)
     assert table([[85, 5], [2, 8]]).gwet_ac1().value == approx(0.91211, abs=1e-5)
-
-
-@pytest.mark.parametrize("others", [[58, 0], [14, 44]])
-def test_the_same_counts_have_the_same_interval_whatever_the_other_label_does(others):
-    recall = table([others, [17, 45]]).label_scores(1)["recall"]
-    assert (recall.value, recall.n) == (45 / 62, 62)
-    assert (recall.low, recall.high) == approx(stats.beta(45.5, 17.5).interval(0.95))

@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betaincinv
 
 from blindcal.messages import Message, message
 from blindcal.stats.design import Design
-from blindcal.stats.dirichlet import NO_ITEMS, PSEUDO_ITEMS, Shares, draw_shares
+from blindcal.stats.dirichlet import NO_ITEMS, Shares, draw_shares
 from blindcal.stats.figure import Codes, Figure, Flags, Floats, ratio
 from blindcal.stats.proportion import proportion
 
@@ -109,8 +108,6 @@ class Confusion:
             if own.group_count < len(own) and not self.design.is_stratified:
                 # A rare label may come from a few of the groups, however many there are in all.
                 return proportion((wanted & given)[of], own)
-            if len(own) and self._is_one_dirichlet:
-                return self._exact_share(int((wanted & given).sum()), len(own))
             return score(misses, len(own), why_undefined)
 
         return {
@@ -118,17 +115,6 @@ class Confusion:
             "recall": share(wanted, [0, 0, 1, 0], NEVER_WANTED),
             "f1": score([0, 0.5, 0.5, 0], int((wanted | given).sum()), UNUSED),
         }
-
-    @property
-    def _is_one_dirichlet(self) -> bool:
-        design = self.design
-        return design.is_plain and not (design.is_stratified or self.stratified_on_columns)
-
-    def _exact_share(self, hits: int, n: int) -> Figure:
-        """What the draws approach. Their noise would give the same counts different intervals."""
-        prior, tail = PSEUDO_ITEMS / 4, self.design.tail
-        low, high = betaincinv(hits + prior, n - hits + prior, [tail, 1 - tail])
-        return replace(self.design.figure(hits / n, float(low), float(high)), n=n)
 
     @property
     def _cells(self) -> Codes:
