@@ -121,7 +121,9 @@ def test_a_backup_keeps_the_round_and_the_group_links(
     make_run, sign_in, services, environment, tmp_path
 ):
     if not services.database.is_sqlite:
-        pytest.skip("PostgreSQL is backed up with pg_dump")
+        with pytest.raises(InputError, match="pg_dump"):
+            back_up(environment, tmp_path / "backup.zip")
+        return
     pictured = WRITTEN | {"item": {"text": data_address(picture())}}
     make_run(human={"practice": [pictured, entry("i2")]})
     admin = sign_in("admin")

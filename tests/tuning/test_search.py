@@ -301,7 +301,8 @@ def test_another_served_model_stops_the_search(calibrated, llm, invoke, services
     assert state_of(services).best_texts is None and count_of(services, Run) == 1
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+# SIGTERM unwinds the command as Ctrl+C does. A background job would ignore SIGINT.
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_stopped_command_resumes_and_pays_only_for_calls_in_flight(
     calibrated, llm, invoke, services, tmp_path, how
 ):
@@ -325,7 +326,7 @@ def test_a_stopped_command_resumes_and_pays_only_for_calls_in_flight(
         process.send_signal(how)
         errors = process.communicate(timeout=60)[1]
     released.set()
-    if how == signal.SIGINT:
+    if how == signal.SIGTERM:
         assert "Run the command again" in errors and state_of(services).status == "cancelled"
         assert RULE in (tmp_path / "prompt.txt").read_text()
     assert invoke(*command).exit_code == 0
