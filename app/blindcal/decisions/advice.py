@@ -283,12 +283,12 @@ def _about_the_verdict(
         yield _advice(CHANGE_JUDGE, judge=name)
     elif run.interim and verdict.status == "inconclusive":
         yield _advice(FINISH)
+    elif verdict.status == "inconclusive" and obstacle:
+        yield _advice(TO_DECIDE[obstacle], judge=name)
     elif more := verdict.labels_needed:
         is_short = _lacks_items(judge, question, run)
         why = sentences(EVEN_CHANCE(more=more, judge=name), TOO_FEW_LEFT if is_short else None)
         yield Advice(action=LABEL_MORE, why=why)
-    elif verdict.status == "inconclusive" and obstacle:
-        yield _advice(TO_DECIDE[obstacle], judge=name)
 
 
 def _about_staleness(name: str, judge: JudgeResult, run: RunFacts) -> Advice:

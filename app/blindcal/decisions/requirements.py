@@ -229,10 +229,12 @@ def _test_interval(bar: Bar, basis: Basis, next_step: Message | None) -> Tested:
         return Tested("pass", MET(**facts))
     if figure.low > limit if bar.is_ceiling else figure.high < limit:
         return Tested("fail", (ABOVE if bar.is_ceiling else BELOW)(**facts))
-    if next_step:
-        return Tested("inconclusive", DECIDED_ELSEWHERE(**facts, next_step=next_step))
     more = more_items_to_settle(figure, limit)
-    if more is None or more > max(HOPELESS, 20 * figure.n):
+    if more is not None and more > max(HOPELESS, 20 * figure.n):
+        more = None
+    if next_step:
+        return Tested("inconclusive", DECIDED_ELSEWHERE(**facts, next_step=next_step), more)
+    if more is None:
         return Tested("inconclusive", TOO_CLOSE(**facts))
     needs = NEEDS_LABELS if figure.n >= basis.compared else NEEDS_SUCH_ITEMS
     return Tested("inconclusive", needs(**facts, more=more), more)
