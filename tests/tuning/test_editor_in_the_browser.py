@@ -33,7 +33,8 @@ def card(page, number):
 
 def test_items_turn_in_place_and_nothing_typed_is_lost(opened, llm):
     page, go_on = opened(), threading.Event()
-    llm.answer = lambda request: (number_in(request) < 5 or go_on.wait(60)) and by_prompt(request)
+    held = (6, 8)  # fewer than the opening calls, which go out in any order
+    llm.answer = lambda each: (number_in(each) not in held or go_on.wait(60)) and by_prompt(each)
     box = page.get_by_role("textbox", name="Prompt")
     box.fill(SECOND)
     page.reload()
