@@ -7,8 +7,16 @@ from babel.messages import Catalog
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 
+from blindcal.languages import CATALOGUES
+from hatch_build import compile_catalogues
 from tests.support.commands import run
 from tests.support.studies import ROOT
+
+
+def pytest_configure(config):
+    """So that no test runs on a stale catalogue."""
+    if not hasattr(config, "workerinput"):
+        compile_catalogues(CATALOGUES)
 
 
 @pytest.fixture(scope="session")

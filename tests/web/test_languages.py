@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import pytest
 from flask import jsonify, render_template_string
 
+from blindcal import languages
 from blindcal.accounts.access import public
 from blindcal.messages import Message
 from blindcal.runs.services import Services
-from blindcal.web import languages
 from blindcal.web.errors import EXPLANATIONS
 from tests.support.llm import Reply
 from tests.support.studies import ROOT, SCHEME

@@ -6,12 +6,14 @@ from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
+from blindcal import languages
 from blindcal.config import conflicts
 from blindcal.config.item_properties import ItemProperties
 from blindcal.config.judges import AnyJudgeSettings, JudgeSettings, with_names
@@ -207,6 +209,8 @@ class JudgeCalibration(StrictModel):
 class Settings(StrictModel):
     annotation_task_name: Name
     task_description: str = ""
+    language: Annotated[str, AfterValidator(languages.checked)] = languages.ENGLISH
+    """Of the report files."""
     data_files: list[str] = Field(min_length=1)
     image_files: list[str] = Field(default_factory=list)
     """Zips that hold the images which the items name."""

@@ -133,6 +133,7 @@ def _identity(settings: Settings, judges: Sequence[Judge]) -> str:
         exclude_defaults=True,
         exclude={
             "task_description": True,
+            "language": True,
             "judge_calibration": {
                 "output": True,
                 "budget": True,

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from babel import negotiate_locale
@@ -14,18 +13,17 @@ from jinja2 import pass_eval_context
 from jinja2.filters import sync_do_join
 from jinja2.nodes import EvalContext
 
+from blindcal import languages
 from blindcal.messages import Message, translated_by
 from blindcal.web.setting_labels import label_of
 
-CATALOGUES = Path(__file__).parents[1] / "translations"
-"""Each `<language>/LC_MESSAGES/messages.mo` in it is a language on offer."""
 API_BLUEPRINTS = ("api", "aliases")
 """Their callers write config keys, so their messages name settings by key."""
 
 
 def translate_requests(app: Flask) -> None:
     """Call this before adding any other hook, so that their refusals are translated too."""
-    offered = ["en", *(path.parts[-3] for path in CATALOGUES.glob("*/LC_MESSAGES/messages.mo"))]
+    offered = languages.offered()
 
     def preferred() -> str | None:
         wanted = [tag.replace("-", "_") for tag, quality in request.accept_languages if quality]
@@ -33,7 +31,7 @@ def translate_requests(app: Flask) -> None:
 
     Babel(
         app,
-        default_translation_directories=str(CATALOGUES),
+        default_translation_directories=str(languages.CATALOGUES),
         locale_selector=preferred,
         configure_jinja=False,
     )
