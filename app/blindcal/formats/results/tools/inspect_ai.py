@@ -45,7 +45,7 @@ INVALIDATED = plural(
 )
 NO_SAMPLES = message(
     "inspect_no_samples",
-    "{name} has no samples. EvalSpec the evaluation again without --no-log-samples.",
+    "{name} has no samples. Run the evaluation again without --no-log-samples.",
 )
 
 
