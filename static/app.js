@@ -1,6 +1,8 @@
 // The behaviour of the macros in ui.html and forms.html. It listens on the document, so it also
 // serves the parts of a page that are replaced later.
 
+import { commas } from "./texts.js";
+
 const COPIED_MS = 2000;
 
 function on(type, selector, act) {
@@ -26,7 +28,7 @@ on("click", "[data-copies]", (button) => {
 on("dragenter", ".drop", (area) => area.classList.add("over"));
 for (const type of ["dragleave", "drop"]) on(type, ".drop", (area) => area.classList.remove("over"));
 on("change", ".drop input", (input) => {
-  const names = [...input.files].map((file) => file.name).join(", ");
+  const names = commas([...input.files].map((file) => file.name));
   if (names) input.closest(".drop").querySelector("[data-chosen]").textContent = names;
 });
 on("change", "[data-submits]", (control) => control.form.requestSubmit());

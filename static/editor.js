@@ -91,7 +91,8 @@ function update(part, fresh, isRefresh) {
 
 function announce() {
   const said = [...document.querySelectorAll("[data-announces]")].map((each) => each.innerText);
-  if (byId("announcement").textContent !== said.join(". ")) byId("announcement").textContent = said.join(". ");
+  const whole = said.length ? said.reduce((first, second) => text("announced", { first, second })) : "";
+  if (byId("announcement").textContent !== whole) byId("announcement").textContent = whole;
 }
 
 // Shows the editor at `address`. Any other answer, such as a sign-in page, is opened as a page.

@@ -1,6 +1,6 @@
 // One item on the page: its widgets, and what this person has said about it.
 
-import { text } from "./texts.js";
+import { commas, text } from "./texts.js";
 
 const EXCERPT = 60;
 
@@ -148,9 +148,7 @@ export class Card {
 
   describe({ values, skipped } = this) {
     if (skipped) return text("skipped");
-    return [...this.#questions]
-      .filter(([scheme]) => values[scheme] != null)
-      .map(([scheme, { widget }]) => widget.describe(values[scheme]))
-      .join(", ");
+    const answered = [...this.#questions].filter(([scheme]) => values[scheme] != null);
+    return commas(answered.map(([scheme, { widget }]) => widget.describe(values[scheme])));
   }
 }

@@ -161,7 +161,7 @@ addEventListener("submit", ({ submitter, defaultPrevented }) => {
   const began = Date.now();
   submitter.dataset.isBusy = "";
   submitter.textContent = submitter.dataset.busy;
-  const tick = () => (submitter.textContent = `${submitter.dataset.busy} ${Math.round((Date.now() - began) / 1000)} s`);
+  const tick = () => (submitter.textContent = text("busy", { doing: submitter.dataset.busy, seconds: Math.round((Date.now() - began) / 1000) }));
   const timer = setInterval(tick, 1000);
   addEventListener("pagehide", () => clearInterval(timer));
 });

@@ -8,16 +8,20 @@ from functools import reduce
 from gettext import NullTranslations
 from importlib import import_module
 from string import Formatter
+from types import MappingProxyType
 from typing import NamedTuple
 
 import pytest
+from jinja2 import Environment
 from pydantic import TypeAdapter
+
+from blindcal import templating
 
 from blindcal.config.loading import parse_settings
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError
 from blindcal.judges.diagnosis import AT_LIMIT
-from blindcal.messages import SETTING, Message, in_words, translated_by
+from blindcal.messages import SETTING, Message, in_words, sentences, translated_by, verbatim
 from blindcal.web.setting_labels import label_of
 from tests.support.commands import run
 from tests.support.studies import ROOT
@@ -25,7 +29,7 @@ from tests.test_docs import keys
 
 FORMS = {"message": 1, "plural": 2}
 RESERVED = {"verbatim", "sentences"}
-OWN_FORMATS = re.compile(r"number\d?|percent|limit|and|commas|sentences|lines|keys")
+OWN_FORMATS = re.compile(r"number\d?|percent|limit|and|commas|semicolons|sentences|lines|keys")
 MAY_SPELL_KEYS = ("blindcal.cli", "blindcal.library", "blindcal.web.api")
 
 
@@ -167,3 +171,26 @@ def test_on_a_page_a_config_file_and_a_json_document_still_have_keys():
         assert str(AT_LIMIT).endswith("Lower “Calls at once”.")
         assert in_words(AT_LIMIT.to_json()).endswith("Lower max_concurrency.")
         assert TypeAdapter(Message).dump_python(AT_LIMIT).endswith("Lower max_concurrency.")
+
+
+class Unspaced(NullTranslations):
+    WORDS = MappingProxyType(
+        {"{first}, {second}": "{first}、{second}", "{first} {second}": "{first}{second}"}
+    )
+
+    def pgettext(self, context, message):
+        return self.WORDS.get(message, message)
+
+
+def test_lists_and_sentences_are_joined_as_the_language_does_it():
+    environment = Environment(autoescape=True)
+    templating.prepare(environment)
+    page = environment.from_string(
+        '{{ _("{all:commas}", all=all) }}|{{ all|commas }}|{{ both }}|'
+        '{{ one }}\n {{ one }}|{{ own }}'
+    )
+    one = verbatim("好。")
+    given = {"all": ["<", "b"], "one": one, "both": sentences(one, one), "own": "好。 好"}
+    assert page.render(given) == "&lt;, b|&lt;, b|好。 好。|好。\n 好。|好。 好"
+    with translated_by(Unspaced()):
+        assert page.render(given) == "&lt;、b|&lt;、b|好。好。|好。好。|好。 好"

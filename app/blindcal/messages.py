@@ -103,8 +103,9 @@ def message(code: str, template: str, /, **params: Any) -> Message:
     """Declare a message. Parameters are JSON values, other messages, or lists of those.
 
     Besides Python's own formats, a field may use `:number` or `:number3` (decimals), `:percent`,
-    `:limit` (a required coefficient), for a list `:and`, `:commas`, `:sentences` or `:lines`, and
-    `:keys` for a message about a config file, which names settings by key even on a page.
+    `:limit` (a required coefficient), for a list `:and`, `:commas`, `:semicolons`, `:sentences` or
+    `:lines`, and `:keys` for a message about a config file, which names settings by key even on a
+    page.
     """
     _templates[code] = (template,)
     return Message(code, params)
@@ -171,11 +172,23 @@ class _Filler(Formatter):
 
     def _joined(self, parts: Sequence[str], how: str) -> str:
         if how != "and":
-            return {"sentences": " ", "lines": "\n", "commas": ", "}[how].join(parts)
+            return _between(how, self._reader).join(parts)
         if len(parts) < 2:
             return "".join(parts)
-        both = {"others": ", ".join(parts[:-1]), "last": parts[-1]}
+        both = {"others": self._joined(parts[:-1], "commas"), "last": parts[-1]}
         return _sentence(_AND.code, both, self._reader)
+
+
+def between(how: str) -> str:
+    """What the reader's language puts between `commas`, `semicolons` or `sentences`."""
+    return _between(how, _reader.get())
+
+
+def _between(how: str, reader: _Reader) -> str:
+    if how == "lines":
+        return "\n"
+    code = _PAIRS[how].code
+    return reader.translations.pgettext(code, *_forms(code)).format(first="", second="")
 
 
 def _sentence(code: str, params: Mapping[str, Any], reader: _Reader) -> str:
@@ -230,3 +243,9 @@ def _from_json(stored: Any) -> object:
 
 _templates |= {"verbatim": ("{text}",), "sentences": ("{parts:sentences}",)}
 _AND = message("list_with_and", "{others} and {last}")
+# Pairs, because gettext takes an empty translation for a missing one.
+_PAIRS = {
+    "commas": message("between_list_items", "{first}, {second}"),
+    "semicolons": message("between_clauses", "{first}; {second}"),
+    "sentences": message("between_sentences", "{first} {second}"),
+}

@@ -1,18 +1,25 @@
 """What the templates of the app and of the report share: gettext, and the formats of numbers."""
 
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
-from blindcal.messages import current_translations, filled
+from blindcal.messages import between, current_translations, filled
 from blindcal.number_formats import Interval, number, percent, points, score
+
+WIDE_STOPS = ("\u3002", "\uff01", "\uff1a", "\uff1f")
+"""A fullwidth full stop, colon, or exclamation or question mark. Each holds its own space."""
 
 
 def prepare(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
-    environment.globals.update(_=gettext, ngettext=ngettext, pgettext=pgettext)
+    environment.concat = _concat  # type: ignore[assignment]
+    environment.globals.update(_=gettext, between=between, ngettext=ngettext, pgettext=pgettext)
     environment.filters.update(
+        commas=lambda parts: Markup(between("commas")).join(parts),
+        sentences=lambda parts: Markup(between("sentences")).join(parts),
         interval=interval,
         number=number,
         in_points=in_points,
@@ -57,6 +64,20 @@ def span(figure: Interval, share: bool | Literal["points"] = False) -> str:
     if not (low[0].isdigit() and high[0].isdigit()):  # a dash beside a sign is hard to read
         return gettext("{low} to {high}", low=low, high=high)
     return f"{low.removesuffix('%')}–{high}"
+
+
+def _concat(chunks: Iterable[str]) -> str:
+    return "".join(chunks if between("sentences") else _closed_up(chunks))
+
+
+def _closed_up(chunks: Iterable[str]) -> Iterator[str]:
+    """Drops the template's own white space after a sentence. Values, which are markup, stay."""
+    after_stop = False
+    for chunk in chunks:
+        is_value = isinstance(chunk, Markup)
+        if kept := chunk.lstrip() if after_stop and not is_value else chunk:
+            after_stop = is_value and str.endswith(kept, WIDE_STOPS)
+            yield kept
 
 
 def _markup(text: str, params: dict[str, object]) -> Markup:

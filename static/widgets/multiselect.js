@@ -1,6 +1,6 @@
 // Any number of labels. Keys toggle, and Enter confirms.
 
-import { text } from "../texts.js";
+import { commas, text } from "../texts.js";
 import { mountConfirm, mountOptions } from "./controls.js";
 
 export default function mount(root, answer, edit) {
@@ -21,6 +21,6 @@ export default function mount(root, answer, edit) {
   return {
     show,
     press: (key) => options.press(key) || confirm.press(key),
-    describe: (value) => value.join(", ") || text("noLabel"),
+    describe: (value) => commas(value) || text("noLabel"),
   };
 }
