@@ -16,7 +16,6 @@ from jinja2 import Environment
 from pydantic import TypeAdapter
 
 from blindcal import templating
-
 from blindcal.config.loading import parse_settings
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError
@@ -187,7 +186,7 @@ def test_lists_and_sentences_are_joined_as_the_language_does_it():
     templating.prepare(environment)
     page = environment.from_string(
         '{{ _("{all:commas}", all=all) }}|{{ all|commas }}|{{ both }}|'
-        '{{ one }}\n {{ one }}|{{ own }}'
+        "{{ one }}\n {{ one }}|{{ own }}"
     )
     one = verbatim("好。")
     given = {"all": ["<", "b"], "one": one, "both": sentences(one, one), "own": "好。 好"}

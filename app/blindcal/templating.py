@@ -15,7 +15,7 @@ WIDE_STOPS = ("\u3002", "\uff01", "\uff1a", "\uff1f")
 
 def prepare(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
-    environment.concat = _concat  # type: ignore[assignment]
+    environment.concat = _concat  # type: ignore[method-assign]
     environment.globals.update(_=gettext, between=between, ngettext=ngettext, pgettext=pgettext)
     environment.filters.update(
         commas=lambda parts: Markup(between("commas")).join(parts),
