@@ -2,6 +2,7 @@
 // serves the parts of a page that are replaced later.
 
 import { commas } from "./texts.js";
+import "./ime.js";
 
 const COPIED_MS = 2000;
 

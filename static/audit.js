@@ -1,6 +1,8 @@
 // Redraws the audit page as its choices change. They are kept in the address, so that Back and
 // a reload lose none. The form also works without this.
 
+import { isComposing } from "./ime.js";
+
 const PAUSE_MS = 400;
 
 const form = document.querySelector("#audit");
@@ -9,6 +11,7 @@ let changes = 0;
 let timer;
 
 async function redraw() {
+  if (isComposing()) return;
   const mine = changes;
   const filled = [...new FormData(form)].filter(([name, value]) => value && name !== "csrf_token");
   const address = `${location.pathname}?${new URLSearchParams(filled)}`;

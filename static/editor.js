@@ -183,6 +183,9 @@ document.addEventListener("input", ({ target }) => {
   if (target.form === editor) keepDraft();
 });
 
+// The highlights lie behind the text, and must move with it.
+editor.addEventListener("composing", showDraft);
+
 byId("discard").addEventListener("click", () => {
   ticks.write(version.draft, null);
   loadDraft(null);

@@ -1,6 +1,7 @@
 // One item on the page: its widgets, and what this person has said about it.
 
 import { commas, text } from "./texts.js";
+import { shortcutOf } from "./ime.js";
 
 const EXCERPT = 60;
 
@@ -135,7 +136,7 @@ export class Card {
   /** Whether it handled the key. Some layouts put the digits behind Shift. */
   pressed(event) {
     const digit = /^Digit(\d)$/.exec(event.code)?.[1];
-    return this.#press(event.key.toLowerCase()) || Boolean(digit && this.#press(digit));
+    return this.#press(shortcutOf(event)) || Boolean(digit && this.#press(digit));
   }
 
   #press(key) {

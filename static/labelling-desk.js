@@ -1,5 +1,6 @@
 // What the labelling page and a dispute share: the commands below the questions, and their keys.
 
+import { shortcutOf } from "./ime.js";
 import { restoreFolds, toggleFolds } from "./labelling-folds.js";
 import { $ } from "./labelling-status.js";
 
@@ -43,7 +44,7 @@ export function offer(possible) {
 export function onKeys(commands, currentCard, isBusy = () => false) {
   for (const button of buttons) button.addEventListener("click", { ...SHARED, ...commands }[button.dataset.command]);
   document.addEventListener("keydown", (event) => {
-    if (isBusy() || event.isComposing) return;
+    if (isBusy()) return;
     if (event.target.matches("textarea, input, select")) {
       if (event.key === "Escape") currentCard()?.element.focus({ preventScroll: true });
       return;
@@ -51,7 +52,7 @@ export function onKeys(commands, currentCard, isBusy = () => false) {
     // A key held down must not answer items unseen.
     if (event.repeat && event.key === "Enter") event.preventDefault();
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-    const key = event.key.toLowerCase();
+    const key = shortcutOf(event);
     const button = buttons.find(({ dataset }) => dataset.shortcut === key);
     const dialog = document.querySelector("dialog[open]");
     if (dialog) {

@@ -1,5 +1,7 @@
 // Searching an item's passages, and following a citation to its passage.
 
+import { halfwidth } from "./ime.js";
+
 /** More would slow typing down. All matches are still counted. */
 const MAX_MARKS = 2000;
 const MARGIN = 8;
@@ -10,11 +12,11 @@ function search(input) {
   const passages = input.closest(".passages");
   for (const mark of passages.querySelectorAll("mark")) mark.replaceWith(mark.textContent);
   passages.normalize();
-  const words = input.value.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").split(/\s+/);
+  const words = halfwidth(input.value).trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").split(/\s+/);
   const pattern = new RegExp(words.join("\\s+"), "giu");
   let count = 0;
   for (const text of words[0] ? textsIn(passages) : []) {
-    const matches = [...text.data.matchAll(pattern)];
+    const matches = [...halfwidth(text.data).matchAll(pattern)];
     markIn(text, matches.slice(0, Math.max(0, MAX_MARKS - count)));
     count += matches.length;
   }
@@ -32,7 +34,7 @@ function markIn(text, matches) {
   const pieces = matches.flatMap(({ 0: found, index }) => {
     const before = text.data.slice(start, index);
     start = index + found.length;
-    return [before, Object.assign(document.createElement("mark"), { textContent: found })];
+    return [before, Object.assign(document.createElement("mark"), { textContent: text.data.slice(index, start) })];
   });
   if (pieces.length) text.replaceWith(...pieces, text.data.slice(start));
 }
@@ -84,7 +86,7 @@ function find() {
 
 document.addEventListener("input", ({ target }) => target.matches(".finder input") && search(target));
 document.addEventListener("keydown", (event) => {
-  if (!event.target.matches(".finder input") || event.isComposing) return;
+  if (!event.target.matches(".finder input")) return;
   if (event.key === "Enter") step(event.target.closest(".passages"), event.shiftKey ? -1 : 1);
   // It only leaves the box. The browser would also clear the matches.
   if (event.key === "Escape") event.preventDefault();

@@ -1,12 +1,14 @@
 // Adds search to the lists of items in report.html. The file reads whole without this script.
 
+const folded = (text) => text.normalize("NFKC").toLowerCase();
+
 for (const finder of document.querySelectorAll(".finder")) {
   const [input, status] = finder.querySelectorAll("input, [role=status]");
   const items = [...finder.nextElementSibling.children];
 
   const search = () => {
-    const wanted = input.value.trim().toLowerCase();
-    for (const item of items) item.hidden = !item.lastElementChild.textContent.toLowerCase().includes(wanted);
+    const wanted = folded(input.value.trim());
+    for (const item of items) item.hidden = !folded(item.lastElementChild.textContent).includes(wanted);
     const found = items.filter((item) => !item.hidden && item.classList.contains(location.hash.slice(1)));
     status.textContent = wanted && status.dataset.text.replace("{count}", found.length);
   };

@@ -1,5 +1,6 @@
 // Saves a draft as it is typed, and keeps its previews fresh. The forms also work without this.
 
+import { isComposing } from "./ime.js";
 import { text } from "./texts.js";
 
 const TRIAL_MS = 500;
@@ -31,7 +32,7 @@ function autosave(form) {
 
   // One at a time, so that older text can never land on top of newer.
   function save() {
-    if (saving || !unsaved) return;
+    if (saving || !unsaved || isComposing()) return;
     unsaved = false;
     saving = send().finally(() => {
       saving = null;
@@ -137,6 +138,7 @@ function refresh(html) {
   for (const region of document.querySelectorAll("[data-live], [id$='-remarks']")) {
     const fresh = page.getElementById(region.id);
     if (!fresh || region.querySelector("[data-is-busy]")) continue;
+    if (isComposing() && region.contains(document.activeElement)) continue;
     // A region of controls names them, and is drawn again only when they are other controls.
     if (region.dataset.live && region.dataset.live === fresh.dataset.live) continue;
     if (fresh.dataset.live !== undefined) region.dataset.live = fresh.dataset.live;

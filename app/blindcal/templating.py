@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from jinja2 import Environment
+from jinja2 import Environment, pass_environment
+from jinja2.filters import do_truncate
 from markupsafe import Markup, escape
 
 from blindcal.messages import between, current_translations, filled
@@ -11,6 +12,7 @@ from blindcal.number_formats import Interval, number, percent, points, score
 
 WIDE_STOPS = ("\u3002", "\uff01", "\uff1a", "\uff1f")
 """A fullwidth full stop, colon, or exclamation or question mark. Each holds its own space."""
+LONGEST_WORD = 30
 
 
 def prepare(environment: Environment) -> None:
@@ -28,6 +30,7 @@ def prepare(environment: Environment) -> None:
         score=score,
         span=span,
         thousands="{:,}".format,
+        truncate=truncate,
     )
 
 
@@ -78,6 +81,20 @@ def _closed_up(chunks: Iterable[str]) -> Iterator[str]:
         if kept := chunk.lstrip() if after_stop and not is_value else chunk:
             after_stop = is_value and str.endswith(kept, WIDE_STOPS)
             yield kept
+
+
+@pass_environment
+def truncate(
+    environment: Environment,
+    text: str,
+    length: int,
+    killwords: bool = False,
+    end: str = "…",
+    leeway: int | None = None,
+) -> str:
+    """Jinja's own goes back to the last space, which in Chinese may be most of the way."""
+    is_unspaced = " " not in text[: length - len(end)][-LONGEST_WORD:]
+    return do_truncate(environment, text, length, killwords or is_unspaced, end, leeway)
 
 
 def _markup(text: str, params: dict[str, object]) -> Markup:

@@ -80,20 +80,32 @@ export class Passage {
   /** Select the next or the previous word or, with `stretch`, move only the selection's end. */
   step(direction, stretch) {
     const now = this.selected;
-    const words = this.#words();
+    const words = this.#segments("word");
     const word = !now
       ? words[0]
       : direction > 0
         ? words.find(({ end }) => end > now.end)
         : words.findLast(({ end }) => (stretch ? end < now.end && end > now.start : end <= now.start));
-    if (!word) return;
-    const start = stretch && now ? now.start : word.start;
-    getSelection().setBaseAndExtent(...this.#pointAt(start), ...this.#pointAt(word.end));
+    if (word) this.#select({ start: stretch && now ? now.start : word.start, end: word.end });
   }
 
-  #words() {
+  /** Move one edge of the selection by a character, as words without spaces can only be guessed. */
+  nudge(edge, direction) {
+    const now = this.selected;
+    if (!now) return this.step(1, false);
+    const places = this.#segments("grapheme").map((each) => each[edge]);
+    const place = direction > 0 ? places.find((at) => at > now[edge]) : places.findLast((at) => at < now[edge]);
+    const next = { ...now, [edge]: place };
+    if (next.start < next.end) this.#select(next);
+  }
+
+  #select({ start, end }) {
+    getSelection().setBaseAndExtent(...this.#pointAt(start), ...this.#pointAt(end));
+  }
+
+  #segments(granularity) {
     let end = 0;
-    return [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(this.#text)]
+    return [...new Intl.Segmenter(undefined, { granularity }).segment(this.#text)]
       .map(({ segment }) => ({ segment, start: end, end: (end += [...segment].length) }))
       .filter(({ segment }) => segment.trim());
   }

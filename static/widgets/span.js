@@ -5,6 +5,7 @@ import { mountConfirm, mountOptions } from "./controls.js";
 import { Passage, coloursIn, tag } from "./passage.js";
 
 const STEPS = { ",": [-1, false], ".": [1, false], "[": [-1, true], "]": [1, true] };
+const NUDGES = { "<": ["start", -1], ">": ["start", 1], "{": ["end", -1], "}": ["end", 1] };
 
 /** Both lists as one, with no span twice. */
 export function merged(spans, more) {
@@ -65,6 +66,7 @@ export default function mount(root, answer, edit) {
   function pressInText(key) {
     if (key === "backspace" || key === "delete") change(spans.slice(0, -1));
     else if (Object.hasOwn(STEPS, key)) passage.step(...STEPS[key]);
+    else if (Object.hasOwn(NUDGES, key)) passage.nudge(...NUDGES[key]);
     else return false;
     return true;
   }

@@ -21,3 +21,9 @@ def test_both_prompts_can_be_read_back_from_the_pieces(before, after):
     pieces = diff(before, after)
     assert "".join(text for change, text in pieces if change != "added") == before + "\n"
     assert "".join(text for change, text in pieces if change != "removed") == after + "\n"
+
+
+def test_chinese_is_marked_by_character():
+    pieces = diff("如果回答有错误，就判为不合格。", "如果回答有遗漏，就判为不合格。")
+    changed = [each for each in pieces if each.change != "kept"]
+    assert changed == [("removed", "错误"), ("added", "遗漏")]

@@ -5,7 +5,9 @@ from functools import lru_cache
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
+from blindcal.rendering.emphasis import wide_emphasis
+
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image").use(wide_emphasis)
 
 
 @lru_cache

@@ -9,6 +9,7 @@ SPARE_KEYS = "1234567890abcdefghijklmopqrtvwxyz"
 """Without n, s and u, which the page uses all the time."""
 DIGIT = re.compile(r"[0-9]")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+HALFWIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def with_keys(
@@ -19,10 +20,11 @@ def with_keys(
     The others take the spare keys in order, and have none once those run out.
     """
     typable = NUMBER if numbers else DIGIT
-    chosen = [(label.key_value or "").lower() for label in labels]
+    chosen = [(label.key_value or "").translate(HALFWIDTH).lower() for label in labels]
+    names = [label.name.translate(HALFWIDTH) for label in labels]
     keys = [
-        key or (label.name if typable.fullmatch(label.name) and label.name not in chosen else "")
-        for label, key in zip(labels, chosen, strict=True)
+        key or (name if typable.fullmatch(name) and name not in chosen else "")
+        for name, key in zip(names, chosen, strict=True)
     ]
     taken = {key[:1] for key in keys}
     spare = (key for key in SPARE_KEYS if key not in taken)

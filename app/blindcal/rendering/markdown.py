@@ -15,6 +15,7 @@ from blindcal.items.images import Image, split_at_images
 from blindcal.messages import message
 from blindcal.rendering.budget import OverBudgetError, TimeBudget
 from blindcal.rendering.code import highlighted
+from blindcal.rendering.emphasis import wide_emphasis
 
 MAX_CHARACTERS = 100_000
 MAX_TOKENS = 20_000
@@ -35,6 +36,7 @@ class _Parser(MarkdownIt):
         super().__init__("js-default", {"maxNesting": 20})
         # A link's definition would vanish from view, and an entity is HTML.
         self.disable(["reference", "entity"])
+        self.use(wide_emphasis)
         self.block.ruler.before("table", "budget", self._check_budget)
         self.inline.ruler.before("text", "budget", self._check_budget)
         self.inline.ruler.before("escape", "as_typed", self._keep_as_typed)
@@ -143,6 +145,8 @@ class PartRenderer:
                     yield "<br>\n"
                 case "code_inline":
                     yield f"<code>{escape(token.content)}</code>"
+                case "em_open" if token.attrs:
+                    yield '<em class="dotted">'
                 case "image":
                     yield self._image(token)
                 case "link_open":

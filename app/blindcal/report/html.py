@@ -105,7 +105,7 @@ def render_html(
     inside = render_inside(report, link, files=files, is_whole=is_whole)
     sheets = ["app.css", *(["parts.css"] if 'class="rendered' in inside else []), "report.css"]
     style = Markup("".join(map(_static, sheets)) + (images.style if images else ""))
-    script = Markup(_static("report-items.js"))
+    script = Markup(_static("ime.js") + _static("report-items.js"))
     return str(render_part("file", run=report.run, inside=inside, style=style, script=script))
 
 

@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 
 ALIKE = 0.5
 """Lines that share fewer of their words are shown whole, as a mix of the two is unreadable."""
+UNSPACED = r"\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
+"""Chinese and Japanese characters and punctuation, each of which is compared as a word."""
+WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
 class Piece(NamedTuple):
@@ -18,7 +21,7 @@ def diff(before: str, after: str) -> list[Piece]:
     old, new = (f"{text}\n".splitlines(keepends=True) for text in (before, after))
     pieces: list[Piece] = []
     for _, then, now in _blocks(old, new):
-        is_alike = SequenceMatcher(None, then.split(), now.split()).ratio() >= ALIKE
+        is_alike = SequenceMatcher(None, WORD.findall(then), WORD.findall(now)).ratio() >= ALIKE
         by_word = is_alike and then != now
         blocks = _blocks(_words(then), _words(now)) if by_word else [(then == now, then, now)]
         for is_same, removed, added in blocks:
@@ -36,4 +39,4 @@ def _blocks(old: list[str], new: list[str]) -> Iterator[tuple[bool, str, str]]:
 
 def _words(text: str) -> list[str]:
     """Each with the spaces before it, so that a changed phrase is one piece."""
-    return re.findall(r"\n|[^\S\n]*\S+|[^\S\n]+", text)
+    return re.findall(rf"\n|[^\S\n]*(?:{WORD.pattern})|[^\S\n]+", text)
