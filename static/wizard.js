@@ -92,6 +92,14 @@ function autosave(form) {
     });
   });
 
+  async function saveNow() {
+    save();
+    while (saving) await saving;
+    return !status.classList.contains("problem");
+  }
+
+  addEventListener("blindcal:leaving", ({ detail }) => detail.push(saveNow()));
+
   addEventListener("beforeunload", (event) => {
     if (!unsaved) return;
     if (status.classList.contains("problem")) event.preventDefault();

@@ -3,7 +3,10 @@
 import gettext
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+
+from babel import Locale
 
 from blindcal.messages import message, translated_by
 
@@ -13,10 +16,17 @@ NOT_OFFERED = message(
     "language_not_offered", "“{code}” is not a language of Blindcal. Use one of: {codes:commas}."
 )
 
+_current = ContextVar("language", default=ENGLISH)
+
 
 def offered() -> list[str]:
     compiled = CATALOGUES.glob("*/LC_MESSAGES/messages.mo")
     return [ENGLISH, *sorted(path.parts[-3] for path in compiled)]
+
+
+def names() -> dict[str, str]:
+    """By code, each in its own language."""
+    return {code: Locale.parse(code).get_display_name() or code for code in offered()}
 
 
 def checked(code: str) -> str:
@@ -25,8 +35,21 @@ def checked(code: str) -> str:
     return code
 
 
+def current() -> str:
+    return _current.get()
+
+
+def tag(code: str | None = None) -> str:
+    """A language as HTML and HTTP write it. By default, the current one."""
+    return (code or current()).replace("_", "-")
+
+
 @contextmanager
 def in_language(code: str) -> Iterator[None]:
     """Write messages and templates in this language, whoever is reading. Settings go by key."""
-    with translated_by(gettext.translation("messages", CATALOGUES, [code], fallback=True)):
-        yield
+    token = _current.set(code)
+    try:
+        with translated_by(gettext.translation("messages", CATALOGUES, [code], fallback=True)):
+            yield
+    finally:
+        _current.reset(token)

@@ -7,6 +7,7 @@ from jinja2 import Environment, pass_environment
 from jinja2.filters import do_truncate
 from markupsafe import Markup, escape
 
+from blindcal import languages
 from blindcal.messages import between, current_translations, filled
 from blindcal.number_formats import Interval, number, percent, points, score
 
@@ -19,6 +20,7 @@ def prepare(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.concat = _concat  # type: ignore[method-assign]
     environment.globals.update(_=gettext, between=between, ngettext=ngettext, pgettext=pgettext)
+    environment.globals.update(language_tag=languages.tag)
     environment.filters.update(
         commas=lambda parts: Markup(between("commas")).join(parts),
         sentences=lambda parts: Markup(between("sentences")).join(parts),

@@ -10,6 +10,7 @@ PUBLIC = {
     "accounts.sign_out",
     "accounts.join",
     "group_links.join",
+    "language.choose",
     "openapi.description",
     "openapi.schema",
 }

@@ -35,6 +35,8 @@ class User(Base):
     sign_ins: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """When each open session began, by its id. One query reads it with the user."""
     is_active: Mapped[bool] = mapped_column(default=True)
+    language: Mapped[str | None]
+    """None until they choose one. Their browser's is used meanwhile."""
     created_at: Mapped[CreatedAt]
 
     # What Flask-Login asks of a user.

@@ -60,6 +60,7 @@ def export(
     from blindcal.exposure.record import record_exposure
     from blindcal.files.writing import write_whole
     from blindcal.labelling.queue import is_labelling_open
+    from blindcal.languages import in_language
     from blindcal.overview.runs import find_run
     from blindcal.runs.batches.listing import find_batch
     from blindcal.runs.services import Services
@@ -84,7 +85,7 @@ def export(
     with database.write() as session:
         what = sights.EXPORT_FILES
         record_exposure(session, study_id=run.study_id, run_id=run.id, person=None, what=what)
-    with database.read() as session:
+    with database.read() as session, in_language(run.settings.language):
         exporter = Exporter(session, run, judge)
         for kind in kinds or KINDS:
             write_whole(out / f"{kind}.{suffix}", exporter.written(kind, suffix))

@@ -1,3 +1,4 @@
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -6,6 +7,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from blindcal.db.base import Base, CreatedAt
 from blindcal.db.ids import lasting_id
+from blindcal.languages import ENGLISH
 from blindcal.messages import in_words
 
 if TYPE_CHECKING:
@@ -43,6 +45,12 @@ class StoredReport(Base):
         from blindcal.report.document import ReportDocument
 
         return ReportDocument.model_validate(self.stored_document)
+
+    @property
+    def language_tag(self) -> str:
+        """Of `html`. The document holds codes, and so has no language."""
+        found = re.search(r'<html lang="([\w-]+)"', self.html)
+        return found[1] if found else ENGLISH
 
     @property
     def has_every_item(self) -> bool:

@@ -58,7 +58,8 @@ def _after_rules(
     if broken is None:
         return {}
     delivered = scheme.overruled(verdict.label, [*map(bool, broken)])
-    return {"delivered_label": delivered, "rule_failures": broken}
+    failures = [list(map(str, each)) for each in broken]
+    return {"delivered_label": delivered, "rule_failures": failures}
 
 
 def vote_rows(evidence: Evidence) -> Iterator[dict[str, Any]]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sqlalchemy import ColumnElement, Engine, func, select
 from sqlalchemy.orm import Session
 
+from blindcal import languages
 from blindcal.generation.models import Job
 from blindcal.items.formats import Formats
 from blindcal.items.images import ReadImage
@@ -37,9 +37,11 @@ class CurrentReport:
     def to_json(self) -> Mapping[str, object]:
         return self.stored.to_json() if self.is_as_built else self.document.to_json()
 
-    @cached_property
+    @property
     def html(self) -> str:
-        return self.stored.html if self.is_as_built else self._drawn(self.document)
+        """In the current language."""
+        is_stored = self.is_as_built and self.stored.language_tag == languages.tag()
+        return self.stored.html if is_stored else self._drawn(self.document)
 
     @property
     def items_in_html(self) -> set[str]:

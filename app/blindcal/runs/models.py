@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import JSON, ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from blindcal import languages
 from blindcal.config.settings import Settings
 from blindcal.db.base import Base, CreatedAt, Id
 from blindcal.db.ids import lasting_id
@@ -68,7 +69,10 @@ class Run(Base):
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings.model_validate(self.stored_settings)
+        stored = dict(self.stored_settings)
+        if stored.get("language") not in languages.offered():  # its catalogue may have gone
+            stored["language"] = languages.ENGLISH
+        return Settings.model_validate(stored)
 
     @property
     def schemes(self) -> dict[int, Scheme]:

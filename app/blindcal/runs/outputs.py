@@ -14,6 +14,7 @@ from blindcal.exposure import sights
 from blindcal.exposure.record import record_exposure
 from blindcal.files.writing import write_whole
 from blindcal.generation.models import Job
+from blindcal.languages import in_language
 from blindcal.runs.current_report import CurrentReport, current_report
 from blindcal.runs.evidence import gather
 from blindcal.runs.models import Run
@@ -44,8 +45,9 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
     with services.database.write() as session:
         what = sights.OUTPUT_FILES
         record_exposure(session, study_id=run.study_id, run_id=run_id, person=None, what=what)
-    for name, pieces in files.items():
-        write_whole(output_folder(services, run) / name, pieces)
+    with in_language(run.settings.language):  # the verdicts' lines are made as they are written
+        for name, pieces in files.items():
+            write_whole(output_folder(services, run) / name, pieces)
 
 
 def report_json(document: Mapping[str, object]) -> str:
@@ -105,5 +107,7 @@ def _shares_its_page(session: Session, run: Run) -> bool:
 
 def _report_files(run: Run, report: CurrentReport) -> dict[str, Iterable[str]]:
     output = run.settings.judge_calibration.output
-    document, html = (report.to_json(), report.html) if output.item_text else report.for_sharing()
+    with in_language(run.settings.language):
+        whole = output.item_text
+        document, html = (report.to_json(), report.html) if whole else report.for_sharing()
     return {output.files.report_json: [report_json(document)], output.files.report_html: [html]}

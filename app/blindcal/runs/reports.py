@@ -2,6 +2,7 @@
 
 from blindcal.db.base import now
 from blindcal.errors import InputError
+from blindcal.languages import in_language
 from blindcal.messages import message
 from blindcal.report.models import StoredReport
 from blindcal.runs.batches.listing import batch_of_run
@@ -63,7 +64,9 @@ def keep_report(services: Services, run: Run, actor: str, *, close: bool = False
         evidence = with_costs(session, run, evidence)
     document, items = build_with_items(evidence)
     formats = run.settings.item_properties.part_formats
-    html = render_html(document, items, formats, images_of(services.database.engine, run.study_id))
+    with in_language(run.settings.language):
+        images = images_of(services.database.engine, run.study_id)
+        html = render_html(document, items, formats, images)
     stored_items = {name: [each.to_stored() for each in some] for name, some in items.items()}
     with services.database.write() as session:
         if close and not close_labelling(session, run_id, actor):

@@ -20,9 +20,11 @@ from blindcal.judges.keyring import Keyring
 from blindcal.judges.kinds import live_judges
 from blindcal.labelling.imports import store_labels
 from blindcal.labelling.rewording import Rewording, carried_over, rewordings
+from blindcal.languages import ENGLISH
 from blindcal.messages import message
 from blindcal.runs.inputs import Inputs
 from blindcal.runs.models import Phase, Run, Transition
+from blindcal.runs.outputs import refresh_reports
 from blindcal.runs.practice import follow_config
 from blindcal.runs.services import Services
 from blindcal.runs.unfinished import tidy_turn
@@ -68,14 +70,17 @@ def create_run(
             if inputs.practice is not None:
                 follow_config(session, study_id, schemes, inputs.practice)
             if imported:
-                run = imported.as_run(session, identity, actor)
+                run, language = imported.as_run(session, identity, actor), settings.language
             else:
                 run = session.get_one(Run, known)
+                language = run.stored_settings.get("language", ENGLISH)
                 adjust(session, run, settings)
             store_files(session, run, inputs.practice_files)
             if output_dir:
                 run.output_dir = str(output_dir.resolve())
-        return run.id
+    if language != settings.language:
+        refresh_reports(services, Run.id == run.id)
+    return run.id
 
 
 def adjust(session: Session, run: Run, settings: Settings) -> None:

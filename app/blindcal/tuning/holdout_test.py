@@ -6,6 +6,7 @@ from blindcal.analysis.question import Question
 from blindcal.decisions.results import HoldoutResult, decide_holdout
 from blindcal.errors import InputError
 from blindcal.generation.jobs import job_named
+from blindcal.languages import ENGLISH, in_language
 from blindcal.messages import message
 from blindcal.report.models import latest_report
 from blindcal.runs.evidence import gather
@@ -82,5 +83,8 @@ def replace_holdout(services: Services, run: Run, actor: str) -> int:
 
 
 def _is_same(stored: object, result: HoldoutResult) -> bool:
-    """Compared as sentences, since release 0.1 stored no codes."""
-    return stored is not None and HoldoutResult.model_validate(stored).to_json() == result.to_json()
+    """Compared as English sentences, since release 0.1 stored no codes."""
+    if stored is None:
+        return False
+    with in_language(ENGLISH):
+        return HoldoutResult.model_validate(stored).to_json() == result.to_json()

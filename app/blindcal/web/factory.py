@@ -19,7 +19,7 @@ from blindcal.rendering.helpers import prepare_for_parts
 from blindcal.runs.services import Services
 from blindcal.runs.worker import Worker
 from blindcal.sampling import holdout
-from blindcal.web.accounts import group_links, people
+from blindcal.web.accounts import group_links, language_switch, people
 from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases, openapi
 from blindcal.web.api import batches as batch_api
@@ -53,6 +53,7 @@ PAGES = (
     accounts,
     people,
     group_links,
+    language_switch,
     wizard,
     results,
     audits,
@@ -99,7 +100,6 @@ def create_app(services: Services, worker: Worker | None = None) -> Flask:
     prepare_for_parts(app.jinja_env)
     app.jinja_env.globals.update(app_links=app_links, study_links=study_links)
 
-    translate_requests(app)
     _guard_requests(app, services)
     adjudicating.init_app(app, holdout.open_rows)
     register_error_pages(app)
@@ -140,6 +140,7 @@ def _guard_requests(app: Flask, services: Services) -> None:
     logins.user_loader(accounts.load_user)
     logins.request_loader(accounts.load_token_owner)
     logins.unauthorized_handler(accounts.ask_to_sign_in)
+    translate_requests(app)
     app.before_request(enforce_access)
 
     @app.before_request

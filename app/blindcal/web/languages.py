@@ -1,17 +1,19 @@
 """Within a request, every message becomes a sentence in the reader's language."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Any
 
 from babel import negotiate_locale
-from flask import Flask, g, request
+from flask import Flask, Response, g, jsonify, request, session
 from flask.json.provider import DefaultJSONProvider
-from flask_babel import Babel, format_timedelta, get_locale, get_translations
+from flask_babel import Babel, format_timedelta, get_translations
+from flask_login import current_user
 from jinja2 import pass_eval_context
 from jinja2.filters import sync_do_join
 from jinja2.nodes import EvalContext
+from sqlalchemy.exc import OperationalError
 
 from blindcal import languages
 from blindcal.messages import Message, translated_by
@@ -19,37 +21,75 @@ from blindcal.web.setting_labels import label_of
 
 API_BLUEPRINTS = ("api", "aliases")
 """Their callers write config keys, so their messages name settings by key."""
+WITHOUT_A_READER = ("static", "healthz")
+TRANSLATED = ("text/html", "application/json")
 
 
 def translate_requests(app: Flask) -> None:
-    """Call this before adding any other hook, so that their refusals are translated too."""
-    offered = languages.offered()
-
-    def preferred() -> str | None:
-        wanted = [tag.replace("-", "_") for tag, quality in request.accept_languages if quality]
-        return negotiate_locale(wanted, offered)
-
+    """Call this before adding any hook that refuses requests, so that it is translated too."""
     Babel(
         app,
         default_translation_directories=str(languages.CATALOGUES),
-        locale_selector=preferred,
+        locale_selector=languages.current,
         configure_jinja=False,
     )
     app.jinja_env.filters["ago"] = _ago
     app.json = _TranslatingJson(app)
     app.jinja_env.policies["json.dumps_function"] = app.json.dumps
     app.jinja_env.filters["join"] = _join
-    app.jinja_env.globals["locale"] = get_locale
+    app.jinja_env.globals["current_language"] = languages.current
 
     @app.before_request
     def begin_translating() -> None:
-        g.translating = ExitStack()
-        labels = None if request.blueprint in API_BLUEPRINTS else label_of
-        g.translating.enter_context(translated_by(get_translations(), labels))
+        try:
+            code = asked_language()
+        except OperationalError:  # the account cannot be read, and the refusal must be readable
+            _translate(_accepted())
+            raise
+        _translate(languages.ENGLISH if request.blueprint == "openapi" else code)
+
+    @app.after_request
+    def name_the_language(response: Response) -> Response:
+        if response.mimetype in TRANSLATED:
+            response.headers.setdefault("Content-Language", languages.tag())
+            response.vary.update(["Accept-Language", "Cookie"])
+        return response
 
     @app.teardown_request
     def end_translating(_error: BaseException | None) -> None:
         g.pop("translating", ExitStack()).close()
+
+
+def asked_language() -> str | None:
+    """The reader's choice, or else their browser's. A script's token brings no choice with it."""
+    if request.endpoint in WITHOUT_A_READER:
+        return _accepted()
+    is_signed_in = (
+        "_user_id" in session and current_user.is_authenticated and not g.get("token_owner")
+    )
+    chosen: str | None = current_user.language if is_signed_in else session.get("language")
+    return chosen if chosen and chosen in languages.offered() else _accepted()
+
+
+def json_in(language: str, document: Callable[[], object]) -> Response:
+    """A file's content for the API: in `language`, unless the caller asks for another."""
+    with languages.in_language(asked_language() or language):
+        response = jsonify(document())
+        response.headers["Content-Language"] = languages.tag()
+    return response
+
+
+def _accepted() -> str | None:
+    codes = {code.lower(): code for code in languages.offered()}
+    wanted = [tag.replace("-", "_") for tag, quality in request.accept_languages if quality]
+    return codes.get((negotiate_locale(wanted, codes) or "").lower())
+
+
+def _translate(code: str | None) -> None:
+    g.translating = ExitStack()
+    g.translating.enter_context(languages.in_language(code or languages.ENGLISH))
+    labels = None if request.blueprint in API_BLUEPRINTS else label_of
+    g.translating.enter_context(translated_by(get_translations(), labels))
 
 
 class _TranslatingJson(DefaultJSONProvider):

@@ -5,7 +5,7 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.exc import NoResultFound
@@ -18,6 +18,7 @@ from blindcal.exposure import sights
 from blindcal.exposure.record import record_exposure
 from blindcal.files.writing import write_whole
 from blindcal.labelling.models import Adjudication, Label, Queue
+from blindcal.languages import in_language
 from blindcal.report.models import latest_report
 from blindcal.runs.batches.listing import repeated_batch
 from blindcal.runs.batches.standing import why_stale, with_standing
@@ -159,8 +160,13 @@ def write_batch_file(services: Services, batch: Batch, result: "BatchResult", fo
         record_exposure(
             session, study_id=batch.study_id, run_id=batch.run_id, person=None, what=what
         )
-    write_whole(folder / FILE_NAME, [report_json(result.to_json())])
+    write_whole(folder / FILE_NAME, [report_json(_as_written(batch, result))])
     return folder / FILE_NAME
+
+
+def _as_written(batch: Batch, result: "BatchResult") -> dict[str, Any]:
+    with in_language(batch.run.settings.language):
+        return result.to_json()
 
 
 def _measure(
@@ -216,7 +222,7 @@ def _refresh_file(services: Services, batch: Batch, result: "BatchResult") -> No
     """Batches can share a folder, so only a file that is still this batch's is replaced."""
     if not batch.run.output_dir:
         return
-    folder, own = Path(batch.run.output_dir), result.to_json()
+    folder, own = Path(batch.run.output_dir), _as_written(batch, result)
     try:
         found = json.loads((folder / FILE_NAME).read_bytes())
         if found != own and all(found[key] == own[key] for key in ("name", "added_at")):

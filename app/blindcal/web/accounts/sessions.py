@@ -17,7 +17,7 @@ from flask import (
 )
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_user
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, select, update
 from werkzeug.exceptions import HTTPException
 
 from blindcal.accounts import invitations, sign_ins
@@ -46,7 +46,7 @@ CURRENT_PASSWORD_WRONG = message(
 
 # Labelling requests may not read the hash.
 _SIGNED_IN = select(
-    User.id, User.name, User.role, User.is_active, User.session_token, User.sign_ins
+    User.id, User.name, User.role, User.is_active, User.language, User.session_token, User.sign_ins
 ).where(User.session_token == bindparam("token"), User.is_active)
 
 
@@ -70,6 +70,10 @@ def load_token_owner(sent: Request) -> User | None:
     return owner
 
 
+def local_path(wanted: str) -> str:
+    return wanted if LOCAL_PATH.fullmatch(wanted) else "/"
+
+
 def ask_to_sign_in() -> ResponseReturnValue:
     if wants_json():
         abort(401)
@@ -81,8 +85,7 @@ def ask_to_sign_in() -> ResponseReturnValue:
 @public
 def sign_in() -> ResponseReturnValue:
     name, tried = request.form.get("name", ""), request.method == "POST"
-    wanted = request.values.get("next", "")
-    destination = wanted if LOCAL_PATH.fullmatch(wanted) else "/"
+    destination = local_path(request.values.get("next", ""))
     if current_user.is_authenticated and not tried:
         return redirect(destination)
     problem, status = None, 200
@@ -192,9 +195,13 @@ def _verified(name: str, password: str) -> User:
 
 
 def begin_session(user: User) -> None:
+    language = session.get("language")
     _end_session()
     with current_database().write() as db:
         session["sign_in"] = sign_ins.begin(db, user.id)
+        # On a shared computer it may be someone else's choice, so it replaces none.
+        unchosen = update(User).filter_by(id=user.id, language=None)
+        db.execute(unchosen.values(language=language))
     session.permanent = True
     login_user(user)
 

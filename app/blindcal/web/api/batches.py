@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from flask import Response, abort, jsonify, request, url_for
+from flask import Response, abort, request, url_for
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
@@ -28,6 +28,7 @@ from blindcal.web.batches.form import LARGEST_BUDGET
 from blindcal.web.batches.starting import start_batch
 from blindcal.web.context import load_batch, load_study, services
 from blindcal.web.kept_files import tidying_files
+from blindcal.web.languages import json_in
 
 if TYPE_CHECKING:
     from blindcal.analysis.batch_result import BatchResult
@@ -129,7 +130,7 @@ def fetch_batch(batch_id: int, query: ResultQuery) -> Response:
     batch = load_batch(batch_id)
     result = _result_of(batch)
     _record(Disclosure(batch.run, signed_in_user(), sights.RESULTS), query)
-    return jsonify(result.to_json())
+    return json_in(batch.run.settings.language, result.to_json)
 
 
 @operation(f"GET {BATCH}/flagged", *READERS)

@@ -81,6 +81,7 @@ class NewRun(StrictModel):
         None,
         description="By column, in place of the study's `item_properties.formats` for this run.",
     )
+    language: str | None = Field(None, description="Of the report files. Default: the study's.")
 
 
 class Overrides(RootModel[dict[str, Any]]):

@@ -101,12 +101,15 @@ def start_run(
     overrides: dict[str, Any],
     actor: str,
     formats: dict[str, Any] | None = None,
+    language: str | None = None,
 ) -> int:
     with services.database.read() as session:
         document = _document(session, study)
     own_files = _parsed(document).file_names
     if formats is not None:
         put(document, ("item_properties", "formats"), formats)
+    if language is not None:
+        document["language"] = language
     settings = _parsed(_merged(document, {"judge_calibration": overrides}))
     if "models" in overrides:
         refuse_functions(settings.judge_calibration.models)

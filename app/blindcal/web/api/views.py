@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from flask import Response, abort, jsonify, request, url_for
+from flask import Response, abort, request, url_for
 from sqlalchemy import ColumnElement, select
 
 from blindcal.accounts.access import signed_in_user
@@ -49,6 +49,7 @@ from blindcal.web.api.bodies import (
 )
 from blindcal.web.api.operations import Routes
 from blindcal.web.context import load_run, load_study, services
+from blindcal.web.languages import json_in
 from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED, FileList
 
 READERS = (Role.ADMIN, Role.RESEARCHER)
@@ -117,7 +118,12 @@ def start_run(study_id: int, body: NewRun) -> RunView:
     actor = signed_in_user().name
     return watch_run(
         setups.start_run(
-            services(), load_study(study_id), body.judge_calibration, actor, body.formats
+            services(),
+            load_study(study_id),
+            body.judge_calibration,
+            actor,
+            body.formats,
+            body.language,
         )
     )
 
@@ -225,7 +231,7 @@ def fetch_report(run_id: int, query: ReportQuery) -> Response:
                 ),
             )
         disclosure.record(session)
-    return jsonify(report.to_json())
+    return json_in(run.settings.language, report.to_json)
 
 
 def _view_of(study: Study) -> StudyView:

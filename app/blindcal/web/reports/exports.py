@@ -10,6 +10,7 @@ from blindcal.exports.columns import FINAL_LABEL_COLUMNS
 from blindcal.exports.tables import EXPORTS, Exporter
 from blindcal.exposure import sights
 from blindcal.files.writing import FORMATS
+from blindcal.languages import in_language
 from blindcal.overview.listing import ListedRun, ListedStudy
 from blindcal.runs.coverage import unjudged_items
 from blindcal.web.context import load_run
@@ -43,7 +44,7 @@ def index(run_id: int) -> str:
 @readers
 def download(run_id: int, kind: str, suffix: str) -> ResponseReturnValue:
     run = load_run(run_id)
-    with current_database().read() as session:
+    with current_database().read() as session, in_language(run.settings.language):
         text = "".join(Exporter(session, run, request.args.get("judge")).written(kind, suffix))
     file = Response(text, mimetype=TYPES[suffix])
     name = FILE_NAMES.get(kind, kind)

@@ -12,6 +12,7 @@ from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.exposure import sights
+from blindcal.languages import NOT_OFFERED, in_language, offered, tag
 from blindcal.overview.runs import latest_report_ids
 from blindcal.report.models import StoredReport
 from blindcal.runs.current_report import CurrentReport, as_it_stands
@@ -75,18 +76,19 @@ def show(report_id: int) -> ResponseReturnValue:
 @readers
 def html_file(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id, undefer(StoredReport.html), undefer_group("items"))
-    html = report.for_sharing()[1] if request.args.get("text") == "no" else report.html
-    return disclose(run, sights.REPORT, report.items_in_html) or _download(html, "text/html")
+    with in_language(_language_of(run)):
+        html = report.for_sharing()[1] if request.args.get("text") == "no" else report.html
+        file = _download(html, "text/html")
+    return disclose(run, sights.REPORT, report.items_in_html) or file
 
 
 @blueprint.route("/reports/<int:report_id>/report.json", methods=["GET", "POST"])
 @readers
 def json_file(report_id: int) -> ResponseReturnValue:
     run, report = _open(report_id)
-    text = report_json(report.to_json())
-    return disclose(run, sights.REPORT, report.document.items_shown) or _download(
-        text, "application/json"
-    )
+    with in_language(_language_of(run)):
+        file = _download(report_json(report.to_json()), "application/json")
+    return disclose(run, sights.REPORT, report.document.items_shown) or file
 
 
 @blueprint.route("/reports/<int:report_id>/llm_labels.jsonl", methods=["GET", "POST"])
@@ -97,7 +99,8 @@ def verdicts_file(report_id: int) -> ResponseReturnValue:
         return question
     with current_database().read() as session:
         lines = verdicts_jsonl(gather(session, run, interim=report.stored.interim))
-    return _download("".join(lines), "application/jsonl")
+    with in_language(_language_of(run)):
+        return _download("".join(lines), "application/jsonl")
 
 
 @blueprint.route("/reports/<int:report_id>/disagreements", methods=["GET", "POST"])
@@ -135,5 +138,12 @@ def _page(run: Run, inside: Markup) -> Response:
     return Response(html, headers={"Content-Security-Policy": REPORT_POLICY})
 
 
+def _language_of(run: Run) -> str:
+    """A download is the same file for everyone, unless its address asks for a language."""
+    code = request.args.get("language") or run.settings.language
+    return code if code in offered() else abort(400, NOT_OFFERED(code=code, codes=offered()))
+
+
 def _download(text: str, mimetype: str) -> Response:
-    return Response(text, mimetype=mimetype, headers={"Content-Disposition": "attachment"})
+    headers = {"Content-Disposition": "attachment", "Content-Language": tag()}
+    return Response(text, mimetype=mimetype, headers=headers)
