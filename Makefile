@@ -1,9 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-fast test-oldest lint
+TRANSLATIONS := app/blindcal/translations
+COMPILED := $(patsubst %.po,%.mo,$(wildcard $(TRANSLATIONS)/*/LC_MESSAGES/messages.po))
+TEMPLATE := .venv/messages.pot
+FROM_TEMPLATE := --input-file $(TEMPLATE) --output-dir $(TRANSLATIONS) --no-wrap
 
-run: .venv/.installed
+.PHONY: run test test-fast test-oldest lint catalogues
+
+run: .venv/.installed $(COMPILED)
 	$(BIN)/blindcal serve config.yaml $(ARGS)
 
 # Four workers even on two cores, as many tests wait on a server or a browser.
@@ -28,6 +33,16 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Brings each catalogue up to the source. `make catalogues NEW=fr` also begins one.
+catalogues: .venv/.installed
+	$(BIN)/pybabel --quiet extract --no-location --project Blindcal --output-file $(TEMPLATE)
+	$(if $(NEW),test ! -e $(TRANSLATIONS)/$(NEW) && $(BIN)/pybabel init $(FROM_TEMPLATE) --locale $(NEW))
+	$(BIN)/pybabel update $(FROM_TEMPLATE) --ignore-obsolete --no-fuzzy-matching --ignore-pot-creation-date
+	$(BIN)/pybabel compile --directory $(TRANSLATIONS)
+
+%.mo: %.po | .venv/.installed
+	$(BIN)/pybabel compile --directory $(TRANSLATIONS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -43,6 +43,8 @@ function update(old, fresh) {
   if (old.tagName === "SELECT") old.value = value;
 }
 
+addEventListener("blindcal:leaving", redraw);
+
 form.addEventListener("input", ({ target }) => {
   if (target.checked && ["humans", "judges"].includes(target.name)) {
     for (const box of target.closest("tr").querySelectorAll("input")) box.checked = box === target;

@@ -28,6 +28,13 @@ import blindcal
 accuracy = blindcal.audit("scores.csv", human="human", judge="llm").judge("llm").accuracy
 print([accuracy.value, accuracy.n])
 """
+IN_CHINESE = """
+import json
+from blindcal.languages import in_language
+from blindcal.messages import declared
+with in_language("zh"):
+    print(json.dumps(str(declared("http_404"))))
+"""
 RELEASED_IMPORTS = """
 import json, sys, warnings
 with warnings.catch_warnings(record=True) as caught:
@@ -78,7 +85,7 @@ def repository(tmp_path_factory):
         pytest.skip("Needs git: apt install git")
     folder = tmp_path_factory.mktemp("repository")
     for name in ("app", *BUNDLED):
-        shutil.copytree(ROOT / name, folder / name)
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("*.mo"))
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, folder)
     git = ("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com")
@@ -195,6 +202,11 @@ def test_the_releases_imports_work_with_a_warning(source, request, environment, 
         "status": 200,
         "modules": ["blindcal.stats.agreement", True],
     }
+
+
+@pytest.mark.parametrize("source", ["from_wheel", "editable"])
+def test_an_installed_copy_has_its_catalogues_compiled(source, request, tmp_path):
+    assert request.getfixturevalue(source).evaluate(IN_CHINESE, tmp_path) == "页面不存在"
 
 
 def test_the_statistics_keep_the_releases_names_and_parameters(release_source):

@@ -71,3 +71,12 @@ def test_the_sentences_of_the_releases_report_display(stored, release, request):
         [judge] = found["judges"].values()
         sentences = (*judge["verdict"]["reasons"], *found["warnings"], found["methods"])
         assert [each for each in sentences if each not in page] == []
+
+
+def test_the_releases_report_opens_in_chinese_with_its_own_sentences(stored, release, request):
+    release.python(REBUILD)
+    reader = request.getfixturevalue("sign_in")("researcher")
+    methods = next(iter(reader.get("/reports/2/report.json").json["schemes"].values()))["methods"]
+    for address in ("/reports/2", "/reports/2/report.html?language=zh"):
+        page = html.unescape(reader.get(address, headers={"Accept-Language": "zh"}).text)
+        assert '<html lang="zh">' in page and "准确率" in page and methods in page

@@ -128,6 +128,13 @@ def _requirements(
     metavar="DIR",
     help="Where to write the report.",
 )
+@click.option(
+    "--language",
+    default="en",
+    show_default=True,
+    metavar="CODE",
+    help="The language of the report files, such as zh.",
+)
 def audit(
     file: Path, humans: tuple[str, ...], judges: tuple[str, ...], out: Path, **options: Any
 ) -> None:

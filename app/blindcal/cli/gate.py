@@ -6,10 +6,22 @@ from pathlib import Path
 import click
 
 from blindcal.errors import InputError
-from blindcal.messages import verbatim
+from blindcal.messages import message, verbatim
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3, "stale": 4}
-COLUMNS = ("Judge", "Question", "Status", "Why")
+TITLE = message("gate_title", "Judge gate: {status}")
+COLUMNS = (
+    message("gate_column_judge", "Judge"),
+    message("gate_column_question", "Question"),
+    message("gate_column_status", "Status"),
+    message("gate_column_why", "Why"),
+)
+STATUS_WORDS = {
+    "pass": message("gate_status_pass", "pass"),
+    "fail": message("gate_status_fail", "fail"),
+    "inconclusive": message("gate_status_inconclusive", "inconclusive"),
+    "stale": message("gate_status_stale", "stale"),
+}
 MARKDOWN_SIGNS = re.compile(r"[\\|<>\[\]*_`]")
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -40,6 +52,7 @@ def gate(
     from blindcal.decisions.gate import NO_REPORT, NO_REPORT_IN, NO_STUDY, check_all
     from blindcal.decisions.standing import worst
     from blindcal.environment import Environment
+    from blindcal.languages import in_language
     from blindcal.library.configs import load_inputs
     from blindcal.overview import standings as gating
     from blindcal.report.document import read_report
@@ -67,21 +80,27 @@ def gate(
             for each in found
         ]
     status = worst(each.status for each in found)
-    rows = [dict(zip(COLUMNS, map(str, each[:4]), strict=True)) for each in found]
-    show_table(rows)
-    if json_file:
-        result = {"status": status, "decisions": [each._asdict() for each in found]}
-        json_file.write_text(json.dumps(result, indent=1) + "\n")
-    if markdown:
-        with markdown.open("a", encoding="utf-8") as file:
-            file.write(_as_markdown(status, rows))
+    show_table([dict(zip(map(str, COLUMNS), map(str, each[:4]), strict=True)) for each in found])
+    with in_language(inputs.settings.language):
+        if json_file:
+            decisions = [
+                each._asdict()
+                | {"reason": str(each.reason), "warnings": [*map(str, each.warnings)]}
+                for each in found
+            ]
+            result = {"status": status, "decisions": decisions}
+            json_file.write_text(json.dumps(result, indent=1) + "\n")
+        if markdown:
+            rows = [(*each[:2], STATUS_WORDS[each.status], each.reason) for each in found]
+            with markdown.open("a", encoding="utf-8") as file:
+                file.write(_as_markdown(status, rows))
     click.get_current_context().exit(EXIT_STATUS[status])
 
 
-def _as_markdown(status: str, rows: list[dict[str, str]]) -> str:
-    def line(cells: Iterable[str]) -> str:
-        escaped = (MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(cell.split())) for cell in cells)
+def _as_markdown(status: str, rows: Iterable[Iterable[object]]) -> str:
+    def line(cells: Iterable[object]) -> str:
+        escaped = (MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(str(cell).split())) for cell in cells)
         return f"| {' | '.join(escaped)} |"
 
-    head = [f"### Judge gate: {status}", "", line(COLUMNS), "|---|---|---|---|"]
-    return "\n".join([*head, *(line(row.values()) for row in rows), ""])
+    head = [f"### {TITLE(status=STATUS_WORDS[status])!s}", "", line(COLUMNS), "|---|---|---|---|"]
+    return "\n".join([*head, *map(line, rows), ""])

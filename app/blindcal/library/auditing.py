@@ -60,12 +60,13 @@ def audit(
     map: Mapping[Any, Any] | None = None,
     require: Mapping[str, Any] | None = None,
     out: str | PathLike[str] | None = None,
+    language: str = "en",
 ) -> Report:
     """Compare judges with people, as `blindcal audit` does. `table` is a file, a frame or dicts.
 
     `human`, `judge`, `reason`, `score` and `slice` each name one column or several.
     `system` names the column that says who wrote each text, and `group` pairs their answers.
-    Files are written only to `out`.
+    Files are written only to `out`. `language` is that of the report, such as "zh".
     `require` sets requirements, as in `{"min_kappa": 0.7, "min_recall": {"fail": 0.9}}`.
     `map` says what labels mean, as in `{"bad": "fail", "skip": None}`.
     Where a judge's column holds scores, a score from `threshold` up means the label `positive`.
@@ -89,6 +90,7 @@ def audit(
         kind=type,
         mapping=mapping,
         requirements=(*_flattened({} if require is None else require),),
+        language=language,
     )
     source = Path(table) if isinstance(table, str | PathLike) else table_in_memory(table)
     beside = source.parent if isinstance(source, Path) else Path()

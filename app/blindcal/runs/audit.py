@@ -1,7 +1,7 @@
 """From one table straight to a report, and from there to blind labelling of a sample."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from blindcal.formats.images.sources import FolderImages
 from blindcal.formats.sheet import Sheet
 from blindcal.formats.sheet.study import is_of_a_sheet, study_of
 from blindcal.items.content import Content
+from blindcal.languages import in_language
 from blindcal.messages import message, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.headless import RunOutcome, conclude
@@ -44,7 +45,7 @@ NOT_AN_AUDIT = message("not_an_audit", "This run is not the audit of one table."
 
 @dataclass(frozen=True)
 class BlindSample:
-    question: str = str(USUAL_QUESTION)
+    question: str = field(default_factory=lambda: str(USUAL_QUESTION))
     size: int = Sampling().sample_size
 
     def added_to(self, study: Mapping[str, Any]) -> dict[str, object]:
@@ -84,7 +85,9 @@ def start_audit(
 
     `beside` is the folder in which images are looked for. An uploaded table has none.
     """
-    with scratch_folder(services.environment.data_dir) as scratch:
+    # The study's name, description and question are stored as text, in the report's language.
+    language = sheet.layout.language
+    with scratch_folder(services.environment.data_dir) as scratch, in_language(language):
         # The run keeps its own copies, so a table that is refused leaves nothing.
         files = FileStore(scratch / "files")
         with writing_to(services.environment.data_dir):

@@ -7,6 +7,7 @@ from pathlib import Path
 from blindcal.errors import InputError
 from blindcal.files.reading import read_table
 from blindcal.files.table import Table
+from blindcal.languages import ENGLISH, NOT_OFFERED, offered
 from blindcal.messages import Message, message
 
 LIKELY_IDS = ("id", "item_id", "case_id", "instance_id", "uid")
@@ -78,8 +79,12 @@ class Layout:
     needs_labels: bool = True
     """False where people can still label the items."""
     system: str | None = None
+    language: str = ENGLISH
+    """Of the report."""
 
     def read(self, source: Path | Table) -> Table:
+        if self.language not in offered():
+            raise InputError(NOT_OFFERED(code=self.language, codes=offered()))
         if not self.judges or (self.needs_labels and not self.humans):
             raise InputError(NEEDS_COLUMNS)
         if self.kind not in (None, "radio", "likert"):

@@ -56,7 +56,7 @@ class InferredQuestion:
             )
         scheme = InferredScheme(
             name=SCHEME,
-            description=str(QUESTION),
+            description=QUESTION,
             annotation_type="likert" if self.is_a_scale else "radio",
             labels=(self._scale if self.is_a_scale else self._choices)(numbers, words),
         )

@@ -24,7 +24,8 @@ def study_of(sheet: Sheet, name: str, store: FileStore) -> dict[str, object]:
     items, humans = _Items(sheet), sheet.columns.humans
     return {
         "annotation_task_name": name,
-        "annotation_schemes": [sheet.scheme],
+        "language": sheet.layout.language,
+        "annotation_schemes": [{**sheet.scheme, "description": str(sheet.scheme["description"])}],
         "data_files": keep("items", items.rows()),
         "item_properties": items.properties(),
         "judge_calibration": {

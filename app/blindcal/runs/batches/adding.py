@@ -159,8 +159,9 @@ def _move_to(session: Session, batch: Batch, run: Run, budget: int, actor: str) 
 
 
 def _take_over(session: Session, run: Run, settings: Settings, output_dir: Path | None) -> None:
-    """Keys, limits and the budget for calls may change from one attempt to the next."""
+    """Keys, limits, the budget and the language may change from one attempt to the next."""
     given = settings.judge_calibration
-    adjust(session, run, with_calibration(run.settings, models=given.models, budget=given.budget))
+    changed = with_calibration(run.settings, models=given.models, budget=given.budget)
+    adjust(session, run, changed.model_copy(update={"language": settings.language}))
     if output_dir:
         run.output_dir = str(output_dir.resolve())

@@ -7,6 +7,7 @@ from typing import Any
 
 from werkzeug.datastructures import MultiDict
 
+from blindcal import languages
 from blindcal.errors import InputError
 from blindcal.files.reading import WORKBOOKS, read_table
 from blindcal.files.table import Table
@@ -62,6 +63,7 @@ def layout_in(form: Form) -> Layout:
         mapping=tuple((word, choice[1:]) for word, choice in _under("map:", form)),
         requirements=tuple(_under("require:", form)),
         needs_labels=False,
+        language=form.get("report_language") or languages.current(),
         **one,
     )
 

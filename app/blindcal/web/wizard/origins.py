@@ -5,6 +5,7 @@ from pathlib import PureWindowsPath
 
 from werkzeug.datastructures import FileStorage
 
+from blindcal import languages
 from blindcal.config.loading import MAX_BYTES, VARIABLE, parse_settings, read_yaml
 from blindcal.config.settings import Settings
 from blindcal.errors import InputError
@@ -30,7 +31,10 @@ WITHOUT_HEADERS = message(
 
 
 def blank() -> Document:
-    document: Document = {"annotation_schemes": [dict(FIRST_QUESTION)]}
+    document: Document = {
+        "language": languages.current(),
+        "annotation_schemes": [dict(FIRST_QUESTION)],
+    }
     put(document, MODELS, [dict(NEW_JUDGE)])
     return document
 
@@ -68,6 +72,8 @@ def from_yaml(
     settings = parse_settings(read_yaml(source, name), name)
     refuse_functions(settings.judge_calibration.models)
     document = from_settings(settings)
+    if "language" not in settings.model_fields_set:
+        document["language"] = languages.current()
     forget(document, (*CALIBRATION, "output"))
     forget(document, (*CALIBRATION, "enabled"))
 

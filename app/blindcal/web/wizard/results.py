@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 from itsdangerous import BadSignature, URLSafeSerializer
 from werkzeug.datastructures import FileStorage, MultiDict
 
+from blindcal import languages
 from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
 from blindcal.config.loading import parse_settings
@@ -102,6 +103,7 @@ def _import(results: Results, folder: Path) -> ResponseReturnValue:
                 return tidy.files.keep(file, name)
 
         document = origins.from_settings(settings.with_files_renamed(keep))
+        document["language"] = languages.current()
         flash(IMPORTED(count=study.items, notes=notes[:MAX_NOTES]), "success")
         return open_draft(document, slug=(ReviewStep if metrics else QuestionsStep).slug)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from werkzeug.datastructures import FileStorage, MultiDict
 
+from blindcal import languages
 from blindcal.config.item_properties import ItemProperties
 from blindcal.config.problems import Location
 from blindcal.config.settings import Settings
@@ -67,6 +68,8 @@ EMPTY_TEXTS = Choice(
 )
 NAME = Control("annotation_task_name", message("field_annotation_task_name", "Study name"))
 DESCRIPTION = Paragraph("task_description", message("field_task_description", "Study description"))
+LANGUAGE = message("field_language", "Language of the report files")
+LANGUAGE_HINT = message("hint_language", "In the browser, each person reads in their own language.")
 NO_FILE = message("items_file_missing", "Choose a file of items.")
 NO_TEXT = message("text_column_missing", "Choose the column that holds the text.")
 
@@ -162,12 +165,15 @@ class DataStep(Step):
                 ),
             ),
         )
-        name, encoding, description = bind(Settings, (), NAME, ENCODING, DESCRIPTION)
+        choice = Choice("language", LANGUAGE, LANGUAGE_HINT, options=languages.names())
+        name, encoding, description, language = bind(
+            Settings, (), NAME, ENCODING, DESCRIPTION, choice
+        )
         answers = QuestionsStep(self.document, self.services).answers()
         main, folded = [name, text, *answers, context], [*other, description]
         (main if slices.options else folded).append(slices)
         (main if self.is_encoding_in_doubt else folded).insert(1, encoding)
-        return [Card(main, folded), Card([], [systems, group])]
+        return [Card([*main, language], folded), Card([], [systems, group])]
 
     def formats(self) -> list[FormatChoice]:
         return format_choices(self.document, self.tops)
