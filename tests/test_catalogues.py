@@ -13,7 +13,9 @@ from tests.support.studies import ROOT
 
 SOURCES = {path.parts[-3]: path for path in CATALOGUES.glob("*/LC_MESSAGES/messages.po")}
 TAG = re.compile(r"</?[a-z][^<>]*>")
-NOT_WORDS = re.compile(r"\{[^{}]*\}|<code>.*?</code>|`[^`]*`|<[^<>]*>|--[\w-]+|\w+[_.=]\w[\w.]*")
+NOT_WORDS = re.compile(
+    r"\{[^{}]*\}|<code>.*?</code>|`[^`]*`|<[^<>]*>|“\w+”|--[\w-]+|\w+[_.=]\w[\w.]*"
+)
 TERMS = {
     "judge": r"\b(?:the|a|this|each) judge\b",
     "blind labelling": r"\bblind labell?ing\b",

@@ -6,6 +6,7 @@ import re
 import pytest
 
 import blindcal
+from blindcal.formats.sheet.question import QUESTION
 from tests.support.runs import label_rows, verdict_rows
 from tests.support.studies import SCHEME, make_items, write_jsonl
 
@@ -108,7 +109,8 @@ def test_an_audit_is_written_in_the_language_asked_for(invoke, tmp_path):
 
     report = blindcal.audit("t.csv", human="human", judge="llm", language="zh").to_dict()
     texts = (report["run"]["study"], report["run"]["description"])
-    assert all(map(HAN.search, (*texts, report["schemes"]["label"]["description"])))
+    assert all(map(HAN.search, texts))
+    assert "label" in report["schemes"] and str(QUESTION) not in json.dumps(report)
 
 
 def test_the_audit_page_offers_its_readers_language(sign_in, tmp_path):

@@ -34,9 +34,9 @@ def test_a_choice_beats_the_browser_and_follows_its_owner_alone(sign_in, make_ru
     choose(mei, "zh")
     choose(bob, "en")
     elsewhere = sign_in("annotator", "mei")
-    labelling = elsewhere.get("/studies/1/label")
+    labelling = elsewhere.get("/annotate/1")
     assert (labelling.status_code, language_of(labelling)) == (200, "zh")
-    assert language_of(bob.get("/studies/1/label", headers=CHINESE)) == "en"
+    assert language_of(bob.get("/annotate/1", headers=CHINESE)) == "en"
     assert language_of(mei.get("/missing")) == "zh"
 
     mei.post("/logout")
@@ -138,9 +138,9 @@ def test_the_wizard_keeps_what_was_just_typed_and_its_makers_language(sign_in_pa
 
 
 def test_a_draft_keeps_its_language_in_the_downloaded_config(sign_in, write_config):
-    path, admin = write_config(), sign_in("admin")
+    path, admin = write_config(sampling={}), sign_in("admin")
     with path.open("rb") as config, path.with_name("items.jsonl").open("rb") as items:
-        form = {"config": config, "tables": items}
+        form = {"config": (config, "config.yaml"), "tables": (items, "items.jsonl")}
         step = admin.post("/judge_calibration/admin/from-yaml", data=form, headers=CHINESE).location
 
     def downloaded():
@@ -155,7 +155,7 @@ def test_a_draft_keeps_its_language_in_the_downloaded_config(sign_in, write_conf
 def test_the_switch_waits_for_an_unconfirmed_label(make_run, sign_in_page, live_server):
     make_run(annotation_schemes=[SCHEME | {"annotation_type": "multiselect"}], sampling={})
     page = sign_in_page("annotator")
-    page.goto(f"{live_server.url}/studies/1/label")
+    page.goto(f"{live_server.url}/annotate/1")
     page.wait_for_selector("#desk[data-ready]")
     page.keyboard.press("1")
     switch(page, "中文")
@@ -167,4 +167,4 @@ def test_the_switch_waits_for_an_unconfirmed_label(make_run, sign_in_page, live_
         page.keyboard.press("Enter")
     switch(page, "中文")
     expect(page.locator("html")).to_have_attribute("lang", "zh")
-    assert page.url.endswith("/studies/1/label")
+    assert page.url.endswith("/annotate/1")

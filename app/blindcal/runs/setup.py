@@ -86,7 +86,7 @@ def create_run(
 def adjust(session: Session, run: Run, settings: Settings) -> None:
     """Take over settings that measure the same, with other keys, limits, prices or budget."""
     if run.stored_settings != settings.to_json():
-        run.stored_settings = settings.to_json()
+        run.stored_settings, run.settings = settings.to_json(), settings
         controls.adjust(session, run.id, live_judges(settings), settings.judge_calibration.budget)
 
 
