@@ -59,3 +59,6 @@ OPTIMIZER_NOT_A_MODEL = message(
     "optimizer_not_a_model",
     "The optimizer writes prompts, so it must be a language model, not a function or a service.",
 )
+NO_SUCH_PROMPTS = message(
+    "prompt_language_unknown", "Blindcal has no prompts in “{code}”. Use one of: {codes:commas}."
+)

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from blindcal import languages
+from blindcal.schemes.language_files import prompt_language_of, prompt_languages
 from blindcal.config import conflicts
 from blindcal.config.item_properties import ItemProperties
 from blindcal.config.judges import AnyJudgeSettings, JudgeSettings, with_names
@@ -125,6 +126,9 @@ class Output(StrictModel):
 class JudgeCalibration(StrictModel):
     enabled: bool = True
     prompt: str | None = None
+    prompt_language: str | None = None
+    """Of the default prompt and all that is added to a prompt. Unset, it stays as the study has it,
+    and a new study takes `language`."""
     models: list[AnyJudgeSettings] = Field(default_factory=list)
     optimizer: AnyJudgeSettings | None = None
     """The model that writes prompts in a search. It judges nothing."""
@@ -171,6 +175,13 @@ class JudgeCalibration(StrictModel):
     def _name_every_judge(cls, models: list[JudgeSettings]) -> list[JudgeSettings]:
         _refuse_repeats([judge.name for judge in models if judge.name], conflicts.JUDGE_REPEATED)
         return with_names(models)
+
+    @field_validator("prompt_language")
+    @classmethod
+    def _has_prompts(cls, code: str | None) -> str | None:
+        if code not in (None, *prompt_languages()):
+            raise ValueError(conflicts.NO_SUCH_PROMPTS(code=code, codes=prompt_languages()))
+        return code
 
     @field_validator("optimizer")
     @classmethod
@@ -224,6 +235,21 @@ class Settings(StrictModel):
         """The questions that this run asks."""
         chosen = self.judge_calibration.schemas
         return [scheme for scheme in self.annotation_schemes if not chosen or scheme.name in chosen]
+
+    @property
+    def has_prompts(self) -> bool:
+        return any(own.has_prompt for own in self.judge_calibration.models)
+
+    @property
+    def prompt_language(self) -> str:
+        return prompt_language_of(self.judge_calibration.prompt_language or self.language)
+
+    def with_prompt_language(self, code: str) -> Self:
+        """It is written down only where there are prompts, and something is not in English."""
+        is_needed = self.has_prompts and {code, self.language} != {"en"}
+        changes = {"prompt_language": code if is_needed else None}
+        changed = self.judge_calibration.model_copy(update=changes)
+        return self.model_copy(update={"judge_calibration": changed})
 
     @property
     def reported_keys(self) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.config.item_properties import ItemProperties
 from blindcal.items.content import Content
 from blindcal.items.formats import BY_SHAPE, Format, Formats
@@ -30,7 +31,7 @@ CAPTIONS = {
 
 
 def render_prompt(
-    template: str, scheme: Scheme, content: Content, formats: Formats = BY_SHAPE
+    template: str, scheme: Scheme, content: Content, formats: Formats = BY_SHAPE, say: PromptPhrases = IN_ENGLISH
 ) -> str:
     """Fill placeholders in one pass, so that braces in an item stay as typed.
 
@@ -38,15 +39,17 @@ def render_prompt(
     """
     placed = set(PLACEHOLDER.findall(template))
     fields = _fields(scheme, content, formats)
+    tags = {name: say(name) for name in ("text", *SLOTS) if say(name) not in fields}
+    unplaced = (delimited(tags.get(n, n), text) for n, text in fields.items() if n not in placed)
     parts = {
-        "item": "\n".join(delimited(n, text) for n, text in fields.items() if n not in placed),
-        "description": scheme.question,
+        "item": "\n".join(unplaced),
+        "description": scheme.question_for_judge(say),
         "guidelines": scheme.guidelines,
-        "labels": scheme.label_guide(),
+        "labels": scheme.label_guide(say),
     }
     values = fields | parts
     filled = PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
-    added = [CAPTIONS[name] + text for name, text in parts.items() if text and name not in placed]
+    added = [say(CAPTIONS[n]) + text for n, text in parts.items() if text and n not in placed]
     return "\n\n".join([filled, *added])
 
 

@@ -3,6 +3,7 @@
 import json
 from statistics import mean
 
+from blindcal.schemes.language_files import PromptPhrases
 from blindcal.config.scores import Scoring
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.votes import Verdict, Vote
@@ -17,17 +18,19 @@ def reduce_scores(scheme: Scheme, votes: list[Vote], scoring: Scoring) -> Verdic
     return verdict.cut_at(threshold, sides)
 
 
-def score_instruction(scheme: Scheme, scoring: Scoring) -> str:
+def score_instruction(scheme: Scheme, scoring: Scoring, say: PromptPhrases) -> str:
     """Tells a prompted model what number to give. A new threshold must not change the request."""
     if sides := scoring.sides(scheme):
         low, high = (json.dumps(label, ensure_ascii=False) for label in sides)
-        meaning, usual = f"high if the label is {high}, and low if it is {low}", "0 to 1"
+        meaning = say("high if the label is {high}, and low if it is {low}", high=high, low=low)
+        points = [0.0, 1.0]
     else:
-        points = (scheme.ratings or {}).values()
-        meaning, usual = "higher for a higher rating", f"{min(points):g} to {max(points):g}"
-    return (
-        f"a number, which may have decimals: {meaning}. "
-        f"Use the range that the instructions give, or else {usual}"
+        meaning, points = say("higher for a higher rating"), [*(scheme.ratings or {}).values()]
+    return say(
+        "a number, which may have decimals: {meaning}. "
+        "Use the range that the instructions give, or else {usual}",
+        meaning=meaning,
+        usual=say("{low:g} to {high:g}", low=min(points), high=max(points)),
     )
 
 

@@ -21,6 +21,7 @@ class StudySettings(StrictModel):
     scoring: Scoring | None = None
     """Set for a judge that gives numbers."""
     spellings: dict[str, str] = Field(default_factory=dict)
+    prompt_language: str = "en"
 
     @classmethod
     def of(cls, settings: Settings, judge: str) -> Self:
@@ -32,6 +33,7 @@ class StudySettings(StrictModel):
             formats=properties.part_formats,
             scoring=settings.judge_calibration.scores.get(judge),
             spellings=settings.judge_calibration.spellings,
+            prompt_language=settings.prompt_language,
         )
 
     @property

@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from blindcal.runs.prompt_language import as_in_study
 from blindcal.analysis.batch_result import BatchResult
 from blindcal.environment import Environment
 from blindcal.errors import BlindcalError, InputError
@@ -49,6 +50,7 @@ def monitor_config(
             own = find_study(session, study) if study else study_to_read(session, name)
         if own is None:
             raise InputError(NOT_CALIBRATED)
+        inputs = as_in_study(services, inputs, own.id)
         with observer.working("Storing the batch"):
             batch = add_batch(services, own.id, new, actor, inputs, folder, observer.warn)
         del inputs  # the calibration's items need not stay in memory while judges work

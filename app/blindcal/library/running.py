@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import OperationalError
 
+from blindcal.runs.prompt_language import as_in_study
 from blindcal.db.database import explain
 from blindcal.decisions.white_space import white_space_slip
 from blindcal.environment import Environment
@@ -70,6 +71,7 @@ def run_config(
     services = Services.open(Environment.read())
     with closing(services.database):
         study_id = study_to_join(services, inputs.settings, study, observer)
+        inputs = as_in_study(services, inputs, study_id)
         _warn_of_white_space(services, study_id, inputs.judges, observer)
         with observer.working(f"Storing {len(inputs.items):,} items"):
             folder = out or default_output_dir(inputs)

@@ -7,6 +7,8 @@ from pathlib import Path
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from blindcal.runs.prompt_language import as_in_study
+from blindcal.studies.lookup import study_of_config
 from blindcal.config.settings import Settings
 from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
@@ -55,8 +57,12 @@ def create_run(
     `into` is the id or the origin of its study. Without it, the inputs are a config file's.
     """
     inputs.check_scores()
+    name = inputs.settings.annotation_task_name
+    with services.database.read() as session:
+        own = None if into else study_of_config(session, name)
+    joined = into if isinstance(into, int) else own.id if own else None
+    inputs = as_in_study(services, inputs, joined)
     settings = self_contained(services, inputs)
-    name = settings.annotation_task_name
     identity = _identity(settings, live_judges(settings))
     with tidy_turn(services.database) as bulk:
         with services.database.write() as session:
@@ -143,6 +149,7 @@ def _identity(settings: Settings, judges: Sequence[Judge]) -> str:
                 "output": True,
                 "budget": True,
                 "optimizer": True,
+                "prompt_language": True,  # which is in the fingerprints
                 "models": {at: own.adjustable for at, own in enumerate(models)},
             },
         },

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import StringConstraints
 
+from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
@@ -33,6 +34,8 @@ class Scheme(StrictModel):
     """The fields of this type that the wizard folds away."""
     response_count: ClassVar[int] = 0
     """How many answers an item must have, besides its text."""
+    usual_question: ClassVar[str] = "Your {name} for this item?"
+    """What a judge is asked where the question has no description."""
     answer_key: ClassVar[str] = "label"
     """The field of a judge's JSON reply that holds the answer."""
     quotes_text: ClassVar[bool] = False
@@ -51,6 +54,9 @@ class Scheme(StrictModel):
     def question(self) -> str:
         return self.description or f"Your {self.name} for this item?"
 
+    def question_for_judge(self, say: PromptPhrases) -> str:
+        return self.description or say(self.usual_question, name=self.name)
+
     @property
     def wording(self) -> str:
         """A hash of what a person reads. Labels count only under the wording that they answered."""
@@ -61,7 +67,7 @@ class Scheme(StrictModel):
     def label_names(self) -> list[str]: ...
 
     @abstractmethod
-    def label_guide(self) -> str:
+    def label_guide(self, say: PromptPhrases = IN_ENGLISH) -> str:
         """The possible answers and their meanings, as a judge is told them."""
 
     @abstractmethod

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.messages import message
 from blindcal.schemes.base import Name, Scheme
 from blindcal.schemes.reply import fold
@@ -78,13 +79,17 @@ class LabelledScheme(Scheme):
     def spellings(self) -> dict[str, str]:
         return {fold(name): name for name in self.label_names}
 
-    def label_guide(self) -> str:
-        if not any(label.tooltip or "," in label.name for label in self.options):
-            return ", ".join(self.label_names)
+    def label_guide(self, say: PromptPhrases = IN_ENGLISH) -> str:
+        comma, meanings = say(", "), self._meanings(say)
+        if not any(text or comma.strip() in name for name, text in meanings.items()):
+            return comma.join(meanings)
         return "".join(
-            f"\n- {label.name}: {label.tooltip}" if label.tooltip else f"\n- {label.name}"
-            for label in self.options
+            "\n- " + (say("{name}: {text}", name=name, text=text) if text else name)
+            for name, text in meanings.items()
         )
+
+    def _meanings(self, say: PromptPhrases) -> dict[str, str]:
+        return {label.name: label.tooltip for label in self.options}
 
     def label_named(self, given: Any) -> str:
         """Raises ValueError for anything but a label, give or take case and spacing."""

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.items.content import Content
 from blindcal.messages import message
 from blindcal.schemes.labels import MAX_LABELS, LabelOption, Labels, word_of
@@ -76,8 +77,8 @@ class Likert(OneLabel):
     def closeness(self, first: str, second: str) -> float:
         return -((self.scores[first] - self.scores[second]) ** 2)
 
-    def label_guide(self) -> str:
-        return f"a scale from lowest to highest: {super().label_guide()}"
+    def label_guide(self, say: PromptPhrases = IN_ENGLISH) -> str:
+        return say("a scale from lowest to highest: {points}", points=super().label_guide(say))
 
     def answer_instruction(self) -> str:
         return "exactly one point of the scale above"

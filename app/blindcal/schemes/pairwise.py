@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from blindcal.schemes.language_files import PromptPhrases
 from blindcal.items.content import Content
 from blindcal.messages import message
 from blindcal.schemes.labels import LabelOption, Labels
@@ -38,6 +39,7 @@ VERDICT_END = r"(?= ?(?:[.!,;:。\n]|$)| (?:because|as|since|than|overall|for th
 class Pairwise(OneLabel):
     kind: ClassVar[str] = "pairwise"
     titles: ClassVar = {"pairwise": message("type_pairwise", "The better of two answers")}
+    usual_question: ClassVar[str] = "Which answer is better?"
     response_count: ClassVar[int] = 2
     orders: ClassVar[tuple[str, ...]] = ("ab", "ba")
     verdict_sentences: ClassVar[tuple[str, ...]] = (
@@ -63,6 +65,9 @@ class Pairwise(OneLabel):
             LabelOption(name="B", tooltip="response B"),
             LabelOption(name="tie", tooltip="neither is better"),
         ]
+
+    def _meanings(self, say: PromptPhrases) -> dict[str, str]:
+        return {name: say(text) for name, text in super()._meanings(say).items()}
 
     def interpret(self, said: Any) -> str | None:
         word = fold(str(said))

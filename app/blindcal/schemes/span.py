@@ -55,6 +55,7 @@ class Span(LabelledScheme):
     titles: ClassVar = {"span": message("type_span", "Parts of the text")}
     main_settings: ClassVar = ("labels",)
     more_settings: ClassVar = ("min_iou",)
+    usual_question: ClassVar[str] = "Mark each part of the text that a label applies to."
     answer_key: ClassVar[str] = "spans"
     quotes_text: ClassVar[bool] = True
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from blindcal.schemes.language_files import PromptPhrases
 from blindcal.errors import InputError
 from blindcal.items.content import Content
 from blindcal.judges.base import LiveJudge
@@ -95,11 +96,12 @@ def examples_among(
     from blindcal.tuning.versions import example_from  # SciPy is slow to load
 
     formats = version.run.settings.item_properties.part_formats
+    say = PromptPhrases(version.run.settings.prompt_language)
     listed = {(name, e.key): e for name, some in found.questions.items() for e in some.items}
     examples = {}
     for question, key in chosen:
         item = listed.get((question, key))
         if item is None or item.content.images:
             raise InputError(NOT_AN_EXAMPLE(item=key))
-        examples[key] = example_from(item.content, item.human_label, formats)
+        examples[key] = example_from(item.content, item.human_label, formats, say)
     return dict(sorted(examples.items()))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
+from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.analysis.provenance import RunFacts
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.decisions.standing import JudgeVerdict
@@ -71,7 +72,7 @@ def still_stale(session: Session, found: list[Version]) -> list[Version]:
     return [each for each in newest.values() if each.verdict.stale]
 
 
-def example_from(content: Content, human_label: str, formats: Formats = BY_SHAPE) -> str:
+def example_from(content: Content, human_label: str, formats: Formats = BY_SHAPE, say: PromptPhrases = IN_ENGLISH) -> str:
     """An item and its human label, as a judge is shown them."""
 
     def written(source: str, given: Format | None) -> str:
@@ -80,7 +81,8 @@ def example_from(content: Content, human_label: str, formats: Formats = BY_SHAPE
     answers = (written(each, formats.responses) for each in content.responses)
     parts = [
         *((key, written(each, formats.context.get(key))) for key, each in content.context.items()),
-        ("Item", written(content.text, formats.text)),
-        *zip(("Response A", "Response B"), answers, strict=False),
+        (say("Item"), written(content.text, formats.text)),
+        *zip((say("Response A"), say("Response B")), answers, strict=False),
+        (say("Answer"), human_label),
     ]
-    return "\n".join(f"{name}: {text}" for name, text in [*parts, ("Answer", human_label)])
+    return "\n".join(say("{name}: {text}", name=name, text=text) for name, text in parts)

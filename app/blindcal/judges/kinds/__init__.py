@@ -35,11 +35,11 @@ def all_judges(files: Files) -> list[Judge]:
     """A config's judges: those under `models` in their order, then the rest, then the juries."""
     found = (judge for kind in KINDS for judge in kind.found_in(files))
     others = [judge.within(StudySettings.of(files.settings, judge.name)) for judge in found]
-    judges = [*live_judges(files.settings), *others]
-    return [
-        *judges,
-        *(JuryJudge.of(own, judges) for own in files.settings.judge_calibration.juries),
-    ]
+    return with_juries([*live_judges(files.settings), *others], files.settings)
+
+
+def with_juries(judges: list[Judge], settings: Settings) -> list[Judge]:
+    return [*judges, *(JuryJudge.of(own, judges) for own in settings.judge_calibration.juries)]
 
 
 def restore_judge(

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
+from blindcal.schemes.language_files import PromptPhrases
 from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.digest import digest
@@ -42,6 +43,7 @@ from blindcal.schemes.votes import Rules, Verdict, Vote
 REPORTED = {"endpoint_type", "model", "prompt", "temperature", "max_tokens", "think"}
 REASON_TOKENS = 60
 THINKING_TOKENS = 1000
+WITH_EXAMPLES = "Examples, with people's answers:\n\n{examples}\n\nNow the task.\n\n{prompt}"
 
 OWN_SETTING = message(
     "extra_body_own_setting", "Give {key} with {setting.model} or {setting.messages}, not here."
@@ -203,35 +205,38 @@ class ModelJudge(LiveJudge):
         own = cast(ModelSettings, own)
         if own.messages:
             return cls(own.model_copy(update={"base_url": own.first_address}))
-        prompt = own.prompt or study.judge_calibration.prompt or DEFAULT_PROMPT
+        say = PromptPhrases(study.prompt_language)
+        prompt = own.prompt or study.judge_calibration.prompt or say(DEFAULT_PROMPT)
         prompt = with_standard_names(prompt, study.item_properties, own.reference_keys)
         return cls(own.model_copy(update={"prompt": prompt, "base_url": own.first_address}))
 
     @property
     def fingerprint(self) -> str:
-        """Formats are not in the reply key, so a prompt that they leave alone keeps its replies."""
-        formats = for_prompts(self.study.formats).model_dump(exclude_defaults=True)
-        is_changed = formats and self.has_prompt
-        return digest(super().fingerprint, formats) if is_changed else super().fingerprint
+        """These are not in the reply key, so a prompt that they leave alone keeps its replies."""
+        changes = for_prompts(self.study.formats).model_dump(exclude_defaults=True)
+        changes |= self.study.model_dump(include={"prompt_language"}, exclude_defaults=True)
+        is_changed = changes and self.has_prompt
+        return digest(super().fingerprint, changes) if is_changed else super().fingerprint
 
     def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
         if self.settings.messages:
             return self.filled_template(scheme, content, given)
         informed = replace(content, context={**content.context, **given})
-        prompt = render_prompt(self.settings.prompt or "", scheme, informed, self.study.formats)
+        say, template = PromptPhrases(self.study.prompt_language), self.settings.prompt or ""
+        prompt = render_prompt(template, scheme, informed, self.study.formats, say)
         if examples := "\n\n".join(self.settings.examples):
-            prompt = f"Examples, with people's answers:\n\n{examples}\n\nNow the task.\n\n{prompt}"
+            prompt = say(WITH_EXAMPLES, examples=examples, prompt=prompt)
         if self.settings.pattern:  # its own prompt says how to reply
             return JudgeRequest(scheme, content, prompt)
-        fields = self._reply_fields(scheme)
-        listed = ", then ".join(f'"{key}" ({meaning})' for key, (meaning, _) in fields.items())
+        fields = self._reply_fields(scheme, say)
+        listed = say(", then ").join(say('"{key}" ({meaning})', key=key, meaning=meaning) for key, (meaning, _) in fields.items())
         schema = {
             "type": "object",
             "properties": {key: shape for key, (_, shape) in fields.items()},
             "required": list(fields),
             "additionalProperties": False,
         }
-        prompt = f"{prompt}\n\nReply with a JSON object that has {listed}."
+        prompt += "\n\n" + say("Reply with a JSON object that has {fields}.", fields=listed)
         return JudgeRequest(scheme, content, prompt, schema)
 
     def vote(
@@ -354,18 +359,18 @@ class ModelJudge(LiveJudge):
             return super().prompt()
         return Prompt(self.settings.prompt or "", self.settings.examples)
 
-    def _reply_fields(self, scheme: Scheme) -> dict[str, tuple[str, object]]:
+    def _reply_fields(self, scheme: Scheme, say: PromptPhrases) -> dict[str, tuple[str, object]]:
         """The reason comes first, so that the answer can follow from it."""
         fields: dict[str, tuple[str, object]] = {}
         if self.settings.explain:
-            fields["reason"] = ("one or two short sentences", {"type": "string"})
+            fields["reason"] = (say("one or two short sentences"), {"type": "string"})
         if self.settings.abstain:
             meaning = "true only if the item does not let you decide; your answer is then ignored"
-            fields[ABSTAIN_KEY] = (meaning, {"type": "boolean"})
+            fields[ABSTAIN_KEY] = (say(meaning), {"type": "boolean"})
         if self.study.scoring and self.gives_scores(scheme):
-            fields["score"] = (score_instruction(scheme, self.study.scoring), {"type": "number"})
+            fields["score"] = score_instruction(scheme, self.study.scoring, say), {"type": "number"}
         else:
-            fields[scheme.answer_key] = (scheme.answer_instruction(), scheme.answer_schema())
+            fields[scheme.answer_key] = (say(scheme.answer_instruction()), scheme.answer_schema())
         if self.settings.explain and self._uses_logprobs(scheme):
             fields["reason"] = fields.pop("reason")  # after a reason, any answer is near certain
         return fields

@@ -53,6 +53,7 @@ Reply with the whole improved text between <new_prompt> and </new_prompt>, and n
 KEEP_PLACEHOLDERS = "Keep these placeholders exactly as they are, and add no other: {names}."
 NO_PLACEHOLDERS = "Add no placeholder in braces. The item is given to the judge separately."
 OWN_FORMAT = "Keep every instruction on the format of the answer word for word. A program reads it."
+SAME_LANGUAGE = "Write in the language of the text to improve. Do not translate it or its labels."
 ADDED_FORMAT = "Say nothing of the format of the answer. That is added afterwards."
 
 
@@ -146,6 +147,8 @@ def request_for(
         )
         for e in schemes
     )
+    if any(letter.isalpha() and not letter.isascii() for letter in texts[name]):
+        aims = [*aims, SAME_LANGUAGE]
     others = "\n".join(delimited(other, text) for other, text in texts.items() if other != name)
     return TASK.format(
         questions=delimited("questions", "\n\n".join(questions)),

@@ -122,6 +122,8 @@ def from_run(run_id: int) -> ResponseReturnValue:
     run = load_run(run_id)
     document = origins.from_settings(run.settings)
     forget(document, (*CALIBRATION, "human", "carry_over"))  # each rewording needs its own choice
+    if run.settings.has_prompts:  # so that the preview stays right under another language
+        put(document, (*CALIBRATION, "prompt_language"), run.settings.prompt_language)
     if is_of_a_sheet(run.settings):  # its notes and its question were not written for annotators
         forget(document, ("task_description",))
         put(document, ("annotation_schemes", 0, "description"), str(USUAL_QUESTION))

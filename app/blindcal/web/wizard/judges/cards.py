@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from babel import Locale
+from blindcal.schemes.language_files import prompt_languages
 from blindcal.config.judges import JudgeSettings, settings_models
 from blindcal.config.problems import Location
 from blindcal.judges.kinds import function, service
@@ -17,6 +19,7 @@ from blindcal.web.wizard.controls import (
     Json,
     Pairs,
     Paragraph,
+    Redrawing,
     Secret,
     Switch,
     bind,
@@ -206,6 +209,17 @@ SHARED = (
         ),
         rows=8,
         unset=DEFAULT_PROMPT,
+    ),
+    Redrawing(
+        "prompt_language",
+        message("field_prompt_language", "Language of the prompt"),
+        message(
+            "hint_prompt_language",
+            "For the default prompt, and for the instructions that are added to every prompt. "
+            "Changing it makes a new judge.",
+        ),
+        options={"": message("prompt_language_of_study", "The study's language")}
+        | {code: Locale.parse(code).get_display_name() or code for code in prompt_languages()},
     ),
     Control(
         "k_samples",

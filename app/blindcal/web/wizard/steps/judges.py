@@ -7,6 +7,9 @@ from typing import NamedTuple
 from flask import flash, session
 from werkzeug.datastructures import FileStorage, MultiDict
 
+from dataclasses import replace
+from blindcal.web.wizard.controls import Paragraph
+from blindcal.schemes.language_files import PromptPhrases
 from blindcal.config.loading import parse_settings
 from blindcal.config.problems import Location
 from blindcal.config.scores import NOT_LISTED
@@ -116,7 +119,13 @@ class JudgesStep(ListStep):
 
     def shared(self) -> list[Control]:
         is_unused = self.rows and not self.uses_a_prompt
-        shown = [each for each in SHARED if not (is_unused and each.key == "prompt")]
+        chosen = get(self.document, (*CALIBRATION, "prompt_language"))
+        say = PromptPhrases(chosen or self.document.get("language") or "en")
+        shown = [
+            replace(each, unset=say(each.unset)) if isinstance(each, Paragraph) else each
+            for each in SHARED
+            if not (is_unused and each.key.startswith("prompt"))
+        ]
         return bind(JudgeCalibration, CALIBRATION, *shown)
 
     def budget(self) -> list[Control]:
