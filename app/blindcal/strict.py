@@ -5,12 +5,13 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from functools import cache
 from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
 from blindcal.messages import message
+from blindcal.text import typed_number
 
 MAX_SUGGESTIONS = 20
 
@@ -29,6 +30,12 @@ def choices_of(model: type[BaseModel], key: str) -> tuple[str, ...]:
     is_union = get_origin(annotation) in (Union, UnionType)
     members = get_args(annotation) if is_union else [annotation]
     return tuple(word for each in members if get_origin(each) is Literal for word in get_args(each))
+
+
+def _takes_a_number(annotation: object) -> bool:
+    if get_origin(annotation) in (Union, UnionType, Annotated):
+        return any(map(_takes_a_number, get_args(annotation)))
+    return annotation in (int, float)
 
 
 def _bare(word: str) -> str:
@@ -59,11 +66,17 @@ class StrictModel(BaseModel):
                 raise ValidationError.from_exception_data(cls.__name__, errors)
             # A heading with nothing under it, as after commenting its lines out, is no setting.
             return {
-                key: as_offered(value, choices_of(cls, key))
+                key: cls._as_meant(key, value)
                 for key, value in given.items()
                 if value is not None or not cls._is_heading(key)
             }
         return given
+
+    @classmethod
+    def _as_meant(cls, key: str, value: object) -> object:
+        if isinstance(value, str) and _takes_a_number(cls.model_fields[key].annotation):
+            value = typed_number(value)
+        return as_offered(value, choices_of(cls, key))
 
     @classmethod
     def _is_heading(cls, key: str) -> bool:

@@ -13,6 +13,7 @@ from blindcal.accounts.models import Invitation, Membership, Role, User
 from blindcal.db.base import insert_new
 from blindcal.errors import InputError
 from blindcal.messages import message
+from blindcal.text import half_width
 
 MAX_NAME_LENGTH = 80
 MIN_PASSWORD_LENGTH = 8
@@ -33,13 +34,15 @@ def clean_name(given: str) -> str:
 
 
 def folded(name: str) -> str:
-    return _tidy(name).casefold()
+    return half_width(_tidy(name)).casefold()
 
 
 def find_user(session: Session, name: str) -> User | None:
-    """Whatever the letter case, which SQLite can only ignore in ASCII."""
-    users = session.scalars(select(User)).all()
-    return next((user for user in users if folded(user.name) == folded(name)), None)
+    """Whatever the letter case and width, which SQL cannot ignore."""
+    alike = [user for user in session.scalars(select(User)) if folded(user.name) == folded(name)]
+    # Older accounts may differ only in width.
+    same = (user for user in alike if _tidy(user.name).casefold() == _tidy(name).casefold())
+    return next(same, alike[0] if alike else None)
 
 
 def lock_names(session: Session) -> None:

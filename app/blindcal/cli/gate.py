@@ -76,7 +76,9 @@ def gate(
             own = find_study(session, study) if study else study_to_read(session, name)
         study_id = own.id if own else None
         inputs = as_in_study(services, inputs, study_id)
-        found = gating.gate(services, study_id, inputs.settings, inputs.fingerprints, judge, inputs.judges)
+        found = gating.gate(
+            services, study_id, inputs.settings, inputs.fingerprints, judge, inputs.judges
+        )
         missing = NO_REPORT_IN(name=own.name, id=own.id) if own else NO_STUDY(name=name)
         found = [
             each._replace(reason=missing) if each.reason.code == NO_REPORT.code else each

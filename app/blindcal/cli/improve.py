@@ -50,6 +50,7 @@ def improve(
     from blindcal.errors import InputError
     from blindcal.library.configs import default_output_dir, load_inputs
     from blindcal.runs.models import Run
+    from blindcal.runs.prompt_language import as_in_study
     from blindcal.runs.services import Services
     from blindcal.studies.lookup import find_study, study_to_read
     from blindcal.tuning.holdout_test import NO_HOLDOUT
@@ -58,13 +59,16 @@ def improve(
 
     terminal = Terminal()
     inputs = load_inputs(config, terminal)
-    own, settings = search_config.judge_to_improve(inputs, judge), inputs.settings
+    search_config.judge_to_improve(inputs, judge)  # before a data folder is made
     folder = out or default_output_dir(inputs)
     services = Services.open(Environment.read())
     with closing(services.database):
         with services.database.read() as session:
-            name = settings.annotation_task_name
+            name = inputs.settings.annotation_task_name
             found = find_study(session, study) if study else study_to_read(session, name)
+        inputs = as_in_study(services, inputs, found.id if found else None)
+        own, settings = search_config.judge_to_improve(inputs, judge), inputs.settings
+        with services.database.read() as session:
             run, name = search_config.run_to_improve(
                 session, found.id if found else None, settings, own
             )

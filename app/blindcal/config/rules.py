@@ -14,6 +14,7 @@ from blindcal.items.formats import BY_SHAPE, Formats
 from blindcal.items.plain import judged_texts
 from blindcal.messages import Message, message
 from blindcal.strict import StrictModel
+from blindcal.text import UNSPACED, without_optional_spaces
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -37,7 +38,7 @@ def _entries(given: Any) -> Any:
 
 
 def _phrasings(given: Any) -> Any:
-    return given if isinstance(given, list) else str(given).split("|")
+    return given if isinstance(given, list) else re.split("[|\uff5c]", str(given))
 
 
 Point = Annotated[list[Phrase], BeforeValidator(_phrasings, list[str] | str), Field(min_length=1)]
@@ -92,7 +93,8 @@ class RuleSet(Checks):
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+    words = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split()
+    return without_optional_spaces(" ".join(words))
 
 
 @lru_cache(maxsize=4096)
@@ -101,5 +103,6 @@ def _pattern(phrase: str) -> re.Pattern[str]:
     letter = r"[0-9a-z\u00c0-\u052f]"
     edge = rf"(?:(?<!{letter})|(?!{letter}))"
     edge += r"(?!(?<=\d)[.,]\d|(?<=\d[.,])\d)"  # nor is 5 in 5,000 or 2.5
-    words = map(re.escape, _plain(phrase).split(" "))
+    pieces = (re.findall(f"[{UNSPACED}]|[^{UNSPACED}]+", e) for e in _plain(phrase).split(" "))
+    words = ("[*_`]*".join(map(re.escape, each)) for each in pieces)
     return re.compile(edge + r"[*_`]* [*_`]*".join(words) + edge)  # Markdown may fall between

@@ -14,7 +14,6 @@ from pydantic import (
 )
 
 from blindcal import languages
-from blindcal.schemes.language_files import prompt_language_of, prompt_languages
 from blindcal.config import conflicts
 from blindcal.config.item_properties import ItemProperties
 from blindcal.config.judges import AnyJudgeSettings, JudgeSettings, with_names
@@ -26,6 +25,7 @@ from blindcal.config.sampling import Sampling
 from blindcal.config.scores import Scoring
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Name, Scheme
+from blindcal.schemes.language_files import prompt_language_of, prompt_languages
 from blindcal.strict import StrictModel
 
 MAX_K = 100

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 from blindcal.errors import InputError, listing, reason_of
 from blindcal.files.limits import CELL_LENGTH, CELLS, COLUMNS, NAME_LENGTH, NESTING, ROWS
 from blindcal.messages import Message, message, sentences
+from blindcal.text import half_width
 
 ABSENT: Any = object()
 
@@ -201,6 +202,7 @@ def as_number(text: str) -> float:
     """NaN for an empty cell. Raises ValueError for a word, or for 1,234, which reads two ways."""
     if not text.strip():
         return math.nan
+    text = half_width(text)
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text.strip()):
         raise ValueError(
             message(
@@ -256,7 +258,7 @@ def check_numbers(cells: Iterable[tuple[str, str, str, bool]]) -> None:
 
 
 def _plain(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())
+    return " ".join(half_width(name).casefold().replace("_", " ").split())
 
 
 def _either(names: list[str]) -> str:

@@ -11,7 +11,9 @@ from blindcal.errors import writing_to
 from blindcal.files.scratch import scratch_folder
 from blindcal.files.table import as_text
 
-FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+FORMULA = re.compile(
+    r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]"
+)  # Chinese Excel takes fullwidth too
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 Rows = Iterable[Mapping[str, object]]

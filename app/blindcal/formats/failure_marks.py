@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from blindcal.text import word_count
+
 ERROR_MESSAGE = re.compile(
     r"^\W*[a-z.]*(error|exception)\s*[:(]|^traceback\b|^__invalid__$"
     r"|^\W*((not|un)[ _-]?parse?able|pars(e|ing)[ _-](error|failed|failure))\W*$"
@@ -27,8 +29,8 @@ def is_error_message(text: str, labels: Collection[str]) -> bool:
 
 def may_be_failure(text: str, labels: Collection[str]) -> bool:
     """For words that only a judge wrote."""
-    longest = max((len(label.split()) for label in labels), default=LONGEST_LABEL)
-    is_a_reply = len(text.split()) > max(LONGEST_LABEL, 2 * longest)
+    longest = max(map(word_count, labels), default=LONGEST_LABEL)
+    is_a_reply = word_count(text) > max(LONGEST_LABEL, 2 * longest)
     return is_a_reply or bool(FAILURE_WORD.search(text) or PROGRAM_TOKEN.search(text))
 
 

@@ -3,9 +3,9 @@
 import json
 from statistics import mean
 
-from blindcal.schemes.language_files import PromptPhrases
 from blindcal.config.scores import Scoring
 from blindcal.schemes.base import Scheme
+from blindcal.schemes.language_files import PromptPhrases
 from blindcal.schemes.votes import Verdict, Vote
 
 

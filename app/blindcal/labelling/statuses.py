@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from blindcal.errors import InputError
 from blindcal.messages import message
+from blindcal.schemes.language_files import listed_words
 
 COUNTS, ADJUDICATED, UNBLINDED = "counts", "ruling", "unblinded"
 HISTORY = ("superseded", "revision", "skipped", "undone")
@@ -11,11 +12,13 @@ HISTORY = ("superseded", "revision", "skipped", "undone")
 SUBMITTED = {
     *("", COUNTS, "submitted", "completed", "complete", "done", "finished", "final", "approved"),
     *("accepted", "reviewed", "labeled", "labelled", "annotated", "updated"),
+    *listed_words("submitted"),
 }
 NOT_SUBMITTED = {
     *HISTORY,
     *("discarded", "draft", "pending", "cancelled", "canceled", "deleted", "rejected", "withdrawn"),
     *("unsubmitted", "not submitted", "incomplete", "in progress", "not started", "abandoned"),
+    *listed_words("not_submitted"),
 }
 
 UNKNOWN = message(

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sqlalchemy.exc import OperationalError
 
-from blindcal.runs.prompt_language import as_in_study
 from blindcal.db.database import explain
 from blindcal.decisions.white_space import white_space_slip
 from blindcal.environment import Environment
@@ -24,6 +23,7 @@ from blindcal.runs import asking_again
 from blindcal.runs.current_report import current_reports
 from blindcal.runs.headless import RunOutcome, about_unreadable, conclude, generate
 from blindcal.runs.models import Run
+from blindcal.runs.prompt_language import as_in_study
 from blindcal.runs.services import Services
 from blindcal.runs.setup import create_run
 

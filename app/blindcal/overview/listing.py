@@ -16,6 +16,7 @@ from blindcal.runs.models import Batch, Phase, Run, Transition
 from blindcal.runs.version_reports import needs_no_labels
 from blindcal.sampling.models import Sample
 from blindcal.studies.models import Study
+from blindcal.text import searchable
 
 UNDER_WAY = (Phase.GENERATING, Phase.HUMAN_CALIBRATION)
 
@@ -141,8 +142,8 @@ def find_studies(session: Session, user: User, search: str = "") -> list[Study]:
 
 def matches(search: str, *texts: str) -> bool:
     """In Python, because SQLite ignores case only in ASCII."""
-    whole = " ".join(texts).casefold()
-    return all(word in whole for word in search.casefold().split())
+    whole = searchable("\n".join(texts))
+    return all(searchable(word) in whole for word in search.split())
 
 
 def with_runs(session: Session, studies: Sequence[Study]) -> list[ListedStudy]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from blindcal.analysis.items import JudgeAnswer, LabelledItem
 from blindcal.number_formats import number
+from blindcal.text import searchable
 
 Filters = Mapping[str, str]
 
@@ -42,11 +43,11 @@ class ItemIndex:
         return sorted({value for _, each, value in self._places if each == facet})
 
     def containing(self, text: str) -> set[int]:
-        wanted = text.casefold()
+        wanted = searchable(text)
         return {
             place
             for place, item in enumerate(self.items)
-            if any(wanted in each.casefold() for each in texts_of(item))
+            if any(wanted in searchable(each) for each in texts_of(item))
         }
 
     def _having(self, judge: str | None, facets: Sequence[str], wanted: Filters) -> set[int]:

@@ -7,8 +7,6 @@ from pathlib import Path
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from blindcal.runs.prompt_language import as_in_study
-from blindcal.studies.lookup import study_of_config
 from blindcal.config.settings import Settings
 from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
@@ -28,11 +26,13 @@ from blindcal.runs.inputs import Inputs
 from blindcal.runs.models import Phase, Run, Transition
 from blindcal.runs.outputs import refresh_reports
 from blindcal.runs.practice import follow_config
+from blindcal.runs.prompt_language import as_in_study
 from blindcal.runs.services import Services
 from blindcal.runs.unfinished import tidy_turn
 from blindcal.runs.written_items import store_files
 from blindcal.sampling.inputs import InputGroups
 from blindcal.sampling.samples import Frame, sampled_ids
+from blindcal.studies.lookup import study_of_config
 from blindcal.studies.models import Origin, config_origin
 from blindcal.studies.storage import (
     begin_import,

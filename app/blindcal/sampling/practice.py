@@ -10,6 +10,7 @@ from blindcal.items.content import Content
 from blindcal.labelling.practice.models import PracticeAnswer, PracticeItem
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.studies.models import Dataset, DatasetItem, Item
+from blindcal.text import searchable
 
 Known = tuple[str | None, Content]
 """An item's id in the data, if it has one, and its content."""
@@ -77,4 +78,4 @@ def _context(content: Content) -> set[str]:
 
 
 def _plain(texts: Iterable[str]) -> Iterator[str]:
-    return (" ".join(text.casefold().split()) for text in texts)
+    return (searchable(" ".join(text.split())) for text in texts)

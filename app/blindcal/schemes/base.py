@@ -6,11 +6,11 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import StringConstraints
 
-from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
 from blindcal.messages import Message
+from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.schemes.reply import ParsedReply
 from blindcal.schemes.votes import Rules, Verdict, Vote
 from blindcal.strict import StrictModel

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.messages import message
 from blindcal.schemes.base import Name, Scheme
+from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.schemes.reply import fold
 from blindcal.strict import StrictModel
 

@@ -37,7 +37,7 @@ class PromptPhrases:
 IN_ENGLISH = PromptPhrases()
 
 
-def listed_words(kind: str) -> list[Any]:
+def listed_words(kind: str) -> list[str]:
     """Of every language, as data need not be in the language of its study."""
     return [word for words in _files("words").values() for word in words.get(kind, ())]
 
@@ -45,3 +45,15 @@ def listed_words(kind: str) -> list[Any]:
 def listed_pattern(kind: str) -> str:
     """Alternatives to end a regular expression with, each after a `|`."""
     return "".join(f"|{pattern}" for pattern in listed_words(kind))
+
+
+def listed_sentences(kind: str, **parts: str) -> tuple[str, ...]:
+    """Regular expressions, with these parts and their language's own in place of `{name}`."""
+    found = []
+    for words in _files("words").values():
+        edges = {edge: "".join(words.get(f"sentence_{edge}", ())) for edge in ("start", "end")}
+        for pattern in words.get(kind, ()):
+            for name, part in (edges | parts).items():
+                pattern = pattern.replace(f"{{{name}}}", part)
+            found.append(pattern)
+    return tuple(found)

@@ -1,6 +1,7 @@
 """A point on an ordered scale: numbers with end labels, or named points."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,19 +9,26 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.items.content import Content
 from blindcal.messages import message
 from blindcal.schemes.labels import MAX_LABELS, LabelOption, Labels, word_of
+from blindcal.schemes.language_files import (
+    IN_ENGLISH,
+    PromptPhrases,
+    listed_pattern,
+    listed_sentences,
+    listed_words,
+)
 from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import fold
 from blindcal.schemes.single_choice import OneLabel
 
 NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
 RATING = re.compile(
-    rf"(?P<value>{NUMBER})(?: ?(?:stars?|points?|分|点|점))?"
+    rf"(?P<value>{NUMBER})(?: ?(?:stars?|points?|分|点|점{listed_pattern('rating_units')}))?"
     r"(?: ?(?:/|out of|of|sur|von) ?(?P<top>\d+)(?: ?(?:stars?|points?|分))?)?"
 )
+NUMERALS = {word: str(int(unicodedata.numeric(word))) for word in listed_words("numerals")}
 DEFAULT_SIZE = 5
 
 
@@ -34,6 +42,7 @@ class Likert(OneLabel):
         rf"(?:an? )?(?:(?:rating|score) of )?({NUMBER}(?: ?(?:/|out of) ?\d+)?)"
         r"(?=\.(?!\d)|$|\n| because)",
         rf"我(?:给|打|给出|给它|会给) ?({NUMBER}) ?分(?=[。.,\n]|$)",
+        *listed_sentences("rating_sentences", number=NUMBER),
     )
 
     annotation_type: Literal["likert"]
@@ -90,7 +99,7 @@ class Likert(OneLabel):
     def interpret(self, said: Any) -> str | None:
         if (named := super().interpret(said)) is not None:
             return named
-        rating = RATING.fullmatch(fold(str(said)))
+        rating = _rating_in(said)
         # A judge is shown only the names of named points, so its number could count from 0 or 1.
         if not rating or not self.is_numeric:
             return None
@@ -100,7 +109,7 @@ class Likert(OneLabel):
         return next((name for name, score in self.scores.items() if score == value), None)
 
     def translate(self, words: Mapping[str, str], said: Any) -> str | None:
-        rating = RATING.fullmatch(fold(str(said)))
+        rating = _rating_in(said)
         if rating and (mapped := words.get(word_of(rating["value"]))):
             tops = [top for _, top in self._scales(words)]
             return mapped if not rating["top"] or float(rating["top"]) in tops else None
@@ -137,6 +146,13 @@ class Likert(OneLabel):
                 message("scale_out_of_order", "List the points from lowest to highest, each once.")
             )
         return self
+
+
+def _rating_in(said: Any) -> re.Match[str] | None:
+    text = fold(str(said))
+    if text[1:].isalpha():  # a numeral is a rating only before its unit
+        text = NUMERALS.get(text[0], text[0]) + text[1:]
+    return RATING.fullmatch(text)
 
 
 def _number(text: str) -> float:

@@ -12,6 +12,7 @@ from pydantic import Field
 from blindcal.items.content import Content
 from blindcal.messages import message
 from blindcal.schemes.labels import LabelledScheme, Labels, word_of
+from blindcal.schemes.language_files import listed_words
 from blindcal.schemes.reading.reader import read
 from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import ParsedReply, fold
@@ -97,7 +98,7 @@ class Multiselect(LabelledScheme):
     def _listed(self, text: str) -> list[Any]:
         if fold(text) in self.spellings:
             return [text]
-        if fold(text) == "none":
+        if fold(text) in ("none", *listed_words("none")):
             return []
         with suppress(ValueError, RecursionError):
             if isinstance(listed := json.loads(text), list):

@@ -8,10 +8,15 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from blindcal.schemes.language_files import PromptPhrases
 from blindcal.items.content import Content
 from blindcal.messages import message
 from blindcal.schemes.labels import LabelOption, Labels
+from blindcal.schemes.language_files import (
+    PromptPhrases,
+    listed_pattern,
+    listed_sentences,
+    listed_words,
+)
 from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import fold
 from blindcal.schemes.single_choice import OneLabel
@@ -25,13 +30,16 @@ AS_SHOWN = {
     "tie": message("pair_tie", "Tie"),
 }
 
-NOUN = r"(?:output|response|answer|assistant|option|model|candidate|reply|回答|答案|助手)"
+NOUN = (
+    r"(?:output|response|answer|assistant|option|model|candidate|reply|回答|答案|助手"
+    rf"{listed_pattern('pair_nouns')})"
+)
 SLOT = r"(?:\([ab12]\)|[ab12])"
-NAMED_SLOT = re.compile(rf"(?:{NOUN}[ _]?)?\(?([ab12])\)?")
+NAMED_SLOT = re.compile(rf"(?:{NOUN}[ _]?)?\(?([ab12])\)?(?:{listed_pattern('better')})")
 SLOTS = {"a": "A", "1": "A", "b": "B", "2": "B"}
 COMPARISON = re.compile(r"([ab]) ?(>{1,3}|<{1,3}|==?|≈|≫) ?(?!\1)([ab])")
 # "[[C]]" is how the widely copied MT-Bench prompt says tie.
-TIES = {"tie", "a tie", "draw", "equal", "c", "平局"}
+TIES = {"tie", "a tie", "draw", "equal", "c", *listed_words("ties")}
 # "Better at grammar" is about one aspect, so a verdict must end there or go on to its reason.
 VERDICT_END = r"(?= ?(?:[.!,;:。\n]|$)| (?:because|as|since|than|overall|for the given)\b)"
 
@@ -49,6 +57,7 @@ class Pairwise(OneLabel):
         rf"(?: (?:one|choice|{NOUN}))?{VERDICT_END}",
         rf"\bi (?:prefer|choose|pick) ({NOUN} {SLOT}){VERDICT_END}",
         r"\bit(?: is|'s) (a tie)(?=[.!\n]|$)",
+        *listed_sentences("pair_sentences", slot=rf"(?:{NOUN} ?{SLOT}|[ab])"),
     )
 
     annotation_type: Literal["pairwise"]
@@ -68,6 +77,10 @@ class Pairwise(OneLabel):
 
     def _meanings(self, say: PromptPhrases) -> dict[str, str]:
         return {name: say(text) for name, text in super()._meanings(say).items()}
+
+    def parse_answer(self, given: Any, content: Content) -> str:
+        is_a_tie = fold(str(given)) in listed_words("ties")
+        return "tie" if is_a_tie else super().parse_answer(given, content)
 
     def interpret(self, said: Any) -> str | None:
         word = fold(str(said))

@@ -4,16 +4,23 @@ import re
 from itertools import takewhile
 
 from blindcal.schemes.reply import fold
+from blindcal.text import FULL_WIDTH, UNSPACED_LETTER, without_optional_spaces
 
 Place = tuple[int, int]
 
-LOOK_ALIKES = ("'‘’", '"“”', "-–—")
+LOOK_ALIKES = ("'‘’", '"“”\u300c\u300d', "-–—", ".\u3002", ",\u3001")
+_KINDS = [kind + FULL_WIDTH[kind[0]] for kind in LOOK_ALIKES]
+_CLASSES = {
+    char: f"[{re.escape(kind)}]"
+    for kind in (*map("".join, FULL_WIDTH.items()), *_KINDS)
+    for char in kind
+}
 
 
 def places_of(quote: str, before: str, text: str) -> list[Place]:
     """The places that fit best: as typed, as whole words, and after the words in `before`."""
     quote = quote.strip()
-    if not quote or len(" ".join(quote.split())) > len(text):
+    if not quote or len("".join(quote.split())) > len(text):
         return []
     places = _find(re.escape(quote), text) or _find(f"(?i:{_loose(quote)})", text)
     places = [place for place in places if _is_whole(place, text)] or places
@@ -30,10 +37,14 @@ def _find(pattern: str, text: str) -> list[Place]:
 
 
 def _loose(quote: str) -> str:
-    """Allows what models change in copying: spacing, and the style of quotes and dashes."""
-    kinds = {char: f"[{re.escape(kind)}]" for kind in LOOK_ALIKES for char in kind}
-    words = ("".join(kinds.get(char) or re.escape(char) for char in word) for word in quote.split())
-    return r"\s+".join(words)
+    """Allows what models change in copying: spacing, width, and the style of punctuation."""
+    quote = without_optional_spaces(" ".join(quote.split()))
+    pattern = []
+    for at, char in enumerate(quote):
+        if at and UNSPACED_LETTER.search(quote, at - 1, at + 1):
+            pattern.append(r"\s*+")
+        pattern.append(r"\s+" if char == " " else _CLASSES.get(char) or re.escape(char))
+    return "".join(pattern)
 
 
 def _is_whole(place: Place, text: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,12 +10,15 @@ from pydantic import Field, model_validator
 from blindcal.items.content import Content
 from blindcal.messages import message
 from blindcal.schemes.labels import LabelledScheme, Labels, word_of
+from blindcal.schemes.language_files import listed_sentences, listed_words
 from blindcal.schemes.reading.reader import read
 from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import ParsedReply, fold
 from blindcal.schemes.votes import Rules, Verdict, Vote, break_tie, most_common
+from blindcal.text import UNSPACED_LETTER
 
 LIST_OF_ONE = re.compile(r"""\[(["']?)([^"']+)\1\]""")
+YES_AND_NO = {word: words[0] for words in map(listed_words, ("yes", "no")) for word in words}
 
 
 class OneLabel(LabelledScheme):
@@ -41,7 +44,16 @@ class OneLabel(LabelledScheme):
         """The label that a judge's word names."""
         if said is None:
             return None
-        return self.spellings.get(fold(str(said))) or self.spellings.get(word_of(said))
+        word = fold(str(said))
+        named = self.spellings.get(word) or self.spellings.get(word_of(said))
+        return named or self.spellings.get(YES_AND_NO.get(word, ""))
+
+    @cached_property
+    def _sentences(self) -> tuple[str, ...]:
+        """A label of one character is also an everyday word, so no sentence is read for it."""
+        names = [re.escape(e) for e in self.spellings if len(e) > 1 and UNSPACED_LETTER.search(e)]
+        own = listed_sentences("label_sentences", labels="|".join(names)) if names else ()
+        return self.verdict_sentences + own
 
     def translate(self, words: Mapping[str, str], said: Any) -> str | None:
         """As `interpret`, where the judge's own words win, however the reply dresses them."""
@@ -57,7 +69,7 @@ class OneLabel(LabelledScheme):
             self.answer_key,
             self.name,
             labels=self.spellings,
-            sentences=self.verdict_sentences,
+            sentences=self._sentences,
             own_words=words,
         )
 

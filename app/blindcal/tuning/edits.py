@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from blindcal.schemes.language_files import PromptPhrases
 from blindcal.errors import InputError
 from blindcal.items.content import Content
 from blindcal.judges.base import LiveJudge
@@ -20,6 +19,7 @@ from blindcal.runs import lifecycle
 from blindcal.runs.services import Services
 from blindcal.sampling import holdout
 from blindcal.sampling.samples import sampled_ids
+from blindcal.schemes.language_files import PromptPhrases
 from blindcal.studies.models import DatasetItem, Item
 from blindcal.tuning import successors
 from blindcal.tuning.lineage import PromptVersion

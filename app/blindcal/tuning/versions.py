@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.analysis.provenance import RunFacts
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.decisions.standing import JudgeVerdict
@@ -15,6 +14,7 @@ from blindcal.judges.quoting import CHANGE_A_PROMPT, quoted
 from blindcal.messages import Message
 from blindcal.runs.current_report import current_reports
 from blindcal.runs.history import as_written
+from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.stats.figure import Figure
 
 
@@ -72,7 +72,9 @@ def still_stale(session: Session, found: list[Version]) -> list[Version]:
     return [each for each in newest.values() if each.verdict.stale]
 
 
-def example_from(content: Content, human_label: str, formats: Formats = BY_SHAPE, say: PromptPhrases = IN_ENGLISH) -> str:
+def example_from(
+    content: Content, human_label: str, formats: Formats = BY_SHAPE, say: PromptPhrases = IN_ENGLISH
+) -> str:
     """An item and its human label, as a judge is shown them."""
 
     def written(source: str, given: Format | None) -> str:

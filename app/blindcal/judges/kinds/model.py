@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from blindcal.schemes.language_files import PromptPhrases
 from blindcal.config.judges import JudgeSettings
 from blindcal.config.settings import Settings
 from blindcal.digest import digest
@@ -38,6 +37,7 @@ from blindcal.judges.scores import score_instruction
 from blindcal.judges.votes import ABSTAIN_KEY
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Name, Scheme
+from blindcal.schemes.language_files import PromptPhrases
 from blindcal.schemes.votes import Rules, Verdict, Vote
 
 REPORTED = {"endpoint_type", "model", "prompt", "temperature", "max_tokens", "think"}
@@ -229,7 +229,10 @@ class ModelJudge(LiveJudge):
         if self.settings.pattern:  # its own prompt says how to reply
             return JudgeRequest(scheme, content, prompt)
         fields = self._reply_fields(scheme, say)
-        listed = say(", then ").join(say('"{key}" ({meaning})', key=key, meaning=meaning) for key, (meaning, _) in fields.items())
+        listed = say(", then ").join(
+            say('"{key}" ({meaning})', key=key, meaning=meaning)
+            for key, (meaning, _) in fields.items()
+        )
         schema = {
             "type": "object",
             "properties": {key: shape for key, (_, shape) in fields.items()},

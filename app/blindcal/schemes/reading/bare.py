@@ -4,16 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from blindcal.schemes.language_files import listed_pattern, listed_words
 from blindcal.schemes.reading.layout import NEARBY, PlainText
 from blindcal.schemes.reading.statement import Form, Statement, Weight
 from blindcal.schemes.reading.vocabulary import REASON, SECOND_THOUGHT, WRAPPING, Vocabulary
+from blindcal.text import UNSPACED
 
 LONGEST_LINE = 300
 LINES_CHECKED = 2000
 """At each end of a reply."""
-_BREAK = r"[.!。](?!\d)|,(?!\d)|[:;]| [-–] | ?— ?| \(| (?=because )"
+_BREAK = r"[.!。](?!\d)|,(?!\d)|[:;]| [-–] | ?— ?| \(| (?=because )" + listed_pattern(
+    "before_a_scale"
+)
 OPENING = re.compile(rf"(.{{1,60}}?)({_BREAK}) ?(?=\S)")
-SENTENCE_START = re.compile(r"\n|[.!;。] ")
+SENTENCE_START = re.compile(rf"\n|[.!;。] |[!;。](?=[{UNSPACED}])")
 CLAUSE = re.compile(
     r"(?:the|it|its|this|that|these|they|there|every|each|all|both|none|nothing|because|since|as"
     r"|with)\b|[^\x00-\u2e7f]"
@@ -23,7 +27,10 @@ NOT_JUDGING = re.compile(
     r" sure|not really|not quite|no idea|(?:the )?number of)"
     r"|[^.,()\n]{1,40}[,)] (?:is|are|was|would|means)\b"  # "4 (the sum) is wrong"
 )
-FLAG = re.compile(r"(true|false|yes|no|none|n/a|[\d.]+%?) ?(?:$|[\n.,;(–—-])")
+_FLAGS = r"true|false|yes|no|none|n/a|[\d.]+%?" + "".join(
+    map(listed_pattern, ("yes", "no", "none"))
+)
+FLAG = re.compile(rf"({_FLAGS}) ?(?:$|[\n.,;(–—。-])")
 CONCESSION = re.compile(r"\b(?:but|however|yet|wait|actually|on reflection)\b|但|不过")
 CONCLUSION = re.compile(r"(?:\b(?:so|is|it|say|an?|overall|therefore),? |[.,:] )(\w+)\W*$")
 
@@ -84,5 +91,8 @@ def _goes_on_to_another(rest: str, answer: Any, words: Vocabulary) -> bool:
     if not words.names_slots and (ending := CONCLUSION.search(rest[-NEARBY:])):
         is_a_figure = ending[1].isdigit() and not CONCESSION.search(rest)
         others += [] if is_a_figure else [ending[1], re.sub(r"(?:e?s|ed)$", "", ending[1])]
+    if not words.names_slots:
+        endings = (re.search(each, rest[-NEARBY:]) for each in listed_words("conclusions"))
+        others += [ending[1] for ending in endings if ending]
     others.append(re.split(r"[.!。]| (?:and|or) ", rest, maxsplit=1)[0])
     return any(words.whole(other) not in (None, answer) for other in others)

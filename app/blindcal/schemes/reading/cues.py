@@ -1,5 +1,7 @@
 """The words that announce an answer."""
 
+from blindcal.schemes.language_files import listed_words
+
 VERDICTS = frozenset(
     {"label", "labels", "verdict", "grade", "winner", "decision", "judgment", "judgement"}
     | {"choice", "preference", "preferred", "preferred response"}
@@ -16,6 +18,7 @@ SCORES = frozenset(
 LOOSE = frozenset(
     {"answer", "result", "conclusion", "classification", "category", "evaluation", "assessment"}
     | {"答案", "结果", "回答", "結果", "评价", "resultado", "résultat", "ergebnis", "respuesta"}
+    | {*listed_words("loose_cues")}
 )
 """These also head an explanation, or give the answer to the task that is being judged."""
 TOTALS = frozenset({"overall", "总分", "總分", "总评"})

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from blindcal.schemes.language_files import listed_sentences
 from blindcal.schemes.reading.cues import SCORES
 from blindcal.schemes.reading.vocabulary import Scale
 
@@ -39,7 +40,10 @@ STATED = {
     r"(?:best|highest|top|maximum|perfect)",
 }
 """Each way to state a scale, under an example of it."""
-PATTERNS = [re.compile(pattern, re.MULTILINE) for pattern in STATED.values()]
+PATTERNS = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (*STATED.values(), *listed_sentences("stated_scales", top=_TOP))
+]
 
 
 def states_another_scale(text: str, own: Collection[Scale]) -> bool:

@@ -11,6 +11,7 @@ from blindcal.schemes.reading.layout import OBJECT, PlainText
 from blindcal.schemes.reading.statement import Form, Statement, Weight
 from blindcal.schemes.reading.vocabulary import WRAPPING, Vocabulary
 from blindcal.schemes.reply import fold
+from blindcal.text import UNSPACED
 
 LONGEST_ANSWER = 300
 CLAUSE_START = r"""(?:^|(?<=[.!?;,。{])|(?<=^\d\)))[ \-#>*•"'“|✅❌]{0,9}+"""
@@ -52,7 +53,9 @@ def _cue_pattern(name: str) -> re.Pattern[str]:
         rf"|(?P<cue>{cues})(?P<last> finale?)?|(?(final)|(?!)))"
     )
     choices = r"[^()\[\]\n]{0,20}?(?:\d|/| or )[^()\[\]\n]{0,20}"
-    scale = rf"""["']?(?: ?[(\[](?:{own}|final|{choices})[)\]]| out of \d{{1,3}})?"""
+    # Chinese models write JSON with curly quotes.
+    closing = rf"""(?:["']|(?<=[{UNSPACED}])”|”(?=: ?“?[{UNSPACED}]))?"""
+    scale = rf"""{closing}(?: ?[(\[](?:{own}|final|{choices})[)\]]| out of \d{{1,3}})?"""
     return re.compile(
         rf"{CLAUSE_START}(?P<all>{LEAD_IN}(?P<core>{cue}){scale}(?:{LINK}))"
         rf"(?P<gap>\s?)(?=(?P<said>[^\n]{{1,{LONGEST_ANSWER}}}))",

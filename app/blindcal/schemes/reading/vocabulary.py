@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from blindcal.schemes.language_files import listed_pattern, listed_words
+
 Scale = tuple[float, float]
 
 WRAPPING = " \"'“”‘’「」«»[]()<>【】✅❌"
@@ -16,11 +18,12 @@ EXPLANATION = re.compile(
 )
 SECOND_THOUGHT = re.compile(
     r"(?:or|but|wait|actually|if|unless|assuming|provided|says|claims|according|hold on|maybe"
-    r"|perhaps|possibly)\b|no[,.]|或"
+    r"|perhaps|possibly)\b|no[,.]|或" + listed_pattern("second_thoughts")
 )
 REASON = re.compile(r"(?:because|since|as|for|due|given|it)\b|因为")
 MAX_TRIES = 6
 FLAGS = {"true": True, "yes": True, "false": False, "no": False}
+FLAGS |= dict.fromkeys(listed_words("yes"), True) | dict.fromkeys(listed_words("no"), False)
 TRUE_AND_FALSE = (
     *(("true", "false"), ("yes", "no"), ("y", "n"), ("1", "0"), ("是", "否"), ("oui", "non")),
     *(("ja", "nein"), ("sí", "no"), ("はい", "いいえ"), ("да", "нет")),

@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from blindcal.items.content import Content
+from blindcal.schemes.language_files import listed_pattern
 from blindcal.schemes.reading.cues import CUES
 from blindcal.schemes.reading.layout import NEARBY, OBJECT, PlainText
 from blindcal.schemes.reading.statement import Form, Statement, Weight
@@ -64,7 +65,8 @@ DISOWNING = re.compile(
 )
 RETRACTION = re.compile(
     r"(?:\n|[.!?。] ?)(?:(?:but |no, |oh,? |hmm,? )?(?:wait|hold on|actually, no|correction)[,.:!]"
-    r"|on (?:reflection|second thought)|scratch that|i take that back|等等|更正)"
+    r"|on (?:reflection|second thought)|scratch that|i take that back|等等|更正"
+    rf"{listed_pattern('retractions')})"
 )
 UNSEEN = re.compile(r"""[\s"'“”‘’*_`\\]+""")
 

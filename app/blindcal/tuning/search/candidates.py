@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from blindcal.config.loading import VARIABLE
 from blindcal.judges.templates import PLACEHOLDER, name_in, names_in
+from blindcal.text import UNSPACED, word_count
 
 FEWEST_WORDS = 8
 MOST_GROWTH = 12_000
@@ -21,7 +22,7 @@ def placeholders_in(text: str, columns: Collection[str]) -> list[str]:
 
 def worth_rewriting(texts: Mapping[str, str]) -> list[str]:
     """A message that only lays the item out holds no instruction. The longest text comes first."""
-    words = {name: len(PLACEHOLDER.sub("", text).split()) for name, text in texts.items()}
+    words = {name: word_count(PLACEHOLDER.sub("", text)) for name, text in texts.items()}
     longest, *others = sorted(words, key=lambda name: -words[name])
     return [longest, *(name for name in others if words[name] >= FEWEST_WORDS)]
 
@@ -60,7 +61,8 @@ def added_sentences(before: Mapping[str, str], after: Mapping[str, str]) -> list
 
 def _sentences(texts: Mapping[str, str]) -> Iterator[str]:
     for text in texts.values():
-        yield from (" ".join(each.split()) for each in re.split(r"(?<=[.!?。])\s|\n", text))
+        sentences = re.split(r"(?<=[.!?])\s|(?<=[。！？])|\n", text)
+        yield from (" ".join(each.split()) for each in sentences)
 
 
 def _whole_sentences(line: str) -> Iterator[str]:
@@ -79,4 +81,5 @@ def _without_braces(text: str, names: Collection[str]) -> str:
 
 
 def _says(text: str, word: str) -> bool:
-    return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) is not None
+    letter = rf"[^\W{UNSPACED}]"
+    return re.search(rf"(?<!{letter}){re.escape(word)}(?!{letter})", text) is not None

@@ -15,16 +15,19 @@ from blindcal.formats.sheet import Layout
 from blindcal.formats.sheet.preview import Values
 from blindcal.messages import message
 from blindcal.runs.audit import BlindSample
+from blindcal.schemes.language_files import listed_pattern
 
 Form = MultiDict[str, str]
 
 LIKELY = {
-    "humans": re.compile(r"human|annotator|rater|expert|gold", re.IGNORECASE),
-    "judges": re.compile(r"judge|llm|verdict", re.IGNORECASE),
+    "humans": re.compile(
+        r"human|annotator|rater|expert|gold" + listed_pattern("human_columns"), re.IGNORECASE
+    ),
+    "judges": re.compile(r"judge|llm|verdict" + listed_pattern("judge_columns"), re.IGNORECASE),
 }
 NOT_LABELS = re.compile(
     r"reason|rationale|expla|comment|note|prompt|model|name|output|response|answer|(\b|_)id$"
-    r"|confidence|token|cost|latency|time|error",
+    r"|confidence|token|cost|latency|time|error" + listed_pattern("other_columns"),
     re.IGNORECASE,
 )
 BAD_SIZE = message("audit_sample_size", "The number of items to label must be 1 or more.")

@@ -1,6 +1,7 @@
 """Form controls, each of which shows one setting and writes it back."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from types import NoneType
@@ -12,6 +13,7 @@ from pydantic_core import from_json
 
 from blindcal.config.problems import Location
 from blindcal.messages import Message, message, sentences
+from blindcal.text import FULL_WIDTH
 from blindcal.web.wizard.document import Document, forget, get, name_of, put
 
 RANGE = message("hint_range", "From {low:g} to {high:g}.")
@@ -167,7 +169,7 @@ class Pairs(Paragraph):
         return "\n".join(f"{key} = {value}" for key, value in pairs.items())
 
     def write(self, document: Document, typed: str) -> None:
-        pairs = (line.partition("=") for line in typed.split("\n") if line.strip())
+        pairs = (_split(line, "=") for line in typed.split("\n") if line.strip())
         written = {key.strip(): value.strip() for key, _, value in pairs}
         put(document, self.at, written or (None if self.nullable else {}))
 
@@ -212,11 +214,11 @@ class LabelList(Paragraph):
         by_line = {_line(label): label for label in before}
         by_name = {label["name"]: label for label in before}
         lines = [line for line in typed.split("\n") if line.strip()]
-        if len(lines) == 1 and ": " not in lines[0]:
-            lines = [part for part in lines[0].replace("，", ",").split(",") if part.strip()]
+        if len(lines) == 1 and not _split(lines[0], ": ")[1]:
+            lines = [part for part in re.split("[,\uff0c\u3001]", lines[0]) if part.strip()]
         labels = []
         for line in lines:
-            name, _, meaning = (part.strip() for part in line.partition(": "))
+            name, _, meaning = (part.strip() for part in _split(line, ": "))
             edited = by_name.get(name, {}) | {"name": name, "tooltip": meaning}
             labels.append(by_line.get(line, edited))
         put(document, self.at, labels)
@@ -259,6 +261,11 @@ def _range_of(info: FieldInfo, nullable: bool) -> Message | None:
 def _line(label: Mapping[str, str]) -> str:
     meaning = " ".join(label.get("tooltip", "").split())
     return f"{label['name']}: {meaning}" if meaning else label["name"]
+
+
+def _split(line: str, mark: str) -> tuple[str, str, str]:
+    """At the mark, or else at its fullwidth form."""
+    return line.partition(mark if mark in line else FULL_WIDTH[mark[0]])
 
 
 def _unix_lines(text: str) -> str:

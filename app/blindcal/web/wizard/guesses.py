@@ -4,15 +4,29 @@ import re
 from statistics import fmean
 
 from blindcal.files.table import as_text
+from blindcal.schemes.language_files import listed_pattern, listed_words
 from blindcal.schemes.reply import fold
+from blindcal.text import UNSPACED_LETTER, half_width
 from blindcal.web.wizard.document import Document
 from blindcal.web.wizard.uploads import Peek
 
-IDS = ["id", "item_id", "instance_id", "uid", "uuid", "example_id", "row_id"]
+IDS = [
+    "id",
+    "item_id",
+    "instance_id",
+    "uid",
+    "uuid",
+    "example_id",
+    "row_id",
+    *listed_words("id_columns"),
+]
 ANSWERS = ["response", "answer", "reply", "output", "completion", "summary", "translation"]
+ANSWERS += listed_words("answer_columns")
 TEXTS = ["text", *ANSWERS, "content", "message", "body", "conversation", "messages", "caption"]
-PROMPTS = ["prompt", "question", "instruction", "query", "input"]
+TEXTS += listed_words("text_columns")
+PROMPTS = ["prompt", "question", "instruction", "query", "input", *listed_words("prompt_columns")]
 CONTEXTS = [*PROMPTS, "context", "contexts", "source", "document", "passage", "passages", "article"]
+CONTEXTS += listed_words("context_columns")
 CONTEXT_ENDINGS = (*CONTEXTS, "message", "request", "history", "documents", "chunks", "image")
 PAIR_ENDINGS = (("a", "b"), ("1", "2"))
 LABELS = [
@@ -26,12 +40,14 @@ LABELS = [
     "class",
     "grade",
     "annotation",
+    *listed_words("label_columns"),
 ]
 """In the order in which they are taken for the question's labels."""
 GIVES_AWAY = re.compile(
     "|".join(LABELS) + "|judg|reason|rational|expla|critiq|eval|assess|predict|prefer|winner|chosen"
     "|reject|correct|expect|referen|target|human|rater|llm|gpt|claude|feedback|note|comment"
     "|justif|analy|thought|decision|result|pass(?!age)|fail|error"
+    + listed_pattern("revealing_columns")
 )
 SCALE_SIZES = (5, 7, 10)
 PROSE_LENGTH = 20
@@ -67,7 +83,7 @@ def label_column(file: Peek) -> str | None:
     """A column of existing labels. One with a single value would tell every item's label."""
     for word in LABELS:
         for column, values in file.categories.items():
-            is_measure = any(re.fullmatch(r"-?\d*[.,]\d+", value) for value in values)
+            is_measure = any(re.fullmatch(r"-?\d*[.,]\d+", fold(value)) for value in values)
             is_distinct = len(set(map(fold, values))) > 1
             if word in _plain(column) and is_distinct and not is_measure:
                 return column
@@ -79,14 +95,14 @@ def guess_question(file: Peek) -> Document:
     if not (column := label_column(file)):
         return {}
     values = list({fold(value): value for value in file.categories[column]}.values())
-    if len(values) > 2 and set(values) <= set(map(str, range(1, SCALE_SIZES[-1] + 1))):
-        size = next(size for size in SCALE_SIZES if size >= max(map(int, values)))
+    if len(values) > 2 and set(map(fold, values)) <= set(map(str, range(1, SCALE_SIZES[-1] + 1))):
+        size = next(size for size in SCALE_SIZES if size >= max(int(fold(each)) for each in values))
         return {"annotation_type": "likert", "size": size}
     return {"labels": [{"name": value} for value in values]}
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", fold(name))
 
 
 def _named(file: Peek, names: list[str]) -> list[str]:
@@ -101,7 +117,8 @@ def _showable(file: Peek, names: list[str]) -> list[str]:
 
 def _holds_labels(file: Peek, column: str) -> bool:
     verdict = rf"""\W*(?:{"|".join(LABELS)}|reason\w*)["'*]*\s*[:=]|-?[\d.,]+$"""
-    cells = _cells(file, column)
+    verdict += rf"|\W*(?:(?!){listed_pattern('revealing_columns')})\W*:"
+    cells = map(half_width, _cells(file, column))
     return column in file.categories or all(re.match(verdict, cell, re.I) for cell in cells)
 
 
@@ -122,12 +139,17 @@ def _only_prose(file: Peek) -> list[str]:
         column
         for column in columns
         if column not in _named(file, IDS)
-        and fmean(map(len, _cells(file, column) or [""])) >= PROSE_LENGTH
+        and fmean(map(_length, _cells(file, column) or [""])) >= PROSE_LENGTH
     ]
     only = columns if len(columns) == 1 else prose
     if len(only) != 1 or GIVES_AWAY.search(_plain(only[0])) or _holds_labels(file, only[0]):
         return []
     return only
+
+
+def _length(text: str) -> int:
+    """A Chinese character says as much as about three letters."""
+    return len(text) + 2 * len(UNSPACED_LETTER.findall(text))
 
 
 def _cells(file: Peek, column: str) -> list[str]:

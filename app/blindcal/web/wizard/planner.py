@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from blindcal.messages import Message, message
 from blindcal.runs.inputs import Inputs
+from blindcal.text import typed_number
 from blindcal.web.wizard.controls import Control
 from blindcal.web.wizard.document import Document
 
@@ -22,6 +23,7 @@ class Percentage(Control):
         """None unless it is a number in range."""
         typed = self.shown(document).strip("±%％ ").replace(",", ".")
         try:
+            typed = typed_number(typed)
             return float(typed) / 100 if self.low <= float(typed) <= self.high else None
         except ValueError:
             return None

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from babel import Locale
-from blindcal.schemes.language_files import prompt_languages
+
 from blindcal.config.judges import JudgeSettings, settings_models
 from blindcal.config.problems import Location
 from blindcal.judges.kinds import function, service
@@ -12,6 +12,7 @@ from blindcal.judges.presets import PRESETS
 from blindcal.judges.prompts import DEFAULT_PROMPT
 from blindcal.judges.providers import PROVIDERS
 from blindcal.messages import Message, message
+from blindcal.schemes.language_files import prompt_languages
 from blindcal.web.setting_labels import FALLBACK_PATTERN, LABEL_MAP
 from blindcal.web.wizard.controls import (
     Choice,

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import NamedTuple
 
 from flask import flash, session
 from werkzeug.datastructures import FileStorage, MultiDict
 
-from dataclasses import replace
-from blindcal.web.wizard.controls import Paragraph
-from blindcal.schemes.language_files import PromptPhrases
 from blindcal.config.loading import parse_settings
 from blindcal.config.problems import Location
 from blindcal.config.scores import NOT_LISTED
@@ -23,7 +21,8 @@ from blindcal.judges.providers import PROVIDERS
 from blindcal.judges.template_checks import with_named_columns
 from blindcal.messages import Message, message
 from blindcal.runs.inputs import read_all_items
-from blindcal.web.wizard.controls import Control, Json, bind
+from blindcal.schemes.language_files import PromptPhrases
+from blindcal.web.wizard.controls import Control, Json, Paragraph, bind
 from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, problems_in, put
 from blindcal.web.wizard.judges import providers, secrets
 from blindcal.web.wizard.judges.cards import SHARED, JudgeCard, card_for
