@@ -10,7 +10,6 @@ from markupsafe import Markup, escape
 from blindcal import languages
 from blindcal.messages import between, current_translations, filled
 from blindcal.number_formats import Interval, number, percent, points, score
-from blindcal.text import UNSPACED_LETTER
 
 WIDE_STOPS = ("\u3002", "\uff01", "\uff1a", "\uff1f")
 """A fullwidth full stop, colon, or exclamation or question mark. Each holds its own space."""
@@ -32,7 +31,6 @@ def prepare(environment: Environment) -> None:
         points=points,
         score=score,
         span=span,
-        truncate=truncate,
         thousands="{:,}".format,
         truncate=truncate,
     )
@@ -71,20 +69,6 @@ def span(figure: Interval, share: bool | Literal["points"] = False) -> str:
     if not (low[0].isdigit() and high[0].isdigit()):  # a dash beside a sign is hard to read
         return gettext("{low} to {high}", low=low, high=high)
     return f"{low.removesuffix('%')}–{high}"
-
-
-@pass_environment
-def truncate(
-    environment: Environment,
-    text: str,
-    length: int,
-    killwords: bool = False,
-    end: str = "...",
-    leeway: int | None = None,
-) -> str:
-    """Jinja goes back to the last space, which in Chinese may be at the very start."""
-    is_unspaced = bool(text and UNSPACED_LETTER.search(text, length // 2, length))
-    return do_truncate(environment, text, length, killwords or is_unspaced, end, leeway)
 
 
 def _concat(chunks: Iterable[str]) -> str:

@@ -15,6 +15,7 @@ from blindcal.files.reading import CANNOT_READ
 from blindcal.messages import message
 
 ENCRYPTED, NAME_IS_UTF8 = 0x1, 0x800
+ENCODINGS = ("utf_8", "gb18030")
 # What zipfile raises depends on which byte is wrong.
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 # Python unpacks the other methods without a bound on memory.
@@ -44,7 +45,9 @@ class ImageZip:
         UNPACKED_ZIP_MEGABYTES.check(self.name, sum(entry.file_size for entry in files) >> 20)
         if any(each.flag_bits & ENCRYPTED or each.compress_type not in METHODS for each in files):
             raise InputError(UNUSUAL(name=self.name))
-        self.files = {next(_spellings(entry)): entry for entry in files}
+        # One short GBK name can be valid UTF-8 by chance, but hardly all of them.
+        encodings = ENCODINGS if all(map(_may_be_utf8, files)) else ENCODINGS[::-1]
+        self.files = {next(_spellings(entry, encodings)): entry for entry in files}
         """By the likeliest spelling of each path."""
         self.entries = {name: entry for entry in files for name in _spellings(entry)} | self.files
         """By every spelling."""
@@ -77,9 +80,14 @@ def _is_clutter(entry: zipfile.ZipInfo) -> bool:
     return not name or is_of_the_system or "__MACOSX" in folders
 
 
-def _spellings(entry: zipfile.ZipInfo) -> Iterator[str]:
+def _may_be_utf8(entry: zipfile.ZipInfo) -> bool:
+    written = b"" if entry.flag_bits & NAME_IS_UTF8 else entry.filename.encode("cp437", "ignore")
+    return written.decode(errors="ignore").encode() == written
+
+
+def _spellings(entry: zipfile.ZipInfo, encodings: tuple[str, ...] = ENCODINGS) -> Iterator[str]:
     """macOS writes names in UTF-8 and Windows in its code page, and neither says which."""
-    for encoding in () if entry.flag_bits & NAME_IS_UTF8 else ("utf_8", "gb18030"):
+    for encoding in () if entry.flag_bits & NAME_IS_UTF8 else encodings:
         with suppress(UnicodeError):
             yield plain_path(entry.filename.encode("cp437").decode(encoding))
     yield plain_path(entry.filename)

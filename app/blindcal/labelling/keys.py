@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from blindcal.text import half_width
 from blindcal.schemes.labels import LabelOption
 
 SPARE_KEYS = "1234567890abcdefghijklmopqrtvwxyz"
 """Without n, s and u, which the page uses all the time."""
 DIGIT = re.compile(r"[0-9]")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-HALFWIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def with_keys(
@@ -20,8 +20,8 @@ def with_keys(
     The others take the spare keys in order, and have none once those run out.
     """
     typable = NUMBER if numbers else DIGIT
-    chosen = [(label.key_value or "").translate(HALFWIDTH).lower() for label in labels]
-    names = [label.name.translate(HALFWIDTH) for label in labels]
+    chosen = [half_width(label.key_value or "").lower() for label in labels]
+    names = [half_width(label.name) for label in labels]
     keys = [
         key or (name if typable.fullmatch(name) and name not in chosen else "")
         for name, key in zip(names, chosen, strict=True)

@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from blindcal.text import UNSPACED
-
-WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 ALIKE = 0.5
 """Lines that share fewer of their words are shown whole, as a mix of the two is unreadable."""
 UNSPACED = r"\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
