@@ -11,6 +11,7 @@ from blindcal.judges.kinds import live_judges
 from blindcal.schemes.language_files import PromptPhrases
 from blindcal.tuning.search.writer import SAME_LANGUAGE, request_for
 from blindcal.tuning.versions import example_from
+from blindcal.web.wizard.models import Draft
 from tests.support.drafts import run_of_draft
 from tests.support.questions import CHINESE
 from tests.support.runs import label_rows, right_answer
@@ -100,7 +101,9 @@ def test_the_wizard_shows_and_sends_the_chinese_prompt(sign_in, llm, worker, ser
     def send(step, fields):
         return admin.post(f"{draft}/{step}", data=fields, follow_redirects=True).text
 
-    send("data", {"language": "zh"})
+    with services.database.write() as session:
+        stored = session.get_one(Draft, 1)
+        stored.settings = stored.settings | {"language": "zh"}
     judge = {"models-0-model": "scripted", "models-0-base_url": llm.base_url()}
     page = send("judges", judge)
     assert "You are judging" not in page

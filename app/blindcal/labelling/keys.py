@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from blindcal.text import half_width
 from blindcal.schemes.labels import LabelOption
+from blindcal.text import half_width
 
 SPARE_KEYS = "1234567890abcdefghijklmopqrtvwxyz"
 """Without n, s and u, which the page uses all the time."""

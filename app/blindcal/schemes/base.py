@@ -54,7 +54,7 @@ class Scheme(StrictModel):
     def question(self) -> str:
         return self.description or f"Your {self.name} for this item?"
 
-    def question_for_judge(self, say: PromptPhrases) -> str:
+    def question_for_judge(self, say: PromptPhrases = IN_ENGLISH) -> str:
         return self.description or say(self.usual_question, name=self.name)
 
     @property

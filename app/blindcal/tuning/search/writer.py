@@ -143,7 +143,10 @@ def request_for(
     """Asks for a better `texts[name]`."""
     questions = (
         "\n".join(
-            filter(None, [f"{e.name}: {e.question}", e.guidelines, f"Labels: {e.label_guide()}"])
+            filter(
+                None,
+                [f"{e.name}: {e.question_for_judge()}", e.guidelines, f"Labels: {e.label_guide()}"],
+            )
         )
         for e in schemes
     )
