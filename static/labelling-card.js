@@ -1,7 +1,7 @@
 // One item on the page: its widgets, and what this person has said about it.
 
-import { commas, text } from "./texts.js";
 import { shortcutOf } from "./ime.js";
+import { commas, text } from "./texts.js";
 
 const EXCERPT = 60;
 
