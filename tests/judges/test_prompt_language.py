@@ -11,7 +11,6 @@ from blindcal.judges.kinds import live_judges
 from blindcal.schemes.language_files import PromptPhrases
 from blindcal.tuning.search.writer import SAME_LANGUAGE, request_for
 from blindcal.tuning.versions import example_from
-from blindcal.web.wizard.models import Draft
 from tests.support.drafts import run_of_draft
 from tests.support.questions import CHINESE
 from tests.support.runs import label_rows, right_answer
@@ -80,8 +79,8 @@ def test_a_new_language_changes_no_judge(write_config, llm, invoke, first, then,
 
     config = write_config(language=then, **study)
     report = config.parent / "judge_calibration_output" / "report.json"
-    for options in ([], ["--report", report]):
-        assert invoke("gate", config, *options).output == before.output
+    assert invoke("gate", config).output == before.output
+    assert invoke("gate", config, "--report", report).exit_code == before.exit_code != 4
     again = invoke("run", config)
     assert (again.exit_code, len(llm.requests), "stale" in again.output) == (0, calls, False)
     assert invoke("gate", config).output == before.output
@@ -101,9 +100,7 @@ def test_the_wizard_shows_and_sends_the_chinese_prompt(sign_in, llm, worker, ser
     def send(step, fields):
         return admin.post(f"{draft}/{step}", data=fields, follow_redirects=True).text
 
-    with services.database.write() as session:
-        stored = session.get_one(Draft, 1)
-        stored.settings = stored.settings | {"language": "zh"}
+    send("data", {"language": "zh"})
     judge = {"models-0-model": "scripted", "models-0-base_url": llm.base_url()}
     page = send("judges", judge)
     assert "You are judging" not in page

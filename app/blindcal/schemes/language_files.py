@@ -51,9 +51,13 @@ def listed_sentences(kind: str, **parts: str) -> tuple[str, ...]:
     """Regular expressions, with these parts and their language's own in place of `{name}`."""
     found = []
     for words in _files("words").values():
-        edges = {edge: "".join(words.get(f"sentence_{edge}", ())) for edge in ("start", "end")}
+        own = {
+            key.removeprefix("sentence_"): "".join(pieces)
+            for key, pieces in reversed(words.items())  # a part may use those above it
+            if key.startswith("sentence_")
+        }
         for pattern in words.get(kind, ()):
-            for name, part in (edges | parts).items():
+            for name, part in (own | parts).items():
                 pattern = pattern.replace(f"{{{name}}}", part)
             found.append(pattern)
     return tuple(found)

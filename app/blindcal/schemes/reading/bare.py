@@ -65,6 +65,8 @@ def _opening(layout: PlainText, words: Vocabulary) -> Iterator[Statement]:
         return
     word, mark = opening[1].strip(WRAPPING), opening[2].strip()
     rest = layout.text[opening.end() : opening.end() + 10 * NEARBY]
+    if words.names_slots and any(re.search(each, word) for each in listed_words("better")):
+        return  # a sentence, which counts only if the rest does not qualify it
     is_sentence = mark in (".", "!", "。")
     if words.is_list and not is_sentence:
         return
