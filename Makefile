@@ -39,10 +39,11 @@ catalogues: .venv/.installed
 	$(BIN)/pybabel --quiet extract --no-location --project Blindcal --output-file $(TEMPLATE)
 	$(if $(NEW),test ! -e $(TRANSLATIONS)/$(NEW) && $(BIN)/pybabel init $(FROM_TEMPLATE) --locale $(NEW))
 	$(BIN)/pybabel update $(FROM_TEMPLATE) --ignore-obsolete --no-fuzzy-matching --ignore-pot-creation-date
-	$(BIN)/pybabel compile --directory $(TRANSLATIONS)
+	$(BIN)/python app/hatch_build.py
 
 %.mo: %.po | .venv/.installed
-	$(BIN)/pybabel compile --directory $(TRANSLATIONS)
+	$(BIN)/python app/hatch_build.py
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

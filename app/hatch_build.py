@@ -6,15 +6,23 @@ from typing import Any
 
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
-from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+CATALOGUES = Path(__file__).parent / "blindcal" / "translations"
 
 
-class CompileCatalogues(BuildHookInterface):
-    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        compile_catalogues(Path(self.root, "app/blindcal/translations"))
+def get_build_hook() -> type:
+    # Imported here, as `make run` runs this file where hatchling is not installed.
+    from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+    class CompileCatalogues(BuildHookInterface):
+        def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+            compile_catalogues(CATALOGUES)
+
+    return CompileCatalogues
 
 
 def compile_catalogues(folder: Path) -> None:
+    """`pybabel compile` would refuse a plural whose English forms differ in placeholders."""
     for compiled in folder.glob("*/LC_MESSAGES/messages.mo"):
         if not compiled.with_suffix(".po").exists():
             compiled.unlink()
@@ -25,3 +33,7 @@ def compile_catalogues(folder: Path) -> None:
         # A running server may be reading the file, so it is left alone if it is current.
         if not compiled.exists() or compiled.read_bytes() != fresh.getvalue():
             compiled.write_bytes(fresh.getvalue())
+
+
+if __name__ == "__main__":
+    compile_catalogues(CATALOGUES)

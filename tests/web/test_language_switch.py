@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import closing
 
 import pytest
 import yaml
@@ -9,6 +10,8 @@ from playwright.sync_api import expect
 
 from blindcal import languages
 from blindcal.accounts.models import User
+from blindcal.environment import Environment
+from blindcal.runs.services import Services
 from hatch_build import compile_catalogues
 from tests.support.runs import label_rows, verdict_rows
 from tests.support.studies import SCHEME
@@ -168,3 +171,16 @@ def test_the_switch_waits_for_an_unconfirmed_label(make_run, sign_in_page, live_
     switch(page, "中文")
     expect(page.locator("html")).to_have_attribute("lang", "zh")
     assert page.url.endswith("/annotate/1")
+
+
+def test_a_choice_is_backed_up_and_restored(sign_in, invoke, monkeypatch, tmp_path):
+    mei = sign_in("annotator", "mei")
+    choose(mei, "zh")
+    assert invoke("backup", "copy.zip").exit_code == 0
+    monkeypatch.setenv("BLINDCAL_DATA_DIR", str(tmp_path / "elsewhere"))
+    assert invoke("restore", "copy.zip").exit_code == 0
+    with (
+        closing(Services.open(Environment.read()).database) as database,
+        database.read() as session,
+    ):
+        assert session.get_one(User, mei.user.id).language == "zh"
