@@ -22,7 +22,7 @@ def get_build_hook() -> type:
 
 
 def compile_catalogues(folder: Path) -> None:
-    """`pybabel compile` would refuse a plural whose English forms differ in placeholders."""
+    """`pybabel compile` would refuse “95% interval”, which it takes for a %-placeholder."""
     for compiled in folder.glob("*/LC_MESSAGES/messages.mo"):
         if not compiled.with_suffix(".po").exists():
             compiled.unlink()
