@@ -1,6 +1,8 @@
 // Adds search to the lists of items in report.html. The file reads whole without this script.
 
-const folded = (text) => text.normalize("NFKC").toLowerCase();
+// Some writers put spaces around the Latin words in Chinese text, and some do not.
+const OPTIONAL_SPACE = /(?<=\p{sc=Han}) | (?=\p{sc=Han})/gu;
+const folded = (text) => text.normalize("NFKC").toLowerCase().replace(OPTIONAL_SPACE, "");
 
 for (const finder of document.querySelectorAll(".finder")) {
   const [input, status] = finder.querySelectorAll("input, [role=status]");

@@ -4,6 +4,8 @@ import re
 
 UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 """Chinese characters and kana, to put in a character class."""
+WIDE = rf"{UNSPACED}\u3001-\u303f\uff01-\uff5e"
+"""With their punctuation and the fullwidth forms."""
 UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 SPACE_BESIDE_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")

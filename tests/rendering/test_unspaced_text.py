@@ -1,6 +1,9 @@
 import pytest
 from jinja2 import Environment
 
+from blindcal.items.content import Content
+from blindcal.items.formats import Formats
+from blindcal.items.summary import summary_of
 from blindcal.labelling.guidelines import markdown
 from blindcal.rendering.markdown import PartRenderer
 from blindcal.templating import prepare
@@ -29,3 +32,8 @@ def test_text_is_cut_at_a_space_only_if_one_is_near():
     cut = environment.from_string("{{ text|truncate(60) }}").render
     assert cut(text="GPT " + "答" * 99) == "GPT " + "答" * 55 + "…"
     assert cut(text="answer " * 20) == "answer " * 7 + "answer…"
+
+
+def test_a_line_break_leaves_no_gap_in_a_summary():
+    content = Content("已发货。\n请查收 one\ntwo", {}, ())
+    assert summary_of(content, Formats()) == "已发货。请查收 one two"

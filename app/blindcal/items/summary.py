@@ -9,6 +9,7 @@ from blindcal.items.formats import Formats
 from blindcal.items.literals import structure
 from blindcal.items.parts import Part, parse, text_format
 from blindcal.items.plain import without_images, words_of
+from blindcal.text import WIDE
 
 LOOKED_AT = 2000
 MARKS = re.compile(
@@ -16,6 +17,7 @@ MARKS = re.compile(
     re.MULTILINE,
 )
 BORDERS = re.compile(r"\s*\|[\s|]*")
+BREAK_IN_CHINESE = re.compile(rf"(?<=[{WIDE}])\r?\n(?=[{WIDE}])")
 
 
 def summary_of(content: Content, formats: Formats, answer: int | None = None) -> str:
@@ -30,7 +32,7 @@ def summary_of(content: Content, formats: Formats, answer: int | None = None) ->
     said = without_images(said, content.images, " ")[:LOOKED_AT]
     if given not in ("text", "code") and text_format(said) == "markdown":
         said = BORDERS.sub(" · ", MARKS.sub("", said)).strip(" ·\n")
-    return " ".join(said.split())
+    return " ".join(BREAK_IN_CHINESE.sub("", said).split())
 
 
 def _said(part: Part, *, is_prompt: bool) -> str:

@@ -1,21 +1,20 @@
 """Markdown's emphasis in text that has no spaces between its words."""
 
-from unicodedata import category, east_asian_width
+import re
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis
+
+from blindcal.text import WIDE
+
+WIDE_CHARACTER = re.compile(f"[{WIDE}]")
 
 
 def wide_emphasis(parser: MarkdownIt) -> None:
     """A plugin. An `em` around wide characters, which have no italics, gets the class `dotted`."""
     parser.inline.ruler.at("emphasis", _delimit)
     parser.core.ruler.push("dotted", _dot)
-
-
-def _is_wide(text: str) -> bool:
-    """Emoji are wide too, but stand among spaced words."""
-    return any(east_asian_width(each) in ("W", "F") and category(each) != "So" for each in text)
 
 
 def _delimit(state: StateInline, silent: bool) -> bool:
@@ -25,7 +24,7 @@ def _delimit(state: StateInline, silent: bool) -> bool:
         return False
     last = state.src[start - 1 : start] or " "
     following = state.src[state.pos : state.pos + 1] or " "
-    if state.src[start] == "*" and _is_wide(last + following):
+    if state.src[start] == "*" and WIDE_CHARACTER.search(last + following):
         for each in state.delimiters[start - state.pos :]:
             if each.length > 1:
                 each.open, each.close = not following.isspace(), not last.isspace()
@@ -42,5 +41,5 @@ def _dot(state: StateCore) -> None:
                 opened.append(token)
             elif token.type == "em_close":
                 opened.pop()
-            elif opened and _is_wide(token.content):
+            elif opened and WIDE_CHARACTER.search(token.content):
                 opened[-1].attrSet("class", "dotted")

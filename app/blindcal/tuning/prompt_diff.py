@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
+from blindcal.text import WIDE
+
 ALIKE = 0.5
 """Lines that share fewer of their words are shown whole, as a mix of the two is unreadable."""
-UNSPACED = r"\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
-"""Chinese and Japanese characters and punctuation, each of which is compared as a word."""
-WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+WORD = re.compile(rf"[{WIDE}]|[^\s{WIDE}]+")
+"""Chinese is compared by character."""
 
 
 class Piece(NamedTuple):
