@@ -150,7 +150,9 @@ def test_no_message_spells_out_a_key_whose_field_has_a_label(declarations):
 def test_babel_extracts_every_message_with_its_code_as_context(declarations, extracted):
     """Babel misses a declaration in a list or a call inside another: give that one a name."""
     found = {
-        (e.context, tuple(e.id) if e.pluralizable else (e.id,)) for e in extracted if e.context
+        (e.context, tuple(e.id) if e.pluralizable else (e.id,))
+        for e in extracted
+        if e.context and any(file.endswith(".py") for file, _ in e.locations)
     }
     assert found == {(code, templates) for _, code, templates in declarations}
 

@@ -1,5 +1,6 @@
 """Failures that a user can fix. Their messages name the cause and the fix."""
 
+import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,13 @@ NOT_WRITTEN = message(
     "{path} could not be written: {cause}. Nothing is lost. "
     "Make room on that disk, check its permissions or choose another folder, then try again.",
 )
+CAUSES: dict[int | None, Message] = {
+    errno.EACCES: message("os_permission_denied", "Permission denied"),
+    errno.EISDIR: message("os_is_a_folder", "Is a directory"),
+    errno.ENOENT: message("os_no_such_file", "No such file or directory"),
+    errno.ENOSPC: message("os_disk_full", "No space left on device"),
+    errno.EROFS: message("os_read_only", "Read-only file system"),
+}
 
 
 class BlindcalError(Exception):
@@ -32,8 +40,12 @@ def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = error.strerror or str(error)
-        raise BlindcalError(NOT_WRITTEN(path=str(path), cause=cause)) from None
+        raise BlindcalError(NOT_WRITTEN(path=str(path), cause=cause_of(error))) from None
+
+
+def cause_of(error: OSError) -> Message:
+    """The system says it in English, so the common causes have messages."""
+    return CAUSES.get(error.errno) or verbatim(error.strerror or str(error))
 
 
 def reason_of(error: ValueError) -> Message:

@@ -8,6 +8,7 @@ from jinja2.filters import do_truncate
 from markupsafe import Markup, escape
 
 from blindcal import languages
+from blindcal.answer_names import answer_name
 from blindcal.messages import between, current_translations, filled
 from blindcal.number_formats import Interval, number, percent, points, score
 
@@ -22,6 +23,7 @@ def prepare(environment: Environment) -> None:
     environment.globals.update(_=gettext, between=between, ngettext=ngettext, pgettext=pgettext)
     environment.globals.update(language_tag=languages.tag)
     environment.filters.update(
+        answer=answer_name,
         commas=lambda parts: Markup(between("commas")).join(parts),
         sentences=lambda parts: Markup(between("sentences")).join(parts),
         interval=interval,

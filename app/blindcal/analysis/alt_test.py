@@ -13,6 +13,7 @@ from blindcal.analysis.base import Finding
 from blindcal.analysis.constant_judge import commonest_label, constant_judge
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
+from blindcal.answer_names import answer_name
 from blindcal.messages import Message, message, plural
 from blindcal.stats.figure import Codes, Figure, Floats
 from blindcal.stats.replacement import FEWEST_ITEMS, AltTest, Duel
@@ -95,7 +96,7 @@ class Panel:
         if grouped.winning_rate() < PASS_MARK:
             return "withheld", ONLY_UNGROUPED
         if judge.fingerprint and (constant := self._constant_that_passes):
-            return "withheld", CONSTANT_PASSES(label=constant)
+            return "withheld", CONSTANT_PASSES(label=answer_name(constant))
         if gap := self.question.design.gap:
             return "withheld", gap
         if self.question.evidence.interim:

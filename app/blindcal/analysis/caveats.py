@@ -7,6 +7,7 @@ from blindcal.analysis.coverage import ReplyCounts, count_labels, count_replies
 from blindcal.analysis.doubts import count_doubts
 from blindcal.analysis.evidence import SMALL_SAMPLE, Evidence, JudgeFacts
 from blindcal.analysis.question import Question
+from blindcal.answer_names import answer_name
 from blindcal.config.scores import NOT_LISTED, takes_scores
 from blindcal.formats.label_matching import is_number
 from blindcal.judges.template_checks import unequal_views, unsent_images
@@ -328,4 +329,6 @@ def _blind_spots(question: Question, judge: JudgeFacts) -> Iterator[Message]:
     for label, count in sorted(missing.items()):
         expected = having[label] * len(without) / len(question.gold)
         if count >= FEWEST_MISSING and count > 2 * expected:
-            yield BLIND_SPOT(judge=judge.name, missing=count, having=having[label], label=label)
+            yield BLIND_SPOT(
+                judge=judge.name, missing=count, having=having[label], label=answer_name(label)
+            )

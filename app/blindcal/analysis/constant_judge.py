@@ -5,6 +5,7 @@ from typing import Any
 
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
+from blindcal.answer_names import answer_name
 from blindcal.messages import Message, message
 from blindcal.schemes.votes import Rules, Vote
 
@@ -45,4 +46,4 @@ def constant_verdict(question: Question, judge: JudgeFacts) -> Message | None:
     if not (others := sum(each != labels[0] for each in gold)):
         return None
     label = question.scheme.category(labels[0])
-    return CONSTANT(label=label, judged=len(labels), others=others, compared=len(gold))
+    return CONSTANT(label=answer_name(label), judged=len(labels), others=others, compared=len(gold))

@@ -186,7 +186,7 @@ class JudgeFindings(Performance, SystemRatings):
 class QuestionFindings(AmongRaters):
     kind: str
     annotation_type: str
-    question: str
+    question: Message
     wording: str
     labels: list[str]
     humans: Humans
@@ -223,7 +223,7 @@ def measure_question(question: Question) -> QuestionFindings:
         **QuestionFindings.measured(question),
         kind=scheme.kind,
         annotation_type=scheme.annotation_type,
-        question=scheme.question,
+        question=Message.from_json(scheme.question),
         wording=scheme.wording,
         labels=scheme.label_names,
         judges={judge.name: _measure_judge(question, judge) for judge in question.evidence.judges},

@@ -17,7 +17,7 @@ from blindcal.config import size
 from blindcal.config.potato import from_potato
 from blindcal.config.problems import Location, message_of, problems_of
 from blindcal.config.settings import Settings
-from blindcal.errors import InputError, listing
+from blindcal.errors import InputError, cause_of, listing
 from blindcal.messages import Message, message
 
 MAX_BYTES = 2**20
@@ -50,7 +50,7 @@ def load_config(
                 "config_unreadable",
                 "Cannot read {path}: {cause}. `blindcal init` writes a starter config.",
                 path=str(path),
-                cause=error.strerror,
+                cause=cause_of(error),
             )
         ) from None
     document = _Document(path.name, os.environ, needs_keys)

@@ -62,8 +62,20 @@ def message_of(problem: ErrorDetails) -> Message:
     if problem["type"] == "value_error":
         given = next(iter(context["error"].args), None)
         return given if isinstance(given, Message) else UNREADABLE
+    if "expected" in context:
+        context = context | {"expected": _choices(context["expected"])}
     known = BY_ERROR_TYPE.get(problem["type"])
     return known(**context) if known else UNREADABLE
+
+
+def _choices(listed: str) -> str:
+    """Pydantic lists them in English: 'a', 'b' or 'c'."""
+    others, _, last = listed.rpartition(" or ")
+    if not others:
+        return last
+    return message(
+        "list_with_or", "{others:commas} or {last}", others=others.split(", "), last=last
+    )
 
 
 def problems_of(error: ValidationError) -> list[ErrorDetails]:

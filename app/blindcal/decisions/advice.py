@@ -6,6 +6,7 @@ from blindcal.analysis.base import Finding
 from blindcal.analysis.bias.audits import CAUSES
 from blindcal.analysis.bias.pairs import POSITION
 from blindcal.analysis.provenance import RunFacts
+from blindcal.answer_names import answer_name
 from blindcal.decisions.cheapest import why_for_its_cost
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.decisions.standing import why_labels_cannot_pass
@@ -331,7 +332,12 @@ def _about_its_errors(name: str, judge: JudgeResult) -> Iterator[Advice]:
     total, (most, gold, verdict) = sum(each[0] for each in errors), max(errors)
     if most >= max(FEWEST_ERRORS, DOMINANT_SHARE * total):
         yield _advice(
-            ADD_EXAMPLES, judge=name, errors=most, total=total, verdict=verdict, gold=gold
+            ADD_EXAMPLES,
+            judge=name,
+            errors=most,
+            total=total,
+            verdict=answer_name(verdict),
+            gold=answer_name(gold),
         )
 
 

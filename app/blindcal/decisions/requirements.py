@@ -11,6 +11,7 @@ from blindcal.analysis.evidence import FEWEST_TO_TEST
 from blindcal.analysis.findings import Performance
 from blindcal.analysis.phrases import ITEMS, estimate
 from blindcal.analysis.sections import Section
+from blindcal.answer_names import answer_name
 from blindcal.config.settings import Requirements
 from blindcal.messages import Message, message
 from blindcal.number_formats import number
@@ -186,8 +187,10 @@ def bars_of(required: Requirements, section: Section, judge: Performance) -> Ite
         yield Bar(AUROC, judge.score.auroc, required.min_auroc, is_share=False)
     for label, minimum in (required.min_recall or {}).items():
         if scores := judge.per_label.get(label):
-            yield Bar(RECALL(label=label), scores.recall, minimum).also(
-                scores.recall_all, RECALL_WITH_GAPS(label=label), RECALL_CAUTIOUSLY(label=label)
+            yield Bar(RECALL(label=answer_name(label)), scores.recall, minimum).also(
+                scores.recall_all,
+                RECALL_WITH_GAPS(label=answer_name(label)),
+                RECALL_CAUTIOUSLY(label=answer_name(label)),
             )
     if required.max_let_through is not None and (gate := judge.failing):
         caught = judge.per_label[gate.label].recall_all

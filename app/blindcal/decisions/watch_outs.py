@@ -15,6 +15,7 @@ from blindcal.analysis.breakdowns import OTHERS
 from blindcal.analysis.disagreements import FEWEST_TO_SHARE
 from blindcal.analysis.phrases import ITEMS, estimate
 from blindcal.analysis.rates import Rate
+from blindcal.answer_names import answer_name
 from blindcal.decisions import watch_out_words as words
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.decisions.standing import SHAKY
@@ -74,7 +75,9 @@ def _about_people(question: QuestionResult, *, is_all: bool) -> Iterator[WatchOu
     for label, among in humans.per_label.items() if is_all else ():
         differ = among.pair_agreement.complement()
         if differ.value and differ.value >= SMALLEST_GAP:
-            text = words.SHAKY_LABEL(label=label, share=differ.value, basis=_on(differ))
+            text = words.SHAKY_LABEL(
+                label=answer_name(label), share=differ.value, basis=_on(differ)
+            )
             yield WatchOut(title=words.WEAK_LABEL, text=text, size=differ.value, view="humans")
 
 
@@ -119,7 +122,7 @@ def _about_labels(question: QuestionResult, judge: JudgeResult) -> Iterator[Watc
         for side, says, figure in sides:
             if gap := _clear_gap(judge, figure, usual, is_part=bool(matrix)):
                 agreed = matrix.agreed_on(label) if matrix else None
-                text = says(label=label, share=figure.value, basis=_on(figure, agreed))
+                text = says(label=answer_name(label), share=figure.value, basis=_on(figure, agreed))
                 doubt = None if agreed is None else _doubt(question, label, side, figure.n - agreed)
                 text, items = sentences(text, doubt or _wrong_rate(judge, label)), {side: label}
                 size = max(gap, _distance(judge.rates[label]))
@@ -224,7 +227,9 @@ def _wrong_rate(judge: JudgeResult, label: str) -> Message | None:
     if _distance(rate) < SMALLEST_SHARE:
         return None
     corrected = estimate(rate.corrected, is_share=True)
-    said = words.WRONG_RATE(label=label, raw=rate.judge_only.value, corrected=corrected)
+    said = words.WRONG_RATE(
+        label=answer_name(label), raw=rate.judge_only.value, corrected=corrected
+    )
     has_gaps = (judge.judged_coverage.value or 0) < 1
     return sentences(said, words.COUNTS_NO_LABEL) if has_gaps else said
 
@@ -252,7 +257,9 @@ def _about_the_rest(question: QuestionResult, judge: JudgeResult) -> Iterator[Wa
     baseline = question.baseline
     level = baseline and baseline.accuracy_all.value
     if baseline and level and judge.confusion and level >= (accuracy.value or 0) - SMALLEST_SHARE:
-        text = words.AS_ACCURATE(label=baseline.label, baseline=level, accuracy=accuracy.value)
+        text = words.AS_ACCURATE(
+            label=answer_name(baseline.label), baseline=level, accuracy=accuracy.value
+        )
         yield WatchOut(title=words.BASELINE, text=text, size=CONSTANT_MATCHES, view="errors")
 
     for each in judge.departures:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from blindcal.errors import InputError
+from blindcal.errors import InputError, cause_of
 from blindcal.files.limits import UNPACKED_ZIP_MEGABYTES, ZIP_ENTRIES, ZIP_MEGABYTES
 from blindcal.files.reading import CANNOT_READ
 from blindcal.messages import message
@@ -37,7 +37,7 @@ class ImageZip:
             ZIP_MEGABYTES.check(self.name, path.stat().st_size >> 20)
             self._zip = zipfile.ZipFile(path)
         except OSError as error:
-            raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
+            raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
         except DAMAGE:
             raise InputError(DAMAGED(name=self.name)) from None
         files = [entry for entry in self._zip.infolist() if not _is_clutter(entry)]

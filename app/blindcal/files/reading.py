@@ -8,7 +8,7 @@ from typing import TextIO
 
 from charset_normalizer import from_bytes
 
-from blindcal.errors import InputError
+from blindcal.errors import InputError, cause_of
 from blindcal.files.grids import add_delimited
 from blindcal.files.limits import MEGABYTES
 from blindcal.files.markdown import json_without_fences
@@ -69,7 +69,7 @@ def read_table(
         else:
             table = read_parquet(path)
     except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
+        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
     if not table.columns:
         raise InputError(EMPTY(name=path.name))
     return table
@@ -89,7 +89,7 @@ def check_file(path: Path, suffixes: Collection[str]) -> None:
     try:
         MEGABYTES.check(path.name, path.stat().st_size >> 20)
     except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
+        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
 
 
 def _decode(path: Path, encoding: str | None) -> tuple[TextIO, Message]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from blindcal.db.database import Database
 from blindcal.environment import Environment
-from blindcal.errors import InputError, writing_to
+from blindcal.errors import InputError, cause_of, writing_to
 from blindcal.files.reading import CANNOT_READ
 from blindcal.files.scratch import is_scratch, remove_leftovers, scratch_folder
 from blindcal.messages import message
@@ -115,14 +115,14 @@ def _add(archive: zipfile.ZipFile, folder: Path, path: Path) -> None:
     except FileNotFoundError:
         pass  # the server has just removed it
     except PermissionError as error:
-        raise InputError(CANNOT_READ(path=str(folder / path), cause=error.strerror)) from None
+        raise InputError(CANNOT_READ(path=str(folder / path), cause=cause_of(error))) from None
 
 
 def _unpack(source: Path, folder: Path) -> None:
     try:
         file = source.open("rb")
     except OSError as error:
-        raise InputError(CANNOT_READ(path=str(source), cause=error.strerror)) from None
+        raise InputError(CANNOT_READ(path=str(source), cause=cause_of(error))) from None
     damaged = InputError(DAMAGED(path=str(source)))
     try:
         with file, zipfile.ZipFile(file) as archive:

@@ -20,7 +20,7 @@ from blindcal.formats.sheet import Sheet
 from blindcal.formats.sheet.study import is_of_a_sheet, study_of
 from blindcal.items.content import Content
 from blindcal.languages import in_language
-from blindcal.messages import message, sentences
+from blindcal.messages import message, sentences, verbatim
 from blindcal.runs import lifecycle
 from blindcal.runs.headless import RunOutcome, conclude
 from blindcal.runs.inputs import Inputs, read_inputs, read_inputs_with
@@ -110,7 +110,7 @@ def _with_usable_images(settings: Settings, folder: Path, beside: Path | None) -
     try:
         return read_inputs_with(settings, folder, ImageReader(settings.item_properties, sources))
     except ImagesRefused:
-        said = f"{settings.task_description} {IMAGES_AS_TEXT}".strip()
+        said = str(sentences(verbatim(settings.task_description), IMAGES_AS_TEXT)).strip()
         return read_inputs_with(
             settings.model_copy(update={"task_description": said}), folder, None
         )

@@ -9,8 +9,8 @@ from pydantic import StringConstraints
 from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
-from blindcal.messages import Message
 from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
+from blindcal.messages import Message, message
 from blindcal.schemes.reply import ParsedReply
 from blindcal.schemes.votes import Rules, Verdict, Vote
 from blindcal.strict import StrictModel
@@ -52,7 +52,9 @@ class Scheme(StrictModel):
 
     @property
     def question(self) -> str:
-        return self.description or f"Your {self.name} for this item?"
+        return self.description or message(
+            "usual_question", "Your {name} for this item?", name=self.name
+        )
 
     def question_for_judge(self, say: PromptPhrases = IN_ENGLISH) -> str:
         return self.description or say(self.usual_question, name=self.name)

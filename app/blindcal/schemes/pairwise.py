@@ -65,7 +65,7 @@ class Pairwise(OneLabel):
 
     @property
     def question(self) -> str:
-        return self.description or "Which answer is better?"
+        return self.description or message("usual_question_of_pairs", "Which answer is better?")
 
     @cached_property
     def options(self) -> list[LabelOption]:

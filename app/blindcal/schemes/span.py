@@ -66,7 +66,9 @@ class Span(LabelledScheme):
 
     @property
     def question(self) -> str:
-        return self.description or "Mark each part of the text that a label applies to."
+        return self.description or message(
+            "usual_question_of_spans", "Mark each part of the text that a label applies to."
+        )
 
     def prepared(self, items: list[ItemRecord]) -> list[ItemRecord]:
         return [replace(item, content=item.content.as_transcript()) for item in items]

@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import BadRequest, HTTPException
 
 from blindcal.db.database import explain
-from blindcal.errors import BlindcalError, InputError
+from blindcal.errors import BlindcalError, InputError, cause_of
 from blindcal.files.limits import MAX_FILE_BYTES, MAX_ZIP_BYTES
 from blindcal.messages import Message, message, verbatim
 
@@ -139,7 +139,7 @@ def _no_disk(error: OSError) -> ResponseReturnValue:
     advice = message(
         "disk_failure_advice",
         "{cause}. Ask the operator to check the server's data folder and its temporary folder.",
-        cause=error.strerror,
+        cause=cause_of(error),
     )
     return _page(507, message("disk_failure", "The server could not use a file"), advice)
 

@@ -6,6 +6,7 @@ from blindcal.analysis.phrases import difference_of_shares, estimate
 from blindcal.analysis.systems.differences import Difference
 from blindcal.analysis.systems.pairing import Pairing
 from blindcal.analysis.systems.subsets import FEWEST_LABELS, Subset
+from blindcal.answer_names import answer_name
 from blindcal.messages import Message, message, plural, sentences
 from blindcal.stats.figure import Figure
 
@@ -99,7 +100,7 @@ MISSING_OF = message("systems_missing_of", "{missing:,} of {items:,} items from 
 
 
 def measure(label: str | None) -> Message:
-    return MEAN if label is None else RATE(label=label)
+    return MEAN if label is None else RATE(label=answer_name(label))
 
 
 def conclusion(it: Difference, few: list[str], unlabelled: int) -> Message:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from blindcal.errors import InputError
+from blindcal.errors import InputError, cause_of
 from blindcal.files.archives import ImageZip, is_link, leaves_its_folder, plain_path
 from blindcal.files.reading import CANNOT_READ
 from blindcal.files.store import is_kept
@@ -210,4 +210,4 @@ def _read(path: Path) -> bytes:
         with path.open("rb") as file:
             return file.read(min(path.stat().st_size, MAX_IMAGE_BYTES) + 1)
     except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
+        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None

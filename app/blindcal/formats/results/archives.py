@@ -11,7 +11,7 @@ from typing import IO, Any, cast
 
 from pydantic_core import from_json
 
-from blindcal.errors import InputError
+from blindcal.errors import InputError, cause_of
 from blindcal.files.limits import UNPACKED_MEGABYTES, Limit
 from blindcal.files.reading import CANNOT_READ
 from blindcal.formats.results.streaming import Cursor, json_in
@@ -100,7 +100,7 @@ def archive_at(path: Path) -> Iterator[Archive]:
     try:
         stream = path.open("rb")
     except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
+        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
     try:
         with stream, zipfile.ZipFile(stream) as file:
             yield Archive(file, path.name)

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import ijson
 
-from blindcal.errors import InputError
+from blindcal.errors import InputError, cause_of
 from blindcal.files.limits import NESTING, Limit
 from blindcal.files.reading import CANNOT_READ
 from blindcal.messages import message
@@ -181,4 +181,4 @@ def json_file(path: Path) -> Iterator[Cursor]:
         with path.open("rb") as stream, json_in(stream, path.name) as cursor:
             yield cursor
     except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=error.strerror)) from None
+        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None

@@ -10,7 +10,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Self
 
-from blindcal.errors import InputError
+from blindcal.errors import InputError, cause_of
 from blindcal.judges.functions.hashing import hash_with_imports
 from blindcal.messages import message
 from blindcal.strict import StrictModel
@@ -56,7 +56,7 @@ class Source(StrictModel):
         try:
             return cls(hash=hash_with_imports(file, folder), file=str(file), folder=str(folder))
         except OSError as error:
-            raise InputError(NO_FILE(path=str(file), cause=error.strerror)) from None
+            raise InputError(NO_FILE(path=str(file), cause=cause_of(error))) from None
 
     def today(self) -> Self:
         """With the hash of the files as they are now. Of one that is gone, nothing new is known."""
