@@ -28,7 +28,7 @@ from tests.test_docs import keys
 
 FORMS = {"message": 1, "plural": 2}
 RESERVED = {"verbatim", "sentences"}
-OWN_FORMATS = re.compile(r"number\d?|percent|limit|and|commas|semicolons|sentences|lines|keys")
+OWN_FORMATS = re.compile(r"number\d?|percent|limit|and|commas|sentences|lines|keys")
 MAY_SPELL_KEYS = ("blindcal.cli", "blindcal.library", "blindcal.web.api")
 
 

@@ -103,9 +103,8 @@ def message(code: str, template: str, /, **params: Any) -> Message:
     """Declare a message. Parameters are JSON values, other messages, or lists of those.
 
     Besides Python's own formats, a field may use `:number` or `:number3` (decimals), `:percent`,
-    `:limit` (a required coefficient), for a list `:and`, `:commas`, `:semicolons`, `:sentences` or
-    `:lines`, and `:keys` for a message about a config file, which names settings by key even on a
-    page.
+    `:limit` (a required coefficient), for a list `:and`, `:commas`, `:sentences` or `:lines`, and
+    `:keys` for a message about a config file, which names settings by key even on a page.
     """
     _templates[code] = (template,)
     return Message(code, params)
@@ -164,6 +163,8 @@ class _Filler(Formatter):
             return _sentence(value.code, value.params, reader)
         if isinstance(value, str) and not format_spec:
             return value  # `format` would turn markup into plain text
+        if value is None and format_spec.startswith(("number", "percent")):
+            return self._formatted(UNDEFINED, "")
         if format_spec == "limit":  # two decimals, unless the user set it more finely
             return number(value) if round(value, 2) == value else f"{value:g}"
         if format_spec.startswith("number"):
@@ -180,7 +181,7 @@ class _Filler(Formatter):
 
 
 def between(how: str) -> str:
-    """What the reader's language puts between `commas`, `semicolons` or `sentences`."""
+    """What the reader's language puts between `commas` or `sentences`."""
     return _between(how, _reader.get())
 
 
@@ -242,10 +243,10 @@ def _from_json(stored: Any) -> object:
 
 
 _templates |= {"verbatim": ("{text}",), "sentences": ("{parts:sentences}",)}
+UNDEFINED = message("undefined_number", "undefined")
 _AND = message("list_with_and", "{others} and {last}")
 # Pairs, because gettext takes an empty translation for a missing one.
 _PAIRS = {
     "commas": message("between_list_items", "{first}, {second}"),
-    "semicolons": message("between_clauses", "{first}; {second}"),
     "sentences": message("between_sentences", "{first} {second}"),
 }

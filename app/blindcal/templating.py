@@ -1,6 +1,6 @@
 """What the templates of the app and of the report share: gettext, and the formats of numbers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from jinja2 import Environment, pass_environment
@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from blindcal import languages
 from blindcal.answer_names import answer_name
-from blindcal.messages import between, current_translations, filled
+from blindcal.messages import UNDEFINED, between, current_translations, filled
 from blindcal.number_formats import Interval, number, percent, points, score
 
 WIDE_STOPS = ("\u3002", "\uff01", "\uff1a", "\uff1f")
@@ -27,10 +27,10 @@ def prepare(environment: Environment) -> None:
         commas=lambda parts: Markup(between("commas")).join(parts),
         sentences=lambda parts: Markup(between("sentences")).join(parts),
         interval=interval,
-        number=number,
+        number=_or_undefined(number),
         in_points=in_points,
-        percent=percent,
-        points=points,
+        percent=_or_undefined(percent),
+        points=_or_undefined(points),
         score=score,
         span=span,
         thousands="{:,}".format,
@@ -71,6 +71,10 @@ def span(figure: Interval, share: bool | Literal["points"] = False) -> str:
     if not (low[0].isdigit() and high[0].isdigit()):  # a dash beside a sign is hard to read
         return gettext("{low} to {high}", low=low, high=high)
     return f"{low.removesuffix('%')}–{high}"
+
+
+def _or_undefined(write: Callable[..., str]) -> Callable[..., str]:
+    return lambda value, *places: str(UNDEFINED) if value is None else write(value, *places)
 
 
 def _concat(chunks: Iterable[str]) -> str:

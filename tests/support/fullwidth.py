@@ -15,7 +15,7 @@ from tests.test_translatable import NOT_PROSE, READ_ALOUD
 KEPT = re.compile(r"(\{[^{}]*\}|<[^<>]*>|&\w+;)")
 WIDE = {code: code + 0xFEE0 for code in range(128) if chr(code).isalpha() or chr(code) in ",:;()"}
 NAMES = re.compile(
-    r"""(https?://|/join/)\S+ | [\w./-]*\.(csv|eval|html|jsonl?|py|yaml)\b | \b\w+(_\w+)+
+    r"""(https?://|/join/)\S+ | [\w./-]*\.(csv|eval|html|jsonl?|py|yaml)\b | \b\w+_[\w-]+
     | \{\w+\} | blindcal-canary-\S+ | \b[0-9a-f]{8,}\b | \bid:\d+ | \b(Blindcal|UTC|UTF)\b""",
     re.VERBOSE | re.ASCII,
 )
@@ -23,7 +23,9 @@ NAMES = re.compile(
 ENGLISH = re.compile(r"[A-Za-z]{2,}( [A-Za-z]+)*")
 JOINED = re.compile(r"[\uff08-\uff5a\u3002][,:;.](?!\w)")
 """English punctuation after translated words."""
-SHOWN = READ_ALOUD | {"data-busy", "data-done", "data-text", "data-title", "label"}
+PROMPT = re.compile(r"\{(item|text)\}")
+"""A prompt is for a model, so it does not follow the reader's language."""
+SHOWN = READ_ALOUD | {"data-busy", "data-done", "data-title", "label"}
 
 
 def widened(text):
@@ -55,7 +57,8 @@ class Shown(HTMLParser):
         given = dict(attributes)
         self._depth += tag in NOT_PROSE
         self._is_for_scripts = "data-texts" in given
-        self.found += [given[name] for name in SHOWN if given.get(name)]
+        if not PROMPT.search(given.get("placeholder") or ""):
+            self.found += [given[name] for name in SHOWN if given.get(name)]
         if tag == "input" and given.get("type", "text") == "text" and given.get("value"):
             self.found.append(given["value"])
 
@@ -66,7 +69,7 @@ class Shown(HTMLParser):
     def handle_data(self, text):
         if self._is_for_scripts:
             self.found += [re.sub(r"\{\w+\}", "", each) for each in json.loads(text).values()]
-        elif not self._depth:
+        elif not (self._depth or (self.lasttag == "textarea" and PROMPT.search(text))):
             self.found.append(" ".join(text.split()))
 
 

@@ -21,6 +21,8 @@ from tests.support.searches import adding
 from tests.support.studies import ROOT
 from tests.support.team import group_link, join, practise
 
+pytestmark = pytest.mark.slow
+
 WIZARD = "/judge_calibration/admin"
 GOOD, BAD = "合格", "不合格"
 QUESTION = {"annotation_type": "radio", "name": "质量", "labels": [GOOD, BAD], "failing_label": BAD}
@@ -39,17 +41,52 @@ PROVIDERS = {
     "Ollama",
     "OpenRouter",
     "Qwen",
+    "Ragas",
     "Zhipu",
     "vLLM",
 }
-KEYS = {"judge", "label", "order", "rater", "scheme", "item", "text", "explanation", "values"}
+KEYS = {
+    "admin",
+    "annotator",
+    "researcher",
+    "faithfulness",
+    "response",
+    "score",
+    "judge",
+    "label",
+    "order",
+    "rater",
+    "scheme",
+    "item",
+    "text",
+    "explanation",
+    "values",
+}
 EXPORTS = {"delivered", "disagreements", "labels", "replies", "verdicts"}
-NAMES = PROVIDERS | KEYS | EXPORTS | {"tester"}
-"""Of providers, of the keys in files and requests, of exported files, and of the fixtures' user."""
-NOT_PAGES = set()
+NAMES = PROVIDERS | KEYS | EXPORTS | {"English", "no", "openai", "tester", "yes"}
+"""Products, keys and values in files, exports, a language's own name, and the fixtures' user."""
+NOT_PAGES = {
+    "aliases.progress",
+    "healthz",
+    "improving.compare",
+    "item_images.small",
+    "labelling.earlier",
+    "labelling.image",
+    "labelling.is_open",
+    "labelling.skipped",
+    "labelling.token",
+    "reports.json_file",
+    "reports.latest_of_run",
+    "runs.config",
+    "static",
+    "wizard.download",
+    "wizard.image",
+    "wizard.reopen",
+    "wizard.trial_progress",
+}
 """They send a file, JSON or a redirect."""
 
-RAGAS = [{"user_input": f"问{n}", "response": f"答{n}", "正确": n % 2} for n in range(10)]
+RAGAS = [{"user_input": f"问{n}", "response": f"答{n}", "faithfulness": n % 2} for n in range(10)]
 
 
 @pytest.fixture(scope="session")
@@ -163,7 +200,7 @@ def test_every_page(reading, app, make_run, worker, search_runner, llm, sign_in)
     )
     admin, annotator = sign_in("admin", "管理员"), sign_in("annotator", "小王")
     visit(admin, "/runs/1", "/")
-    visit(annotator, "/annotate/1")
+    visit(annotator, "/annotate/1", "/annotate")
     post(admin, "/runs/1/start")
     assert run.wait().row.phase == "HUMAN_CALIBRATION", run.jobs[0].problem
 
@@ -219,10 +256,8 @@ def test_every_page(reading, app, make_run, worker, search_runner, llm, sign_in)
         for rule in app.url_map.iter_rules()
         if "GET" in rule.methods and not rule.rule.startswith("/api/")
     }
-    print(sorted(routes - reading.visited))
     reading.check()
     assert routes - NOT_PAGES - reading.visited == set()
-    reading.check()
 
 
 def test_english_is_found_in_text_parameters_attributes_and_joins(reading, app, client):

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from blindcal.items.content import Content
-from blindcal.messages import message
+from blindcal.messages import between, message
 from blindcal.schemes.labels import LabelledScheme, Labels, word_of
 from blindcal.schemes.language_files import listed_words
 from blindcal.schemes.reading.reader import read
@@ -83,6 +83,9 @@ class Multiselect(LabelledScheme):
 
     def describe(self, answer: list[str], content: Content) -> str:
         return ", ".join(answer) or message("no_label_chosen", "(none)")
+
+    def describe_as_shown(self, answer: list[str], content: Content) -> str:
+        return between("commas").join(answer) or self.describe(answer, content)
 
     def _counts(self, answers: Sequence[list[str]]) -> dict[str, int]:
         return {name: sum(name in answer for answer in answers) for name in self.label_names}

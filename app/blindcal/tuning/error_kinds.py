@@ -3,6 +3,7 @@
 from typing import Any
 
 from blindcal.analysis.scores import failing_label
+from blindcal.answer_names import answer_name
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.single_choice import SingleChoice
@@ -36,4 +37,6 @@ def kind_of_error(scheme: Scheme, verdict: Verdict | None, human: Any) -> Messag
         return FALSE_PASSES if human == failing else FALSE_FAILS
     if (ratings := scheme.ratings) and ratings[said] != ratings[human]:
         return TOO_HIGH if ratings[said] > ratings[human] else TOO_LOW
-    return CONFUSED(human=scheme.category(human), judge=scheme.category(said))
+    return CONFUSED(
+        human=answer_name(scheme.category(human)), judge=answer_name(scheme.category(said))
+    )
