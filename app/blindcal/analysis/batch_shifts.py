@@ -51,7 +51,9 @@ def direction_of(shifts: list[ErrorShift]) -> Message | None:
     moved = [each for each in shifts if _clarity(each)]
     moved.sort(key=lambda each: -abs(_clarity(each)))
     named = [each for each in moved if abs(_clarity(each)) > 1][:MOST_NAMED] or moved[:1]
-    parts = [FELL_OR_ROSE[e.measure][_clarity(e) > 0](label=answer_name(str(e.label))) for e in named]
+    parts = [
+        FELL_OR_ROSE[e.measure][_clarity(e) > 0](label=answer_name(str(e.label))) for e in named
+    ]
     return sentences(*parts) if parts else None
 
 

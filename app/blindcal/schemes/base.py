@@ -9,8 +9,8 @@ from pydantic import StringConstraints
 from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.record import ItemRecord
-from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.messages import Message, message
+from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.schemes.reply import ParsedReply
 from blindcal.schemes.votes import Rules, Verdict, Vote
 from blindcal.strict import StrictModel
