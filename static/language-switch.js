@@ -16,6 +16,7 @@ form.addEventListener("submit", async (event) => {
   if (isCleared) return;
   event.preventDefault();
   held.hidden = await isAllSaved();
+  held.textContent = held.hidden ? "" : held.dataset.held;
   if (!held.hidden) return;
   // Scripts keep a page's state in its address.
   const { pathname, search, hash } = location;
