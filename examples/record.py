@@ -42,7 +42,7 @@ def main(config: Path, models: tuple[str, ...], base_url: str) -> None:
     calibration["recorded"] = calibration["human"]["labels"] = []
 
     rows = generate(settings)
-    target.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    target.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
     click.echo(f"Wrote {len(rows)} replies to {target}.")
 
 

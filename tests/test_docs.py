@@ -19,7 +19,7 @@ from blindcal.config.settings import JudgeCalibration, Settings
 from tests.support.studies import ROOT
 from tests.support.transcripts import MARK, with_real_output
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")])
 RECIPES = [page for page in PAGES if page.parent.name == "recipes" and page.name != "README.md"]
 WITH_COMMANDS = [page for page in PAGES if page in RECIPES or MARK in page.read_text("utf-8")]
 REFERENCE = ROOT / "docs" / "reference.md"
@@ -131,8 +131,9 @@ def test_the_python_example_prints_what_its_page_shows(capsys):
     assert capsys.readouterr().out == output
 
 
-def test_the_readmes_commands_run(blindcal):
-    lines = re.findall("^blindcal ([^#\n]*)", (ROOT / "README.md").read_text(), re.M)
+@pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
+def test_the_readmes_commands_run(readme, blindcal):
+    lines = re.findall("^blindcal (\\w+ study[^#\n]*)", (ROOT / readme).read_text("utf-8"), re.M)
     assert len(lines) == 3
     for line in lines:
         result = blindcal(*shlex.split(line))

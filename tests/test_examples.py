@@ -3,7 +3,9 @@ import json
 import pytest
 
 
-@pytest.mark.parametrize("example", ["likert", "multiselect", "span", "pairwise", "simulated"])
+@pytest.mark.parametrize(
+    "example", ["demo-zh", "likert", "multiselect", "span", "pairwise", "simulated"]
+)
 def test_each_example_runs_without_a_key(example, invoke, tmp_path):
     def blindcal(*arguments):
         result = invoke(*arguments)
