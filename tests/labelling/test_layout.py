@@ -43,7 +43,7 @@ def test_an_admins_header_is_small_and_holds_the_progress(
     header = page.get_by_role("banner")
     assert header.bounding_box()["height"] <= height
     assert page.evaluate("document.documentElement.scrollWidth") == screen["viewport"]["width"]
-    for part in (header.get_by_role("progressbar"), header.get_by_text("Saved")):
+    for part in (header.get_by_role("progressbar"), header.get_by_text("Saved", exact=True)):
         expect(part).to_be_in_viewport(ratio=1)
 
 

@@ -17,7 +17,8 @@ FAULTS = """() => {
     const lines = new Set([...range.getClientRects()].map(({ top }) => top)).size;
     const isCell = node.parentElement.closest("th, .button, .option");
     if (isCell && lines > 1 && text.length < 2 * lines) faults.push(`squeezed: ${text}`);
-    if (parseFloat(getComputedStyle(node.parentElement).fontSize) < 12) faults.push(`small: ${text}`);
+    const { fontSize } = getComputedStyle(node.parentElement);
+    if (parseFloat(fontSize) < 12) faults.push(`small: ${text}`);
   }
   return faults;
 }"""
