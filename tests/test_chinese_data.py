@@ -8,7 +8,7 @@ import pytest
 
 from blindcal.accounts import people
 from blindcal.accounts.models import User
-from blindcal.config.loading import load_config
+from blindcal.config.loading import load_config, parse_settings
 from blindcal.config.rules import Checks
 from blindcal.config.settings import JudgeCalibration
 from blindcal.files.archives import ImageZip
@@ -17,8 +17,11 @@ from blindcal.files.store import FileStore
 from blindcal.files.table import as_number
 from blindcal.files.writing import as_csv, unguarded
 from blindcal.formats.failure_marks import may_be_failure
+from blindcal.formats.results.reading import Results
+from blindcal.formats.results.study import ImportedStudy, usual_metrics
 from blindcal.items.style import Style
 from blindcal.labelling.statuses import meanings
+from blindcal.languages import in_language
 from blindcal.rendering.lengths import length_of
 from blindcal.tuning.prompt_diff import diff
 from blindcal.tuning.search.candidates import added_sentences, repaired, worth_rewriting
@@ -28,6 +31,7 @@ from blindcal.web.wizard.guesses import guess_columns, guess_question
 from blindcal.web.wizard.uploads import peek
 from tests.runs.team import findings
 from tests.support.runs import label_rows, verdict_rows
+from tests.support.studies import ROOT
 
 
 @pytest.mark.parametrize(
@@ -177,3 +181,14 @@ def test_chinese_names_and_passwords_sign_in_and_twins_are_one_name(database, ad
     form = {"name": "张三(Ａ)", "password": "床前明月光，疑是地上霜"}
     assert app.test_client().post("/login", data=form).status_code in (302, 303)
     assert people.clean_name("\u3000李四") == "李四"
+
+
+def test_annotators_of_an_imported_study_get_its_labels_explained_in_chinese(tmp_path):
+    results = Results([ROOT / "examples/results/promptfoo.json"], tmp_path, None)
+    with in_language("zh"):
+        config = ImportedStudy(results, usual_metrics(results)).write(tmp_path / "study")
+    scheme = parse_settings(config).schemes[0]
+    assert [(label.name, label.tooltip) for label in scheme.labels] == [
+        ("pass", "通过"),
+        ("fail", "未通过"),
+    ]

@@ -1,6 +1,6 @@
 """Each metric in a tool's results, and the question that people answer in its place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,12 @@ ASK_IS = message("metric_question_is", "{metric}: is the output {label}?")
 ASK_RATING = message("metric_question_rating", "{metric}: how do you rate the output?")
 ASK_LABEL = message("metric_question_label", "Which label fits the output?")
 ASK_LABEL_FOR = message("metric_question_label_for", "{metric}: which label fits the output?")
+MEANINGS = {
+    "pass": message("label_means_pass", "pass"),
+    "fail": message("label_means_fail", "fail"),
+    "yes": message("label_means_yes", "yes"),
+    "no": message("label_means_no", "no"),
+}
 
 AS_LABELS = message("metric_as_labels", "the labels {labels:commas}")
 AS_A_SCALE = message("metric_as_a_scale", "a rating, taken to run from {low} to {high}")
@@ -109,7 +115,7 @@ class Metric:
             "annotation_type": "likert" if self._scale else "radio",
             "name": self.name,
             "description": str(asks(metric=self.name, label=sides[0])),
-            "labels": self.labels,
+            "labels": explained(self.labels),
         }
         if len(self.rubrics) == 1:
             (question["guidelines"],) = self.rubrics
@@ -169,3 +175,12 @@ class Metric:
     def _note_label(self, grade: Grade) -> None:
         if grade.label is not None and len(self._labels) <= MAX_LABELS:
             self._labels.setdefault(fold(grade.label), grade.label.strip())
+
+
+def explained(labels: Iterable[str]) -> list[str | dict[str, str]]:
+    """The labels that Blindcal names are English, so any other language gets them as meanings."""
+    meanings = {label: str(MEANINGS.get(label, label)) for label in labels}
+    return [
+        label if meaning == label else {"name": label, "tooltip": meaning}
+        for label, meaning in meanings.items()
+    ]

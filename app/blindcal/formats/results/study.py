@@ -13,7 +13,7 @@ from blindcal.errors import InputError
 from blindcal.files.table import as_text
 from blindcal.files.writing import Rows, as_jsonl, write_whole
 from blindcal.formats.results.base import Grade, GradedOutput
-from blindcal.formats.results.metrics import ASK_LABEL, PASS_FAIL, Metric
+from blindcal.formats.results.metrics import ASK_LABEL, PASS_FAIL, Metric, explained
 from blindcal.formats.results.reading import Results
 from blindcal.items.formats import Format
 from blindcal.items.parts import parse
@@ -110,7 +110,7 @@ class ImportedStudy:
             "data_files": [items],
             "item_properties": self._properties(),
             "annotation_schemes": [each.question for each in self.metrics.values()]
-            or [starter | {"labels": list(PASS_FAIL)}],
+            or [starter | {"labels": explained(PASS_FAIL)}],
             "judge_calibration": calibration,
         }
 

@@ -69,7 +69,11 @@ EMPTY_TEXTS = Choice(
 NAME = Control("annotation_task_name", message("field_annotation_task_name", "Study name"))
 DESCRIPTION = Paragraph("task_description", message("field_task_description", "Study description"))
 LANGUAGE = message("field_language", "Language of the report files")
-LANGUAGE_HINT = message("hint_language", "In the browser, each person reads in their own language.")
+LANGUAGE_HINT = message(
+    "hint_language",
+    "A new study’s default prompt uses it too. In the browser, each person reads in their own "
+    "language.",
+)
 NO_FILE = message("items_file_missing", "Choose a file of items.")
 NO_TEXT = message("text_column_missing", "Choose the column that holds the text.")
 
