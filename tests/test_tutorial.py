@@ -136,7 +136,7 @@ class Reader:
 
     def create_the_account(self):
         self.page.goto(wait_until(lambda: re.search(r"http://\S+/join/\S+", self.server.output))[0])
-        self.page.locator("[autocomplete=username]").fill("admin")
+        self.fill("Name", "admin")
         self.fill("Password", PASSWORD)
         self.picture("account", 520)
         self.press("Create account")

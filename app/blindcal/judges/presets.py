@@ -46,14 +46,14 @@ PRESETS: dict[str, Preset] = {
         structured_output=False,
     ),
     "qwen": Preset(
-        "Qwen (DashScope)",
+        message("provider_qwen", "Qwen (DashScope)"),
         "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
         SUCH_AS(model="qwen-plus"),
         IN_CHINA(address="https://dashscope.aliyuncs.com/compatible-mode/v1"),
         extra_body={"enable_thinking": False},  # some models think only in a streamed reply
     ),
     "zhipu": Preset(
-        "Zhipu (GLM)",
+        message("provider_zhipu", "Zhipu (GLM)"),
         "https://api.z.ai/api/paas/v4",
         SUCH_AS(model="glm-4.7"),
         IN_CHINA(address="https://open.bigmodel.cn/api/paas/v4"),
