@@ -14,10 +14,10 @@ from statistics import median
 from blindcal.config.loading import parse_settings
 from blindcal.environment import Environment
 from blindcal.runs.batches.results import update_due_batches
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.headless import conclude, generate
-from blindcal.runs.inputs import read_inputs
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
 from tests.support.batches import batch_items, label_directly, send_batch
 from tests.support.runs import label_rows, truth, verdict_rows
 from tests.support.studies import SCHEME, make_items, write_jsonl

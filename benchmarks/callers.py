@@ -35,7 +35,8 @@ def with_blindcal(url, calls, folder):
     """From pressing Start on a warm server until labelling opens, with every verdict stored."""
     from blindcal.config.loading import load_config
     from blindcal.environment import Environment
-    from blindcal.runs import inputs, lifecycle, setup
+    from blindcal.runs import lifecycle
+    from blindcal.runs.creation import inputs, setup
     from blindcal.runs.services import Services
     from blindcal.runs.worker import Worker
 

@@ -21,9 +21,9 @@ from blindcal.environment import Environment
 from blindcal.errors import InputError
 from blindcal.maintenance.backups import back_up
 from blindcal.maintenance.deletion import delete_study
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
 from blindcal.studies.lookup import study_of_config
 from tests.support.pictures import data_address, noise
 

@@ -18,9 +18,9 @@ from blindcal.config.loading import parse_settings
 from blindcal.environment import Environment
 from blindcal.files.writing import FORMATS
 from blindcal.maintenance.deletion import delete_study
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
 
 SIZES = (10_000, 100_000)
 QUESTION = {"annotation_type": "radio", "name": "q", "labels": ["good", "bad"]}

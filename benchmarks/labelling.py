@@ -20,7 +20,8 @@ from playwright.sync_api import sync_playwright
 from benchmarks.generation import start_mock
 from blindcal.config.loading import load_config
 from blindcal.environment import Environment
-from blindcal.runs import inputs, lifecycle, setup
+from blindcal.runs import lifecycle
+from blindcal.runs.creation import inputs, setup
 from blindcal.runs.services import Services
 from tests.support.browser import OFFLINE, find_chromium, submit_sign_in
 from tests.support.commands import BLINDCAL

@@ -66,9 +66,10 @@ def measure(size):
     with tempfile.TemporaryDirectory() as name:
         from blindcal.config.loading import load_config
         from blindcal.environment import Environment
-        from blindcal.runs import inputs, lifecycle, models, setup
-        from blindcal.runs import reports as reporting
-        from blindcal.runs.evidence import gather
+        from blindcal.runs import lifecycle, models
+        from blindcal.runs.creation import inputs, setup
+        from blindcal.runs.results import reports as reporting
+        from blindcal.runs.results.evidence import gather
         from blindcal.runs.services import Services
 
         folder = Path(name)

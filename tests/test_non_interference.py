@@ -10,10 +10,10 @@ from blindcal.accounts.invitations import invite
 from blindcal.accounts.people import find_user, set_studies
 from blindcal.config.loading import load_config
 from blindcal.runs import lifecycle
-from blindcal.runs.inputs import read_inputs
-from blindcal.runs.reports import make_report
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
+from blindcal.runs.results.reports import make_report
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
 from blindcal.web.factory import create_app
 from tests.runs.team import Person
 from tests.support.crawl import crawl

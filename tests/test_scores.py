@@ -14,7 +14,7 @@ from sklearn.metrics import cohen_kappa_score, roc_auc_score
 import blindcal
 from blindcal.errors import InputError
 from blindcal.overview.standings import gate
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from blindcal.sampling import holdout
 from blindcal.tuning.holdout_test import open_holdout
 from blindcal.tuning.successors import top_up

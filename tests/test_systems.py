@@ -9,7 +9,7 @@ import blindcal
 from blindcal.files.writing import as_jsonl
 from blindcal.report.document import ReportDocument
 from blindcal.report.html import render_html
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from tests.support.systems import answers
 
 CHOSEN = {"human": "human", "judge": "judge", "system": "system", "group": "input"}

@@ -15,7 +15,7 @@ from blindcal.exposure.models import Exposure, Sighting
 from blindcal.generation.models import StoredVerdict
 from blindcal.labelling.practice.models import PracticeItem
 from blindcal.runs.early_stopping import take_due_looks
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from tests.runs.team import Person
 from tests.support.batch_requests import add_batch
 from tests.support.crawl import crawl

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.coverage.bench import COVERS, SHARE, WIDTH, Interval
 from benchmarks.coverage.populations import judge_of, question_of, sample, settings_of, yes_or_no
-from blindcal.analysis.batch import BatchEvidence, measure_batch
-from blindcal.analysis.batch_errors import ThenAndNow
+from blindcal.analysis.batches.errors import ThenAndNow
+from blindcal.analysis.batches.rates import BatchEvidence, measure_batch
 
 REPLICATIONS, SIZES, ITEMS, OLD_LABELS = 1000, (20, 50), 500, 200
 MOST_FALSE_ALARMS = 0.1

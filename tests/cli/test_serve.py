@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import select
 
 from blindcal.labelling.models import Label
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from tests.support.crowd import Annotator, enrol
 from tests.support.llm import Reply
 from tests.support.processes import wait_until

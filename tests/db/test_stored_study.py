@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from blindcal.runs.reports import keep_report
+from blindcal.runs.results.reports import keep_report
 from blindcal.runs.services import Services
 from tests.support.comparison import compare
 from tests.support.runs import RunHandle

@@ -7,7 +7,7 @@ from blindcal import formats
 from blindcal.config.loading import load_config
 from blindcal.errors import InputError
 from blindcal.formats.recognising import known_formats
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
 from blindcal.web.wizard.uploads import LABELS, peek
 
 MODULE = """

@@ -16,7 +16,7 @@ from PIL import Image
 from blindcal.config.loading import load_config
 from blindcal.errors import InputError
 from blindcal.formats.images.checking import MAX_IMAGE_BYTES, checked
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
 from blindcal.studies.images import small_copy
 from tests.support.pictures import (
     data_address,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from blindcal.config.loading import parse_settings
 from blindcal.errors import InputError
 from blindcal.items.content import Content
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
 from blindcal.schemes import parse_scheme
 
 RADIO = {"annotation_type": "radio", "name": "ok", "labels": ["pass", "fail"]}

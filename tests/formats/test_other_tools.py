@@ -5,7 +5,7 @@ import yaml
 
 from blindcal.config.loading import load_config, parse_settings
 from blindcal.errors import InputError
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
 
 ITEMS = "id,text\na,First\nb,Second\n"
 SCHEMES = [

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from blindcal.generation.models import Status
-from blindcal.runs.asking_again import ask_again
-from blindcal.runs.reports import make_report
+from blindcal.runs.repairs.asking_again import ask_again
+from blindcal.runs.results.reports import make_report
 from blindcal.tuning import successors
 from blindcal.tuning.drift import start_drift_check
 from tests.support.colours import GREEN, RED, from_the_image, label_of, photo_study, plain

@@ -19,7 +19,7 @@ from blindcal.items.images import Image
 from blindcal.items.literals import structure
 from blindcal.items.parts import parts_of
 from blindcal.items.plain import gist, judged_texts
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
 from tests.support.judges import settings_with
 
 CAT, DOG = (Image(letter * 64, "image/png", 4, 3) for letter in "ab")

@@ -9,8 +9,8 @@ import pytest
 
 from blindcal.config.loading import load_config
 from blindcal.digest import digest
-from blindcal.runs.inputs import read_inputs
-from blindcal.runs.setup import create_run
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
 
 CHAT = json.dumps([{"role": "user", "content": "Soup?"}, {"role": "bot", "content": "Café 好"}])
 ITEMS = [

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from blindcal.analysis.batch import label_to_flag
+from blindcal.analysis.batches.rates import label_to_flag
 from blindcal.analysis.by_section import measure_agreement
 from blindcal.analysis.evidence import JudgeFacts, SampleFacts
 from blindcal.analysis.findings import measure_question

@@ -10,9 +10,9 @@ from blindcal.errors import InputError
 from blindcal.labelling.models import Label
 from blindcal.labelling.practice.models import PracticeAnswer, PracticeItem
 from blindcal.maintenance.backups import back_up, restore_from
-from blindcal.runs.evidence import gather
 from blindcal.runs.models import Run
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.evidence import gather
+from blindcal.runs.results.reports import make_report
 from blindcal.runs.services import Services
 from blindcal.sampling.models import SampledItem
 from blindcal.tuning.successors import fresh_sample, top_up

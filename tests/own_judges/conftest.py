@@ -6,7 +6,7 @@ import blindcal as library
 from blindcal.library.configs import load_inputs
 from blindcal.library.observer import Observer
 from blindcal.runs import lifecycle
-from blindcal.runs.setup import create_run
+from blindcal.runs.creation.setup import create_run
 from tests.support.runs import RunHandle, label_rows
 
 GRADER = """

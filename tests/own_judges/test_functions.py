@@ -11,7 +11,7 @@ from blindcal.generation.models import Status
 from blindcal.judges.functions.callables import hold
 from blindcal.library.configs import load_inputs
 from blindcal.library.observer import Observer
-from blindcal.runs.current_report import current_report
+from blindcal.runs.results.current_report import current_report
 from tests.own_judges.conftest import GRADER
 from tests.support.commands import run
 from tests.support.runs import label_rows, truth

@@ -6,7 +6,7 @@ import yaml
 from blindcal.config.loading import load_config
 from blindcal.errors import InputError
 from blindcal.judges.functions.sources import Source
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
 from blindcal.runs.models import Run
 from blindcal.studies.models import Study
 from blindcal.web.wizard.models import Draft

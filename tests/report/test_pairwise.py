@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 
 clock = count(1_000)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from tests.support.batches import batch_items, send_batch
 from tests.support.runs import label_rows, truth, verdict_rows
 

@@ -11,9 +11,9 @@ from blindcal.overview.runs import find_run
 from blindcal.runs.batches.flagged import flagged_items
 from blindcal.runs.batches.listing import list_batches
 from blindcal.runs.batches.results import update_due_batches
-from blindcal.runs.current_report import current_report, current_reports
 from blindcal.runs.models import Batch
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.current_report import current_report, current_reports
+from blindcal.runs.results.reports import make_report
 from tests.runs.team import Person, findings
 from tests.support.batches import batch_items, send_batch
 from tests.support.runs import label_rows, truth, verdict_rows

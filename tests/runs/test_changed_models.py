@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from blindcal.analysis.drift import measure_drift
-from blindcal.runs.outputs import output_folder, refresh_outputs
+from blindcal.analysis.changes.drift import measure_drift
+from blindcal.runs.results.outputs import output_folder, refresh_outputs
 from blindcal.schemes.votes import Verdict, Vote
 from tests.runs.team import findings
 from tests.support.judges import settings_with

@@ -13,8 +13,8 @@ from blindcal.analysis.fewer_votes import subsets
 from blindcal.report.cost_chart import CostChart
 from blindcal.report.document import ReportDocument
 from blindcal.report.summary import answer
-from blindcal.runs.current_report import current_report
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.current_report import current_report
+from blindcal.runs.results.reports import make_report
 from tests.support.llm import Reply
 from tests.support.runs import label_rows, truth, verdict_rows
 from tests.support.standing import exported, served_by

@@ -12,7 +12,7 @@ from blindcal.config.settings import JudgeCalibration
 from blindcal.exposure.models import Exposure
 from blindcal.runs import lifecycle
 from blindcal.runs.early_stopping import LookWatcher
-from blindcal.runs.evidence import gather
+from blindcal.runs.results.evidence import gather
 from blindcal.runs.wanted import waves_by_item
 from tests.runs.team import Person, findings
 from tests.support.drafts import run_of_draft

@@ -7,9 +7,9 @@ import pytest
 from pytest import approx
 
 import blindcal
-from blindcal.runs.current_report import current_report
 from blindcal.runs.early_stopping import take_due_looks
-from blindcal.runs.evidence import gather
+from blindcal.runs.results.current_report import current_report
+from blindcal.runs.results.evidence import gather
 from tests.runs.team import Person, findings
 from tests.support.batches import batch_items, send_batch
 from tests.support.jurors import (

@@ -15,9 +15,9 @@ from blindcal.db.base import Base
 from blindcal.errors import InputError
 from blindcal.exposure.models import Trial
 from blindcal.maintenance.deletion import delete_study
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
 from blindcal.studies.models import Item
 from tests.support.runs import label_rows, verdict_rows
 

@@ -6,10 +6,10 @@ from sqlalchemy import select
 from blindcal.config.loading import load_config
 from blindcal.errors import InputError
 from blindcal.runs import lifecycle
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.models import Transition
-from blindcal.runs.reports import make_report
-from blindcal.runs.setup import create_run
+from blindcal.runs.results.reports import make_report
 from tests.support.runs import RunHandle, label_rows, verdict_rows
 
 

@@ -18,12 +18,12 @@ from blindcal.exports.config_file import portable_yaml
 from blindcal.exports.tables import Exporter
 from blindcal.maintenance.backups import back_up, restore_from
 from blindcal.maintenance.deletion import delete_study
-from blindcal.runs.inputs import read_inputs, read_inputs_with
-from blindcal.runs.kept_inputs import read_kept_inputs
-from blindcal.runs.reports import make_report
+from blindcal.runs.creation.inputs import read_inputs, read_inputs_with
+from blindcal.runs.creation.kept_inputs import read_kept_inputs
+from blindcal.runs.creation.setup import create_run
+from blindcal.runs.creation.unfinished import remove_abandoned
+from blindcal.runs.results.reports import make_report
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
-from blindcal.runs.unfinished import remove_abandoned
 from blindcal.studies.models import StoredImage, new_origin
 from tests.support.pictures import data_address, hash_of, picture, put_files, zipped
 from tests.support.runs import RunHandle, label_rows, truth, verdict_rows

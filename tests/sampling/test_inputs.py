@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 from sqlalchemy import select
 
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from blindcal.sampling.holdout_tables import HeldOutItem
 from blindcal.sampling.inputs import InputGroups
 from blindcal.sampling.models import SampledItem

@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from blindcal.sampling.models import SampledItem
 from tests.support.runs import label_rows, verdict_rows
 from tests.support.studies import make_items

@@ -12,10 +12,10 @@ from blindcal.generation.progress import judge_progress
 from blindcal.generation.verdicts import verdicts_of
 from blindcal.report.models import latest_report
 from blindcal.runs import lifecycle
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.models import DriftCheck, Phase, Run
-from blindcal.runs.setup import create_run
-from blindcal.runs.version_reports import will_be_reported
+from blindcal.runs.results.version_reports import will_be_reported
 from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import item_ids_by_key
 from tests.support.processes import wait_until

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from blindcal.runs.models import Run
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from blindcal.runs.searches import Search, SearchStatus
 from blindcal.tuning.search.control import search_state
 from blindcal.tuning.search.plan import plan_search

@@ -14,7 +14,7 @@ from blindcal.accounts.tokens import issue_token
 from blindcal.exposure.models import Exposure
 from blindcal.exposure.record import exposures_in, seen_among
 from blindcal.overview.listing import with_runs
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from blindcal.sampling import holdout
 from blindcal.studies.models import Item
 from blindcal.tuning import comparison

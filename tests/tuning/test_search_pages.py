@@ -15,10 +15,10 @@ from blindcal.config.loading import load_config
 from blindcal.exposure import sights
 from blindcal.exposure.models import Exposure
 from blindcal.runs import lifecycle
-from blindcal.runs.inputs import read_inputs
-from blindcal.runs.reports import make_report
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
+from blindcal.runs.results.reports import make_report
 from blindcal.runs.searches import Search
-from blindcal.runs.setup import create_run
 from blindcal.sampling import holdout
 from blindcal.tuning.search import plan
 from blindcal.tuning.search.runner import SearchRunner

@@ -1,6 +1,6 @@
 """Chinese pages with Chinese data, on a phone."""
 
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from tests.support.runs import label_rows, verdict_rows
 
 LABELS = ["合格", "不合格", "无法判断"]

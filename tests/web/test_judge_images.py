@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from tests.support.colours import GREEN, RED, from_the_image, photo_study, plain
 from tests.support.llm import Reply
 from tests.support.pictures import data_address

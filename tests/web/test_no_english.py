@@ -10,7 +10,7 @@ from flask import render_template_string, request
 
 from blindcal import languages
 from blindcal.accounts.access import public
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from blindcal.web.wizard.steps.order import STEPS
 from tests.runs.team import Person
 from tests.support.crawl import addresses, crawl

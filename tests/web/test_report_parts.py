@@ -12,9 +12,9 @@ from blindcal.items.formats import BY_SHAPE
 from blindcal.items.images import Image
 from blindcal.items.summary import summary_of
 from blindcal.report import file_images
-from blindcal.runs.current_report import current_report
-from blindcal.runs.outputs import output_folder
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.current_report import current_report
+from blindcal.runs.results.outputs import output_folder
+from blindcal.runs.results.reports import make_report
 from tests.support.pictures import data_address, hash_of, picture
 from tests.support.runs import label_rows, verdict_rows
 

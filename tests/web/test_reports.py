@@ -5,8 +5,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from blindcal.runs import lifecycle
-from blindcal.runs.outputs import output_folder
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.outputs import output_folder
+from blindcal.runs.results.reports import make_report
 from tests.support.runs import label_rows, verdict_rows
 from tests.support.studies import SCHEME, make_items
 

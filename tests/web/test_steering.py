@@ -5,7 +5,7 @@ import json
 import pytest
 
 from blindcal.generation import caller
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from tests.support.llm import Reply
 from tests.support.processes import wait_until
 from tests.support.runs import label_rows, right_answer

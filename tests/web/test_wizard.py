@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import select
 
 from blindcal.config.loading import load_config, parse_settings, read_yaml
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.models import Run
-from blindcal.runs.setup import create_run
 from blindcal.web.wizard.models import Draft
 
 WIZARD = "/judge_calibration/admin"

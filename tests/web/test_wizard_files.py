@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
 from blindcal.runs.models import Run
 from blindcal.web.wizard.models import Draft
 from tests.web.test_wizard import LABELS, WIZARD, rows

@@ -13,8 +13,8 @@ from blindcal.exports.tables import Exporter
 from blindcal.labelling.labels import history_with_status
 from blindcal.labelling.models import Label
 from blindcal.labelling.queue import still_open_to
-from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase
+from blindcal.runs.results.evidence import gather
 from blindcal.runs.wanted import wanted_by
 from blindcal.sampling.holdout_tables import HeldOutItem
 from tests.support.batches import BatchHandle

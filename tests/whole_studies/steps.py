@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize
 
 from blindcal.config.loading import load_config
-from blindcal.runs.inputs import read_inputs
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.models import Phase
-from blindcal.runs.setup import create_run
 from blindcal.studies.models import new_origin
 from tests.support.drafts import run_of_draft
 from tests.support.processes import wait_until

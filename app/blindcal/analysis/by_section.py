@@ -1,9 +1,9 @@
 """The analyses of a judge that depend on the type of question."""
 
+from blindcal.analysis.agreement.breakdowns import Breakdown, break_down, common_groupings
 from blindcal.analysis.agreement.judges import Agreement
 from blindcal.analysis.base import NOT_APPLICABLE
 from blindcal.analysis.bias.audits import Biases
-from blindcal.analysis.breakdowns import Breakdown, break_down, common_groupings
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.analysis.sections import section_for

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from blindcal.analysis.agreement.constant_judge import constant_verdict
 from blindcal.analysis.base import Finding
-from blindcal.analysis.confidence import NO_CALLS
-from blindcal.analysis.constant_judge import constant_verdict
+from blindcal.analysis.calibration.confidence import NO_CALLS
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message

@@ -4,22 +4,26 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Annotated, Any
 
+from blindcal.analysis.agreement.alt_test import AltTestResult, run_alt_test
+from blindcal.analysis.agreement.baseline import ConstantBaseline, measure_baseline
+from blindcal.analysis.agreement.breakdowns import Breakdown
+from blindcal.analysis.agreement.disagreements import Disagreements, summarise_disagreements
 from blindcal.analysis.agreement.humans import Humans, measure_humans
 from blindcal.analysis.agreement.judges import Agreement
+from blindcal.analysis.agreement.leaderboard import Lead, measure_lead, rank_of
 from blindcal.analysis.agreement.raters import AmongRaters
-from blindcal.analysis.alt_test import AltTestResult, run_alt_test
-from blindcal.analysis.auto_accept import AutoAccept, FrozenChoices
 from blindcal.analysis.base import Measured
-from blindcal.analysis.baseline import ConstantBaseline, measure_baseline
 from blindcal.analysis.bias.audits import Biases
-from blindcal.analysis.breakdowns import Breakdown
 from blindcal.analysis.by_section import (
     measure_agreement,
     measure_before_adjudication,
     measure_biases,
     measure_breakdowns,
 )
+from blindcal.analysis.calibration.auto_accept import AutoAccept, FrozenChoices
+from blindcal.analysis.calibration.without_confidence import measure_confidence, try_frozen_choices
 from blindcal.analysis.caveats import question_caveats
+from blindcal.analysis.changes.spot_check import SpotCheckResult, measure_spot_check
 from blindcal.analysis.cost import Cost, measure_cost
 from blindcal.analysis.coverage import (
     Basis,
@@ -33,19 +37,16 @@ from blindcal.analysis.coverage import (
     judged_coverage,
     labelled_coverage,
 )
-from blindcal.analysis.disagreements import Disagreements, summarise_disagreements
 from blindcal.analysis.doubts import DoubtCounts, before_doubts, count_doubts
 from blindcal.analysis.evidence import JudgeFacts, JudgeProvenance
 from blindcal.analysis.juries.findings import JuryFindings, measure_jury
 from blindcal.analysis.juries.fit import JuryFit
-from blindcal.analysis.leaderboard import Lead, measure_lead, rank_of
 from blindcal.analysis.looks import EarlyStopping, at_each_look, describe_early_stopping, level_of
 from blindcal.analysis.question import Question
 from blindcal.analysis.rates import Rate, measure_mean_rating, measure_rates
 from blindcal.analysis.rules import Overlooked, RuleResults, find_overlooked, measure_rules
 from blindcal.analysis.scores import ScoreFindings, measure_score
 from blindcal.analysis.sections import Section, section_for
-from blindcal.analysis.spot_check import SpotCheckResult, measure_spot_check
 from blindcal.analysis.systems.comparison import (
     SystemComparison,
     measure_differences,
@@ -54,7 +55,6 @@ from blindcal.analysis.systems.comparison import (
 from blindcal.analysis.systems.differences import Difference
 from blindcal.analysis.systems.ranking import SystemRatings
 from blindcal.analysis.systems.subsets import Subset, measure_slices, measure_systems
-from blindcal.analysis.without_confidence import measure_confidence, try_frozen_choices
 from blindcal.messages import Message
 from blindcal.stats.figure import Figure
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any, Self
 
+from blindcal.analysis.agreement.breakdowns import common_groupings, slices_of
 from blindcal.analysis.base import Finding
-from blindcal.analysis.breakdowns import common_groupings, slices_of
 from blindcal.analysis.coverage import fate_of
 from blindcal.analysis.evidence import ItemFacts, JudgeFacts
 from blindcal.analysis.question import Question

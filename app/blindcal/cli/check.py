@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from blindcal.runs.inputs import Inputs
+    from blindcal.runs.creation.inputs import Inputs
 
 
 @click.command()

@@ -56,7 +56,7 @@ def gate(
     from blindcal.library.configs import load_inputs
     from blindcal.overview import standings as gating
     from blindcal.report.document import read_report
-    from blindcal.runs.prompt_language import as_in_report, as_in_study
+    from blindcal.runs.creation.prompt_language import as_in_report, as_in_study
     from blindcal.runs.services import Services
     from blindcal.studies.lookup import find_study, study_to_read
 

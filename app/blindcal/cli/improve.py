@@ -49,8 +49,8 @@ def improve(
     from blindcal.environment import Environment
     from blindcal.errors import InputError
     from blindcal.library.configs import default_output_dir, load_inputs
+    from blindcal.runs.creation.prompt_language import as_in_study
     from blindcal.runs.models import Run
-    from blindcal.runs.prompt_language import as_in_study
     from blindcal.runs.services import Services
     from blindcal.studies.lookup import find_study, study_to_read
     from blindcal.tuning.holdout_test import NO_HOLDOUT

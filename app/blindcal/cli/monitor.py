@@ -9,7 +9,7 @@ from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError
 
 if TYPE_CHECKING:
-    from blindcal.analysis.batch_result import BatchJudge, BatchResult, ErrorShift
+    from blindcal.analysis.batches.result import BatchJudge, BatchResult, ErrorShift
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 ERROR_RATES = {

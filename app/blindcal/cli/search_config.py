@@ -12,11 +12,11 @@ from blindcal.errors import InputError
 from blindcal.files.writing import write_whole
 from blindcal.judges.base import LiveJudge
 from blindcal.messages import message
-from blindcal.runs.current_report import current_reports
-from blindcal.runs.inputs import Inputs
+from blindcal.runs.creation.inputs import Inputs
+from blindcal.runs.creation.setup import adjust, with_encrypted_keys
 from blindcal.runs.models import Run
+from blindcal.runs.results.current_report import current_reports
 from blindcal.runs.services import Services
-from blindcal.runs.setup import adjust, with_encrypted_keys
 from blindcal.tuning.prompt_text import PROMPT, has_texts, roles_of, texts_of, with_texts
 from blindcal.tuning.search.plan import NO_OPTIMIZER, NO_PROMPT
 

@@ -41,9 +41,9 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
     from blindcal.cli.terminal import Terminal
     from blindcal.environment import Environment
     from blindcal.library.configs import default_output_dir, load_inputs, study_to_join
+    from blindcal.runs.creation.setup import create_run
     from blindcal.runs.lifecycle import start_if_free
     from blindcal.runs.services import Services
-    from blindcal.runs.setup import create_run
     from blindcal.runs.worker import Worker
     from blindcal.studies.lookup import was_deleted
     from blindcal.tuning.search.runner import SearchRunner

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from blindcal.analysis.alt_test import INTERIM
+from blindcal.analysis.agreement.alt_test import INTERIM
 from blindcal.analysis.base import Finding
 from blindcal.analysis.coverage import Basis
 from blindcal.analysis.evidence import FEWEST_TO_TEST

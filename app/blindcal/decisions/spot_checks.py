@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from blindcal.analysis.batch import label_to_flag
-from blindcal.analysis.batch_result import BatchJudge, BatchQuestion, BatchResult, CarryOver
+from blindcal.analysis.batches.rates import label_to_flag
+from blindcal.analysis.batches.result import BatchJudge, BatchQuestion, BatchResult, CarryOver
 from blindcal.config.settings import Settings
 from blindcal.decisions.results import JudgeResult, RunResult
 from blindcal.messages import Message, message

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from math import sqrt
 from statistics import NormalDist
 
+from blindcal.analysis.agreement.breakdowns import OTHERS
+from blindcal.analysis.agreement.disagreements import FEWEST_TO_SHARE
 from blindcal.analysis.base import Finding
 from blindcal.analysis.bias.audits import CAUSES
 from blindcal.analysis.bias.pairs import POSITION
-from blindcal.analysis.breakdowns import OTHERS
-from blindcal.analysis.disagreements import FEWEST_TO_SHARE
 from blindcal.analysis.phrases import ITEMS, estimate
 from blindcal.analysis.rates import Rate
 from blindcal.answer_names import answer_name

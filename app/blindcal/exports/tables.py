@@ -24,9 +24,9 @@ from blindcal.messages import Message, message
 from blindcal.report.models import latest_report
 from blindcal.runs.batches.listing import batch_of_run
 from blindcal.runs.batches.results import as_calibrated, calibration_of
-from blindcal.runs.current_report import current_report
-from blindcal.runs.evidence import gather, gather_for_final_labels
 from blindcal.runs.models import Phase, Run
+from blindcal.runs.results.current_report import current_report
+from blindcal.runs.results.evidence import gather, gather_for_final_labels
 from blindcal.sampling import holdout
 from blindcal.studies.images import has_images
 from blindcal.studies.storage import item_ids_by_key, stored_items

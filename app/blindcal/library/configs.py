@@ -9,9 +9,9 @@ from blindcal.config.settings import Settings
 from blindcal.judges.kinds.function import entry_for
 from blindcal.library.observer import Observer
 from blindcal.messages import message
-from blindcal.runs.inputs import Inputs, read_inputs
+from blindcal.runs.creation.inputs import Inputs, read_inputs
+from blindcal.runs.creation.setup import reworded_in
 from blindcal.runs.services import Services
-from blindcal.runs.setup import reworded_in
 from blindcal.studies.lookup import find_study, studies_named, study_of_config
 
 SAME_NAME = message(

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from blindcal.analysis.batch_result import BatchResult
+from blindcal.analysis.batches.result import BatchResult
 from blindcal.environment import Environment
 from blindcal.errors import BlindcalError, InputError
 from blindcal.exposure import sights
@@ -16,9 +16,9 @@ from blindcal.runs.batches.adding import add_batch
 from blindcal.runs.batches.calibration import NOT_CALIBRATED
 from blindcal.runs.batches.inputs import NewBatch
 from blindcal.runs.batches.results import update_batch, write_batch_file
+from blindcal.runs.creation.prompt_language import as_in_study
 from blindcal.runs.headless import CANCELLED, generate
 from blindcal.runs.models import Phase
-from blindcal.runs.prompt_language import as_in_study
 from blindcal.runs.services import Services
 from blindcal.studies.lookup import find_study, study_to_read
 

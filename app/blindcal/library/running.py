@@ -19,13 +19,13 @@ from blindcal.library.tables import tables_as_files
 from blindcal.library.wording import errors_in_python
 from blindcal.messages import message
 from blindcal.overview.standings import gate
-from blindcal.runs import asking_again
-from blindcal.runs.current_report import current_reports
+from blindcal.runs.creation.prompt_language import as_in_study
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.headless import RunOutcome, about_unreadable, conclude, generate
 from blindcal.runs.models import Run
-from blindcal.runs.prompt_language import as_in_study
+from blindcal.runs.repairs import asking_again
+from blindcal.runs.results.current_report import current_reports
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
 
 IS_STALE = message("judge_is_stale", "{judge} is stale. {reason}")
 ALL_NEW_CALLS = message("judge_is_new", "{judge} cannot reuse the calibrated replies. {reason}")

@@ -15,11 +15,11 @@ from blindcal.generation.models import AT_WORK, Job
 from blindcal.labelling.models import Queue
 from blindcal.messages import message
 from blindcal.report.models import StoredReport
+from blindcal.runs.creation.unfinished import tidy_turn
 from blindcal.runs.models import Run
-from blindcal.runs.outputs import study_folder
+from blindcal.runs.results.outputs import study_folder
 from blindcal.runs.searches import active_search
 from blindcal.runs.services import Services
-from blindcal.runs.unfinished import tidy_turn
 from blindcal.studies.models import Study
 from blindcal.studies.storage import hide_deleted_study
 

@@ -26,7 +26,7 @@ from blindcal.schemes.single_choice import SingleChoice
 from blindcal.stats.figure import Figure
 
 if TYPE_CHECKING:
-    from blindcal.analysis.batch_result import BatchJudge, BatchResult
+    from blindcal.analysis.batches.result import BatchJudge, BatchResult
     from blindcal.analysis.rates import Rate
     from blindcal.decisions.results import JudgeResult
 

@@ -13,7 +13,7 @@ from blindcal.accounts.models import User
 from blindcal.generation.models import HELD_UP, Job, Status
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import Batch, Phase, Run, Transition
-from blindcal.runs.version_reports import needs_no_labels
+from blindcal.runs.results.version_reports import needs_no_labels
 from blindcal.sampling.models import Sample
 from blindcal.studies.models import Study
 from blindcal.text import searchable

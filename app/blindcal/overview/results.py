@@ -17,7 +17,7 @@ from blindcal.exposure.record import record_exposure
 from blindcal.messages import Message
 from blindcal.overview.listing import ListedRun, ListedStudy
 from blindcal.report.models import StoredReport
-from blindcal.runs.current_report import as_it_stands
+from blindcal.runs.results.current_report import as_it_stands
 
 if TYPE_CHECKING:
     from blindcal.decisions.standing import Standing

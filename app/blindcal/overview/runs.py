@@ -19,9 +19,9 @@ from blindcal.labelling.progress import Progress
 from blindcal.messages import message
 from blindcal.overview.listing import ListedRun
 from blindcal.report.models import StoredReport
+from blindcal.runs.creation.setup import next_number
 from blindcal.runs.lifecycle import labelling_progress
 from blindcal.runs.models import Phase, Run, Transition
-from blindcal.runs.setup import next_number
 from blindcal.sampling import holdout
 from blindcal.studies.models import Study
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from blindcal.config.settings import Settings
 from blindcal.decisions.gate import Decision, check_all
 from blindcal.judges.base import Judge
-from blindcal.runs.current_report import current_reports
 from blindcal.runs.drift_checks import conclude_drift_checks
+from blindcal.runs.results.current_report import current_reports
 from blindcal.runs.services import Services
 
 

@@ -11,7 +11,7 @@ from blindcal.languages import ENGLISH
 from blindcal.messages import in_words
 
 if TYPE_CHECKING:
-    from blindcal.analysis.disagreements import Disagreement
+    from blindcal.analysis.agreement.disagreements import Disagreement
     from blindcal.report.document import ItemsByQuestion, ReportDocument
 
 
@@ -58,7 +58,7 @@ class StoredReport(Base):
 
     @cached_property
     def items(self) -> "ItemsByQuestion":
-        from blindcal.analysis.disagreements import Disagreement, items_behind
+        from blindcal.analysis.agreement.disagreements import Disagreement, items_behind
         from blindcal.analysis.items import LabelledItem
 
         if self.stored_items is None:
@@ -70,7 +70,7 @@ class StoredReport(Base):
     @cached_property
     def disagreements(self) -> dict[str, list["Disagreement"]]:
         """All of them, by question. The document holds only the most telling."""
-        from blindcal.analysis.disagreements import disagreements_in
+        from blindcal.analysis.agreement.disagreements import disagreements_in
 
         return {name: disagreements_in(items) for name, items in self.items.items()}
 

@@ -22,12 +22,12 @@ from blindcal.items.content import Content
 from blindcal.languages import in_language
 from blindcal.messages import message, sentences, verbatim
 from blindcal.runs import lifecycle
+from blindcal.runs.creation.inputs import Inputs, read_inputs, read_inputs_with
+from blindcal.runs.creation.kept_inputs import read_kept_inputs
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.headless import RunOutcome, conclude
-from blindcal.runs.inputs import Inputs, read_inputs, read_inputs_with
-from blindcal.runs.kept_inputs import read_kept_inputs
 from blindcal.runs.models import Run
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
 from blindcal.studies.models import DatasetItem, Item, new_origin
 
 STUDY_NAME = message("audit_study_name", "Audit of {file}")

@@ -6,7 +6,7 @@ from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job, Status
 from blindcal.generation.verdicts import settle, verdicts_of
 from blindcal.runs.models import DriftCheck, Run
-from blindcal.runs.outputs import refresh_outputs
+from blindcal.runs.results.outputs import refresh_outputs
 from blindcal.runs.services import Services
 
 
@@ -19,7 +19,7 @@ def conclude_drift_checks(services: Services) -> None:
         ).all()
         runs = [session.get_one(Run, each.run_id) for each in checks]
     for check, run in zip(checks, runs, strict=True):
-        from blindcal.analysis.drift import measure_drift  # SciPy is slow to load
+        from blindcal.analysis.changes.drift import measure_drift  # SciPy is slow to load
 
         settle(services.database, check.job, run.schemes, run.settings.judge_calibration.pairwise)
         with services.database.write() as session:

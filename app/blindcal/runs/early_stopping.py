@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session
 from blindcal.labelling.labels import answers_while_blind, counted
 from blindcal.labelling.models import Label
 from blindcal.labelling.progress import assignments_filled
-from blindcal.runs.evidence import gather
 from blindcal.runs.models import Run
+from blindcal.runs.results.evidence import gather
 from blindcal.runs.services import Services
 from blindcal.runs.wanted import wanted_by, waves_by_item
 

@@ -16,15 +16,19 @@ from blindcal.generation.readability import readability_of
 from blindcal.labelling.progress import Progress
 from blindcal.messages import Message, message, plural, sentences
 from blindcal.runs import lifecycle
-from blindcal.runs.asking_again import calls_to_ask_again
-from blindcal.runs.current_report import current_report
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.early_stopping import take_due_looks
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.outputs import output_folder, write_outputs
-from blindcal.runs.reports import make_report
+from blindcal.runs.repairs.asking_again import calls_to_ask_again
+from blindcal.runs.repairs.unreadable_groups import (
+    UnreadableGroup,
+    show_unreadable,
+    unreadable_groups,
+)
+from blindcal.runs.results.current_report import current_report
+from blindcal.runs.results.outputs import output_folder, write_outputs
+from blindcal.runs.results.reports import make_report
 from blindcal.runs.services import Services
-from blindcal.runs.unreadable_groups import UnreadableGroup, show_unreadable, unreadable_groups
 from blindcal.runs.worker import Worker
 
 if TYPE_CHECKING:

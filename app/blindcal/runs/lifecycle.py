@@ -15,9 +15,9 @@ from blindcal.generation.verdicts import settle
 from blindcal.labelling.progress import Progress, progress
 from blindcal.labelling.queue import open_queue, queue_for, queues_of
 from blindcal.report.models import StoredReport
+from blindcal.runs.creation.reuse import objections_to
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.phases import Move, move
-from blindcal.runs.reuse import objections_to
 from blindcal.runs.services import Services
 from blindcal.runs.wanted import stops_early, wanted_by, waves_by_item
 from blindcal.sampling import holdout

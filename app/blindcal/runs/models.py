@@ -17,8 +17,8 @@ from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Dataset, Study
 
 if TYPE_CHECKING:
-    from blindcal.analysis.batch_result import BatchResult
-    from blindcal.analysis.drift import Drift
+    from blindcal.analysis.batches.result import BatchResult
+    from blindcal.analysis.changes.drift import Drift
 
 
 class Phase(StrEnum):
@@ -115,7 +115,7 @@ class Batch(Base):
     @property
     def result(self) -> "BatchResult | None":
         """None until the judges have finished. It is judge output, though on no single item."""
-        from blindcal.analysis.batch_result import BatchResult  # SciPy is slow to load
+        from blindcal.analysis.batches.result import BatchResult  # SciPy is slow to load
 
         return BatchResult.model_validate(self.stored_result) if self.stored_result else None
 
@@ -154,6 +154,6 @@ class DriftCheck(Base):
     @property
     def findings(self) -> "dict[str, Drift]":
         """By question. Empty until its calls are over."""
-        from blindcal.analysis.drift import Drift  # SciPy is slow to load
+        from blindcal.analysis.changes.drift import Drift  # SciPy is slow to load
 
         return {name: Drift.model_validate(each) for name, each in (self.result or {}).items()}

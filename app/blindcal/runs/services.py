@@ -8,7 +8,7 @@ from blindcal.db.migrate import migrate
 from blindcal.environment import Environment
 from blindcal.files.store import FileStore
 from blindcal.judges.keyring import Keyring
-from blindcal.runs.unfinished import remove_abandoned
+from blindcal.runs.creation.unfinished import remove_abandoned
 
 
 @dataclass(frozen=True)

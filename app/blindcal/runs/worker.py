@@ -16,8 +16,8 @@ from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.early_stopping import LookWatcher
 from blindcal.runs.lifecycle import advance
 from blindcal.runs.models import Phase, Run
+from blindcal.runs.results.version_reports import report_new_versions
 from blindcal.runs.services import Services
-from blindcal.runs.version_reports import report_new_versions
 
 TICK_SECONDS = 0.2
 ADVANCE_SECONDS = 1.0

@@ -8,7 +8,7 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from blindcal.analysis.change import VersionChange, measure_change
+from blindcal.analysis.changes.change import VersionChange, measure_change
 from blindcal.analysis.evidence import Evidence, JudgeFacts
 from blindcal.analysis.items import answer_of
 from blindcal.analysis.question import Question
@@ -17,8 +17,8 @@ from blindcal.generation.verdicts import verdicts_so_far
 from blindcal.items.content import Content
 from blindcal.labelling.labels import answers_while_blind
 from blindcal.messages import Message, message
-from blindcal.runs.evidence import gather
 from blindcal.runs.models import Run
+from blindcal.runs.results.evidence import gather
 from blindcal.sampling.models import SampledItem
 from blindcal.schemes.votes import Verdict
 from blindcal.studies.models import DatasetItem

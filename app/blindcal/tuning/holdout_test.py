@@ -9,9 +9,9 @@ from blindcal.generation.jobs import job_named
 from blindcal.languages import ENGLISH, in_language
 from blindcal.messages import message
 from blindcal.report.models import latest_report
-from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import keep_report
+from blindcal.runs.results.evidence import gather
+from blindcal.runs.results.reports import keep_report
 from blindcal.runs.services import Services
 from blindcal.sampling import holdout
 from blindcal.tuning.successors import can_top_up, top_up

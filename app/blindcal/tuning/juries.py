@@ -13,9 +13,9 @@ from blindcal.messages import Message, message
 from blindcal.runs import lifecycle
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
+from blindcal.runs.results.staleness import change_since_judging
 from blindcal.runs.services import Services
-from blindcal.runs.staleness import change_since_judging
 from blindcal.tuning.successors import run_like
 
 CLOSE_FIRST = message(

@@ -21,13 +21,13 @@ from blindcal.judges.label_maps import check_label_map
 from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.coverage import unjudged_items
+from blindcal.runs.creation.kept_inputs import read_kept_inputs
+from blindcal.runs.creation.reuse import would_mix
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.drift_checks import conclude_drift_checks
-from blindcal.runs.kept_inputs import read_kept_inputs
 from blindcal.runs.models import Run
-from blindcal.runs.reuse import would_mix
+from blindcal.runs.results.staleness import change_since_judging
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
-from blindcal.runs.staleness import change_since_judging
 from blindcal.sampling.samples import sampled_ids
 from blindcal.tuning.lineage import Lineage
 from blindcal.tuning.prompt_text import PROMPT, texts_of, with_texts

@@ -12,8 +12,8 @@ from blindcal.items.content import Content
 from blindcal.items.formats import BY_SHAPE, Format, Formats
 from blindcal.judges.quoting import CHANGE_A_PROMPT, quoted
 from blindcal.messages import Message
-from blindcal.runs.current_report import current_reports
 from blindcal.runs.history import as_written
+from blindcal.runs.results.current_report import current_reports
 from blindcal.schemes.language_files import IN_ENGLISH, PromptPhrases
 from blindcal.stats.figure import Figure
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from blindcal.analysis.base import NOT_APPLICABLE, Finding
-from blindcal.analysis.confidence import Calibration
+from blindcal.analysis.calibration.confidence import Calibration
 from blindcal.analysis.question import Comparison, Question
 from blindcal.stats.figure import Figure
 from blindcal.stats.means import mean_score

@@ -2,11 +2,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
+from blindcal.analysis.agreement.breakdowns import Grouping
 from blindcal.analysis.agreement.judges import Agreement
 from blindcal.analysis.agreement.raters import AmongRaters
 from blindcal.analysis.bias.audits import Audit, TextAudit
-from blindcal.analysis.breakdowns import Grouping
-from blindcal.analysis.confidence import Calibration, calibrate
+from blindcal.analysis.calibration.confidence import Calibration, calibrate
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Comparison, Question
 from blindcal.analysis.systems.ranking import SystemRatings

@@ -18,7 +18,7 @@ from blindcal.analysis.agreement.raters import (
     HumanAgreement,
     RaterAgreement,
 )
-from blindcal.analysis.confidence import calibrate
+from blindcal.analysis.calibration.confidence import calibrate
 from blindcal.analysis.question import Comparison, Question
 from blindcal.analysis.sections.base import Section
 from blindcal.messages import message

@@ -7,10 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from blindcal.analysis.agreement.breakdowns import Grouping
 from blindcal.analysis.agreement.judges import Agreement, MtBenchAgreement, SwapOutcomes
 from blindcal.analysis.agreement.raters import AmongRaters, CodedAnswers, HumanAgreement
 from blindcal.analysis.bias.pairs import PairAudit, length_gap
-from blindcal.analysis.breakdowns import Grouping
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Comparison, Question
 from blindcal.analysis.sections.base import Section

@@ -14,7 +14,7 @@ from blindcal.analysis.agreement.judges import (
 )
 from blindcal.analysis.agreement.overlaps import f1_among_people, f1_by_pair
 from blindcal.analysis.agreement.raters import AmongRaters, HumanAgreement
-from blindcal.analysis.confidence import Calibration, calibrate
+from blindcal.analysis.calibration.confidence import Calibration, calibrate
 from blindcal.analysis.question import Comparison, Question
 from blindcal.analysis.sections.base import Section
 from blindcal.messages import message

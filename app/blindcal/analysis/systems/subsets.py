@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from blindcal.analysis.agreement.breakdowns import MOST_SLICES, OTHERS, slices_of
 from blindcal.analysis.base import Finding
-from blindcal.analysis.breakdowns import MOST_SLICES, OTHERS, slices_of
 from blindcal.analysis.evidence import ItemFacts, JudgeFacts
 from blindcal.analysis.outcomes import OutcomeVariable, asked_of_all, label_outcomes, rating_outcome
 from blindcal.analysis.question import Question

@@ -17,11 +17,17 @@ from blindcal.messages import Message, message
 from blindcal.runs import lifecycle
 from blindcal.runs.batches.calibration import find_calibration
 from blindcal.runs.batches.inputs import NewBatch, read_batch, with_calibration
-from blindcal.runs.inputs import Inputs
+from blindcal.runs.creation.inputs import Inputs
+from blindcal.runs.creation.setup import (
+    RunImport,
+    adjust,
+    early_sample,
+    next_number,
+    self_contained,
+)
+from blindcal.runs.creation.unfinished import tidy_turn
 from blindcal.runs.models import Batch, Phase, Run
 from blindcal.runs.services import Services
-from blindcal.runs.setup import RunImport, adjust, early_sample, next_number, self_contained
-from blindcal.runs.unfinished import tidy_turn
 from blindcal.sampling.samples import Frame, sampled_ids
 from blindcal.studies.models import Study
 from blindcal.studies.storage import finish_import, item_ids_by_key

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from blindcal.errors import InputError
 from blindcal.messages import Message, message
 from blindcal.report.models import StoredReport
-from blindcal.runs.inputs import Inputs
+from blindcal.runs.creation.inputs import Inputs
 from blindcal.runs.models import Run
 from blindcal.sampling.models import Sample
 

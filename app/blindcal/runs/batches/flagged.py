@@ -11,8 +11,8 @@ from blindcal.labelling.models import Assignment, Queue
 from blindcal.messages import message
 from blindcal.runs.batches.listing import batch_of_run
 from blindcal.runs.batches.results import as_calibrated, calibration_of
-from blindcal.runs.evidence import gather
 from blindcal.runs.models import Phase, Run
+from blindcal.runs.results.evidence import gather
 from blindcal.studies.storage import stored_items
 
 NOT_JUDGED = message("batch_not_judged", "The judges have not finished this batch.")
@@ -47,7 +47,7 @@ def flagged_items(
     session: Session, run: Run, scheme: str, judge: str, label: str | None
 ) -> FlaggedItems:
     """For the run of a batch or a spot check. Held-out items are never among them."""
-    from blindcal.analysis.confidence import source_of  # SciPy is slow to load
+    from blindcal.analysis.calibration.confidence import source_of  # SciPy is slow to load
     from blindcal.analysis.question import Question
     from blindcal.schemes.votes import Verdict
 

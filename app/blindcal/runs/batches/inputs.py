@@ -17,8 +17,8 @@ from blindcal.judges.kinds.jury import JuryJudge
 from blindcal.judges.kinds.recorded import RecordedJudge, judges_named_in
 from blindcal.messages import message
 from blindcal.runs.batches.calibration import NOT_THE_CALIBRATED, CalibratedRun
-from blindcal.runs.inputs import Inputs, image_reader, read_all_items, read_inputs_with
-from blindcal.runs.kept_inputs import stored_image
+from blindcal.runs.creation.inputs import Inputs, image_reader, read_all_items, read_inputs_with
+from blindcal.runs.creation.kept_inputs import stored_image
 from blindcal.runs.services import Services
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from blindcal.runs.models import Batch, Run
 from blindcal.sampling.models import Sample
 
 if TYPE_CHECKING:
-    from blindcal.analysis.batch_result import BatchResult
+    from blindcal.analysis.batches.result import BatchResult
 
 SPOT_CHECK = message("batch_spot_check_name", "Spot check, run {number}")
 NO_SUCH_BATCH = message("no_such_batch", "This study has no batch named “{name}”.")

@@ -22,16 +22,16 @@ from blindcal.languages import in_language
 from blindcal.report.models import latest_report
 from blindcal.runs.batches.listing import repeated_batch
 from blindcal.runs.batches.standing import why_stale, with_standing
-from blindcal.runs.current_report import as_it_stands
-from blindcal.runs.evidence import gather
 from blindcal.runs.lifecycle import AUTOMATIC, close_labelling, labelling_progress
 from blindcal.runs.models import Batch, Phase, Run
-from blindcal.runs.outputs import refresh_reports, report_json
+from blindcal.runs.results.current_report import as_it_stands
+from blindcal.runs.results.evidence import gather
+from blindcal.runs.results.outputs import refresh_reports, report_json
 from blindcal.runs.services import Services
 from blindcal.sampling.models import SampledItem
 
 if TYPE_CHECKING:
-    from blindcal.analysis.batch_result import BatchResult
+    from blindcal.analysis.batches.result import BatchResult
     from blindcal.report.document import ReportDocument
 
 FILE_NAME = "batch.json"
@@ -172,8 +172,11 @@ def _as_written(batch: Batch, result: "BatchResult") -> dict[str, Any]:
 def _measure(
     session: Session, batch: Batch, calibration: "ReportDocument", close: bool
 ) -> "BatchResult":
-    from blindcal.analysis.batch import BatchEvidence, measure_batch  # SciPy is slow to load
-    from blindcal.analysis.batch_result import BatchResult
+    from blindcal.analysis.batches.rates import (
+        BatchEvidence,
+        measure_batch,
+    )  # SciPy is slow to load
+    from blindcal.analysis.batches.result import BatchResult
 
     run, calibrated = batch.run, session.get_one(Run, batch.calibration_id)
     labelling = labelling_progress(session, run)

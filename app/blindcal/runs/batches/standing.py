@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from blindcal.messages import Message, message, sentences
 
 if TYPE_CHECKING:
-    from blindcal.analysis.batch_result import BatchJudge, BatchResult
+    from blindcal.analysis.batches.result import BatchJudge, BatchResult
     from blindcal.report.document import ReportDocument
 
 STALE_SINCE = message(

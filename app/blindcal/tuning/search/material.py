@@ -13,8 +13,8 @@ from blindcal.generation.models import Job
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import LiveJudge
 from blindcal.labelling.labels import current_labels
-from blindcal.runs.evidence import gather
 from blindcal.runs.models import Run
+from blindcal.runs.results.evidence import gather
 from blindcal.sampling import holdout
 from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.storage import stored_items

@@ -17,8 +17,8 @@ from blindcal.judges.estimate import Estimate
 from blindcal.judges.kinds.model import ModelJudge
 from blindcal.messages import Message, message
 from blindcal.runs.coverage import has_unused_items
-from blindcal.runs.current_report import current_report
 from blindcal.runs.models import Run
+from blindcal.runs.results.current_report import current_report
 from blindcal.runs.searches import Search, SearchStatus
 from blindcal.sampling import holdout
 from blindcal.tuning.search.writer import Writer

@@ -11,7 +11,7 @@ from blindcal.errors import BlindcalError
 from blindcal.messages import Message, message
 from blindcal.runs.lifecycle import labelling_progress
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from blindcal.runs.searches import Search, SearchStatus, WrittenPrompt
 from blindcal.runs.services import Services
 from blindcal.tuning import successors

@@ -31,7 +31,7 @@ from blindcal.web.kept_files import tidying_files
 from blindcal.web.languages import json_in
 
 if TYPE_CHECKING:
-    from blindcal.analysis.batch_result import BatchResult
+    from blindcal.analysis.batches.result import BatchResult
 
 BATCH = "/batches/<int:batch_id>"
 ADD_UNBLIND = message(
@@ -124,7 +124,7 @@ def list_batches(study_id: int, query: Paging) -> Page[BatchView]:
     return Page(results=[_view_of(each) for each in shown], next=following)
 
 
-@operation(f"GET {BATCH}", *READERS, gives="blindcal.analysis.batch_result:BatchResult")
+@operation(f"GET {BATCH}", *READERS, gives="blindcal.analysis.batches.result:BatchResult")
 def fetch_batch(batch_id: int, query: ResultQuery) -> Response:
     """Fetch a batch's result, as in batch.json. Blindcal records that you have seen it."""
     batch = load_batch(batch_id)

@@ -19,10 +19,10 @@ from blindcal.judges.kinds.function import refuse_functions
 from blindcal.messages import message
 from blindcal.overview.runs import find_run
 from blindcal.runs import lifecycle
-from blindcal.runs.inputs import read_inputs
-from blindcal.runs.kept_inputs import read_kept_inputs
+from blindcal.runs.creation.inputs import read_inputs
+from blindcal.runs.creation.kept_inputs import read_kept_inputs
+from blindcal.runs.creation.setup import create_run, with_encrypted_keys
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run, with_encrypted_keys
 from blindcal.studies.lookup import studies_named
 from blindcal.studies.models import Study, new_origin
 from blindcal.studies.storage import store_study

@@ -15,12 +15,12 @@ from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.messages import message
 from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.runs import overview_of
-from blindcal.runs import asking_again
-from blindcal.runs.current_report import current_report
 from blindcal.runs.late_labels import labels_since_report
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reports import make_report
-from blindcal.runs.unreadable_groups import show_unreadable, unreadable_groups
+from blindcal.runs.repairs import asking_again
+from blindcal.runs.repairs.unreadable_groups import show_unreadable, unreadable_groups
+from blindcal.runs.results.current_report import current_report
+from blindcal.runs.results.reports import make_report
 from blindcal.studies.models import Study
 from blindcal.tuning import successors
 from blindcal.tuning.juries import fit_jury

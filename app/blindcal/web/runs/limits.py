@@ -12,10 +12,10 @@ from blindcal.config.problems import Location
 from blindcal.config.settings import Settings
 from blindcal.judges.remote import RemoteSettings
 from blindcal.messages import Message, message
-from blindcal.runs.fixes import save_fix
+from blindcal.runs.creation.setup import adjust
 from blindcal.runs.keys import NewKey
 from blindcal.runs.models import Run
-from blindcal.runs.setup import adjust
+from blindcal.runs.repairs.fixes import save_fix
 from blindcal.web.context import load_run, services
 from blindcal.web.runs.parts import page_of
 from blindcal.web.studies.keys import CARRYING_ON, save_keys

@@ -14,7 +14,7 @@ from blindcal.generation.stalls import duration, stall_of
 from blindcal.judges.estimate import money
 from blindcal.runs import lifecycle
 from blindcal.runs.practice import settings_with_practice
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from blindcal.tuning.drift import stop_drift_checks
 from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services

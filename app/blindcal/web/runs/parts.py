@@ -12,7 +12,7 @@ from blindcal.overview.listing import ListedRun, ListedStudy, with_runs
 from blindcal.overview.results import Result, show_results
 from blindcal.overview.runs import overview_of
 from blindcal.runs.late_labels import labels_since_report
-from blindcal.runs.staleness import change_since_judging
+from blindcal.runs.results.staleness import change_since_judging
 from blindcal.web.context import load_run, load_study
 
 

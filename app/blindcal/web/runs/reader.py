@@ -15,9 +15,9 @@ from blindcal.judges.base import LiveJudge
 from blindcal.judges.label_maps import MAPPED_TWICE
 from blindcal.judges.probe import Probe, probe
 from blindcal.messages import Message, message
-from blindcal.runs.asking_again import ASKING_AGAIN, ask_again, calls_to_ask_again
 from blindcal.runs.models import Run
-from blindcal.runs.unreadable_groups import show_unreadable, unreadable_groups
+from blindcal.runs.repairs.asking_again import ASKING_AGAIN, ask_again, calls_to_ask_again
+from blindcal.runs.repairs.unreadable_groups import show_unreadable, unreadable_groups
 from blindcal.tuning.successors import reread, with_fallback_pattern, with_label_map
 from blindcal.web.context import load_run, services
 from blindcal.web.runs.parts import page_of

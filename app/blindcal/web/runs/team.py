@@ -10,7 +10,7 @@ from blindcal.labelling.team import AGREEMENT_STEP
 from blindcal.messages import message
 from blindcal.overview.listing import ListedRun, ListedStudy
 from blindcal.overview.runs import overview_of
-from blindcal.runs.setup import newest_first
+from blindcal.runs.creation.setup import newest_first
 from blindcal.tuning.successors import can_top_up, top_up
 from blindcal.web.accounts.group_links import links_context
 from blindcal.web.context import load_run, services

@@ -13,8 +13,8 @@ from blindcal.db.current import current_database
 from blindcal.errors import InputError, reason_of
 from blindcal.maintenance.deletion import delete_study
 from blindcal.messages import Message, message
-from blindcal.runs.fixes import save_fix
 from blindcal.runs.keys import new_key
+from blindcal.runs.repairs.fixes import save_fix
 from blindcal.studies.models import Study
 from blindcal.web.api.models import Setup
 from blindcal.web.context import load_study, services

@@ -18,9 +18,9 @@ from blindcal.judges.calls import ShownRequest
 from blindcal.messages import Message, message
 from blindcal.overview.version_disclosure import VersionDisclosure
 from blindcal.runs import lifecycle
-from blindcal.runs.current_report import current_report
 from blindcal.runs.models import Phase
-from blindcal.runs.version_reports import needs_no_labels, will_be_reported
+from blindcal.runs.results.current_report import current_report
+from blindcal.runs.results.version_reports import needs_no_labels, will_be_reported
 from blindcal.sampling import holdout
 from blindcal.tuning import successors
 from blindcal.tuning.edits import PromptEdit, examples_among

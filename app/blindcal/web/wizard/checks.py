@@ -8,9 +8,9 @@ from blindcal.config.loading import parse_settings
 from blindcal.config.problems import Location
 from blindcal.errors import InputError
 from blindcal.messages import Message, message
-from blindcal.runs.inputs import Inputs
-from blindcal.runs.kept_inputs import read_kept_inputs
-from blindcal.runs.rehearsal import rehearse
+from blindcal.runs.creation.inputs import Inputs
+from blindcal.runs.creation.kept_inputs import read_kept_inputs
+from blindcal.runs.creation.rehearsal import rehearse
 from blindcal.runs.services import Services
 from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in, put, within
 from blindcal.web.wizard.judges.scoring import SCORES, names_of

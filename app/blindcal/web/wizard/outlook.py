@@ -7,9 +7,9 @@ from sqlalchemy.orm import Session
 
 from blindcal.labelling.rewording import Rewording
 from blindcal.messages import Message
-from blindcal.runs.inputs import Inputs
-from blindcal.runs.setup import reworded_in
-from blindcal.runs.trial import JudgeTrial, trials_of
+from blindcal.runs.creation.inputs import Inputs
+from blindcal.runs.creation.setup import reworded_in
+from blindcal.runs.creation.trial import JudgeTrial, trials_of
 from blindcal.web.wizard.document import name_of
 from blindcal.web.wizard.limits import MODELS
 from blindcal.web.wizard.wording import fix_for_fault, fix_for_unreadable

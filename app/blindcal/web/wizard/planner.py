@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from blindcal.messages import Message, message
-from blindcal.runs.inputs import Inputs
+from blindcal.runs.creation.inputs import Inputs
 from blindcal.text import typed_number
 from blindcal.web.wizard.controls import Control
 from blindcal.web.wizard.document import Document

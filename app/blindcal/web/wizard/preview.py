@@ -19,7 +19,7 @@ from blindcal.items.formats import Formats
 from blindcal.items.images import Image, ReadImage, split_at_images
 from blindcal.labelling.cards import preview_card
 from blindcal.messages import message
-from blindcal.runs.kept_inputs import stored_image
+from blindcal.runs.creation.kept_inputs import stored_image
 from blindcal.runs.services import Services
 from blindcal.schemes.base import Scheme
 from blindcal.web.wizard.document import Document, get

@@ -19,9 +19,9 @@ from blindcal.formats.sheet.study import is_of_a_sheet
 from blindcal.messages import message, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.audit import USUAL_QUESTION
+from blindcal.runs.creation.setup import create_run
+from blindcal.runs.creation.trial import begin_trial, calls_in_flight
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.setup import create_run
-from blindcal.runs.trial import begin_trial, calls_in_flight
 from blindcal.studies.lookup import titles
 from blindcal.studies.models import Study, draft_origin
 from blindcal.tuning.successors import fresh_sampling

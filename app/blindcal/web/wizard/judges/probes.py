@@ -11,8 +11,8 @@ from blindcal.items.images import ReadImage
 from blindcal.items.record import ItemRecord
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.probe import Probe, probe
-from blindcal.runs.inputs import image_reader, read_all_items
-from blindcal.runs.kept_inputs import stored_image
+from blindcal.runs.creation.inputs import image_reader, read_all_items
+from blindcal.runs.creation.kept_inputs import stored_image
 from blindcal.runs.services import Services
 from blindcal.sampling.holdout import first_open_item
 

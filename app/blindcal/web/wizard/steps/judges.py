@@ -20,7 +20,7 @@ from blindcal.judges.probe import Probe
 from blindcal.judges.providers import PROVIDERS
 from blindcal.judges.template_checks import with_named_columns
 from blindcal.messages import Message, message
-from blindcal.runs.inputs import read_all_items
+from blindcal.runs.creation.inputs import read_all_items
 from blindcal.schemes.language_files import PromptPhrases
 from blindcal.web.wizard.controls import Control, Json, Paragraph, bind
 from blindcal.web.wizard.document import CALIBRATION, Document, get, name_of, problems_in, put

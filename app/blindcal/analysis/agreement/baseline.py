@@ -1,9 +1,9 @@
 """How well always giving the commonest label would do."""
 
+from blindcal.analysis.agreement.alt_test import AltTestResult, run_alt_test
+from blindcal.analysis.agreement.constant_judge import commonest_label, constant_judge
 from blindcal.analysis.agreement.judges import Agreement
-from blindcal.analysis.alt_test import AltTestResult, run_alt_test
 from blindcal.analysis.by_section import measure_headlines
-from blindcal.analysis.constant_judge import commonest_label, constant_judge
 from blindcal.analysis.question import Question
 
 

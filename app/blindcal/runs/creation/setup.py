@@ -22,13 +22,13 @@ from blindcal.labelling.imports import store_labels
 from blindcal.labelling.rewording import Rewording, carried_over, rewordings
 from blindcal.languages import ENGLISH
 from blindcal.messages import message
-from blindcal.runs.inputs import Inputs
+from blindcal.runs.creation.inputs import Inputs
+from blindcal.runs.creation.prompt_language import as_in_study
+from blindcal.runs.creation.unfinished import tidy_turn
 from blindcal.runs.models import Phase, Run, Transition
-from blindcal.runs.outputs import refresh_reports
 from blindcal.runs.practice import follow_config
-from blindcal.runs.prompt_language import as_in_study
+from blindcal.runs.results.outputs import refresh_reports
 from blindcal.runs.services import Services
-from blindcal.runs.unfinished import tidy_turn
 from blindcal.runs.written_items import store_files
 from blindcal.sampling.inputs import InputGroups
 from blindcal.sampling.samples import Frame, sampled_ids

@@ -16,11 +16,11 @@ from blindcal.generation.models import Job, Status
 from blindcal.generation.reading import unreadable_replies
 from blindcal.messages import message
 from blindcal.runs import lifecycle
-from blindcal.runs.kept_inputs import read_kept_inputs
+from blindcal.runs.creation.kept_inputs import read_kept_inputs
+from blindcal.runs.creation.reuse import would_mix
+from blindcal.runs.creation.setup import create_run
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.reuse import would_mix
 from blindcal.runs.services import Services
-from blindcal.runs.setup import create_run
 
 NOTHING_TO_ASK = message("nothing_to_ask_again", "There is no unreadable reply to ask for again.")
 ALREADY_ASKED = message(

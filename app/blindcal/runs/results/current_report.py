@@ -14,7 +14,7 @@ from blindcal.items.images import ReadImage
 from blindcal.messages import Message
 from blindcal.report.models import StoredReport, latest_report
 from blindcal.runs.models import Batch, Run
-from blindcal.runs.staleness import as_it_is_now
+from blindcal.runs.results.staleness import as_it_is_now
 from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample
 from blindcal.studies.images import read_image

@@ -10,8 +10,8 @@ from blindcal.generation.usage import usage_of
 from blindcal.messages import Message, message
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.models import DriftCheck
+from blindcal.runs.results.staleness import as_it_is_now
 from blindcal.runs.services import Services
-from blindcal.runs.staleness import as_it_is_now
 
 WOULD_MIX = message(
     "replies_would_mix",

@@ -18,9 +18,9 @@ from blindcal.judges.calls import JudgeRequest, rough_tokens
 from blindcal.judges.estimate import Estimate
 from blindcal.judges.kinds import live_judges
 from blindcal.messages import Message
-from blindcal.runs.inputs import Inputs
+from blindcal.runs.creation.inputs import Inputs
+from blindcal.runs.results.staleness import as_it_is_now
 from blindcal.runs.services import Services
-from blindcal.runs.staleness import as_it_is_now
 from blindcal.sampling import holdout
 
 TRIAL_ITEMS = 3

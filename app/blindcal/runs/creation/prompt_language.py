@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import select
 
 from blindcal.judges.kinds import live_judges, with_juries
-from blindcal.runs.inputs import Inputs
+from blindcal.runs.creation.inputs import Inputs
 from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.schemes.language_files import prompt_languages

@@ -9,7 +9,7 @@ from blindcal.config.settings import Settings
 from blindcal.db.database import Database
 from blindcal.errors import InputError
 from blindcal.formats.images.sources import NO_LONGER_STORED
-from blindcal.runs.inputs import Inputs, image_reader, read_inputs_with
+from blindcal.runs.creation.inputs import Inputs, image_reader, read_inputs_with
 from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.studies.images import has_images

@@ -7,14 +7,14 @@ from blindcal.messages import message
 from blindcal.report.models import StoredReport
 from blindcal.runs.batches.listing import batch_of_run
 from blindcal.runs.batches.results import update_batch
-from blindcal.runs.cost_evidence import with_costs
-from blindcal.runs.current_report import images_of
 from blindcal.runs.drift_checks import conclude_drift_checks
-from blindcal.runs.evidence import gather
 from blindcal.runs.late_labels import doubts_decided_since_report
 from blindcal.runs.lifecycle import close_labelling, labelling_progress
 from blindcal.runs.models import Phase, Run
-from blindcal.runs.outputs import write_outputs
+from blindcal.runs.results.cost_evidence import with_costs
+from blindcal.runs.results.current_report import images_of
+from blindcal.runs.results.evidence import gather
+from blindcal.runs.results.outputs import write_outputs
 from blindcal.runs.services import Services
 
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from blindcal.analysis.base import Finding
-from blindcal.analysis.confidence import (
+from blindcal.analysis.calibration.confidence import (
     Calibration,
     CalibrationErrors,
     Source,

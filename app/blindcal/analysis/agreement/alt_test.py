@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from blindcal.analysis.agreement.constant_judge import commonest_label, constant_judge
 from blindcal.analysis.base import Finding
-from blindcal.analysis.constant_judge import commonest_label, constant_judge
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.answer_names import answer_name

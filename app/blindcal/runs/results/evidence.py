@@ -37,7 +37,7 @@ from blindcal.labelling.practice.rounds import who_practised
 from blindcal.labelling.sides import Sides
 from blindcal.runs.history import baselines, growth, searched_judges, tuned_judges
 from blindcal.runs.models import Run
-from blindcal.runs.staleness import change_since_judging
+from blindcal.runs.results.staleness import change_since_judging
 from blindcal.runs.wanted import wanted_by
 from blindcal.sampling import holdout
 from blindcal.sampling.models import Sample, SampledItem

@@ -6,9 +6,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.labelling.rewording import carried_over
-from blindcal.runs.inputs import Inputs
+from blindcal.runs.creation.inputs import Inputs
+from blindcal.runs.creation.setup import (
+    early_sample,
+    input_groups,
+    newest_first,
+    with_encrypted_keys,
+)
 from blindcal.runs.services import Services
-from blindcal.runs.setup import early_sample, input_groups, newest_first, with_encrypted_keys
 from blindcal.sampling.samples import Frame
 from blindcal.studies.models import Item
 

@@ -1,6 +1,6 @@
 """What calibration and auto-accept say of a judge that gives scores: nothing, and why."""
 
-from blindcal.analysis.auto_accept import (
+from blindcal.analysis.calibration.auto_accept import (
     Accepted,
     AutoAccept,
     FrozenChoices,

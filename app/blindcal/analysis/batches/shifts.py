@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from blindcal.analysis.batch_errors import ThenAndNow, can_carry, is_exclusive
-from blindcal.analysis.batch_result import ErrorMeasure, ErrorShift
+from blindcal.analysis.batches.errors import ThenAndNow, can_carry, is_exclusive
+from blindcal.analysis.batches.result import ErrorMeasure, ErrorShift
 from blindcal.analysis.question import Comparison
 from blindcal.answer_names import answer_name
 from blindcal.messages import Message, message, sentences

@@ -12,7 +12,7 @@ from blindcal.errors import InputError
 from blindcal.runs.late_labels import labels_since_report
 from blindcal.runs.lifecycle import AUTOMATIC, labelling_progress
 from blindcal.runs.models import Phase, Run, Transition
-from blindcal.runs.reports import make_report
+from blindcal.runs.results.reports import make_report
 from blindcal.runs.services import Services
 
 RECENT = timedelta(minutes=10)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from blindcal.analysis.batch_errors import ThenAndNow, can_carry, count_checks
-from blindcal.analysis.batch_result import BatchJudge, BatchQuestion, CarryOver
-from blindcal.analysis.batch_shifts import direction_of, measure_shifts
+from blindcal.analysis.batches.errors import ThenAndNow, can_carry, count_checks
+from blindcal.analysis.batches.result import BatchJudge, BatchQuestion, CarryOver
+from blindcal.analysis.batches.shifts import direction_of, measure_shifts
 from blindcal.analysis.evidence import Evidence
 from blindcal.analysis.question import Answer, Question
 from blindcal.analysis.rates import Rate, measure_mean_rating, measure_rates

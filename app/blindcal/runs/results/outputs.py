@@ -15,9 +15,9 @@ from blindcal.exposure.record import record_exposure
 from blindcal.files.writing import write_whole
 from blindcal.generation.models import Job
 from blindcal.languages import in_language
-from blindcal.runs.current_report import CurrentReport, current_report
-from blindcal.runs.evidence import gather
 from blindcal.runs.models import Run
+from blindcal.runs.results.current_report import CurrentReport, current_report
+from blindcal.runs.results.evidence import gather
 from blindcal.runs.services import Services
 
 log = logging.getLogger(__name__)

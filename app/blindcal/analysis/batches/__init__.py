@@ -1,0 +1,1 @@
+"""What a calibrated judge says of a new batch, and whether it still errs as before."""

@@ -1,0 +1,1 @@
+"""What a judge's confidence is worth."""

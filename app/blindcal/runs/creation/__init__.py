@@ -1,0 +1,1 @@
+"""From a config and its files to a stored run, with every check that comes first."""

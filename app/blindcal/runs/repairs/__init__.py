@@ -1,0 +1,1 @@
+"""Gets a run's judges going again after an error, or after replies that cannot be read."""

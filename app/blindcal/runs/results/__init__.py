@@ -1,0 +1,1 @@
+"""Gathers a run's evidence, and builds, keeps and serves its reports."""
