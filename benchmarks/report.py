@@ -3,10 +3,7 @@
 python -m benchmarks.report
 """
 
-import csv
-import json
 import os
-import random
 import sys
 import tempfile
 import time
@@ -14,45 +11,9 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-LABELS = ["good", "bad", "unclear"]
+from benchmarks.studies import write_study
+
 SIZES = (2_000, 20_000)
-
-
-def write_study(folder, size):
-    rng = random.Random(0)
-    truths = rng.choices(LABELS, [6, 3, 1], k=size)
-
-    def noisy(truth, slip):
-        return rng.choice(LABELS) if rng.random() < slip else truth
-
-    tables = {
-        "items": [("id", "text", "topic")]
-        + [(n, f"Item {n}. " + "Some words. " * 40, n % 5) for n in range(size)],
-        "labels": [("item_id", "rater", "label")]
-        + [(n, f"r{r}", noisy(truth, 0.1)) for n, truth in enumerate(truths) for r in range(3)],
-        "verdicts": [("item_id", "judge", "sample", "label", "reason")]
-        + [
-            (n, f"j{judge}", sample, noisy(belief, 0.2), "It reads that way.")
-            for judge in range(3)
-            for n, truth in enumerate(truths)
-            for belief in [noisy(truth, 0.1 + judge / 20)]
-            for sample in range(5)
-        ],
-    }
-    for name, rows in tables.items():
-        with (folder / f"{name}.csv").open("w", newline="") as file:
-            csv.writer(file).writerows(rows)
-    config = {
-        "annotation_task_name": "Benchmark",
-        "data_files": ["items.csv"],
-        "item_properties": {"slice_keys": ["topic"]},
-        "annotation_schemes": [{"annotation_type": "radio", "name": "q", "labels": LABELS}],
-        "judge_calibration": {
-            "recorded": ["verdicts.csv"],
-            "human": {"labels": ["labels.csv"], "gold": "majority", "num_raters": 3},
-        },
-    }
-    (folder / "config.yaml").write_text(json.dumps(config))
 
 
 def timed(work):
@@ -74,7 +35,7 @@ def measure(size):
 
         folder = Path(name)
         os.environ["BLINDCAL_DATA_DIR"] = name
-        write_study(folder, size)
+        write_study(folder, items=size, labelled=size, raters=3)
         services = Services.open(Environment.read())
         config = load_config(folder / "config.yaml")
         run_id = setup.create_run(services, inputs.read_inputs(config, folder), "benchmark")
