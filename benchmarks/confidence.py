@@ -2,7 +2,7 @@
 
 python -m benchmarks.confidence WEIGHTS
 
-It needs Ollama on PATH, and the folder of a model's weights: see docs/confidence.md.
+It needs Ollama on PATH, and the folder of a model's weights: see docs/benchmarks.md.
 """
 
 import argparse
