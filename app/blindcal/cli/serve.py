@@ -1,5 +1,6 @@
 import gc
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -39,25 +40,24 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
 
     from blindcal.accounts.invitations import first_admin_token, link
     from blindcal.cli.terminal import Terminal
+    from blindcal.cli.worker_process import WorkerProcess, log_to_terminal
     from blindcal.environment import Environment
     from blindcal.library.configs import default_output_dir, load_inputs, study_to_join
     from blindcal.runs.creation.setup import create_run
     from blindcal.runs.lifecycle import start_if_free
     from blindcal.runs.services import Services
-    from blindcal.runs.worker import Worker
     from blindcal.studies.lookup import was_deleted
-    from blindcal.tuning.search.runner import SearchRunner
     from blindcal.web.factory import create_app, upload_limit
 
     terminal = Terminal()
     inputs = load_inputs(config, terminal) if config else None
     own_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     services = Services.open(Environment.read(default_base_url=f"http://{own_host}:{port}"))
-    worker = Worker(services)
+    worker = WorkerProcess(services.environment)
     try:
         options = _proxy_options(services.environment.trusted_proxy)
         server = create_server(
-            create_app(services, worker),
+            create_app(replace(services, worker_process=worker), worker),
             host=host,
             port=port,
             threads=THREADS,
@@ -87,11 +87,10 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
     if token:
         click.echo("Create the admin account with this link. It works once:")
         click.echo(link(services.environment.base_url, token))
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("blindcal").setLevel(logging.INFO)
+    log_to_terminal()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every short wait
     gc.freeze()  # what is loaded by now stays, and scanning it would slow every request
-    with sigterm_as_interrupt(), worker, SearchRunner(services):
+    with sigterm_as_interrupt(), worker:
         server.run()
 
 

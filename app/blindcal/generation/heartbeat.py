@@ -59,12 +59,20 @@ class Heartbeat:
         if other.left:
             return 0
         # A restarted container gives the new process its predecessor's id.
-        is_gone = other.pid == os.getpid() or not psutil.pid_exists(other.pid)
+        is_gone = other.pid == os.getpid() or _has_ended(other.pid)
         return (
             SILENT_BEATS_IF_PROCESS_IS_GONE
             if other.host == self._host and is_gone
             else SILENT_BEATS
         )
+
+
+def _has_ended(pid: int) -> bool:
+    """The child of a killed server stays listed until something reaps it."""
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
 
 
 def has_worker(database: Database, host: str, pid: int) -> bool:

@@ -12,7 +12,7 @@ from blindcal.report.models import latest_report
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.results.evidence import gather
 from blindcal.runs.results.reports import keep_report
-from blindcal.runs.services import Services
+from blindcal.runs.services import Services, in_worker_process
 from blindcal.sampling import holdout
 from blindcal.tuning.successors import can_top_up, top_up
 
@@ -64,12 +64,19 @@ def open_holdout(services: Services, run: Run, judge: str, actor: str) -> None:
             )
     # Later reports count openings too, and the newest must be the one left in a shared folder.
     with services.database.read() as session:
-        closed = select(Run).where(
+        closed = select(Run.id).where(
             Run.study_id == run.study_id, Run.phase.in_(CLOSED), ~Run.is_batch
         )
         outdated = session.scalars(closed.where(Run.id >= run.id).order_by(Run.id)).all()
-    for each in outdated:
-        keep_report(services, each, actor)
+    for run_id in outdated:
+        _report_again(services, run_id, actor)
+
+
+@in_worker_process
+def _report_again(services: Services, run_id: int, actor: str) -> None:
+    with services.database.read() as session:
+        run = session.get_one(Run, run_id)
+    keep_report(services, run, actor)
 
 
 def replace_holdout(services: Services, run: Run, actor: str) -> int:

@@ -16,8 +16,7 @@ from blindcal.labelling import views as labelling
 from blindcal.labelling.practice import views as practising
 from blindcal.labelling.wall import restricted
 from blindcal.rendering.helpers import prepare_for_parts
-from blindcal.runs.services import Services
-from blindcal.runs.worker import Worker
+from blindcal.runs.services import Services, Watched
 from blindcal.sampling import holdout
 from blindcal.web.accounts import group_links, language_switch, people
 from blindcal.web.accounts import sessions as accounts
@@ -79,8 +78,8 @@ WALLED_OFF = (labelling, practising, adjudicating)
 MAX_FORM_BYTES = 2 * 1024 * 1024
 
 
-def create_app(services: Services, worker: Worker | None = None) -> Flask:
-    """`worker` is the one in this process, without which the app is unhealthy."""
+def create_app(services: Services, worker: Watched | None = None) -> Flask:
+    """`worker` is the server's own, without which the app is unhealthy."""
     app = Flask("blindcal", template_folder=bundled("templates"), static_folder=bundled("static"))
     app.extensions["blindcal"] = services
     app.config.update(

@@ -9,7 +9,7 @@ from blindcal.accounts.access import public
 from blindcal.db.database import Database
 from blindcal.generation.models import WorkerLease
 from blindcal.messages import Message, message
-from blindcal.runs.worker import Worker
+from blindcal.runs.services import Watched
 
 NO_WORKER = message(
     "health_no_worker", "The worker has stopped. Read the server's log, then restart the server."
@@ -19,7 +19,7 @@ NO_DATABASE = message(
 )
 
 
-def register_health_check(app: Flask, database: Database, worker: Worker | None) -> None:
+def register_health_check(app: Flask, database: Database, worker: Watched | None) -> None:
     @app.get("/healthz")
     @public
     def healthz() -> ResponseReturnValue:
@@ -28,7 +28,7 @@ def register_health_check(app: Flask, database: Database, worker: Worker | None)
         return {"status": "ok"}
 
 
-def _problem(database: Database, worker: Worker | None) -> Message | None:
+def _problem(database: Database, worker: Watched | None) -> Message | None:
     try:
         with database.read() as session:
             session.scalar(select(WorkerLease.id).limit(1))

@@ -27,7 +27,7 @@ from blindcal.runs.models import Batch, Phase, Run
 from blindcal.runs.results.current_report import as_it_stands
 from blindcal.runs.results.evidence import gather
 from blindcal.runs.results.outputs import refresh_reports, report_json
-from blindcal.runs.services import Services
+from blindcal.runs.services import Services, in_worker_process
 from blindcal.sampling.models import SampledItem
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ WATCHED = 5
 log = logging.getLogger(__name__)
 
 
+@in_worker_process
 def update_batch(
     services: Services, batch_id: int, actor: str = AUTOMATIC, *, close: bool = False
 ) -> "BatchResult | None":

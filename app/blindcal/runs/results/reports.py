@@ -15,9 +15,10 @@ from blindcal.runs.results.cost_evidence import with_costs
 from blindcal.runs.results.current_report import images_of
 from blindcal.runs.results.evidence import gather
 from blindcal.runs.results.outputs import write_outputs
-from blindcal.runs.services import Services
+from blindcal.runs.services import Services, in_worker_process
 
 
+@in_worker_process
 def make_report(services: Services, run_id: int, actor: str, *, close: bool = False) -> None:
     """Build and keep a report. Closing labelling commits with it, so REPORT always has one."""
     with services.database.read() as session:

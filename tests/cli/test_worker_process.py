@@ -1,0 +1,68 @@
+"""`serve` judges and builds reports in a child process."""
+
+import httpx
+import psutil
+import pytest
+
+from blindcal.accounts.tokens import issue_token
+from tests.support.batches import batch_items, send_batch
+from tests.support.processes import wait_until
+from tests.support.runs import label_rows, verdict_rows
+
+
+@pytest.fixture
+def api(database, add_user):
+    admin = add_user("admin")
+    with database.write() as session:
+        headers = {"X-API-Key": issue_token(session, admin)}
+    with httpx.Client(headers=headers, timeout=120, trust_env=False) as client:
+        yield client
+
+
+def child_of(server):
+    children = psutil.Process(server.process.pid).children()
+    [child] = [each for each in children if "spawn_main" in " ".join(each.cmdline())]
+    return child
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_the_child_builds_reports_and_dies_with_a_killed_server(serve, make_run, api, services):
+    run = make_run(verdicts=verdict_rows(), labels=label_rows())
+    make_run(verdicts=verdict_rows(), annotation_task_name="Unlabelled", folder="other")
+    server = serve()
+    api.base_url, child = f"{server.url}/api/v1", child_of(server)
+
+    refused = api.post("/runs/2/report", json={}, headers={"Accept-Language": "zh"})
+    assert (refused.status_code, "标注" in refused.json()["error"]) == (400, True)
+    assert api.post("/runs/1/report", json={"close": True}).json()["phase"] == "REPORT"
+    assert run.has_report
+    assert "Run 1 is now in REPORT" in server.output  # the child's log
+    assert child.nice() > psutil.Process(server.process.pid).nice()
+    child.suspend()
+    with pytest.raises(httpx.ReadTimeout):
+        api.post("/runs/2/report", json={}, timeout=1)
+    child.resume()
+
+    batch = send_batch(services, "May", batch_items(12), verdict_rows(), budget=10)
+    got = api.get(f"/batches/{batch.id}")
+    assert got.status_code == 200, got.text
+    assert got.json()["schemes"] == batch.update()["schemes"]
+
+    server.process.kill()
+    wait_until(lambda: has_ended(child), seconds=10)
+
+
+def test_a_dead_child_is_told_and_reports_are_still_built(serve, make_run, api):
+    run = make_run(verdicts=verdict_rows(), labels=label_rows())
+    server = serve()
+    child_of(server).kill()
+    wait_until(lambda: api.get(f"{server.url}/healthz").status_code == 503)
+    wait_until(lambda: "The worker has stopped" in server.output)
+    assert api.post(f"{server.url}/api/v1/runs/1/report", json={}).is_success
+    assert run.has_report
