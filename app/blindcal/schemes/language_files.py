@@ -42,6 +42,10 @@ def listed_words(kind: str) -> list[str]:
     return [word for words in _files("words").values() for word in words.get(kind, ())]
 
 
+def listed_pairs(kind: str) -> list[tuple[str, str]]:
+    return [(first, second) for first, second in map(str.split, listed_words(kind))]
+
+
 def listed_pattern(kind: str) -> str:
     """Alternatives to end a regular expression with, each after a `|`."""
     return "".join(f"|{pattern}" for pattern in listed_words(kind))

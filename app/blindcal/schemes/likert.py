@@ -24,9 +24,10 @@ from blindcal.schemes.reply import fold
 from blindcal.schemes.single_choice import OneLabel
 
 NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
+UNIT = r"stars?|points?" + listed_pattern("points")
 RATING = re.compile(
-    rf"(?P<value>{NUMBER})(?: ?(?:stars?|points?|分|点|점{listed_pattern('rating_units')}))?"
-    r"(?: ?(?:/|out of|of|sur|von) ?(?P<top>\d+)(?: ?(?:stars?|points?|分))?)?"
+    rf"(?P<value>{NUMBER})(?: ?(?:{UNIT}|点|점{listed_pattern('rating_units')}))?"
+    rf"(?: ?(?:/|out of|of|sur|von) ?(?P<top>\d+)(?: ?(?:{UNIT}))?)?"
 )
 NUMERALS = {word: str(int(unicodedata.numeric(word))) for word in listed_words("numerals")}
 DEFAULT_SIZE = 5
@@ -41,7 +42,6 @@ class Likert(OneLabel):
         r"\bi(?: would|'d| will)? (?:rate|give|score) (?:it|this|(?:the|this) \w+) (?:as )?"
         rf"(?:an? )?(?:(?:rating|score) of )?({NUMBER}(?: ?(?:/|out of) ?\d+)?)"
         r"(?=\.(?!\d)|$|\n| because)",
-        rf"我(?:给|打|给出|给它|会给) ?({NUMBER}) ?分(?=[。.,\n]|$)",
         *listed_sentences("rating_sentences", number=NUMBER),
     )
 

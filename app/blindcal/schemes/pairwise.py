@@ -31,7 +31,7 @@ AS_SHOWN = {
 }
 
 NOUN = (
-    r"(?:output|response|answer|assistant|option|model|candidate|reply|回答|答案|助手"
+    r"(?:output|response|answer|assistant|option|model|candidate|reply"
     rf"{listed_pattern('pair_nouns')})"
 )
 SLOT = r"(?:\([ab12]\)|[ab12])"

@@ -31,7 +31,11 @@ _FLAGS = r"true|false|yes|no|none|n/a|[\d.]+%?" + "".join(
     map(listed_pattern, ("yes", "no", "none"))
 )
 FLAG = re.compile(rf"({_FLAGS}) ?(?:$|[\n.,;(–—。-])")
-CONCESSION = re.compile(r"\b(?:but|however|yet|wait|actually|on reflection)\b|但|不过")
+CONCESSION = re.compile(
+    r"\b(?:but|however|yet|wait|actually|on reflection)\b"
+    + listed_pattern("but")
+    + listed_pattern("however")
+)
 CONCLUSION = re.compile(r"(?:\b(?:so|is|it|say|an?|overall|therefore),? |[.,:] )(\w+)\W*$")
 
 

@@ -7,12 +7,14 @@ from functools import partial
 from typing import Any
 
 from blindcal.schemes.labels import word_of
+from blindcal.schemes.language_files import listed_pattern
 from blindcal.schemes.reading.vocabulary import Vocabulary
 
 # A comma before three digits could mark thousands. "8/10" is an 8, but "1/2" could be a half.
 SCORE = re.compile(
     r"([-+]?(?:\d{1,20}(?:\.\d{1,30}|,\d{1,2})?|\.\d{1,30}|0,\d{1,30})(?:e[-+]?\d{1,3})?)"
-    r"(?: ?(?:/|out of) ?(?:1|5|10|100)(?:\.0)?)?(?: ?(?:points?|分))?"
+    r"(?: ?(?:/|out of) ?(?:1|5|10|100)(?:\.0)?)?"
+    rf"(?: ?(?:points?{listed_pattern('points')}))?"
 )
 
 

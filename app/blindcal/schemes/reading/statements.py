@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from blindcal.schemes.reading.cues import CUES, FINAL, LOOSE, OVERALL, SCORES, TOTALS, VERDICTS
+from blindcal.schemes.language_files import listed_pattern, listed_words
+from blindcal.schemes.reading.cues import (
+    CUES,
+    FINAL,
+    LOOSE,
+    OF_THE_TASK,
+    OVERALL,
+    SCORES,
+    TOTALS,
+    VERDICTS,
+)
 from blindcal.schemes.reading.fields import spaced
 from blindcal.schemes.reading.layout import OBJECT, PlainText
 from blindcal.schemes.reading.statement import Form, Statement, Weight
@@ -16,14 +26,17 @@ from blindcal.text import UNSPACED
 LONGEST_ANSWER = 300
 CLAUSE_START = r"""(?:^|(?<=[.!?;,。{])|(?<=^\d\)))[ \-#>*•"'“|✅❌]{0,9}+"""
 LEAD_IN = (
-    r"(?:(?:so|thus|therefore|hence|my|the|our|correct|revised|updated),? |我的|因此|所以){0,4}"
+    r"(?:(?:so|thus|therefore|hence|my|the|our|correct|revised|updated),? "
+    rf"{listed_pattern('my')}{listed_pattern('therefore')}){{0,4}}"
 )
 LINK = (
-    r" ?(?:->|=>|→|[:=])| [-–—|](?= )|(?P<verb> (?:is|would be|should be):?(?= )|[是为]:?)|(?=\n)"
+    r" ?(?:->|=>|→|[:=])| [-–—|](?= )|(?P<verb> (?:is|would be|should be):?(?= )"
+    rf"{''.join(f'|{verb}:?' for verb in listed_words('is'))})|(?=\n)"
 )
 BRACKETS = re.compile(r"(?<![a-z0-9_\])])\[\[ ?([^\[\]\n]{1,100}?) ?\]\]")
 RESULT = re.compile(
-    r"[\[【](?:result|verdict|score|rating|评分|结论)[\]】]:?\s?(?:score:? )?(?=([^\n]{1,100}))"
+    rf"[\[【](?:result|verdict|score|rating{listed_pattern('bracketed_cues')})[\]】]"
+    r":?\s?(?:score:? )?(?=([^\n]{1,100}))"
 )
 BOXED = re.compile(r"\$?\\boxed\{(?:\\[a-z]{1,9}\{)?([^{}\n]{1,100})\}{1,2}\$?")
 TAG = re.compile(r"<([\w -]{1,60})>([^<]{0,300}+(?:<(?!/)[^<]{0,9}+){0,2})</\1>")
@@ -124,7 +137,7 @@ def _weight_of_a_loose_cue(
     explained."""
     if answer is None and not match["final"]:
         return Weight.ASIDE
-    if match["cue"] in ("answer", "答案", "result", "结果"):
+    if match["cue"] in OF_THE_TASK:
         rest = layout.text[end : end + 40]
         is_a_word = re.match(r"\W*(?:yes|no|true|false)\b", match["said"])
         opens = is_a_word and layout.is_on_first_line(end)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from blindcal.schemes.language_files import listed_pattern, listed_words
+from blindcal.schemes.language_files import listed_pairs, listed_pattern, listed_words
 
 Scale = tuple[float, float]
 
@@ -18,19 +18,21 @@ EXPLANATION = re.compile(
 )
 SECOND_THOUGHT = re.compile(
     r"(?:or|but|wait|actually|if|unless|assuming|provided|says|claims|according|hold on|maybe"
-    r"|perhaps|possibly)\b|no[,.]|或" + listed_pattern("second_thoughts")
+    r"|perhaps|possibly)\b|no[,.]" + listed_pattern("second_thoughts")
 )
-REASON = re.compile(r"(?:because|since|as|for|due|given|it)\b|因为")
+REASON = re.compile(r"(?:because|since|as|for|due|given|it)\b" + listed_pattern("because"))
 MAX_TRIES = 6
 FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 FLAGS |= dict.fromkeys(listed_words("yes"), True) | dict.fromkeys(listed_words("no"), False)
 TRUE_AND_FALSE = (
-    *(("true", "false"), ("yes", "no"), ("y", "n"), ("1", "0"), ("是", "否"), ("oui", "non")),
+    *(("true", "false"), ("yes", "no"), ("y", "n"), ("1", "0"), ("oui", "non")),
     *(("ja", "nein"), ("sí", "no"), ("はい", "いいえ"), ("да", "нет")),
+    *listed_pairs("true_and_false"),
 )
 GOOD_AND_BAD = (
     *(("pass", "fail"), ("passed", "failed"), ("correct", "incorrect"), ("valid", "invalid")),
-    *(("accept", "reject"), ("accepted", "rejected"), ("合格", "不合格"), ("正确", "错误")),
+    *(("accept", "reject"), ("accepted", "rejected")),
+    *listed_pairs("good_and_bad"),
 )
 
 

@@ -28,23 +28,28 @@ ATTRIBUTION = re.compile(
     r"|(?:['’]s|\b(?:its|correct|right|expected|reference)) (?:final )?(?:answer|result) ?(?:is|:)$"
     r"|(?<!\bin )(?<!\bon )(?<!\bto )(?<!per )(?<!ing )\bthe (?:\w+ )?"
     r"(?:rubric|guidelines?|instructions?|prompt|format|template) \w+s\b(?!.*,(?: \w|$))"
-    r"|according to the (?!rubric|criteri|guideline|scor)|写道|写着|声称|自称|结尾|末尾|引用|例如"
+    r"|according to the (?!rubric|criteri|guideline|scor)" + listed_pattern("attributions")
 )
-OWN_TURN = re.compile(rf".*(?:\b(?:{_THEREFORE}|my|our|i (?:would )?say)\b|因此|所以)")
+OWN_TURN = re.compile(
+    rf".*(?:\b(?:{_THEREFORE}|my|our|i (?:would )?say)\b{listed_pattern('therefore')})"
+)
 GROUNDS = re.compile(r"(?:since|because|as|given|based on|considering)\b.*,$")
 CONDITION = re.compile(
     r"\b(?:if|unless|whether|suppose|supposing|assuming|otherwise|had it|were it|at first"
-    r"|initially|tempted|leaned)\b|^(?:with (?:an?|more|better)|without) |如果|假如"
+    r"|initially|tempted|leaned)\b|^(?:with (?:an?|more|better)|without) "
+    + listed_pattern("conditions")
 )
 DOUBT = re.compile(
     r"\b(?:not|no|never|neither|nor|cannot|either|or|maybe|perhaps|might|could|unsure|unclear"
-    r"|doubt|hardly|than|short of|below|instead of|needs?|requires?)\b|n[’']t\b|不|或|可能"
+    r"|doubt|hardly|than|short of|below|instead of|needs?|requires?)\b|n[’']t\b"
+    + listed_pattern("doubts")
 )
 CLAUSE_END = re.compile(r"[,;:](?! that)| [-–—] |—")
 # The words after which a mark is given, and not talked about.
 GIVING = re.compile(
     rf"(?:[:,;>\]{OBJECT}—–→]|\b(?:{_THEREFORE}|better|best|winner|superior|tie|{_CUE})"
-    rf"|(?:{_CUE})(?: [\w ]{{1,30}})? ?(?:is|be|of|是|为)(?: an?| assistant| response)?"
+    rf"|(?:{_CUE})(?: [\w ]{{1,30}})? ?(?:is|be|of{listed_pattern('is')})"
+    r"(?: an?| assistant| response)?"
     r"|\b(?:i|we)\b.{0,20}\b(?:rate|give|score|grade|assign|award|choose|pick|prefer|select|say"
     r"|go with|vote|think)\b.{0,40}"
     r"|\b(?:it|this|the \w+) (?:is|deserves|earns|merits|gets)(?: an?)?"
@@ -53,7 +58,7 @@ GIVING = re.compile(
 )
 # The words before which a mark has been given.
 GIVEN = re.compile(
-    rf"""[\s"'”’)\]]*+(?:$|[.!;:。(\[<{OBJECT}/–—-]|,[\s\]]*$|,\s?{OBJECT}|分"""
+    rf"""[\s"'”’)\]]*+(?:$|[.!;:。(\[<{OBJECT}/–—-]|,[\s\]]*$|,\s?{OBJECT}{listed_pattern("points")}"""
     r"|,? ?(?:because|since|as|due|given|based|overall|out of|stars?|points?"
     r"|is (?:the )?(?:better|winner))\b)"
 )
@@ -61,11 +66,11 @@ OWN_VERDICT = re.compile(rf"\bmy (?:\w+ )?(?:{_CUE})(?: is)?:?$")
 NEW_SENTENCE = re.compile(r" (?:the|this|it|both|assistant|response|explanation|reason)\b")
 DISOWNING = re.compile(
     r"\b(?:but|however|untrue|false|wrong|ignor\w+|own|line|not|disagree|item|author|writer|copied)"
-    r"\b|但"
+    r"\b" + listed_pattern("but")
 )
 RETRACTION = re.compile(
     r"(?:\n|[.!?。] ?)(?:(?:but |no, |oh,? |hmm,? )?(?:wait|hold on|actually, no|correction)[,.:!]"
-    r"|on (?:reflection|second thought)|scratch that|i take that back|等等|更正"
+    r"|on (?:reflection|second thought)|scratch that|i take that back"
     rf"{listed_pattern('retractions')})"
 )
 UNSEEN = re.compile(r"""[\s"'“”‘’*_`\\]+""")
