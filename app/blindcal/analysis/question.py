@@ -12,7 +12,6 @@ from blindcal.analysis.juries import verdicts as juries
 from blindcal.analysis.juries.ballots import Ballots
 from blindcal.analysis.juries.fit import JuryFit
 from blindcal.analysis.thresholds import NOT_FITTED, ON_A_SCALE, Threshold, fit_threshold
-from blindcal.config.juries import takes_a_jury
 from blindcal.config.settings import JudgeCalibration, Settings
 from blindcal.items.formats import Formats
 from blindcal.items.plain import judged_texts
@@ -237,7 +236,7 @@ class Question:
         return self.once(Question._jury, judge) if judge.is_jury else None
 
     def _jury(self, judge: JudgeFacts) -> juries.Jury:
-        if not takes_a_jury(self.scheme):
+        if not self.scheme.has_one_label:
             return juries.Jury(why_none=juries.OTHER_TYPE)
         if (fit := self._frozen_fit(judge)) or self.scheme.name in judge.frozen_fits:
             return juries.Jury(fit, None if fit else juries.NOT_FITTED, is_frozen=True)
@@ -374,7 +373,7 @@ class Question:
 def _ballots(
     question: Question, judges: tuple[JudgeFacts, ...], names: Iterable[str], labels: Iterable[str]
 ) -> Ballots:
-    voters = judges if takes_a_jury(question.scheme) else ()
+    voters = judges if question.scheme.has_one_label else ()
     return Ballots.of(question.scheme, voters, list(names), list(labels))
 
 

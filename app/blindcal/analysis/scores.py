@@ -3,7 +3,7 @@
 from dataclasses import replace
 from math import floor, log10
 from statistics import fmean
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from blindcal.analysis.question import Question
 from blindcal.config.scores import Scoring
 from blindcal.formats.label_matching import SYNONYMS, plain
 from blindcal.messages import Message, message
+from blindcal.schemes.base import Scheme
 from blindcal.schemes.single_choice import SingleChoice
 from blindcal.stats.confusion import Confusion
 from blindcal.stats.design import Design
@@ -135,7 +136,7 @@ def measure_score(question: Question, judge: JudgeFacts) -> ScoreFindings | None
         warning=_wrong_way(area, sides),
         negative=sides[0],
         positive=sides[1],
-        failing=failing_label(cast(SingleChoice, question.scheme)),
+        failing=failing_label(question.scheme),
         errors=[rows[each] for each in sorted(rows) if keys],
         kappa_if_fitted=_kappa_if_fitted(question, judge, sides[1]) if is_fixed else None,
     )
@@ -160,7 +161,9 @@ def _wrong_way(area: Figure, sides: tuple[str, str]) -> Message | None:
     return says(auroc=estimate(area), negative=sides[0], positive=sides[1])
 
 
-def failing_label(scheme: SingleChoice) -> str | None:
+def failing_label(scheme: Scheme) -> str | None:
+    if not isinstance(scheme, SingleChoice):
+        return None
     if scheme.failing_label:
         return scheme.label_named(scheme.failing_label)
     return next((each for each in scheme.label_names if SYNONYMS.get(plain(each)) == "fail"), None)

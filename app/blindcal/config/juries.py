@@ -7,7 +7,6 @@ from pydantic import Field
 
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Name, Scheme
-from blindcal.schemes.single_choice import OneLabel
 from blindcal.strict import StrictModel
 
 NAME_TAKEN = message(
@@ -52,10 +51,6 @@ class JurySettings(StrictModel):
         return None
 
 
-def takes_a_jury(scheme: Scheme) -> bool:
-    return isinstance(scheme, OneLabel)
-
-
 def check_juries(juries: Sequence[JurySettings], schemes: Sequence[Scheme]) -> None:
     names = Counter(jury.name for jury in juries)
     for jury in juries:
@@ -66,5 +61,5 @@ def check_juries(juries: Sequence[JurySettings], schemes: Sequence[Scheme]) -> N
                 raise ValueError(OF_JURIES(jury=jury.name, member=member))
             if count > 1:
                 raise ValueError(MEMBER_REPEATED(jury=jury.name, member=member))
-    if juries and not any(map(takes_a_jury, schemes)):
+    if juries and not any(each.has_one_label for each in schemes):
         raise ValueError(NO_QUESTION)

@@ -13,7 +13,6 @@ from blindcal.items.content import Content
 from blindcal.judges.tokens import WrittenToken
 from blindcal.judges.votes import Reading, read_vote
 from blindcal.schemes.base import Scheme
-from blindcal.schemes.single_choice import OneLabel
 from blindcal.schemes.votes import Verdict, Vote
 
 LEAST_FOUND = 0.5
@@ -28,10 +27,6 @@ BEFORE_A_LABEL = b" \t\r\n\"'`*[({:=>"
 
 Words = dict[str, str]
 """The label that each word stands for."""
-
-
-def has_one_label(scheme: Scheme) -> bool:
-    return isinstance(scheme, OneLabel)
 
 
 def label_probabilities(

@@ -22,7 +22,6 @@ from blindcal.runs.batches.results import calibration_of
 from blindcal.runs.batches.standing import with_standing
 from blindcal.runs.models import Batch, Run
 from blindcal.schemes.base import Scheme
-from blindcal.schemes.single_choice import SingleChoice
 from blindcal.stats.figure import Figure
 
 if TYPE_CHECKING:
@@ -68,7 +67,7 @@ class Series:
             usual = (
                 e.schemes[scheme.name].flagged_label for e in results if scheme.name in e.schemes
             )
-            failing = failing_label(scheme) if isinstance(scheme, SingleChoice) else None
+            failing = failing_label(scheme)
             defaults = (*usual, failing, _rarest(scheme, reports), *scheme.label_names)
             known = (each for each in defaults if each in scheme.label_names)
             label = None if scheme.ratings else next(known, None)

@@ -40,6 +40,8 @@ class Scheme(StrictModel):
     """The field of a judge's JSON reply that holds the answer."""
     quotes_text: ClassVar[bool] = False
     """Answers point into the item's text, which must then be shown exactly as stored."""
+    has_one_label: ClassVar[bool] = False
+    """An answer is exactly one of its labels, as juries and log-probabilities need."""
     has_majority: ClassVar[bool] = True
     """False where `majority` can only take the first answer."""
     orders: ClassVar[tuple[str, ...]] = ("",)

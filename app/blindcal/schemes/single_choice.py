@@ -22,6 +22,7 @@ YES_AND_NO = {word: words[0] for words in map(listed_words, ("yes", "no")) for w
 
 
 class OneLabel(LabelledScheme):
+    has_one_label: ClassVar[bool] = True
     verdict_sentences: ClassVar[tuple[str, ...]] = ()
 
     def answer_instruction(self) -> str:

@@ -6,7 +6,6 @@ from blindcal.analysis.scores import failing_label
 from blindcal.answer_names import answer_name
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
-from blindcal.schemes.single_choice import SingleChoice
 from blindcal.schemes.votes import Verdict
 
 NO_VERDICT = message("errors_no_verdict", "No verdict")
@@ -32,7 +31,7 @@ def kind_of_error(scheme: Scheme, verdict: Verdict | None, human: Any) -> Messag
         if given == wanted:
             return MISPLACED
         return MISSED if given < wanted else EXTRA if given > wanted else MISSED_AND_EXTRA
-    failing = failing_label(scheme) if isinstance(scheme, SingleChoice) else None
+    failing = failing_label(scheme)
     if failing in (said, human):
         return FALSE_PASSES if human == failing else FALSE_FAILS
     if (ratings := scheme.ratings) and ratings[said] != ratings[human]:

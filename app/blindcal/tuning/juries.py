@@ -5,7 +5,7 @@ from itertools import count
 
 from sqlalchemy.orm import Session
 
-from blindcal.config.juries import JurySettings, takes_a_jury
+from blindcal.config.juries import JurySettings
 from blindcal.errors import InputError
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job
@@ -32,7 +32,7 @@ STALE_MEMBER = message(
 
 def can_fit_jury(session: Session, run: Run) -> bool:
     """Whether it has several judges, and no jury of them all."""
-    if _objection(run) or not any(map(takes_a_jury, run.settings.schemes)):
+    if _objection(run) or not any(each.has_one_label for each in run.settings.schemes):
         return False
     panel = jobs_of(session, run.id)
     return len(_singles(panel)) > 1 and not _has_jury_of(panel, _singles(panel))

@@ -14,7 +14,6 @@ from blindcal.analysis.rates import Rate, measure_mean_rating, measure_rates
 from blindcal.analysis.scores import failing_label
 from blindcal.messages import Message, message, plural, sentences
 from blindcal.schemes.base import Scheme
-from blindcal.schemes.single_choice import SingleChoice
 from blindcal.stats.design import TAIL
 from blindcal.stats.figure import Figure
 
@@ -107,7 +106,7 @@ def measure_batch(evidence: BatchEvidence) -> dict[str, BatchQuestion]:
 
 
 def label_to_flag(scheme: Scheme, golds: Iterable[Answer]) -> str | None:
-    if isinstance(scheme, SingleChoice) and (failing := failing_label(scheme)):
+    if failing := failing_label(scheme):
         return failing
     if points := scheme.ratings:
         return min(points, key=points.__getitem__)

@@ -10,7 +10,6 @@ from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message
-from blindcal.schemes.single_choice import OneLabel
 from blindcal.schemes.votes import Verdict
 from blindcal.stats.calibration import Bin, calibration_errors, reliability
 from blindcal.stats.design import Design
@@ -70,7 +69,7 @@ def source_of(question: Question, judge: JudgeFacts) -> Source:
     if judge.is_jury:
         return "jury"
     is_wanted = getattr(judge.provenance, "confidence", None) == "logprobs"
-    return "logprobs" if is_wanted and isinstance(question.scheme, OneLabel) else "votes"
+    return "logprobs" if is_wanted and question.scheme.has_one_label else "votes"
 
 
 def calibrate(question: Question, stated: Floats, happened: Flags, design: Design) -> Calibration:

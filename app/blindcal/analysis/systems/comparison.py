@@ -139,8 +139,7 @@ def _is_binary(question: Question) -> bool:
 
 def _merit(question: Question, label: str | None) -> int:
     """1 where more of a label is better, −1 where it is worse, and 0 where that is unknown."""
-    scheme = question.scheme
-    if not (isinstance(scheme, SingleChoice) and label and (failing := failing_label(scheme))):
+    if not (label and (failing := failing_label(question.scheme))):
         return 0
     return -1 if label == failing else int(_is_binary(question))
 

@@ -5,7 +5,7 @@ from typing import NoReturn, Self, cast
 
 from pydantic import JsonValue
 
-from blindcal.config.juries import JurySettings, takes_a_jury
+from blindcal.config.juries import JurySettings
 from blindcal.config.settings import Settings
 from blindcal.digest import digest
 from blindcal.errors import InputError
@@ -51,7 +51,7 @@ class JuryJudge(Judge):
         return {"k": None, "endpoint_type": ENDPOINT_TYPE, "members": list(self.members)}
 
     def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
-        if others := [each.name for each in settings.schemes if not takes_a_jury(each)]:
+        if others := [each.name for each in settings.schemes if not each.has_one_label]:
             yield message(
                 "jury_skips_questions",
                 "{judge} gives no verdicts on {questions:and}, because a jury cannot answer "

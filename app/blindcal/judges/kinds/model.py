@@ -22,7 +22,7 @@ from blindcal.judges.estimate import ANSWER_TOKENS
 from blindcal.judges.images.checks import example_warnings, image_warnings
 from blindcal.judges.images.files import no_images
 from blindcal.judges.keyring import Credentials, Keyring
-from blindcal.judges.logprobs import has_one_label, label_probabilities, with_confidence
+from blindcal.judges.logprobs import label_probabilities, with_confidence
 from blindcal.judges.prompts import (
     DEFAULT_PROMPT,
     render_prompt,
@@ -263,7 +263,7 @@ class ModelJudge(LiveJudge):
 
     def _uses_logprobs(self, scheme: Scheme) -> bool:
         return (
-            self.settings.wants_logprobs and has_one_label(scheme) and not self.gives_scores(scheme)
+            self.settings.wants_logprobs and scheme.has_one_label and not self.gives_scores(scheme)
         )
 
     def connect(self, keyring: Keyring, read_image: ReadImage = no_images) -> Endpoint:

@@ -240,7 +240,7 @@ def read_all_items(
 
 def image_reader(settings: Settings, folder: Path, stored: ReadImage | None = None) -> ImageReader:
     sources = open_sources(folder, settings.data_files, settings.image_files, stored)
-    has_spans = any(each.annotation_type == "span" for each in settings.annotation_schemes)
+    has_spans = any(each.quotes_text for each in settings.annotation_schemes)
     return ImageReader(settings.item_properties, sources, has_spans=has_spans)
 
 
