@@ -13,6 +13,7 @@ NOT_WRITTEN = message(
     "{path} could not be written: {cause}. Nothing is lost. "
     "Make room on that disk, check its permissions or choose another folder, then try again.",
 )
+CANNOT_READ = message("file_unreadable", "Cannot read {path}: {cause}.")
 CAUSES: dict[int | None, Message] = {
     errno.EACCES: message("os_permission_denied", "Permission denied"),
     errno.EISDIR: message("os_is_a_folder", "Is a directory"),
@@ -41,6 +42,14 @@ def writing_to(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise BlindcalError(NOT_WRITTEN(path=str(path), cause=cause_of(error))) from None
+
+
+@contextmanager
+def reading_from(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
 
 
 def cause_of(error: OSError) -> Message:

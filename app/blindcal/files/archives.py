@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from blindcal.errors import InputError, cause_of
+from blindcal.errors import InputError, reading_from
 from blindcal.files.limits import UNPACKED_ZIP_MEGABYTES, ZIP_ENTRIES, ZIP_MEGABYTES
-from blindcal.files.reading import CANNOT_READ
 from blindcal.messages import message
 
 ENCRYPTED, NAME_IS_UTF8 = 0x1, 0x800
@@ -34,10 +33,9 @@ class ImageZip:
     def __init__(self, path: Path) -> None:
         self.name = path.name
         try:
-            ZIP_MEGABYTES.check(self.name, path.stat().st_size >> 20)
-            self._zip = zipfile.ZipFile(path)
-        except OSError as error:
-            raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
+            with reading_from(path):
+                ZIP_MEGABYTES.check(self.name, path.stat().st_size >> 20)
+                self._zip = zipfile.ZipFile(path)
         except DAMAGE:
             raise InputError(DAMAGED(name=self.name)) from None
         files = [entry for entry in self._zip.infolist() if not _is_clutter(entry)]

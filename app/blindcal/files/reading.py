@@ -8,7 +8,7 @@ from typing import TextIO
 
 from charset_normalizer import from_bytes
 
-from blindcal.errors import InputError, cause_of
+from blindcal.errors import InputError, reading_from
 from blindcal.files.grids import add_delimited
 from blindcal.files.limits import MEGABYTES
 from blindcal.files.markdown import json_without_fences
@@ -30,7 +30,6 @@ EASILY_CONFUSED = {
         "guessed_cp1252", "guessed to be Western Windows-1252; if it is not, save it as UTF-8"
     ),
 }
-CANNOT_READ = message("file_unreadable", "Cannot read {path}: {cause}.")
 NO_SHEETS = message(
     "file_without_sheets", "{name} is not a workbook, so it has no sheet “{sheet}”. Leave that out."
 )
@@ -57,7 +56,7 @@ def read_table(
         raise InputError(NO_SHEETS(name=path.name, sheet=sheet))
     if rows and suffix not in JSON:
         raise InputError(NO_PATHS(name=path.name, path=rows))
-    try:
+    with reading_from(path):
         if suffix in JSON:
             text, read_as = _decode(path, encoding)
             table = read_json(text, path.name, read_as, expected, rows)
@@ -68,8 +67,6 @@ def read_table(
             table = read_workbook(path, expected, sheet)
         else:
             table = read_parquet(path)
-    except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
     if not table.columns:
         raise InputError(EMPTY(name=path.name))
     return table
@@ -86,10 +83,8 @@ def check_file(path: Path, suffixes: Collection[str]) -> None:
                 suffixes=list(suffixes),
             )
         )
-    try:
+    with reading_from(path):
         MEGABYTES.check(path.name, path.stat().st_size >> 20)
-    except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
 
 
 def _decode(path: Path, encoding: str | None) -> tuple[TextIO, Message]:

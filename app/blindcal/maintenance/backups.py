@@ -12,8 +12,7 @@ from pathlib import Path
 
 from blindcal.db.database import Database
 from blindcal.environment import Environment
-from blindcal.errors import InputError, cause_of, writing_to
-from blindcal.files.reading import CANNOT_READ
+from blindcal.errors import CANNOT_READ, InputError, cause_of, reading_from, writing_to
 from blindcal.files.scratch import is_scratch, remove_leftovers, scratch_folder
 from blindcal.messages import message
 
@@ -119,10 +118,8 @@ def _add(archive: zipfile.ZipFile, folder: Path, path: Path) -> None:
 
 
 def _unpack(source: Path, folder: Path) -> None:
-    try:
+    with reading_from(source):
         file = source.open("rb")
-    except OSError as error:
-        raise InputError(CANNOT_READ(path=str(source), cause=cause_of(error))) from None
     damaged = InputError(DAMAGED(path=str(source)))
     try:
         with file, zipfile.ZipFile(file) as archive:

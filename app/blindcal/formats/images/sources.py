@@ -10,9 +10,8 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from blindcal.errors import InputError, cause_of
+from blindcal.errors import InputError, reading_from
 from blindcal.files.archives import ImageZip, is_link, leaves_its_folder, plain_path
-from blindcal.files.reading import CANNOT_READ
 from blindcal.files.store import is_kept
 from blindcal.formats.images.checking import MAX_IMAGE_BYTES
 from blindcal.items.images import Image, ReadImage
@@ -206,8 +205,5 @@ def _file_at(base: Path, path: str) -> Path | None:
 
 
 def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(min(path.stat().st_size, MAX_IMAGE_BYTES) + 1)
-    except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
+    with reading_from(path), path.open("rb") as file:
+        return file.read(min(path.stat().st_size, MAX_IMAGE_BYTES) + 1)

@@ -11,9 +11,8 @@ from typing import IO, Any, cast
 
 from pydantic_core import from_json
 
-from blindcal.errors import InputError, cause_of
+from blindcal.errors import InputError, reading_from
 from blindcal.files.limits import UNPACKED_MEGABYTES, Limit
-from blindcal.files.reading import CANNOT_READ
 from blindcal.formats.results.streaming import Cursor, json_in
 from blindcal.messages import message
 
@@ -97,10 +96,8 @@ class _ZstandardMember(io.RawIOBase):
 
 @contextmanager
 def archive_at(path: Path) -> Iterator[Archive]:
-    try:
+    with reading_from(path):
         stream = path.open("rb")
-    except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
     try:
         with stream, zipfile.ZipFile(stream) as file:
             yield Archive(file, path.name)

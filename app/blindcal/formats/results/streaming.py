@@ -11,9 +11,8 @@ from typing import IO, Any
 
 import ijson
 
-from blindcal.errors import InputError, cause_of
+from blindcal.errors import InputError, reading_from
 from blindcal.files.limits import NESTING, Limit
-from blindcal.files.reading import CANNOT_READ
 from blindcal.messages import message
 
 CHUNK = 2**16
@@ -177,8 +176,5 @@ def json_in(stream: IO[bytes], name: str) -> Iterator[Cursor]:
 
 @contextmanager
 def json_file(path: Path) -> Iterator[Cursor]:
-    try:
-        with path.open("rb") as stream, json_in(stream, path.name) as cursor:
-            yield cursor
-    except OSError as error:
-        raise InputError(CANNOT_READ(path=str(path), cause=cause_of(error))) from None
+    with reading_from(path), path.open("rb") as stream, json_in(stream, path.name) as cursor:
+        yield cursor
