@@ -33,6 +33,11 @@ def without_optional_spaces(text: str) -> str:
     return SPACE_BESIDE_UNSPACED.sub("", text)
 
 
+def one_line(text: str) -> str:
+    """With one space for each run of white space and of characters that cannot be printed."""
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
+
+
 def word_count(text: str) -> int:
     """Roughly: a Chinese word has about two characters."""
     return len(WORD.findall(text))

@@ -11,6 +11,7 @@ from blindcal.errors import InputError
 from blindcal.files.reading import JSON
 from blindcal.files.table import Row, Table, as_text
 from blindcal.formats.base import Format, ImportTarget, converted
+from blindcal.items.literals import as_list
 from blindcal.messages import Message, message, plural
 from blindcal.schemes.base import Scheme
 
@@ -177,7 +178,7 @@ def _flat_answer(cell: Any, scheme: Scheme) -> Any:
     if cell in ([], "[]"):
         return ""
     if isinstance(cell, dict | list):
-        return _answer(cell if isinstance(cell, list) else [cell], scheme)
+        return _answer(as_list(cell), scheme)
     return as_text(cell)
 
 

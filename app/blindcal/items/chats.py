@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from blindcal.items.images import REFERENCE
+from blindcal.items.literals import as_list
 
 ROLES = {
     **dict.fromkeys(["system", "developer"], "system"),
@@ -77,9 +78,9 @@ def _turn(given: dict[str, Any]) -> ChatTurn:
     turn = ChatTurn(rest.pop(str(_role_key(given)), ""), name=_text(rest.pop("name", "")))
     turn.thinking = _joined(*(_text(rest.pop(key, "")) for key in THOUGHT))
     for key in (*SAID, "refusal", "images"):
-        for part in _listed(rest.pop(key, [])):
+        for part in as_list(rest.pop(key, [])):
             _add(turn, part)
-    turn.calls += [_call(each) for key in CALLED for each in _listed(rest.pop(key, []))]
+    turn.calls += [_call(each) for key in CALLED for each in as_list(rest.pop(key, []))]
     if turn.speaker == "tool" and not turn.results:
         call_id = _text(rest.pop("tool_call_id", ""))
         turn.results, turn.text = [ToolResult(turn.text, call_id, "error" in rest)], ""
@@ -104,7 +105,7 @@ def _add(turn: ChatTurn, part: Any) -> None:
         case {"functionCall": call} | {"function_call": call}:
             turn.calls.append(_call(call))
         case {"type": "tool_result"}:
-            text = _joined(*map(_said, _listed(part.get("content"))))
+            text = _joined(*map(_said, as_list(part.get("content"))))
             call_id = _text(part.get("tool_use_id"))
             turn.results.append(ToolResult(text, call_id, bool(part.get("is_error"))))
         case {"functionResponse": result} | {"function_response": result}:
@@ -142,10 +143,6 @@ def _call(given: Any) -> ToolCall:
 def _filled(given: dict[Any, Any]) -> dict[str, Any]:
     """Parquet and the providers' libraries write every key of a message, most of them empty."""
     return {key: value for key, value in given.items() if value not in (None, "", [], {})}
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _text(value: Any) -> str:

@@ -4,7 +4,10 @@ import ast
 import json
 import re
 import warnings
+from collections.abc import Callable
 from typing import Any
+
+from pydantic import JsonValue
 
 STRING = r"""(?:'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+")"""
 NUMPY = re.compile(
@@ -28,6 +31,19 @@ def structure(source: str) -> Any:
             return ast.literal_eval(NUMPY.sub(_as_python, text))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def with_strings(value: JsonValue, change: Callable[[str], JsonValue]) -> JsonValue:
+    """A copy of a JSON value, with each string changed but for the keys."""
+    if isinstance(value, list):
+        return [with_strings(each, change) for each in value]
+    if isinstance(value, dict):
+        return {key: with_strings(each, change) for key, each in value.items()}
+    return change(value) if isinstance(value, str) else value
 
 
 def _as_python(found: re.Match[str]) -> str:

@@ -9,7 +9,7 @@ from blindcal.items.chats import ChatTurn, turns_in
 from blindcal.items.content import Content
 from blindcal.items.formats import BY_SHAPE, Format, Formats
 from blindcal.items.images import Image, split_at_images
-from blindcal.items.literals import structure
+from blindcal.items.literals import as_list, structure
 from blindcal.items.passages import Passage, passages_in
 from blindcal.items.style import Style
 
@@ -97,4 +97,4 @@ def text_format(text: str) -> Format:
 
 
 def _holds_objects(value: Any) -> bool:
-    return any(isinstance(each, dict) for each in (value if isinstance(value, list) else [value]))
+    return any(isinstance(each, dict) for each in as_list(value))

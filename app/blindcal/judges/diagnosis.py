@@ -13,6 +13,7 @@ from blindcal.judges.images import refusals
 from blindcal.judges.keyring import Credentials
 from blindcal.judges.transport import HttpReply
 from blindcal.messages import Message, message
+from blindcal.text import one_line
 
 MAX_QUOTED_CHARACTERS = 300
 MAX_READ_CHARACTERS = 20_000
@@ -237,9 +238,7 @@ def _quote(body: str, credentials: Credentials) -> str:
     with suppress(ValueError, LookupError, TypeError):
         error = json.loads(body)["error"]
         body = str(error if isinstance(error, str) else error["message"])
-    body = credentials.removed_from(body)
-    printable = "".join(letter if letter.isprintable() else " " for letter in body)
-    return " ".join(printable.split())[:MAX_QUOTED_CHARACTERS] or NOTHING
+    return one_line(credentials.removed_from(body))[:MAX_QUOTED_CHARACTERS] or NOTHING
 
 
 def _wait(headers: Mapping[str, str], body: str) -> float | None:

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from pydantic import JsonValue
+
+from blindcal.items.literals import with_strings
 
 PLACEHOLDER = re.compile(r"\{\{ *([^{}\n]*[^{}\n ]) *\}\}|\{([^{}\n]+)\}")
 """`{{ name }}` or `{name}`."""
@@ -15,13 +18,8 @@ def name_in(placeholder: re.Match[str]) -> str:
 
 def filled(template: JsonValue, values: Mapping[str, str]) -> JsonValue:
     """In one pass and inside strings only, so that an item's braces and quotes stay text."""
-    if isinstance(template, str):
-        return PLACEHOLDER.sub(lambda found: values.get(name_in(found), found[0]), template)
-    if isinstance(template, list):
-        return [filled(each, values) for each in template]
-    if isinstance(template, dict):
-        return {key: filled(each, values) for key, each in template.items()}
-    return template
+    fill = partial(PLACEHOLDER.sub, lambda found: values.get(name_in(found), found[0]))
+    return with_strings(template, fill)
 
 
 def names_in(template: JsonValue) -> list[str]:

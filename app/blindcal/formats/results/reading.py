@@ -19,6 +19,7 @@ from blindcal.formats.results import tools
 from blindcal.formats.results.base import Grade, GradedOutput, LeftOut, Tool
 from blindcal.formats.results.metrics import Metric
 from blindcal.messages import message, plural, sentences
+from blindcal.text import one_line
 
 MAX_METRICS, MAX_NAME_LENGTH = 500, 200
 
@@ -152,5 +153,4 @@ def _one_tool_of(paths: Sequence[Path]) -> Tool:
 
 
 def _as_a_name(text: str) -> str:
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return without_variables(" ".join(printable.split()))[:MAX_NAME_LENGTH].strip()
+    return without_variables(one_line(text))[:MAX_NAME_LENGTH].strip()

@@ -12,6 +12,7 @@ from blindcal.formats.images.checking import checked
 from blindcal.formats.images.reader import decoded
 from blindcal.formats.results.base import LeftOut
 from blindcal.items.chats import THOUGHT
+from blindcal.items.literals import as_list
 from blindcal.items.passages import passages_in
 from blindcal.messages import plural
 
@@ -37,12 +38,10 @@ _THINKING_PARTS = ("reasoning", "thinking", "redacted_thinking")
 def shown(
     left_out: LeftOut, *, input: Any = None, context: Any = None, reference: Any = None, output: Any
 ) -> dict[str, JsonValue]:
-    passages = context if isinstance(context, list) else [context]
-    references = reference if isinstance(reference, list) else [reference]
     parts: dict[str, JsonValue] = {
         "input": _text_or_chat(input, left_out),
-        "context": [_passage(each) for each in passages if as_text(each)],
-        "reference": "\n".join(filter(None, map(as_text, references))),
+        "context": [_passage(each) for each in as_list(context) if as_text(each)],
+        "reference": "\n".join(filter(None, map(as_text, as_list(reference)))),
     }
     given = {key: value for key, value in parts.items() if value}
     return given | {"output": _text_or_chat(output, left_out)}
@@ -90,13 +89,13 @@ def _text_or_chat(value: Any, left_out: LeftOut) -> JsonValue:
 
 def _turn(given: dict[str, Any], left_out: LeftOut) -> dict[str, Any]:
     """Only known keys are kept, since a tool may store anything beside them."""
-    parts = [*_listed(given.get("content")), given.get("refusal")]
+    parts = [*as_list(given.get("content")), given.get("refusal")]
     turn: dict[str, Any] = {"role": given["role"], "content": _content(parts, left_out)}
     thoughts = [*(given.get(key) for key in THOUGHT), *map(_thought, parts)]
     if thinking := "\n\n".join(each for each in thoughts if each and isinstance(each, str)):
         turn["reasoning_content"] = thinking
     calls = given.get("tool_calls") or given.get("function_call") or []
-    if calls := [_call(each) for each in _listed(calls)]:
+    if calls := [_call(each) for each in as_list(calls)]:
         turn["tool_calls"] = calls
     for key in ("name", "tool_call_id"):
         if isinstance(given.get(key), str):
@@ -127,7 +126,7 @@ def _part(part: Any, left_out: LeftOut) -> Any:
         return {key: part[key] for key in ("type", "id", "name", "input") if key in part}
     if kind == "tool_result":
         known = {key: part[key] for key in ("type", "tool_use_id", "is_error") if key in part}
-        return known | {"content": _content(_listed(part.get("content")), left_out)}
+        return known | {"content": _content(as_list(part.get("content")), left_out)}
     return "" if kind in _THINKING_PARTS else as_text(part)
 
 
@@ -147,10 +146,6 @@ def _inline_image(part: dict[str, Any]) -> str | None:
     except InputError:
         return None
     return address
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _call(call: Any) -> Any:

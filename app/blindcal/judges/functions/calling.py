@@ -18,6 +18,7 @@ from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.images.files import AddressOf
 from blindcal.judges.images.placing import in_json
 from blindcal.messages import message
+from blindcal.text import one_line
 
 MAX_QUOTED_CHARACTERS = 300
 SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
@@ -148,5 +149,4 @@ def _quoted(error: BaseException) -> str:
     for name, value in os.environ.items():
         if SECRET_VARIABLE.search(name) and len(value) >= SHORTEST_SECRET:
             text = text.replace(value, "…")
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return " ".join(printable.split())[:MAX_QUOTED_CHARACTERS]
+    return one_line(text)[:MAX_QUOTED_CHARACTERS]

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from blindcal.items.images import Image, split_at_images
+from blindcal.items.literals import with_strings
 from blindcal.judges.chat import ChatMessage, image_address_in
 from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.images.files import AddressOf
@@ -30,14 +31,12 @@ NOT_AN_IMAGE = message(
 
 def in_json(value: JsonValue, images: Sequence[Image], address_of: AddressOf) -> JsonValue:
     """A copy with a data address in place of each reference."""
-    if isinstance(value, str):
-        pieces = _pieces(value, images)
+
+    def placed(text: str) -> str:
+        pieces = _pieces(text, images)
         return "".join(each if isinstance(each, str) else address_of(each) for each in pieces)
-    if isinstance(value, list):
-        return [in_json(each, images, address_of) for each in value]
-    if isinstance(value, dict):
-        return {key: in_json(each, images, address_of) for key, each in value.items()}
-    return value
+
+    return with_strings(value, placed)
 
 
 def in_messages(

@@ -26,6 +26,7 @@ from blindcal.formats.results.values import (
     graded,
     users_own,
 )
+from blindcal.items.literals import as_list, with_strings
 from blindcal.messages import message, plural
 
 VERSION = 2
@@ -82,8 +83,7 @@ class EvalSpec(Record):
     def judge_of(self, scorer: ScorerSpec) -> str:
         role = self.model_roles.get(str(scorer.options.get("model_role", "grader")))
         given = scorer.options.get("model") or role or self.model
-        models = given if isinstance(given, list) else [given]
-        return " + ".join(str(m.get("model") if isinstance(m, dict) else m) for m in models)
+        return " + ".join(str(m.get("model") if isinstance(m, dict) else m) for m in as_list(given))
 
 
 class SampleScore(Record):
@@ -241,12 +241,11 @@ def _links_in(fields: dict[str, Any]) -> set[str]:
 
 
 def _resolved(value: Any, attachments: dict[str, Any]) -> Any:
-    if isinstance(value, dict):
-        return {key: _resolved(each, attachments) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_resolved(each, attachments) for each in value]
-    link = ATTACHMENT.fullmatch(value) if isinstance(value, str) else None
-    return attachments.get(link[1], value) if link else value
+    def attached(text: str) -> Any:
+        link = ATTACHMENT.fullmatch(text)
+        return attachments.get(link[1], text) if link else text
+
+    return with_strings(value, attached)
 
 
 def _has_app_failed(sample: EvalSample) -> bool:

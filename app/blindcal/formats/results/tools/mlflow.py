@@ -28,6 +28,7 @@ from blindcal.formats.results.values import (
     is_about_a_grade,
     users_own,
 )
+from blindcal.items.literals import as_list
 from blindcal.messages import message, plural
 
 VERSIONS = ("3", "4")
@@ -197,7 +198,7 @@ def _references(info: TraceInfo) -> list[Any]:
             if isinstance(stored := each.expectation.get("serialized_value"), dict):
                 value = decoded(stored.get("value"), info.trace_id)
             if not isinstance(value, bool) and not is_about_a_grade(each.assessment_name):
-                found += value if isinstance(value, list) else [value]
+                found += as_list(value)
     return found
 
 
