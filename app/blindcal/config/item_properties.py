@@ -4,6 +4,7 @@ from typing import Any, Self, get_args
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from blindcal.items.content import Content
 from blindcal.items.formats import Format, Formats
 from blindcal.messages import message
 from blindcal.strict import StrictModel, as_offered
@@ -57,6 +58,13 @@ class ItemProperties(StrictModel):
         """The format of one answer of a pair holds for both."""
         is_answer = column in self.response_keys
         return self.part_formats.responses if is_answer else self.formats.get(column)
+
+    def cells_of(self, content: Content) -> dict[str, str]:
+        return {
+            self.text_key: content.text,
+            **{key: content.context[key] for key in self.context_keys if key in content.context},
+            **dict(zip(self.response_keys, content.responses, strict=False)),
+        }
 
     @property
     def shown_keys(self) -> list[str]:

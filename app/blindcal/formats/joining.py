@@ -30,7 +30,7 @@ class ItemFinder:
             given[text_key] = Content(given[text_key]).as_transcript().text
         exact, loose = [], []
         for key in self._keys_by_text.get(_unspaced(given[text_key]), []):
-            shown = self._shown(self.contents[key])
+            shown = self.properties.cells_of(self.contents[key])
             if given.items() <= shown.items():
                 exact.append(key)
             elif all(_unspaced(shown[name]) == _unspaced(cell) for name, cell in given.items()):
@@ -47,10 +47,6 @@ class ItemFinder:
         # No item has this id, so each row that carries it is listed as a problem.
         text = as_text(data.get(self.properties.text_key))
         return str(NO_SINGLE_ITEM(count=len(keys), text=text[:40]))
-
-    def _shown(self, content: Content) -> dict[str, str]:
-        responses = dict(zip(self.properties.response_keys, content.responses, strict=False))
-        return content.context | responses | {self.properties.text_key: content.text}
 
 
 def _unspaced(text: str) -> str:

@@ -30,7 +30,6 @@ SYNONYMS = {
     for word in words
 }
 BITS = {"1": "yes", "0": "no"}
-"""How programs write that there is no value."""
 LONGEST_QUOTE = 60
 NOT_APPLICABLE = "n/a"
 PLACEHOLDERS = {"na", "none", "-", "--", "?", "skip", "skipped", "unsure", "unknown", "tbd", "todo"}

@@ -18,7 +18,7 @@ from blindcal.labelling.practice.models import PracticeItem
 from blindcal.labelling.practice.rounds import PracticeRound, checked_answer
 from blindcal.messages import message
 from blindcal.runs.models import Run
-from blindcal.runs.written_items import WrittenImages, cells_of, written
+from blindcal.runs.written_items import WrittenImages, written
 from blindcal.sampling.practice import is_sampled, sampled_in, told_items
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import DatasetItem, Item, Study
@@ -200,7 +200,7 @@ def entry_of(session: Session, run: Run, item: PracticeItem) -> PracticeEntry:
     content, properties = item.content, run.settings.item_properties
     if item.item_key and content_in_data(session, run, item.item_key) == content:
         return PracticeEntry(id=item.item_key, answers=given, explanation=item.explanation)
-    cells = cells_of(properties, content)
+    cells = properties.cells_of(content)
     return PracticeEntry(item=cells, answers=given, explanation=item.explanation)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session
 
-from blindcal.config.item_properties import ItemProperties
 from blindcal.config.settings import Settings
 from blindcal.db.base import insert_new
 from blindcal.errors import InputError
@@ -131,14 +130,6 @@ def with_uploads(column: str, text: str, uploads: Sequence[bytes], images: Writt
     return "\n\n".join([text, *(f"![]({each})" for each in references)])
 
 
-def cells_of(properties: ItemProperties, content: Content) -> dict[str, str]:
-    return {
-        properties.text_key: content.text,
-        **{key: content.context[key] for key in properties.context_keys if key in content.context},
-        **dict(zip(properties.response_keys, content.responses, strict=False)),
-    }
-
-
 def image_columns(session: Session, run: Run) -> dict[str, bool]:
     """The columns that hold images in the run's data, and whether each holds text as well."""
     properties = run.settings.item_properties
@@ -147,7 +138,7 @@ def image_columns(session: Session, run: Run) -> dict[str, bool]:
     parts = [
         (column, parse(cell, properties.format_of(column), content.images))
         for content in map(Content.from_json, session.scalars(rows))
-        for column, cell in cells_of(properties, content).items()
+        for column, cell in properties.cells_of(content).items()
         if cell.strip()
     ]
     columns = {column for column, part in parts if part.images}

@@ -11,7 +11,6 @@ from urllib.parse import unquote
 
 from blindcal.config.item_properties import ItemProperties
 from blindcal.errors import InputError, listing
-from blindcal.files.archives import plain_path
 from blindcal.files.table import EMPTY_CELLS
 from blindcal.formats.images.cells import (
     BASE64,
@@ -21,7 +20,13 @@ from blindcal.formats.images.cells import (
     with_references,
 )
 from blindcal.formats.images.checking import DAMAGED, IS_SVG, checked_once
-from blindcal.formats.images.sources import Closeness, Found, ImageSource, ZippedImages
+from blindcal.formats.images.sources import (
+    Closeness,
+    Found,
+    ImageSource,
+    ZippedImages,
+    paths_meant_by,
+)
 from blindcal.items.images import Image
 from blindcal.messages import Message, message, plural
 
@@ -231,8 +236,7 @@ class ImageReader:
             return self._taken(Found(partial(decoded, source)), source[:30])
         if WEB_ADDRESS.match(source):
             return None
-        written = source.removeprefix("file://")
-        for path in dict.fromkeys(map(plain_path, (written, unquote(written)))):
+        for path in paths_meant_by(source):
             if image := self._at(path, file):
                 return image
         return None

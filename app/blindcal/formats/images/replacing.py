@@ -1,12 +1,10 @@
 """Whether a new zip is a corrected copy of an earlier one."""
 
 from collections.abc import Sequence
-from urllib.parse import unquote
 
-from blindcal.files.archives import plain_path
 from blindcal.files.table import Table, as_text
 from blindcal.formats.images.cells import with_references
-from blindcal.formats.images.sources import Closeness, ZippedImages
+from blindcal.formats.images.sources import Closeness, ZippedImages, paths_meant_by
 
 
 def named_paths(table: Table) -> set[str]:
@@ -15,8 +13,7 @@ def named_paths(table: Table) -> set[str]:
 
     def note(source: str, _place: object) -> None:
         if source[:5].lower() != "data:":
-            written = source.removeprefix("file://")
-            paths.update(map(plain_path, (written, unquote(written))))
+            paths.update(paths_meant_by(source))
 
     for row in table.rows:
         for cell in row.cells.values():

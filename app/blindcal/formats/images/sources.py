@@ -9,6 +9,7 @@ from enum import Enum, auto
 from functools import partial
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from blindcal.errors import InputError, reading_from
 from blindcal.files.archives import ImageZip, is_link, leaves_its_folder, plain_path
@@ -168,6 +169,12 @@ def open_sources(
         for name in image_files
     ]
     return [*listed, FolderImages(folder, data_files)]
+
+
+def paths_meant_by(source: str) -> list[str]:
+    """As it is written, and then with its percent signs decoded."""
+    written = source.removeprefix("file://")
+    return list(dict.fromkeys(map(plain_path, (written, unquote(written)))))
 
 
 def count_stored(index: Path) -> int:

@@ -178,3 +178,9 @@ def json_in(stream: IO[bytes], name: str) -> Iterator[Cursor]:
 def json_file(path: Path) -> Iterator[Cursor]:
     with reading_from(path), path.open("rb") as stream, json_in(stream, path.name) as cursor:
         yield cursor
+
+
+def json_records(path: Path) -> Iterator[Any]:
+    """Each line of JSON Lines, or each element of one array."""
+    with json_file(path) as cursor:
+        yield from (cursor.value() for _ in cursor.records())

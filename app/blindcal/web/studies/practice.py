@@ -140,7 +140,7 @@ def _with_images_stored(run: Run, typed: Mapping[str, str]) -> dict[str, str]:
         practice.require_unsampled(session, run.study_id, None, content)
     with current_database().write() as session:
         written_items.store_files(session, run, images.files)
-    return written_items.cells_of(run.settings.item_properties, content)
+    return run.settings.item_properties.cells_of(content)
 
 
 def _list_page(run: Run, key: str = "") -> str:

@@ -13,7 +13,7 @@ from blindcal.files.table import as_text
 from blindcal.formats.results.base import Grade, GradedOutput, Grader, LeftOut, Tool
 from blindcal.formats.results.peeking import first_columns, first_keys
 from blindcal.formats.results.showing import shown, unwrapped
-from blindcal.formats.results.streaming import json_file
+from blindcal.formats.results.streaming import json_records
 from blindcal.formats.results.values import (
     APP_FAILED,
     JUDGES_OWN,
@@ -148,10 +148,8 @@ def _outputs(paths: Sequence[Path], left_out: LeftOut) -> Iterator[tuple[Hashabl
 
 def _records(path: Path) -> Iterator[Any]:
     if path.suffix.lower() == ".csv":
-        yield from (row.cells for row in read_table(path).rows)
-        return
-    with json_file(path) as cursor:
-        yield from (cursor.value() for _ in cursor.records())
+        return (row.cells for row in read_table(path).rows)
+    return json_records(path)
 
 
 def _trace(record: Any, name: str) -> tuple[TraceInfo, dict[str, Any]]:

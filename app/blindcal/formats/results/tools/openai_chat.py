@@ -12,7 +12,7 @@ from blindcal.errors import InputError
 from blindcal.formats.results.base import GradedOutput, LeftOut, Tool
 from blindcal.formats.results.peeking import first_keys
 from blindcal.formats.results.showing import CHAT_KEYS, is_chat, shown
-from blindcal.formats.results.streaming import json_file
+from blindcal.formats.results.streaming import json_records
 from blindcal.formats.results.values import (
     APP_FAILED,
     Record,
@@ -49,7 +49,7 @@ class OpenAIChat(Tool):
             return False
         has_a_reply = False
         with suppress(InputError):
-            for row in islice(_rows(path), ROWS_LOOKED_AT):
+            for row in islice(json_records(path), ROWS_LOOKED_AT):
                 if not (isinstance(row, dict) and row.keys() <= KEYS):
                     return False
                 if is_chat(messages := row.get("messages", [])):
@@ -61,15 +61,10 @@ class OpenAIChat(Tool):
         return distinct(found, left_out)
 
 
-def _rows(path: Path) -> Iterator[Any]:
-    with json_file(path) as cursor:
-        yield from (cursor.value() for _ in cursor.records())
-
-
 def _outputs(
     path: Path, is_named: bool, left_out: LeftOut
 ) -> Iterator[tuple[Hashable, GradedOutput]]:
-    for number, given in enumerate(_rows(path), 1):
+    for number, given in enumerate(json_records(path), 1):
         row = checked(ChatRow, given, f"{path.name}, record {number},", TOOL.name)
         roles = [each.role for each in row.messages]
         if "assistant" not in roles:
