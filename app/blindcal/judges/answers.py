@@ -1,12 +1,13 @@
 """Judges that are programs. They answer with a JSON value, which is stored as their reply."""
 
 import json
+from collections.abc import Mapping
 
 from pydantic import JsonValue
 
 from blindcal.items.content import Content
 from blindcal.judges.base import LiveJudge
-from blindcal.judges.calls import Completion
+from blindcal.judges.calls import Completion, JudgeRequest, as_written
 from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.transport import MAX_REPLY_MEGABYTES
 from blindcal.judges.votes import read_value
@@ -24,6 +25,11 @@ class ProgramJudge(LiveJudge):
     def counts_tokens(self) -> bool:
         """It reports none, so they are guessed only where a price needs them."""
         return self.price is not None
+
+    def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
+        if self.settings.template:
+            return self.filled_template(scheme, content, given)
+        return as_written(scheme, content, {**self.study.by_column(content), **given})
 
     def vote(
         self,

@@ -29,7 +29,7 @@ class Estimate:
     """None where the judge has no price."""
 
     def __str__(self) -> str:
-        read, wrote = _rounded(self.input_tokens), _rounded(self.output_tokens)
+        read, wrote = rough_count(self.input_tokens), rough_count(self.output_tokens)
         if self.cost is None and not (read or wrote):
             return str(CALLS(count=self.calls))
         if self.cost is None:
@@ -43,5 +43,6 @@ def money(amount: float) -> str:
     return f"{amount:,.{decimals}f}"
 
 
-def _rounded(tokens: int) -> int:
+def rough_count(tokens: int) -> int:
+    """To two significant digits."""
     return round(tokens, 2 - len(str(tokens)))

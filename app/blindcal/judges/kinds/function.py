@@ -1,6 +1,6 @@
 """A Python function. It runs in the worker, so only a config on disk or the library names one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -10,10 +10,9 @@ from pydantic.json_schema import SkipJsonSchema
 from blindcal.config.judges import JudgeSettings
 from blindcal.digest import digest
 from blindcal.errors import InputError
-from blindcal.items.content import Content
 from blindcal.items.images import ReadImage
 from blindcal.judges.answers import ProgramJudge
-from blindcal.judges.calls import JudgeRequest, ShownRequest, as_written
+from blindcal.judges.calls import JudgeRequest, ShownRequest
 from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.functions import callables
 from blindcal.judges.functions.calling import FunctionConnection
@@ -22,7 +21,6 @@ from blindcal.judges.images.files import abbreviated, for_a_program, no_images
 from blindcal.judges.images.placing import in_json
 from blindcal.judges.keyring import Keyring
 from blindcal.messages import Message, message
-from blindcal.schemes.base import Scheme
 
 ENDPOINT_TYPE = "python"
 PASSED = "passed_to_the_library"
@@ -97,9 +95,6 @@ class FunctionJudge(ProgramJudge):
     endpoint_types = (ENDPOINT_TYPE,)
     settings_model = FunctionSettings
     settings: FunctionSettings
-
-    def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
-        return as_written(scheme, content, {**self.study.by_column(content), **given})
 
     def connect(self, keyring: Keyring, read_image: ReadImage = no_images) -> FunctionConnection:
         return FunctionConnection(

@@ -2,16 +2,14 @@
 
 import json
 import re
-from collections.abc import Mapping
 from typing import ClassVar
 
 from pydantic import JsonValue, field_validator
 
 from blindcal.config.problems import REQUIRED
-from blindcal.items.content import Content
 from blindcal.items.images import ReadImage
 from blindcal.judges.answers import ANSWER_KEYS, ProgramJudge, stored_answer
-from blindcal.judges.calls import Completion, JudgeRequest, ShownRequest, as_written
+from blindcal.judges.calls import Completion, JudgeRequest, ShownRequest
 from blindcal.judges.diagnosis import diagnose
 from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.images.files import abbreviated, for_a_program, no_images
@@ -20,7 +18,6 @@ from blindcal.judges.keyring import Credentials, Keyring
 from blindcal.judges.remote import RemoteSettings
 from blindcal.judges.transport import Transport
 from blindcal.messages import Message, message
-from blindcal.schemes.base import Scheme
 
 ENDPOINT_TYPE = "http"
 MAX_KEYS_SHOWN = 12
@@ -86,11 +83,6 @@ class ServiceJudge(ProgramJudge):
     endpoint_types = (ENDPOINT_TYPE,)
     settings_model = ServiceSettings
     settings: ServiceSettings
-
-    def render(self, scheme: Scheme, content: Content, given: Mapping[str, str]) -> JudgeRequest:
-        if self.settings.body:
-            return self.filled_template(scheme, content, given)
-        return as_written(scheme, content, {**self.study.by_column(content), **given})
 
     def connect(self, keyring: Keyring, read_image: ReadImage = no_images) -> "ServiceConnection":
         return ServiceConnection(self.settings, keyring.credentials_for(self.settings), read_image)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 from sqlalchemy.orm import Session
 
+from blindcal.judges.estimate import rough_count
 from blindcal.labelling.rewording import Rewording
 from blindcal.messages import Message
 from blindcal.runs.creation.inputs import Inputs
@@ -82,8 +83,7 @@ class Outlook:
     @property
     def tokens(self) -> int:
         estimates = [trial.estimate for trial in self.trials]
-        tokens = sum(each.input_tokens + each.output_tokens for each in estimates)
-        return round(tokens, 2 - len(str(tokens)))
+        return rough_count(sum(each.input_tokens + each.output_tokens for each in estimates))
 
     @property
     def seconds(self) -> float | None:
