@@ -3,9 +3,8 @@
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from flask import Response, abort, request, url_for
+from flask import Response, abort
 from pydantic import BaseModel, Field
-from sqlalchemy import select
 
 from blindcal.accounts.access import signed_in_user
 from blindcal.accounts.models import Role
@@ -21,7 +20,9 @@ from blindcal.runs.batches.standing import with_standing
 from blindcal.runs.models import Batch, Phase
 from blindcal.strict import StrictModel
 from blindcal.web.api.bodies import Flag, Page, Paging
+from blindcal.web.api.consent import refuse_or_record
 from blindcal.web.api.operations import Routes
+from blindcal.web.api.paging import page_after, page_of
 from blindcal.web.api.setups import keep_rows
 from blindcal.web.api.views import PREFIX, READERS, STUDY
 from blindcal.web.batches.form import LARGEST_BUDGET
@@ -116,12 +117,7 @@ def add_batch(study_id: int, body: BatchRows) -> BatchView:
 @operation(f"GET {STUDY}/batches", *READERS)
 def list_batches(study_id: int, query: Paging) -> Page[BatchView]:
     """List a study's batches, the oldest first. This shows none of the judge's answers."""
-    rows = select(Batch).where(Batch.study_id == load_study(study_id).id, Batch.id > query.after)
-    with current_database().read() as session:
-        found = session.scalars(rows.order_by(Batch.id).limit(query.limit + 1)).all()
-    shown = found[: query.limit]
-    following = _page_after(shown[-1].id) if len(found) > query.limit else None
-    return Page(results=[_view_of(each) for each in shown], next=following)
+    return page_of(Batch, Batch.study_id == load_study(study_id).id, query, _view_of)
 
 
 @operation(f"GET {BATCH}", *READERS, gives="blindcal.analysis.batches.result:BatchResult")
@@ -129,7 +125,8 @@ def fetch_batch(batch_id: int, query: ResultQuery) -> Response:
     """Fetch a batch's result, as in batch.json. Blindcal records that you have seen it."""
     batch = load_batch(batch_id)
     result = _result_of(batch)
-    _record(Disclosure(batch.run, signed_in_user(), sights.RESULTS), query)
+    disclosure = Disclosure(batch.run, signed_in_user(), sights.RESULTS)
+    refuse_or_record(disclosure, ADD_UNBLIND, unblind=query.unblind)
     return json_in(batch.run.settings.language, result.to_json)
 
 
@@ -147,13 +144,14 @@ def fetch_flagged(batch_id: int, query: FlaggedQuery) -> FlaggedPage:
     label = query.label or (question.flagged_label if question else None)
     with current_database().read() as session:
         found = flagged_items(session, batch.run, name, judge, label)
-    _record(Disclosure(batch.run, signed_in_user(), sights.FLAGGED, found_ids=found.exposed), query)
+    disclosure = Disclosure(batch.run, signed_in_user(), sights.FLAGGED, found_ids=found.exposed)
+    refuse_or_record(disclosure, ADD_UNBLIND, unblind=query.unblind)
     end = query.after + query.limit
     views = [
         FlaggedView(id=at, item_id=e.key, verdict=e.verdict, confidence=e.confidence, score=e.score)
         for at, e in enumerate(found.items[query.after : end], query.after + 1)
     ]
-    following = _page_after(end) if end < len(found.items) else None
+    following = page_after(end, query) if end < len(found.items) else None
     return FlaggedPage(
         results=views, next=following, label=label, total=len(found.items), withheld=found.withheld
     )
@@ -166,19 +164,6 @@ def _result_of(batch: Batch) -> "BatchResult":
         with current_database().read() as session:
             return with_standing(stored, calibration_of(session, batch))
     return update_batch(services(), batch.id) or abort(409, NOT_JUDGED)
-
-
-def _record(disclosure: Disclosure, query: ResultQuery) -> None:
-    with current_database().write() as session:
-        if not query.unblind and disclosure.needs_consent(session):
-            abort(409, ADD_UNBLIND)
-        disclosure.record(session)
-
-
-def _page_after(last: int) -> str:
-    asked = {key: request.args[key] for key in FlaggedQuery.model_fields if key in request.args}
-    place: dict[str, Any] = asked | (request.view_args or {}) | {"after": last}
-    return url_for(str(request.endpoint), **place)
 
 
 def _view_of(batch: Batch) -> BatchView:

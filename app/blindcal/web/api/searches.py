@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from flask import abort, url_for
+from flask import abort
 from pydantic import BaseModel, Field
 
 from blindcal.accounts.access import signed_in_user
@@ -15,11 +15,13 @@ from blindcal.judges.estimate import Estimate
 from blindcal.messages import Message, message
 from blindcal.overview.disclosure import Disclosure
 from blindcal.runs.models import Run
-from blindcal.runs.searches import SearchStatus
+from blindcal.runs.searches import Search, SearchStatus
 from blindcal.strict import StrictModel
 from blindcal.tuning.search import control
 from blindcal.web.api.bodies import Flag, Page, Paging
+from blindcal.web.api.consent import refuse_or_record
 from blindcal.web.api.operations import THE_REQUEST, Routes
+from blindcal.web.api.paging import page_of
 from blindcal.web.api.views import PREFIX, RUN, STUDY
 from blindcal.web.context import load_run, load_search, load_study, services
 from blindcal.web.tuning.search_start import Proposal, propose
@@ -104,21 +106,18 @@ def start_search(run_id: int, body: NewSearch, query: SearchQuery) -> SearchView
     """Start a prompt search, or continue a stopped one. The same request again pays nothing."""
     run = load_run(run_id)
     proposal = _proposal(run, body)
-    if not proposal.plan.refusal:
-        _ask_first(Disclosure(run, signed_in_user(), sights.SEARCH), query)
+    if not (proposal.plan.refusal or query.unblind):
+        with current_database().read() as session:
+            if Disclosure(run, signed_in_user(), sights.SEARCH).needs_consent(session):
+                abort(409, ADD_UNBLIND)
     return watch_search(proposal.start())
 
 
 @operation(f"GET {STUDY}/searches", Role.ADMIN)
 def list_searches(study_id: int, query: Paging) -> Page[SearchView]:
     """List a study's prompt searches, the oldest first."""
-    study = load_study(study_id)
-    with current_database().read() as session:
-        ids = sorted(e.id for e in control.searches_of(session, study.id) if e.id > query.after)
-    shown, following = ids[: query.limit], None
-    if len(ids) > query.limit:
-        following = url_for(".list_searches", study_id=study.id, after=shown[-1], limit=query.limit)
-    return Page(results=[watch_search(each) for each in shown], next=following)
+    in_study = Search.study_id == load_study(study_id).id
+    return page_of(Search, in_study, query, lambda search: watch_search(search.id))
 
 
 @operation(f"GET {SEARCH}", Role.ADMIN)
@@ -132,9 +131,7 @@ def fetch_search(search_id: int, query: SearchQuery) -> SearchResult:
     """Fetch the best prompt so far, and its figures. Blindcal records that you have seen them."""
     run = load_run(load_search(search_id).run_id)
     disclosure = Disclosure(run, signed_in_user(), sights.SEARCH)
-    _ask_first(disclosure, query)
-    with current_database().write() as session:
-        disclosure.record(session)
+    refuse_or_record(disclosure, ADD_UNBLIND, unblind=query.unblind)
     return SearchResult.model_validate(_fields_of(search_id))
 
 
@@ -157,12 +154,6 @@ def _proposal(run: Run, body: NewSearch) -> Proposal:
     document["judge_calibration"]["optimizer"] = body.optimizer
     writer = parse_settings(document, THE_REQUEST).judge_calibration.optimizer
     return propose(run, body.judge, body.max_calls, writer)
-
-
-def _ask_first(disclosure: Disclosure, query: SearchQuery) -> None:
-    with current_database().read() as session:
-        if not query.unblind and disclosure.needs_consent(session):
-            abort(409, ADD_UNBLIND)
 
 
 def _fields_of(search_id: int) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from blindcal.tuning.edits import PromptEdit
 from blindcal.tuning.lineage import Lineage, lineage_of
 from blindcal.tuning.prompt_text import texts_of
 from blindcal.web.api.bodies import Flag, RunView
+from blindcal.web.api.consent import refuse_or_record
 from blindcal.web.api.operations import Routes
 from blindcal.web.api.views import PREFIX, RUN, watch_run
 from blindcal.web.context import load_run, services
@@ -157,10 +158,7 @@ def fetch_errors(run_id: int, query: ErrorsQuery) -> ErrorsView:
     disclosure = VersionDisclosure.of(
         version.run, signed_in_user(), found.keys, lineage.versions, not version.is_judged
     )
-    with current_database().write() as session:
-        if not query.unblind and disclosure.needs_consent(session):
-            abort(409, ADD_UNBLIND)
-        disclosure.record(session)
+    refuse_or_record(disclosure, ADD_UNBLIND, unblind=query.unblind)
     return ErrorsView(
         against=against.run.id if against else None,
         tuned=found.is_tuned,

@@ -1,10 +1,6 @@
 """The routes under /api/v1."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
-from flask import Response, abort, request, url_for
-from sqlalchemy import ColumnElement, select
+from flask import Response, abort, request
 
 from blindcal.accounts.access import signed_in_user
 from blindcal.accounts.membership import open_to
@@ -27,7 +23,6 @@ from blindcal.tuning.juries import fit_jury
 from blindcal.web.api import setups
 from blindcal.web.api.bodies import (
     AskAgain,
-    Entry,
     GroupsQuery,
     GroupsView,
     GroupView,
@@ -47,7 +42,9 @@ from blindcal.web.api.bodies import (
     StudyView,
     UnreadableView,
 )
+from blindcal.web.api.consent import refuse_or_record
 from blindcal.web.api.operations import Routes
+from blindcal.web.api.paging import page_of
 from blindcal.web.context import load_run, load_study, services
 from blindcal.web.languages import json_in
 from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED, FileList
@@ -56,7 +53,12 @@ READERS = (Role.ADMIN, Role.RESEARCHER)
 STUDY, RUN = "/studies/<int:study_id>", "/runs/<int:run_id>"
 PREFIX = "/api/v1"
 
-Listed = TypeVar("Listed", Study, Run)
+ADD_UNBLIND = message(
+    "add_unblind",
+    "You could still label or adjudicate in this study. "
+    "The report shows the judge's answers, so you would no longer be blind. "
+    "To fetch it anyway, add ?unblind=true.",
+)
 
 routes = Routes("api", PREFIX)
 blueprint, operation = routes.blueprint, routes.operation
@@ -65,7 +67,7 @@ blueprint, operation = routes.blueprint, routes.operation
 @operation("GET /studies", *READERS)
 def list_studies(query: Paging) -> Page[StudyView]:
     """List the studies that you can open."""
-    return _page(Study, open_to(signed_in_user(), Study.id), query, _view_of)
+    return page_of(Study, open_to(signed_in_user(), Study.id), query, _view_of)
 
 
 @operation("POST /studies", Role.ADMIN)
@@ -109,7 +111,7 @@ def add_labels(study_id: int, body: Rows) -> StudyView:
 def list_runs(study_id: int, query: Paging) -> Page[RunView]:
     """List a study's runs."""
     in_study = (Run.study_id == load_study(study_id).id) & ~Run.is_batch
-    return _page(Run, in_study, query, lambda run: watch_run(run.id))
+    return page_of(Run, in_study, query, lambda run: watch_run(run.id))
 
 
 @operation(f"POST {STUDY}/runs", Role.ADMIN)
@@ -218,19 +220,8 @@ def fetch_report(run_id: int, query: ReportQuery) -> Response:
         report = current_report(session, run_id) or abort(
             404, message("run_has_no_report", "This run has no report yet.")
         )
-    with current_database().write() as session:
-        disclosure = Disclosure(run, signed_in_user(), sights.REPORT, report.document.items_shown)
-        if not query.unblind and disclosure.needs_consent(session):
-            abort(
-                409,
-                message(
-                    "add_unblind",
-                    "You could still label or adjudicate in this study. "
-                    "The report shows the judge's answers, so you would no longer be blind. "
-                    "To fetch it anyway, add ?unblind=true.",
-                ),
-            )
-        disclosure.record(session)
+    disclosure = Disclosure(run, signed_in_user(), sights.REPORT, report.document.items_shown)
+    refuse_or_record(disclosure, ADD_UNBLIND, unblind=query.unblind)
     return json_in(run.settings.language, report.to_json)
 
 
@@ -242,20 +233,3 @@ def _add(study_id: int, files: FileList, body: Rows) -> StudyView:
     study = load_study(study_id)
     setups.add_rows(services(), study, files, body.rows)
     return _view_of(study)
-
-
-def _page(
-    table: type[Listed],
-    condition: ColumnElement[bool],
-    paging: Paging,
-    view: Callable[[Listed], Entry],
-) -> Page[Entry]:
-    limit = paging.limit
-    with current_database().read() as session:
-        rows = select(table).where(condition, table.id > paging.after).order_by(table.id)
-        found = session.scalars(rows.limit(limit + 1)).all()
-    following = None
-    if len(found) > limit:
-        place = {**(request.view_args or {}), "after": found[limit - 1].id, "limit": limit}
-        following = url_for(str(request.endpoint), **place)
-    return Page(results=[view(each) for each in found[:limit]], next=following)
