@@ -247,7 +247,10 @@ class Settings(StrictModel):
     def with_prompt_language(self, code: str) -> Self:
         """It is written down only where there are prompts, and something is not in English."""
         is_needed = self.has_prompts and {code, self.language} != {"en"}
-        changes = {"prompt_language": code if is_needed else None}
+        return self.with_calibration(prompt_language=code if is_needed else None)
+
+    def with_calibration(self, **changes: object) -> Self:
+        """With these keys of `judge_calibration` changed. They are not checked."""
         changed = self.judge_calibration.model_copy(update=changes)
         return self.model_copy(update={"judge_calibration": changed})
 
@@ -272,14 +275,12 @@ class Settings(StrictModel):
         """The optimizer is changed too, since it has secrets as a judge does."""
         calibration = self.judge_calibration
         optimizer = calibration.optimizer and change(calibration.optimizer)
-        changes = {"models": list(map(change, calibration.models)), "optimizer": optimizer}
-        return self.model_copy(update={"judge_calibration": calibration.model_copy(update=changes)})
+        models = list(map(change, calibration.models))
+        return self.with_calibration(models=models, optimizer=optimizer)
 
     def with_practice(self, entries: list[PracticeEntry] | None) -> Self:
-        calibration = self.judge_calibration
-        human = calibration.human.model_copy(update={"practice": entries})
-        changed = calibration.model_copy(update={"human": human})
-        return self.model_copy(update={"judge_calibration": changed})
+        human = self.judge_calibration.human.model_copy(update={"practice": entries})
+        return self.with_calibration(human=human)
 
     def with_files_renamed(self, rename: Callable[[str], str]) -> "Settings":
         copy = self.model_copy(deep=True)

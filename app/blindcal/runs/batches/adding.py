@@ -16,7 +16,7 @@ from blindcal.labelling.labels import current_labels
 from blindcal.messages import Message, message
 from blindcal.runs import lifecycle
 from blindcal.runs.batches.calibration import find_calibration
-from blindcal.runs.batches.inputs import NewBatch, read_batch, with_calibration
+from blindcal.runs.batches.inputs import NewBatch, read_batch
 from blindcal.runs.creation.inputs import Inputs
 from blindcal.runs.creation.setup import (
     RunImport,
@@ -121,7 +121,7 @@ def _with_sampling(session: Session, inputs: Inputs, known: Batch | None, budget
         # Ids may repeat, and one seed would then draw the same ids from every batch.
         seed = int(digest(sorted(item.identity for item in inputs.items))[:7], 16)
         sampling = Sampling(sample_size=budget, seed=seed)
-    return replace(inputs, settings=with_calibration(inputs.settings, sampling=sampling))
+    return replace(inputs, settings=inputs.settings.with_calibration(sampling=sampling))
 
 
 def _asks_the_same(known: Batch, settings: Settings, budget: int) -> bool:
@@ -167,7 +167,7 @@ def _move_to(session: Session, batch: Batch, run: Run, budget: int, actor: str) 
 def _take_over(session: Session, run: Run, settings: Settings, output_dir: Path | None) -> None:
     """Keys, limits, the budget and the language may change from one attempt to the next."""
     given = settings.judge_calibration
-    changed = with_calibration(run.settings, models=given.models, budget=given.budget)
+    changed = run.settings.with_calibration(models=given.models, budget=given.budget)
     adjust(session, run, changed.model_copy(update={"language": settings.language}))
     if output_dir:
         run.output_dir = str(output_dir.resolve())

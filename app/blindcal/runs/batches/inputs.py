@@ -78,19 +78,18 @@ def read_batch(
     base = config.settings if config else calibration.run.settings
     folder = config.folder if config else services.files.folder
     aliases, scores = _aliases(new, calibrated), base.judge_calibration.scores
-    settings = with_calibration(
-        _without_absent_columns(_for_files(base, new), folder),
+    settings = _without_absent_columns(_for_files(base, new), folder).with_calibration(
         scores=scores | {alias: scores[name] for alias, name in aliases.items() if name in scores},
     )
     stored = partial(stored_image, services.database)
     images = partial(image_reader, settings, _image_folder(folder, new), stored)
     models = [own for own in base.judge_calibration.models if own.name in calibrated]
     if new.recorded and models:  # a judge whose verdicts are given is not called
-        silent = with_calibration(settings, models=[])
+        silent = settings.with_calibration(models=[])
         files = Files.about(read_all_items(silent, folder, [], images()), silent, folder, [])
         recorded = [aliases.get(name, name) for name in judges_named_in(files)]
         models = [own for own in models if own.name not in recorded]
-    inputs = read_inputs_with(with_calibration(settings, models=models), folder, images())
+    inputs = read_inputs_with(settings.with_calibration(models=models), folder, images())
     judges = [
         RecordedJudge.of(aliases[each.name], each.replies).within(each.study)
         if isinstance(each, RecordedJudge) and each.name in aliases
@@ -99,7 +98,7 @@ def read_batch(
     ]
     _check_judges(judges, calibrated)
     used = {each.name: scores[each.name] for each in judges if each.name in scores}
-    inputs = replace(inputs, judges=judges, settings=with_calibration(inputs.settings, scores=used))
+    inputs = replace(inputs, judges=judges, settings=inputs.settings.with_calibration(scores=used))
     with services.database.read() as session:
         jobs = jobs_of(session, calibration.run.id)
         tokens = {job.name: (tokens_to_go_by(session, job), job.prompt_tokens) for job in jobs}
@@ -119,7 +118,7 @@ def _with_juries(inputs: Inputs, members: Mapping[str, list[str]]) -> Inputs:
             juries.append(JurySettings(name=name, members=own))
     return replace(
         inputs,
-        settings=with_calibration(inputs.settings, juries=juries),
+        settings=inputs.settings.with_calibration(juries=juries),
         judges=[*inputs.judges, *(JuryJudge.of(own, inputs.judges) for own in juries)],
         left_out=left_out,
     )
@@ -150,11 +149,6 @@ def _check_judges(judges: list[Judge], calibrated: Mapping[str, "JudgeIdentity"]
             raise InputError(NOT_THE_CALIBRATED(judge=judge.name, difference=difference))
 
 
-def with_calibration(settings: Settings, **changes: object) -> Settings:
-    changed = settings.judge_calibration.model_copy(update=changes)
-    return settings.model_copy(update={"judge_calibration": changed})
-
-
 def _for_files(settings: Settings, new: NewBatch) -> Settings:
     """Whatever names the calibration's own items or files is dropped."""
     people: dict[str, object] = {
@@ -166,8 +160,7 @@ def _for_files(settings: Settings, new: NewBatch) -> Settings:
         people |= {"num_raters": 1, "overlap": 1}
     required = settings.judge_calibration.requirements
     files = {"data_files": [new.items], "image_files": _listed(new.images)}
-    return with_calibration(
-        settings.model_copy(update=files),
+    return settings.model_copy(update=files).with_calibration(
         human=settings.judge_calibration.human.model_copy(update=people),
         recorded=_listed(new.recorded),
         juries=[],
@@ -196,7 +189,5 @@ def _without_absent_columns(settings: Settings, folder: Path) -> Settings:
     unused["length_key"] = None
     unused["group_key"] = properties.group_key if properties.group_key in present else None
     absent = {f"{name}_key": None for name, key in rules.columns.items() if key not in present}
-    return with_calibration(
-        settings.model_copy(update={"item_properties": properties.model_copy(update=unused)}),
-        rules=rules.model_copy(update=absent),
-    )
+    changed = settings.model_copy(update={"item_properties": properties.model_copy(update=unused)})
+    return changed.with_calibration(rules=rules.model_copy(update=absent))
