@@ -6,8 +6,6 @@ from itertools import count
 from pathlib import PurePath
 from typing import Self
 
-from flask import abort, current_app
-from itsdangerous import BadSignature, URLSafeSerializer
 from werkzeug.datastructures import FileStorage
 
 from blindcal.db.base import now
@@ -15,6 +13,7 @@ from blindcal.errors import InputError
 from blindcal.files.store import FileStore
 from blindcal.messages import Message, message
 from blindcal.runs.batches.inputs import NewBatch
+from blindcal.web.signing import signed, value_of
 from blindcal.web.wizard.document import Document
 from blindcal.web.wizard.image_uploads import IMAGES, is_zip
 from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED
@@ -39,10 +38,7 @@ class BatchForm:
 
     @classmethod
     def from_token(cls, study_id: int, token: str, store: FileStore) -> Self:
-        try:
-            form = cls(study_id, *_signer(study_id).loads(token))
-        except BadSignature:
-            abort(404)
+        form = cls(study_id, *value_of(token, f"batch {study_id}"))
         for name, path in list(form.kept.items()):
             if not (store.folder / path).exists():
                 form.problems[name] = GONE(name=PurePath(form.kept.pop(name)).name)
@@ -50,8 +46,7 @@ class BatchForm:
 
     @property
     def token(self) -> str:
-        """Signed, so the browser never names a path on the server."""
-        return _signer(self.study_id).dumps([self.name, self.label_budget, self.kept])
+        return signed([self.name, self.label_budget, self.kept], f"batch {self.study_id}")
 
     def names_of(self, name: str) -> list[str]:
         return [PurePath(self.kept[name]).name] if name in self.kept else []
@@ -92,7 +87,3 @@ def suggested_name(taken: Collection[str]) -> str:
     """This week's, such as 2026-W12."""
     week = now().strftime("%G-W%V")
     return next(name for n in count(1) if (name := f"{week}-{n}" if n > 1 else week) not in taken)
-
-
-def _signer(study_id: int) -> URLSafeSerializer:
-    return URLSafeSerializer(current_app.config["SECRET_KEY"], f"batch {study_id}")

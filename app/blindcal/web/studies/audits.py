@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from itsdangerous import BadSignature, URLSafeSerializer
 
 from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
@@ -26,6 +25,7 @@ from blindcal.runs.models import Run
 from blindcal.web.context import load_run, services
 from blindcal.web.reports.consent import record_shown
 from blindcal.web.runs.parts import page_of
+from blindcal.web.signing import signed, value_of
 from blindcal.web.studies.audit_form import Form, guessed, layout_in, sample_in, table_in
 
 blueprint = Blueprint("audits", __name__, url_prefix="/audit")
@@ -47,7 +47,7 @@ def upload() -> ResponseReturnValue:
         read_table(path)  # only a file that can be read is kept
         with path.open("rb") as readable:
             kept = services().files.keep(readable, path.name)
-    return redirect(url_for(".columns", token=_signer().dumps(kept)))
+    return redirect(url_for(".columns", token=signed(kept, _purpose())))
 
 
 @blueprint.route("/<token>", methods=["GET", "POST"])
@@ -124,17 +124,11 @@ def _with_advice(error: InputError) -> Message:
     return error.with_advice(advice).message
 
 
-def _signer() -> URLSafeSerializer:
-    """The browser never names a path on the server.
-
-    The page opens only for whoever uploaded the table, as only their look at it is recorded.
-    """
-    return URLSafeSerializer(current_app.config["SECRET_KEY"], f"audit {signed_in_user().name}")
+def _purpose() -> str:
+    """The page opens only for whoever uploaded the table, as only their look at it is recorded."""
+    return f"audit {signed_in_user().name}"
 
 
 def _kept(token: str) -> Path:
-    try:
-        path = services().files.folder / str(_signer().loads(token))
-    except BadSignature:
-        abort(404)
+    path = services().files.folder / str(value_of(token, _purpose()))
     return path if path.exists() else abort(410, UPLOAD_GONE)

@@ -5,9 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import cast
 
-from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from itsdangerous import BadSignature, URLSafeSerializer
 from werkzeug.datastructures import FileStorage, MultiDict
 
 from blindcal import languages
@@ -24,6 +23,7 @@ from blindcal.formats.results.study import ImportedStudy, usual_metrics
 from blindcal.messages import message, plural
 from blindcal.web.context import services
 from blindcal.web.kept_files import tidying_files
+from blindcal.web.signing import signed, value_of
 from blindcal.web.wizard import origins
 from blindcal.web.wizard.opening import open_draft, open_table
 from blindcal.web.wizard.steps.questions import QuestionsStep
@@ -115,18 +115,10 @@ def _as_a_table(paths: list[Path]) -> ResponseReturnValue:
 
 
 def _page_of(kept: list[str]) -> str:
-    return url_for("results.pick", token=_signer().dumps(list(dict.fromkeys(kept))))
-
-
-def _signer() -> URLSafeSerializer:
-    """The browser never names a path on the server."""
-    return URLSafeSerializer(current_app.config["SECRET_KEY"], salt="results")
+    return url_for("results.pick", token=signed(list(dict.fromkeys(kept)), blueprint.name))
 
 
 def _kept(token: str) -> list[str]:
-    try:
-        kept: list[str] = _signer().loads(token)
-    except BadSignature:
-        abort(404)
+    kept: list[str] = value_of(token, blueprint.name)
     is_there = all((services().files.folder / each).exists() for each in kept)
     return kept if is_there else abort(410, UPLOAD_GONE)
