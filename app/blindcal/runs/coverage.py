@@ -4,16 +4,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.runs.models import Run
-from blindcal.sampling.models import Sample, SampledItem
+from blindcal.sampling.practice import sampled_in
 from blindcal.sampling.samples import sampled_ids
 from blindcal.studies.models import DatasetItem
 
 
 def has_unused_items(session: Session, run: Run) -> bool:
     """Whether some item is in none of the study's samples, so that a fresh sample can draw it."""
-    used = select(SampledItem.item_id).join(Sample).where(Sample.study_id == run.study_id)
     unused = select(DatasetItem.item_id).where(
-        DatasetItem.dataset_id == run.dataset_id, DatasetItem.item_id.not_in(used)
+        DatasetItem.dataset_id == run.dataset_id,
+        DatasetItem.item_id.not_in(sampled_in(run.study_id)),
     )
     return session.scalar(unused.limit(1)) is not None
 

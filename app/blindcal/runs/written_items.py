@@ -16,6 +16,7 @@ from blindcal.files.table import as_text
 from blindcal.formats.images.cells import ImagePlace, with_references
 from blindcal.formats.images.checking import checked
 from blindcal.formats.images.reader import SHOWN_LENGTH, ImageReader
+from blindcal.formats.items import content_of
 from blindcal.items.content import Content, conversation
 from blindcal.items.images import REFERENCE, Image
 from blindcal.items.parts import parse
@@ -85,12 +86,7 @@ def written(settings: Settings, cells: Mapping[str, Any], images: WrittenImages)
     for column in properties.response_keys or [properties.text_key]:
         if not texts[column].strip():
             raise InputError(NO_TEXT(column=column))
-    return Content(
-        texts[properties.text_key],
-        {column: texts[column] for column in properties.context_keys},
-        tuple(texts[column] for column in properties.response_keys),
-        tuple(dict.fromkeys(found)),
-    )
+    return content_of(texts, properties, tuple(dict.fromkeys(found)))
 
 
 def _with_references(settings: Settings, column: str, text: str, images: WrittenImages) -> str:

@@ -65,7 +65,7 @@ def stop_drift(run_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/seal/open")
 @admins
-def open_seal(run_id: int) -> ResponseReturnValue:
+def open_test_set(run_id: int) -> ResponseReturnValue:
     from blindcal.tuning.holdout_test import open_holdout
 
     open_holdout(services(), load_run(run_id), request.form.get("judge", ""), signed_in_user().name)
@@ -74,7 +74,7 @@ def open_seal(run_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/seal/replace")
 @admins
-def replace_seal(run_id: int) -> ResponseReturnValue:
+def replace_test_set(run_id: int) -> ResponseReturnValue:
     from blindcal.tuning.holdout_test import replace_holdout
 
     new_id = replace_holdout(services(), load_run(run_id), signed_in_user().name)

@@ -13,7 +13,6 @@ from blindcal.formats.images.reader import ImageReader, ImagesRefused
 from blindcal.formats.images.sources import open_sources
 from blindcal.formats.items import read_items
 from blindcal.formats.recognising import read_items_file
-from blindcal.items.images import ReadImage
 from blindcal.messages import Message, message, plural, sentences
 from blindcal.web.wizard.document import Document
 from blindcal.web.wizard.image_uploads import IMAGES
@@ -56,10 +55,8 @@ class DraftFiles(NamedTuple):
         types = [question.get("annotation_type") for question in document["annotation_schemes"]]
         return cls(store.folder, *paths, document.get("encoding"), "span" in types)
 
-    def image_reader(
-        self, properties: ItemProperties, stored: ReadImage | None = None
-    ) -> ImageReader:
-        sources = open_sources(self.folder, self.data_files, self.image_files, stored)
+    def image_reader(self, properties: ItemProperties) -> ImageReader:
+        sources = open_sources(self.folder, self.data_files, self.image_files)
         return ImageReader(properties, sources, has_spans=self.has_spans)
 
 
