@@ -34,8 +34,8 @@ def interval(figure: Interval, places: int = 2) -> str:
     return f"{number(figure.low, places)} to {number(figure.high, places)}"
 
 
-def with_interval(figure: Interval, places: int = 2) -> str:
-    value, bounds = number(figure.value, places), interval(figure, places)
+def with_interval(figure: Interval) -> str:
+    value, bounds = number(figure.value), interval(figure)
     return f"{value} ({bounds})" if bounds else value
 
 
