@@ -1,6 +1,7 @@
 """How many items and replies were counted, and what became of the rest."""
 
 from collections import Counter
+from operator import attrgetter
 
 from blindcal.analysis.agreement.constant_judge import constant_verdict
 from blindcal.analysis.base import Finding
@@ -142,20 +143,24 @@ def judged_coverage(question: Question, judge: JudgeFacts) -> Figure:
 
 
 def count_replies(question: Question, judge: JudgeFacts) -> ReplyCounts:
+    return question.once(_count_replies, judge)
+
+
+def _count_replies(question: Question, judge: JudgeFacts) -> ReplyCounts:
     verdicts = {} if judge.is_jury else question.all_verdicts(judge)
     votes = [vote for verdict in verdicts.values() for vote in verdict.votes]
-    at_once = sum(not (vote.unreadable or vote.asked_again) for vote in votes)
+    troubled = [vote for vote in votes if vote.unreadable or vote.asked_again]
     first_try = Figure(note=NO_CALLS if judge.is_jury else NO_REPLIES)
     if votes:
-        first_try = Figure(at_once / len(votes), n=len(votes), note=ALL_VOTES)
+        first_try = Figure((len(votes) - len(troubled)) / len(votes), n=len(votes), note=ALL_VOTES)
     return ReplyCounts(
         votes=len(votes),
         first_try_rate=first_try,
-        asked_again=sum(vote.asked_again for vote in votes),
-        abstained=sum(vote.abstained for vote in votes),
-        unreadable=dict(Counter(filter(None, (v.unreadable for v in votes))).most_common()),
-        lost_quotes=sum(vote.lost_quotes for vote in votes),
-        ambiguous_quotes=sum(vote.ambiguous_quotes for vote in votes),
+        asked_again=sum(vote.asked_again for vote in troubled),
+        abstained=sum(map(attrgetter("abstained"), votes)),
+        unreadable=dict(Counter(filter(None, (v.unreadable for v in troubled))).most_common()),
+        lost_quotes=sum(map(attrgetter("lost_quotes"), votes)),
+        ambiguous_quotes=sum(map(attrgetter("ambiguous_quotes"), votes)),
     )
 
 

@@ -76,6 +76,11 @@ def label_outcomes(
     question: Question, judge: JudgeFacts, *, whole: bool = False
 ) -> list[OutcomeVariable]:
     """With `whole`, they also cover the items that a file of verdicts leaves out."""
+    adds_items = whole and len(question.asked_of(judge)) < len(question.evidence.items)
+    return question.once(_label_outcomes, judge, adds_items)
+
+
+def _label_outcomes(question: Question, judge: JudgeFacts, whole: bool) -> list[OutcomeVariable]:
     if question.why_no_verdicts(judge):
         return []
     items, census = _census(question, judge, question.decisions, question.decided_design, whole)

@@ -163,11 +163,10 @@ class Question:
 
     def verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
         """Only those that have a label."""
-        found = self.all_verdicts(judge)
-        return {key: verdict for key, verdict in found.items() if verdict.label is not None}
+        return self.once(_with_labels, judge)
 
     def labels_of(self, judge: JudgeFacts) -> dict[str, Answer]:
-        return {key: verdict.label for key, verdict in self.verdicts(judge).items()}
+        return self.once(_labels, judge)
 
     def all_verdicts(self, judge: JudgeFacts) -> dict[str, Verdict]:
         """Also those without a label, whose votes were unreadable or abstained.
@@ -272,6 +271,9 @@ class Question:
 
     def judged_design(self, judge: JudgeFacts) -> Design:
         """In step with `asked_of`. Weights matter only where just the sample was judged."""
+        return self.once(Question._judged_design, judge)
+
+    def _judged_design(self, judge: JudgeFacts) -> Design:
         items = self.asked_of(judge)
         if self.config.sample_only:
             return self._design_of({item.key for item in items})
@@ -368,6 +370,15 @@ class Question:
         column = self.settings.item_properties.group_key or ""
         # An item with no group stands alone; the tuple cannot equal a group's name.
         return [item.fields.get(column) or (item.key,) for item in items]
+
+
+def _with_labels(question: Question, judge: JudgeFacts) -> dict[str, Verdict]:
+    found = question.all_verdicts(judge)
+    return {key: verdict for key, verdict in found.items() if verdict.label is not None}
+
+
+def _labels(question: Question, judge: JudgeFacts) -> dict[str, Answer]:
+    return {key: verdict.label for key, verdict in question.verdicts(judge).items()}
 
 
 def _ballots(

@@ -7,7 +7,7 @@ import numpy as np
 
 from blindcal.messages import Message, message
 from blindcal.stats.design import Design
-from blindcal.stats.dirichlet import NO_ITEMS, Shares, draw_shares
+from blindcal.stats.dirichlet import NO_ITEMS, SharedGammas, Shares, draw_shares
 from blindcal.stats.figure import Codes, Figure, Flags, Floats, ratio
 from blindcal.stats.proportion import proportion
 
@@ -28,6 +28,7 @@ class Confusion:
     """The number of labels. Each item has a code below it on both sides."""
     design: Design
     stratified_on_columns: bool = False
+    shared: SharedGammas | None = None
 
     @property
     def counts(self) -> list[list[int]]:
@@ -133,6 +134,7 @@ class Confusion:
             self.design,
             scores=self.rows == self.columns,
             fixed=columns if self.stratified_on_columns else None,
+            shared=self.shared,
         )
 
     def _margins(self, shares: Floats) -> tuple[Floats, Floats, Floats]:

@@ -58,12 +58,8 @@ class Design:
 
     def __getitem__(self, chosen: Flags | Codes) -> Self:
         """Some of the items, with the weights that they had."""
-        return replace(
-            self,
-            strata=self.strata[chosen],
-            weights=self.weights[chosen],
-            groups=self.groups[chosen],
-        )
+        kept = self.strata[chosen], self.weights[chosen], self.groups[chosen]
+        return type(self)(*kept, self.gap, self.tail)
 
     @cached_property
     def group_count(self) -> int:
@@ -125,8 +121,9 @@ class Design:
 
     def figure_from(self, value: float, draws: Floats) -> Figure:
         """With the interval that holds the middle of the draws. Undefined draws are left out."""
-        low, high = np.quantile(draws[~np.isnan(draws)], [self.tail, 1 - self.tail])
-        return self.figure(float(value), float(low), float(high))
+        ordered = np.sort(draws[~np.isnan(draws)])
+        low, high = (_quantile(ordered, share) for share in (self.tail, 1 - self.tail))
+        return self.figure(float(value), low, high)
 
     def figure(self, value: float, low: float, high: float) -> Figure:
         """The interval is stretched to hold the estimate."""
@@ -136,8 +133,17 @@ class Design:
 
 
 def encode(names: Sequence[Hashable]) -> Codes:
-    codes: dict[Hashable, int] = {}
-    return np.array([codes.setdefault(name, len(codes)) for name in names], np.intp)
+    """In the order in which they first appear."""
+    codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
+    return np.fromiter(map(codes.__getitem__, names), np.intp, len(names))
+
+
+def _quantile(ordered: Floats, share: float) -> float:
+    """As `np.quantile` gives it, which takes five times as long as sorting does."""
+    place, past = divmod((len(ordered) - 1) * share, 1)
+    below, above = ordered[int(place)], ordered[min(int(place) + 1, len(ordered) - 1)]
+    gap = above - below
+    return float(below + gap * past if past < 0.5 else above - gap * (1 - past))
 
 
 def _describe_gap(seen: set[str], sizes: Mapping[str, int]) -> Message | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,7 @@ RANDOM_NUMBERS = 2_000_000
 """Huge tables get fewer draws, to stay near this many numbers."""
 LARGE_STRATUM = 20
 MOST_BLOCKS = 10
+MOST_SHARED_CELLS = 1000
 
 NO_ITEMS = message("no_items", "There are no items to compare.")
 
@@ -40,6 +42,24 @@ class Shares:
         return self.design.figure_from(value, statistic(self.draws))
 
 
+class SharedGammas:
+    """Random numbers for many tables, where cells in one place with one count get the same ones.
+
+    The cells of any one table are still independent, so its interval is drawn as it would be alone.
+    """
+
+    def __init__(self) -> None:
+        self._of_cell = lru_cache(MOST_SHARED_CELLS)(self._draw)
+
+    def draw(self, block: int, shapes: Floats, rows: int) -> Floats:
+        cells = enumerate(shapes.round(12).tolist())
+        return np.array([self._of_cell(block, cell, shape, rows) for cell, shape in cells]).T
+
+    @staticmethod
+    def _draw(block: int, cell: int, shape: float, rows: int) -> Floats:
+        return np.random.default_rng([SEED, block, cell]).standard_gamma(shape, rows)
+
+
 def draw_shares(
     cells: Codes,
     prior: Floats,
@@ -49,6 +69,7 @@ def draw_shares(
     *,
     pseudo_items: float = PSEUDO_ITEMS,
     seed: int = SEED,
+    shared: SharedGammas | None = None,
 ) -> Shares:
     """Plausible population shares, given the cell that each item fell in.
 
@@ -60,7 +81,7 @@ def draw_shares(
     if not len(design):
         return Shares(np.empty((0, size)), np.empty((0, size)), design)
 
-    strata = np.unique(design.strata, return_inverse=True)[1]
+    strata = (np.cumsum(np.bincount(design.strata) > 0) - 1)[design.strata]
     population = np.bincount(strata, design.weights) / design.weights.sum()
     counts = np.bincount(strata * size + cells, minlength=len(population) * size).reshape(-1, size)
 
@@ -72,10 +93,19 @@ def draw_shares(
 
     blocks = _blocks(counts.sum(axis=1))
     rows = int(np.clip(RANDOM_NUMBERS // (size * len(blocks)), FEWEST_DRAWS, DRAWS))
-    rng = np.random.default_rng(seed)
-    draws = np.zeros((rows, size))
-    for block in blocks:
-        draws += _draw_block(smoothed[block], population[block], rows, rng)
+    rng = shared or np.random.default_rng(seed)
+    # Stored cell by cell, since NumPy sums many short rows several times slower.
+    draws = np.zeros((rows, size), order="F")
+    for number, block in enumerate(blocks):
+        shapes, scale = _as_one_gamma(smoothed[block], population[block])
+        if isinstance(rng, SharedGammas):
+            gammas = rng.draw(number, shapes, rows)
+        else:
+            gammas = np.asfortranarray(rng.standard_gamma(shapes, (rows, size)))
+        gammas *= scale
+        gammas += shapes * scale * 1e-200  # with tiny shapes, a whole row can underflow to zero
+        gammas *= population[block].sum() / gammas.sum(axis=1, keepdims=True)
+        draws += gammas
     observed = np.bincount(cells, design.weights, size)
     return Shares(observed[None] / observed.sum(), draws, design)
 
@@ -98,22 +128,19 @@ def _blocks(labelled: Codes) -> list[Codes]:
     A few items cannot show the spread within their stratum: one item shows none at all. Drawn one
     by one, many small strata would give an interval that is far too narrow.
     """
+    if len(labelled) == 1:
+        return [np.zeros(1, np.intp)]
     order = np.argsort(-labelled, kind="stable")
     alone = min(int((labelled >= LARGE_STRATUM).sum()), MOST_BLOCKS)
     return [block for block in np.split(order, range(1, alone + 1)) if len(block)]
 
 
-def _draw_block(
-    smoothed: Floats, population: Floats, rows: int, rng: np.random.Generator
-) -> Floats:
-    """One gamma per cell, with the mean and variance of the strata's weighted sum.
+def _as_one_gamma(smoothed: Floats, population: Floats) -> tuple[Floats, Floats]:
+    """Each cell's shape and scale, for the mean and variance of the strata's weighted sum.
 
     For a single stratum this is exactly a Dirichlet draw.
     """
     weights = population / smoothed.sum(axis=1)
     mean, variance = weights @ smoothed, weights**2 @ smoothed
     scale = np.divide(variance, mean, out=np.ones_like(mean), where=mean > 0)
-    gammas = rng.standard_gamma(mean / scale, (rows, len(mean))) * scale
-    # With tiny shapes, a whole row can underflow to zero.
-    gammas += mean * 1e-200
-    return np.asarray(gammas * (population.sum() / gammas.sum(axis=1, keepdims=True)))
+    return mean / scale, scale

@@ -68,7 +68,8 @@ def corrected_share(
             )
             total += scale * part.weights.sum() * np.resize(shares.draws[:, 1], DRAWS)
         # A cell without labels borrows its estimate, but its true share could be anything.
-        total += scale * unseen[side].sum() * rng.beta(JEFFREYS, JEFFREYS, DRAWS)
+        if unseen[side].any() or side is says_so:  # the other side's draws follow the first's
+            total += scale * unseen[side].sum() * rng.beta(JEFFREYS, JEFFREYS, DRAWS)
         whole += scale * (part.weights.sum() + unseen[side].sum())
     draws = total / whole
     figure = sample.figure_from(value, draws)

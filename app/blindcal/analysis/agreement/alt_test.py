@@ -1,20 +1,20 @@
 """Could a judge replace a person? The alternative annotator test, and when it can be believed."""
 
-from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from blindcal.analysis.agreement.constant_judge import commonest_label, constant_judge
+from blindcal.analysis.agreement.others import against_the_others
 from blindcal.analysis.base import Finding
-from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.evidence import HumanAnswer, JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.answer_names import answer_name
 from blindcal.messages import Message, message, plural
+from blindcal.stats.design import encode
 from blindcal.stats.figure import Codes, Figure, Floats
 from blindcal.stats.replacement import FEWEST_ITEMS, AltTest, Duel
 
@@ -58,6 +58,16 @@ class AltTestResult(Finding):
     reason: Message
 
 
+class SharedAnswers(NamedTuple):
+    """An entry for each answer on an item that has several."""
+
+    items: Codes
+    """Places among the labelled items."""
+    others: Codes
+    scores: Floats
+    """Its mean closeness to those others."""
+
+
 def run_alt_test(question: Question, judge: JudgeFacts) -> AltTestResult:
     return question.once(Panel).test(judge)
 
@@ -70,7 +80,7 @@ class Panel:
 
     def test(self, judge: JudgeFacts) -> AltTestResult:
         why_none = self.question.why_no_verdicts(judge)
-        people = 0 if why_none else len(self._others)
+        people = 0 if why_none else len(self._people)
         if people:
             grouped = self._against(judge)
             advantage = grouped.advantage_probability()
@@ -104,23 +114,20 @@ class Panel:
         return "pass", PASSES
 
     def _against(self, judge: JudgeFacts) -> AltTest:
-        labels = self.question.labels_of(judge)
-        duels = [
-            Duel(places, own, self._scores(self._others[rater], labels.get))
-            for rater, (places, own) in self._people.items()
-        ]
-        return AltTest(duels, self.question.design, self.question.config.alt_test.epsilon)
-
-    def _scores(self, others: dict[str, list[Any]], answer_on: Callable[[str], Any]) -> Floats:
-        closeness = self.question.scheme.closeness
-        return np.array(
+        labels, closeness = self.question.labels_of(judge), self.question.scheme.closeness
+        given = self._answers
+        close = np.array(
             [
-                -np.inf
-                if (answer := answer_on(key)) is None
-                else sum([closeness(answer, other) for other in rest]) / len(rest)
-                for key, rest in others.items()
+                closeness(labels[key], answer.value) if key in labels else 0
+                for key, answers in self._shared.items()
+                for answer in answers
             ]
         )
+        answered = np.array([key in labels for key in self.question.answers])[given.items]
+        to_the_others = np.bincount(given.items, close)[given.items] - close
+        scores = np.where(answered, to_the_others / given.others, -np.inf)
+        duels = [Duel(given.items[own], given.scores[own], scores[own]) for own in self._people]
+        return AltTest(duels, self.question.design, self.question.config.alt_test.epsilon)
 
     @cached_property
     def _constant_that_passes(self) -> str | None:
@@ -136,32 +143,31 @@ class Panel:
         return next((j.name for j in judges if self._against(j).winning_rate() >= PASS_MARK), None)
 
     @cached_property
-    def _people(self) -> dict[str, tuple[Codes, Floats]]:
-        """Each eligible person's items, as places among the labelled ones, and their own scores."""
+    def _shared(self) -> dict[str, list[HumanAnswer]]:
+        return {key: answers for key, answers in self.question.answers.items() if len(answers) > 1}
+
+    @cached_property
+    def _answers(self) -> SharedAnswers:
         places = {key: place for place, key in enumerate(self.question.answers)}
-        return {
-            rater: (
-                np.array([places[key] for key in others]),
-                self._scores(others, self.question.by_person[rater].get),
-            )
-            for rater, others in self._others.items()
-        }
+        sizes = np.array([len(answers) for answers in self._shared.values()])
+        closeness, others = self.question.scheme.closeness, np.repeat(sizes - 1, sizes)
+        sums = [against_the_others(answers, closeness) for answers in self._shared.values()]
+        items = np.repeat([places[key] for key in self._shared], sizes)
+        return SharedAnswers(items, others, np.concatenate(sums) / others)
 
     @cached_property
-    def _others(self) -> dict[str, dict[str, list[Any]]]:
-        return {r: items for r, items in self._shared.items() if len(items) >= FEWEST_ITEMS}
+    def _by_person(self) -> list[Codes]:
+        """Each person's places in `_answers`."""
+        raters = encode([answer.rater for answers in self._shared.values() for answer in answers])
+        return [np.flatnonzero(raters == rater) for rater in np.unique(raters)]
 
     @cached_property
-    def _shared(self) -> dict[str, dict[str, list[Any]]]:
-        """By person and item, what everyone else said."""
-        shared: dict[str, dict[str, list[Any]]] = defaultdict(dict)
-        for key, answers in self.question.answers.items():
-            for own in answers if len(answers) > 1 else ():
-                shared[own.rater][key] = [other.value for other in answers if other is not own]
-        return shared
+    def _people(self) -> list[Codes]:
+        """Those who can be tested."""
+        return [own for own in self._by_person if len(own) >= FEWEST_ITEMS]
 
     def _what_is_missing(self) -> Message:
-        most = max(map(len, self._shared.values()), default=0)
+        most = max(map(len, self._by_person), default=0)
         if most:
             return TOO_FEW_SHARED(fewest=FEWEST_ITEMS, most=most)
         return NONE_SHARED(fewest=FEWEST_ITEMS)

@@ -46,18 +46,20 @@ def break_down(comparison: Comparison, groupings: Iterable[Grouping]) -> list[Br
     return breakdowns
 
 
+def slice_of(item: ItemFacts, column: str) -> str:
+    return item.fields[column] or "(empty)"
+
+
 def slices_of(question: Question, item: ItemFacts) -> dict[str, str]:
-    return {
-        key: item.fields[key] or "(empty)" for key in question.settings.item_properties.slice_keys
-    }
+    return {key: slice_of(item, key) for key in question.settings.item_properties.slice_keys}
 
 
 def common_groupings(question: Question, keys: list[str]) -> Iterator[Grouping]:
-    slices = [slices_of(question, question.items[key]) for key in keys]
+    items = [question.items[key] for key in keys]
     for field in question.settings.item_properties.slice_keys:
-        yield Grouping("slice", verbatim(field), [each[field] for each in slices])
+        yield Grouping("slice", verbatim(field), [slice_of(item, field) for item in items])
     if any(len(question.answers[key]) > 1 for key in keys):
-        yield Grouping("people", BY_UNANIMITY, [_unanimity(question, key) for key in keys])
+        yield Grouping("people", BY_UNANIMITY, [question.once(_unanimity, key) for key in keys])
 
 
 def _unanimity(question: Question, key: str) -> str:

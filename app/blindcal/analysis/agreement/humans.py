@@ -5,6 +5,7 @@ from statistics import median
 
 import numpy as np
 
+from blindcal.analysis.agreement.others import against_the_others
 from blindcal.analysis.agreement.raters import HumanAgreement
 from blindcal.analysis.base import Finding
 from blindcal.analysis.question import Question
@@ -57,9 +58,8 @@ def _each_rater(question: Question) -> dict[str, RaterRecord]:
     agreed: dict[str, Floats] = defaultdict(lambda: np.zeros((2, len(question.answers))))
     seconds = defaultdict(list)
     for place, answers in enumerate(question.answers.values()):
-        for own in answers:
-            credits = [credit(own.value, other.value) for other in answers if other is not own]
-            agreed[own.rater][:, place] = sum(credits), len(credits)
+        for own, credits in zip(answers, against_the_others(answers, credit), strict=True):
+            agreed[own.rater][:, place] = credits, len(answers) - 1
             if own.seconds is not None:
                 seconds[own.rater].append(own.seconds)
 

@@ -29,7 +29,8 @@ def rank_of(question: Question, judge: JudgeFacts) -> int | None:
 
     if not question.gold or question.why_no_verdicts(judge):
         return None
-    return 1 + sum(score(other) > score(judge) for other in question.evidence.judges)
+    own = score(judge)
+    return 1 + sum(score(other) > own for other in question.evidence.judges)
 
 
 def measure_lead(question: Question) -> Lead | None:

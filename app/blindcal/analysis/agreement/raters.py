@@ -13,7 +13,11 @@ from blindcal.analysis.question import Question
 from blindcal.messages import message
 from blindcal.stats.agreement import agreement, tally
 from blindcal.stats.confusion import Confusion
+from blindcal.stats.dirichlet import SharedGammas
 from blindcal.stats.figure import Codes, Figure
+
+MANY_PAIRS = 250
+"""Beyond this, pairs share their random numbers, which would take most of a report's time."""
 
 NOTHING_SHARED = message("raters_share_nothing", "These two have no item in common.")
 
@@ -95,14 +99,17 @@ class CodedAnswers:
     def measure(self) -> AmongRaters:
         # A jury agrees with its members by construction.
         singles = [judge for judge in self.judges if not judge.is_jury]
+        pairs = (
+            [*combinations(self.people, 2)],
+            [*product(self.people, self.judges)],
+            [*combinations(singles, 2)],
+        )
+        shared = SharedGammas() if sum(map(len, pairs)) > MANY_PAIRS else None
+        people, mixed, judges = (self._kappas(each, shared) for each in pairs)
         return AmongRaters(
             humans=HumanAgreement(**self.agreement(self.people).set_fields),
             all_raters=self.agreement(self.people + singles),
-            pairs=RaterPairs(
-                human_human=self._kappas(combinations(self.people, 2)),
-                human_judge=self._kappas(product(self.people, self.judges)),
-                judge_judge=self._kappas(combinations(singles, 2)),
-            ),
+            pairs=RaterPairs(human_human=people, human_judge=mixed, judge_judge=judges),
         )
 
     def votes(self, raters: list[Rater]) -> Codes:
@@ -112,13 +119,17 @@ class CodedAnswers:
     def agreement(self, raters: list[Rater]) -> RaterAgreement:
         return RaterAgreement(**agreement(self.votes(raters), self.design, ordinal=self.ordinal))
 
-    def _kappas(self, pairs: Iterable[tuple[Rater, Rater]]) -> list[RaterPair]:
+    def _kappas(
+        self, pairs: Iterable[tuple[Rater, Rater]], shared: SharedGammas | None
+    ) -> list[RaterPair]:
         return [
-            RaterPair(first=first.name, second=second.name, cohen_kappa=self._kappa(first, second))
+            RaterPair(
+                first=first.name, second=second.name, cohen_kappa=self._kappa(first, second, shared)
+            )
             for first, second in pairs
         ]
 
-    def _kappa(self, first: Rater, second: Rater) -> Figure:
+    def _kappa(self, first: Rater, second: Rater, shared: SharedGammas | None) -> Figure:
         if first.defines_strata:
             first, second = second, first
         both = (first.codes >= 0) & (second.codes >= 0)
@@ -130,4 +141,5 @@ class CodedAnswers:
             self.size,
             self.design[both],
             second.defines_strata,
+            shared,
         ).cohen_kappa()

@@ -1,6 +1,5 @@
 """How well a judge's confidence foretells that its verdict is right."""
 
-from collections import Counter
 from statistics import fmean
 from typing import Any, Literal
 
@@ -99,7 +98,7 @@ def measure_variation(question: Question, judge: JudgeFacts) -> Variation:
         )
     repeats = [orders for orders, kept in zip(repeats, repeated, strict=True) if kept]
     design = question.judged_design(judge)[repeated]
-    shares = np.array([fmean(map(_majority_share, orders)) for orders in repeats])
+    shares = np.array([fmean([*map(_majority_share, orders)]) for orders in repeats])
     never_varied = bool((shares == 1).all())
     return Variation(
         self_consistency=mean(shares, design, (0.5, 1)),
@@ -117,7 +116,12 @@ def _repeats(verdict: Verdict | None) -> Repeats:
 
 
 def _majority_share(votes: list[Any]) -> float:
-    return max(Counter(map(repr, votes)).values()) / len(votes)
+    """Labels may be lists, which no Counter takes."""
+    most = 0
+    for label in votes:
+        if 2 * (most := max(most, votes.count(label))) >= len(votes):
+            break
+    return most / len(votes)
 
 
 def _score_variance(question: Question, repeats: list[Repeats], design: Design) -> Figure:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from blindcal.analysis.agreement.breakdowns import MOST_SLICES, OTHERS, slices_of
+from blindcal.analysis.agreement.breakdowns import MOST_SLICES, OTHERS, slice_of
 from blindcal.analysis.base import Finding
 from blindcal.analysis.evidence import ItemFacts, JudgeFacts
 from blindcal.analysis.outcomes import OutcomeVariable, asked_of_all, label_outcomes, rating_outcome
@@ -70,9 +70,9 @@ def measure_slices(question: Question, judge: JudgeFacts) -> dict[str, dict[str,
     columns = question.settings.item_properties.slice_keys
     if not (columns and (found := question.once(measurable, judge)).outcomes and found.items):
         return None
-    slices, measured = [slices_of(question, item) for item in found.items], {}
+    measured = {}
     for column in columns:
-        values = [each[column] for each in slices]
+        values = [slice_of(item, column) for item in found.items]
         members = _largest(values, MOST_SLICES)
         if (rest := ~np.any([*members.values()], axis=0)).any():
             members[OTHERS] = rest | members.get(OTHERS, False)
