@@ -10,6 +10,7 @@ NAMES = (
     "results",
     "reading",
     "report",
+    "scaling",
     "labelling",
     "parts",
     "tuning",

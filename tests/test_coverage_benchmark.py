@@ -7,7 +7,9 @@ import pytest
 from benchmarks.coverage.bench import Bench
 
 
-@pytest.mark.parametrize("name", ["differences", "slices", "batches", "stopping", "scores"])
+@pytest.mark.parametrize(
+    "name", ["differences", "slices", "batches", "stopping", "scores", "panels"]
+)
 def test_a_simulated_study_gives_a_figure_in_every_column(name, capsys):
     import_module(f"benchmarks.coverage.{name}").run(Bench(replications=1))
 

@@ -13,6 +13,7 @@ from benchmarks.coverage.bench import Bench
 
 PARTS = (
     "estimators",
+    "panels",
     "auto_accept",
     "scores",
     "differences",

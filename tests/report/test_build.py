@@ -107,6 +107,15 @@ def test_every_pair_has_a_kappa_or_a_reason():
     assert "no item in common" in pairs["human_human"][0]["cohen_kappa"]["note"]
 
 
+def test_a_pair_keeps_its_kappa_and_nearly_its_interval_in_a_large_panel():
+    two = {"ann": "AB" * 30, "bo": "AB" * 25 + "BA" * 5}
+    crowd = {f"rater{n}": "AB" * n + "BA" * (30 - n) for n in range(21)}
+    small, large = (scheme(people, {})["pairs"]["human_human"] for people in (two, two | crowd))
+    assert len(large) == 253
+    assert large[0]["cohen_kappa"] == approx(small[0]["cohen_kappa"], abs=0.02)
+    assert large[0]["cohen_kappa"]["value"] == approx(2 / 3)
+
+
 def test_the_report_is_repeatable_json_without_keys():
     model = {"endpoint_type": "openai", "model": "m", "api_key": "sk-secret"}
     given = evidence({"ann": "ABAB", "bo": "ABB"}, {"j": "AB?A"}, models=[model])

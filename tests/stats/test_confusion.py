@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from sklearn import metrics
 
 from blindcal.stats.confusion import Confusion
 from blindcal.stats.design import Design
+from blindcal.stats.dirichlet import SharedGammas
 
 rated = st.lists(
     st.tuples(st.integers(0, 3), st.integers(0, 3), st.sampled_from("xyz")), min_size=1, max_size=60
@@ -107,3 +110,24 @@ def test_kappa_ignores_the_order_of_items_and_of_raters(items):
 def test_known_chance_agreement_and_ac1():
     assert table([[2, 1, 0], [0, 1, 0], [0, 1, 1]]).chance_agreement().value == approx(11 / 36)
     assert table([[85, 5], [2, 8]]).gwet_ac1().value == approx(0.91211, abs=1e-5)
+
+
+@pytest.mark.parametrize("strata", ["x", "xy"])
+def test_shared_draws_give_a_table_its_own_interval_whatever_else_was_drawn(strata):
+    # Equal counts in several cells and strata, which must not get the same random numbers.
+    cells = table([[40, 10], [10, 40]])
+    own = replace(cells, design=Design.stratified((strata * 100)[:100], dict.fromkeys(strata, 500)))
+    used = SharedGammas()
+    replace(table([[40, 9], [10, 30]]), shared=used).cohen_kappa()
+
+    shared, alone = replace(own, shared=used).cohen_kappa(), own.cohen_kappa()
+    assert shared == replace(own, shared=SharedGammas()).cohen_kappa() != alone
+    assert (shared.value, shared.n) == (alone.value, alone.n)
+    assert [shared.low, shared.high] == approx([alone.low, alone.high], abs=0.015)
+
+
+@pytest.mark.parametrize("count", [1, 2, 41, 4000])
+def test_an_interval_has_numpys_quantiles_of_the_defined_draws(count):
+    draws = np.random.default_rng(count).normal(size=count)
+    found = Design.simple(5).figure_from(np.median(draws), np.r_[np.nan, draws, np.nan])
+    assert [found.low, found.high] == np.quantile(draws, [0.025, 0.975]).tolist()

@@ -1,7 +1,7 @@
 """Smoothed Dirichlet draws: intervals for any statistic of the shares of items in cells."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -19,6 +19,8 @@ RANDOM_NUMBERS = 2_000_000
 LARGE_STRATUM = 20
 MOST_BLOCKS = 10
 MOST_SHARED_CELLS = 1000
+SHARED_TAIL = 0.9
+"""Shared draws err alike in every table, so a tail leaves out less by about one standard error."""
 
 NO_ITEMS = message("no_items", "There are no items to compare.")
 
@@ -45,7 +47,7 @@ class Shares:
 class SharedGammas:
     """Random numbers for many tables, where cells in one place with one count get the same ones.
 
-    The cells of any one table are still independent, so its interval is drawn as it would be alone.
+    The cells of any one table are still independent, so its draws are as good as its own would be.
     """
 
     def __init__(self) -> None:
@@ -106,6 +108,8 @@ def draw_shares(
         gammas += shapes * scale * 1e-200  # with tiny shapes, a whole row can underflow to zero
         gammas *= population[block].sum() / gammas.sum(axis=1, keepdims=True)
         draws += gammas
+    if shared:
+        design = replace(design, tail=design.tail * SHARED_TAIL)
     observed = np.bincount(cells, design.weights, size)
     return Shares(observed[None] / observed.sum(), draws, design)
 
