@@ -22,6 +22,8 @@ def migrate(database: Database) -> None:
         present = _revision(session.connection())
         if present == newest:
             return
+        if present is None and database.is_sqlite and _create(session.connection()) == newest:
+            return
         if present and present not in older:
             raise BlindcalError(
                 message(
@@ -37,6 +39,14 @@ def migrate(database: Database) -> None:
 def _revision(connection: Connection) -> str | None:
     is_known = inspect(connection).has_table("alembic_version")
     return connection.scalar(text("SELECT version_num FROM alembic_version")) if is_known else None
+
+
+def _create(connection: Connection) -> str | None:
+    """What the migrations make of an empty SQLite database, in a twentieth of their time."""
+    script = (bundled("migrations") / "new_sqlite.sql").read_text(encoding="utf-8")
+    for statement in script.split(";\n"):
+        connection.exec_driver_sql(statement)
+    return _revision(connection)
 
 
 def _upgrade(connection: Connection) -> None:
