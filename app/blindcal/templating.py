@@ -1,9 +1,14 @@
 """What the templates of the app and of the report share: gettext, and the formats of numbers."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from pickle import UnpicklingError
 from typing import Literal
 
-from jinja2 import Environment, pass_environment
+import jinja2
+from jinja2 import Environment, FileSystemBytecodeCache, pass_environment
+from jinja2.bccache import Bucket
 from jinja2.filters import do_truncate
 from markupsafe import Markup, escape
 
@@ -15,6 +20,27 @@ from blindcal.number_formats import Interval, number, percent, points, score
 WIDE_STOPS = ("\u3002", "\uff01", "\uff1a", "\uff1f")
 """A fullwidth full stop, colon, or exclamation or question mark. Each holds its own space."""
 LONGEST_WORD = 30
+
+
+class CompiledTemplates(FileSystemBytecodeCache):
+    """Kept beside their source, as Python keeps modules. Compiling a report's takes a second."""
+
+    def __init__(self, folder: Path, environment_name: str) -> None:
+        super().__init__(str(folder / "__pycache__"), f"{environment_name}-%s.jinja")
+        # Another Jinja, or other options and filters here, may compile the same source otherwise.
+        self._compiler = [Path(each).stat().st_mtime_ns for each in (jinja2.__file__, __file__)]
+
+    def get_source_checksum(self, source: str) -> str:
+        return super().get_source_checksum(f"{self._compiler}{source}")
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):  # it is compiled again
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # the installation may be read-only
+            Path(self.directory).mkdir(exist_ok=True)
+            super().dump_bytecode(bucket)
 
 
 def prepare(environment: Environment) -> None:

@@ -157,7 +157,10 @@ def _static(name: str) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(bundled("templates")), autoescape=True, undefined=StrictUndefined
+        loader=FileSystemLoader(bundled("templates")),
+        bytecode_cache=templating.CompiledTemplates(bundled("templates"), "report"),
+        autoescape=True,
+        undefined=StrictUndefined,
     )
     templating.prepare(environment)
     prepare_for_parts(environment)

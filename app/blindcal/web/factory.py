@@ -96,6 +96,7 @@ def create_app(services: Services, worker: Watched | None = None) -> Flask:
         WTF_CSRF_CHECK_DEFAULT=False,
     )
     templating.prepare(app.jinja_env)
+    app.jinja_env.bytecode_cache = templating.CompiledTemplates(bundled("templates"), "app")
     prepare_for_parts(app.jinja_env)
     app.jinja_env.globals.update(app_links=app_links, study_links=study_links)
 
