@@ -141,6 +141,8 @@ def test_a_judge_of_scores_is_held_to_min_auroc(script, is_listed_first):
 
 def test_the_published_documents_are_valid(client):
     validate(client.get("/api/v1/openapi.json").json)
+    question = client.get("/api/v1/schemas/report.json").json["$defs"]["QuestionReport"]
+    assert question["properties"]["watch_outs"]["description"].startswith("Those of the judge")
     schema = client.get("/api/v1/schemas/config.json").json
     for config in [ROOT / "config.yaml", *ROOT.glob("examples/*/config.yaml")]:
         jsonschema.validate(yaml.safe_load(config.read_text()), schema)

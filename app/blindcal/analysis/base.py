@@ -20,7 +20,7 @@ class Finding(BaseModel):
     So a new field needs a default, or the reports that earlier releases stored would not open.
     """
 
-    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     @property
     def set_fields(self) -> dict[str, Any]:

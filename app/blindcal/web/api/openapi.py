@@ -13,6 +13,7 @@ from blindcal.accounts.access import public
 from blindcal.config.settings import Settings
 from blindcal.web.api import aliases, batches, doubts, searches, team, versions, views
 from blindcal.web.api.bodies import Error
+from blindcal.web.api.field_docs import WithFieldDocs
 from blindcal.web.api.operations import Operation
 
 blueprint = Blueprint("openapi", __name__, url_prefix=views.PREFIX)
@@ -35,7 +36,7 @@ def schema(name: str) -> Response:
     if name == "config":
         return jsonify(Settings.model_json_schema())
     model = BatchResult if name == "batch" else ReportDocument
-    return jsonify(model.model_json_schema(mode="serialization"))
+    return jsonify(model.model_json_schema(mode="serialization", schema_generator=WithFieldDocs))
 
 
 @cache
@@ -50,7 +51,9 @@ def _document() -> Mapping[str, object]:
         uses.append((each.response, "serialization"))
         if each.body:
             uses.append((each.body, "validation"))
-    references, schemas = models_json_schema(uses, ref_template="#/components/schemas/{model}")
+    references, schemas = models_json_schema(
+        uses, ref_template="#/components/schemas/{model}", schema_generator=WithFieldDocs
+    )
     reference_of = {use: references[use] for use in uses}
     paths: dict[str, dict[str, object]] = {}
     for each in operations:
