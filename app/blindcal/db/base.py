@@ -4,23 +4,25 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from importlib import import_module
 from itertools import islice
 from typing import Annotated, Any, TypeVar, cast
 
 from sqlalchemy import (
     JSON,
+    Connection,
     CursorResult,
     DateTime,
     Dialect,
     Insert,
     MetaData,
+    Select,
     Table,
     Text,
     TypeDecorator,
     Update,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
 from blindcal.messages import Message
@@ -95,7 +97,43 @@ def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, 
     statement = _insert_new(connection.dialect.name, model)
     remaining = iter(rows)
     while chunk := list(islice(remaining, ROWS_PER_INSERT)):
-        connection.execute(statement, chunk)
+        is_bulk = connection.dialect.name == "sqlite" and len(chunk) == ROWS_PER_INSERT
+        if is_bulk and _needs_no_default(cast(Table, model.__table__), chunk[0]):
+            _insert_by_column(connection, statement, chunk)
+        else:
+            connection.execute(statement, chunk)
+
+
+def _needs_no_default(table: Table, row: Mapping[str, object]) -> bool:
+    return all(column.key in row or column.default is None for column in table.columns)
+
+
+def _insert_by_column(
+    connection: Connection, statement: Insert, rows: Sequence[Mapping[str, object]]
+) -> None:
+    """In half the time, as an object that many rows share is converted only once."""
+    dialect = connection.dialect
+    compiled = statement.compile(dialect=dialect, column_keys=list(rows[0]))
+
+    def stored(key: str) -> list[object]:
+        given = [row[key] for row in rows]
+        convert = statement.table.c[key].type.dialect_impl(dialect).bind_processor(dialect)
+        if convert is None:
+            return given
+        distinct = {id(each): each for each in given}
+        converted = {place: convert(each) for place, each in distinct.items()}
+        return [converted[id(each)] for each in given]
+
+    columns = map(stored, compiled.positiontup or ())
+    connection.exec_driver_sql(str(compiled), list(zip(*columns, strict=True)))
+
+
+def insert_new_from(
+    session: Session, model: type[Base], columns: Sequence[str], rows: Select[*tuple[Any, ...]]
+) -> None:
+    """The same, for rows that need not leave the database."""
+    statement = _insert_new(session.connection().dialect.name, model)
+    session.execute(statement.from_select(columns, rows))
 
 
 def insert_plain(
@@ -129,7 +167,7 @@ def changed(session: Session, statement: Update) -> bool:
 
 @cache
 def _insert_new(dialect: str, model: type[Base]) -> Insert:
-    insert = sqlite.insert if dialect == "sqlite" else postgresql.insert
-    statement = insert(cast(Table, model.__table__)).on_conflict_do_nothing()
+    insert = import_module(f"sqlalchemy.dialects.{dialect}").insert  # only the one in use is loaded
+    statement: Insert = insert(model.__table__).on_conflict_do_nothing()
     # Inline, because SQLite counts no rows for an insert that returns its new key.
     return statement.inline().execution_options(preserve_rowcount=True)

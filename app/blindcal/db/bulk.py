@@ -45,7 +45,7 @@ class Bulk:
 
     def insert(self, model: type[Base], rows: Iterable[Values]) -> None:
         large = _large_columns(cast(Table, model.__table__))
-        sized = ((row, sum(_size(row.get(name)) for name in large)) for row in rows)
+        sized = ((row, sum(map(_size, map(row.get, large)))) for row in rows)
         for some in _in_steps(sized):
             with self._step() as session:
                 insert_new(session, model, some)
@@ -140,7 +140,9 @@ def _large_columns(table: Table) -> list[str]:
 
 
 def _size(value: object) -> int:
-    return len(value if isinstance(value, bytes) else str(value))
+    if value is None:
+        return 0
+    return len(value if isinstance(value, (bytes, str)) else str(value))
 
 
 def _stored_size(column: ColumnElement[Any]) -> ColumnElement[int]:

@@ -13,10 +13,9 @@ from sqlalchemy import (
     literal,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import StoredMessage, insert_new
+from blindcal.db.base import StoredMessage, insert_new, insert_new_from
 from blindcal.exposure.models import Exposure, Sight, Sighting, Trial
 from blindcal.exposure.sights import TRIAL
 from blindcal.messages import Message
@@ -64,10 +63,8 @@ def record_exposure(
     session.flush()
     seen = {"person": person, "sight": sight, "exposure_id": exposure.id}
     if isinstance(item_ids, Select):  # a whole data set never leaves the database
-        dialect = sqlite if session.connection().dialect.name == "sqlite" else postgresql
         rows = item_ids.add_columns(*map(literal, seen.values()))
-        add = dialect.insert(Sighting).from_select(["item_id", *seen], rows)
-        session.execute(add.on_conflict_do_nothing())
+        insert_new_from(session, Sighting, ["item_id", *seen], rows)
     else:
         insert_new(session, Sighting, (seen | {"item_id": item_id} for item_id in item_ids))
 

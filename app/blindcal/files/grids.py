@@ -17,7 +17,7 @@ from blindcal.files.limits import (
     count_lines,
 )
 from blindcal.files.markdown import inside_fences, is_fence, is_rule
-from blindcal.files.table import REPEATED, Row, Table, is_same, with_place
+from blindcal.files.table import REPEATED, Row, Table, is_same, plain_name, with_place
 from blindcal.messages import message, plural
 
 DELIMITERS = ",;\t|"
@@ -117,8 +117,10 @@ def _under_header(
         body = inside_fences(body, len(header))
     if delimiter == "|" and any(is_rule(cells) for _, cells in top[place + 1 : place + 2]):
         body = ((at, [*map(str.strip, cells)]) for at, cells in body if not is_rule(cells))
+    padding = [] if delimiter else [""] * len(header)  # a sheet omits its empty cells
+    plain_header = list(map(plain_name, written))
     for number, cells in body:
-        if delimiter and any(map(str.strip, cells[len(header) :])):
+        if delimiter and len(cells) > len(header) and any(map(str.strip, cells[len(header) :])):
             raise InputError(
                 message(
                     "csv_row_too_long",
@@ -131,8 +133,7 @@ def _under_header(
                     delimiter=delimiter,
                 )
             )
-        if len(header) == 1 or not _repeats(written, cells):
-            padding = [] if delimiter else [""] * len(header)  # a sheet omits its empty cells
+        if len(header) == 1 or not _repeats(plain_header, cells):
             yield Row(number, dict(zip(header, cells + padding, strict=False)))
 
 
@@ -155,10 +156,12 @@ def _qualtrics_rows(header: list[str], below: list[list[str]]) -> int:
     return int(first.get("ResponseId") == "Response ID" or first.get("StartDate") == "Start Date")
 
 
-def _repeats(header: list[str], cells: list[str]) -> bool:
+def _repeats(plain_header: list[str], cells: list[str]) -> bool:
     """Joined files repeat their header, and their byte-order mark."""
-    unmarked = (cell.lstrip("\ufeff").strip('"') for cell in cells)
-    return len(cells) == len(header) and all(map(is_same, unmarked, header))
+    for name, cell in zip(plain_header, cells, strict=False):
+        if name != plain_name(cell.lstrip("\ufeff").strip('"')):
+            return False
+    return len(cells) == len(plain_header)
 
 
 def _header_place(lines: list[list[str]], expected: Collection[str]) -> int:

@@ -107,9 +107,11 @@ def _decode(path: Path, encoding: str | None) -> tuple[TextIO, Message]:
         )
     # StringIO would take four bytes a character.
     decoded = json_without_fences(str(match)) if path.suffix.lower() in JSON else str(match)
+    found = match.encoding
+    del matches, match  # they hold the file's bytes, which would make a third copy below
     # Spans count a cell's characters, so its line breaks stay as written, unless all are bare CRs.
     newline = "" if "\n" in decoded else None
     text = io.TextIOWrapper(io.BytesIO(decoded.encode()), "utf-8", newline=newline)
-    if not encoding and (guess := EASILY_CONFUSED.get(match.encoding)):
+    if not encoding and (guess := EASILY_CONFUSED.get(found)):
         return text, guess
-    return text, verbatim(match.encoding.replace("_", "-").upper())
+    return text, verbatim(found.replace("_", "-").upper())

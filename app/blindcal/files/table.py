@@ -4,8 +4,9 @@ import base64
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 from blindcal.errors import InputError, listing, reason_of
@@ -62,18 +63,21 @@ class Table:
         self.remarks += (remark,)
 
     def add(self, rows: Iterable[Row]) -> Self:
+        by_column, longest = self._values, CELL_LENGTH.most
         for line, cells in rows:
             for column, cell in cells.items():
-                if column not in self._values:
-                    self._values[column] = [ABSENT] * len(self.lines)
+                if column not in by_column:
+                    by_column[column] = [ABSENT] * len(self.lines)
                     self.columns.append(column)
                     COLUMNS.check(self.name, len(self.columns))
                     NAME_LENGTH.check(self.name, len(column))
-                if not isinstance(cell, str) or len(cell) > CELL_LENGTH.most:
+                if not isinstance(cell, str) or len(cell) > longest:
                     self._check_cell(cell, line)
-            for column, values in self._values.items():
-                values.append(cells.get(column, ABSENT))
+                by_column[column].append(cell)
             self.lines.append(line)
+            if len(cells) < len(by_column):
+                for column in by_column.keys() - cells.keys():
+                    by_column[column].append(ABSENT)
             ROWS.check(self.name, len(self.lines))
             CELLS.check(self.name, len(self.lines) * len(self.columns))
         return self
@@ -82,7 +86,7 @@ class Table:
         """Keys such as `human` and `Human` are one column, unless some record has both."""
         first: dict[str, str] = {}
         for other in list(self.columns):
-            column = first.setdefault(_plain(other), other)
+            column = first.setdefault(plain_name(other), other)
             pairs = self._values[column], self._values[other]
             if all(a is ABSENT or b is ABSENT for a, b in zip(*pairs, strict=True)):
                 self._values[column] = [
@@ -101,6 +105,17 @@ class Table:
             table.note(remark)
         return table.add(rows)
 
+    def converted(self, columns: Iterable[str], convert: Callable[[Any], Any]) -> "Table":
+        """With `convert` applied to these columns' cells, and only once to each distinct text."""
+        values = {n: own for n, own in self._values.items() if any(c is not ABSENT for c in own)}
+        convert_text = cache(convert)
+        for name in values.keys() & set(columns):
+            values[name] = [
+                cell if cell is ABSENT else (convert_text if type(cell) is str else convert)(cell)
+                for cell in values[name]
+            ]
+        return replace(self, lines=list(self.lines), columns=list(values), _values=values)
+
     def renamed(self, columns: Mapping[str, str]) -> "Table":
         """`columns` gives the present name for each new one."""
         values = {name: self._values[name] for name in self._values if name not in columns.values()}
@@ -109,9 +124,17 @@ class Table:
 
     @property
     def rows(self) -> Iterator[Row]:
-        names = list(self._values)
-        for line, *cells in zip(self.lines, *self._values.values(), strict=True):
-            yield Row(line, {n: c for n, c in zip(names, cells, strict=True) if c is not ABSENT})
+        return self.rows_as({name: name for name in self._values})
+
+    def rows_as(self, columns: Mapping[str, str]) -> Iterator[Row]:
+        """With only these columns. `columns` gives the present name for each new one."""
+        names, values = list(columns), [self._values[name] for name in columns.values()]
+        for line, *cells in zip(self.lines, *values, strict=True):
+            named = zip(names, cells, strict=True)
+            yield Row(
+                line,
+                {n: c for n, c in named if c is not ABSENT} if ABSENT in cells else dict(named),
+            )
 
     @property
     def paths(self) -> list[str]:
@@ -154,9 +177,11 @@ class Table:
         return self.place(name=self.name, number=row.line)
 
     def _alike(self, wanted: str) -> list[str]:
-        plain = _plain(wanted)
+        plain = plain_name(wanted)
         return [
-            name for name in self.columns if plain in (_plain(name), _plain(PLACE.sub("", name)))
+            name
+            for name in self.columns
+            if plain in (plain_name(name), plain_name(PLACE.sub("", name)))
         ]
 
     def _check_cell(self, cell: object, line: int, depth: int = 0) -> None:
@@ -183,7 +208,7 @@ def counted_length(text: str) -> int:
 
 
 def is_same(name: str, other: str) -> bool:
-    return _plain(name) == _plain(other)
+    return plain_name(name) == plain_name(other)
 
 
 def with_place(name: str, number: int) -> str:
@@ -257,7 +282,7 @@ def check_numbers(cells: Iterable[tuple[str, str, str, bool]]) -> None:
         )
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return " ".join(half_width(name).casefold().replace("_", " ").split())
 
 

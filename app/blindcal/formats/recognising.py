@@ -13,7 +13,7 @@ from typing import Self
 from blindcal import formats
 from blindcal.config.settings import Columns, Settings
 from blindcal.files.reading import check_file
-from blindcal.files.table import Row, Table, as_text
+from blindcal.files.table import Table, as_text
 from blindcal.files.writing import unguarded
 from blindcal.formats.base import Format, ImportTarget
 from blindcal.formats.potato import without_machines
@@ -99,21 +99,19 @@ class Files:
                 return [spellings.get(fold(as_text(part)), part) for part in label]
             return label
 
-        def standard(row: Row) -> Row:
-            cells = row.cells
-            cells |= {name: unguarded(c) for name in ours if isinstance(c := cells.get(name), str)}
-            if isinstance(name := cells.get("scheme"), str) and name not in self._target.schemes:
-                cells["scheme"] = schemes.get(fold(name), name)
-            for column in ("label", "sample"):
-                if isinstance(cell := cells.get(column), str) and WHOLE_WITH_EXPONENT.fullmatch(
-                    cell
-                ):
-                    cells[column] = as_text(float(cell))
-            if spellings and "label" in cells:
-                cells["label"] = respelled(cells["label"])
-            return row
+        def known_scheme(name: object) -> object:
+            is_odd = isinstance(name, str) and name not in self._target.schemes
+            return schemes.get(fold(str(name)), name) if is_odd else name
 
-        return table.with_rows(map(standard, table.rows))
+        table = table.converted(ours, lambda c: unguarded(c) if isinstance(c, str) else c)
+        table = table.converted(["scheme"], known_scheme)
+        table = table.converted(["label", "sample"], _without_exponent)
+        return table.converted(["label"], respelled) if spellings else table
+
+
+def _without_exponent(cell: object) -> object:
+    has_one = isinstance(cell, str) and WHOLE_WITH_EXPONENT.fullmatch(cell)
+    return as_text(float(str(cell))) if has_one else cell
 
 
 def describe(table: Table) -> Message:

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import Base, insert_new
+from blindcal.db.base import Base, insert_new, now
 from blindcal.db.bulk import Bulk, Values
 from blindcal.generation.jobs import count_answered
 from blindcal.generation.models import Job, Reply, StoredRequest
@@ -106,13 +106,15 @@ def _count_stored_replies(session: Session, job: Job) -> None:
 def _replies(
     job: Job, given: Mapping[str, Mapping[int, GivenReply]]
 ) -> Iterator[dict[str, object]]:
+    # Rows that need no default are stored faster.
+    alike = {"attempt": 0, "is_last": True, "had_schema": True, "created_at": now()}
+    alike |= {"reply_key": job.reply_key, "finish": Finish.COMPLETE}
     for request_hash in sorted(given):  # in the order of the key, which writes fewer pages
         for sample, reply in given[request_hash].items():
             yield {
-                "reply_key": job.reply_key,
+                **alike,
                 "request_hash": request_hash,
                 "sample": sample,
                 "text": reply.text,
-                "finish": Finish.COMPLETE,
                 "recorded_vote": reply.vote,
             }

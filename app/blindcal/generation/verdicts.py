@@ -1,12 +1,15 @@
 """From replies to votes to verdicts."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, Text, case, func, select
 from sqlalchemy.orm import Session
 
 from blindcal.config.settings import PairwiseRules
@@ -24,6 +27,14 @@ from blindcal.studies.models import Item
 
 ITEMS_PER_COMMIT = 100
 VOTE = (StoredRequest.item_id, StoredRequest.scheme_id, StoredRequest.pair_order, Reply.sample)
+# Decoding JSON is most of the work, so a text is fetched only if its vote is not recorded.
+_TO_READ = (
+    Reply.attempt,
+    case((Reply.recorded_vote.is_(None), Reply.text)).label("text"),
+    Reply.finish,
+    Reply.recorded_vote.cast(Text).label("recorded_vote"),
+    Reply.logprobs,
+)
 
 
 def settle(
@@ -101,15 +112,13 @@ def _reduce(
     shown = select(Item.id, Item.identity, Item.content).where(Item.id.in_(item_ids))
     items = {item.id: item for item in session.execute(shown)}
     judge = job.judge
-    replies = session.execute(replies_of(job).where(StoredRequest.item_id.in_(item_ids)))
-    for (item_id, scheme_id), group in groupby(replies, key=lambda reply: reply[:2]):
+    lean = replies_of(job).with_only_columns(*VOTE, *_TO_READ)
+    replies = session.connection().execute(lean.where(StoredRequest.item_id.in_(item_ids)))
+    for (item_id, scheme_id), group in groupby(replies.all(), key=itemgetter(0, 1)):
         scheme, content = schemes[scheme_id], Content.from_json(items[item_id].content)
-        attempts = defaultdict(list)
-        for reply in group:
-            attempts[reply.pair_order, reply.sample].append(reply)
         votes = [
-            in_order(last_vote(judge, scheme, content, own), scheme, order)
-            for (order, _), own in attempts.items()
+            in_order(last_vote(judge, scheme, content, [*attempts]), scheme, order)
+            for (order, _), attempts in groupby(group, key=itemgetter(2, 3))
         ]
         rules = rules_for(judge, job.orders, items[item_id].identity, scheme.name, pairwise)
         verdict = judge.reduce(scheme, votes, rules)
@@ -132,7 +141,7 @@ def replies_of(job: Job) -> Select[*tuple[Any, ...]]:
     """Every reply to a job, by item, question, order, sample and attempt."""
     place = (*VOTE, Reply.attempt)
     return (
-        select(*place, Reply.text, Reply.finish, Reply.recorded_vote, Reply.logprobs)
+        select(*place, Reply.text, Reply.finish)
         .join(Reply, replies_to_requests(job))
         .where(StoredRequest.job_id == job.id)
         .order_by(*place)
@@ -141,12 +150,17 @@ def replies_of(job: Job) -> Select[*tuple[Any, ...]]:
 
 def last_vote(judge: Judge, scheme: Scheme, content: Content, attempts: list[Any]) -> Vote:
     """It needed no retry if today's reader can read its first attempt."""
+    if recorded := attempts[-1].recorded_vote:
+        return _recorded_vote(recorded)
 
     def read(reply: Any) -> Vote:
-        if reply.recorded_vote:
-            return Vote(**reply.recorded_vote)
         return judge.vote(scheme, content, reply.text, reply.finish, reply.logprobs)
 
     first, last = attempts[0], attempts[-1]
     needed_retry = last.attempt and (first.attempt or read(first).unreadable)
     return replace(read(last), asked_again=True) if needed_retry else read(last)
+
+
+@lru_cache(maxsize=4096)
+def _recorded_vote(stored: str) -> Vote:
+    return Vote(**json.loads(stored))

@@ -24,7 +24,7 @@ KEY_REPEATED = message(
 
 def without_decimal_zeros(text: str) -> str:
     """4.0 and 4,0 are how spreadsheets write 4. Three zeros could be a thousand."""
-    return re.sub(r"^([-+]?\d+)[.,]00?$", r"\1", text)
+    return text if text.isalnum() else re.sub(r"^([-+]?\d+)[.,]00?$", r"\1", text)
 
 
 def word_of(said: Any) -> str:

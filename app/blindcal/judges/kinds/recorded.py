@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple, NoReturn, Self
 
 from pydantic import JsonValue
@@ -197,11 +198,9 @@ def _read(
 
     for table in tables:
         table.require("item_id", "judge", next(filter(table.column, ANSWERS), "label"))
-        columns = {name: table.column(name) for name in COLUMNS}
-        for row in table.rows:
-            cells = {name: row.cells[at] for name, at in columns.items() if at in row.cells}
+        for row in table.rows_as({name: at for name in COLUMNS if (at := table.column(name))}):
             try:
-                name, slot, reply = _read_row(cells, contents, by_name, gives_scores)
+                name, slot, reply = _read_row(row.cells, contents, by_name, gives_scores)
                 if judges[name].setdefault(slot, reply) != reply:
                     raise ValueError(REPEATED(judge=name, sample=slot.sample, item=slot.item_key))
             except ValueError as problem:
@@ -217,10 +216,9 @@ def _read_row(
     schemes: Mapping[str, Scheme],
     gives_scores: Callable[[str, Scheme], bool],
 ) -> tuple[str, Slot, GivenReply]:
-    key, judge, scheme_name, sample = (
-        as_text(cells.get(name)).strip() for name in ("item_id", "judge", "scheme", "sample")
-    )
-    sample = without_decimal_zeros(sample)
+    key, judge = as_text(cells.get("item_id")).strip(), as_text(cells.get("judge")).strip()
+    scheme_name = as_text(cells.get("scheme")).strip()
+    sample = without_decimal_zeros(as_text(cells.get("sample")).strip())
     if not scheme_name and len(schemes) == 1:
         (scheme_name,) = schemes
     if key not in contents:
@@ -232,7 +230,7 @@ def _read_row(
     if sample and not (sample.isdecimal() and int(sample) < MAX_SAMPLE_NUMBER):
         raise ValueError(BAD_SAMPLE(given=sample))
     scheme = schemes[scheme_name]
-    if _call_failed(cells):
+    if _is_failure(cells.get("error")) or _is_failure(cells.get("status")):
         vote: GivenVote | None = NO_LABEL
     elif as_text(cells.get("abstained")).strip().lower() == "true":
         vote = {"abstained": True}
@@ -245,10 +243,9 @@ def _read_row(
     return judge, Slot(key, scheme_name, order, int(sample or 0)), GivenReply(text, vote)
 
 
-def _call_failed(cells: Mapping[str, object]) -> bool:
+def _is_failure(cause: object) -> bool:
     """Scripts often store a failed call as a fail or a zero, with the cause beside it."""
-    causes = (as_text(cells.get(name)) for name in ("error", "status"))
-    return any(cause != "None" and FAILURE.match(cause) for cause in causes)
+    return cause not in (None, "None") and bool(FAILURE.match(as_text(cause)))
 
 
 def _vote(cells: Mapping[str, object], scheme: Scheme, content: Content) -> GivenVote | None:
@@ -260,11 +257,18 @@ def _vote(cells: Mapping[str, object], scheme: Scheme, content: Content) -> Give
     if not (written := as_text(cells["label"]).strip()):
         return NO_LABEL
     try:
-        return {"label": scheme.parse_answer(cells["label"], content)}
+        label = scheme.parse_answer(cells["label"], content)
     except ValueError:
         if written.lower() in EMPTY_CELLS or FAILURE.match(written):
             return NO_LABEL
         raise
+    return _shared_vote(label) if isinstance(label, str) else {"label": label}
+
+
+@lru_cache(maxsize=4096)
+def _shared_vote(label: str) -> GivenVote:
+    """A file may hold millions of votes, and few labels."""
+    return {"label": label}
 
 
 def _scored_vote(cells: Mapping[str, object]) -> GivenVote | None:
