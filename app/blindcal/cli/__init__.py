@@ -1,6 +1,7 @@
 """The `blindcal` command. Each command imports what it needs when run, so `--help` is quick."""
 
 import gc
+import os
 import traceback
 from typing import Any
 
@@ -80,3 +81,5 @@ def main() -> None:
     Start with `blindcal init demo`, then `blindcal serve demo/config.yaml`.
     """
     gc.set_threshold(20_000)  # at Python's default, a quarter of start-up goes on collecting
+    # Our matrices are small, so more threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

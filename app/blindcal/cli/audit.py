@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from blindcal.cli import garbage
 from blindcal.cli.signals import sigterm_as_interrupt
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -143,20 +144,22 @@ def audit(
     FILE has a row for each item, and a column for each person and each judge. Only the report is
     saved.
     """
-    from blindcal.cli.terminal import Terminal, show_report
-    from blindcal.formats.label_matching import PossibleFailures, UnclearLabels
-    from blindcal.formats.sheet import Layout, Sheet
-    from blindcal.formats.sheet.scores import UnclearDirection
-    from blindcal.library.auditing import audited
-    from blindcal.messages import message
+    with garbage.loading():
+        from blindcal.cli.terminal import Terminal, show_report
+        from blindcal.formats.label_matching import PossibleFailures, UnclearLabels
+        from blindcal.formats.sheet import Layout, Sheet
+        from blindcal.formats.sheet.scores import UnclearDirection
+        from blindcal.library.auditing import audited
+        from blindcal.messages import message
+    garbage.skip_at_exit()
 
     layout = Layout([*humans], [*judges], **options)
     try:
-        with (
-            sigterm_as_interrupt(),
-            audited(Sheet(file, layout), Terminal(), out, file.parent) as outcome,
-        ):
-            show_report(outcome)
+        with sigterm_as_interrupt():
+            with Terminal().working("Reading the table"):
+                sheet = Sheet(file, layout)
+            with audited(sheet, Terminal(), out, file.parent) as outcome:
+                show_report(outcome)
     except UnclearDirection as error:
         advice = message("positive_in_command", "Name that label with --positive LABEL.")
         raise error.with_advice(advice) from None

@@ -54,6 +54,7 @@ def export(
 
     STUDY is the study's name, its id (written as id:3) or its config file.
     """
+    from blindcal.cli.spinner import spinner
     from blindcal.config.loading import load_config
     from blindcal.environment import Environment
     from blindcal.exports.tables import Exporter
@@ -88,5 +89,6 @@ def export(
     with database.read() as session, in_language(run.settings.language):
         exporter = Exporter(session, run, judge)
         for kind in kinds or KINDS:
-            write_whole(out / f"{kind}.{suffix}", exporter.written(kind, suffix))
+            with spinner(f"Writing {kind}.{suffix}"):
+                write_whole(out / f"{kind}.{suffix}", exporter.written(kind, suffix))
             click.echo(out / f"{kind}.{suffix}")

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from blindcal.cli import garbage
 from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError
 from blindcal.messages import message
@@ -53,8 +54,9 @@ def run(
     This calls the judges and draws the sample. If there are human labels, it writes the report.
     The same config resumes the same run. A changed config starts a new run in the same study.
     """
-    from blindcal.cli.terminal import Terminal, show_outcome
-    from blindcal.library.running import run_config
+    with garbage.loading():
+        from blindcal.cli.terminal import Terminal, show_outcome
+        from blindcal.library.running import run_config
 
     try:
         with sigterm_as_interrupt():
@@ -65,3 +67,5 @@ def run(
         gc.freeze()  # or Python spends most of a second collecting before it exits
         raise BlindcalError(INTERRUPTED) from None
     show_outcome(outcome, config)
+    if not outcome.run.settings.judge_calibration.models:
+        garbage.skip_at_exit()

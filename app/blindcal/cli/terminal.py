@@ -1,8 +1,9 @@
 """How a run looks in the terminal."""
 
 import shlex
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator
+from contextlib import AbstractContextManager, ExitStack, closing
+from itertools import chain, islice
 from pathlib import Path
 
 import click
@@ -11,17 +12,19 @@ from rich.progress import (
     BarColumn,
     MofNCompleteColumn,
     Progress,
-    SpinnerColumn,
     TaskID,
     TextColumn,
-    TimeElapsedColumn,
     TimeRemainingColumn,
 )
 from rich.table import Table
 
+from blindcal.cli.spinner import spinner
 from blindcal.generation.progress import JudgeProgress
 from blindcal.library.observer import Observer, StallNews
 from blindcal.runs.headless import RunOutcome
+
+MANY_CALLS = 10_000
+"""Their replies take seconds to reduce to verdicts, while the bars stand full."""
 
 
 class Terminal(Observer):
@@ -36,16 +39,8 @@ class Terminal(Observer):
     def warn(self, text: str) -> None:
         click.echo(f"Warning: {text}", err=True)
 
-    @contextmanager
-    def working(self, what: str) -> Iterator[None]:
-        """Shows a spinner with the task and its elapsed time."""
-        columns = SpinnerColumn(), TextColumn(what, markup=False), TimeElapsedColumn()
-        console = Console(stderr=True)
-        with Progress(
-            *columns, console=console, transient=True, disable=not console.is_terminal
-        ) as shown:
-            shown.add_task(what, total=None)
-            yield
+    def working(self, what: str) -> AbstractContextManager[object]:
+        return spinner(what)
 
     def watch(self, updates: Generator[list[JudgeProgress]]) -> None:
         bars = Progress(
@@ -59,10 +54,14 @@ class Terminal(Observer):
         )
         tasks: dict[int, TaskID] = {}
         judges: list[JudgeProgress] = []
-        stalls = StallNews()
+        stalls, is_announced = StallNews(), False
         try:
-            with closing(updates), bars:
-                for judges in updates:
+            with closing(updates), ExitStack() as shown:
+                # Recorded replies are reduced to verdicts before the first update.
+                with spinner("Reading the stored replies"):
+                    first = [*islice(updates, 1)]
+                shown.enter_context(bars)
+                for judges in chain(first, updates):
                     for news in stalls.among(judges):
                         bars.console.out(news, highlight=False)
                     for judge in (each for each in judges if not each.job.judge.members):
@@ -70,6 +69,10 @@ class Terminal(Observer):
                         if job.id not in tasks:
                             tasks[job.id] = bars.add_task(job.name, total=job.calls, failed=0)
                         bars.update(tasks[job.id], completed=job.answered, failed=judge.failed)
+                    calls = sum(each.job.calls for each in judges)
+                    if calls >= MANY_CALLS and bars.finished and not is_announced:
+                        bars.console.out(f"Reading {calls:,} replies…", highlight=False)
+                        is_announced = True
         finally:
             for judge in judges:
                 for line in filter(None, [judge.used, *judge.warnings]):

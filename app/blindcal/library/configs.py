@@ -37,8 +37,9 @@ def load_inputs(
     settings = settings.with_models(lambda own: own.found_from(folder))
     with observer.working("Reading the files"):
         inputs = read_inputs(settings, folder)
-    inputs.check_scores()
-    for warning in inputs.warnings:
+        inputs.check_scores()
+        warnings = inputs.warnings
+    for warning in warnings:
         observer.warn(warning)
     return inputs
 

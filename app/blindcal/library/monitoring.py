@@ -58,7 +58,8 @@ def monitor_config(
             ask_again_if_unreadable(services, batch.run_id, observer)
         options = {"without_missing": without_missing, "show": show_unreadable}
         observer.watch(generate(services, batch.run_id, actor, **options))
-        result = update_batch(services, batch.id, actor)
+        with observer.working("Working out the result"):
+            result = update_batch(services, batch.id, actor)
         if result is None:
             raise BlindcalError(CANCELLED)
         written = write_batch_file(services, batch, result, folder)

@@ -68,7 +68,8 @@ def run_config(
     inputs, actor = load_inputs(config, observer), observer.actor
     for note in inputs.notes:
         observer.note(note)
-    services = Services.open(Environment.read())
+    with observer.working("Opening the database"):
+        services = Services.open(Environment.read())
     with closing(services.database):
         study_id = study_to_join(services, inputs.settings, study, observer)
         inputs = as_in_study(services, inputs, study_id)
@@ -85,7 +86,8 @@ def run_config(
         )
         for line in about_unreadable(services, run_id, show=show_unreadable):
             observer.warn(line)
-        outcome = conclude(services, run_id, actor)
+        with observer.working("Building the report"):
+            outcome = conclude(services, run_id, actor)
         for each in gate(services, outcome.run.study_id, settings, fingerprints):
             if each.has_changed_itself:
                 observer.warn(IS_STALE(judge=each.judge, reason=each.reason))

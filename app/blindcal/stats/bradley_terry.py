@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from blindcal.stats.design import Design
@@ -67,6 +65,10 @@ class Games:
 
     @property
     def is_connected(self) -> bool:
+        # Slow to import, and only rankings need it.
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
         met = coo_array((np.ones(len(self.first)), (self.first, self.second)), (self.systems,) * 2)
         return bool(connected_components(met, directed=False)[0] == 1)
 
