@@ -5,6 +5,7 @@ import sys
 
 NAMES = (
     "starting",
+    "commands",
     "importing",
     "images",
     "results",
