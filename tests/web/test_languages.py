@@ -1,13 +1,15 @@
 import io
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
 import pytest
 from flask import jsonify, render_template_string
+from werkzeug.exceptions import Unauthorized
 
 from blindcal import languages
 from blindcal.accounts.access import public
+from blindcal.judges.diagnosis import AT_LIMIT
 from blindcal.messages import Message
 from blindcal.runs.services import Services
 from blindcal.web.errors import EXPLANATIONS
@@ -143,3 +145,14 @@ class TestADatabaseOfTheRelease:
     def test_its_plain_sentences_still_display(self, admin):
         assert self.SENTENCE in admin.get("/runs/1").text
         assert self.SENTENCE in admin.get("/api/v1/runs/1").json["judges"][0]["problem"]
+
+
+@pytest.mark.parametrize(
+    ("path", "named"),
+    [("/api/v1/studies/1/batches", "max_concurrency"), ("/studies/1", "“Calls at once”")],
+)
+def test_every_part_of_the_api_names_a_setting_by_its_key(app, path, named):
+    with app.test_request_context(path):
+        with suppress(Unauthorized):  # nobody is signed in, but the language is set first
+            app.preprocess_request()
+        assert str(AT_LIMIT).endswith(f"Lower {named}.")

@@ -16,7 +16,7 @@ from blindcal.judges.keyring import Keyring
 from blindcal.judges.study import StudySettings
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
-from blindcal.schemes.unreadable import ANOTHER_FORM, fix_for
+from blindcal.schemes.unreadable import ANOTHER_FORM, describe_unreadable, fix_for
 
 MADE_UP_ITEMS = {
     0: Content("The parcel came on Tuesday, as promised."),
@@ -66,7 +66,7 @@ def probe(
     model = reply.served_model or judge.settings.default_name
     vote = judge.vote(scheme, request.content, reply.text, reply.finish)
     if vote.unreadable:
-        why, fix = vote.unreadable, fix_for(vote.unreadable) or ANOTHER_FORM
+        why, fix = describe_unreadable(vote.unreadable), fix_for(vote.unreadable) or ANOTHER_FORM
         return Probe(False, UNREADABLE(model=model, why=why, reply=reply.text[:200], fix=fix))
     return Probe(True, ANSWERED(model=model, reply=reply.text) if item else CONNECTED(model=model))
 

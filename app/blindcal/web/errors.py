@@ -82,9 +82,12 @@ def register_error_pages(app: Flask) -> None:
     app.register_error_handler(OSError, _no_disk)
 
 
+def is_api_call() -> bool:
+    return request.path.startswith("/api/") or request.blueprint == "aliases"
+
+
 def wants_json() -> bool:
-    is_script = request.path.startswith("/api/") or request.blueprint == "aliases"
-    return is_script or request.is_json or request.accept_mimetypes.best == "application/json"
+    return is_api_call() or request.is_json or request.accept_mimetypes.best == "application/json"
 
 
 def previous_page() -> str | None:

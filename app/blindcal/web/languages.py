@@ -17,10 +17,9 @@ from sqlalchemy.exc import OperationalError
 
 from blindcal import languages
 from blindcal.messages import Message, translated_by
+from blindcal.web.errors import is_api_call
 from blindcal.web.setting_labels import label_of
 
-API_BLUEPRINTS = ("api", "aliases")
-"""Their callers write config keys, so their messages name settings by key."""
 WITHOUT_A_READER = ("static", "healthz")
 TRANSLATED = ("text/html", "application/json")
 
@@ -88,7 +87,7 @@ def _accepted() -> str | None:
 def _translate(code: str | None) -> None:
     g.translating = ExitStack()
     g.translating.enter_context(languages.in_language(code or languages.ENGLISH))
-    labels = None if request.blueprint in API_BLUEPRINTS else label_of
+    labels = None if is_api_call() else label_of  # its callers write config keys
     g.translating.enter_context(translated_by(get_translations(), labels))
 
 
