@@ -47,7 +47,8 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
     from blindcal.runs.lifecycle import start_if_free
     from blindcal.runs.services import Services
     from blindcal.studies.lookup import was_deleted
-    from blindcal.web.factory import create_app, upload_limit
+    from blindcal.web.factory import create_app
+    from blindcal.web.upload_limits import MAX_BODY_BYTES
 
     terminal = Terminal()
     inputs = load_inputs(config, terminal) if config else None
@@ -61,7 +62,7 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
             host=host,
             port=port,
             threads=THREADS,
-            max_request_body_size=upload_limit("wizard.new"),
+            max_request_body_size=MAX_BODY_BYTES,
             **options,
         )
     except (OSError, ValueError) as error:

@@ -10,7 +10,6 @@ from blindcal import templating
 from blindcal.accounts.access import enforce_access
 from blindcal.bundled import bundled
 from blindcal.db.current import use_database
-from blindcal.files.limits import MAX_FILE_BYTES, MAX_ZIP_BYTES
 from blindcal.labelling import adjudication as adjudicating
 from blindcal.labelling import views as labelling
 from blindcal.labelling.practice import views as practising
@@ -45,6 +44,7 @@ from blindcal.web.tuning import doubts, juries
 from blindcal.web.tuning import pages as improving
 from blindcal.web.tuning import search as searches
 from blindcal.web.tuning import tab as improve_tab
+from blindcal.web.upload_limits import MAX_FORM_BYTES, allow_uploads
 from blindcal.web.wizard import results
 from blindcal.web.wizard import views as wizard
 
@@ -75,7 +75,6 @@ PAGES = (
     exports,
 )
 WALLED_OFF = (labelling, practising, adjudicating)
-MAX_FORM_BYTES = 2 * 1024 * 1024
 
 
 def create_app(services: Services, worker: Watched | None = None) -> Flask:
@@ -120,12 +119,6 @@ def create_app(services: Services, worker: Watched | None = None) -> Flask:
     return app
 
 
-def upload_limit(endpoint: str | None) -> int:
-    """JSON is read into memory, so only a route that takes a zip may be sent more."""
-    takes_zips = str(endpoint).startswith(("wizard.", "new_batches.", "api.add_images"))
-    return MAX_FILE_BYTES + MAX_FORM_BYTES + MAX_ZIP_BYTES * takes_zips
-
-
 def _guard_requests(app: Flask, services: Services) -> None:
     """The order matters: no body is read until its sender is known to be allowed."""
     behind_the_wall = restricted(services.database)
@@ -142,19 +135,7 @@ def _guard_requests(app: Flask, services: Services) -> None:
     logins.unauthorized_handler(accounts.ask_to_sign_in)
     translate_requests(app)
     app.before_request(enforce_access)
-
-    @app.before_request
-    def allow_uploads() -> None:
-        takes_files = request.blueprint in (
-            "wizard",
-            "results",
-            "audits",
-            "api",
-            "new_batches",
-            "batch_api",
-        )
-        if takes_files or request.endpoint == "practice_setup.write":
-            request.max_content_length = upload_limit(request.endpoint)
+    app.before_request(allow_uploads)
 
     csrf = CSRFProtect(app)
 

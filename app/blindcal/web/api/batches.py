@@ -30,6 +30,7 @@ from blindcal.web.batches.starting import start_batch
 from blindcal.web.context import load_batch, load_study, services
 from blindcal.web.kept_files import tidying_files
 from blindcal.web.languages import json_in
+from blindcal.web.upload_limits import takes_files
 
 if TYPE_CHECKING:
     from blindcal.analysis.batches.result import BatchResult
@@ -42,7 +43,7 @@ ADD_UNBLIND = message(
 )
 
 routes = Routes("batch_api", PREFIX)
-blueprint, operation = routes.blueprint, routes.operation
+blueprint, operation = takes_files(routes.blueprint), routes.operation
 
 
 class BatchRows(StrictModel):

@@ -47,6 +47,7 @@ from blindcal.web.api.operations import Routes
 from blindcal.web.api.paging import page_of
 from blindcal.web.context import load_run, load_study, services
 from blindcal.web.languages import json_in
+from blindcal.web.upload_limits import takes_files, takes_zips
 from blindcal.web.wizard.uploads import ITEMS, LABELS, RECORDED, FileList
 
 READERS = (Role.ADMIN, Role.RESEARCHER)
@@ -61,7 +62,7 @@ ADD_UNBLIND = message(
 )
 
 routes = Routes("api", PREFIX)
-blueprint, operation = routes.blueprint, routes.operation
+blueprint, operation = takes_files(routes.blueprint), routes.operation
 
 
 @operation("GET /studies", *READERS)
@@ -83,6 +84,7 @@ def add_items(study_id: int, body: Rows) -> StudyView:
 
 
 @operation(f"POST {STUDY}/images", Role.ADMIN, takes="application/zip")
+@takes_zips
 def add_images(study_id: int, query: ImagesQuery) -> StudyView:
     """Add a zip of the images that items name. Send it as the body, before those items."""
     study = load_study(study_id)

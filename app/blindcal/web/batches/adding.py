@@ -19,8 +19,9 @@ from blindcal.web.batches.form import FILES, BatchForm, suggested_name
 from blindcal.web.batches.starting import start_batch
 from blindcal.web.context import load_batch, services
 from blindcal.web.runs.parts import load_listed, page_of
+from blindcal.web.upload_limits import takes_zips
 
-blueprint = Blueprint("new_batches", __name__)
+blueprint = takes_zips(Blueprint("new_batches", __name__))
 admins = allow(Role.ADMIN)
 
 ALREADY_ADDED = message("batch_already_added", "This batch was already added. Nothing has changed.")

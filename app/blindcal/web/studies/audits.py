@@ -27,8 +27,9 @@ from blindcal.web.reports.consent import record_shown
 from blindcal.web.runs.parts import page_of
 from blindcal.web.signing import signed, value_of
 from blindcal.web.studies.audit_form import Form, guessed, layout_in, sample_in, table_in
+from blindcal.web.upload_limits import takes_files
 
-blueprint = Blueprint("audits", __name__, url_prefix="/audit")
+blueprint = takes_files(Blueprint("audits", __name__, url_prefix="/audit"))
 blueprint.add_app_template_global(is_of_a_sheet)
 blueprint.add_app_template_global(BlindSample, "usual_blind_sample")
 

@@ -28,6 +28,7 @@ from blindcal.runs.written_items import WrittenImages
 from blindcal.sampling.practice import Known
 from blindcal.studies.models import SchemeVersion
 from blindcal.web.context import load_study
+from blindcal.web.upload_limits import takes_files
 
 blueprint = Blueprint("practice_setup", __name__, url_prefix="/studies/<int:study_id>/practice")
 
@@ -72,6 +73,7 @@ def from_data(study_id: int) -> ResponseReturnValue:
 
 @blueprint.route("/write", methods=["GET", "POST"])
 @allow(Role.ADMIN)
+@takes_files
 def write(study_id: int) -> ResponseReturnValue:
     run, problem = _latest_run(study_id), None
     cells = {

@@ -24,16 +24,20 @@ from blindcal.messages import message, plural
 from blindcal.web.context import services
 from blindcal.web.kept_files import tidying_files
 from blindcal.web.signing import signed, value_of
+from blindcal.web.upload_limits import takes_files
 from blindcal.web.wizard import origins
 from blindcal.web.wizard.opening import open_draft, open_table
 from blindcal.web.wizard.steps.questions import QuestionsStep
 from blindcal.web.wizard.steps.review import ReviewStep
 from blindcal.web.wizard.uploads import ITEMS
 
-blueprint = Blueprint("results", __name__, url_prefix="/judge_calibration/admin/results")
+blueprint = takes_files(
+    Blueprint("results", __name__, url_prefix="/judge_calibration/admin/results")
+)
 
 UPLOAD_GONE = message("results_upload_gone", "This upload is no longer kept. Upload it again.")
 NO_METRIC = message("results_no_metric_ticked", "Tick at least one metric.")
+COMPARISON = message("results_comparison_name", "{count:,} systems from {tool}")
 IMPORTED = plural(
     "results_imported",
     "{count:,} item is imported.\n{notes:lines}",
@@ -104,6 +108,10 @@ def _import(results: Results, folder: Path) -> ResponseReturnValue:
 
         document = origins.from_settings(settings.with_files_renamed(keep))
         document["language"] = languages.current()
+        if len(results.paths) > 1 and len(results.systems) > 1:
+            # Each file is named after one system, and annotators see the study's name.
+            name = COMPARISON(count=len(results.systems), tool=results.tool.name)
+            document["annotation_task_name"] = str(name)
         flash(IMPORTED(count=study.items, notes=notes[:MAX_NOTES]), "success")
         return open_draft(document, slug=(ReviewStep if metrics else QuestionsStep).slug)
 

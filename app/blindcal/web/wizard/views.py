@@ -30,6 +30,7 @@ from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
 from blindcal.web.kept_files import tidying_files
 from blindcal.web.reports.images import small_image
+from blindcal.web.upload_limits import takes_zips
 from blindcal.web.wizard import origins, results
 from blindcal.web.wizard.checks import Checked, check, placed, unfinished
 from blindcal.web.wizard.document import CALIBRATION, forget, put
@@ -48,7 +49,7 @@ from blindcal.web.wizard.steps.review import ReviewStep
 from blindcal.web.wizard.uploads import ITEMS
 from blindcal.web.wizard.wording import in_the_form
 
-blueprint = Blueprint("wizard", __name__, url_prefix="/judge_calibration/admin")
+blueprint = takes_zips(Blueprint("wizard", __name__, url_prefix="/judge_calibration/admin"))
 
 ADD_NEW_ITEMS = message(
     "add_new_items",
