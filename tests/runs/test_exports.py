@@ -73,3 +73,16 @@ def test_the_command_asks_first_while_labelling_is_open(make_run, blindcal, tmp_
     assert blindcal("export", "Orders").returncode != 0
     assert not (tmp_path / "export").exists()
     assert blindcal("export", "Orders", "--yes").returncode == 0
+
+
+def test_consent_is_asked_only_for_what_a_person_has_not_seen(run, sign_in):
+    admin = sign_in("admin")
+
+    def asks(kind, client=admin):
+        return "Before you look" in client.get(f"/runs/{run.id}/export/{kind}.csv").text
+
+    admin.post(f"/runs/{run.id}/export/labels.csv")
+    assert (asks("labels"), asks("verdicts")) == (False, True)
+    admin.post(f"/runs/{run.id}/export/verdicts.csv")
+    assert not asks("delivered")
+    assert asks("delivered", sign_in("admin", "other"))

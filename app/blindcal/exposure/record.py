@@ -94,6 +94,13 @@ def seen_among(
     return {item_id for _, item_id in rows}
 
 
+def has_seen_all(
+    session: Session, item_ids: Select[int], person: str, sights: Collection[Sight]
+) -> bool:
+    seen = select(Sighting.item_id).where(Sighting.person == person, Sighting.sight.in_(sights))
+    return session.scalar(item_ids.except_(seen).limit(1)) is None
+
+
 def count_sighted(session: Session, item_ids: Select[int], person: str) -> int:
     """How many of these items a page or a download has unblinded this person on."""
     own = select(func.count(Sighting.item_id.distinct())).where(Sighting.person == person)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.accounts.models import Role, User
 from blindcal.exposure.models import Sight
-from blindcal.exposure.record import record_exposure, seen_among, was_shown
+from blindcal.exposure.record import has_seen_all, record_exposure, seen_among, was_shown
 from blindcal.labelling.queue import is_labelling_open, queued_items, still_open_to
 from blindcal.messages import Message
 from blindcal.overview.listing import with_runs
@@ -36,7 +36,10 @@ class Disclosure:
             return True
         if was_shown(session, self.run.id, self.user.name, self.what):
             return False
-        return self.item_keys is None or (
+        if self.item_keys is None:
+            known = {Sight.VERDICT, self.sight}
+            return not has_seen_all(session, self._in_dataset, self.user.name, known)
+        return (
             is_labelling_open(session, self.run.study_id)
             and with_runs(session, [self.run.study])[0].expects_labels
         )
