@@ -8,6 +8,7 @@ import pytest
 
 from blindcal.runs.models import Run
 from blindcal.studies.storage import stored_items
+from blindcal.web.wizard.models import Draft
 from tests.runs.test_stored_images import FILES, ITEMS, stored
 from tests.support.pictures import data_address, picture, put_files, reference, zipped
 from tests.web.test_api import STUDY, script  # noqa: F401
@@ -213,3 +214,12 @@ def test_a_second_batch_that_reuses_the_names_replaces_no_zip(admin, services):
 def test_without_a_zip_a_reference_image_stays_hidden(admin):
     page = upload(admin, {"items.csv": b"text,reference_photo\nA cat,0.png\nA dog,1.png"})
     assert "label blind: reference_photo" in page
+
+
+def test_the_zip_that_the_items_wait_for_adds_no_second_file_of_items(admin, services):
+    upload(admin, {"pets.csv": TABLE})
+    for _ in range(2):
+        upload(admin, {"photos.zip": zipped(FILES | {"items.csv": TABLE})}, "drafts/1/data")
+        assert len(rows(services.database, Draft)[0].settings["data_files"]) == 1
+    start(admin)
+    assert (texts(services), stored(services)) == (REFERENCES, set(FILES.values()))

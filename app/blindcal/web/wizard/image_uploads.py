@@ -57,7 +57,7 @@ class ZipList(FileList):
         tables = _tables_in(archive, known)
         if not (tables or any(map(is_image_name, archive.files))):
             raise InputError(NO_IMAGES(name=archive.name))
-        if len(tables) == 1:
+        if len(tables) == 1 and not self._only_completes(document, kept, tables[0], store.folder):
             ITEMS.add(document, _unpacked(archive, tables[0]), store)
         has_new_items = bool(known) and _names(ITEMS.paths(document)) != known
         others = self.paths(document)
@@ -68,6 +68,23 @@ class ZipList(FileList):
         put(document, self.at, list(dict.fromkeys([*others, kept])))
         if len(tables) > 1 and not known:
             raise InputError(WHICH_TABLE(name=archive.name, tables=tables[:5]))
+
+    def _only_completes(self, document: Document, kept: str, table: str, folder: Path) -> bool:
+        """Whether the zip is the one that the uploaded items wait for, whatever table it holds."""
+        files = ITEMS.paths(document)
+        if PurePath(table).name in _names(files):
+            return False  # a corrected copy of that file
+        zips = self.paths(document)
+        # Two batches may reuse their images' names, and so may a zip after a run.
+        if any(_name(path) != _name(kept) or path.endswith(INDEX) for path in zips):
+            return False
+        try:
+            if any(_holds_items(folder / path, files) for path in zips):
+                return False
+            new, named = ZippedImages(folder / kept, files), _named(document, folder)
+        except InputError:
+            return False
+        return any(new.has(path, file) for file, paths in enumerate(named) for path in paths)
 
     def listed(self, document: Document, store: FileStore) -> list[tuple[str, str, Message]]:
         """The path, name and size of each."""
@@ -115,13 +132,22 @@ def show_image_columns(document: Document, top: Table) -> None:
 def _replaced_by(kept: str, earlier: list[str], document: Document, folder: Path) -> list[str]:
     if not (zips := [path for path in earlier if not path.endswith(INDEX)]):
         return []
-    files, encoding = ITEMS.paths(document), document.get("encoding")
+    files = ITEMS.paths(document)
     try:
-        tables = (read_items_file(folder / each, LIKELY_COLUMNS, encoding) for each in files)
-        named, new = list(map(named_paths, tables)), ZippedImages(folder / kept, files)
+        named, new = _named(document, folder), ZippedImages(folder / kept, files)
         return [path for path in zips if replaces(new, ZippedImages(folder / path, files), named)]
     except InputError:
         return []  # the step says what is wrong with the file
+
+
+def _named(document: Document, folder: Path) -> list[set[str]]:
+    """The images' paths in each file of items."""
+    files, encoding = ITEMS.paths(document), document.get("encoding")
+    return [named_paths(read_items_file(folder / each, LIKELY_COLUMNS, encoding)) for each in files]
+
+
+def _holds_items(archive: Path, files: list[str]) -> bool:
+    return bool(_names(list(ImageZip(archive).files)) & _names(files))
 
 
 def _name(path: str) -> str:
