@@ -61,7 +61,7 @@ def finish_import(session: Session, study_id: int) -> None:
 
 def hide_deleted_study(session: Session, study_id: int) -> None:
     study = session.get_one(Study, study_id)
-    if study.origin == config_origin(study.name):
+    if study.origin.startswith(config_origin("")):  # it may have been renamed
         insert_new(session, DeletedConfig, [{"origin_hash": digest(study.origin)}])
     session.add(Unfinished(part=UnfinishedKind.DELETED_STUDY, row_id=study_id))
     _set_visibility(session, study_id, Visibility.HIDDEN)

@@ -1,10 +1,11 @@
-"""The Settings tab of a study: its API keys, its limits and its deletion."""
+"""The Settings tab of a study: its name, its API keys, its limits and its deletion."""
 
 from collections.abc import Mapping
 from functools import partial
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import delete, select, update
 
 from blindcal.accounts.access import allow, signed_in_user
@@ -15,6 +16,7 @@ from blindcal.maintenance.deletion import delete_study
 from blindcal.messages import Message, message
 from blindcal.runs.keys import new_key
 from blindcal.runs.repairs.fixes import save_fix
+from blindcal.schemes.base import Name
 from blindcal.studies.models import Study
 from blindcal.web.api.models import Setup
 from blindcal.web.context import load_study, services
@@ -30,6 +32,8 @@ SAVED = message(
     "keys_saved",
     "Saved for every run of this study. A paused judge stays paused until you resume it.",
 )
+RENAMED = message("study_renamed", "The study’s name is saved.")
+BAD_NAME = message("study_name_invalid", "Give a name of 1 to 200 characters.")
 NOTHING_TYPED = message("keys_unchanged", "No key was typed, so nothing has changed.")
 
 
@@ -37,6 +41,26 @@ NOTHING_TYPED = message("keys_unchanged", "No key was typed, so nothing has chan
 @allow(Role.ADMIN)
 def show(study_id: int) -> str:
     return _page(study_id, {})
+
+
+@blueprint.post("/name")
+@allow(Role.ADMIN)
+def rename(study_id: int) -> ResponseReturnValue:
+    load_study(study_id)
+    try:
+        name = TypeAdapter[str](Name).validate_python(request.form.get("name", ""))
+    except ValidationError:
+        return _page(study_id, {"name": BAD_NAME}), 400
+    with current_database().write() as session:
+        # A draft joins a study only while it has the study's name.
+        for draft in session.scalars(select(Draft).filter_by(study_id=study_id, run_id=None)).all():
+            if study_joined_by(session, draft):
+                draft.settings = draft.settings | {"annotation_task_name": name}
+            elif str(draft.settings.get("annotation_task_name")).strip() == name:
+                draft.study_id = None  # it was to make a new study, and still does
+        session.get_one(Study, study_id).name = name
+    flash(str(RENAMED), "success")
+    return redirect(url_for(".show", study_id=study_id))
 
 
 @blueprint.route("/keys", methods=["GET", "POST"])
