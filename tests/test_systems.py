@@ -287,3 +287,16 @@ def test_a_difference_of_rates_is_in_percentage_points(tmp_path):
     assert f"{value} percentage points ({low} to {high}) corrected" in report.comparison[1]
     page = report.save(tmp_path / "out").read_text()
     assert f"<strong>{value} points</strong> <small>{low} to {high}</small>" in page
+
+
+@pytest.mark.parametrize("has_gaps", [True, False])
+def test_the_report_says_which_rates_leave_out_missing_verdicts(tmp_path, has_gaps):
+    rows = [
+        row | {"half": "ab"[n // 2 % 2]} | ({"judge": ""} if has_gaps and n % 6 == 1 else {})
+        for n, row in enumerate(answers(120, 60))
+    ]
+    report = audit(rows, slice="half")
+    page = report.save(tmp_path / "out").read_text()
+    # Once under the systems, and once under the slices.
+    assert page.count("counts only the items with a verdict") == 2 * has_gaps
+    assert ("· 80 items</small>" in page) == has_gaps

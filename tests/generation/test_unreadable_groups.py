@@ -176,3 +176,17 @@ def test_check_reads_a_label_map_as_typed(invoke, write_config, llm, label_map, 
     config.write_text(config.read_text().replace('"TYPED"', label_map).replace("TYPED", label_map))
     checked = invoke("check", config)
     assert (checked.exit_code, problem in checked.output) == (2 if problem else 0, True)
+
+
+def test_the_count_of_unreadable_replies_includes_those_that_were_reused(
+    worker, make_run, llm, sign_in
+):
+    def answer(request):
+        is_odd = any(f"Order {n} " in request.prompt for n in (1, 5, 7))
+        return "Hmm." if is_odd else right_answer(request)
+
+    llm.answer = answer
+    make_run(items=3, models=[llm.judge()], k_samples=1).wait()
+    run = make_run(items=10, models=[llm.judge()], k_samples=1).wait()
+    assert run.jobs[0].tally.votes == 7
+    assert "3 of 10 replies cannot be read" in sign_in("admin").get(f"/runs/{run.id}").text

@@ -164,3 +164,11 @@ def test_markdown_hides_no_sign_of_a_formula_a_name_or_a_path(typed):
     shown = Shown(f"**Note:** *use* {typed} here")
     assert shown.text.strip() == f"Note: use {typed} here"
     assert (len(shown.all("strong")), len(shown.all("em"))) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("badge", "said"), [("", "Judged turn 4 of 4"), ("Label this", "Label this turn 4 of 4")]
+)
+def test_the_judged_turn_is_numbered_in_plain_words(badge, said):
+    chat = [{"role": role, "content": "Hi"} for role in ("user", "assistant") * 2]
+    assert said in " ".join(Shown(chat, judged=True, badge=badge).text.split())

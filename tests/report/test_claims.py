@@ -8,6 +8,8 @@ import pytest
 from pytest import approx
 from sklearn.metrics import f1_score
 
+import blindcal
+from blindcal.analysis.caveats import run_caveats
 from blindcal.analysis.evidence import HumanAnswer
 from blindcal.decisions.final_labels import final_labels
 from blindcal.items.content import Content
@@ -144,3 +146,27 @@ def test_a_judge_that_often_had_to_be_asked_again_is_warned_of(again, is_warned)
         verdict.votes[0] = replace(verdict.votes[0], asked_again=True)
     warnings = " ".join(build_report(facts).schemes["q"].warnings)
     assert (f"asked again for {again} of its 60 votes" in warnings) == is_warned
+
+
+@pytest.mark.parametrize("has_helped", [True, False])
+def test_retries_are_credited_only_if_one_could_be_read(has_helped):
+    facts = evidence({"ann": "AB" * 30}, {"j": "?" * 10 + "AB" * 25})
+    for verdict in [*facts.judges[0].verdicts["q"].values()][: 10 + has_helped]:
+        verdict.votes[0] = replace(verdict.votes[0], asked_again=True)
+    warnings = " ".join(build_report(facts).schemes["q"].warnings)
+    assert ("Without such retries" in warnings) == has_helped
+    assert ("None of the second replies could be read" in warnings) != has_helped
+
+
+@pytest.mark.parametrize(("openings", "said"), [(0, "not been opened."), (2, "opened 2 times.")])
+def test_a_report_says_whether_the_test_set_was_opened(openings, said):
+    facts = evidence({"ann": "AB" * 30}, {"j": "AB" * 30})
+    facts = replace(facts, holdout=replace(facts.holdout, items=20, openings=openings))
+    assert any(each.endswith(said) for each in run_caveats(facts))
+
+
+def test_the_last_bin_of_scores_ends_at_no_impossible_score(tmp_path):
+    rows = [{"human": ("fail", "pass")[n > 9], "score": n / 20} for n in range(21)]
+    report = blindcal.audit(rows, human="human", judge="score", positive="pass")
+    page = report.save(tmp_path / "out").read_text()
+    assert ">0.95 to under 1<" in page and ">1 or more<" in page

@@ -96,7 +96,9 @@ def test_waived_calls_are_counted_and_are_no_votes(admin, make_run, llm):
     verdicts = run.wait().verdicts()
     assert (len(verdicts["i0"].votes), verdicts["i0"].confidence) == (3, 1)
     assert "i1" not in verdicts or verdicts["i1"].label is None
-    assert "went on without 7 calls to scripted" in report_of(run)
+    assert "went on without 7 calls to scripted, which failed" in report_of(run)
+    page = admin.get(f"/runs/{run.id}").text
+    assert "7 calls failed" in page and "Incomplete" in page and "not made" not in page
     assert run.report["schemes"]["sentiment"]["judges"]["scripted"]["accuracy"]["n"] == 11
 
 

@@ -29,8 +29,8 @@ INTERIM_WITH_CHECKS = message(
 STALE = message("caveat_stale", "The calibration of {judge} is stale. {change}")
 MISSING_CALLS = plural(
     "caveat_missing_calls",
-    "The run went on without {count:,} call to {judge}.",
-    "The run went on without {count:,} calls to {judge}.",
+    "The run went on without {count:,} call to {judge}, which failed or was not made.",
+    "The run went on without {count:,} calls to {judge}, which failed or were not made.",
 )
 MODEL_CHANGED = message(
     "caveat_model_changed", "The model behind {judge} changed during the run: {models:commas}."
@@ -59,6 +59,13 @@ HOLDOUT = plural(
     "When this report was built, it had been opened {times}.",
     "A test set of {count:,} items is held out, and no other figure uses it. "
     "When this report was built, it had been opened {times}.",
+)
+UNOPENED_HOLDOUT = plural(
+    "caveat_unopened_holdout",
+    "A test set of {count:,} item is held out, and no other figure uses it. "
+    "When this report was built, it had not been opened.",
+    "A test set of {count:,} items is held out, and no other figure uses it. "
+    "When this report was built, it had not been opened.",
 )
 TIMES = plural("count_of_times", "{count:,} time", "{count:,} times")
 NO_HOLDOUT = message(
@@ -179,7 +186,12 @@ SPLIT_VOTES = plural(
 ASKED_AGAIN = message(
     "caveat_asked_again",
     "{judge} had to be asked again for {again:,} of its {votes:,} votes, because the first reply "
-    "could not be read. Without such retries, it would give fewer verdicts.",
+    "could not be read. Without such retries, it would give fewer readable votes.",
+)
+ASKED_IN_VAIN = message(
+    "caveat_asked_in_vain",
+    "{judge} had to be asked again for {again:,} of its {votes:,} votes, because the first reply "
+    "could not be read. None of the second replies could be read either.",
 )
 UNREADABLE = message(
     "caveat_unreadable",
@@ -225,8 +237,10 @@ def run_caveats(evidence: Evidence) -> Iterator[Message]:
         yield from unsent_images(judge.name, given.items_with_images_withheld)
     if late := [each for each in evidence.sample.top_ups if each.after_results]:
         yield LATE_TOP_UP(before=late[0].before, after=late[-1].after)
-    if holdout.items:
+    if holdout.items and holdout.openings:
         yield HOLDOUT(count=holdout.items, times=TIMES(count=holdout.openings))
+    elif holdout.items:
+        yield UNOPENED_HOLDOUT(count=holdout.items)
     elif evidence.settings.judge_calibration.design.test_share:
         yield NO_HOLDOUT
     if holdout.retired:
@@ -278,10 +292,16 @@ def question_caveats(question: Question) -> Iterator[Message]:
         yield from _about_the_threshold(question, judge)
         yield from _blind_spots(question, judge)
         if replies.asked_again > MANY_RETRIES * replies.votes:
-            yield ASKED_AGAIN(judge=judge.name, again=replies.asked_again, votes=replies.votes)
+            caveat = ASKED_AGAIN if _has_a_retry_helped(question, judge) else ASKED_IN_VAIN
+            yield caveat(judge=judge.name, again=replies.asked_again, votes=replies.votes)
         verdicts = question.verdicts(judge).values()
         if (split := sum(each.split for each in verdicts)) > MANY_SPLITS * len(verdicts):
             yield SPLIT_VOTES(judge=judge.name, split=split, count=len(verdicts))
+
+
+def _has_a_retry_helped(question: Question, judge: JudgeFacts) -> bool:
+    votes = (vote for verdict in question.all_verdicts(judge).values() for vote in verdict.votes)
+    return any(vote.asked_again and not vote.unreadable for vote in votes)
 
 
 def _unreadable(judge: JudgeFacts, replies: ReplyCounts) -> Iterator[Message]:

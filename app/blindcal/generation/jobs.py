@@ -13,7 +13,7 @@ from blindcal.generation.models import (
 from blindcal.messages import Message, message
 
 BUDGET_SPENT = message("budget_spent", "The budget is spent. Raise it to continue.")
-UNANSWERED = message("calls_unanswered", "{count:,} of its calls got no reply.")
+UNANSWERED = message("calls_unanswered", "{count:,} of its calls failed.")
 PROMPT_CHANGED = message(
     "prompt_changed_by_upgrade", "An upgrade changed this judge's prompt. Start a new run."
 )

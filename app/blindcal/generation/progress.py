@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from blindcal.db.base import now
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import HELD_UP, Failure, Job, Status
-from blindcal.generation.readability import Readability
+from blindcal.generation.readability import Readability, readability_of
 from blindcal.generation.reading import is_about_reading
 from blindcal.generation.stalls import stall_of
 from blindcal.generation.usage import tokens_to_go_by
@@ -39,6 +39,12 @@ OFTEN_UNREADABLE = message(
     "{count:,} of {total:,} replies cannot be read, and give no vote. If the server was at fault, "
     "repair it and ask again for those replies. If they give the answer in other words or another "
     "form, set {setting.label_map} or {setting.fallback_pattern}.",
+)
+OFTEN_UNREADABLE_IN_PART = message(
+    "checked_replies_often_unreadable",
+    "{count:,} of the {total:,} replies checked cannot be read, and give no vote. If the server "
+    "was at fault, repair it and ask again for those replies. If they give the answer in other "
+    "words or another form, set {setting.label_map} or {setting.fallback_pattern}.",
 )
 MODEL_CHANGED = message(
     "served_model_changed_in_run", "The served model changed within this run: {models}."
@@ -69,6 +75,8 @@ class JudgeProgress:
     causes: list[Message]
     """Why calls failed, commonest first."""
     to_come: Estimate | None
+    low_readability: Readability | None = None
+    """Set once the judge is done, if many of its replies cannot be read."""
 
     @property
     def is_held_up(self) -> bool:
@@ -111,9 +119,9 @@ class JudgeProgress:
             yield MODEL_CHANGED(models=models)
         for fault, count in tally.faults.items():
             yield FAULTS[fault](count=count, total=tally.replies)
-        readable = Readability(tally.votes - tally.unreadable_votes, tally.votes)
-        if self.job.status == Status.DONE and tally.votes and readable.is_low:
-            yield OFTEN_UNREADABLE(count=tally.unreadable_votes, total=tally.votes)
+        if low := self.low_readability:
+            said = OFTEN_UNREADABLE_IN_PART if low.checked < self.job.answered else OFTEN_UNREADABLE
+            yield said(count=low.checked - low.readable, total=low.checked)
         if tally.without_schema:
             yield WITHOUT_SCHEMA(count=tally.without_schema, total=tally.replies)
         if tally.unmetered and self.job.judge.counts_tokens:
@@ -128,8 +136,17 @@ def judge_progress(session: Session, run_id: int) -> list[JudgeProgress]:
         faults = dict(rows.all())
         causes = [cause for cause in faults if cause != job.problem]
         failed, to_come = sum(faults.values()), _to_come(session, job)
-        progress.append(JudgeProgress(job, failed, causes[:MAX_CAUSES_SHOWN], to_come))
+        low = _low_readability(session, job)
+        progress.append(JudgeProgress(job, failed, causes[:MAX_CAUSES_SHOWN], to_come, low))
     return progress
+
+
+def _low_readability(session: Session, job: Job) -> Readability | None:
+    """The tally alone would leave out the replies that were reused, as from a trial."""
+    if job.status != Status.DONE or not job.tally.unreadable_votes:
+        return None
+    found = readability_of(session, job)
+    return found if found and found.is_low else None
 
 
 def _to_come(session: Session, job: Job) -> Estimate | None:

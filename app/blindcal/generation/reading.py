@@ -93,7 +93,10 @@ def unreadable_at_the_end(session: Session, job: Job) -> Message | None:
     """Resuming after a streak leaves its replies unreadable, so that is never the last word."""
     problem, tally = unreadable_so_far(session, job, job.judge), job.tally
     if tally.had_streak and tally.unreadable_votes and not problem:
-        return STILL_UNREADABLE(count=tally.unreadable_votes, total=tally.votes)
+        count = tally.unreadable_votes
+        if tally.votes < job.answered:  # the tally leaves out reused replies
+            count = max(count, len(unreadable_replies(session, job)))
+        return STILL_UNREADABLE(count=count, total=job.answered)
     return problem
 
 

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from blindcal.web.wizard.models import Draft
+from tests.formats.results.test_inspect import log_of, sample
 from tests.support.results import MARKERS, SAMPLES, own_counts
 from tests.support.runs import RunHandle
 from tests.support.standing import exported
@@ -129,3 +130,13 @@ def test_only_an_admin_opens_the_page_and_only_by_its_own_address(sign_in):
     address = dropped(admin := sign_in("admin"), "promptfoo.json")
     assert sign_in("researcher").get(address).status_code == 403
     assert admin.get(address[:-2]).status_code == 404
+
+
+def test_a_comparison_is_not_named_after_one_of_its_systems(sign_in_page, services, tmp_path):
+    logs = [log_of(tmp_path, sample(), name=f"{each}.json", model=each) for each in ("old", "new")]
+    page = sign_in_page("admin")
+    drop(page, *logs)
+    page.get_by_role("button", name="Continue").click()
+    page.wait_for_url("**/drafts/1/*")
+    (draft,) = rows(services.database, Draft)
+    assert draft.settings["annotation_task_name"] == "2 systems from Inspect"
