@@ -13,6 +13,7 @@ NAMES = (
     "report",
     "scaling",
     "labelling",
+    "pages",
     "parts",
     "tuning",
     "juries",

@@ -9,17 +9,15 @@ Downloads that hold every item are not pages, and are left out.
 import gc
 import shutil
 import socket
-import sqlite3
 import sys
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 from statistics import median
 
 from blindcal.environment import Environment
 from blindcal.runs.services import Services
-from tests.support.growing import linked_pages, open_page, pages, phases, signed_in
+from tests.support.growing import open_page, pages, phases, signed_in
 
 SIZES, SAMPLE, MOST = (1_000, 100_000), 200, 1.5
 REPEATS, REPEATS_IF_CLOSE = 5, 15
@@ -41,10 +39,8 @@ def build(folder, size):
         judge = {"endpoint_type": "openai", "model": "model", "base_url": url}
         for number, phase in enumerate(phases(services, live, size, SAMPLE, judge)):
             copy = folder / f"{number} {phase}"
-            shutil.copytree(live, copy, ignore=shutil.ignore_patterns(f"{DATABASE}*", "runs"))
-            with closing(sqlite3.connect(live / DATABASE)) as source:
-                with closing(sqlite3.connect(copy / DATABASE)) as target:
-                    source.backup(target)
+            shutil.copytree(live, copy, ignore=shutil.ignore_patterns(f"{DATABASE}*", "output"))
+            services.database.copy_to(copy / DATABASE)
     services.database.close()
     shutil.rmtree(live)
 
@@ -66,16 +62,11 @@ def measure(folders):
     opened = [services_in(folder) for folder in folders]
     sides = [signed_in(services) for services in opened]
 
-    def requests():
-        for who, address in pages(sides[0]):
-            yield who, [(side[who], address) for side in sides]
-        for linked in zip(*(linked_pages(side["admin"]) for side in sides), strict=True):
-            yield "admin", [(side["admin"], own) for side, own in zip(sides, linked, strict=True)]
-
-    for who, asked in requests():
+    for who, addresses in pages(sides):
+        asked = [(side[who], own) for side, own in zip(sides, addresses, strict=True)]
         first, statuses = zip(*(timed(*each) for each in asked), strict=True)
         assert statuses[0] == statuses[1] < 500, (asked, statuses)
-        if statuses[0] == 200:
+        if statuses[0] < 400:
             small, large = medians(asked, REPEATS)
             if 1.25 < large / small < 2:
                 small, large = medians(asked, REPEATS_IF_CLOSE)

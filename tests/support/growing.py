@@ -13,9 +13,10 @@ from blindcal.generation.jobs import count_answered, jobs_of
 from blindcal.generation.models import Reply, Status, StoredRequest
 from blindcal.judges.calls import Finish
 from blindcal.judges.token_counts import TokenCounts
-from blindcal.runs import lifecycle
+from blindcal.runs import lifecycle, practice
 from blindcal.runs.creation.inputs import read_inputs
 from blindcal.runs.creation.setup import create_run
+from blindcal.runs.models import Run
 from blindcal.runs.results.reports import make_report
 from blindcal.studies.models import DatasetItem
 from blindcal.tuning import successors
@@ -30,13 +31,19 @@ from tests.support.web import CHEAP_HASH, PASSWORD, Client
 PEOPLE = {"admin": Role.ADMIN, "ann": Role.ANNOTATOR, "bob": Role.ANNOTATOR}
 DOWNLOADS = re.compile(r"\.(csv|jsonl|xlsx|parquet|zip|md)\b")
 """They hold every item, so they are not pages."""
-FOLLOWED = r'href="(/annotate/1/adjudicate/[^"]+|/reports/1/disagreements\?[^"]+)'
+LINKS = {
+    "/annotate/1/adjudicate": r'/annotate/1/adjudicate/[^"]+',
+    "/reports/1": r'/reports/1/disagreements\?[^"]+',
+    "/studies/1/practice/from-data": r'/studies/1/practice/from-data\?[^"]+',
+}
+"""Addresses that hold an item's key or a filter, by the page that leads to them."""
 
 
-def signed_in(services):
+def signed_in(services, compiled_templates=None):
     """A client for each of `PEOPLE`."""
     app = create_app(services)
     app.testing, app.test_client_class = True, Client
+    app.jinja_env.bytecode_cache = compiled_templates
     clients = {name: app.test_client() for name in PEOPLE}
     for name, client in clients.items():
         client.post("/login", data={"name": name, "password": PASSWORD})
@@ -76,23 +83,34 @@ def phases(services, folder, size, sample_size, judge):
 
     _reply(version, errs_on=14)
     make_report(services, version.id, "admin", close=True)
+    add_practice(services, run)
     yield "improved"
 
 
-def pages(clients):
-    """Who asks for which address: every GET route that answers, for each run, report and draft."""
-    admin, wanted = clients["admin"], set()
-    for address in addresses(admin.application, "GET"):
-        if not (address.startswith("/api/") or DOWNLOADS.search(address)):
-            wanted |= {re.sub(r"(runs|reports|drafts)/1\b", rf"\1/{n}", address) for n in (1, 2, 3)}
-    found = [("admin", each) for each in sorted(wanted)]
-    return found + [("bob", each) for each in sorted(wanted) if each.startswith("/annotate")]
+def add_practice(services, run):
+    with services.database.write() as session:
+        row = session.get_one(Run, run.id)
+        key = practice.pick_unsampled(session, row)
+        content, answers = practice.content_in_data(session, row, key), {"sentiment": "positive"}
+        worked = practice.worked(row.settings, key, content, answers, "It says so.")
+        practice.store_item(session, row.study_id, row.schemes, worked)
 
 
-def linked_pages(admin):
-    """The first dispute and the report's first list of items, whose addresses hold their keys."""
-    texts = (open_page(admin, each).text for each in ("/annotate/1/adjudicate", "/reports/1"))
-    return [html.unescape(found[1]) for text in texts if (found := re.search(FOLLOWED, text))]
+def pages(sides):
+    """Who asks, and each side's address: every GET route, for each run, report and draft."""
+    wanted = {
+        re.sub(r"(runs|reports|drafts)/1\b", rf"\1/{number}", address)
+        for address in addresses(sides[0]["admin"].application, "GET")
+        if not (address.startswith("/api/") or DOWNLOADS.search(address))
+        for number in (1, 2, 3)
+    }
+    for address in sorted(wanted):
+        for who in ("admin", "bob") if address.startswith("/annotate") else ("admin",):
+            yield who, [address] * len(sides)
+    for page, link in LINKS.items():
+        found = [re.search(link, open_page(side["admin"], page).text) for side in sides]
+        if all(found):
+            yield "admin", [html.unescape(each[0]) for each in found]
 
 
 def open_page(client, address):

@@ -28,8 +28,14 @@ class Usage:
     replies_after_move: int
 
 
-def usage_of(session: Session, job: Job) -> Usage:
-    """Counts replies that were reused from other runs too."""
+def usage_of(session: Session, job: Job, among: Select[int] | None = None) -> Usage:
+    """Counts replies that were reused from other runs too.
+
+    `among` some items, a reply that several of them share counts for each.
+    """
+    asked = (
+        StoredRequest.position.is_not(None) if among is None else StoredRequest.item_id.in_(among)
+    )
     first = func.min(Reply.created_at)
     totals = func.sum(Reply.input_tokens), func.sum(Reply.output_tokens)
     rows = session.execute(
@@ -44,7 +50,7 @@ def usage_of(session: Session, job: Job) -> Usage:
         )
         .select_from(StoredRequest)
         .join(Reply, replies_to_requests(job))
-        .where(StoredRequest.job_id == job.id, StoredRequest.position.is_not(None))
+        .where(StoredRequest.job_id == job.id, asked)
         .group_by(Reply.served_model)
         .order_by(first)
     ).all()

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
@@ -57,9 +57,13 @@ def settle(
             insert_new(session, StoredVerdict, verdicts)
 
 
-def verdicts_of(session: Session, job_id: int, scheme_id: int) -> dict[int, Verdict]:
+def verdicts_of(
+    session: Session, job_id: int, scheme_id: int, among: Select[int] | None = None
+) -> dict[int, Verdict]:
     """By item id."""
     rows = select(StoredVerdict.item_id, StoredVerdict.verdict)
+    if among is not None:
+        rows = rows.where(StoredVerdict.item_id.in_(among))
     return {
         item_id: Verdict.from_json(stored)
         for item_id, stored in session.execute(rows.filter_by(job_id=job_id, scheme_id=scheme_id))
@@ -71,14 +75,15 @@ def verdicts_so_far(
     job: Job,
     schemes: Mapping[int, Scheme],
     rules: PairwiseRules,
-    item_ids: Collection[int],
+    among: Select[int],
 ) -> dict[int, dict[int, Verdict]]:
     """By question and item id, those whose every vote has arrived. Nothing is stored."""
     asked = StoredRequest.item_id, StoredRequest.scheme_id
     counts = select(*asked, func.count()).join(Reply, last_replies_to_requests(job))
-    rows = session.execute(counts.where(StoredRequest.job_id == job.id).group_by(*asked))
+    counts = counts.where(StoredRequest.job_id == job.id, StoredRequest.item_id.in_(among))
+    rows = session.execute(counts.group_by(*asked))
     whole = {(item, at) for item, at, votes in rows if votes >= job.k * len(schemes[at].orders)}
-    wanted = sorted({item for item, _ in whole}.intersection(item_ids))
+    wanted = sorted({item for item, _ in whole})
     found: dict[int, dict[int, Verdict]] = {scheme_id: {} for scheme_id in schemes}
     for start in range(0, len(wanted), ITEMS_PER_COMMIT):
         for row in _reduce(session, job, schemes, rules, wanted[start : start + ITEMS_PER_COMMIT]):

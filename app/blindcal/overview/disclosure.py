@@ -91,7 +91,7 @@ class Disclosure:
         return (among & shown) - seen_among(session, queued, self.user.name, sights)
 
     def _look_up(self, session: Session, keys: set[str]) -> set[int]:
-        """Keys have no index, so the sample is searched first. Few pages show any other item."""
+        """The sample is searched first, as it may hold more keys than one query can name."""
         if not keys:
             return set()
         rows = self._in_dataset.add_columns(DatasetItem.key)

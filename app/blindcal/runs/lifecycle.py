@@ -23,7 +23,7 @@ from blindcal.runs.wanted import stops_early, wanted_by, waves_by_item
 from blindcal.sampling import holdout
 from blindcal.sampling.by_verdict import draw_after_judging
 from blindcal.sampling.models import Sample
-from blindcal.sampling.samples import sampled_ids
+from blindcal.sampling.samples import in_sample
 from blindcal.studies.storage import stored_items
 
 AUTOMATIC = "Blindcal"
@@ -171,7 +171,7 @@ def _control(
 def _hold_out(session: Session, run: Run) -> None:
     if not run.settings.judge_calibration.design.test_share:
         return
-    sampled = dict(stored_items(session, run.dataset_id, set(sampled_ids(session, run.sample_id))))
+    sampled = dict(stored_items(session, run.dataset_id, in_sample(run.sample_id)))
     reported = select(Run.sample_id).where(Run.is_batch | Run.id.in_(select(StoredReport.run_id)))
     samples = session.scalars(reported.where(Run.study_id == run.study_id))
     seen, tried = set(filter(None, samples)), set(session.scalars(select(TrialCall.item_identity)))

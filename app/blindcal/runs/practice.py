@@ -1,5 +1,6 @@
 """Sets a study's practice round up. It belongs to the study, so no run's settings hold it."""
 
+import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -134,10 +135,24 @@ def pick_unsampled(session: Session, run: Run) -> str:
     rows = rows.where(DatasetItem.dataset_id == run.dataset_id)
     taken = [each.item_key for each in told_items(session, run.study_id) if each.item_key]
     rows = rows.where(Item.id.not_in(sampled_in(run.study_id)), DatasetItem.key.not_in(taken))
-    for key, stored in session.execute(rows.order_by(func.random()).limit(TRIES_AT_A_PICK)).all():
-        if not is_sampled(session, run.study_id, (key, Content.from_json(stored))):
-            return key
+    # Shuffling all the items is slow, so it is the last resort.
+    for some in (rows.where(DatasetItem.item_id.in_(_guessed_ids(session, run))), rows):
+        shuffled = some.order_by(func.random()).limit(TRIES_AT_A_PICK)
+        for key, stored in session.execute(shuffled).all():
+            if not is_sampled(session, run.study_id, (key, Content.from_json(stored))):
+                return key
     raise InputError(NONE_LEFT)
+
+
+def _guessed_ids(session: Session, run: Run) -> list[int]:
+    """Every item of the run is as likely as any other to be among them."""
+    first, last = (
+        session.scalars(
+            select(end(DatasetItem.item_id)).where(DatasetItem.dataset_id == run.dataset_id)
+        ).one()
+        for end in (func.min, func.max)
+    )
+    return random.choices(range(first, last + 1), k=TRIES_AT_A_PICK)
 
 
 def require_unsampled(session: Session, study_id: int, key: str | None, content: Content) -> None:

@@ -108,6 +108,12 @@ def state_of(session: Session, study_id: int, sample_id: int | None) -> HoldoutS
     return HoldoutState(len(items), len(openings), results, session.scalars(retired).one())
 
 
+def held_out_digest(session: Session) -> str:
+    """Changes whenever any study's holdout does, and tells nothing else."""
+    held_out = select(HeldOutItem.item_id).filter_by(is_retired=False)
+    return digest(sorted(session.scalars(held_out)))
+
+
 def retire(session: Session, study_id: int) -> None:
     """The held-out items become open ones, and their openings no longer count."""
     for table in (HeldOutItem, Opening):

@@ -22,7 +22,7 @@ class Sample(Base):
     after_results: Mapped[bool] = mapped_column(default=False)
     """Whether judge output had been shown by the time of that top-up."""
     strategy: Mapped[str]
-    strata: Mapped[dict[str, list[int]]] = mapped_column(JSON)
+    strata: Mapped[dict[str, list[int]]] = mapped_column(JSON, deferred=True)
     """The frame: the ids of all the items in each stratum."""
     stratified_on: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))
     """The fingerprint and scheme name of the verdicts that form the strata, if verdicts do."""

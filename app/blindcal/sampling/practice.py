@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session, undefer
 
+from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.labelling.practice.models import PracticeAnswer, PracticeItem
 from blindcal.sampling.models import Sample, SampledItem
@@ -31,6 +32,13 @@ def used_for_practice(session: Session, study_id: int) -> set[int]:
     return set(_same_as(session, study_id, told, items)) if told else set()
 
 
+def practice_digest(session: Session, study_id: int) -> str:
+    """While it stays the same, no stored item joins or leaves `used_for_practice`."""
+    told = told_items(session, study_id)
+    by_key = _with_keys(session, study_id, [each.item_key for each in told])
+    return digest([(each.item_key, each.stored_content) for each in told], sorted(by_key))
+
+
 def is_sampled(session: Session, study_id: int, item: Known) -> bool:
     """Whether any sample of the study holds it, or a copy of it. A holdout is part of a sample."""
     items = select(Item.id, Item.content).where(Item.id.in_(sampled_in(study_id)))
@@ -49,9 +57,7 @@ def _same_as(
     A written item is also the same as any item with one of its images: its text may be a rewording.
     """
     images = {image.hash for key, content in known if key is None for image in content.images}
-    with_key = select(DatasetItem.item_id).join(Dataset).where(Dataset.study_id == study_id)
-    with_key = with_key.where(DatasetItem.key.in_([key for key, _ in known if key]))
-    by_key, contexts = set(session.scalars(with_key)), defaultdict(list)
+    by_key, contexts = _with_keys(session, study_id, [key for key, _ in known]), defaultdict(list)
     for _, content in known:
         contexts[_judged(content)].append(_context(content))
     for item_id, stored in session.execute(items).all():
@@ -67,6 +73,15 @@ def _same_as(
             )
         ):
             yield item_id
+
+
+def _with_keys(session: Session, study_id: int, keys: list[str | None]) -> set[int]:
+    """Filtered here, or SQLite goes through the study's items in place of the index of keys."""
+    if not (given := [key for key in keys if key]):
+        return set()
+    found = select(DatasetItem.item_id, Dataset.study_id).join(Dataset)
+    rows = session.execute(found.where(DatasetItem.key.in_(given)))
+    return {item_id for item_id, its_study in rows if its_study == study_id}
 
 
 def _judged(content: Content) -> tuple[str, ...]:

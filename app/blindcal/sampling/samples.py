@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from blindcal.config.sampling import Sampling
@@ -179,10 +179,13 @@ def top_ups(session: Session, sample: Sample) -> list[TopUp]:
     return [*top_ups(session, smaller), TopUp(smaller.size, sample.size, sample.after_results)]
 
 
+def in_sample(sample_id: int | None) -> Select[int]:
+    return select(SampledItem.item_id).filter_by(sample_id=sample_id)
+
+
 def sampled_ids(session: Session, sample_id: int | None) -> list[int]:
     """Sorted, so that their order gives no stratum away."""
-    ids = select(SampledItem.item_id).filter_by(sample_id=sample_id)
-    return list(session.scalars(ids.order_by(SampledItem.item_id)))
+    return list(session.scalars(in_sample(sample_id).order_by(SampledItem.item_id)))
 
 
 def strata_by_item(session: Session, sample_id: int) -> dict[int, str]:

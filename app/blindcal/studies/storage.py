@@ -1,9 +1,9 @@
 """Stores studies, items and questions. Storing the same thing twice changes nothing."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import Select, delete, select, update
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK, ROWS_PER_INSERT, get_or_create, insert_new
@@ -134,10 +134,12 @@ def item_ids_by_key(session: Session, dataset_id: int) -> dict[str, int]:
 
 
 def stored_items(
-    session: Session, dataset_id: int, among: Container[int] | None = None
+    session: Session, dataset_id: int, among: Select[int] | None = None
 ) -> Iterator[tuple[int, ItemRecord]]:
     """Each with its id."""
     rows = select(Item.id, DatasetItem.key, Item.content, DatasetItem.fields).join(DatasetItem)
-    for item_id, key, content, fields in session.execute(rows.filter_by(dataset_id=dataset_id)):
-        if among is None or item_id in among:
-            yield item_id, ItemRecord(key, Content.from_json(content), fields)
+    rows = rows.filter_by(dataset_id=dataset_id)
+    if among is not None:
+        rows = rows.where(DatasetItem.item_id.in_(among))
+    for item_id, key, content, fields in session.execute(rows):
+        yield item_id, ItemRecord(key, Content.from_json(content), fields)

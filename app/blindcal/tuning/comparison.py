@@ -18,8 +18,8 @@ from blindcal.items.content import Content
 from blindcal.labelling.labels import answers_while_blind
 from blindcal.messages import Message, message
 from blindcal.runs.models import Run
-from blindcal.runs.results.evidence import gather
-from blindcal.sampling.models import SampledItem
+from blindcal.runs.results.evidence import gather_sample
+from blindcal.sampling.samples import in_sample
 from blindcal.schemes.votes import Verdict
 from blindcal.studies.models import DatasetItem
 from blindcal.tuning.error_kinds import kind_of_error
@@ -120,12 +120,12 @@ def compare(
     session: Session, version: PromptVersion, against: PromptVersion | None = None
 ) -> VersionComparison:
     run, keys = version.run, _sampled_keys(session, version.run)
-    evidence = gather(session, run, interim=True)
+    evidence = gather_sample(session, run)
     after, before = _judge_in(evidence, version), None
     if not version.is_judged:
         after = replace(after, verdicts=_so_far(session, version, keys, evidence))
     if against:
-        before = _judge_in(gather(session, against.run, interim=True), against)
+        before = _judge_in(gather_sample(session, against.run), against)
         evidence = _without_examples_of(against.run, evidence)
     notes = _notes(session, run, keys)
     return VersionComparison(
@@ -195,11 +195,10 @@ def _so_far(
     session: Session, version: PromptVersion, keys: dict[int, str], evidence: Evidence
 ) -> dict[str, dict[str, Verdict]]:
     run, in_evidence = version.run, {each.key for each in evidence.items}
-    item_ids = [item_id for item_id, key in keys.items() if key in in_evidence]
     schemes, rules = run.schemes, run.settings.judge_calibration.pairwise
-    found = verdicts_so_far(session, version.job, schemes, rules, item_ids)
+    found = verdicts_so_far(session, version.job, schemes, rules, in_sample(run.sample_id))
     return {
-        scheme.name: {keys[item_id]: each for item_id, each in found[scheme_id].items()}
+        scheme.name: {keys[at]: e for at, e in found[scheme_id].items() if keys[at] in in_evidence}
         for scheme_id, scheme in schemes.items()
     }
 
@@ -217,7 +216,7 @@ def _without_examples_of(run: Run, evidence: Evidence) -> Evidence:
 
 
 def _sampled_keys(session: Session, run: Run) -> dict[int, str]:
-    sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    sampled = in_sample(run.sample_id)
     rows = select(DatasetItem.item_id, DatasetItem.key).filter_by(dataset_id=run.dataset_id)
     return dict(session.execute(rows.where(DatasetItem.item_id.in_(sampled))).all())
 

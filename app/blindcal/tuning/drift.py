@@ -15,7 +15,7 @@ from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.models import DriftCheck, Run
 from blindcal.runs.services import Services
 from blindcal.sampling import holdout
-from blindcal.sampling.samples import sampled_ids
+from blindcal.sampling.samples import in_sample, sampled_ids
 from blindcal.studies.storage import stored_items
 
 FEWEST_CALLS = 2
@@ -71,4 +71,5 @@ def _labelled_items(session: Session, run: Run) -> dict[int, ItemRecord]:
                 "A drift check uses the labelled items, and there are none yet. Label some first.",
             )
         )
-    return dict(stored_items(session, run.dataset_id, wanted))
+    sampled = stored_items(session, run.dataset_id, in_sample(run.sample_id))
+    return {item_id: item for item_id, item in sampled if item_id in wanted}

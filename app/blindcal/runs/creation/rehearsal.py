@@ -5,6 +5,7 @@ from itertools import count
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from blindcal.config.settings import Settings
 from blindcal.labelling.rewording import carried_over
 from blindcal.runs.creation.inputs import Inputs
 from blindcal.runs.creation.setup import (
@@ -28,7 +29,7 @@ class _DryFrame(Frame):
 def rehearse(services: Services, inputs: Inputs, study_id: int | None) -> None:
     """Raises the InputError that making this run would. Without `study_id`, the study is new."""
     settings = inputs.settings
-    calibration, design = settings.judge_calibration, settings.judge_calibration.design
+    design = settings.judge_calibration.design
     with_encrypted_keys(settings, services.keyring)
     if design.from_run or (design.fresh and study_id):
         with services.database.read() as session:
@@ -36,7 +37,12 @@ def rehearse(services: Services, inputs: Inputs, study_id: int | None) -> None:
         with services.database.write() as session:  # a draw locks its study
             if early_sample(session, frame, inputs) is None and design.by_verdict:
                 frame.draw(session, design, inputs=input_groups(inputs))
-    if study_id and calibration.human.carry_over:
+    rehearse_carry_over(services, settings, study_id)
+
+
+def rehearse_carry_over(services: Services, settings: Settings, study_id: int | None) -> None:
+    """The part that depends on people's labels."""
+    if study_id and settings.judge_calibration.human.carry_over:
         with services.database.read() as session:
             carried_over(
                 session, dict(enumerate(settings.schemes)), newest_first(session, study_id)

@@ -4,10 +4,12 @@ import heapq
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from blindcal.config.settings import Settings
 from blindcal.db.base import now
 from blindcal.digest import digest
 from blindcal.generation import trial_calls
@@ -22,6 +24,9 @@ from blindcal.runs.creation.inputs import Inputs
 from blindcal.runs.results.staleness import as_it_is_now
 from blindcal.runs.services import Services
 from blindcal.sampling import holdout
+
+if TYPE_CHECKING:
+    from blindcal.runs.creation.summary import InputSummary
 
 TRIAL_ITEMS = 3
 
@@ -87,19 +92,20 @@ class JudgeTrial:
 def begin_trial(services: Services, draft_id: int, inputs: Inputs) -> None:
     """Returns at once. Only the calls that have no stored reply are made."""
     with services.database.read() as session:
-        items = _trial_items(session, inputs)
+        items = trial_items(session, inputs)
         judges = [each for each in live_judges(inputs.settings) if not _has_changed(session, each)]
     for judge in judges:
-        requests = {item.identity: _requests(judge, item, inputs) for item in items}
+        requests = {item.identity: _requests(judge, item, inputs.settings) for item in items}
         trial_calls.begin(
             services.database, services.keyring, draft_id, judge, requests, inputs.read_image
         )
 
 
-def trials_of(session: Session, draft_id: int, inputs: Inputs) -> list[JudgeTrial]:
-    items, trials = _trial_items(session, inputs), []
+def trials_of(session: Session, draft_id: int, inputs: "InputSummary") -> list[JudgeTrial]:
+    trials = []
     for judge in live_judges(inputs.settings):
-        tried = [_item_trial(session, draft_id, judge, _requests(judge, i, inputs)) for i in items]
+        requests = (_requests(judge, item, inputs.settings) for item in inputs.trial_items)
+        tried = [_item_trial(session, draft_id, judge, each) for each in requests]
         is_barred = any(each.state == "untried" for each in tried) and _has_changed(session, judge)
         trials.append(JudgeTrial(judge, tried, inputs.estimates[judge.name], is_barred))
     return trials
@@ -109,7 +115,7 @@ def calls_in_flight(session: Session) -> int:
     return len(session.scalars(select(TrialCall.draft_id).where(trial_calls.in_flight())).all())
 
 
-def _trial_items(session: Session, inputs: Inputs) -> list[ItemRecord]:
+def trial_items(session: Session, inputs: Inputs) -> list[ItemRecord]:
     """The first that the sample would draw, so that a run of the sample alone reuses them too."""
     calibration = inputs.settings.judge_calibration
     items = inputs.items if calibration.models else []
@@ -120,10 +126,10 @@ def _trial_items(session: Session, inputs: Inputs) -> list[ItemRecord]:
     return heapq.nsmallest(TRIAL_ITEMS, candidates, key=lambda item: digest(seed, item.key))
 
 
-def _requests(judge: LiveJudge, item: ItemRecord, inputs: Inputs) -> list[JudgeRequest]:
+def _requests(judge: LiveJudge, item: ItemRecord, settings: Settings) -> list[JudgeRequest]:
     return [
         judge.request(scheme, item.content, order, judge.references(item.fields))
-        for scheme in inputs.settings.schemes
+        for scheme in settings.schemes
         for order in scheme.orders
     ]
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, cast
+from typing import Any, NamedTuple, Self, cast
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from blindcal.analysis.evidence import (
@@ -22,6 +22,7 @@ from blindcal.analysis.evidence import (
     with_members,
 )
 from blindcal.db.base import now
+from blindcal.db.memo import Memo
 from blindcal.exposure.record import exposures_in
 from blindcal.generation.images import image_counts
 from blindcal.generation.jobs import dropped_jobs_of, jobs_of
@@ -40,11 +41,24 @@ from blindcal.runs.models import Run
 from blindcal.runs.results.staleness import change_since_judging
 from blindcal.runs.wanted import wanted_by
 from blindcal.sampling import holdout
-from blindcal.sampling.models import Sample, SampledItem
-from blindcal.sampling.practice import told_items, used_for_practice
-from blindcal.sampling.samples import sampled_ids, strata_by_item
+from blindcal.sampling.models import Sample
+from blindcal.sampling.practice import practice_digest, told_items, used_for_practice
+from blindcal.sampling.samples import in_sample, sampled_ids, strata_by_item
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import DatasetItem, Item
+
+_SIZES = Memo[dict[str, int]](64)
+
+
+class Population(NamedTuple):
+    sizes: dict[str, int]
+    """Of the strata."""
+    frame: dict[str, str]
+
+    @classmethod
+    def of(cls, strata: dict[str, list[int]], items: dict[int, ItemFacts]) -> Self:
+        frame = {items[at].key: name for name, ids in strata.items() for at in ids if at in items}
+        return cls({name: len(ids) for name, ids in strata.items()}, frame)
 
 
 def gather(session: Session, run: Run, *, interim: bool, held_out: bool = False) -> Evidence:
@@ -56,7 +70,24 @@ def gather(session: Session, run: Run, *, interim: bool, held_out: bool = False)
     facts = {at: item for at, item in _items(session, run, sample).items() if at in measured}
     items = part(session, run.study_id, facts)
     sampled = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
-    return _evidence(session, run, items, sampled, strata, interim)
+    return _evidence(session, run, items, sampled, Population.of(strata, items), interim)
+
+
+def gather_sample(session: Session, run: Run) -> Evidence:
+    """On the open items of the sample alone, so the work does not grow with the data.
+
+    It measures a judge's agreement with people. It cannot give rates, coverage or usage.
+    """
+    sample, sampled = session.get_one(Sample, run.sample_id), in_sample(run.sample_id)
+    items = holdout.open_items(session, run.study_id, _items(session, run, sample, sampled))
+    keys = {item_id: item.key for item_id, item in items.items() if item.stratum is not None}
+    drawn = strata_by_item(session, sample.id)
+    frame = {item.key: drawn[item_id] for item_id, item in items.items()}
+    sizes = _SIZES.get(
+        (run.study.canary, sample.family, sample.size, practice_digest(session, run.study_id)),
+        lambda: Population.of(_strata_without_practice(session, sample), {}).sizes,
+    )
+    return _evidence(session, run, items, keys, Population(sizes, frame), True, sampled)
 
 
 def gather_for_final_labels(session: Session, run: Run) -> Evidence:
@@ -69,7 +100,7 @@ def gather_for_final_labels(session: Session, run: Run) -> Evidence:
     items = {item_id: replace(item, stratum="") for item_id, item in facts.items()}
     keys = {item_id: item.key for item_id, item in items.items()}
     labelled = holdout.open_items(session, run.study_id, keys)
-    return _evidence(session, run, items, labelled, sample.strata, True)
+    return _evidence(session, run, items, labelled, Population.of(sample.strata, items), True)
 
 
 def _strata_without_practice(session: Session, sample: Sample) -> dict[str, list[int]]:
@@ -84,8 +115,9 @@ def _evidence(
     run: Run,
     items: dict[int, ItemFacts],
     labelled: dict[int, str],
-    strata: dict[str, list[int]],
+    population: Population,
     interim: bool,
+    among: Select[int] | None = None,
 ) -> Evidence:
     """`labelled` has the keys of the items whose labels are taken."""
     sample = session.get_one(Sample, run.sample_id)
@@ -102,14 +134,9 @@ def _evidence(
         items=list(items.values()),
         sample=SampleFacts(
             cast(Any, sample.strategy),
-            {name: len(members) for name, members in strata.items()},
+            population.sizes,
             tuple(sample.stratified_on) if sample.stratified_on else None,
-            {
-                items[item].key: name
-                for name, members in strata.items()
-                for item in members
-                if item in items
-            },
+            population.frame,
             growth(session, run, sample),
         ),
         answers=_answers(run, answers, labelled),
@@ -121,7 +148,9 @@ def _evidence(
             for each in imported_unblinded(session, run.scope)
             if each["item_id"] in labelled
         ),
-        judges=with_members([_judge(session, run, job, items) for job in jobs_of(session, run.id)]),
+        judges=with_members(
+            [_judge(session, run, job, items, among) for job in jobs_of(session, run.id)]
+        ),
         canary=run.study.canary,
         holdout=holdout.state_of(session, run.study_id, sample.id),
         tuned_judges=tuned_judges(session, run),
@@ -130,28 +159,32 @@ def _evidence(
         baselines=baselines(session, run) if sample.strategy == "spot_check" else {},
         exposures=exposures_in(session, run.study_id),
         dropped_judges=[job.name for job in dropped_jobs_of(session, run.id)],
-        practice=_practice(session, run, strata),
+        practice=_practice(session, run, population),
     )
 
 
-def _practice(session: Session, run: Run, strata: dict[str, list[int]]) -> PracticeFacts:
+def _practice(session: Session, run: Run, population: Population) -> PracticeFacts:
     return PracticeFacts(
         items=len(told_items(session, run.study_id)),
-        left_out=run.dataset.size - sum(map(len, strata.values())),
+        left_out=run.dataset.size - sum(population.sizes.values()),
         raters=frozenset(who_practised(session, run.study_id)),
     )
 
 
-def _items(session: Session, run: Run, sample: Sample) -> dict[int, ItemFacts]:
+def _items(
+    session: Session, run: Run, sample: Sample, among: Select[int] | None = None
+) -> dict[int, ItemFacts]:
     strata = strata_by_item(session, sample.id)
     anchors = set(run.settings.judge_calibration.anchors)
-    needed = select(SampledItem.item_id).filter_by(sample_id=sample.id)
+    listed = select(DatasetItem.item_id).filter_by(dataset_id=run.dataset_id)
+    if among is not None:
+        listed = listed.where(DatasetItem.item_id.in_(among))
+    needed = in_sample(sample.id)
     if run.settings.item_properties.response_keys or run.settings.judge_calibration.rules.is_set:
-        needed = select(DatasetItem.item_id).filter_by(dataset_id=run.dataset_id)
+        needed = listed
     shown = session.execute(select(Item.id, Item.content).where(Item.id.in_(needed)))
     contents = {item_id: Content.from_json(content) for item_id, content in shown}
-    rows = select(DatasetItem.item_id, DatasetItem.key, DatasetItem.fields)
-    rows = rows.filter_by(dataset_id=run.dataset_id).order_by(DatasetItem.position)
+    rows = listed.add_columns(DatasetItem.key, DatasetItem.fields).order_by(DatasetItem.position)
     wanted, raters = run.settings.reported_keys, wanted_by(session, run)
     return {
         item_id: ItemFacts(
@@ -221,19 +254,20 @@ def _doubts(session: Session, run: Run, keys: dict[int, str]) -> dict[str, dict[
     return found
 
 
-def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) -> JudgeFacts:
+def _judge(
+    session: Session, run: Run, job: Job, items: dict[int, ItemFacts], among: Select[int] | None
+) -> JudgeFacts:
     verdicts = {
         scheme.name: {
             items[item_id].key: verdict
-            for item_id, verdict in verdicts_of(session, job.id, scheme_id).items()
+            for item_id, verdict in verdicts_of(session, job.id, scheme_id, among).items()
             if item_id in items
         }
         for scheme_id, scheme in run.schemes.items()
     }
     replies: dict[str, dict[str, list[str]]] = {name: {} for name in verdicts}
     names = {scheme_id: scheme.name for scheme_id, scheme in run.schemes.items()}
-    sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
-    for (item_id, scheme_id), texts in texts_of(session, job, sampled).items():
+    for (item_id, scheme_id), texts in texts_of(session, job, in_sample(run.sample_id)).items():
         if item_id in items:
             replies[names[scheme_id]][items[item_id].key] = texts
     return JudgeFacts(
@@ -243,17 +277,18 @@ def _judge(session: Session, run: Run, job: Job, items: dict[int, ItemFacts]) ->
         job.judge.is_recorded,
         job.pending,
         replies,
-        _provenance(session, job),
+        _provenance(session, job, among),
         change_since_judging(session, run, job),
         job.judge.study.scoring,
     )
 
 
-def _provenance(session: Session, job: Job) -> JudgeProvenance:
+def _provenance(session: Session, job: Job, among: Select[int] | None) -> JudgeProvenance:
     facts = {"k": job.k, **job.judge.reported_settings()}
     if job.judge.makes_calls:
         facts |= {
             name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
-            for name, value in vars(usage_of(session, job)).items()
-        } | image_counts(session, job)
+            for name, value in vars(usage_of(session, job, among)).items()
+        }
+        facts |= image_counts(session, job) if among is None else {}
     return JudgeProvenance.model_validate(facts)

@@ -14,9 +14,9 @@ from blindcal.items.record import ItemRecord
 from blindcal.judges.base import LiveJudge
 from blindcal.labelling.labels import current_labels
 from blindcal.runs.models import Run
-from blindcal.runs.results.evidence import gather
+from blindcal.runs.results.evidence import gather_sample
 from blindcal.sampling import holdout
-from blindcal.sampling.samples import sampled_ids
+from blindcal.sampling.samples import in_sample
 from blindcal.studies.storage import stored_items
 
 MOST_TO_CHOOSE_ON = 150
@@ -75,8 +75,8 @@ class Material:
 
 
 def gather_material(session: Session, run: Run, job: Job) -> Material:
-    evidence = gather(session, run, interim=True)
-    sample = dict(stored_items(session, run.dataset_id, set(sampled_ids(session, run.sample_id))))
+    evidence = gather_sample(session, run)
+    sample = dict(stored_items(session, run.dataset_id, in_sample(run.sample_id)))
     questions = [Question(evidence, scheme) for scheme in run.settings.schemes]
     verdicts = next(each for each in evidence.judges if each.name == job.name).verdicts
     # A suggested prompt may quote an item, so none is used that someone has still to label.

@@ -10,14 +10,14 @@ from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.exposure import sights
-from blindcal.exposure.record import count_sighted
+from blindcal.exposure.record import count_sighted, was_shown
 from blindcal.overview.batches import Series, show_batches, show_monitoring
 from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.listing import ListedStudy
 from blindcal.overview.results import show_results
 from blindcal.overview.runs import labelling_of
 from blindcal.runs.batches.adding import LABEL_BUDGET
-from blindcal.runs.batches.flagged import flagged_items
+from blindcal.runs.batches.flagged import contents_of, flagged_items
 from blindcal.runs.batches.listing import repeated_batch
 from blindcal.runs.batches.results import calibration_of
 from blindcal.runs.batches.standing import why_stale, with_standing
@@ -101,17 +101,23 @@ def show(batch_id: int) -> ResponseReturnValue:
 @blueprint.route("/batches/<int:batch_id>/flagged", methods=["GET", "POST"])
 @readers
 def flagged(batch_id: int) -> ResponseReturnValue:
-    batch = load_batch(batch_id)
+    batch, user = load_batch(batch_id), signed_in_user()
     run, row = batch.run, load_listed(batch.study_id).run(batch.run_id) or abort(404)
     series = Series.chosen(request.args, [row], filter(None, [batch.result]))
     label = series.label_to_list(batch.result)
     with current_database().read() as session:
         found = flagged_items(session, run, series.scheme.name, series.judge, label)
         stale = why_stale(calibration_of(session, batch)).get((series.scheme.name, series.judge))
-    disclosure = Disclosure(run, signed_in_user(), sights.FLAGGED, found_ids=found.exposed)
-    pages = max(ceil(len(found.items) / PAGE_SIZE), 1)
-    page = min(max(request.args.get("page", 1, int), 1), pages)
-    return ask_or_record(disclosure) or render_template(
+        pages = max(ceil(len(found.items) / PAGE_SIZE), 1)
+        page = min(max(request.args.get("page", 1, int), 1), pages)
+        shown = found.items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+        contents = contents_of(session, shown)
+        is_repeat = was_shown(session, run.id, user.name, sights.FLAGGED)
+    exposed = found.newly_exposed(user.name) if is_repeat else found.exposed
+    if question := ask_or_record(Disclosure(run, user, sights.FLAGGED, found_ids=exposed)):
+        return question
+    found.note_recorded(user.name)
+    return render_template(
         "web/batches/flagged.html",
         batch=batch,
         run=run,
@@ -119,7 +125,8 @@ def flagged(batch_id: int) -> ResponseReturnValue:
         label=label,
         found=found,
         stale=stale,
-        shown=found.items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE],
+        shown=shown,
+        contents=contents,
         page=page,
         pages=pages,
         display=display_for(run),

@@ -1,17 +1,21 @@
-"""Whether a draft can start. The last page and its Start button both ask `check`."""
+"""Whether a draft can start. The last page and its Start button make the same checks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import deepcopy
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from blindcal.config.loading import parse_settings
 from blindcal.config.problems import Location
+from blindcal.db.memo import Memo
+from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.messages import Message, message
 from blindcal.runs.creation.inputs import Inputs
 from blindcal.runs.creation.kept_inputs import read_kept_inputs
-from blindcal.runs.creation.rehearsal import rehearse
+from blindcal.runs.creation.rehearsal import rehearse, rehearse_carry_over
+from blindcal.runs.creation.summary import InputSummary, stored_state
 from blindcal.runs.services import Services
+from blindcal.web.kept_files import files_of
 from blindcal.web.wizard.document import CALIBRATION, Document, get, problems_in, put, within
 from blindcal.web.wizard.judges.scoring import SCORES, names_of
 from blindcal.web.wizard.limits import MODELS
@@ -30,6 +34,9 @@ NAMED_ROWS = {
 }
 JURIES = message("field_juries", "Juries")
 
+Read = TypeVar("Read")
+_SUMMARIES = Memo[InputSummary](16)
+
 
 class Problem(NamedTuple):
     slug: str
@@ -40,19 +47,53 @@ class Problem(NamedTuple):
     message: Message
 
 
-class Checked(NamedTuple):
+class Checked(NamedTuple, Generic[Read]):
     problems: list[Problem]
-    inputs: Inputs | None
+    inputs: Read | None
     """What the run would be made of, if there is no problem."""
 
 
-def check(document: Document, services: Services, study_id: int | None) -> Checked:
+def check(document: Document, services: Services, study_id: int | None) -> Checked[Inputs]:
+    """Reads every file afresh."""
+    return _checked(document, services, lambda: _rehearsed(document, services, study_id))
+
+
+def check_for_page(
+    document: Document, services: Services, study_id: int | None
+) -> Checked[InputSummary]:
+    """The same answer, but the files are read again only if something has changed."""
+
+    def summarise() -> InputSummary:
+        inputs = _rehearsed(document, services, study_id)
+        with services.database.read() as session:
+            return InputSummary.of(session, inputs)
+
+    def recall() -> InputSummary:
+        today = parse_settings(document).with_models(lambda own: own.as_of_today())
+        # A kept file's path holds the hash of its content.
+        paths = (services.files.folder / each for each in files_of(document))
+        files = frozenset(path for path in paths if path.exists())
+        with services.database.read() as session:
+            stored = stored_state(session, study_id)
+        summary = _SUMMARIES.get((digest(document, today.to_json()), files, stored), summarise)
+        rehearse_carry_over(services, summary.settings, study_id)
+        return summary
+
+    return _checked(document, services, recall)
+
+
+def _rehearsed(document: Document, services: Services, study_id: int | None) -> Inputs:
+    inputs = _read(document, services, study_id)
+    rehearse(services, inputs, study_id)
+    return inputs
+
+
+def _checked(document: Document, services: Services, read: Callable[[], Read]) -> Checked[Read]:
     steps = _steps(document, services)
     found = _in_the_forms(steps)
     if not found:
         try:
-            inputs = _read(document, services, study_id)
-            rehearse(services, inputs, study_id)
+            inputs = read()
         except InputError as error:
             found = [
                 unknown_name(document, services.files, error.message)

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from blindcal.judges.estimate import rough_count
 from blindcal.labelling.rewording import Rewording
 from blindcal.messages import Message
-from blindcal.runs.creation.inputs import Inputs
 from blindcal.runs.creation.setup import reworded_in
+from blindcal.runs.creation.summary import InputSummary
 from blindcal.runs.creation.trial import JudgeTrial, trials_of
 from blindcal.web.wizard.document import name_of
 from blindcal.web.wizard.limits import MODELS
@@ -27,12 +27,14 @@ def _control_of(judge: int, key: str) -> str:
 
 @dataclass(frozen=True)
 class Outlook:
-    inputs: Inputs
+    inputs: InputSummary
     trials: list[JudgeTrial]
     rewordings: list[Rewording]
 
     @classmethod
-    def of(cls, session: Session, inputs: Inputs, draft_id: int, study_id: int | None) -> Self:
+    def of(
+        cls, session: Session, inputs: InputSummary, draft_id: int, study_id: int | None
+    ) -> Self:
         rewordings = reworded_in(session, study_id, inputs.settings) if study_id else []
         return cls(inputs, trials_of(session, draft_id, inputs), rewordings)
 
@@ -61,14 +63,14 @@ class Outlook:
 
     @property
     def calls(self) -> int:
-        return sum(self.inputs.calls.values())
+        return self.inputs.calls
 
     @property
     def cheaper(self) -> int | None:
         """The number of calls when only the sample is judged, if that is possible and fewer."""
         if self.inputs.settings.judge_calibration.design.needs_verdicts:
             return None
-        fewer = sum(self.inputs.calls_if_sample_only.values())
+        fewer = self.inputs.calls_if_sample_only
         return fewer if fewer < self.calls else None
 
     @property

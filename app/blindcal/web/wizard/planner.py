@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from blindcal.messages import Message, message
-from blindcal.runs.creation.inputs import Inputs
+from blindcal.runs.creation.summary import InputSummary
 from blindcal.text import typed_number
 from blindcal.web.wizard.controls import Control
 from blindcal.web.wizard.document import Document
@@ -88,7 +88,7 @@ class Planner:
         wrong = [each for each in self.controls if each.share(self.typed) is None]
         return {each.name: OUT_OF_RANGE(low=each.low, high=each.high) for each in wrong}
 
-    def advice(self, inputs: Inputs) -> SizeAdvice | None:
+    def advice(self, inputs: InputSummary) -> SizeAdvice | None:
         from blindcal.stats.planning import RatePlan  # SciPy is slow to load
 
         if self.problems:
@@ -96,7 +96,7 @@ class Planner:
         wanted, rate, sensitivity, specificity = (c.share(self.typed) or 0 for c in self.controls)
         calibration = inputs.settings.judge_calibration
         helps = bool(inputs.judges) and not calibration.sample_only
-        items, held_out = len(inputs.items), calibration.design.test_share
+        items, held_out = inputs.item_count, calibration.design.test_share
         plan = RatePlan(items, rate, sensitivity, specificity, helps, held_out)
         alone = replace(plan, judges_all=False).size_for(wanted)
         margins = plan.margin(items), plan.margin(inputs.sample_size)

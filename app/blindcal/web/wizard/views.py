@@ -19,6 +19,7 @@ from blindcal.formats.sheet.study import is_of_a_sheet
 from blindcal.messages import message, sentences
 from blindcal.runs import lifecycle
 from blindcal.runs.audit import USUAL_QUESTION
+from blindcal.runs.creation.inputs import Inputs
 from blindcal.runs.creation.setup import create_run
 from blindcal.runs.creation.trial import begin_trial, calls_in_flight
 from blindcal.runs.models import Phase, Run
@@ -32,7 +33,7 @@ from blindcal.web.kept_files import tidying_files
 from blindcal.web.reports.images import small_image
 from blindcal.web.upload_limits import takes_zips
 from blindcal.web.wizard import origins, results
-from blindcal.web.wizard.checks import Checked, check, placed, unfinished
+from blindcal.web.wizard.checks import Checked, check, check_for_page, placed, unfinished
 from blindcal.web.wizard.document import CALIBRATION, forget, put
 from blindcal.web.wizard.drafts import Edit, forget_trials, study_joined_by
 from blindcal.web.wizard.image_uploads import is_zip
@@ -159,7 +160,7 @@ def show(draft_id: int, slug: str) -> ResponseReturnValue:
     step = (STEPS.get(slug) or abort(404))(draft.settings, services(), draft.set_aside)
     study, is_last = _study_of(draft), isinstance(step, ReviewStep)
     if is_last or "check" in request.args:
-        problems, inputs = _check(draft, step)
+        problems, inputs = check_for_page(step.document, step.services, study.id if study else None)
     else:
         problems, inputs = placed(list(step.problems_at_once().items()), [step]), None
     with current_database().read() as session:
@@ -214,7 +215,7 @@ def save(draft_id: int, slug: str) -> ResponseReturnValue:
 @blueprint.get("/trial-calls")
 @allow(Role.ADMIN)
 def trial_progress() -> ResponseReturnValue:
-    """Cheap to ask often. The last step, which reads every file, is drawn when this changes."""
+    """Cheap to ask often. The last step is drawn when this changes."""
     with current_database().read() as session:
         return {"in_flight": calls_in_flight(session)}
 
@@ -312,7 +313,7 @@ def _start_run(draft: Draft, step: Step) -> ResponseReturnValue:
     return _to_study_of(run_id)
 
 
-def _check(draft: Draft, step: Step) -> Checked:
+def _check(draft: Draft, step: Step) -> Checked[Inputs]:
     study = _study_of(draft)
     return check(step.document, step.services, study.id if study else None)
 
