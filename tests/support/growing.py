@@ -87,10 +87,10 @@ def phases(services, folder, size, sample_size, judge):
     yield "improved"
 
 
-def add_practice(services, run):
+def add_practice(services, run, key=None):
     with services.database.write() as session:
         row = session.get_one(Run, run.id)
-        key = practice.pick_unsampled(session, row)
+        key = key or practice.pick_unsampled(session, row)
         content, answers = practice.content_in_data(session, row, key), {"sentiment": "positive"}
         worked = practice.worked(row.settings, key, content, answers, "It says so.")
         practice.store_item(session, row.study_id, row.schemes, worked)

@@ -1,12 +1,14 @@
 """Notices a judge whose replies cannot be read, before it is paid for all of them."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, exists, select, update
+from sqlalchemy import Select, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
+from blindcal.db.memo import Memo
+from blindcal.digest import digest
 from blindcal.generation.jobs import replies_to_requests
 from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.items.content import Content
@@ -47,6 +49,9 @@ ALL_TRUNCATED = message(
     "The judge's replies to “{question}” cannot be read, because they are cut off before the "
     "answer. Raise {setting.max_tokens} in a new run.",
 )
+
+
+_COUNTS = Memo[Counter[tuple[str, str]]](64)
 
 
 class ReadReply(NamedTuple):
@@ -142,6 +147,22 @@ def unreadable_replies(session: Session, job: Job) -> list[ReadReply]:
         # Any other reply could be read when it came, or it would have been repeated.
         replies = replies.where((Reply.attempt > 0) | (Reply.finish == Finish.TRUNCATED))
     return [reply for reply in _read(session, job.judge, replies) if reply.vote.unreadable]
+
+
+def unreadable_counts(session: Session, job: Job) -> Mapping[tuple[str, str], int]:
+    """Of `unreadable_replies`, by question and cause."""
+    # Replies are only added, except where a job of their judge begins a round or asks again.
+    alike = select(Job.id, Job.round_id, Job.answered).filter_by(reply_key=job.reply_key)
+    newest = select(func.max(Reply.created_at)).where(Reply.reply_key == job.reply_key)
+    replies = frozenset(map(tuple, session.execute(alike))), session.scalar(newest)
+    own = job.id, job.round_id, job.answered, job.replies_until, digest(job.settings)
+    return _COUNTS.get(
+        (own, replies),
+        lambda: Counter(
+            (each.scheme.name, str(each.vote.unreadable))
+            for each in unreadable_replies(session, job)
+        ),
+    )
 
 
 def _problem(question: str, vote: Vote) -> Message:

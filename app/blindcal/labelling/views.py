@@ -82,7 +82,8 @@ def queues() -> ResponseReturnValue:
             (study, next_queue(session, queues_of(session, study.id), user.name))
             for study in session.scalars(mine.order_by(Study.name, Study.id)).all()
         ]
-        doubting = select(Study).join(Item).join(Doubt).where(open_to(user, Study.id)).distinct()
+        with_doubts = select(Item.study_id).where(Item.id.in_(select(Doubt.item_id)))
+        doubting = select(Study).where(Study.id.in_(with_doubts), open_to(user, Study.id))
         doubted = [
             (study, queue)
             for study in session.scalars(doubting.order_by(Study.name, Study.id)).all()

@@ -134,7 +134,7 @@ def about_unreadable(services: Services, run_id: int, *, show: bool = False) -> 
             for judge in judge_progress(session, run_id)
             if show or judge.is_unreadable or _is_often_unreadable(session, judge)
         ]
-        groups = [group for job in jobs for group in unreadable_groups(session, run, job)]
+        groups = [group for job in jobs for group in unreadable_groups(session, job)]
         if not groups:
             return []
         offer = CAN_ASK_AGAIN(count=calls_to_ask_again(session, run).total)

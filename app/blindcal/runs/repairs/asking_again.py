@@ -13,7 +13,7 @@ from blindcal.generation.asking_again import reopen_unreadable
 from blindcal.generation.controls import wait_for_rest
 from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.generation.models import Job, Status
-from blindcal.generation.reading import unreadable_replies
+from blindcal.generation.reading import unreadable_counts
 from blindcal.messages import message
 from blindcal.runs import lifecycle
 from blindcal.runs.creation.kept_inputs import read_kept_inputs
@@ -51,7 +51,7 @@ class Calls(NamedTuple):
 def calls_to_ask_again(session: Session, run: Run, judge: str | None = None) -> Calls:
     panel = jobs_of(session, run.id)
     chosen = [job_named(session, run.id, judge)] if judge else panel
-    found = {job.name: n for job in chosen if (n := len(unreadable_replies(session, job)))}
+    found = {job.name: n for job in chosen if (n := sum(unreadable_counts(session, job).values()))}
     # A run that starts releases every judge. One that is judging releases only those asked.
     released = [job for job in panel if run.phase != Phase.GENERATING or job.name in found]
     return Calls(found, sum(job.pending for job in released))

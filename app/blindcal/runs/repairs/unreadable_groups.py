@@ -11,7 +11,7 @@ from blindcal.db.database import Database
 from blindcal.exposure import sights
 from blindcal.exposure.record import record_exposure
 from blindcal.generation.models import Job
-from blindcal.generation.reading import ReadReply, unreadable_replies
+from blindcal.generation.reading import ReadReply, unreadable_counts, unreadable_replies
 from blindcal.judges.base import LiveJudge
 from blindcal.messages import Message, message
 from blindcal.runs.models import Run
@@ -51,9 +51,10 @@ class UnreadableGroup(NamedTuple):
         return MAP_THE_WORD(word=self.word) if self.word else fix_for(self.reason)
 
 
-def unreadable_groups(session: Session, run: Run, job: Job) -> list[UnreadableGroup]:
+def unreadable_groups(session: Session, job: Job) -> list[UnreadableGroup]:
     """Counts and causes, with none of the judge's words. Largest first."""
-    return _grouped(session, run, job, quoting=False)
+    counts = unreadable_counts(session, job).items()
+    return _largest_first(UnreadableGroup(job.name, *cause, count) for cause, count in counts)
 
 
 def show_unreadable(
@@ -61,7 +62,7 @@ def show_unreadable(
 ) -> list[UnreadableGroup]:
     """With words and examples, and it is recorded who saw them. None is the operator."""
     with database.read() as session:
-        groups = [group for job in jobs for group in _grouped(session, run, job, quoting=True)]
+        groups = [group for job in jobs for group in _grouped(session, run, job)]
     if quoted := {group.item_id for group in groups if group.item_id}:
         with database.write() as session:
             record_exposure(
@@ -75,10 +76,9 @@ def show_unreadable(
     return groups
 
 
-def _grouped(session: Session, run: Run, job: Job, *, quoting: bool) -> list[UnreadableGroup]:
+def _grouped(session: Session, run: Run, job: Job) -> list[UnreadableGroup]:
     judge, replies = job.judge, unreadable_replies(session, job)
-    shown = {each.item_id for each in replies} if quoting else set()
-    shown = holdout.open_ids(session, run.study_id, shown)
+    shown = holdout.open_ids(session, run.study_id, (each.item_id for each in replies))
     by_word: dict[str | None, list[ReadReply]] = defaultdict(list)
     spelled: dict[str, str] = {}
     for reply in replies:
@@ -96,6 +96,10 @@ def _grouped(session: Session, run: Run, job: Job, *, quoting: bool) -> list[Unr
         if first := next((each for each in some if each.item_id in shown and each.text), None):
             group = group._replace(example=_excerpt(first.text), item_id=first.item_id)
         groups.append(group)
+    return _largest_first(groups)
+
+
+def _largest_first(groups: Iterable[UnreadableGroup]) -> list[UnreadableGroup]:
     return sorted(groups, key=lambda group: (-group.replies, group.question, group.word or ""))
 
 

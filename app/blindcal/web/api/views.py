@@ -172,7 +172,7 @@ def group_unreadable(run_id: int, query: GroupsQuery) -> GroupsView:
     run = load_run(run_id)
     with current_database().read() as session:
         jobs = jobs_of(session, run.id)
-        groups = [group for job in jobs for group in unreadable_groups(session, run, job)]
+        groups = [group for job in jobs for group in unreadable_groups(session, job)]
     if query.unblind:
         groups = show_unreadable(current_database(), run, jobs, signed_in_user().name)
     return GroupsView(

@@ -82,7 +82,7 @@ def _page(run: Run, job: Job, probes: Sequence[Probe] = (), /, **problems: Messa
     is_shown = request.form.get("do") == "show" or "shown" in request.form
     with current_database().read() as session:
         calls = calls_to_ask_again(session, run, job.name)
-        groups = [] if is_shown else unreadable_groups(session, run, job)
+        groups = [] if is_shown else unreadable_groups(session, job)
     if is_shown:
         groups = show_unreadable(current_database(), run, [job], signed_in_user().name)
     typed = _typed(job)
