@@ -22,6 +22,7 @@ from blindcal.items.images import REFERENCE, Image
 from blindcal.items.parts import parse
 from blindcal.messages import message
 from blindcal.runs.models import Run
+from blindcal.studies.images import has_images
 from blindcal.studies.models import DatasetItem, Item, StoredImage
 
 ITEMS_LOOKED_AT = 500
@@ -131,9 +132,10 @@ def image_columns(session: Session, run: Run) -> dict[str, bool]:
     properties = run.settings.item_properties
     rows = select(Item.content).join(DatasetItem).filter_by(dataset_id=run.dataset_id)
     rows = rows.where(cast(Item.content, Text).contains("image:")).limit(ITEMS_LOOKED_AT)
+    stored = session.scalars(rows).all() if has_images(session, run.study_id) else []
     parts = [
         (column, parse(cell, properties.format_of(column), content.images))
-        for content in map(Content.from_json, session.scalars(rows))
+        for content in map(Content.from_json, stored)
         for column, cell in properties.cells_of(content).items()
         if cell.strip()
     ]
