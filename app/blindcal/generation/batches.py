@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
@@ -39,12 +40,20 @@ def pending_batches(session: Session, job: Job) -> list[range]:
     return _shuffled(job, [range(n * size, (n + 1) * size) for n in sorted(numbers)])
 
 
-def run_batch(database: Database, job: Job, caller: Caller, positions: range) -> None:
+def run_batch(
+    database: Database,
+    job: Job,
+    caller: Caller,
+    positions: range,
+    ask_for_slots: Callable[[], None],
+) -> None:
     def missing() -> list[Call]:
         with database.read() as session:
             return _missing_calls(session, job, caller.judge, positions)
 
     submission, is_over = caller.submit(patiently(missing)), False
+    if not caller.throttle.limit:
+        ask_for_slots()
     while not is_over:
         is_over = submission.over.wait(COMMIT_EVERY_SECONDS) or caller.is_cut_off
         if arrived := submission.take():

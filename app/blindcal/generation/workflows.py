@@ -1,6 +1,7 @@
 """Durable work through DBOS: a workflow for each round of a job, and one for each batch in it."""
 
 import logging
+import math
 import random
 import threading
 import time
@@ -30,6 +31,9 @@ WORKFLOW_VERSION = "1"
 QUEUE = "batches"
 OVERLAPPING_BATCHES = 3
 POLL_SECONDS = 0.25
+RECORDING_SECONDS = 0.3
+"""DBOS records the end of a round's last batch within about this time."""
+GLANCE_SECONDS = 0.02
 WORKER_START = timedelta(seconds=10)
 """How long a process may take from starting a run to its worker's first heartbeat."""
 
@@ -49,6 +53,8 @@ class Generator:
         self._callers: dict[str, Caller] = {}
         self._batches_at_work = 0
         self._closing = False
+        self._stirred = threading.Event()
+        self._ran_out_at = -math.inf
         self._state = threading.Condition()
         self._system = _system_database(database)
         Generator.current = self
@@ -94,6 +100,12 @@ class Generator:
                 has_ended |= self._tend_round(job)
         return has_ended
 
+    def rest(self, seconds: float) -> None:
+        """Sleep until `tend` is due. That is sooner when calls wait for slots, or have ended."""
+        is_ending = self._callers and time.monotonic() - self._ran_out_at < RECORDING_SECONDS
+        if self._stirred.wait(GLANCE_SECONDS if is_ending else seconds):
+            self._stirred.clear()
+
     def take_over(self, worker_id: str) -> None:
         DBOS.recover_workflows([worker_id])
 
@@ -135,7 +147,11 @@ class Generator:
         if job is None:
             return
         try:
-            run_batch(self.database, job, self._caller(job), positions)
+            caller = self._caller(job)
+            run_batch(self.database, job, caller, positions, self._stirred.set)
+            if not caller.has_work:
+                self._ran_out_at = time.monotonic()
+                self._stirred.set()
         except BlindcalError as error:
             with self.database.write() as session:
                 jobs.halt(session, job.id, error.message)

@@ -45,7 +45,7 @@ class Worker:
         self._generating = threading.Thread(target=self._generate, name="generate")
         self._advancing = threading.Thread(
             target=self._repeat,
-            args=[self._advance_runs, ADVANCE_SECONDS, self._round_ended],
+            args=[self._advance_runs, ADVANCE_SECONDS, self._round_ended.wait],
             name="advance",
             daemon=True,
         )
@@ -85,7 +85,7 @@ class Worker:
             if generator.tend():
                 self._round_ended.set()
 
-        self._repeat(tick, TICK_SECONDS, self._stopping)
+        self._repeat(tick, TICK_SECONDS, generator.rest)
         generator.close()
         heartbeat.leave()
 
@@ -101,7 +101,9 @@ class Worker:
         self._looks.check()
         report_new_versions(self._services)
 
-    def _repeat(self, step: Callable[[], None], every: float, wake: threading.Event) -> None:
+    def _repeat(
+        self, step: Callable[[], None], every: float, rest: Callable[[float], object]
+    ) -> None:
         while not self._stopping.is_set():
             try:
                 step()
@@ -110,4 +112,4 @@ class Worker:
                 self._stopping.wait(RETRY_SECONDS)
             else:
                 if not self._stopping.is_set():
-                    wake.wait(every)
+                    rest(every)
