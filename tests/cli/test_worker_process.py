@@ -50,7 +50,7 @@ def test_the_child_builds_reports_and_dies_with_a_killed_server(serve, make_run,
     child.resume()
 
     batch = send_batch(services, "May", batch_items(12), verdict_rows(), budget=10)
-    got = api.get(f"/batches/{batch.id}")
+    got = api.get(f"/batches/{batch.id}?unblind=true")
     assert got.status_code == 200, got.text
     assert got.json()["schemes"] == batch.update()["schemes"]
 

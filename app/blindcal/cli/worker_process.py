@@ -112,6 +112,7 @@ def _work(environment: Environment, pipe: Connection) -> None:
     from blindcal.tuning.search.runner import SearchRunner
 
     services = Services.open(environment)
+    services.database.writes_in_gaps = True
     opened.set_result(services)
     # Ctrl+C reaches this process too, but the server stops first, and then passes it on.
     signal.signal(signal.SIGINT, lambda *_: None)

@@ -20,6 +20,8 @@ from blindcal.messages import Message, message
 LOCK_WAIT_SECONDS = 60
 LOG_WAIT_SECONDS = 0.5
 RETRY_SECONDS = 1.0
+GLANCE_SECONDS = 0.001
+GLANCES = 2_000
 
 NOT_COPIED = message(
     "database_not_copied",
@@ -48,6 +50,8 @@ class Database:
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # SQLite's writers poll for their turn with growing sleeps; a lock hands it over at once.
         self.write_lock = write_lock or (threading.Lock() if self.is_sqlite else nullcontext())
+        self.writes_in_gaps = False
+        """For a process beside the web server, whose saves can follow each other closely."""
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -65,7 +69,7 @@ class Database:
             Session(self.engine, expire_on_commit=False) as session,
             session.begin(),
         ):
-            if self.is_sqlite:
+            if self.is_sqlite and not (self.writes_in_gaps and _begin_in_a_gap(session)):
                 # A reader that turns writer fails at once on a busy file; this waits instead.
                 session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             yield session
@@ -100,6 +104,22 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _begin_in_a_gap(session: Session) -> bool:
+    """SQLite itself soon looks only every 0.1 s, and can miss such gaps for seconds."""
+    connection = session.connection().connection.driver_connection
+    assert connection
+    connection.execute("PRAGMA busy_timeout=0")
+    try:
+        for _ in range(GLANCES):
+            with suppress(sqlite3.OperationalError):  # if it lasts, the usual way raises it
+                connection.execute("BEGIN IMMEDIATE")
+                return True
+            time.sleep(GLANCE_SECONDS)
+        return False
+    finally:
+        connection.execute(f"PRAGMA busy_timeout={1000 * LOCK_WAIT_SECONDS:.0f}")
 
 
 def _create_engine(given_url: str) -> Engine:
