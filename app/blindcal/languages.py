@@ -4,6 +4,7 @@ import gettext
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 
 from babel import Locale
@@ -20,8 +21,7 @@ _current = ContextVar("language", default=ENGLISH)
 
 
 def offered() -> list[str]:
-    compiled = CATALOGUES.glob("*/LC_MESSAGES/messages.mo")
-    return [ENGLISH, *sorted(path.parts[-3] for path in compiled)]
+    return [ENGLISH, *(code for code, compiled in _places(CATALOGUES) if compiled.exists())]
 
 
 def names() -> dict[str, str]:
@@ -49,7 +49,18 @@ def in_language(code: str) -> Iterator[None]:
     """Write messages and templates in this language, whoever is reading. Settings go by key."""
     token = _current.set(code)
     try:
-        with translated_by(gettext.translation("messages", CATALOGUES, [code], fallback=True)):
+        with translated_by(_catalogue(CATALOGUES, code)):
             yield
     finally:
         _current.reset(token)
+
+
+@lru_cache
+def _catalogue(folder: Path, code: str) -> gettext.NullTranslations:
+    return gettext.translation("messages", folder, [code], fallback=True)
+
+
+@lru_cache
+def _places(folder: Path) -> list[tuple[str, Path]]:
+    """Listed once, as every request asks which languages there are."""
+    return sorted((each.parent.name, each / "messages.mo") for each in folder.glob("*/LC_MESSAGES"))

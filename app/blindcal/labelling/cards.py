@@ -80,9 +80,11 @@ def cards(
     schemes: Mapping[int, Scheme],
     rater: str,
     assignments: Sequence[AssignmentRow],
+    *,
+    may_have_seen: bool = True,
 ) -> StoredCards:
     found, warned = [], {}
-    if assignments and count_exposures(session, queue.study_id, rater):
+    if assignments and may_have_seen and count_exposures(session, queue.study_id, rater):
         warned = caveats(session, queue, rater, [each.item_id for each in assignments])
     for assignment in assignments:
         sides = Sides(rater, assignment.item_id)

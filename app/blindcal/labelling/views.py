@@ -254,7 +254,7 @@ def _exchange(session: Session, queue: Queue, sent: Exchange) -> tuple[PageState
         "more": not hand and _has_work_elsewhere(session, queue, rater),
         "exposures": exposures,
     }
-    return state, cards(session, queue, schemes, rater, unloaded)
+    return state, cards(session, queue, schemes, rater, unloaded, may_have_seen=bool(exposures))
 
 
 def _save_all(

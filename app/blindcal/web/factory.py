@@ -94,6 +94,8 @@ def create_app(services: Services, worker: Watched | None = None) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,
         WTF_CSRF_CHECK_DEFAULT=False,
     )
+    # No template has globals of its own, and chaining them slows every item's card.
+    app.jinja_env.make_globals = lambda d: app.jinja_env.globals  # type: ignore[method-assign]
     templating.prepare(app.jinja_env)
     app.jinja_env.bytecode_cache = templating.CompiledTemplates(bundled("templates"), "app")
     prepare_for_parts(app.jinja_env)
@@ -147,6 +149,8 @@ def _guard_requests(app: Flask, services: Services) -> None:
 
     @app.after_request
     def add_security_headers(response: Response) -> Response:
+        own = set(response.headers.keys(lower=True))
         for name, value in SECURITY_HEADERS.items():
-            response.headers.setdefault(name, value)
+            if name.lower() not in own:
+                response.headers.add(name, value)
         return response
