@@ -21,7 +21,8 @@ CASES = {
     "small": (20_000, 0.05, 0.05),
     "large": (200_000, 0.05, 0.05),
 }
-LEAST_OF_IDEAL = {"steady": 0.9, "spread": 0.85}
+LEAST_OF_IDEAL = {"spread": 0.85}
+POINTS_BEHIND = 2
 PATIENCE_SECONDS = 900
 
 
@@ -55,6 +56,10 @@ def targets(ours, bare):
         if case in ours:
             share = ours[case].of_ideal
             yield f"{case}: {share:.1%} of the ideal rate (at least {least:.0%})", share >= least
+    if "steady" in ours.keys() & bare.keys():
+        behind = 100 * (bare["steady"].of_ideal - ours["steady"].of_ideal)
+        measured = f"steady: {behind:.1f} points behind a bare loop (at most {POINTS_BEHIND})"
+        yield measured, behind <= POINTS_BEHIND
     for case in ours.keys() & bare.keys():
         times = ours[case].cpu_ms / bare[case].cpu_ms
         yield f"{case}: {times:.2f} times a bare loop's CPU a call (at most 2)", times <= 2
