@@ -1,7 +1,7 @@
 // The behaviour of the macros in ui.html and forms.html. It listens on the document, so it also
 // serves the parts of a page that are replaced later.
 
-import { commas } from "./texts.js";
+import { commas, text } from "./texts.js";
 import "./ime.js";
 
 const COPIED_MS = 2000;
@@ -42,3 +42,21 @@ function closeMenus(except) {
 
 document.addEventListener("click", (event) => closeMenus(event.target));
 document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus(null));
+
+// A button counts the seconds while its form is with the server. data-busy gives it other words.
+addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
+  if (defaultPrevented || !submitter || "isBusy" in submitter.dataset) return;
+  if (target.getAttribute("method") !== "post" || target.matches("[data-downloads]")) return; // the page stays
+  const [began, content] = [Date.now(), [...submitter.childNodes]];
+  const doing = submitter.dataset.busy ?? submitter.textContent.trim();
+  submitter.dataset.isBusy = "";
+  if (submitter.dataset.busy) submitter.textContent = doing;
+  const tick = () => (submitter.textContent = text("busy", { doing, seconds: Math.round((Date.now() - began) / 1000) }));
+  const timer = setInterval(tick, 1000);
+  const restore = () => {
+    clearInterval(timer);
+    delete submitter.dataset.isBusy;
+    submitter.replaceChildren(...content);
+  };
+  addEventListener("pagehide", restore, { once: true });
+});

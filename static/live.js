@@ -46,7 +46,7 @@ async function refresh() {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const update = fresh.getElementById(part.id);
-    if (!update || part.querySelector("dialog[open], .menu[open], :active")) continue;
+    if (!update || part.querySelector("dialog[open], .menu[open], :active, [data-is-busy]")) continue;
     carryOver(part, update);
     // An unchanged part stays, so that it keeps any selection.
     if (!update.isEqualNode(part)) replace(part, update);

@@ -166,16 +166,6 @@ function reveal(target) {
   else target.focus();
 }
 
-addEventListener("submit", ({ submitter, defaultPrevented }) => {
-  if (defaultPrevented || !submitter?.dataset.busy) return;
-  const began = Date.now();
-  submitter.dataset.isBusy = "";
-  submitter.textContent = submitter.dataset.busy;
-  const tick = () => (submitter.textContent = text("busy", { doing: submitter.dataset.busy, seconds: Math.round((Date.now() - began) / 1000) }));
-  const timer = setInterval(tick, 1000);
-  addEventListener("pagehide", () => clearInterval(timer));
-});
-
 const form = document.querySelector("form[data-draft]");
 if (form) {
   const isSaved = autosave(form);

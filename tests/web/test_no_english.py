@@ -11,6 +11,7 @@ from flask import render_template_string, request
 from blindcal import languages
 from blindcal.accounts.access import public
 from blindcal.runs.results.reports import make_report
+from blindcal.web.runs.builds import Build
 from blindcal.web.wizard.steps.order import STEPS
 from tests.runs.team import Person
 from tests.support.crawl import addresses, crawl
@@ -249,6 +250,10 @@ def test_every_page(reading, app, make_run, worker, search_runner, llm, sign_in)
     post(admin, f"{WIZARD}/drafts", data_files=file_of(RAGAS))
     visit_all(admin)
     visit_all(sign_in("researcher", "研究员"))
+    app.extensions["builds"] = {(1, "close"): Build(1, "close")}
+    admin.get("/runs/1")
+    admin.get("/runs/1/building/close")
+    app.extensions["builds"].clear()
     crawl(admin, ["POST"])
 
     routes = {

@@ -14,15 +14,16 @@ from blindcal.generation.stalls import duration, stall_of
 from blindcal.judges.estimate import money
 from blindcal.runs import lifecycle
 from blindcal.runs.practice import settings_with_practice
-from blindcal.runs.results.reports import make_report
 from blindcal.tuning.drift import stop_drift_checks
 from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services
+from blindcal.web.runs.builds import Build, begin_build, build_under_way, builds
 from blindcal.web.runs.parts import load_listed, page_of, results_of, run_context
 from blindcal.web.studies.home import home_page
 
 blueprint = Blueprint("runs", __name__)
 
+PATIENCE_SECONDS = 2
 JUDGE_ACTIONS: dict[str, Callable[..., None]] = {
     "pause": lifecycle.pause,
     "resume": lifecycle.resume,
@@ -40,6 +41,7 @@ ACTIONS: dict[str, Callable[..., None]] = {
     "stop_drift": stop_drift_checks,
 }
 
+blueprint.add_app_template_global(build_under_way)
 blueprint.add_app_template_filter(money)
 blueprint.add_app_template_filter(duration)
 blueprint.add_app_template_filter(stall_of)
@@ -89,16 +91,39 @@ def act_on_judge(run_id: int, job_id: int, action: str) -> ResponseReturnValue:
 @blueprint.post("/runs/<int:run_id>/<any(report, close):action>")
 @allow(Role.ADMIN)
 def build(run_id: int, action: str) -> ResponseReturnValue:
+    """A browser is shown progress if it takes long. A script waits for the end."""
+    begun = begin_build(load_run(run_id).id, action, signed_in_user().name)
+    shows_progress = services().worker_process and "text/html" in request.headers.get("Accept", "")
+    then = request.form.get("then")
+    if begun.wait(PATIENCE_SECONDS if shows_progress else None):
+        return _after(begun, then)
+    return redirect(url_for(".building", run_id=run_id, action=action, then=then))
+
+
+@blueprint.get("/runs/<int:run_id>/building/<any(report, close):action>")
+@allow(Role.ADMIN)
+def building(run_id: int, action: str) -> ResponseReturnValue:
+    run, begun = load_run(run_id), builds().get((run_id, action))
+    is_over = begun is None or begun.wait(0)
+    if "X-Refresh" in request.headers:
+        return {"over": is_over}
+    if begun and not is_over:
+        return render_template("web/runs/building.html", run=run, build=begun)
+    return _after(begun, request.args.get("then")) if begun else redirect(page_of(run_id))
+
+
+def _after(build: Build, then: str | None) -> ResponseReturnValue:
+    run_id = build.run_id
     try:
-        make_report(services(), load_run(run_id).id, signed_in_user().name, close=action == "close")
+        build.outcome.result()
     except BlindcalError as error:
         flash(error.message, "error")
         return redirect(page_of(run_id))
     if load_run(run_id).is_batch:
         return redirect(page_of(run_id))
-    if request.form.get("then") == "compare":
+    if then == "compare":
         return redirect(url_for("improving.compare", run_id=run_id))
-    if request.form.get("then") == "download":
+    if then == "download":
         return redirect(url_for("exports.download", run_id=run_id, kind="delivered", suffix="csv"))
     return redirect(url_for("reports.latest_of_run", run_id=run_id))
 
