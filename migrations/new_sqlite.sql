@@ -549,4 +549,5 @@ CREATE TABLE search_requests (
 	CONSTRAINT pk_search_requests PRIMARY KEY (study_id, reply_key, request_hash),
 	CONSTRAINT fk_search_requests_study_id FOREIGN KEY(study_id) REFERENCES studies (id) ON DELETE CASCADE
 );
-INSERT INTO "alembic_version" VALUES('0023');
+CREATE INDEX ix_dataset_items_key ON dataset_items ("key");
+INSERT INTO "alembic_version" VALUES('0024');
