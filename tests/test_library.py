@@ -171,3 +171,34 @@ def test_importing_the_package_loads_nothing_heavy():
         "import sys, blindcal; print({'numpy', 'narwhals', 'sqlalchemy', 'flask'} & {*sys.modules})"
     )
     assert run(sys.executable, "-c", program).stdout.strip() == "set()"
+
+
+def test_gate_tests_a_callable_as_it_is_now():
+    def config(score, **required):
+        return {
+            "annotation_task_name": "Scores",
+            "data_files": [{"id": f"i{n}", "text": f"Order {n}"} for n in range(60)],
+            "item_properties": {"id_key": "id", "text_key": "text"},
+            "annotation_schemes": [SCHEME],
+            "judge_calibration": {
+                "models": [{"name": "mine", "function": score}],
+                "k_samples": 1,
+                "scores": {"mine": {"positive": "negative"}},
+                "human": {"labels": label_rows(60)},
+                "requirements": required,
+            },
+        }
+
+    def odd(item):
+        return 0.2 + 0.6 * (int(item["text"].split()[1]) % 2)
+
+    before = blindcal.gate(config(odd))
+    assert (before.status, bool(before)) == ("inconclusive", False)
+    saved = blindcal.run(config(odd)).save("kept").with_name("report.json")
+    for report in (None, saved):
+        assert blindcal.gate(config(odd), report=report)
+        assert blindcal.gate(config(odd, min_kappa=0.999), report=report).status == "inconclusive"
+        changed = blindcal.gate(config(lambda item: 0.5), report=report)
+        assert [(row["judge"], row["status"]) for row in changed.decisions] == [("mine", "stale")]
+    with pytest.raises(blindcal.BlindcalError, match="no such judge"):
+        blindcal.gate(config(odd), judge="other")

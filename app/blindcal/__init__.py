@@ -7,12 +7,13 @@ from blindcal.errors import BlindcalError
 
 if TYPE_CHECKING:
     from blindcal.library.auditing import audit
+    from blindcal.library.gating import gate
     from blindcal.library.report import Report
     from blindcal.library.running import run
 
-__all__ = ["BlindcalError", "Report", "audit", "run"]
+__all__ = ["BlindcalError", "Report", "audit", "gate", "run"]
 
-_MODULES = {"audit": "auditing", "run": "running", "Report": "report"}
+_MODULES = {"audit": "auditing", "gate": "gating", "run": "running", "Report": "report"}
 
 if not TYPE_CHECKING:
 

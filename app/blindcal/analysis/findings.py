@@ -37,6 +37,7 @@ from blindcal.analysis.coverage import (
     judged_coverage,
     labelled_coverage,
 )
+from blindcal.analysis.disputed import about_disputes
 from blindcal.analysis.doubts import DoubtCounts, before_doubts, count_doubts
 from blindcal.analysis.evidence import JudgeFacts, JudgeProvenance
 from blindcal.analysis.juries.findings import JuryFindings, measure_jury
@@ -212,6 +213,10 @@ class HoldoutFindings(Performance):
     k: int | None = None
     jury_fit: JuryFit | None = None
     """For a jury: the weights that were tested."""
+    sample_id: int | None = None
+    """Of the sample whose held-out items were tested. Earlier releases did not store it."""
+    disputes: Message | None = None
+    """Set if people disagree on items that nobody has adjudicated."""
 
 
 def measure_question(question: Question) -> QuestionFindings:
@@ -236,7 +241,10 @@ def measure_holdout(question: Question, judge: JudgeFacts, chosen: AutoAccept) -
         **_performance(question, judge),
         calibration=try_frozen_choices(question, judge, chosen),
         k=judge.provenance.k,
+        sample_id=question.evidence.holdout.sample_id,
     )
+    if disputes := about_disputes(question):
+        found = found.model_copy(update={"disputes": disputes})
     jury = question.jury_of(judge)
     return found.model_copy(update={"jury_fit": jury.fit}) if jury else found
 

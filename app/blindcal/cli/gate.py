@@ -49,44 +49,14 @@ def gate(
     stale.
     """
     from blindcal.cli.terminal import Terminal, show_table
-    from blindcal.decisions.gate import NO_REPORT, NO_REPORT_IN, NO_STUDY, check_all
     from blindcal.decisions.standing import worst
-    from blindcal.environment import Environment
     from blindcal.languages import in_language
-    from blindcal.library.configs import load_inputs
-    from blindcal.overview import standings as gating
-    from blindcal.report.document import read_report
-    from blindcal.runs.creation.prompt_language import as_in_report, as_in_study
-    from blindcal.runs.services import Services
-    from blindcal.studies.lookup import find_study, study_to_read
+    from blindcal.library.gating import gate_config
 
-    inputs = load_inputs(config, Terminal(), needs_keys=False)
-    if not any(judge in (None, name) for name in inputs.fingerprints):
-        known = ", ".join(inputs.fingerprints) or "none"
-        raise InputError(
-            verbatim(f"There is no such judge. The judges in {config.name} are: {known}.")
-        )
-    if report:
-        document = read_report(report)
-        inputs = as_in_report(inputs, [each.fingerprint for each in document.run.judges.values()])
-        found = check_all(inputs.settings, inputs.fingerprints, [document], judge, inputs.judges)
-    else:
-        services, name = Services.open(Environment.read()), inputs.settings.annotation_task_name
-        with services.database.read() as session:
-            own = find_study(session, study) if study else study_to_read(session, name)
-        study_id = own.id if own else None
-        inputs = as_in_study(services, inputs, study_id)
-        found = gating.gate(
-            services, study_id, inputs.settings, inputs.fingerprints, judge, inputs.judges
-        )
-        missing = NO_REPORT_IN(name=own.name, id=own.id) if own else NO_STUDY(name=name)
-        found = [
-            each._replace(reason=missing) if each.reason.code == NO_REPORT.code else each
-            for each in found
-        ]
+    settings, found = gate_config(config, Terminal(), judge, report, study)
     status = worst(each.status for each in found)
     show_table([dict(zip(map(str, COLUMNS), map(str, each[:4]), strict=True)) for each in found])
-    with in_language(inputs.settings.language):
+    with in_language(settings.language):
         if json_file:
             decisions = [
                 each._asdict()

@@ -191,6 +191,14 @@ EVEN_CHANCE = message(
 TOO_FEW_LEFT = message(
     "advice_too_few_left", "The data has too few unlabelled items, so start a new run with more."
 )
+HOLD_OUT_MORE = (
+    message("advice_hold_out_more", "Enlarge the held-out test set"),
+    message(
+        "advice_hold_out_more_why",
+        "With about {more:,} more held-out items, there is an even chance of a clear result for "
+        "{judge}. On the Improve tab, add items to the sample. Label them, and test again.",
+    ),
+)
 ADD_EXAMPLES = (
     message("advice_add_examples", "Add examples to the judge's prompt"),
     message(
@@ -286,6 +294,8 @@ def _about_the_verdict(
         yield _advice(FINISH)
     elif verdict.status == "inconclusive" and obstacle:
         yield _advice(TO_DECIDE[obstacle], judge=name)
+    elif judge.sealed and not run.interim and verdict.labels_needed:
+        yield _advice(HOLD_OUT_MORE, judge=name, more=verdict.labels_needed)
     elif more := verdict.labels_needed:
         is_short = _lacks_items(judge, question, run)
         why = sentences(EVEN_CHANCE(more=more, judge=name), TOO_FEW_LEFT if is_short else None)

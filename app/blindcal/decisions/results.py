@@ -201,9 +201,12 @@ def decide_holdout(question: Question, judge: JudgeFacts, chosen: JudgeFindings)
 
 
 def _opened_for(question: Question, judge: JudgeFacts) -> HoldoutResult | None:
-    opened = question.evidence.holdout.results.get(judge.fingerprint, {})
-    if stored := opened.get(question.scheme.wording):
+    holdout = question.evidence.holdout
+    if stored := holdout.results.get(judge.fingerprint, {}).get(question.scheme.wording):
         found = HoldoutResult.model_validate(stored)
+        # A fresh or larger sample is there to give a new answer, so an old test cannot decide it.
+        if not holdout.items or found.sample_id not in (None, holdout.sample_id):
+            return None
         # More labels can move a threshold or weights, and the held-out set has not tested those.
         cut, jury = question.threshold_of(judge), question.jury_of(judge)
         is_same_cut = found.threshold == (cut.value if cut else None)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from blindcal.analysis.findings import JudgeFindings, Performance, QuestionFindings, Remeasured
+from blindcal.analysis.findings import HoldoutFindings, JudgeFindings, QuestionFindings, Remeasured
 from blindcal.analysis.phrases import estimate
 from blindcal.analysis.provenance import RunFacts
 from blindcal.config.settings import Requirements
@@ -50,6 +50,10 @@ ONLY_ON_HOLDOUT = message(
 ONLY_ON_FRESH_SAMPLE = message(
     "reason_only_on_fresh_sample",
     "It can pass only on a fresh blind sample. Improve it further, or draw that sample.",
+)
+HOLD_OUT_MORE = message(
+    "reason_hold_out_more",
+    "Only more held-out items can decide it. Add items to the sample, label them, and test again.",
 )
 NEXT_STEPS: dict[Doubt | None, Message] = {
     "retired": ONLY_ON_HOLDOUT,
@@ -112,7 +116,7 @@ class JudgeVerdict(RequirementsResult):
 def verdict_on(
     name: str,
     question: QuestionFindings,
-    holdout: Performance | None,
+    holdout: HoldoutFindings | None,
     run: RunFacts,
     required: Requirements | None = None,
 ) -> JudgeVerdict:
@@ -123,7 +127,8 @@ def verdict_on(
     judge, required = question.judges[name], required or run.requirements
     basis, is_confirmed = judge.basis, holdout and not run.interim
     obstacle = None if is_confirmed else why_labels_cannot_pass(name, judge, run)
-    deciding, next_step = holdout if holdout and is_confirmed else judge, NEXT_STEPS.get(obstacle)
+    deciding = holdout if holdout and is_confirmed else judge
+    next_step = HOLD_OUT_MORE if is_confirmed else NEXT_STEPS.get(obstacle)
     result = hold_against(required, question.section, deciding, next_step)
     early = None
     if plan := question.early_stopping:
@@ -135,6 +140,8 @@ def verdict_on(
     doubt: Doubt | None = None if result.status != "pass" else "stale" if stale else obstacle
     status = "inconclusive" if doubt else result.status
     warnings = [SHAKY(level=estimate(question.humans.level))] if question.humans.is_shaky else []
+    if holdout and is_confirmed and holdout.disputes:
+        warnings.append(holdout.disputes)
     if name in run.tuned_judges and not is_confirmed and not doubt:
         warnings.append(TUNED)
     doubted, before = question.doubts, judge.before_doubts

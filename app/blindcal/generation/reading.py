@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, exists, func, select, update
@@ -120,6 +121,18 @@ def unreadable_so_far(session: Session, job: Job, judge: Judge) -> Message | Non
         if is_enough and all(vote.unreadable for vote in votes):
             return _problem(session.get_one(SchemeVersion, scheme_id).scheme.name, votes[0])
     return None
+
+
+def changes_no_vote(session: Session, job: Job, judge: Judge) -> bool:
+    """Whether some replies are unreadable, and this judge reads every reply as the job's does."""
+
+    def is_unchanged(reply: ReadReply) -> bool:
+        vote = judge.vote(reply.scheme, reply.content, reply.text, reply.finish)
+        return bool(vote.unreadable and reply.vote.unreadable) or vote == reply.vote
+
+    unreadable, last = unreadable_replies(session, job), _replies(job).where(Reply.is_last)
+    every = chain(unreadable, _read(session, job.judge, last))  # the likeliest to change first
+    return bool(unreadable) and all(map(is_unchanged, every))
 
 
 def accept_readable_first_attempts(session: Session, job: Job) -> None:

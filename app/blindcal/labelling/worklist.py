@@ -55,6 +55,17 @@ class Worklist:
     def _visible(self) -> list[Dispute]:
         """Whoever may tune a judge is shown no held-out item."""
         found = [*map(self._as_they_see, disputes(self.session, self.queue, self.schemes))]
+        return self._without_held_out(found)
+
+    @property
+    def may_hide_disputes(self) -> bool:
+        """Whether held-out items get several labels. It says nothing of what those labels are."""
+        shared = select(Assignment.item_id).filter_by(queue_id=self.queue.id)
+        rows = self.session.scalars(shared.where(Assignment.wanted > 1).distinct())
+        possible = [Dispute(item_id, 0, [], False, None, False) for item_id in rows]
+        return len(self._without_held_out(possible)) < len(possible)
+
+    def _without_held_out(self, found: list[Dispute]) -> list[Dispute]:
         if self.user.role != Role.ADMIN:
             return found
         open_rows: OpenRows = current_app.extensions[HOLDOUT_FILTER]

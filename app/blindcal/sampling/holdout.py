@@ -47,6 +47,7 @@ class HoldoutState:
     results: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     """By the fingerprint of each judge that it was opened for, then by the question's wording."""
     retired: int = 0
+    sample_id: int | None = None
 
 
 def open_ids(session: Session, study_id: int, item_ids: Iterable[int]) -> set[int]:
@@ -105,7 +106,9 @@ def state_of(session: Session, study_id: int, sample_id: int | None) -> HoldoutS
     openings = session.scalars(current.order_by(Opening.id)).all()
     retired = select(func.count(HeldOutItem.item_id)).filter_by(study_id=study_id, is_retired=True)
     results = {each.fingerprint: each.results for each in openings}
-    return HoldoutState(len(items), len(openings), results, session.scalars(retired).one())
+    return HoldoutState(
+        len(items), len(openings), results, session.scalars(retired).one(), sample_id
+    )
 
 
 def held_out_digest(session: Session) -> str:

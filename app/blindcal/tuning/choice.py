@@ -1,6 +1,7 @@
 """The version of a judge that an admin is working on, and what to do with it next."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Literal
 
 from sqlalchemy import select
@@ -9,12 +10,15 @@ from sqlalchemy.orm import Session
 from blindcal.decisions.standing import Standing, worst
 from blindcal.generation.jobs import job_named
 from blindcal.generation.models import Job
+from blindcal.messages import Message
 from blindcal.report.models import StoredReport
 from blindcal.runs.coverage import has_unused_items, unjudged_items
 from blindcal.runs.models import Phase, Run
 from blindcal.sampling import holdout
 from blindcal.sampling.holdout import HoldoutState
 from blindcal.tuning.holdout_test import CLOSED
+from blindcal.tuning.lineage import lineage_of
+from blindcal.tuning.prompt_text import has_texts
 from blindcal.tuning.successors import can_top_up
 from blindcal.tuning.versions import Version
 
@@ -30,6 +34,8 @@ class ChosenVersion:
     holdout: HoldoutState
     has_unused_items: bool
     unjudged_items: int
+    run_to_edit: int
+    """Its own, or the later one in which its replies were read again."""
 
     @property
     def standing(self) -> Standing:
@@ -50,6 +56,20 @@ class ChosenVersion:
         return all(each.result.sealed for each in self.results)
 
     @property
+    def holdout_disputes(self) -> list[Message]:
+        tested = (each.result.sealed for each in self.results)
+        return [each.disputes for each in tested if each and each.disputes]
+
+    @property
+    def items_to_add(self) -> int:
+        """To the sample, so that its held-out share may decide an inconclusive test. Else 0."""
+        if not self.is_tested or self.standing != "inconclusive":
+            return 0
+        design = self.run.settings.judge_calibration.design
+        more = max(each.verdict.labels_needed or 0 for each in self.results)
+        return ceil(more / design.test_share) if design.test_share else 0
+
+    @property
     def can_replace_holdout(self) -> bool:
         return can_top_up(self.run)
 
@@ -63,6 +83,8 @@ class ChosenVersion:
             return "recalibrate"
         if not self.is_closed:
             return "finish"
+        if self.items_to_add:
+            return "confirm"
         verdicts = [each.verdict for each in self.results]
         if not all(each.status == "pass" or each.withheld for each in verdicts):
             return "edit"
@@ -79,13 +101,16 @@ def choose(
     newest = max(asked or found, key=lambda each: (not each.result.spot_check, each.run_id))
     name = judge if asked and judge else newest.question.by_merit[0][0]
     run = session.get_one(Run, newest.run_id)
+    job = job_named(session, run.id, name)
+    read_again = lineage_of(session, run, name).read_again if has_texts(job.judge) else None
     return ChosenVersion(
         run,
-        job_named(session, run.id, name),
+        job,
         [each for each in found if (each.run_id, each.judge) == (run.id, name)],
         holdout.state_of(session, run.study_id, run.sample_id),
         has_unused_items(session, run),
         unjudged_items(session, run),
+        read_again.run.id if read_again else run.id,
     )
 
 

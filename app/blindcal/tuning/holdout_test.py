@@ -94,4 +94,5 @@ def _is_same(stored: object, result: HoldoutResult) -> bool:
     if stored is None:
         return False
     with in_language(ENGLISH):
-        return HoldoutResult.model_validate(stored).to_json() == result.to_json()
+        then, now = HoldoutResult.model_validate(stored).to_json(), result.to_json()
+    return {"sample_id": result.sample_id} | then == now  # nor did it store the sample

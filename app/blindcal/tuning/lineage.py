@@ -10,7 +10,7 @@ from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.generation.models import Job, Status
 from blindcal.messages import message
 from blindcal.runs.models import Phase, Run
-from blindcal.tuning.prompt_text import has_texts
+from blindcal.tuning.prompt_text import has_texts, whole_prompt
 
 NOT_COMPARABLE = message(
     "version_not_comparable",
@@ -29,6 +29,9 @@ class PromptVersion:
     def is_judged(self) -> bool:
         return self.run.phase not in (Phase.SETUP, Phase.GENERATING)
 
+    def has_text_of(self, other: "PromptVersion") -> bool:
+        return whole_prompt(self.job.judge) == whole_prompt(other.job.judge)
+
 
 @dataclass(frozen=True)
 class Lineage:
@@ -44,6 +47,14 @@ class Lineage:
     @property
     def comparable(self) -> list[PromptVersion]:
         return [e for e in self.versions.values() if e.is_judged and e is not self.chosen]
+
+    @property
+    def read_again(self) -> PromptVersion | None:
+        """The newest later version that only reads the chosen one's replies another way."""
+        own = self.chosen
+        later = (e for e in reversed(self.versions.values()) if e.number > own.number)
+        found = next((e for e in later if e.has_text_of(own)), None)
+        return found if found and found.job.judge.reading != own.job.judge.reading else None
 
     def against(self, run_id: int | None = None) -> PromptVersion | None:
         """The version asked for, or else the nearest judged one that it was edited from."""

@@ -14,23 +14,24 @@ from blindcal.digest import digest
 from blindcal.errors import InputError, reason_of
 from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.generation.models import Job
-from blindcal.generation.reading import unreadable_so_far
+from blindcal.generation.reading import changes_no_vote, unreadable_so_far
 from blindcal.judges.base import LiveJudge
 from blindcal.judges.kinds import live_judge
 from blindcal.judges.label_maps import check_label_map
 from blindcal.messages import message
+from blindcal.report.models import latest_report
 from blindcal.runs import lifecycle
 from blindcal.runs.coverage import unjudged_items
 from blindcal.runs.creation.kept_inputs import read_kept_inputs
 from blindcal.runs.creation.reuse import would_mix
 from blindcal.runs.creation.setup import create_run
 from blindcal.runs.drift_checks import conclude_drift_checks
-from blindcal.runs.models import Run
+from blindcal.runs.models import Phase, Run
 from blindcal.runs.results.staleness import change_since_judging
 from blindcal.runs.services import Services
 from blindcal.sampling.samples import sampled_ids
 from blindcal.tuning.lineage import Lineage
-from blindcal.tuning.prompt_text import PROMPT, texts_of, with_texts
+from blindcal.tuning.prompt_text import PROMPT, has_texts, texts_of, with_texts
 
 DRAWN = ("random", "stratified")
 HELD_OUT_SHARE = 0.3
@@ -176,14 +177,17 @@ def recalibrate(services: Services, run: Run, judge: str, actor: str) -> int:
 
 
 def reread(services: Services, run: Run, judge: LiveJudge, actor: str) -> int:
-    """This run with a judge's replies read anew. It takes the place of one still judging."""
+    """This run with a judge's replies read anew. It takes the place of one still under way."""
     with services.database.read() as session:
         kept = {each.name for each in jobs_of(session, run.id)}
         job = job_named(session, run.id, judge.name)
         if judge.reading == job.judge.reading:
             raise InputError(READING_UNCHANGED)
-        if unreadable_so_far(session, job, judge):
+        if unreadable_so_far(session, job, judge) or changes_no_vote(session, job, judge):
             raise InputError(READS_NOTHING)
+        # Once there is a report to improve on, this is the judge's next version.
+        is_same_sample = not run.settings.judge_calibration.design.needs_verdicts
+        is_version = is_same_sample and has_texts(judge) and latest_report(session, run.id)
     changes = judge.settings.model_dump(include={"label_map", "fallback_pattern"})
     models = [
         own.model_dump() | (changes if own.name == job.name else {})
@@ -195,8 +199,12 @@ def reread(services: Services, run: Run, judge: LiveJudge, actor: str) -> int:
     if run_id != run.id:
         with services.database.write() as session:
             new = update(Run).where(Run.id == run_id, Run.id > run.id)
-            session.execute(new.values(parent_id=run.parent_id))
-        lifecycle.cancel(services, run.id, actor)
+            session.execute(new.values(parent_id=run.id if is_version else run.parent_id))
+            has_started = session.get_one(Run, run_id).phase != Phase.SETUP
+        if run.phase != Phase.HUMAN_CALIBRATION:
+            lifecycle.cancel(services, run.id, actor)
+        elif has_started:
+            lifecycle.stop_labelling(services, run.id, actor)
     return run_id
 
 

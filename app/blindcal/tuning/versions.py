@@ -61,6 +61,18 @@ def versions(session: Session, study_id: int) -> list[Version]:
     ]
 
 
+def without_repeats(found: list[Version], chosen_run_id: int) -> list[Version]:
+    """A jury's run repeats its members' results. Of such rows, the chosen or the newest stays."""
+    members = {name for each in found for name in each.run.judges[each.judge].members}
+    kept: dict[object, Version] = {}
+    for each in sorted(found, key=lambda each: (each.run_id == chosen_run_id, each.run_id)):
+        result = each.scheme, each.judge, repr(each.figure), each.verdict.standing
+        is_member = each.judge in members
+        kept[result, each.run.judges[each.judge].fingerprint if is_member else each.run_id] = each
+    shown = set(map(id, kept.values()))
+    return [each for each in found if id(each) in shown]
+
+
 def still_stale(session: Session, found: list[Version]) -> list[Version]:
     """The stale versions that no later calibration replaces, one for each judge."""
     panels = {run_id: jobs_of(session, run_id) for run_id in {each.run_id for each in found}}

@@ -102,8 +102,12 @@ def show(batch_id: int) -> ResponseReturnValue:
 @readers
 def flagged(batch_id: int) -> ResponseReturnValue:
     batch, user = load_batch(batch_id), signed_in_user()
-    run, row = batch.run, load_listed(batch.study_id).run(batch.run_id) or abort(404)
-    series = Series.chosen(request.args, [row], filter(None, [batch.result]))
+    listed = load_listed(batch.study_id)
+    run, row = batch.run, listed.run(batch.run_id) or abort(404)
+    calibration = None if request.args.get("judge") else listed.run(batch.calibration_id)
+    wanted = [(listed, calibration)] if calibration and len(row.judges) > 1 else []
+    reports = [*show_results(current_database(), user, wanted).values()]
+    series = Series.chosen(request.args, [row], filter(None, [batch.result]), reports)
     label = series.label_to_list(batch.result)
     with current_database().read() as session:
         found = flagged_items(session, run, series.scheme.name, series.judge, label)

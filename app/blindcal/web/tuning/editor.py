@@ -50,6 +50,11 @@ NO_PARENT = message(
 TRIED_BEFORE = message(
     "version_tried_before", "You have tried this prompt before, so no call was made."
 )
+LOSES_READING = message(
+    "version_loses_reading",
+    "Version {number} has this prompt with another label map or fallback pattern. To keep that "
+    "fix, edit version {number} instead.",
+)
 RESTORED = message("version_restored", "Version {number} is restored, as a new version.")
 
 
@@ -136,6 +141,8 @@ def _act(screen: Screen, action: str | None) -> str | None:
     edit = PromptEdit(version, screen.typed, examples)
     with current_database().read() as session:
         screen.warnings = edit.warnings(session)
+        if later := screen.lineage.read_again:
+            screen.warnings.append(LOSES_READING(number=later.number))
         screen.preview = edit.preview(session) if action == "preview" else None
     if screen.preview or (screen.warnings and action == "try"):
         return None

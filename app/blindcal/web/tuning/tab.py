@@ -20,7 +20,7 @@ blueprint = Blueprint("improve_tab", __name__)
 @allow(Role.ADMIN)
 def show(study_id: int) -> ResponseReturnValue:
     from blindcal.tuning.choice import choose, unreported_versions  # SciPy is slow to load
-    from blindcal.tuning.versions import still_stale, versions
+    from blindcal.tuning.versions import still_stale, versions, without_repeats
 
     study = load_study(study_id)
     with current_database().read() as session:
@@ -36,7 +36,7 @@ def show(study_id: int) -> ResponseReturnValue:
     return disclose(latest, sights.VERSIONS, ()) or render_template(
         "web/tuning/tab.html",
         study=study,
-        versions=found,
+        versions=without_repeats(found, chosen.run.id),
         chosen=chosen,
         stale=stale,
         unreported=unreported,

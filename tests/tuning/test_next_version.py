@@ -1,0 +1,107 @@
+"""Which version the pages lead to, and what they say of it."""
+
+import re
+
+import pytest
+
+from blindcal.report.models import latest_report
+from tests.runs.team import Person, findings
+from tests.support.batches import batch_items, send_batch
+from tests.support.jurors import calibrated
+from tests.support.runs import RunHandle, label_rows, right_answer, truth, verdict_rows
+from tests.support.standing import consenting
+from tests.support.versions import number_in, reported_run
+
+TAB = "/studies/1/improve"
+
+
+@pytest.fixture
+def admin(sign_in):
+    return sign_in("admin")
+
+
+@pytest.fixture
+def partly_unreadable(worker, make_run, llm, sign_in):
+    def answer(request):
+        number = number_in(request)
+        return right_answer(request) if number % 4 != 3 else f"zz~{truth(number)[:3]}"
+
+    llm.answer = answer
+    judge = llm.judge(prompt="First {item}", label_map={"neg": "negative"})
+    run = make_run(items=24, models=[judge], k_samples=1, sampling={"sample_size": 24}).wait()
+    Person(sign_in("annotator"), run).label(truth, 20)
+    return run
+
+
+def reread(admin, pattern):
+    body = {"judge": "scripted", "fallback_pattern": pattern}
+    return admin.post("/api/v1/runs/1/reread", json=body)
+
+
+def test_a_pattern_that_reads_no_more_replies_is_refused(partly_unreadable, admin):
+    assert "finds no answer" in reread(admin, "zz#(\\w+)").json["error"]
+    assert admin.get("/runs/2").status_code == 404
+
+
+def test_the_editor_keeps_a_fix_of_the_reading(partly_unreadable, admin, services):
+    findings(partly_unreadable)
+    fixed = RunHandle(services, reread(admin, "zz~(\\w+)").json["id"]).wait()
+    assert fixed.read(lambda session: latest_report(session, fixed.id)) is None
+    assert "Also in progress" not in admin.get("/studies/1").text
+
+    (editor,) = re.findall(r'href="([^"]+)">Edit the prompt', consenting(admin, TAB).text)
+    assert editor == "/runs/2/improve?judge=scripted"
+    assert "First {item}" in consenting(admin, editor).text
+    edit = {"do": "try", "prompt": "Second {item}"}
+    consenting(admin, "/runs/1/improve")
+    assert "edit version 2 instead" in admin.post("/runs/1/improve", data=edit).text
+    admin.post(editor, data=edit)
+    assert RunHandle(services, 3).wait().jobs[0].judge.reading.fallback_pattern == "zz~(\\w+)"
+
+
+def test_a_worse_version_says_that_it_is_now_the_judge(
+    worker, make_run, llm, sign_in, admin, services
+):
+    reported_run(make_run, llm, sign_in, {"prompt": "Third {item}"})
+    admin.post("/runs/1/improve", data={"prompt": "First {item}"})
+    RunHandle(services, 2).wait()
+    assert "Go back to version 1" in consenting(admin, "/runs/2/improve").text
+    restored = admin.post("/runs/1/improve", data={"do": "restore"}).location
+    RunHandle(services, 3).wait()
+    for address in (restored, "/runs/2/improve"):
+        assert "Go back to" not in consenting(admin, address).text
+
+
+def test_a_jurys_members_are_listed_once(make_run, admin):
+    calibrated(make_run, juries=[])
+    admin.post("/runs/1/jury")
+    assert re.findall(r'<tr data-run="(\d)"', consenting(admin, TAB).text) == ["2"] * 4
+    older = consenting(admin, f"{TAB}?run=1&judge=a").text
+    assert re.findall(r'<tr data-run="(\d)"', older) == ["1", "1", "1", "2"]
+
+
+def test_a_judge_that_fails_is_not_to_be_auto_accepted(make_run, admin):
+    def rarely(number):
+        return "negative" if number < 6 else "positive"
+
+    verdicts = verdict_rows(300, label=lambda n: rarely(n * 6))
+    run = make_run(items=300, verdicts=verdicts, labels=label_rows(300, label=rarely))
+    judge = findings(run, close=True)["judges"]["recorded"]
+    assert judge["calibration"]["certified"]["status"] == "certified"
+    page = consenting(admin, "/reports/1/report.html").text
+    assert "Do not auto-accept all of its verdicts" in page and "You can auto-accept" not in page
+
+
+def test_flagged_items_open_on_the_best_judge(make_run, admin, services):
+    def both(count):
+        return verdict_rows(count, "a", lambda n: truth(n // 2)) + verdict_rows(count, "b")
+
+    findings(make_run(items=60, verdicts=both(60), labels=label_rows(60)), close=True)
+    send_batch(services, "Week", batch_items(8), both(8), budget=0)
+    pages = [
+        re.findall(
+            r"Item <bdi>(i\d+)", consenting(admin, f"/batches/1/flagged?label=negative{q}").text
+        )
+        for q in ("", "&judge=b", "&judge=a")
+    ]
+    assert pages[0] == pages[1] != pages[2]
