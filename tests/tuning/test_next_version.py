@@ -82,12 +82,14 @@ def test_a_jurys_members_are_listed_once(make_run, admin):
 
 def test_a_judge_that_fails_is_not_to_be_auto_accepted(make_run, admin):
     def rarely(number):
-        return "negative" if number < 6 else "positive"
+        return "negative" if number < 15 else "positive"
 
-    verdicts = verdict_rows(300, label=lambda n: rarely(n * 6))
+    votes = (verdict_rows(300, label=lambda n: rarely(n * 15), sample=each) for each in (0, 1))
+    verdicts = [row for each in votes for row in each]
     run = make_run(items=300, verdicts=verdicts, labels=label_rows(300, label=rarely))
     judge = findings(run, close=True)["judges"]["recorded"]
     assert judge["calibration"]["certified"]["status"] == "certified"
+    assert judge["verdict"]["status"] == "fail"
     page = consenting(admin, "/reports/1/report.html").text
     assert "Do not auto-accept all of its verdicts" in page and "You can auto-accept" not in page
 

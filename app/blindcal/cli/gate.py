@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from blindcal.errors import InputError
-from blindcal.messages import message, verbatim
+from blindcal.messages import message
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3, "stale": 4}
 TITLE = message("gate_title", "Judge gate: {status}")
