@@ -57,16 +57,24 @@ def medians(asked, repeats):
     return [median(side) for side in zip(*times, strict=True)]
 
 
-def measure(folders):
-    """Of each page: its address, and each side's first and usual CPU time."""
+def measure(folders, answered):
+    """Of each page: its address, and each side's first and usual CPU time.
+
+    `answered` gains each route of the app, and whether it has given a page.
+    """
     opened = [services_in(folder) for folder in folders]
     sides = [signed_in(services) for services in opened]
 
+    routes = sides[0]["admin"].application.url_map
+    for rule in routes.iter_rules():
+        if "GET" in rule.methods and not rule.rule.startswith("/api/"):
+            answered.setdefault(rule.endpoint, False)
     for who, addresses in pages(sides):
         asked = [(side[who], own) for side, own in zip(sides, addresses, strict=True)]
         first, statuses = zip(*(timed(*each) for each in asked), strict=True)
         assert statuses[0] == statuses[1] < 500, (asked, statuses)
         if statuses[0] < 400:
+            answered[routes.bind("").match(addresses[0].partition("?")[0])[0]] = True
             small, large = medians(asked, REPEATS)
             if 1.25 < large / small < 2:
                 small, large = medians(asked, REPEATS_IF_CLOSE)
@@ -83,13 +91,15 @@ def main(root):
             build(folder, size)
     print("| Phase | Page | 1,000 items | 100,000 items | Ratio | First request, on each side |")
     print("|---|---|---|---|---|---|")
-    ratios = []
+    ratios, answered = [], {}
     for phase in sorted(each.name for each in folders[0].iterdir()):
-        for page, first, small, large in measure([folder / phase for folder in folders]):
+        for page, first, small, large in measure([folder / phase for folder in folders], answered):
             ratios.append(large / small)
             times = f"{1000 * small:.1f} ms | {1000 * large:.1f} ms | {ratios[-1]:.2f}"
             firsts = " and ".join(f"{1000 * each:.0f}" for each in first)
             print(f"| {phase[2:]} | `{page}` | {times} | {firsts} ms |", flush=True)
+    left_out = sorted(route for route, has_answered in answered.items() if not has_answered)
+    print(f"\nNot timed, as they are downloads or gave no page here: {', '.join(left_out)}.")
     missed = sum(ratio > MOST for ratio in ratios)
     print(f"\n{'MISSED' if missed else 'met'}: {missed} of {len(ratios)} pages take more than")
     print(f"{MOST} times as long. The highest ratio is {max(ratios):.2f}.")

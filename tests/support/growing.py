@@ -104,6 +104,7 @@ def pages(sides):
         if not (address.startswith("/api/") or DOWNLOADS.search(address))
         for number in (1, 2, 3)
     }
+    wanted = {f"{each}?judge=judge" if "/search" in each else each for each in wanted}
     for address in sorted(wanted):
         for who in ("admin", "bob") if address.startswith("/annotate") else ("admin",):
             yield who, [address] * len(sides)

@@ -60,7 +60,7 @@ def test_no_page_goes_through_every_item_twice(services, tmp_path, llm, compiled
                     passes[statement] = f"{phase}: {address} takes {steps} steps"
         if phase == "improving":
             break
-    assert {"/runs/3/improve", "/batches/1/flagged", "/reports/1", REVIEW} <= seen
+    assert {"/runs/3/improve", "/batches/1/flagged", "/runs/1/search?judge=judge", REVIEW} <= seen
     assert not passes, "\n".join(f"{where}\n{statement}" for statement, where in passes.items())
 
 

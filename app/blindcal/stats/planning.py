@@ -30,6 +30,7 @@ class RatePlan:
     held_out: float = 0
     """The share of the sample that the report leaves out."""
 
+    @lru_cache(256)  # noqa: B019 (it lays out every item, and the wizard asks at every key press)
     def margin(self, size: int) -> float:
         """Half the interval's width, in a random sample that has just the expected counts."""
         labelled = max(round(size * (1 - self.held_out)), 1)
