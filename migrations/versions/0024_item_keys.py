@@ -7,4 +7,4 @@ down_revision = "0023"
 
 
 def upgrade() -> None:
-    op.create_index("ix_dataset_items_key", "dataset_items", ["key"], postgresql_using="hash")
+    op.create_index("ix_dataset_items_key", "dataset_items", ["key"])

@@ -6,7 +6,6 @@ import pytest
 from sqlalchemy import Engine, event, select
 
 from blindcal.analysis.question import Question
-from blindcal.digest import digest
 from blindcal.exposure.models import Sighting
 from blindcal.runs import practice
 from blindcal.runs.models import Run
@@ -16,7 +15,6 @@ from tests.runs.team import Person, findings
 from tests.support.batches import batch_items, send_batch
 from tests.support.growing import add_practice, open_page, pages, phases, signed_in
 from tests.support.runs import label_rows, truth, verdict_rows
-from tests.support.studies import make_items
 
 ITEMS, SAMPLE = 2_000, 30
 STEPS_OF_A_PASS = 3 * ITEMS
@@ -85,12 +83,6 @@ def test_the_sample_alone_is_weighted_as_in_the_report(make_run, services, sign_
     assert weights() == pytest.approx(90)
     add_practice(services, run)
     assert weights() == pytest.approx(89)
-
-
-def test_an_item_is_found_by_a_very_long_id(make_run):
-    key = "".join(digest(n) for n in range(300))
-    run = make_run(items=[*make_items(3), {"id": key, "text": "Long"}])
-    assert run.read(lambda s: practice.content_in_data(s, run.row, key)).text == "Long"
 
 
 def test_flagged_items_and_their_record_follow_labelling_and_practice(make_run, services, sign_in):

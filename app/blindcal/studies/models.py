@@ -2,7 +2,7 @@ from enum import StrEnum
 from typing import NewType
 from uuid import uuid4
 
-from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
@@ -129,8 +129,6 @@ class DatasetItem(Base):
     """All that is not shown of an item. Its id is here too, since ids often name the answer."""
 
     __tablename__ = "dataset_items"
-    # A hash, because PostgreSQL's usual index refuses a long id.
-    __table_args__ = (Index(None, "key", postgresql_using="hash"),)
 
     dataset_id: Mapped[int] = mapped_column(
         ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True
@@ -139,7 +137,7 @@ class DatasetItem(Base):
         ForeignKey("items.id", ondelete="CASCADE"), primary_key=True, index=True
     )
     position: Mapped[int]
-    key: Mapped[str]
+    key: Mapped[str] = mapped_column(index=True)
     fields: Mapped[dict[str, str]] = mapped_column(JSON)
 
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.config.judges import JudgeSettings
 from blindcal.generation.jobs import job_named, jobs_of
-from blindcal.generation.models import Job, Reply
+from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.generation.usage import tokens_to_go_by
 from blindcal.generation.verdicts import replies_of
 from blindcal.judges.estimate import Estimate
@@ -21,6 +21,7 @@ from blindcal.runs.models import Run
 from blindcal.runs.results.current_report import current_report
 from blindcal.runs.searches import Search, SearchStatus
 from blindcal.sampling import holdout
+from blindcal.sampling.samples import in_sample
 from blindcal.tuning.search.writer import Writer
 
 if TYPE_CHECKING:
@@ -192,7 +193,7 @@ def _with_calls(
 ) -> SearchPlan:
     choosing = len(material.for_choosing)
     rest = (len(material.sample) - choosing) * material.calls_per_item
-    with_retries = 1 + RETRY_MARGIN + _retry_share(session, material.job)
+    with_retries = 1 + RETRY_MARGIN + _retry_share(session, material.run, material.job)
     reserved, candidate = ceil(rest * with_retries), ceil(_round(material, choosing) * with_retries)
     usual = reserved + USUAL_CANDIDATES * _round(material, choosing + MINIBATCH)
     cap = usual if max_calls is None else max_calls
@@ -208,10 +209,11 @@ def _with_calls(
     )
 
 
-def _retry_share(session: Session, job: Job) -> float:
-    """How often this judge's first reply was unreadable, and so was asked for again."""
+def _retry_share(session: Session, run: Run, job: Job) -> float:
+    """How often this judge's first reply on the sample was unreadable, and so was repeated."""
     counts = func.count().filter(Reply.attempt == 1), func.count().filter(Reply.attempt == 0)
-    again, first = session.execute(replies_of(job).with_only_columns(*counts).order_by(None)).one()
+    replies = replies_of(job).where(StoredRequest.item_id.in_(in_sample(run.sample_id)))
+    again, first = session.execute(replies.with_only_columns(*counts).order_by(None)).one()
     return again / first if first else 0
 
 
