@@ -283,3 +283,10 @@ def test_adjudicating_says_beforehand_that_it_makes_ones_labels_final(make_run, 
     Person(sign_in("annotator"), run).label(lambda number: truth(number + 1))
     for address in ("/studies/1", "/runs/1/team"):
         assert "makes your own labels on finished items final" in admin.get(address).text
+
+
+def test_inviting_annotators_offers_the_group_link(make_run, sign_in):
+    make_run(verdicts=verdict_rows())
+    admin = sign_in("admin")
+    assert 'href="/studies/1/team#group-links"' in admin.get("/people?study=1").text
+    assert 'id="group-links"' in admin.get("/studies/1/team").text
