@@ -34,14 +34,14 @@ def write_study(folder, *, items=1_000, labelled=200, judges=3, raters=5, questi
     tables = {
         "items": [("id", "text", "topic")]
         + [(n, f"Item {n}. " + "Some words. " * 40, n % 5) for n in range(items)],
-        "labels": [("item_id", "schema", "rater", "label")]
+        "labels": [("item_id", "scheme", "rater", "label")]
         + [
             (n, name, f"r{rater}", noisy(truth, 0.1))
             for name in names
             for n, truth in enumerate(truths[name][:labelled])
             for rater in range(raters)
         ],
-        "verdicts": [("item_id", "schema", "judge", "sample", "label", "reason")]
+        "verdicts": [("item_id", "scheme", "judge", "sample", "label", "reason")]
         + [
             (n, name, f"j{judge}", sample, noisy(belief, 0.2), "It reads that way.")
             for name in names
