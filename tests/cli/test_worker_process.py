@@ -1,13 +1,18 @@
 """`serve` judges and builds reports in a child process."""
 
+import os
+import re
+import signal
+
 import httpx
 import psutil
 import pytest
 
 from blindcal.accounts.tokens import issue_token
+from blindcal.runs import lifecycle
 from tests.support.batches import batch_items, send_batch
 from tests.support.processes import wait_until
-from tests.support.runs import label_rows, verdict_rows
+from tests.support.runs import RunHandle, label_rows, verdict_rows
 
 
 @pytest.fixture
@@ -66,3 +71,35 @@ def test_a_dead_child_is_told_and_reports_are_still_built(serve, make_run, api):
     wait_until(lambda: "The worker has stopped" in server.output)
     assert api.post(f"{server.url}/api/v1/runs/1/report", json={}).is_success
     assert run.has_report
+
+
+GRADER = """
+import os, pathlib, time
+
+def grade(item):
+    with pathlib.Path(os.environ["GRADER_LOG"]).open("a") as log:
+        log.write(".")
+    time.sleep(0.5)
+    return "positive"
+"""
+
+
+def test_ctrl_c_saves_a_function_judges_replies_in_flight(
+    serve, write_config, services, tmp_path, monkeypatch
+):
+    (calls := tmp_path / "calls").touch()
+    monkeypatch.setenv("GRADER_LOG", str(calls))
+    config = write_config(
+        items=200, models=[{"endpoint_type": "python", "function": "grader.py:grade"}]
+    )
+    (config.parent / "grader.py").write_text(GRADER)
+    server = serve(config)
+    child = child_of(server)
+    lifecycle.start(services, 1, "tester")
+    wait_until(calls.read_text, seconds=120)
+
+    os.killpg(server.process.pid, signal.SIGINT)
+    assert (server.process.wait(60), has_ended(child)) == (0, True)
+    [job] = RunHandle(services, 1).jobs
+    assert (job.answered, job.pending > 0) == (len(calls.read_text()), True)
+    assert not re.search("Traceback|ERROR", server.output)
