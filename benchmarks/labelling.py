@@ -15,7 +15,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median, quantiles
 
-import httpx
 from playwright.sync_api import sync_playwright
 
 import blindcal
@@ -33,6 +32,7 @@ from tests.support.browser import OFFLINE, find_chromium, submit_sign_in
 from tests.support.commands import BLINDCAL
 from tests.support.crowd import Annotator, enrol
 from tests.support.processes import Server, free_port, wait_until
+from tests.support.runs import RunHandle
 from tests.support.web import CHEAP_HASH
 
 PEOPLE, LABELS_EACH, ROUNDS, PRESSES = 20, 25, 5, 40
@@ -139,13 +139,17 @@ def saving(url, names):
     return len(waits) / (time.perf_counter() - began), 1000 * quantiles(waits, n=20)[-1]
 
 
-def saving_while_judging(served, services, run_id, mock):
+def saving_while_judging(served, services, run_id):
     """Also gives the calls a second meanwhile, since judging that stood still would be no test."""
+
+    def answered():
+        return RunHandle(services, run_id).jobs[0].answered
+
+    at_full_speed = answered() + IN_FLIGHT
     lifecycle.resume(services, run_id, "benchmark")
-    httpx.get(mock, trust_env=False)  # which resets its count
-    wait_until(lambda: httpx.get(mock, trust_env=False).json()["calls"] > 20, pause=0.5)
-    began, figures = time.perf_counter(), saving(*served)
-    calls = httpx.get(mock, trust_env=False).json()["calls"] / (time.perf_counter() - began)
+    wait_until(lambda: answered() >= at_full_speed, seconds=120, pause=0.2)
+    before, began, figures = answered(), time.perf_counter(), saving(*served)
+    calls = (answered() - before) / (time.perf_counter() - began)
     rest(services, run_id)
     return *figures, calls
 
@@ -200,7 +204,7 @@ def saves_are_fast():
         sides = {
             "The release, idle": lambda: (*saving(*released), 0),
             "Idle": lambda: (*saving(*ours), 0),
-            "While judging": lambda: saving_while_judging(ours, services, run_id, mock),
+            "While judging": lambda: saving_while_judging(ours, services, run_id),
         }
         rounds = [[side() for side in sides.values()] for _ in range(ROUNDS)]
     medians = [tuple(map(median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
