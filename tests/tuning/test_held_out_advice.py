@@ -88,3 +88,16 @@ def test_an_old_test_does_not_decide_a_fresh_sample(inconclusive, admin, service
     Person(admin, fresh).label(lambda n: truth(n + 1))
     judge = findings(fresh, close=True)["judges"]["recorded"]
     assert (judge["sealed"], judge["verdict"]["status"]) == (None, "fail")
+
+
+def test_the_buttons_after_an_inconclusive_test_do_not_overlap(
+    inconclusive, sign_in_page, live_server
+):
+    page = sign_in_page("admin", "boss")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(live_server.url + TAB)
+    left, right = (
+        page.get_by_role("button", name=name).bounding_box()
+        for name in ("Replace the set…", "items to the sample")
+    )
+    assert left["x"] + left["width"] <= right["x"]
