@@ -330,3 +330,10 @@ def test_a_fresh_sample_and_the_improve_tab_stay_with_the_calibration(make_run, 
     assert (f"/runs/{run.id}/" in page, f"/runs/{batch.run.id}/" in page) == (True, False)
     fresh = make_run(sampling={"sample_size": 30, "fresh": True}, **study)
     assert fresh.sample == run.item_ids.keys() - run.sample
+
+
+def test_a_rate_carried_over_from_a_tuned_judge_says_so(calibration, make_run, services):
+    assert "was tuned" not in corrected(week(services).judged())["note"]
+    improved = make_run(items=200, labels=label_rows(200), verdicts=verdict_rows(200))
+    findings(improved, close=True)
+    assert "was tuned on the calibration's labels" in corrected(week(services, 2).judged())["note"]

@@ -25,6 +25,11 @@ ASSUMED_RANDOM = message(
     "batch_rate_assumed_random",
     "It also assumes that the calibration's imported labels were a random sample.",
 )
+FROM_TUNED = message(
+    "batch_rate_from_tuned",
+    "The judge was tuned on the calibration's labels, so it may err more on new items than this "
+    "rate allows for. Label a sample of this batch, or calibrate on a fresh sample.",
+)
 PARTLY_LABELLED = message(
     "batch_partly_labelled", "Only {labelled:,} of the {size:,} sampled items are labelled."
 )
@@ -164,7 +169,8 @@ def _carried(both: ThenAndNow, label: str, stale: Message | None) -> Figure:
     if found.value is None:
         return found
     picked = None if both.then.is_known_random else ASSUMED_RANDOM
-    return replace(found, note=sentences(ASSUMED, picked, found.note))
+    tuned = FROM_TUNED if both.calibrated.name in both.then.evidence.tuned_judges else None
+    return replace(found, note=sentences(ASSUMED, picked, tuned, found.note))
 
 
 def _check(both: ThenAndNow, tail: float) -> tuple[CarryOver, Message | None]:
