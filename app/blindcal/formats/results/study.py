@@ -43,6 +43,7 @@ PARTLY_GRADED = message(
     "“{metric}” was graded on only {graded:,} of the {total:,} items. The others count as missing "
     "verdicts. To measure it on its own items, keep only this metric.",
 )
+COMPARISON = message("results_comparison_name", "{count:,} systems from {tool}")
 ONE_JUDGE = message(
     "results_one_judge", "The metrics have different graders. The report calls them all “{judge}”."
 )
@@ -106,7 +107,7 @@ class ImportedStudy:
         calibration["sampling"] = {"sample_size": min(Sampling().sample_size, self.items)}
         starter = {"annotation_type": "radio", "name": "label", "description": str(ASK_LABEL)}
         return {
-            "annotation_task_name": self.results.paths[0].stem[:200],
+            "annotation_task_name": self._name(),
             "data_files": [items],
             "item_properties": self._properties(),
             "annotation_schemes": [each.question for each in self.metrics.values()]
@@ -198,6 +199,13 @@ class ImportedStudy:
         if len(self.metrics) == 1:
             return {judge: next(iter(own.values())) for judge, own in by_judge.items()}
         return {judge: {"questions": own} for judge, own in by_judge.items()}
+
+    def _name(self) -> str:
+        results = self.results
+        if len(results.paths) > 1 and len(results.systems) > 1:
+            # Each file is named after one system, and annotators see the study's name.
+            return str(COMPARISON(count=len(results.systems), tool=results.tool.name))
+        return results.paths[0].stem[:200]
 
     def _properties(self) -> dict[str, Any]:
         properties: dict[str, Any] = {

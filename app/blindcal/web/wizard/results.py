@@ -37,7 +37,6 @@ blueprint = takes_files(
 
 UPLOAD_GONE = message("results_upload_gone", "This upload is no longer kept. Upload it again.")
 NO_METRIC = message("results_no_metric_ticked", "Tick at least one metric.")
-COMPARISON = message("results_comparison_name", "{count:,} systems from {tool}")
 IMPORTED = plural(
     "results_imported",
     "{count:,} item is imported.\n{notes:lines}",
@@ -108,10 +107,6 @@ def _import(results: Results, folder: Path) -> ResponseReturnValue:
 
         document = origins.from_settings(settings.with_files_renamed(keep))
         document["language"] = languages.current()
-        if len(results.paths) > 1 and len(results.systems) > 1:
-            # Each file is named after one system, and annotators see the study's name.
-            name = COMPARISON(count=len(results.systems), tool=results.tool.name)
-            document["annotation_task_name"] = str(name)
         flash(IMPORTED(count=study.items, notes=notes[:MAX_NOTES]), "success")
         return open_draft(document, slug=(ReviewStep if metrics else QuestionsStep).slug)
 
