@@ -24,6 +24,7 @@ from blindcal.generation.models import Job, Status
 from blindcal.generation.slots import held_in, rebalance
 from blindcal.generation.stalls import record_stall
 from blindcal.judges.keyring import Keyring
+from blindcal.judges.transport import prepare_for_calls
 
 # DBOS resumes only work of its own version, so change this only with the workflows' steps.
 # It also finds work by the names of the queue, the workflows and the step.
@@ -57,6 +58,7 @@ class Generator:
         self._ran_out_at = -math.inf
         self._state = threading.Condition()
         self._system = _system_database(database)
+        prepare_for_calls()
         Generator.current = self
         DBOS(
             config={
@@ -238,6 +240,7 @@ def _run_round(job_id: int, round_id: str) -> None:
     for positions in _pending_batches(job_id):
         with SetEnqueueOptions(queue_partition_key=round_id):
             DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions)
+        DBOS.wake_queue(QUEUE)
 
 
 @DBOS.step(name="owed_batches")

@@ -185,6 +185,11 @@ class Transport:
         return UNREACHABLE(url=self._url, cause=cause)
 
 
+def prepare_for_calls() -> None:
+    """Loads the certificates and httpx's lazy parts. The first calls would each do it at once."""
+    httpx.HTTPTransport(verify=_tls()).close()
+
+
 @dataclass(frozen=True)
 class _Route:
     url: httpx.URL
