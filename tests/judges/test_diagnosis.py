@@ -4,10 +4,10 @@ from email.utils import formatdate
 
 import pytest
 
+from blindcal.judges.calls import HttpReply
 from blindcal.judges.diagnosis import diagnose
 from blindcal.judges.faults import Remedy
 from blindcal.judges.keyring import Credentials
-from blindcal.judges.transport import HttpReply
 
 PAUSE, ITEM, RETRY, SLOW = Remedy.PAUSE_JUDGE, Remedy.FAIL_ITEM, Remedy.RETRY, Remedy.SLOW_DOWN
 

@@ -149,7 +149,7 @@ def audit(
         from blindcal.formats.label_matching import PossibleFailures, UnclearLabels
         from blindcal.formats.sheet import Layout, Sheet
         from blindcal.formats.sheet.scores import UnclearDirection
-        from blindcal.library.auditing import audited
+        from blindcal.library.sheets import audited
         from blindcal.messages import message
     garbage.skip_at_exit()
 

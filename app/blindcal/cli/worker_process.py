@@ -107,6 +107,7 @@ def _work(environment: Environment, pipe: Connection) -> None:
     gc.set_threshold(20_000)
     log_to_terminal()
 
+    import blindcal.judges.transport  # noqa: F401 (now, or the first call would wait for httpx)
     from blindcal.runs.services import Services
     from blindcal.runs.worker import Worker
     from blindcal.tuning.search.runner import SearchRunner

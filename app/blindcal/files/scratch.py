@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
 from blindcal.digest import digest
 
 PREFIX = ".blindcal-partial-"
@@ -50,6 +48,8 @@ def _host() -> str:
 
 
 def _has_ended(pid: int) -> bool:
+    import psutil  # slow to load, and most commands find no leftovers
+
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.Error as error:

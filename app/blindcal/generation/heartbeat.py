@@ -5,7 +5,6 @@ import secrets
 import socket
 import time
 
-import psutil
 from sqlalchemy import delete, select, update
 
 from blindcal.db.base import insert_new
@@ -69,6 +68,8 @@ class Heartbeat:
 
 def _has_ended(pid: int) -> bool:
     """The child of a killed server stays listed until something reaps it."""
+    import psutil
+
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.Error as error:

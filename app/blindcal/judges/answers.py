@@ -7,9 +7,8 @@ from pydantic import JsonValue
 
 from blindcal.items.content import Content
 from blindcal.judges.base import LiveJudge
-from blindcal.judges.calls import Completion, JudgeRequest, as_written
+from blindcal.judges.calls import MAX_REPLY_MEGABYTES, Completion, JudgeRequest, as_written
 from blindcal.judges.faults import CallError, Remedy
-from blindcal.judges.transport import MAX_REPLY_MEGABYTES
 from blindcal.judges.votes import read_value
 from blindcal.messages import message
 from blindcal.schemes.base import Scheme

@@ -17,6 +17,7 @@ from blindcal.judges.images.sizes import image_tokens
 from blindcal.schemes.base import Scheme
 
 BYTES_PER_TOKEN = 4
+MAX_REPLY_MEGABYTES = 4
 SEEDS_APART = 2**16
 HIDDEN = "(hidden)"
 """Shown in place of a secret."""
@@ -82,6 +83,13 @@ class ShownRequest(NamedTuple):
         headers = [f"{name}: {value}" for name, value in self.headers.items()]
         body = json.dumps(self.body, ensure_ascii=False, indent=2)
         return "\n".join([self.target, *headers, "", body])
+
+
+@dataclass(frozen=True, slots=True)
+class HttpReply:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
 
 
 class Finish(StrEnum):

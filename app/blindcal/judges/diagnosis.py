@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
+from blindcal.judges.calls import HttpReply
 from blindcal.judges.faults import CallError, Fallback, Remedy
 from blindcal.judges.images import refusals
 from blindcal.judges.keyring import Credentials
-from blindcal.judges.transport import HttpReply
 from blindcal.messages import Message, message
 from blindcal.text import one_line
 

@@ -7,7 +7,13 @@ from dataclasses import replace
 from typing import Any, cast
 
 from blindcal.items.images import ReadImage
-from blindcal.judges.calls import Completion, Finish, JudgeRequest, ShownRequest
+from blindcal.judges.calls import (
+    MAX_REPLY_MEGABYTES,
+    Completion,
+    Finish,
+    JudgeRequest,
+    ShownRequest,
+)
 from blindcal.judges.chat import ChatMessage
 from blindcal.judges.diagnosis import diagnose
 from blindcal.judges.faults import CallError, Fallback, Remedy
@@ -18,7 +24,6 @@ from blindcal.judges.images.refusals import NO_IMAGES
 from blindcal.judges.keyring import Credentials
 from blindcal.judges.providers.base import ModelOptions, Provider, ProviderRequest, UnfinishedError
 from blindcal.judges.tokens import stored_tokens
-from blindcal.judges.transport import MAX_REPLY_MEGABYTES, Transport
 from blindcal.messages import message
 
 MAX_MEGABYTES_WITH_LOGPROBS = 32
@@ -49,6 +54,8 @@ class Endpoint:
         timeout: float,
         read_image: ReadImage = no_images,
     ) -> None:
+        from blindcal.judges.transport import Transport  # httpx is slow to load
+
         self._provider = provider
         self._options = options
         self._credentials = credentials
@@ -100,6 +107,8 @@ class Endpoint:
 
     def _capabilities(self) -> list[object]:
         """Empty where the server does not say."""
+        from blindcal.judges.transport import Transport
+
         if path := self._provider.capabilities_path:
             address = f"{self._options.base_url}{path}"
             with closing(Transport(address, self._headers, self._timeout)) as transport:

@@ -17,11 +17,11 @@ from urllib.request import getproxies, proxy_bypass
 import certifi
 import httpx
 
+from blindcal.judges.calls import MAX_REPLY_MEGABYTES, HttpReply
 from blindcal.judges.faults import CallError, Remedy
 from blindcal.messages import Message, message
 
 CONNECT_SECONDS = 10
-MAX_REPLY_MEGABYTES = 4
 HEADERS = {
     "User-Agent": "blindcal",
     "Content-Type": "application/json",
@@ -68,13 +68,6 @@ BAD_PROXY = message(
     "proxy_invalid",
     "{variable} is not the address of an HTTP proxy. Write it as http://host:port and restart.",
 )
-
-
-@dataclass(frozen=True, slots=True)
-class HttpReply:
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
 
 
 @dataclass(slots=True)

@@ -10,7 +10,6 @@ from blindcal.judges.calls import Finish
 from blindcal.judges.label_maps import labels_by_word, scores_by_word
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.reading.numbers import score_vocabulary
-from blindcal.schemes.reading.reader import own_objects, read
 from blindcal.schemes.reading.thinking import without_thinking
 from blindcal.schemes.reply import ParsedReply, values_in
 from blindcal.schemes.unreadable import (
@@ -99,6 +98,8 @@ def _stated(scheme: Scheme, content: Content, reply: ParsedReply, reading: Readi
 def _score(
     scheme: Scheme, content: Content, reply: ParsedReply, label_map: Mapping[str, str]
 ) -> Vote:
+    from blindcal.schemes.reading.reader import read  # slow to load
+
     vote = read(reply, content, score_vocabulary(scheme.name, scores_by_word(label_map)))
     if vote in (NO_ANSWER, NOT_ON_OFFER):
         return NOT_A_NUMBER
@@ -106,6 +107,8 @@ def _score(
 
 
 def _abstains(reply: ParsedReply, content: Content, vote: Vote) -> bool:
+    from blindcal.schemes.reading.reader import own_objects
+
     if vote.unreadable and reply.prose.strip("*.").lower() == ABSTAIN_KEY:
         return True
     if not reply.values([ABSTAIN_KEY]):

@@ -1,7 +1,6 @@
-"""Reports on one table of human and judge labels, in a database that lasts only for the call."""
+"""Reports on one table of human and judge labels, from Python."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -9,21 +8,17 @@ from typing import Any, Literal
 from sqlalchemy.exc import OperationalError
 
 from blindcal.db.database import explain
-from blindcal.environment import Environment
 from blindcal.errors import BlindcalError, InputError
 from blindcal.files.frames import InMemory, table_in_memory
-from blindcal.files.scratch import scratch_folder
 from blindcal.files.table import as_text
 from blindcal.formats.label_matching import UnclearLabels
 from blindcal.formats.sheet import Layout, Sheet
 from blindcal.formats.sheet.scores import UnclearDirection
 from blindcal.library.observer import Observer
 from blindcal.library.report import Report
+from blindcal.library.sheets import audited
 from blindcal.library.wording import errors_in_python
 from blindcal.messages import message
-from blindcal.runs import audit as audits
-from blindcal.runs.headless import RunOutcome
-from blindcal.runs.services import Services
 
 Columns = str | Sequence[str]
 
@@ -104,20 +99,6 @@ def audit(
         raise error.with_advice(HOW_TO_MAP) from None
     except OperationalError as error:
         raise BlindcalError(explain(error)) from None
-
-
-@contextmanager
-def audited(
-    sheet: Sheet, observer: Observer, out: Path | None, beside: Path
-) -> Iterator[RunOutcome]:
-    """Without `out`, the output files are gone once the block ends. Images are under `beside`."""
-    for assumption in sheet.assumptions:
-        observer.note(assumption)
-    with scratch_folder() as scratch:
-        services = Services.open(Environment(scratch, f"sqlite:///{scratch}/audit", "", None))
-        with closing(services.database), observer.working("Building the report"):
-            outcome = audits.audit(services, sheet, observer.actor, out, beside)
-        yield outcome
 
 
 def _flattened(required: object, prefix: str = "") -> Iterator[tuple[str, str]]:

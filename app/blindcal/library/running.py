@@ -15,7 +15,6 @@ from blindcal.judges.base import Judge
 from blindcal.library.configs import default_output_dir, load_inputs, study_to_join
 from blindcal.library.observer import Observer
 from blindcal.library.report import Report
-from blindcal.library.tables import tables_as_files
 from blindcal.library.wording import errors_in_python
 from blindcal.messages import message
 from blindcal.overview.standings import gate
@@ -46,6 +45,8 @@ def run(
     Replies are kept in the data folder, so the same config resumes and pays for no call twice.
     Raises `BlindcalError` if the run cannot finish, or if there are no human labels yet.
     """
+    from blindcal.library.tables import tables_as_files  # the command needs no data frames
+
     loaded = tables_as_files(config) if isinstance(config, Mapping) else nullcontext(Path(config))
     folder = None if out is None else Path(out)
     try:

@@ -1,66 +1,29 @@
 """An item's texts as HTML. Markup in them stays text, and nothing in them is fetched."""
 
+from __future__ import annotations
+
 import re
 import string
 from collections.abc import Callable, Collection, Iterator, Sequence
 from html import escape
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
 from markupsafe import Markup
 
 from blindcal.items.images import Image, split_at_images
 from blindcal.messages import message
 from blindcal.rendering.budget import OverBudgetError, TimeBudget
-from blindcal.rendering.code import highlighted
-from blindcal.rendering.emphasis import wide_emphasis
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 MAX_CHARACTERS = 100_000
 MAX_TOKENS = 20_000
 PARSING_SECONDS, HIGHLIGHTING_SECONDS = 0.5, 0.25
 SAFE_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 CITATION = re.compile(r"[\[【]\^?[0-9]{1,4}(?: ?[,，;–-] ?[0-9]{1,4}){0,20}[\]】]")
-NOT_MARKUP = re.compile(
-    r"\\[^\n]"  # C:\_tmp and \(x\)
-    r"|(?<=[0-9A-Za-z)])\*{1,2}(?=[0-9A-Za-z(])"  # 2*3*4
-    r"|__[0-9A-Za-z]{1,40}(?:_[0-9A-Za-z]{1,40}){0,5}__"  # __init__
-)
 NUMBER = re.compile(r"[0-9]+")
 NOT_A_WORD = re.compile(rf"[\s\x00{re.escape(string.punctuation)}]+")
-
-
-class _Parser(MarkdownIt):
-    def __init__(self) -> None:
-        super().__init__("js-default", {"maxNesting": 20})
-        # A link's definition would vanish from view, and an entity is HTML.
-        self.disable(["reference", "entity"])
-        self.use(wide_emphasis)
-        self.block.ruler.before("table", "budget", self._check_budget)
-        self.inline.ruler.before("text", "budget", self._check_budget)
-        self.inline.ruler.before("escape", "as_typed", self._keep_as_typed)
-
-    def validateLink(self, url: str) -> bool:
-        """Every address is shown. `PartRenderer` decides which ones can be followed."""
-        return True
-
-    @staticmethod
-    def _check_budget(state: StateBlock | StateInline, *_: object) -> bool:
-        state.env["budget"].check()
-        return False
-
-    @staticmethod
-    def _keep_as_typed(state: StateInline, silent: bool) -> bool:
-        """Standard Markdown would hide these signs, and people would judge another text."""
-        found = NOT_MARKUP.match(state.src, state.pos, state.posMax)
-        if found:
-            state.pending += "" if silent else found[0]
-            state.pos = found.end()
-        return bool(found)
-
-
-_PARSER = _Parser()
 
 
 class PartRenderer:
@@ -89,11 +52,13 @@ class PartRenderer:
 
     def markdown(self, text: str) -> Markup:
         """As typed, if it is too much work or if Markdown would drop any of its words."""
+        from blindcal.rendering.parser import PARSER  # slow to load, and plain text needs none
+
         if len(text) > MAX_CHARACTERS:
             return self.plain(text)
         try:
             with self._parsing.spending():
-                tokens = _PARSER.parse(text, {"budget": self._parsing})
+                tokens = PARSER.parse(text, {"budget": self._parsing})
         except (OverBudgetError, RecursionError):
             return self.plain(text)
         size = sum(1 + len(token.children or ()) for token in tokens)
@@ -103,6 +68,8 @@ class PartRenderer:
         return Markup(f'<div class="markdown">{html}</div>')
 
     def _code(self, code: str, language: str | None) -> str:
+        from blindcal.rendering.code import highlighted  # Pygments is slow to load
+
         html = highlighted(code, language, self._highlighting)
         return f'<pre dir="ltr"><code>{html}</code></pre>'
 
@@ -159,12 +126,14 @@ class PartRenderer:
 
     def _address(self, token: Token, attribute: str, *, is_bare: bool = False) -> str:
         """Only the address itself is a link, so that no words can disguise where it leads."""
+        from blindcal.rendering.parser import PARSER
+
         address, title = str(token.attrs[attribute]), str(token.attrs.get("title", ""))
         if attribute == "href" and SAFE_ADDRESS.match(address):
             shown = escape(address)
             shown = f'<a href="{shown}" target="_blank" rel="noopener noreferrer">{shown}</a>'
         else:
-            shown = self._text(_PARSER.normalizeLinkText(address))
+            shown = self._text(PARSER.normalizeLinkText(address))
         if is_bare:
             return f"<bdi>{shown}</bdi>"
         return f' <bdi class="address">({shown}{self._title(title)})</bdi>'

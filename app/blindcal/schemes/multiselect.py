@@ -13,7 +13,6 @@ from blindcal.items.content import Content
 from blindcal.messages import between, message
 from blindcal.schemes.labels import LabelledScheme, Labels, word_of
 from blindcal.schemes.language_files import listed_words
-from blindcal.schemes.reading.reader import read
 from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import ParsedReply, fold
 from blindcal.schemes.votes import Rules, Verdict, Vote, carried
@@ -44,6 +43,8 @@ class Multiselect(LabelledScheme):
         return self._chosen(given, {})
 
     def read_vote(self, reply: ParsedReply, content: Content, words: Mapping[str, str]) -> Vote:
+        from blindcal.schemes.reading.reader import read  # slow to load
+
         interpret = partial(self._interpret, words)
         return read(reply, content, Vocabulary(interpret, self.answer_key, self.name, is_list=True))
 

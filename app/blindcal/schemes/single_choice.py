@@ -11,7 +11,6 @@ from blindcal.items.content import Content
 from blindcal.messages import message
 from blindcal.schemes.labels import LabelledScheme, Labels, word_of
 from blindcal.schemes.language_files import listed_sentences, listed_words
-from blindcal.schemes.reading.reader import read
 from blindcal.schemes.reading.vocabulary import Vocabulary
 from blindcal.schemes.reply import ParsedReply, fold
 from blindcal.schemes.votes import Rules, Verdict, Vote, break_tie, most_common
@@ -75,6 +74,8 @@ class OneLabel(LabelledScheme):
         )
 
     def read_vote(self, reply: ParsedReply, content: Content, words: Mapping[str, str]) -> Vote:
+        from blindcal.schemes.reading.reader import read  # slow to load
+
         return read(reply, content, self.vocabulary(words))
 
     def reduce(self, votes: list[Vote], rules: Rules) -> Verdict:

@@ -15,7 +15,6 @@ from blindcal.schemes.labels import LabelledScheme, Labels, word_of
 from blindcal.schemes.offsets import place_of
 from blindcal.schemes.quotes import places_of
 from blindcal.schemes.reading.cues import CUES
-from blindcal.schemes.reading.reader import own_objects
 from blindcal.schemes.reply import ParsedReply, fold, values_in
 from blindcal.schemes.unreadable import CONFLICTING, NO_ANSWER, NOT_ON_OFFER
 from blindcal.schemes.votes import Rules, SpanCluster, Verdict, Vote, carried
@@ -112,6 +111,8 @@ class Span(LabelledScheme):
         return _answer(mark._replace(label=self.label_named(mark.label)) for mark in found)
 
     def read_vote(self, reply: ParsedReply, content: Content, words: Mapping[str, str]) -> Vote:
+        from blindcal.schemes.reading.reader import own_objects  # slow to load
+
         name, lists = fold(self.name), []
         for found in own_objects(reply, content):
             own = found[name] if isinstance(found.get(name), dict) else found

@@ -7,9 +7,8 @@ from urllib.parse import urlsplit
 from blindcal.items.images import REFERENCE
 from blindcal.judges.calls import JudgeRequest
 from blindcal.judges.chat import ChatMessage
-from blindcal.judges.images.files import JPEG, PNG
 from blindcal.judges.images.placing import problem_in
-from blindcal.judges.images.sizes import MAX_SIDE
+from blindcal.judges.images.sizes import JPEG, MAX_SIDE, PNG
 from blindcal.messages import Message, message, plural
 
 HOSTS_WITH_TEXT_MODELS = ("api.deepseek.com",)

@@ -4,8 +4,6 @@ import hashlib
 import io
 from functools import cache
 
-from PIL import Image as Pillow
-
 from blindcal.items.images import Image
 
 SIDE = 512
@@ -22,6 +20,8 @@ def read_made_up(image_hash: str) -> bytes:
 
 @cache
 def _file(colour: str) -> bytes:
+    from PIL import Image as Pillow
+
     file = io.BytesIO()
     Pillow.new("RGB", (SIDE, SIDE), colour).save(file, "png")
     return file.getvalue()

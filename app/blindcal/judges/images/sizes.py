@@ -2,6 +2,7 @@
 
 from blindcal.items.images import Image
 
+PNG, JPEG = "image/png", "image/jpeg"
 MAX_SIDE = 2000
 MAX_BYTES = 3_500_000
 MAX_BYTES_OF_A_CALL = 14_000_000

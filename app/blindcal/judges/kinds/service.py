@@ -16,7 +16,6 @@ from blindcal.judges.images.files import abbreviated, for_a_program, no_images
 from blindcal.judges.images.placing import in_json
 from blindcal.judges.keyring import Credentials, Keyring
 from blindcal.judges.remote import RemoteSettings
-from blindcal.judges.transport import Transport
 from blindcal.messages import Message, message
 
 ENDPOINT_TYPE = "http"
@@ -105,6 +104,8 @@ class ServiceConnection:
     def __init__(
         self, settings: ServiceSettings, credentials: Credentials, read_image: ReadImage
     ) -> None:
+        from blindcal.judges.transport import Transport  # httpx is slow to load
+
         self._address_of = for_a_program(read_image)
         self._settings = settings
         self._credentials = credentials
