@@ -54,9 +54,11 @@ class Scheme(StrictModel):
 
     @property
     def question(self) -> str:
-        return self.description or message(
-            "usual_question", "Your {name} for this item?", name=self.name
-        )
+        if self.description:
+            return self.description
+        if self.name == "label":  # the name that Blindcal gives, so it is ours to translate
+            return message("usual_question_unnamed", "Your label for this item?")
+        return message("usual_question", "Your {name} for this item?", name=self.name)
 
     def question_for_judge(self, say: PromptPhrases = IN_ENGLISH) -> str:
         return self.description or say(self.usual_question, name=self.name)
