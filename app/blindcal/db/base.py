@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Annotated, Any, TypeVar, cast
 
 from sqlalchemy import (
     JSON,
+    Column,
     Connection,
     CursorResult,
     DateTime,
@@ -28,6 +30,8 @@ from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 from blindcal.messages import Message
 
 ROWS_PER_INSERT = 500
+ROWS_PER_STATEMENT = 25
+"""Few, as SQLite before 3.32 takes 999 values, and a cached statement keeps its last ones."""
 
 ROW_LOCK: dict[str, Any] = {"key_share": True}
 """FOR NO KEY UPDATE. Plain FOR UPDATE deadlocks with the inserts that refer to the row."""
@@ -95,13 +99,15 @@ def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, 
     """Insert in bulk, passing over rows that a unique constraint says are already there."""
     connection = session.connection()
     statement = _insert_new(connection.dialect.name, model)
-    remaining = iter(rows)
+    table, remaining = cast(Table, model.__table__), iter(rows)
     while chunk := list(islice(remaining, ROWS_PER_INSERT)):
-        is_bulk = connection.dialect.name == "sqlite" and len(chunk) == ROWS_PER_INSERT
-        if is_bulk and _needs_no_default(cast(Table, model.__table__), chunk[0]):
-            _insert_by_column(connection, statement, chunk)
-        else:
-            connection.execute(statement, chunk)
+        by_column = 0
+        if connection.dialect.name == "sqlite" and _needs_no_default(table, chunk[0]):
+            by_column = len(chunk) - len(chunk) % ROWS_PER_STATEMENT
+        if by_column:
+            _insert_by_column(connection, table, chunk[:by_column])
+        if rest := chunk[by_column:]:
+            connection.execute(statement, rest)
 
 
 def _needs_no_default(table: Table, row: Mapping[str, object]) -> bool:
@@ -109,23 +115,29 @@ def _needs_no_default(table: Table, row: Mapping[str, object]) -> bool:
 
 
 def _insert_by_column(
-    connection: Connection, statement: Insert, rows: Sequence[Mapping[str, object]]
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, object]]
 ) -> None:
-    """In half the time, as an object that many rows share is converted only once."""
+    """Fills whole statements of SQLite's. An object that many rows share is converted once."""
     dialect = connection.dialect
-    compiled = statement.compile(dialect=dialect, column_keys=list(rows[0]))
+    columns = [column for column in table.columns if column.key in rows[0]]
 
-    def stored(key: str) -> list[object]:
-        given = [row[key] for row in rows]
-        convert = statement.table.c[key].type.dialect_impl(dialect).bind_processor(dialect)
+    def stored(column: Column[Any]) -> Iterable[object]:
+        given = list(map(itemgetter(column.key), rows))
+        convert = column.type.dialect_impl(dialect).bind_processor(dialect)
         if convert is None:
             return given
-        distinct = {id(each): each for each in given}
-        converted = {place: convert(each) for place, each in distinct.items()}
-        return [converted[id(each)] for each in given]
+        places = list(map(id, given))
+        distinct = dict(zip(places, given, strict=True))
+        return map({place: convert(each) for place, each in distinct.items()}.get, places)
 
-    columns = map(stored, compiled.positiontup or ())
-    connection.exec_driver_sql(str(compiled), list(zip(*columns, strict=True)))
+    names = ", ".join(f'"{column.name}"' for column in columns)
+    marks = ", ".join([f"({', '.join('?' * len(columns))})"] * ROWS_PER_STATEMENT)
+    values = tuple(chain.from_iterable(zip(*map(stored, columns), strict=True)))
+    size = ROWS_PER_STATEMENT * len(columns)
+    connection.exec_driver_sql(
+        f"INSERT INTO {table.name} ({names}) VALUES {marks} ON CONFLICT DO NOTHING",
+        [values[start : start + size] for start in range(0, len(values), size)],
+    )
 
 
 def insert_new_from(

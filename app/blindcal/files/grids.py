@@ -17,7 +17,7 @@ from blindcal.files.limits import (
     count_lines,
 )
 from blindcal.files.markdown import inside_fences, is_fence, is_rule
-from blindcal.files.table import REPEATED, Row, Table, is_same, plain_name, with_place
+from blindcal.files.table import REPEATED, Table, is_same, plain_name, with_place
 from blindcal.messages import message, plural
 
 DELIMITERS = ",;\t|"
@@ -63,7 +63,24 @@ def add_delimited(table: Table, text: TextIO, expected: Collection[str]) -> Tabl
 def add_grid(
     table: Table, lines: Iterable[Line], expected: Collection[str], delimiter: str | None
 ) -> Table:
-    return table.add(_under_header(table, lines, expected, delimiter))
+    name = table.name
+    filled = ((number, cells) for number, cells in lines if any(map(str.strip, cells)))
+    top = list(islice(filled, ROWS_TO_FIND_THE_HEADER))
+    if not top:
+        return table
+    place = _header_place([cells for _, cells in top], expected)
+    written = top[place][1]
+    COLUMNS.check(name, len(written))
+    NAME_LENGTH.check(name, max(map(len, written)))
+    header = _column_names(written, name, expected)
+    if extra := _qualtrics_rows(header, [cells for _, cells in top[place + 1 : place + 3]]):
+        table.note(QUALTRICS_ROWS(count=extra))
+    body: Iterable[Line] = chain(top[place + 1 + extra :], filled)
+    if any(is_fence(cells) for _, cells in top[:place]):
+        body = inside_fences(body, len(header))
+    if delimiter == "|" and any(is_rule(cells) for _, cells in top[place + 1 : place + 2]):
+        body = ((at, [*map(str.strip, cells)]) for at, cells in body if not is_rule(cells))
+    return table.add_lines(header, _under_header(name, written, body, delimiter))
 
 
 def _split(text: TextIO, name: str, delimiter: str, is_spaced: bool) -> Iterator[Line]:
@@ -98,29 +115,12 @@ def _check_size(lines: Iterable[Line], name: str, expected: Collection[str]) -> 
 
 
 def _under_header(
-    table: Table, lines: Iterable[Line], expected: Collection[str], delimiter: str | None
-) -> Iterator[Row]:
-    name = table.name
-    filled = ((number, cells) for number, cells in lines if any(map(str.strip, cells)))
-    top = list(islice(filled, ROWS_TO_FIND_THE_HEADER))
-    if not top:
-        return
-    place = _header_place([cells for _, cells in top], expected)
-    written = top[place][1]
-    COLUMNS.check(name, len(written))
-    NAME_LENGTH.check(name, max(map(len, written)))
-    header = _column_names(written, name, expected)
-    if extra := _qualtrics_rows(header, [cells for _, cells in top[place + 1 : place + 3]]):
-        table.note(QUALTRICS_ROWS(count=extra))
-    body: Iterable[Line] = chain(top[place + 1 + extra :], filled)
-    if any(is_fence(cells) for _, cells in top[:place]):
-        body = inside_fences(body, len(header))
-    if delimiter == "|" and any(is_rule(cells) for _, cells in top[place + 1 : place + 2]):
-        body = ((at, [*map(str.strip, cells)]) for at, cells in body if not is_rule(cells))
-    padding = [] if delimiter else [""] * len(header)  # a sheet omits its empty cells
-    plain_header = list(map(plain_name, written))
+    name: str, header: list[str], body: Iterable[Line], delimiter: str | None
+) -> Iterator[Line]:
+    width, plain_header = len(header), list(map(plain_name, header))
+    padding = [] if delimiter else [""] * width  # a sheet omits its empty cells
     for number, cells in body:
-        if delimiter and len(cells) > len(header) and any(map(str.strip, cells[len(header) :])):
+        if delimiter and len(cells) > width and any(map(str.strip, cells[width:])):
             raise InputError(
                 message(
                     "csv_row_too_long",
@@ -129,12 +129,12 @@ def _under_header(
                     name=name,
                     line=number,
                     count=len(cells),
-                    expected=len(header),
+                    expected=width,
                     delimiter=delimiter,
                 )
             )
-        if len(header) == 1 or not _repeats(plain_header, cells):
-            yield Row(number, dict(zip(header, cells + padding, strict=False)))
+        if width == 1 or not _repeats(plain_header, cells):
+            yield number, cells if len(cells) == width else (cells + padding)[:width]
 
 
 def _column_names(written: list[str], file: str, expected: Collection[str]) -> list[str]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, Self
 
 from blindcal.errors import InputError, listing, reason_of
@@ -15,6 +16,7 @@ from blindcal.messages import Message, message, sentences
 from blindcal.text import half_width
 
 ABSENT: Any = object()
+LINES_AT_ONCE = 200
 
 AT_LINE = message("at_line", "{name}, line {number}")
 AT_ROW = message("at_row", "{name}, row {number}")
@@ -78,8 +80,21 @@ class Table:
             if len(cells) < len(by_column):
                 for column in by_column.keys() - cells.keys():
                     by_column[column].append(ABSENT)
-            ROWS.check(self.name, len(self.lines))
-            CELLS.check(self.name, len(self.lines) * len(self.columns))
+            self._check_size()
+        return self
+
+    def add_lines(self, header: list[str], lines: Iterator[tuple[int, list[str]]]) -> Self:
+        """Like `add`, for texts under one header. Lines with nothing odd are added by column."""
+        while some := list(islice(lines, LINES_AT_ONCE)):
+            numbers, rows = zip(*some, strict=True)
+            are_full = self.columns == header and set(map(len, rows)) == {len(header)}
+            if are_full and max(map(len, chain(*rows))) <= CELL_LENGTH.most:
+                for name, cells in zip(header, zip(*rows, strict=True), strict=True):
+                    self._values[name] += cells
+                self.lines += numbers
+                self._check_size()
+            else:
+                self.add(Row(at, dict(zip(header, cells, strict=False))) for at, cells in some)
         return self
 
     def merge_spellings(self) -> Self:
@@ -108,13 +123,18 @@ class Table:
     def converted(self, columns: Iterable[str], convert: Callable[[Any], Any]) -> "Table":
         """With `convert` applied to these columns' cells, and only once to each distinct text."""
         values = {n: own for n, own in self._values.items() if any(c is not ABSENT for c in own)}
-        convert_text = cache(convert)
         for name in values.keys() & set(columns):
-            values[name] = [
-                cell if cell is ABSENT else (convert_text if type(cell) is str else convert)(cell)
-                for cell in values[name]
-            ]
+            values[name] = list(self.cells(name, lambda c: c if c is ABSENT else convert(c)))
         return replace(self, lines=list(self.lines), columns=list(values), _values=values)
+
+    def cells(self, column: str | None, convert: Callable[[Any], Any]) -> Iterator[Any]:
+        """Each row's, converted once for each distinct text. `convert` also gets `ABSENT`."""
+        if column is None:
+            return repeat(convert(ABSENT), len(self.lines))
+        own, convert_text = self._values[column], cache(convert)
+        if set(map(type, own)) == {str}:
+            return map(convert_text, own)
+        return ((convert_text if type(cell) is str else convert)(cell) for cell in own)
 
     def renamed(self, columns: Mapping[str, str]) -> "Table":
         """`columns` gives the present name for each new one."""
@@ -124,17 +144,18 @@ class Table:
 
     @property
     def rows(self) -> Iterator[Row]:
-        return self.rows_as({name: name for name in self._values})
-
-    def rows_as(self, columns: Mapping[str, str]) -> Iterator[Row]:
-        """With only these columns. `columns` gives the present name for each new one."""
-        names, values = list(columns), [self._values[name] for name in columns.values()]
+        names, values = list(self._values), list(self._values.values())
         for line, *cells in zip(self.lines, *values, strict=True):
             named = zip(names, cells, strict=True)
             yield Row(
                 line,
                 {n: c for n, c in named if c is not ABSENT} if ABSENT in cells else dict(named),
             )
+
+    def cells_at(self, index: int, columns: Mapping[str, str]) -> dict[str, Any]:
+        """One row's, in only these columns. `columns` gives the present name for each new one."""
+        found = ((new, self._values[present][index]) for new, present in columns.items())
+        return {name: cell for name, cell in found if cell is not ABSENT}
 
     @property
     def paths(self) -> list[str]:
@@ -183,6 +204,10 @@ class Table:
             for name in self.columns
             if plain in (plain_name(name), plain_name(PLACE.sub("", name)))
         ]
+
+    def _check_size(self) -> None:
+        ROWS.check(self.name, len(self.lines))
+        CELLS.check(self.name, len(self.lines) * len(self.columns))
 
     def _check_cell(self, cell: object, line: int, depth: int = 0) -> None:
         length = counted_length(cell) if isinstance(cell, str) else 0

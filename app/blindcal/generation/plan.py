@@ -99,6 +99,9 @@ class Plan:
 
 
 def _count_stored_replies(session: Session, job: Job) -> None:
+    if job.judge.is_recorded:  # all of them were stored just now, and name no model
+        job.answered, job.tally = job.calls, TokenCounts()
+        return
     job.answered = count_answered(session, job)
     job.tally = TokenCounts(served_models=list(usage_of(session, job).served_models))
 
@@ -108,7 +111,7 @@ def _replies(
 ) -> Iterator[dict[str, object]]:
     # Rows that need no default are stored faster.
     alike = {"attempt": 0, "is_last": True, "had_schema": True, "created_at": now()}
-    alike |= {"reply_key": job.reply_key, "finish": Finish.COMPLETE}
+    alike |= {"reply_key": job.reply_key, "finish": Finish.COMPLETE.value}
     for request_hash in sorted(given):  # in the order of the key, which writes fewer pages
         for sample, reply in given[request_hash].items():
             yield {

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
@@ -25,16 +25,22 @@ from blindcal.schemes.base import Scheme
 from blindcal.schemes.votes import Rules, Verdict, Vote
 from blindcal.studies.models import Item
 
-ITEMS_PER_COMMIT = 100
+FEWEST_ITEMS_PER_STEP, MOST_ITEMS_PER_STEP = 100, 500
+VOTES_PER_STEP = 5_000
+MAX_REMEMBERED = 4096
 VOTE = (StoredRequest.item_id, StoredRequest.scheme_id, StoredRequest.pair_order, Reply.sample)
+_RECORDED_VOTE = Reply.recorded_vote.cast(Text).label("recorded_vote")
 # Decoding JSON is most of the work, so a text is fetched only if its vote is not recorded.
 _TO_READ = (
     Reply.attempt,
     case((Reply.recorded_vote.is_(None), Reply.text)).label("text"),
     Reply.finish,
-    Reply.recorded_vote.cast(Text).label("recorded_vote"),
+    _RECORDED_VOTE,
     Reply.logprobs,
 )
+
+PlacedVote = tuple[int, int, str, Vote]
+"""After the ids of its item and question, and the order of a pair."""
 
 
 def settle(
@@ -49,10 +55,10 @@ def settle(
             .order_by(StoredRequest.item_id)
         )
         item_ids = session.scalars(asked).all()
-    for start in range(0, len(item_ids), ITEMS_PER_COMMIT):
+    reducer = _Reducer(job, schemes, rules)
+    for some in reducer.in_steps(item_ids):
         with database.read() as session:
-            some = list(item_ids[start : start + ITEMS_PER_COMMIT])
-            verdicts = list(_reduce(session, job, schemes, rules, some))
+            verdicts = list(reducer.rows(session, some))
         with database.write() as session:
             insert_new(session, StoredVerdict, verdicts)
 
@@ -60,14 +66,13 @@ def settle(
 def verdicts_of(
     session: Session, job_id: int, scheme_id: int, among: Select[int] | None = None
 ) -> dict[int, Verdict]:
-    """By item id."""
-    rows = select(StoredVerdict.item_id, StoredVerdict.verdict)
+    """By item id. Many are equal, and those are one object."""
+    rows = select(StoredVerdict.item_id, StoredVerdict.verdict.cast(Text))
     if among is not None:
         rows = rows.where(StoredVerdict.item_id.in_(among))
-    return {
-        item_id: Verdict.from_json(stored)
-        for item_id, stored in session.execute(rows.filter_by(job_id=job_id, scheme_id=scheme_id))
-    }
+    decoded = lru_cache(MAX_REMEMBERED)(lambda stored: Verdict.from_json(json.loads(stored)))
+    found = session.execute(rows.filter_by(job_id=job_id, scheme_id=scheme_id))
+    return {item_id: decoded(stored) for item_id, stored in found}
 
 
 def verdicts_so_far(
@@ -85,8 +90,9 @@ def verdicts_so_far(
     whole = {(item, at) for item, at, votes in rows if votes >= job.k * len(schemes[at].orders)}
     wanted = sorted({item for item, _ in whole})
     found: dict[int, dict[int, Verdict]] = {scheme_id: {} for scheme_id in schemes}
-    for start in range(0, len(wanted), ITEMS_PER_COMMIT):
-        for row in _reduce(session, job, schemes, rules, wanted[start : start + ITEMS_PER_COMMIT]):
+    reducer = _Reducer(job, schemes, rules)
+    for some in reducer.in_steps(wanted):
+        for row in reducer.rows(session, some):
             if (row["item_id"], row["scheme_id"]) in whole:
                 found[row["scheme_id"]][row["item_id"]] = Verdict.from_json(row["verdict"])
     return found
@@ -107,32 +113,62 @@ def texts_of(
     return {asked: list(by_vote.values()) for asked, by_vote in texts.items()}
 
 
-def _reduce(
-    session: Session,
-    job: Job,
-    schemes: Mapping[int, Scheme],
-    pairwise: PairwiseRules,
-    item_ids: list[int],
-) -> Iterator[dict[str, Any]]:
-    shown = select(Item.id, Item.identity, Item.content).where(Item.id.in_(item_ids))
-    items = {item.id: item for item in session.execute(shown)}
-    judge = job.judge
-    lean = replies_of(job).with_only_columns(*VOTE, *_TO_READ)
-    replies = session.connection().execute(lean.where(StoredRequest.item_id.in_(item_ids)))
-    for (item_id, scheme_id), group in groupby(replies.all(), key=itemgetter(0, 1)):
-        scheme, content = schemes[scheme_id], Content.from_json(items[item_id].content)
+class _Reducer:
+    """Makes one job's verdicts from its stored replies."""
+
+    def __init__(self, job: Job, schemes: Mapping[int, Scheme], pairwise: PairwiseRules) -> None:
+        self.job, self.judge, self.schemes, self.pairwise = job, job.judge, schemes, pairwise
+        self._known: dict[tuple[object, ...], dict[str, object]] = {}
+
+    def in_steps(self, item_ids: Sequence[int]) -> Iterator[Sequence[int]]:
+        size = VOTES_PER_STEP // max(self.job.k * len(self.schemes), 1)
+        size = min(max(size, FEWEST_ITEMS_PER_STEP), MOST_ITEMS_PER_STEP)
+        return (item_ids[start : start + size] for start in range(0, len(item_ids), size))
+
+    def rows(self, session: Session, item_ids: Sequence[int]) -> Iterator[dict[str, Any]]:
+        named = select(Item.id, Item.identity).where(Item.id.in_(item_ids))
+        identities = dict(session.connection().execute(named).all())
+        recorded = self._recorded_votes(session, item_ids)
+        placed = recorded or self._read_votes(session, item_ids)
+        for (item_id, at), group in groupby(placed, key=itemgetter(0, 1)):
+            own = tuple(map(itemgetter(2, 3), group))
+            stored = self._known.get((at, own)) if recorded else None
+            if stored is None:
+                verdict = self._verdict(identities[item_id], self.schemes[at], own)
+                stored = verdict.to_json()
+                # The same votes give any item this verdict, unless its own coin was tossed.
+                is_for_any_item = self.schemes[at].has_one_label and not verdict.split
+                if recorded and is_for_any_item and len(self._known) < MAX_REMEMBERED:
+                    self._known[at, own] = stored
+            yield {"job_id": self.job.id, "item_id": item_id, "scheme_id": at, "verdict": stored}
+
+    def _verdict(
+        self, identity: str, scheme: Scheme, own: Iterable[tuple[str, Vote | str]]
+    ) -> Verdict:
         votes = [
-            in_order(last_vote(judge, scheme, content, [*attempts]), scheme, order)
-            for (order, _), attempts in groupby(group, key=itemgetter(2, 3))
+            in_order(_recorded_vote(vote) if isinstance(vote, str) else vote, scheme, order)
+            for order, vote in own
         ]
-        rules = rules_for(judge, job.orders, items[item_id].identity, scheme.name, pairwise)
-        verdict = judge.reduce(scheme, votes, rules)
-        yield {
-            "job_id": job.id,
-            "item_id": item_id,
-            "scheme_id": scheme_id,
-            "verdict": verdict.to_json(),
-        }
+        rules = rules_for(self.judge, self.job.orders, identity, scheme.name, self.pairwise)
+        return self.judge.reduce(scheme, votes, rules)
+
+    def _recorded_votes(self, session: Session, item_ids: Sequence[int]) -> Sequence[Any]:
+        """They need no text or item, and have one attempt each. Empty if a text is to be read."""
+        if not self.judge.is_recorded:
+            return ()
+        rows = self._replies(session, item_ids, *VOTE[:3], _RECORDED_VOTE)
+        return rows if all(map(itemgetter(3), rows)) else ()
+
+    def _read_votes(self, session: Session, item_ids: Sequence[int]) -> Iterator[PlacedVote]:
+        shown = select(Item.id, Item.content).where(Item.id.in_(item_ids))
+        contents = {item: Content.from_json(stored) for item, stored in session.execute(shown)}
+        replies = self._replies(session, item_ids, *VOTE, *_TO_READ)
+        for (item, at, order, _), tries in groupby(replies, key=itemgetter(0, 1, 2, 3)):
+            yield item, at, order, last_vote(self.judge, self.schemes[at], contents[item], [*tries])
+
+    def _replies(self, session: Session, item_ids: Sequence[int], *columns: Any) -> Sequence[Any]:
+        lean = replies_of(self.job).with_only_columns(*columns)
+        return session.connection().execute(lean.where(StoredRequest.item_id.in_(item_ids))).all()
 
 
 def rules_for(

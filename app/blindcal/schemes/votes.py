@@ -85,7 +85,9 @@ class Verdict:
         return replace(self, votes=votes, label=side(self.score))
 
     def to_json(self) -> dict[str, object]:
-        stored = vars(self) | {"votes": list(map(_vote_to_json, self.votes))}
+        distinct = {id(vote): vote for vote in self.votes}  # equal ones are mostly one object
+        written = {place: _vote_to_json(vote) for place, vote in distinct.items()}
+        stored = vars(self) | {"votes": [written[id(vote)] for vote in self.votes]}
         if self.score is None:
             del stored["score"]
         return stored

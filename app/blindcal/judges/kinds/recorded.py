@@ -12,7 +12,7 @@ from blindcal.config.scores import takes_scores
 from blindcal.config.settings import Settings
 from blindcal.digest import digest
 from blindcal.errors import InputError, listing, reason_of
-from blindcal.files.table import EMPTY_CELLS, Table, as_text
+from blindcal.files.table import ABSENT, EMPTY_CELLS, Row, Table, as_text
 from blindcal.formats.label_matching import is_number
 from blindcal.formats.recognising import Files
 from blindcal.formats.score_columns import score_in
@@ -25,6 +25,7 @@ from blindcal.schemes.base import Scheme
 from blindcal.schemes.labels import without_decimal_zeros
 
 MAX_SAMPLE_NUMBER = 1_000_000
+MAX_REMEMBERED = 10_000
 ANSWERS = ("label", "score", "raw")
 COLUMNS = (
     "item_id",
@@ -38,6 +39,7 @@ COLUMNS = (
     "error",
     "status",
 )
+OWN_TO_A_ROW = ("item_id", "raw", "reason")
 FAILURE = re.compile(
     r"None$|(?i:[\W_]*(?:(?:[\w.]*(?:error|exception)|api error|traceback)(?:[\W_]*$|\s*[:(]| code)"
     r"|(?:request |connection )?time[d ]*out\b|rate.?limit|(?:not.?|un)parse?able)|__invalid__$)"
@@ -75,6 +77,16 @@ class Slot(NamedTuple):
     scheme: str
     order: str
     sample: int
+
+
+class _Said(NamedTuple):
+    """What a row says besides its item and its text."""
+
+    judge: str
+    scheme: str
+    order: str
+    sample: int
+    vote: GivenVote | None
 
 
 class RecordedJudge(Judge):
@@ -198,31 +210,58 @@ def _read(
 
     for table in tables:
         table.require("item_id", "judge", next(filter(table.column, ANSWERS), "label"))
-        for row in table.rows_as({name: at for name in COLUMNS if (at := table.column(name))}):
+        columns = {name: at for name in COLUMNS if (at := table.column(name))}
+        known: dict[tuple[object, ...], _Said] = {}  # most rows differ only in item and text
+        for index, (key, text, rest) in enumerate(_split_rows(table, columns)):
             try:
-                name, slot, reply = _read_row(row.cells, contents, by_name, gives_scores)
-                if judges[name].setdefault(slot, reply) != reply:
-                    raise ValueError(REPEATED(judge=name, sample=slot.sample, item=slot.item_key))
+                if key not in contents:
+                    raise ValueError(NO_ITEM(item=key))
+                if not (said := known.get(rest)):
+                    cells = table.cells_at(index, columns)
+                    said = _read_row(cells, contents[key], by_name, gives_scores)
+                    # Other answers, such as spans, are read against their item.
+                    if by_name[said.scheme].has_one_label and len(known) < MAX_REMEMBERED:
+                        known[rest] = said
+                judge, scheme, order, sample, vote = said
+                reply = GivenReply(text, vote)
+                if judges[judge].setdefault(Slot(key, scheme, order, sample), reply) != reply:
+                    raise ValueError(REPEATED(judge=judge, sample=sample, item=key))
             except ValueError as problem:
-                problems.append(BAD_ROW(where=table.where(row), problem=reason_of(problem)))
+                where = table.where(Row(table.lines[index], {}))
+                problems.append(BAD_ROW(where=where, problem=reason_of(problem)))
     if problems:
         raise listing(BAD_ROWS, problems)
     return judges
 
 
+def _split_rows(
+    table: Table, columns: Mapping[str, str]
+) -> Iterator[tuple[str, str, tuple[object, ...]]]:
+    """Each row's item, its text, and a key that is equal where `_read_row` reads the same."""
+
+    def text_of(cell: object) -> str:
+        return "" if cell is ABSENT else as_text(cell)
+
+    keys = table.cells(columns["item_id"], lambda cell: text_of(cell).strip())
+    raws = table.cells(columns.get("raw"), lambda cell: text_of(cell or ""))
+    reasons = table.cells(columns.get("reason"), text_of)
+    texts = (raw or reason for raw, reason in zip(raws, reasons, strict=True))
+    lack_raw = table.cells(columns.get("raw"), lambda cell: cell is ABSENT)
+    rest = (table.cells(at, repr) for n, at in columns.items() if n not in OWN_TO_A_ROW)
+    return zip(keys, texts, zip(lack_raw, *rest, strict=True), strict=True)
+
+
 def _read_row(
     cells: Mapping[str, object],
-    contents: Mapping[str, Content],
+    content: Content,
     schemes: Mapping[str, Scheme],
     gives_scores: Callable[[str, Scheme], bool],
-) -> tuple[str, Slot, GivenReply]:
-    key, judge = as_text(cells.get("item_id")).strip(), as_text(cells.get("judge")).strip()
+) -> _Said:
+    judge = as_text(cells.get("judge")).strip()
     scheme_name = as_text(cells.get("scheme")).strip()
     sample = without_decimal_zeros(as_text(cells.get("sample")).strip())
     if not scheme_name and len(schemes) == 1:
         (scheme_name,) = schemes
-    if key not in contents:
-        raise ValueError(NO_ITEM(item=key))
     if not judge or not judge.isprintable():
         raise ValueError(NO_NAME)
     if scheme_name not in schemes:
@@ -237,10 +276,9 @@ def _read_row(
     elif gives_scores(judge, scheme):
         vote = _scored_vote(cells)
     else:
-        vote = _vote(cells, scheme, contents[key])
-    text = as_text(cells.get("raw") or cells.get("reason"))
+        vote = _vote(cells, scheme, content)
     order = scheme.parse_order(as_text(cells.get("order")))
-    return judge, Slot(key, scheme_name, order, int(sample or 0)), GivenReply(text, vote)
+    return _Said(judge, scheme_name, order, int(sample or 0), vote)
 
 
 def _is_failure(cause: object) -> bool:
