@@ -9,8 +9,8 @@ def test_rows_are_stored_alike_in_bulk_and_one_at_a_time(database):
     alike |= {"attempt": 0, "is_last": True, "had_schema": False}
     votes = [None, {"label": "好"}, {"label": 1}, {"label": True}, {"score": 0.0}]
     rows = [
-        alike | {"sample": at % 400, "text": f'"{at}\x00', "recorded_vote": votes[at % 5]}
-        for at in range(ROWS_PER_INSERT)
+        alike | {"sample": at % 530, "text": f'"{at}\x00', "recorded_vote": votes[at % 5]}
+        for at in range(ROWS_PER_INSERT + 40)
     ]
 
     def stored(steps):
@@ -22,5 +22,5 @@ def test_rows_are_stored_alike_in_bulk_and_one_at_a_time(database):
             return list(map(repr, session.execute(select(*columns).order_by(Reply.sample))))
 
     in_bulk = stored([rows])
-    assert len(in_bulk) == 400
+    assert len(in_bulk) == 530
     assert in_bulk == stored([row] for row in rows)

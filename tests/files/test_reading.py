@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from blindcal.errors import InputError
 from blindcal.files import writing
+from blindcal.files.limits import CELL_LENGTH
 from blindcal.files.reading import SUFFIXES, read_table
 
 
@@ -169,3 +170,12 @@ def test_exported_text_is_no_formula_and_reads_back(cells, texts):
     read = [row["text"] for row in cells("".join(writing.as_csv(["id", "text"], rows)))]
     assert not any(text.lstrip().startswith(("=", "+", "@")) for text in read)
     assert list(map(writing.unguarded, read)) == texts
+
+
+def test_odd_lines_far_down_a_file_are_read_like_those_at_its_top(cells):
+    plain = [f"{number},a" for number in range(450)]
+    lines = ["id,text", *plain, "short", "id,text", "wide,b,,", *plain]
+    usual = [{"id": str(number), "text": "a"} for number in range(450)]
+    assert cells("\n".join(lines)) == [*usual, {"id": "short"}, {"id": "wide", "text": "b"}, *usual]
+    with pytest.raises(InputError, match="line 452"):
+        cells("\n".join(["id,text", *plain, "long," + "x " * CELL_LENGTH.most]))

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from blindcal.errors import InputError
@@ -33,3 +35,21 @@ def test_every_bad_row_is_listed_at_once(make_run):
         make_run(verdicts=[*bad, bad[2] | {"label": "negative"}])
     for problem in ("line 1: “great” is not", "line 2: no item has", "line 4: j already has"):
         assert problem in str(error.value)
+
+
+def test_items_with_the_same_tied_votes_each_toss_their_own_coin(make_run):
+    tied = rows({"label": "positive"}, {"label": "negative"})
+    recorded = [row | {"item_id": f"i{n}"} for n in range(12) for row in tied]
+    verdicts = make_run(verdicts=recorded).verdicts().values()
+    assert {verdict.label for verdict in verdicts} == {"positive", "negative"}
+
+
+def test_the_same_span_is_checked_against_each_item(make_run):
+    span = {"judge": "j", "label": json.dumps([{"start": 4, "end": 9, "label": "T"}])}
+    with pytest.raises(InputError, match="line 2: ") as error:
+        make_run(
+            items=[{"id": "long", "text": "one three"}, {"id": "short", "text": "one"}],
+            annotation_schemes=[{"annotation_type": "span", "name": "s", "labels": ["T"]}],
+            verdicts=[span | {"item_id": key} for key in ("long", "short")],
+        )
+    assert "line 1" not in str(error.value)
