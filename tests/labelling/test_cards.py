@@ -9,6 +9,7 @@ from blindcal.items.parts import parse
 from blindcal.labelling.cards import preview_card
 from blindcal.labelling.folding import folded
 from blindcal.labelling.keys import with_keys
+from blindcal.languages import in_language
 from blindcal.schemes import parse_scheme
 from blindcal.schemes.labels import LabelOption
 from tests.labelling.conftest import TONE
@@ -66,3 +67,14 @@ def test_the_text_is_accented_only_beside_context(app, page, context):
         page.add_style_tag(path=bundled("static") / name)
     shadow = page.locator(".target").evaluate("part => getComputedStyle(part).boxShadow")
     assert ("inset" in shadow) == bool(context)
+
+
+def test_a_questions_buttons_follow_its_labels_and_the_readers_language(app):
+    def card(language, *labels):
+        scheme = parse_scheme({"annotation_type": "multiselect", "name": "q", "labels": labels})
+        with app.test_request_context(), in_language(language):
+            return preview_card(Content("Some text."), [scheme])
+
+    assert "None of these" in card("en", "rude", "vague")
+    assert "None of these" not in card("zh", "rude", "vague")
+    assert 'value="wrong"' in card("en", "rude", "wrong")

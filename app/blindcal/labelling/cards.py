@@ -11,6 +11,7 @@ from markupsafe import Markup
 from sqlalchemy import Text, bindparam, cast, select
 from sqlalchemy.orm import Session
 
+from blindcal.db.memo import Memo
 from blindcal.exposure.record import count_exposures
 from blindcal.items.content import Content
 from blindcal.items.formats import BY_SHAPE, Formats
@@ -23,12 +24,14 @@ from blindcal.labelling.keys import with_keys
 from blindcal.labelling.labels import own_answers
 from blindcal.labelling.models import Queue
 from blindcal.labelling.sides import Sides
+from blindcal.messages import current_translations
 from blindcal.schemes import parse_scheme
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Item, SchemeVersion
 
 ImageAddress = Callable[[Image], str | None]
 
+_WIDGETS = Memo[Markup](size=256)
 _CONTENT = select(Item.content).where(Item.id == bindparam("id"))
 _SCHEME = select(cast(SchemeVersion.definition, Text)).where(SchemeVersion.id == bindparam("id"))
 
@@ -159,8 +162,18 @@ def render_card(
         folded=folded(parts.context),
         shared=shared_turns(parts.responses),
         cited=set() if is_preview else {each.number for each in passages},
-        with_keys=with_keys,
+        widget=_widget,
     )
+
+
+def _widget(scheme: Scheme) -> Markup:
+    """A question's buttons, which are the same on every card."""
+
+    def render() -> Markup:
+        template = current_app.jinja_env.get_template(f"labelling/widgets/{scheme.kind}.html")
+        return Markup(template.render(scheme=scheme, with_keys=with_keys))
+
+    return _WIDGETS.get((current_translations(), scheme.model_dump_json()), render)
 
 
 @lru_cache

@@ -4,6 +4,7 @@ from typing import Any, Generic, NoReturn, TypedDict, TypeVar
 
 from flask import abort, make_response, request
 from pydantic import BaseModel, Field, ValidationError
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.access import signed_in_user
@@ -13,6 +14,7 @@ from blindcal.messages import Message, message
 from blindcal.studies.models import Study
 
 MAX_ANSWERS_AT_ONCE = 50
+_MADE_AT = select(Study.created_at).where(Study.id == bindparam("study"))
 
 Answer = TypeVar("Answer", bound=SentAnswer)
 
@@ -49,7 +51,10 @@ def received(model: type[Sent]) -> Sent:
 
 
 def require_same_study(session: Session, study_id: int, sent: Delivery[Any]) -> None:
-    if sent.study and sent.study != session.get_one(Study, study_id).created_at.isoformat():
+    if not sent.study:
+        return
+    made_at = session.connection().scalars(_MADE_AT, {"study": study_id}).one()
+    if sent.study != made_at.isoformat():
         abort(404)
 
 
