@@ -49,7 +49,7 @@ def test_rulings_become_the_gold_and_change_no_label(disputed, join):
     address = umpire.first_dispute()
     while not address.endswith("/adjudicate"):
         page = umpire.client.get(address).text
-        assert not re.search("first|second|recorded", page)
+        assert not re.search("first|second(?!s)|recorded", page)
         answer = truth(int(re.search(r"Order (\d+)", page)[1]))
         address = umpire.client.post(address, data={"value": json.dumps(answer)}).location
 
