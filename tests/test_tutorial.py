@@ -144,6 +144,7 @@ class Reader:
     def describe_the_study(self):
         page, tutorial = self.page, self.tutorial
         self.press("New study")
+        page.wait_for_url("**/judge_calibration/**")  # until the script that uploads has loaded
         page.locator("input[type=file]").first.set_input_files(self.reviews / "items.csv")
         self.fill("Study name", tutorial.types(tutorial.study_name))
         slices = page.get_by_role("group", name=tutorial.names("Break the results down by"))
