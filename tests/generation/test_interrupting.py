@@ -3,13 +3,16 @@
 The scripted judge hangs for far longer than any wait here, so no test needs a clock.
 """
 
+import logging
 import threading
 
 import psutil
 import pytest
 
 from blindcal.generation import caller, stalls
+from blindcal.runs.worker import Worker
 from tests.support.commands import BLINDCAL
+from tests.support.event_loop import running_loop
 from tests.support.llm import Reply
 from tests.support.processes import Server, wait_until
 from tests.support.runs import RunHandle, label_rows, right_answer
@@ -62,6 +65,31 @@ def test_the_page_and_the_api_say_why_nothing_comes(admin, stuck, llm, reply, sa
     llm.answer = right_answer
     assert run.resume().row.phase == "HUMAN_CALIBRATION"
     assert admin.get("/api/v1/runs/1").json["judges"][0]["stall"] is None
+
+
+def test_a_batch_taken_as_the_worker_leaves_is_no_error_and_is_not_lost(
+    services, make_run, llm, monkeypatch, caplog
+):
+    from dbos import _queue
+
+    execute, taken = _queue.execute_dequeued_workflow, threading.Event()
+
+    def execute_too_late(dbos, *args):
+        taken.set()
+        wait_until(lambda: dbos._executor_field is None)
+        return execute(dbos, *args)
+
+    monkeypatch.setattr(logging.getLogger("dbos"), "handlers", [caplog.handler])
+    llm.answer = right_answer
+    with running_loop(None):
+        with monkeypatch.context() as late, Worker(services):
+            late.setattr(_queue, "execute_dequeued_workflow", execute_too_late)
+            run = make_run(models=[llm.judge()], k_samples=1)
+            assert taken.wait(60)
+        with Worker(services):
+            wait_until(lambda: run.row.phase == "HUMAN_CALIBRATION")
+    assert len(llm.requests) == 12
+    assert not [each.message for each in caplog.records if each.levelno >= logging.ERROR]
 
 
 def test_pausing_hangs_up_and_resuming_repeats_only_the_calls_cut_off(admin, stuck, llm):

@@ -54,6 +54,7 @@ class Generator:
         self._callers: dict[str, Caller] = {}
         self._batches_at_work = 0
         self._closing = False
+        self.is_shutting_down = False
         self._stirred = threading.Event()
         self._ran_out_at = -math.inf
         self._state = threading.Condition()
@@ -120,6 +121,7 @@ class Generator:
             self._state.wait_for(lambda: not self._batches_at_work)
         for caller in self._callers.values():
             caller.close()
+        self.is_shutting_down = True
         DBOS.destroy()
         self._system.close()
 
@@ -215,11 +217,14 @@ def _workflows(round_id: str, statuses: list[str], limit: int | None = None) -> 
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """A batch that is cancelled just as it begins is not an error."""
-    return not (
-        record.exc_info
-        and isinstance(record.exc_info[1], dbos_errors.DBOSAwaitedWorkflowCancelledError)
-    )
+    """Whether DBOS's error is worth showing.
+
+    A batch that is cancelled just as it begins is no error. Nor is one that DBOS takes from the
+    queue while it shuts down, as the next worker takes that batch over.
+    """
+    error = record.exc_info[1] if record.exc_info else None
+    is_cancelled = isinstance(error, dbos_errors.DBOSAwaitedWorkflowCancelledError)
+    return not (is_cancelled or Generator.current.is_shutting_down)
 
 
 class _WorkerLeft(BaseException):
