@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from uuid import uuid4
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
@@ -9,3 +10,8 @@ _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 def digest(*parts: object) -> str:
     """A 128-bit hex hash of JSON values. Stored data depends on it, so it must never change."""
     return hashlib.sha256(_encode(parts).encode()).hexdigest()[:32]
+
+
+def new_canary() -> str:
+    """Marks a study's files, so that they can be found if they leak into training data."""
+    return f"blindcal-canary-{uuid4()}"

@@ -6,7 +6,7 @@ from tests.support.commands import run
 
 NOT_NEEDED = {
     *("PIL", "alembic", "dbos", "flask", "httpx", "markdown_it", "narwhals", "openpyxl", "psutil"),
-    *("pygments", "scipy.optimize", "scipy.stats", "blindcal.schemes.reading.reader"),
+    *("pygments", "scipy.optimize", "scipy.stats", "sqlalchemy", "blindcal.schemes.reading.reader"),
 }
 PROGRAM = """
 import sys
@@ -26,5 +26,5 @@ def test_an_audit_of_a_csv_loads_no_heavy_library_that_it_does_not_need(tmp_path
     assert result.returncode == 0, result.output
     assert "Order 7" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     loaded = set(result.stdout.splitlines()[-1].split())
-    assert "sqlalchemy" in loaded
+    assert "numpy" in loaded
     assert loaded & NOT_NEEDED == set()

@@ -15,9 +15,9 @@ from PIL import Image
 
 from blindcal.config.loading import load_config
 from blindcal.errors import InputError
+from blindcal.files.small_copies import small_copy
 from blindcal.formats.images.checking import MAX_IMAGE_BYTES, checked
 from blindcal.runs.creation.inputs import read_inputs
-from blindcal.studies.images import small_copy
 from tests.support.pictures import (
     data_address,
     hash_of,

@@ -4,7 +4,8 @@ from blindcal.db.bulk import bulk_turn
 from blindcal.errors import InputError
 from blindcal.files.reading import read_table
 from blindcal.items.content import Content
-from blindcal.labelling.imports import read_labels, store_labels
+from blindcal.labelling.imports import store_labels
+from blindcal.labelling.label_files import read_labels
 from blindcal.schemes import parse_scheme
 
 CONTENTS = {"007": Content("a"), "008": Content("b")}

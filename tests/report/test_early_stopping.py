@@ -13,7 +13,7 @@ from blindcal.config.settings import Requirements
 from blindcal.decisions.early_stopping import all_decided_at
 from blindcal.decisions.standing import verdict_on
 from blindcal.report.document import build_report
-from blindcal.sampling.samples import TopUp
+from blindcal.sampling.design import TopUp
 from tests.report.evidence import evidence, html_of
 
 TRUTH = "AB" * 100

@@ -14,12 +14,12 @@ from blindcal.analysis.juries.fit import JuryFit
 from blindcal.config.judges import Price
 from blindcal.config.scores import Scoring
 from blindcal.config.settings import Settings
-from blindcal.exposure.record import Seen
+from blindcal.exposure.sights import Seen
 from blindcal.files.table import as_number
 from blindcal.items.content import Content
 from blindcal.messages import Message
-from blindcal.sampling.holdout import HoldoutState
-from blindcal.sampling.samples import TopUp
+from blindcal.sampling.design import TopUp
+from blindcal.sampling.holdout_state import HoldoutState
 from blindcal.schemes.votes import Verdict, Vote
 from blindcal.stats.figure import Figure
 

@@ -10,7 +10,7 @@ from blindcal.analysis.evidence import Evidence, JudgeProvenance
 from blindcal.analysis.phrases import ITEMS
 from blindcal.config.settings import Requirements
 from blindcal.messages import Message, message, verbatim
-from blindcal.sampling.samples import TopUp
+from blindcal.sampling.design import TopUp
 
 SAMPLES = {
     "random": message(

@@ -158,8 +158,8 @@ def audit(
         with sigterm_as_interrupt():
             with Terminal().working("Reading the table"):
                 sheet = Sheet(file, layout)
-            with audited(sheet, Terminal(), out, file.parent) as outcome:
-                show_report(outcome)
+            with audited(sheet, Terminal(), out, file.parent) as written:
+                show_report(written)
     except UnclearDirection as error:
         advice = message("positive_in_command", "Name that label with --positive LABEL.")
         raise error.with_advice(advice) from None

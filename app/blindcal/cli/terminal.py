@@ -5,6 +5,7 @@ from collections.abc import Generator
 from contextlib import AbstractContextManager, ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from rich.console import Console
@@ -19,9 +20,12 @@ from rich.progress import (
 from rich.table import Table
 
 from blindcal.cli.spinner import spinner
-from blindcal.generation.progress import JudgeProgress
 from blindcal.library.observer import Observer, StallNews
-from blindcal.runs.headless import RunOutcome
+from blindcal.report.files import WrittenReport
+
+if TYPE_CHECKING:  # an audit loads no database code
+    from blindcal.generation.progress import JudgeProgress
+    from blindcal.runs.headless import RunOutcome
 
 MANY_CALLS = 10_000
 """Their replies take seconds to reduce to verdicts, while the bars stand full."""
@@ -42,7 +46,7 @@ class Terminal(Observer):
     def working(self, what: str) -> AbstractContextManager[object]:
         return spinner(what)
 
-    def watch(self, updates: Generator[list[JudgeProgress]]) -> None:
+    def watch(self, updates: Generator[list["JudgeProgress"]]) -> None:
         bars = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
@@ -79,10 +83,11 @@ class Terminal(Observer):
                     click.echo(f"{judge.job.name}: {line}", err=True)
 
 
-def show_outcome(outcome: RunOutcome, config: Path) -> None:
+def show_outcome(outcome: "RunOutcome", config: Path) -> None:
     run, labelling = outcome.run, outcome.labelling
     click.echo(f"{run.study.name}, run {run.number}: {run.phase}")
-    show_report(outcome)
+    if written := outcome.written:
+        show_report(written)
     if outcome.report and not labelling.complete:
         click.echo(
             "These files hold verdicts on items that still need labels. Do not show them to raters."
@@ -102,7 +107,7 @@ def show_outcome(outcome: RunOutcome, config: Path) -> None:
         )
 
 
-def show_report(outcome: RunOutcome) -> None:
+def show_report(written: WrittenReport) -> None:
     from blindcal.report.summary import (
         about_checks,
         about_costs,
@@ -115,21 +120,20 @@ def show_report(outcome: RunOutcome) -> None:
         verdict_warnings,
     )
 
-    if outcome.report:
-        for scheme in outcome.report.schemes.values():
-            click.echo(answer(scheme))
-        show_table(headline_rows(outcome.report))
-        for scheme in outcome.report.schemes.values():
-            parts = about_checks, about_scores, about_juries, about_systems
-            for line in (each for about in parts for each in about(scheme)):
-                click.echo(line)
-        for line in (*about_costs(outcome.report), *verdict_warnings(outcome.report)):
+    report, folder, files = written
+    for scheme in report.schemes.values():
+        click.echo(answer(scheme))
+    show_table(headline_rows(report))
+    for scheme in report.schemes.values():
+        parts = about_checks, about_scores, about_juries, about_systems
+        for line in (each for about in parts for each in about(scheme)):
             click.echo(line)
-        for weakness in filter(None, map(main_weakness, outcome.report.schemes.values())):
-            click.echo(weakness)
-        files = outcome.run.settings.judge_calibration.output.files
-        click.echo(f"Report: {outcome.folder / files.report_html}")
-        click.echo(f"In the same folder: {files.report_json} and {files.labels}")
+    for line in (*about_costs(report), *verdict_warnings(report)):
+        click.echo(line)
+    for weakness in filter(None, map(main_weakness, report.schemes.values())):
+        click.echo(weakness)
+    click.echo(f"Report: {folder / files.report_html}")
+    click.echo(f"In the same folder: {files.report_json} and {files.labels}")
 
 
 def show_table(rows: list[dict[str, str]]) -> None:

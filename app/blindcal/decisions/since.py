@@ -11,7 +11,7 @@ from blindcal.decisions.candidate import Candidate, of_a_member
 from blindcal.decisions.results import JudgeResult, QuestionResult, RunResult
 from blindcal.decisions.standing import verdict_on
 from blindcal.messages import Message, message, plural
-from blindcal.sampling.holdout import HoldoutState
+from blindcal.sampling.holdout_state import HoldoutState
 
 DROP = message(
     "stale_spot_check",

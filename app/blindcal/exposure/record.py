@@ -1,7 +1,6 @@
 """Writes and reads the record."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -17,7 +16,7 @@ from sqlalchemy.orm import Session
 
 from blindcal.db.base import StoredMessage, insert_new, insert_new_from
 from blindcal.exposure.models import Exposure, Sight, Sighting, Trial
-from blindcal.exposure.sights import TRIAL
+from blindcal.exposure.sights import TRIAL, Seen
 from blindcal.messages import Message
 from blindcal.studies.models import Item
 
@@ -35,16 +34,6 @@ _COUNT = select(
     select(func.count(Exposure.id)).where(_theirs).scalar_subquery()
     + select(func.count(Trial.person)).where(Trial.person == _person).scalar_subquery()
 )
-
-
-@dataclass(frozen=True)
-class Seen:
-    """Something that one person has been shown in a study."""
-
-    person: str | None
-    """None for the operator."""
-    what: Message
-    first_at: datetime
 
 
 def record_exposure(

@@ -1,6 +1,9 @@
 """The things that a person can be shown, as the record names them."""
 
-from blindcal.messages import message
+from dataclasses import dataclass
+from datetime import datetime
+
+from blindcal.messages import Message, message
 
 REPORT = message("saw_report", "the report")
 RESULTS = message("saw_results", "the overall results")
@@ -19,3 +22,13 @@ FLAGGED = message("saw_flagged", "a batch’s flagged items")
 TABLE = message("saw_table", "the values of the uploaded table")
 SEARCH = message("saw_search", "the prompts and figures of a prompt search")
 TRIAL = message("saw_trial", "a judge tried on a real item")
+
+
+@dataclass(frozen=True)
+class Seen:
+    """Something that one person has been shown in a study."""
+
+    person: str | None
+    """None for the operator."""
+    what: Message
+    first_at: datetime

@@ -15,14 +15,13 @@ from sqlalchemy.orm import Session
 from blindcal.config.settings import PairwiseRules
 from blindcal.db.base import insert_new
 from blindcal.db.database import Database
-from blindcal.digest import digest
 from blindcal.generation.jobs import last_replies_to_requests, replies_to_requests
 from blindcal.generation.models import Job, Reply, StoredRequest, StoredVerdict
 from blindcal.items.content import Content
 from blindcal.judges.base import Judge
 from blindcal.judges.votes import in_order
 from blindcal.schemes.base import Scheme
-from blindcal.schemes.votes import Rules, Verdict, Vote
+from blindcal.schemes.votes import Verdict, Vote
 from blindcal.studies.models import Item
 
 FEWEST_ITEMS_PER_STEP, MOST_ITEMS_PER_STEP = 100, 500
@@ -149,7 +148,7 @@ class _Reducer:
             in_order(_recorded_vote(vote) if isinstance(vote, str) else vote, scheme, order)
             for order, vote in own
         ]
-        rules = rules_for(self.judge, self.job.orders, identity, scheme.name, self.pairwise)
+        rules = self.judge.rules_for(self.job.orders, identity, scheme.name, self.pairwise)
         return self.judge.reduce(scheme, votes, rules)
 
     def _recorded_votes(self, session: Session, item_ids: Sequence[int]) -> Sequence[Any]:
@@ -169,13 +168,6 @@ class _Reducer:
     def _replies(self, session: Session, item_ids: Sequence[int], *columns: Any) -> Sequence[Any]:
         lean = replies_of(self.job).with_only_columns(*columns)
         return session.connection().execute(lean.where(StoredRequest.item_id.in_(item_ids))).all()
-
-
-def rules_for(
-    judge: Judge, orders: list[str], identity: str, scheme: str, pairwise: PairwiseRules
-) -> Rules:
-    """For one item and question."""
-    return Rules(digest(judge.tie_seed, identity, scheme), orders, pairwise.inconsistent)
 
 
 def replies_of(job: Job) -> Select[*tuple[Any, ...]]:

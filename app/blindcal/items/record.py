@@ -1,5 +1,6 @@
 """One item of a data set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from blindcal.digest import digest
@@ -21,3 +22,8 @@ class ItemRecord:
     @property
     def identity(self) -> str:
         return digest(self.key, self.content.to_json())
+
+
+def data_hash(items: Sequence[ItemRecord], identities: Sequence[str]) -> str:
+    """Names a data set. The items' identities are slow to work out, and callers have them."""
+    return digest(identities, [digest(item.fields) for item in items])

@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple, Self, TypedDict, cast
 from pydantic import JsonValue
 
 from blindcal.config.judges import JudgeSettings, Price
-from blindcal.config.settings import Settings
+from blindcal.config.settings import PairwiseRules, Settings
 from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.formats.recognising import Files
@@ -150,6 +150,10 @@ class Judge(ABC):
         if self.study.scoring and self.gives_scores(scheme):
             return reduce_scores(scheme, votes, self.study.scoring)
         return scheme.reduce(votes, rules)
+
+    def rules_for(self, orders: list[str], item: str, scheme: str, pairs: PairwiseRules) -> Rules:
+        """For one question and the item with this identity."""
+        return Rules(digest(self.tie_seed, item, scheme), orders, pairs.inconsistent)
 
     @property
     def tie_seed(self) -> str:

@@ -5,10 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from sqlalchemy.exc import OperationalError
-
-from blindcal.db.database import explain
-from blindcal.errors import BlindcalError, InputError
+from blindcal.errors import InputError
 from blindcal.files.frames import InMemory, table_in_memory
 from blindcal.files.table import as_text
 from blindcal.formats.label_matching import UnclearLabels
@@ -91,14 +88,12 @@ def audit(
     beside = source.parent if isinstance(source, Path) else Path()
     folder = None if out is None else Path(out)
     try:
-        with audited(Sheet(source, layout), Observer(), folder, beside) as outcome:
-            return Report(outcome)
+        with audited(Sheet(source, layout), Observer(), folder, beside) as written:
+            return Report(written)
     except UnclearDirection as error:
         raise error.with_advice(HOW_TO_NAME) from None
     except UnclearLabels as error:
         raise error.with_advice(HOW_TO_MAP) from None
-    except OperationalError as error:
-        raise BlindcalError(explain(error)) from None
 
 
 def _flattened(required: object, prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -4,9 +4,12 @@ import logging
 import time
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
+from typing import TYPE_CHECKING
 
-from blindcal.generation.progress import JudgeProgress
 from blindcal.library.wording import in_python
+
+if TYPE_CHECKING:  # an audit loads no database code
+    from blindcal.generation.progress import JudgeProgress
 
 REMINDER_SECONDS = 60
 
@@ -19,7 +22,7 @@ class StallNews:
     def __init__(self) -> None:
         self._due: dict[tuple[int, str], float] = {}
 
-    def among(self, judges: list[JudgeProgress]) -> Iterator[str]:
+    def among(self, judges: list["JudgeProgress"]) -> Iterator[str]:
         for judge in judges:
             if judge.stall and time.monotonic() >= self._due.get(
                 key := (judge.job.id, judge.stall.code), 0
@@ -48,7 +51,7 @@ class Observer:
     def working(self, what: str) -> AbstractContextManager[object]:
         return nullcontext()
 
-    def watch(self, updates: Generator[list[JudgeProgress]]) -> None:
+    def watch(self, updates: Generator[list["JudgeProgress"]]) -> None:
         """Consume the judges' progress until their calls end."""
         judges: list[JudgeProgress] = []
         stalls = StallNews()

@@ -12,8 +12,8 @@ from blindcal.errors import BlindcalError, InputError
 from blindcal.files.writing import write_whole
 from blindcal.library.notebook import framed
 from blindcal.messages import Message, message, sentences
+from blindcal.report.files import WrittenReport
 from blindcal.report.summary import about_systems, headline_rows, verdict_warnings
-from blindcal.runs.headless import RunOutcome
 
 NO_LABELS = message(
     "library_no_labels",
@@ -53,14 +53,14 @@ class SummaryRow(TypedDict):
 class Report:
     """What `audit` and `run` return."""
 
-    def __init__(self, outcome: RunOutcome) -> None:
-        if outcome.report is None:
+    def __init__(self, written: WrittenReport | None) -> None:
+        if written is None:
             raise BlindcalError(NO_LABELS)
-        self._document = outcome.report
-        self._names = names = outcome.run.settings.judge_calibration.output.files
+        self._document, folder, names = written
+        self._names = names
         # Read now: a later run may write to the same folder.
         self._files = {
-            name: (outcome.folder / name).read_bytes().decode()
+            name: (folder / name).read_bytes().decode()
             for name in (names.report_html, names.report_json, names.labels)
         }
 

@@ -52,7 +52,7 @@ def run(
     try:
         with errors_in_python(), loaded as source:
             options = without_missing, study, ask_again, show_unreadable
-            return Report(run_config(source, Observer(), folder, *options))
+            return Report(run_config(source, Observer(), folder, *options).written)
     except OperationalError as error:
         raise BlindcalError(explain(error)) from None
 

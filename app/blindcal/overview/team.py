@@ -9,7 +9,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.models import Membership, Role, User
-from blindcal.exposure.record import Seen, exposures_in
+from blindcal.exposure.record import exposures_in
+from blindcal.exposure.sights import Seen
 from blindcal.labelling.labels import Timing, answers_while_blind
 from blindcal.labelling.practice.rounds import PracticeResult, PracticeRound
 from blindcal.labelling.queue import still_open_to

@@ -2,8 +2,8 @@
 
 from base64 import b64encode
 
+from blindcal.files.small_copies import small_copy
 from blindcal.items.images import Image, ReadImage
-from blindcal.studies.images import small_copy
 
 BYTES_IN_THE_FILE = 10_000_000
 TRANSPARENT = "data:image/svg+xml,%3Csvg%20xmlns='http://www.w3.org/2000/svg'%20"

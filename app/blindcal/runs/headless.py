@@ -15,6 +15,7 @@ from blindcal.generation.progress import JudgeProgress, judge_progress
 from blindcal.generation.readability import readability_of
 from blindcal.labelling.progress import Progress
 from blindcal.messages import Message, message, plural, sentences
+from blindcal.report.files import WrittenReport
 from blindcal.runs import lifecycle
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.early_stopping import take_due_looks
@@ -67,6 +68,11 @@ class RunOutcome:
     labelling: Progress
     report: "ReportDocument | None"
     folder: Path
+
+    @property
+    def written(self) -> WrittenReport | None:
+        names = self.run.settings.judge_calibration.output.files
+        return WrittenReport(self.report, self.folder, names) if self.report else None
 
 
 def generate(

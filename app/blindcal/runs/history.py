@@ -14,8 +14,9 @@ from blindcal.generation.models import Job, Status
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import Run
 from blindcal.runs.searches import Search
+from blindcal.sampling.design import TopUp
 from blindcal.sampling.models import Sample, SampledItem
-from blindcal.sampling.samples import TopUp, sampled_ids, top_ups
+from blindcal.sampling.samples import sampled_ids, top_ups
 
 Written = str | frozenset[str]
 

@@ -4,14 +4,23 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 
 from blindcal.digest import digest
 
+EVERYTHING = "all items"
 POOLED = "(small strata, pooled)"
 FLAGGED, UNFLAGGED = "flagged", "not flagged"
 FEWEST_SPOTS = 5
 MIN_PER_STRATUM = 2
 """One label says nothing about the spread within a stratum."""
+
+
+@dataclass(frozen=True)
+class TopUp:
+    before: int
+    after: int
+    after_results: bool
 
 
 def shuffled(keys: Iterable[str], seed: object) -> list[str]:

@@ -5,7 +5,6 @@ passes its items through one of the `open_` functions first.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from sqlalchemy import func, select, update
@@ -22,6 +21,7 @@ from blindcal.items.content import Content
 from blindcal.items.plain import gist
 from blindcal.items.record import ItemRecord
 from blindcal.messages import message
+from blindcal.sampling.holdout_state import HoldoutState
 from blindcal.sampling.holdout_tables import HeldOutItem, Opening
 from blindcal.sampling.samples import sampled_ids
 from blindcal.schemes.reply import fold
@@ -35,19 +35,6 @@ class AboutAnItem(Protocol):
 
 Row = TypeVar("Row", bound=AboutAnItem)
 Value = TypeVar("Value")
-
-
-@dataclass(frozen=True)
-class HoldoutState:
-    """All that may be told of a holdout without opening it."""
-
-    items: int = 0
-    """How many items of the sample are held out."""
-    openings: int = 0
-    results: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
-    """By the fingerprint of each judge that it was opened for, then by the question's wording."""
-    retired: int = 0
-    sample_id: int | None = None
 
 
 def open_ids(session: Session, study_id: int, item_ids: Iterable[int]) -> set[int]:

@@ -13,25 +13,17 @@ from blindcal.digest import digest
 from blindcal.errors import InputError
 from blindcal.exposure.record import has_shown_results
 from blindcal.messages import message
-from blindcal.sampling.design import draw, form_strata, spot_check
+from blindcal.sampling.design import EVERYTHING, TopUp, draw, form_strata, spot_check
 from blindcal.sampling.inputs import InputGroups
 from blindcal.sampling.models import Sample, SampledItem
 from blindcal.sampling.practice import used_for_practice
 from blindcal.studies.models import Study
 
-EVERYTHING = "all items"
 ONLY_PRACTICE = message(
     "sample_only_practice",
     "Practice items cannot be in a sample, and no other item is left for it. Add other items, "
     "or use fewer for practice.",
 )
-
-
-@dataclass(frozen=True)
-class TopUp:
-    before: int
-    after: int
-    after_results: bool
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,13 @@
 """The files of a study's images, stored once each by their hash."""
 
-import io
 from collections.abc import Iterable
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from blindcal.db.bulk import Bulk
-from blindcal.files.orientation import upright
 from blindcal.items.images import Image, ReadImage
 from blindcal.studies.models import StoredImage
-
-SMALL_SIDE = 640
 
 
 def read_image(session: Session, study_id: int, hash: str) -> bytes:
@@ -35,18 +31,3 @@ def store_images(
         if image.hash not in stored
     )
     bulk.insert(StoredImage, rows)
-
-
-def small_copy(data: bytes) -> bytes:
-    """A WebP file that fits a square of `SMALL_SIDE`. It is upright, and has no metadata."""
-    from PIL import Image as pillow
-
-    with pillow.open(io.BytesIO(data)) as picture:
-        picture.draft(None, (SMALL_SIDE, SMALL_SIDE))
-        shown = upright(picture)
-    if shown.mode == "I;16":  # converting would turn all but the darkest greys white
-        shown = shown.point(lambda grey: grey / 256)
-    shown = shown.convert("RGBA" if shown.has_transparency_data else "RGB")
-    shown.thumbnail((SMALL_SIDE, SMALL_SIDE))
-    shown.save(copy := io.BytesIO(), "WEBP", quality=75)
-    return copy.getvalue()

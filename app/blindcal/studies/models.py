@@ -7,6 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from blindcal.db.base import Base, CreatedAt, Id
 from blindcal.db.ids import lasting_id
+from blindcal.digest import new_canary
 from blindcal.schemes import parse_scheme
 from blindcal.schemes.base import Scheme
 
@@ -46,7 +47,7 @@ class StudyRow(Base):
     name: Mapped[str]
     """A label, which other studies may have too."""
     description: Mapped[str] = mapped_column(default="")
-    canary: Mapped[str] = mapped_column(default=lambda: f"blindcal-canary-{uuid4()}")
+    canary: Mapped[str] = mapped_column(default=new_canary)
     """Goes into every export, so that a leak can be searched for."""
     created_at: Mapped[CreatedAt]
     visibility: Mapped[str] = mapped_column(default=Visibility.VISIBLE)

@@ -11,7 +11,7 @@ from blindcal.db.bulk import Bulk
 from blindcal.digest import digest
 from blindcal.items.content import Content
 from blindcal.items.images import ReadImage
-from blindcal.items.record import ItemRecord
+from blindcal.items.record import ItemRecord, data_hash
 from blindcal.schemes.base import Scheme
 from blindcal.studies.images import store_images
 from blindcal.studies.models import (
@@ -84,8 +84,7 @@ def store_dataset(
     bulk: Bulk, study_id: int, items: Sequence[ItemRecord], read_image: ReadImage | None = None
 ) -> int:
     identities = [item.identity for item in items]
-    data_hash = digest(identities, [digest(item.fields) for item in items])
-    key = {"study_id": study_id, "data_hash": data_hash}
+    key = {"study_id": study_id, "data_hash": data_hash(items, identities)}
     with bulk.database.write() as session:
         dataset, is_new = get_or_create(session, Dataset, key, size=len(items))
         if not is_new:

@@ -15,7 +15,7 @@ from blindcal.report.models import StoredReport
 from blindcal.runs.coverage import has_unused_items, unjudged_items
 from blindcal.runs.models import Phase, Run
 from blindcal.sampling import holdout
-from blindcal.sampling.holdout import HoldoutState
+from blindcal.sampling.holdout_state import HoldoutState
 from blindcal.tuning.holdout_test import CLOSED
 from blindcal.tuning.lineage import lineage_of
 from blindcal.tuning.prompt_text import has_texts

@@ -19,6 +19,7 @@ from blindcal.exposure.record import record_exposure
 from blindcal.files.writing import write_whole
 from blindcal.labelling.models import Adjudication, Label, Queue
 from blindcal.languages import in_language
+from blindcal.report.files import report_json
 from blindcal.report.models import latest_report
 from blindcal.runs.batches.listing import repeated_batch
 from blindcal.runs.batches.standing import why_stale, with_standing
@@ -26,7 +27,7 @@ from blindcal.runs.lifecycle import AUTOMATIC, close_labelling, labelling_progre
 from blindcal.runs.models import Batch, Phase, Run
 from blindcal.runs.results.current_report import as_it_stands
 from blindcal.runs.results.evidence import gather
-from blindcal.runs.results.outputs import refresh_reports, report_json
+from blindcal.runs.results.outputs import refresh_reports
 from blindcal.runs.services import Services, in_worker_process
 from blindcal.sampling.models import SampledItem
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 from blindcal.config.scores import NOT_LISTED, UNKNOWN_JUDGE
 from blindcal.config.settings import JudgeCalibration, Settings
@@ -27,12 +28,13 @@ from blindcal.judges.kinds.recorded import RecordedJudge
 from blindcal.judges.label_maps import check_label_maps
 from blindcal.judges.template_checks import with_named_columns
 from blindcal.judges.token_counts import TokenCounts
-from blindcal.labelling.imports import ImportedLabel, read_labels
+from blindcal.labelling.label_files import ImportedLabel, read_labels
 from blindcal.labelling.statuses import COUNTS, UNBLINDED
 from blindcal.messages import Message, message, plural, sentences
-from blindcal.runs.practice import WorkedItem, read_practice
-from blindcal.runs.written_items import WrittenImages
 from blindcal.sampling.design import shuffled, spot_size
+
+if TYPE_CHECKING:
+    from blindcal.runs.practice import WorkedItem
 
 ITEMS_FOR_ESTIMATE = 500
 
@@ -94,7 +96,7 @@ class Inputs:
     notes: list[Message]
     """What was understood of each file."""
     images: ImageReader | None = None
-    practice: list[WorkedItem] | None = None
+    practice: "list[WorkedItem] | None" = None
     practice_files: dict[Image, bytes] = field(default_factory=dict)
     left_out: list[Message] = field(default_factory=list)
     """For a batch: why it lacks a jury that was calibrated."""
@@ -222,6 +224,10 @@ def read_inputs_with(settings: Settings, folder: Path, images: ImageReader | Non
     usable |= {item.key: item.content for item in chosen}
     practice, practice_files = None, {}
     if calibration.human.practice is not None:
+        # These load the database's code, which an audit does without.
+        from blindcal.runs.practice import read_practice
+        from blindcal.runs.written_items import WrittenImages
+
         # With a reader of its own, as what the data's reader finds identifies the run.
         own = WrittenImages(image_reader(settings, folder))
         practice, practice_files = read_practice(settings, usable, own), own.files

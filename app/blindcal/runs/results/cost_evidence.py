@@ -9,7 +9,6 @@ from blindcal.analysis.evidence import Evidence, JudgeFacts, QuestionUsage, with
 from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job
 from blindcal.generation.usage import median_seconds, usage_by_question
-from blindcal.generation.verdicts import rules_for
 from blindcal.runs.models import Run
 from blindcal.sampling.models import SampledItem
 from blindcal.schemes.votes import Verdict, Vote
@@ -39,7 +38,7 @@ def _with_cost(
 
     def reduce(name: str, key: str, votes: list[Vote]) -> Verdict:
         # A sampled item's ties are broken as a new run would break them.
-        rules = rules_for(judge, job.orders, identities.get(key, key), name, pairwise)
+        rules = judge.rules_for(job.orders, identities.get(key, key), name, pairwise)
         return judge.reduce(schemes[name], votes, rules)
 
     usage = {

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, select
@@ -15,6 +15,7 @@ from blindcal.exposure.record import record_exposure
 from blindcal.files.writing import write_whole
 from blindcal.generation.models import Job
 from blindcal.languages import in_language
+from blindcal.report.files import report_json, verdicts_jsonl
 from blindcal.runs.models import Run
 from blindcal.runs.results.current_report import CurrentReport, current_report
 from blindcal.runs.results.evidence import gather
@@ -48,16 +49,6 @@ def write_outputs(services: Services, run_id: int, evidence: Evidence | None = N
     with in_language(run.settings.language):  # the verdicts' lines are made as they are written
         for name, pieces in files.items():
             write_whole(output_folder(services, run) / name, pieces)
-
-
-def report_json(document: Mapping[str, object]) -> str:
-    return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-
-
-def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:
-    from blindcal.report.verdict_lines import verdict_lines
-
-    return (json.dumps(line, ensure_ascii=False) + "\n" for line in verdict_lines(evidence))
 
 
 def refresh_outputs(services: Services, reply_key: str) -> None:

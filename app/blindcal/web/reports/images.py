@@ -6,9 +6,9 @@ from flask.typing import ResponseReturnValue
 from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
+from blindcal.files.small_copies import small_copy
 from blindcal.rendering.display import ItemDisplay
 from blindcal.runs.models import Run
-from blindcal.studies.images import small_copy
 from blindcal.studies.models import StoredImage
 from blindcal.web.context import load_run
 

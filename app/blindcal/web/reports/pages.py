@@ -14,11 +14,11 @@ from blindcal.db.current import current_database
 from blindcal.exposure import sights
 from blindcal.languages import NOT_OFFERED, in_language, offered, tag
 from blindcal.overview.runs import latest_report_ids
+from blindcal.report.files import report_json, verdicts_jsonl
 from blindcal.report.models import StoredReport
 from blindcal.runs.models import Run
 from blindcal.runs.results.current_report import CurrentReport, as_it_stands
 from blindcal.runs.results.evidence import gather
-from blindcal.runs.results.outputs import report_json, verdicts_jsonl
 from blindcal.web.context import load_run
 from blindcal.web.headers import POLICY
 from blindcal.web.reports.consent import disclose
