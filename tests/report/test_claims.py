@@ -123,6 +123,27 @@ def test_a_verdict_whose_votes_tied_is_not_certified():
     assert (tied.confidence, tied.certified, sure.certified) == (0.5, False, True)
 
 
+def last_final_label(people, votes):
+    """Of one more item, which has no human label and on which the judge is sure."""
+    facts = evidence({"ann": people}, {"j": [*votes, "AAA"]}, strata=["all"] * len(people) + [None])
+    report = build_report(facts)
+    assert report.schemes["q"].judges["j"].calibration.certified.status == "certified"
+    return [*final_labels(facts, report, None)][-1]
+
+
+def test_no_verdict_is_certified_where_the_report_says_not_to_auto_accept():
+    label = last_final_label("B" * 15 + "A" * 285, ["BBB"] + ["AAA"] * 299)
+    assert (label.standing, label.certified) == ("fail", None)
+
+
+def test_a_failing_judges_surest_verdicts_are_certified_with_a_warning():
+    label = last_final_label("AB" * 100, ["AAA", "BBB"] * 50 + ["BBA", "AAB"] * 50)
+    assert (label.standing, label.certified) == ("fail", True)
+    assert "has not passed your requirements" in label.warning
+    passing = last_final_label("AB" * 100, ["AAA", "BBB"] * 100)
+    assert (passing.standing, passing.certified, passing.warning) == ("pass", True, None)
+
+
 def test_paper_has_every_judge(page):
     facts = World(bias="bold", size=4).question(0).evidence
     fair = World().question(0).evidence.judges[0]

@@ -24,7 +24,7 @@ class FinalLabel:
     source: str
     confidence: float | None = None
     certified: bool | None = None
-    """The judge's confidence reaches a threshold whose error rate was verified."""
+    """The report says that this verdict can be auto-accepted. It is not the judge's standing."""
     standing: Standing | None = None
     """The judge's, where the label is a verdict."""
     warning: str | None = None
@@ -38,7 +38,7 @@ class FinalLabel:
 
 
 def final_labels(
-    evidence: Evidence, report: RunResult | None, judge_name: str | None
+    evidence: Evidence, report: RunResult | None, judge_name: str | None, *, is_batch: bool = False
 ) -> Iterator[FinalLabel]:
     """The human label first; then what a broken rule decides; then the verdict."""
     names = {judge.name for judge in evidence.judges}  # a batch may lack one of the report's
@@ -70,19 +70,22 @@ def final_labels(
                 yield final(ruled, "rule")
             elif judge and verdict.label is not None:
                 label = final(ruled, f"judge: {judge.name}", verdict.confidence)
-                yield _with_orders(_vouched_for(label, verdict, result), verdict)
+                yield _with_orders(_vouched_for(label, verdict, result, is_batch), verdict)
             else:
                 yield _with_orders(final(None, "none"), verdict)
 
 
-def _vouched_for(label: FinalLabel, verdict: Verdict, result: JudgeResult | None) -> FinalLabel:
+def _vouched_for(
+    label: FinalLabel, verdict: Verdict, result: JudgeResult | None, is_batch: bool
+) -> FinalLabel:
     if result is None:
         return label
-    threshold, certified = result.calibration.certified.threshold, None
-    if threshold is not None and not result.verdict.stale:
+    threshold, certified = result.auto_accept_threshold, None
+    if threshold is not None and not is_batch:  # it was verified only on the calibration's items
         is_luck = verdict.split or verdict.is_inconsistent
         certified = not is_luck and (verdict.confidence or 0) >= threshold - 1e-9
-    warning = str(sentences(result.verdict.stale, *result.verdict.warnings)) or None
+    caution = result.auto_accept_warning if certified else None
+    warning = str(sentences(result.verdict.stale, *result.verdict.warnings, caution)) or None
     return replace(label, certified=certified, standing=result.verdict.standing, warning=warning)
 
 

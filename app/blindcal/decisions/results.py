@@ -27,6 +27,11 @@ from blindcal.messages import Message, message
 MANY_FLIPS = 0.2
 WHEN_CALIBRATED = message("jury_when_calibrated", "Before it became stale: {conclusion}")
 NOT_HELD_OUT = message("jury_not_held_out", "On the items that are not held out: {conclusion}")
+NOT_PASSED = message(
+    "auto_accept_not_passed",
+    "The judge has not passed your requirements. A low error rate can hide errors on a rare "
+    "label, so check the confusion matrix first.",
+)
 
 
 class HoldoutResult(HoldoutFindings):
@@ -54,6 +59,19 @@ class JudgeResult(JudgeFindings):
         """In a spot check: clearly below its last calibration, or clearly below a requirement."""
         check = self.spot_check
         return check is not None and (check.outcome == "fell" or self.verdict.status == "fail")
+
+    @property
+    def auto_accept_threshold(self) -> float | None:
+        """The verified threshold, unless it is stale or accepts all that a failing judge says."""
+        verified, standing = self.calibration.certified, self.verdict.standing
+        covers_all = verified.coverage is not None and verified.coverage.value == 1
+        accepts_all = covers_all or len(self.calibration.levels) == 1
+        is_unsafe = standing == "stale" or (standing == "fail" and accepts_all)
+        return None if is_unsafe else verified.threshold
+
+    @property
+    def auto_accept_warning(self) -> Message | None:
+        return None if self.verdict.standing == "pass" else NOT_PASSED
 
     @property
     def price(self) -> float | None:

@@ -25,8 +25,9 @@ FINAL_LABEL_COLUMNS = {
     ("certified",): message(
         "column_certified",
         "For a judge’s verdict: true if you can auto-accept it, because its confidence reaches a "
-        "threshold whose error rate the report verified. It is empty if no threshold is verified, "
-        "or if the report is stale.",
+        "threshold whose error rate the report verified. It does not mean that the judge passes; "
+        "“standing” says that. It is empty if no threshold is verified, if the report is stale, "
+        "or if the threshold would accept every verdict of a judge that fails.",
     ),
     ("standing",): message(
         "column_standing",

@@ -1,7 +1,7 @@
 """What a run can be exported as."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -154,9 +154,7 @@ class Exporter:
         items = stored_items(self.session, self.run.dataset_id)
         texts = {item.key: self._texts_of(item.content, item.fields) for _, item in items}
         evidence = gather_for_final_labels(self.session, self.run)
-        labels = final_labels(evidence, vouching, self.judge)
-        if self.run.is_batch:  # an error rate was verified only on the calibration's items
-            labels = (replace(each, certified=None) for each in labels)
+        labels = final_labels(evidence, vouching, self.judge, is_batch=self.run.is_batch)
         return (vars(each) | texts[each.item_id] for each in labels)
 
     @cached_property
