@@ -8,6 +8,7 @@ from blindcal.report.models import latest_report
 from tests.runs.team import Person, findings
 from tests.support.batches import batch_items, send_batch
 from tests.support.jurors import calibrated
+from tests.support.processes import wait_until
 from tests.support.runs import RunHandle, label_rows, right_answer, truth, verdict_rows
 from tests.support.standing import consenting
 from tests.support.versions import number_in, reported_run
@@ -70,6 +71,24 @@ def test_a_worse_version_says_that_it_is_now_the_judge(
     RunHandle(services, 3).wait()
     for address in (restored, "/runs/2/improve"):
         assert "Go back to" not in consenting(admin, address).text
+
+
+def test_the_tab_offers_to_restore_a_version_that_was_replaced(
+    worker, make_run, llm, sign_in, admin, services
+):
+    def has_offer(run):
+        return "Restore this version" in consenting(admin, f"{TAB}?run={run}").text
+
+    reported_run(make_run, llm, sign_in, {"prompt": "Third {item}"})
+    assert not has_offer(1)
+    admin.post("/runs/1/improve", data={"prompt": "First {item}"})
+    wait_until(lambda: has_offer(1))
+    page = consenting(admin, f"{TAB}?run=1").text
+    assert "Run 2 has a later version" in page and not has_offer(2)
+    (address,) = re.findall(r'action="(/runs/1/improve[^"]*)"', page)
+    admin.post(address, data={"do": "restore"})
+    wait_until(lambda: has_offer(2))
+    assert not has_offer(1) and not has_offer(3)
 
 
 def test_a_jurys_members_are_listed_once(make_run, admin):

@@ -36,6 +36,8 @@ class ChosenVersion:
     unjudged_items: int
     run_to_edit: int
     """Its own, or the later one in which its replies were read again."""
+    later_run: Run | None
+    """That of the judge's latest version, unless that is the same judge."""
 
     @property
     def standing(self) -> Standing:
@@ -102,7 +104,8 @@ def choose(
     name = judge if asked and judge else newest.question.by_merit[0][0]
     run = session.get_one(Run, newest.run_id)
     job = job_named(session, run.id, name)
-    read_again = lineage_of(session, run, name).read_again if has_texts(job.judge) else None
+    lineage = lineage_of(session, run, name) if has_texts(job.judge) else None
+    read_again, latest = (lineage.read_again, lineage.latest) if lineage else (None, None)
     return ChosenVersion(
         run,
         job,
@@ -111,6 +114,7 @@ def choose(
         has_unused_items(session, run),
         unjudged_items(session, run),
         read_again.run.id if read_again else run.id,
+        latest.run if latest and latest.job.fingerprint != job.fingerprint else None,
     )
 
 

@@ -7,6 +7,7 @@ from blindcal.accounts.access import allow
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.exposure import sights
+from blindcal.overview.listing import with_runs
 from blindcal.overview.runs import find_run
 from blindcal.tuning.drift import checks_in
 from blindcal.web.context import load_study
@@ -33,11 +34,13 @@ def show(study_id: int) -> ResponseReturnValue:
             session, found, request.args.get("run", type=int), request.args.get("judge")
         )
         stale, unreported = still_stale(session, found), unreported_versions(session, study_id)
+        in_use = with_runs(session, [study])[0].calibrated
     return disclose(latest, sights.VERSIONS, ()) or render_template(
         "web/tuning/tab.html",
         study=study,
         versions=without_repeats(found, chosen.run.id),
         chosen=chosen,
+        in_use=in_use,
         stale=stale,
         unreported=unreported,
         checks=checks,
