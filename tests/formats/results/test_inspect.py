@@ -7,6 +7,8 @@ import pytest
 from blindcal.errors import InputError
 from blindcal.formats.results import archives
 from blindcal.formats.results.archives import zipfile
+from blindcal.formats.results.reading import Results
+from blindcal.formats.results.study import REWORD, ImportedStudy
 from blindcal.formats.results.tools.inspect_ai import TOOL
 from tests.support.results import FILES, SAMPLES, about, counts, own_counts, read, written
 
@@ -92,6 +94,25 @@ def test_a_log_that_was_scored_again_adds_grades_and_no_outputs(tmp_path):
     [output], left_out = read(TOOL, before, after)
     assert [grade.metric for grade in output.grades] == ["first", "second"]
     assert left_out == {"results_repeated": 1}
+
+
+@pytest.mark.parametrize(
+    ("scorer", "options", "value", "asked"),
+    [
+        ("model_graded_qa", {}, "C", "Is the output correct: does it meet the criterion"),
+        ("model_graded_fact", {}, "I", "Is the output correct: does it contain the facts"),
+        ("model_graded_qa", {"template": "Polite?"}, "C", "Is the output correct, according to"),
+        ("model_graded_qa", {"grade_pattern": "(.*)"}, "yes", "model_graded_qa: "),
+        ("politeness", {}, "C", "politeness: "),
+    ],
+)
+def test_people_are_asked_what_a_built_in_judge_was(tmp_path, scorer, options, value, asked):
+    graded = sample(scores={scorer: {"value": value}})
+    log = log_of(tmp_path, graded, scorers=[{"name": scorer, "options": options}])
+    study = ImportedStudy(Results([log], tmp_path, None), [scorer])
+    [question] = study.write(tmp_path / "study")["annotation_schemes"]
+    assert question["name"] == scorer and question["description"].startswith(asked)
+    assert (REWORD in study.notes) == asked.startswith(scorer)
 
 
 def test_one_scorer_with_two_rubrics_gives_two_metrics(tmp_path):

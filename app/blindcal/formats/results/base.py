@@ -69,6 +69,8 @@ class Tool:
 
     The first two of a set are always offered to people, and the others only if a grade has them.
     """
+    questions: ClassVar[Mapping[str, Message]] = {}
+    """By metric: what a built-in judge asks, unless it is given a rubric. Its name does not say."""
 
     def recognises(self, path: Path) -> bool:
         """Quickly, in little memory, and without raising. Also for a file that `read` refuses."""

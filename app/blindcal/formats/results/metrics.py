@@ -18,6 +18,9 @@ DECIMALS = 6
 ASK_PASS = message("metric_question_pass", "{metric}: does the output pass?")
 ASK_YES = message("metric_question_yes", "{metric}: does this hold for the output?")
 ASK_IS = message("metric_question_is", "{metric}: is the output {label}?")
+ASK_BY_GUIDELINES = message(
+    "metric_question_by_guidelines", "Is the output {label}, according to the guidelines?"
+)
 ASK_RATING = message("metric_question_rating", "{metric}: how do you rate the output?")
 ASK_LABEL = message("metric_question_label", "Which label fits the output?")
 ASK_LABEL_FOR = message("metric_question_label_for", "{metric}: which label fits the output?")
@@ -44,6 +47,7 @@ class Metric:
 
     name: str
     label_sets: Sequence[tuple[str, ...]]
+    built_in_question: Message | None = None
     verdicts: int = 0
     failed: int = 0
     human_labels: int = 0
@@ -111,6 +115,8 @@ class Metric:
         sides, own_sides = tuple(self.labels[:2]), [each[:2] for each in self.label_sets]
         asks = {PASS_FAIL: ASK_PASS, YES_NO: ASK_YES}.get(tuple(self.labels), ASK_LABEL_FOR)
         asks = ASK_RATING if self._scale else ASK_IS if sides in own_sides else asks
+        if built_in := self._built_in:
+            asks = ASK_BY_GUIDELINES if self.rubrics else built_in
         question: dict[str, Any] = {
             "annotation_type": "likert" if self._scale else "radio",
             "name": self.name,
@@ -122,6 +128,10 @@ class Metric:
         if sides in (PASS_FAIL, *own_sides):
             question["failing_label"] = self.labels[1]
         return question
+
+    @property
+    def has_known_question(self) -> bool:
+        return bool(self.rubrics or self._built_in)
 
     @property
     def read_as(self) -> Message:
@@ -141,6 +151,12 @@ class Metric:
             return next((str(point) for point in self._scale if point == score), None)
         is_binary = tuple(self.labels) in (PASS_FAIL, YES_NO) and score in (0, 1)
         return self.labels[score == 0] if is_binary else None
+
+    @property
+    def _built_in(self) -> Message | None:
+        """A built-in judge that gives other labels than its own was asked something else."""
+        has_own_labels = any(self.labels[:2] == [*each[:2]] for each in self.label_sets)
+        return self.built_in_question if has_own_labels else None
 
     @property
     def _has_labels(self) -> bool:

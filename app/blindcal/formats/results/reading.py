@@ -127,7 +127,8 @@ class Results:
         for grade in grades:
             by_metric[grade.metric].append(grade)
         for name, own in by_metric.items():
-            self.metrics.setdefault(name, Metric(name, self.tool.label_sets)).add(own)
+            new = Metric(name, self.tool.label_sets, self.tool.questions.get(name))
+            self.metrics.setdefault(name, new).add(own)
         if len(self.metrics) > MAX_METRICS:
             raise InputError(TOO_MANY_METRICS(limit=MAX_METRICS))
 

@@ -119,7 +119,7 @@ class ImportedStudy:
     def notes(self) -> Iterator[Message]:
         if not self.metrics:
             yield NO_JUDGE
-        elif not all(each.rubrics for each in self.metrics.values()):
+        elif not all(each.has_known_question for each in self.metrics.values()):
             yield REWORD
         if self._shared_name:
             yield ONE_JUDGE(judge=self._shared_name)

@@ -31,7 +31,16 @@ from blindcal.messages import message, plural
 
 VERSION = 2
 LETTERS = {"C": "correct", "I": "incorrect", "P": "partial", "N": "no answer"}
-JUDGES = ("model_graded_qa", "model_graded_fact")
+JUDGES = {
+    "model_graded_qa": message(
+        "inspect_question_qa", "Is the output correct: does it meet the criterion in the reference?"
+    ),
+    "model_graded_fact": message(
+        "inspect_question_fact",
+        "Is the output correct: does it contain the facts in the reference?",
+    ),
+}
+"""What their default templates ask. A sample's target is shown as the reference."""
 CODE = (
     *("answer", "choice", "exact", "f1", "includes", "match", "math", "pattern"),
     *("perplexity", "target_perplexity"),
@@ -142,6 +151,7 @@ class Inspect(Tool):
     name = "Inspect"
     suffixes = (".eval", ".json")
     label_sets = (tuple(LETTERS.values()),)
+    questions = JUDGES
 
     def recognises(self, path: Path) -> bool:
         if path.suffix.lower() != ".json":
