@@ -2,6 +2,7 @@ import json
 
 from pytest import approx
 
+from blindcal.runs.batches.listing import list_batches
 from tests.runs.team import Person, findings
 from tests.support.runs import label_rows, truth, verdict_rows
 from tests.support.studies import SCHEME, make_items, read_jsonl
@@ -33,6 +34,8 @@ def test_it_takes_every_flagged_item_and_a_fifth_of_the_rest(make_run, sign_in, 
     assert scheme["rules"]["pass_rates"]["All items"]["value"] == approx(46 / 50)
     assert [case["item"] for case in judge["overlooked_rules"]["cases"]] == ["i0", "i2", "i4"]
     assert judge["spot_check"]["outcome"] == "no_baseline"
+    [listed] = run.read(lambda session: list_batches(session, 1))
+    assert listed.result.schemes["sentiment"].judges["recorded"].without_verdict == 5
     first = read_jsonl(services.environment.data_dir / "output/study-1/run-1/llm_labels.jsonl")[0]
     assert (first["modal_label"], first["delivered_label"]) == ("positive", "negative")
 

@@ -52,6 +52,7 @@ def _as_batch_judge(judge: JudgeResult) -> BatchJudge:
     found: CarryOver = (
         "changed" if judge.has_dropped else "no_change_seen" if was_compared else "untested"
     )
+    judged = judge.judged_coverage
     return BatchJudge(
         rates=dict(judge.rates),
         mean_rating=judge.mean_rating,
@@ -59,5 +60,5 @@ def _as_batch_judge(judge: JudgeResult) -> BatchJudge:
         new_labels=judge.accuracy_all.n,
         carry_over=found,
         note=NOTES[found],
-        without_verdict=round(judge.coverage.n * (1 - (judge.coverage.value or 0))),
+        without_verdict=round(judged.n * (1 - (judged.value or 0))),
     )
