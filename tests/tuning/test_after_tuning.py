@@ -2,18 +2,24 @@
 
 import html
 import json
+import socket
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
 import pytest
 import yaml
 
+from blindcal.db.base import now
 from blindcal.runs.models import Run
 from blindcal.runs.results.reports import make_report
 from blindcal.runs.searches import Search, SearchStatus
 from blindcal.tuning.search.control import search_state
+from blindcal.tuning.search.lease import is_free
 from blindcal.tuning.search.plan import plan_search
 from blindcal.tuning.workload import workload_of_new_version
+from tests.support.processes import wait_until
 from tests.support.runs import RunHandle
 from tests.support.searches import (
     PROMPT,
@@ -160,3 +166,11 @@ def test_a_repeated_prompt_counts_once_and_the_ending_is_plain(study, invoke, ll
     assert refused.exit_code == 2 and "already made 500 calls" in words(refused)
     with services.database.read() as session:
         assert search_state(session, 1).max_calls == 2000
+
+
+def test_a_search_is_free_once_its_process_has_ended_though_nothing_has_reaped_it():
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as child:
+        search = Search(owner="it", host=socket.gethostname(), pid=child.pid, alive_at=now())
+        assert not is_free(search)
+        child.kill()
+        wait_until(lambda: is_free(search), seconds=10)

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from blindcal.digest import digest
+from blindcal.processes import has_ended
 
 PREFIX = ".blindcal-partial-"
 OWNER = re.compile(rf"{re.escape(PREFIX)}(?P<host>\w+)-(?P<pid>\d{{1,9}})-\w+")
@@ -33,7 +34,7 @@ def remove_leftovers(parent: Path) -> None:
     for path in parent.glob(f"{PREFIX}*"):
         with suppress(FileNotFoundError):
             if (owner := OWNER.fullmatch(path.name)) and (
-                (owner["host"] == _host() and _has_ended(int(owner["pid"])))
+                (owner["host"] == _host() and has_ended(int(owner["pid"])))
                 or path.stat().st_mtime < time.time() - LIFETIME_SECONDS
             ):
                 shutil.rmtree(path, ignore_errors=True)
@@ -45,12 +46,3 @@ def is_scratch(path: Path) -> bool:
 
 def _host() -> str:
     return digest(socket.gethostname())[:8]
-
-
-def _has_ended(pid: int) -> bool:
-    import psutil  # slow to load, and most commands find no leftovers
-
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.Error as error:
-        return isinstance(error, psutil.NoSuchProcess)

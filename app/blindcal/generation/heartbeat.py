@@ -10,6 +10,7 @@ from sqlalchemy import delete, select, update
 from blindcal.db.base import insert_new
 from blindcal.db.database import Database
 from blindcal.generation.models import WorkerLease
+from blindcal.processes import has_ended
 
 BEAT_SECONDS = 0.5
 SILENT_BEATS = 30
@@ -58,22 +59,12 @@ class Heartbeat:
         if other.left:
             return 0
         # A restarted container gives the new process its predecessor's id.
-        is_gone = other.pid == os.getpid() or _has_ended(other.pid)
+        is_gone = other.pid == os.getpid() or has_ended(other.pid)
         return (
             SILENT_BEATS_IF_PROCESS_IS_GONE
             if other.host == self._host and is_gone
             else SILENT_BEATS
         )
-
-
-def _has_ended(pid: int) -> bool:
-    """The child of a killed server stays listed until something reaps it."""
-    import psutil
-
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.Error as error:
-        return isinstance(error, psutil.NoSuchProcess)
 
 
 def has_worker(database: Database, host: str, pid: int) -> bool:

@@ -8,12 +8,12 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any, Self
 
-import psutil
 from sqlalchemy import ColumnElement, update
 from sqlalchemy.exc import OperationalError
 
 from blindcal.db.base import changed, now
 from blindcal.db.database import Database, patiently
+from blindcal.processes import has_ended
 from blindcal.runs.searches import ACTIVE, Search, SearchStatus
 
 BEAT_SECONDS = 0.5
@@ -27,7 +27,7 @@ def is_free(search: Search) -> bool:
     """Whether no living thread has it."""
     if search.owner is None or search.alive_at is None:
         return True
-    if search.host == socket.gethostname() and search.pid and not psutil.pid_exists(search.pid):
+    if search.host == socket.gethostname() and search.pid and has_ended(search.pid):
         return True
     if (search.host, search.pid) == (socket.gethostname(), os.getpid()):
         return search.owner not in _held
