@@ -24,7 +24,7 @@ from blindcal.messages import Message, message
 from blindcal.report.models import latest_report
 from blindcal.runs.batches.listing import batch_of_run
 from blindcal.runs.batches.results import as_calibrated, calibration_of
-from blindcal.runs.models import Phase, Run
+from blindcal.runs.models import Run
 from blindcal.runs.results.current_report import current_report
 from blindcal.runs.results.evidence import gather, gather_for_final_labels
 from blindcal.sampling import holdout
@@ -43,7 +43,7 @@ class Exporter:
     """Whose verdicts are delivered. None is the best in the latest report."""
 
     def written(self, kind: str, suffix: str) -> Iterator[str]:
-        if self.run.sample_id is None or self.run.phase in (Phase.SETUP, Phase.GENERATING):
+        if self.run.sample_id is None or not self.run.is_judged:
             raise InputError(
                 message(
                     "nothing_to_export",

@@ -49,11 +49,11 @@ class ListedRun:
 
     @property
     def is_judged(self) -> bool:
-        return self.run.phase not in (Phase.SETUP, Phase.GENERATING)
+        return self.run.is_judged
 
     @property
     def is_closed(self) -> bool:
-        return self.run.phase in (Phase.REPORT, Phase.COMPLETED)
+        return self.run.is_closed
 
     @property
     def is_in_progress(self) -> bool:

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 from blindcal.labelling.disputes import doubted_labels
 from blindcal.labelling.labels import Timing, answers_while_blind
 from blindcal.report.models import latest_report
-from blindcal.runs.models import Phase, Run
+from blindcal.runs.models import Run
 from blindcal.sampling import holdout
 from blindcal.sampling.samples import sampled_ids
 
@@ -13,7 +13,7 @@ from blindcal.sampling.samples import sampled_ids
 def labels_since_report(session: Session, run: Run) -> int:
     """How many labels a closed run's report would gain, change or lose if it were built again."""
     report = latest_report(session, run.id)
-    if report is None or run.phase not in (Phase.REPORT, Phase.COMPLETED):
+    if report is None or not run.is_closed:
         return 0
     read_at = run.labels_read_at or report.created_at
     late = [

@@ -29,6 +29,9 @@ class Phase(StrEnum):
     COMPLETED = "COMPLETED"
 
 
+CLOSED = (Phase.REPORT, Phase.COMPLETED)
+
+
 class Run(Base):
     __tablename__ = "runs"
     __table_args__ = (
@@ -81,6 +84,15 @@ class Run(Base):
     @property
     def scope(self) -> Scope:
         return Scope(self.scheme_ids, self.label_import_id, self.carried)
+
+    @property
+    def is_judged(self) -> bool:
+        return self.phase not in (Phase.SETUP, Phase.GENERATING)
+
+    @property
+    def is_closed(self) -> bool:
+        """To labelling."""
+        return self.phase in CLOSED
 
     def needs_calls_for(self, judge: Judge) -> bool:
         """Whether its verdicts come from calls: its own or, for a jury, a member's."""

@@ -16,7 +16,6 @@ from blindcal.runs.coverage import has_unused_items, unjudged_items
 from blindcal.runs.models import Phase, Run
 from blindcal.sampling import holdout
 from blindcal.sampling.holdout_state import HoldoutState
-from blindcal.tuning.holdout_test import CLOSED
 from blindcal.tuning.lineage import lineage_of
 from blindcal.tuning.prompt_text import has_texts
 from blindcal.tuning.successors import can_top_up
@@ -42,10 +41,6 @@ class ChosenVersion:
     @property
     def standing(self) -> Standing:
         return worst(each.verdict.standing for each in self.results)
-
-    @property
-    def is_closed(self) -> bool:
-        return self.run.phase in CLOSED
 
     @property
     def is_tuned(self) -> bool:
@@ -83,7 +78,7 @@ class ChosenVersion:
     def next_step(self) -> Step:
         if any(each.result.basis.stale for each in self.results):
             return "recalibrate"
-        if not self.is_closed:
+        if not self.run.is_closed:
             return "finish"
         if self.items_to_add:
             return "confirm"

@@ -9,14 +9,12 @@ from blindcal.generation.jobs import job_named
 from blindcal.languages import ENGLISH, in_language
 from blindcal.messages import message
 from blindcal.report.models import latest_report
-from blindcal.runs.models import Phase, Run
+from blindcal.runs.models import CLOSED, Run
 from blindcal.runs.results.evidence import gather
 from blindcal.runs.results.reports import keep_report
 from blindcal.runs.services import Services, in_worker_process
 from blindcal.sampling import holdout
 from blindcal.tuning.successors import can_top_up, top_up
-
-CLOSED = (Phase.REPORT, Phase.COMPLETED)
 
 NO_HOLDOUT = message("run_has_no_holdout", "This run has no held-out test set.")
 CLOSE_FIRST = message(
@@ -37,7 +35,7 @@ def open_holdout(services: Services, run: Run, judge: str, actor: str) -> None:
         report = latest_report(session, run.id)
         if not holdout.state_of(session, run.study_id, run.sample_id).items:
             raise InputError(NO_HOLDOUT)
-        if report is None or run.phase not in CLOSED:
+        if report is None or not run.is_closed:
             raise InputError(CLOSE_FIRST)
         fingerprint = job_named(session, run.id, judge).fingerprint
         found = report.document.schemes

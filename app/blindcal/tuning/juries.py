@@ -12,7 +12,7 @@ from blindcal.generation.models import Job
 from blindcal.messages import Message, message
 from blindcal.runs import lifecycle
 from blindcal.runs.drift_checks import conclude_drift_checks
-from blindcal.runs.models import Phase, Run
+from blindcal.runs.models import Run
 from blindcal.runs.results.reports import make_report
 from blindcal.runs.results.staleness import change_since_judging
 from blindcal.runs.services import Services
@@ -67,7 +67,7 @@ def fit_jury(
 def _objection(run: Run) -> Message | None:
     if run.is_batch or run.settings.judge_calibration.design.strategy == "spot_check":
         return NOT_A_CALIBRATION
-    return None if run.phase in (Phase.REPORT, Phase.COMPLETED) else CLOSE_FIRST
+    return None if run.is_closed else CLOSE_FIRST
 
 
 def _singles(panel: Sequence[Job]) -> list[str]:

@@ -9,7 +9,7 @@ from blindcal.errors import InputError
 from blindcal.generation.jobs import job_named, jobs_of
 from blindcal.generation.models import Job, Status
 from blindcal.messages import message
-from blindcal.runs.models import Phase, Run
+from blindcal.runs.models import Run
 from blindcal.tuning.prompt_text import has_texts, whole_prompt
 
 NOT_COMPARABLE = message(
@@ -27,7 +27,7 @@ class PromptVersion:
 
     @property
     def is_judged(self) -> bool:
-        return self.run.phase not in (Phase.SETUP, Phase.GENERATING)
+        return self.run.is_judged
 
     def has_text_of(self, other: "PromptVersion") -> bool:
         return whole_prompt(self.job.judge) == whole_prompt(other.job.judge)

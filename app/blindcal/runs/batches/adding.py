@@ -26,14 +26,13 @@ from blindcal.runs.creation.setup import (
     self_contained,
 )
 from blindcal.runs.creation.unfinished import tidy_turn
-from blindcal.runs.models import Batch, Phase, Run
+from blindcal.runs.models import Batch, Run
 from blindcal.runs.services import Services
 from blindcal.sampling.samples import Frame, sampled_ids
 from blindcal.studies.models import Study
 from blindcal.studies.storage import finish_import, item_ids_by_key
 
 LABEL_BUDGET = 50
-CLOSED = (Phase.REPORT, Phase.COMPLETED)
 
 NAME_TAKEN = message(
     "batch_name_taken",
@@ -129,7 +128,7 @@ def _asks_the_same(known: Batch, settings: Settings, budget: int) -> bool:
     files, own = settings.judge_calibration.human.labels, known.run.settings.judge_calibration
     if files or own.human.labels:
         return files in ([], own.human.labels)
-    if budget != known.label_budget and known.label_budget and known.run.phase in CLOSED:
+    if budget != known.label_budget and known.label_budget and known.run.is_closed:
         raise InputError(ALREADY_CHECKED(name=known.name, budget=known.label_budget))
     return budget == known.label_budget
 

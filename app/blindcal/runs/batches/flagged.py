@@ -14,7 +14,7 @@ from blindcal.items.content import Content
 from blindcal.labelling.models import Assignment, Queue
 from blindcal.messages import message
 from blindcal.runs.batches.results import as_calibrated, calibration_of
-from blindcal.runs.models import Batch, Phase, Run
+from blindcal.runs.models import Batch, Run
 from blindcal.runs.results.evidence import gather
 from blindcal.sampling import holdout
 from blindcal.sampling.practice import practice_digest
@@ -108,7 +108,7 @@ def flagged_items(
     session: Session, run: Run, scheme: str, judge: str, label: str | None
 ) -> FlaggedItems:
     """For the run of a batch. Held-out items are never among them."""
-    if run.phase in (Phase.SETUP, Phase.GENERATING):
+    if not run.is_judged:
         raise InputError(NOT_JUDGED)
     batch = session.scalars(select(Batch).filter_by(run_id=run.id)).one()
     calibration = calibration_of(session, batch)

@@ -60,7 +60,7 @@ def _store(services: Services, batch_id: int, actor: str, close: bool) -> "Batch
     read_at = now()
     with services.database.read() as session:
         batch = session.get_one(Batch, batch_id)
-        if batch.run.phase in NOT_JUDGED:
+        if not batch.run.is_judged:
             return None
         calibration = calibration_of(session, batch, before=True)
         result = _measure(session, batch, calibration, close)

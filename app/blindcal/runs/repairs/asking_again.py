@@ -67,7 +67,7 @@ def ask_again(services: Services, run_id: int, actor: str, judge: str | None = N
                 raise InputError(problem)
     if not names:
         raise InputError(NOTHING_TO_ASK)
-    if run.phase not in (Phase.SETUP, Phase.GENERATING):
+    if run.is_judged:
         if run.is_batch:
             raise InputError(BATCH_IS_JUDGED)
         run_id = _successor(services, run, actor)
@@ -95,7 +95,7 @@ def _successor(services: Services, run: Run, actor: str) -> int:
     run_id = create_run(services, inputs, actor, output_dir, into=run.study_id)
     with services.database.write() as session:
         new = session.get_one(Run, run_id)
-        if new.phase not in (Phase.SETUP, Phase.GENERATING):
+        if new.is_judged:
             raise InputError(ALREADY_ASKED(number=new.number))
         new.parent_id = run.parent_id
         for job in jobs_of(session, run_id):

@@ -30,7 +30,7 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
         return
     with services.database.read() as session:
         is_open = run.phase == Phase.HUMAN_CALIBRATION
-        if close and run.phase in (Phase.REPORT, Phase.COMPLETED):
+        if close and run.is_closed:
             return
         # Labels can be doubted from a finished run's errors too, so its report must follow them.
         is_outdated = run.phase == Phase.COMPLETED and doubts_decided_since_report(session, run)

@@ -11,7 +11,7 @@ from blindcal.db.base import now
 from blindcal.errors import InputError
 from blindcal.runs.late_labels import labels_since_report
 from blindcal.runs.lifecycle import AUTOMATIC, labelling_progress
-from blindcal.runs.models import Phase, Run, Transition
+from blindcal.runs.models import CLOSED, Phase, Run, Transition
 from blindcal.runs.results.reports import make_report
 from blindcal.runs.services import Services
 
@@ -22,7 +22,7 @@ RECENT = timedelta(minutes=10)
 def needs_no_labels(session: Session, run: Run) -> bool:
     """Whether its sample is fully labelled, and another run has closed that labelling."""
     closed = select(Run).filter_by(study_id=run.study_id, sample_id=run.sample_id, is_batch=False)
-    closed = closed.where(Run.phase.in_([Phase.REPORT, Phase.COMPLETED])).order_by(Run.id.desc())
+    closed = closed.where(Run.phase.in_(CLOSED)).order_by(Run.id.desc())
     alike = [each for each in session.scalars(closed) if each.scheme_ids == run.scheme_ids]
     was_reopened = select(Transition.id).filter_by(run_id=run.id, phase=Phase.REPORT)
     return (

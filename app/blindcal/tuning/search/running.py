@@ -15,7 +15,6 @@ from blindcal.runs.results.reports import make_report
 from blindcal.runs.searches import Search, SearchStatus, WrittenPrompt
 from blindcal.runs.services import Services
 from blindcal.tuning import successors
-from blindcal.tuning.holdout_test import CLOSED
 from blindcal.tuning.prompt_text import texts_of, with_texts
 from blindcal.tuning.search.calls import (
     AT_BUDGET,
@@ -150,4 +149,4 @@ def _store_version(
         is_labelled = labelling_progress(session, version).complete
     if version.phase == Phase.HUMAN_CALIBRATION:
         # A run that was closed early needs no more labels for this version either.
-        make_report(services, run_id, search.actor, close=is_labelled or run.phase in CLOSED)
+        make_report(services, run_id, search.actor, close=is_labelled or run.is_closed)

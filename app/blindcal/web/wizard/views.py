@@ -22,7 +22,7 @@ from blindcal.runs.audit import USUAL_QUESTION
 from blindcal.runs.creation.inputs import Inputs
 from blindcal.runs.creation.setup import create_run
 from blindcal.runs.creation.trial import begin_trial, calls_in_flight
-from blindcal.runs.models import Phase, Run
+from blindcal.runs.models import Run
 from blindcal.studies.lookup import titles
 from blindcal.studies.models import Study, draft_origin
 from blindcal.tuning.successors import fresh_sampling
@@ -299,7 +299,7 @@ def _start_run(draft: Draft, step: Step) -> ResponseReturnValue:
     into = study.id if study else draft_origin(draft.id)
     try:
         run_id = create_run(services(), inputs, actor, output_dir, into=into)
-        if (run := load_run(run_id)).phase not in (Phase.SETUP, Phase.GENERATING):
+        if (run := load_run(run_id)).is_judged:
             advice = RAISE_REVISION if inputs.settings.judge_calibration.models else None
             flash(sentences(SAME_RUN(number=run.number), advice), "warning")
         lifecycle.start(services(), run_id, actor)
