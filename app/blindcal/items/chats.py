@@ -129,15 +129,18 @@ def _said(part: Any) -> str:
 
 
 def _call(given: Any) -> ToolCall:
-    if not isinstance(given, dict):
+    if not isinstance(given, dict) or "name" not in (called := function_in(given)):
         return ToolCall("", _text(given))
-    inner = given.get("function") or given.get("custom") or given
+    return ToolCall(_text(called["name"]), _text(called["arguments"]), _text(given.get("id")))
+
+
+def function_in(call: dict[str, Any]) -> dict[str, Any]:
+    """With `arguments` and, if the call has one, `name`, wherever its provider puts them."""
+    inner = call.get("function") or call.get("custom") or call
     if not isinstance(inner, dict):  # Inspect has the name there, and the arguments beside it
-        inner = given | {"name": inner}
+        inner = call | {"name": inner}
     arguments = next((inner[key] for key in ("arguments", "input", "args") if key in inner), "")
-    if "name" not in inner:
-        return ToolCall("", _text(given))
-    return ToolCall(_text(inner["name"]), _text(arguments), _text(given.get("id")))
+    return inner | {"arguments": arguments}
 
 
 def _filled(given: dict[Any, Any]) -> dict[str, Any]:

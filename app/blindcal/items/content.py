@@ -42,7 +42,10 @@ class Turn(NamedTuple):
 
 
 def conversation(text: str) -> list[Turn]:
-    """The turns of a JSON list of `{role, content}` messages. Any other text has none."""
+    """The turns of a JSON list of `{role, content}` messages. Any other text has none.
+
+    Stored spans and requests depend on this exact reading, so it cannot follow `chats.turns_in`.
+    """
     if not text.lstrip().startswith("["):
         return []
     try:

@@ -11,7 +11,7 @@ from blindcal.formats.images.cells import source_of_part
 from blindcal.formats.images.checking import checked
 from blindcal.formats.images.reader import decoded
 from blindcal.formats.results.base import LeftOut
-from blindcal.items.chats import THOUGHT
+from blindcal.items.chats import THOUGHT, function_in
 from blindcal.items.literals import as_list
 from blindcal.items.passages import passages_in
 from blindcal.messages import plural
@@ -151,11 +151,9 @@ def _inline_image(part: dict[str, Any]) -> str | None:
 def _call(call: Any) -> Any:
     if not isinstance(call, dict):
         return call
-    inner = call.get("function") or call.get("custom") or call
-    if not isinstance(inner, dict):  # Inspect has the name there, and the arguments beside it
-        inner = {"name": inner, "arguments": call.get("arguments")}
-    given = next((inner[key] for key in ("arguments", "input", "args") if key in inner), "")
+    called = function_in(call)
+    given = called["arguments"]
     arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
     named = {"id": call["id"]} if call.get("id") else {}
-    function = {"name": as_text(inner.get("name")), "arguments": arguments}
+    function = {"name": as_text(called.get("name")), "arguments": arguments}
     return named | {"type": "function", "function": function}
