@@ -1,7 +1,7 @@
 """Files that are a list of records: JSON, JSON Lines and Parquet."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -120,7 +120,7 @@ def _plain(value: object) -> object:
     if isinstance(value, bytes):  # some writers store text without saying that it is text
         with suppress(UnicodeDecodeError):
             return value.decode()
-    return dict(value) if isinstance(value, Mapping) else str(value)
+    return str(value)
 
 
 def _objects(table: Table, records: Iterable[tuple[int, Any]]) -> Iterator[Row]:
