@@ -72,15 +72,15 @@ BAD_PROXY = message(
 
 @dataclass(slots=True)
 class _Line:
-    """One thread's client, and the socket that it has open."""
+    """One thread's pool, and the socket that it has open."""
 
-    client: httpx.Client
+    pool: httpx.HTTPTransport
     opened: socket.socket | None = None
     is_busy: bool = False
 
     def hang_up(self) -> None:
         if not self.is_busy:
-            self.client.close()
+            self.pool.close()
         elif self.opened:
             # Closing would not wake the thread that reads. A TLS socket's own shutdown would
             # take its encryption away under that thread.
@@ -91,7 +91,9 @@ class _Line:
 class Transport:
     """Posts JSON to one address, from any number of threads.
 
-    Each thread has its own client: a shared one spends its time searching its pool under a lock.
+    Each thread has its own pool: a shared one spends its time searching itself under a lock.
+    There is no `httpx.Client`, which would keep cookies, and leave each reply in a reference cycle.
+    Collecting those would stop every call for a fifth of a second at a time.
     """
 
     def __init__(
@@ -105,6 +107,7 @@ class Transport:
         self._headers = httpx.Headers(HEADERS)
         self._headers.update(headers)
         self._timeout = timeout
+        self._timeouts = httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)).as_dict()
         self._max_bytes = max_megabytes * 2**20
         self._route: _Route | None = None
         self._lines: dict[int, _Line] = {}
@@ -114,28 +117,27 @@ class Transport:
         """Raises CallError unless a whole reply arrives. No redirect is followed."""
         route = self._route = self._route or _route_to(self._url)
         line = self._line(route)
-        # Built apart from the client, which would add the cookies of earlier replies.
         request = httpx.Request(
             "POST",
             route.url,
             headers=self._headers,
             content=json.dumps(body).encode(),
-            extensions={"trace": partial(self._trace, line)},
+            extensions={"timeout": self._timeouts, "trace": partial(self._trace, line)},
         )
         deadline = time.monotonic() + self._timeout
         line.is_busy = True
         try:
-            with closing(line.client.send(request, stream=True)) as response:
+            with closing(line.pool.handle_request(request)) as response:
                 content = _read(response, deadline, self._max_bytes)
                 return HttpReply(response.status_code, response.headers, content)
         except (httpx.RequestError, httpx.InvalidURL, zlib.error) as error:
-            # A tunnel whose handshake failed would hold its place in the client's pool for good.
-            self._lines.pop(threading.get_ident()).client.close()
+            # A tunnel whose handshake failed would hold its place in the pool for good.
+            self._lines.pop(threading.get_ident()).pool.close()
             raise CallError(Remedy.RETRY, self._explain(error, route.proxy)) from None
         finally:
             line.is_busy = False
             if self._is_closed:
-                line.client.close()
+                line.pool.close()
 
     def close(self) -> None:
         """Hangs up on the calls in flight, so that the server can stop working on them."""
@@ -145,13 +147,8 @@ class Transport:
 
     def _line(self, route: "_Route") -> _Line:
         thread = threading.get_ident()
-        if thread not in self._lines or self._lines[thread].client.is_closed:
-            client = httpx.Client(
-                transport=httpx.HTTPTransport(verify=_tls(), proxy=route.proxy),
-                timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS)),
-                trust_env=False,
-            )
-            self._lines[thread] = _Line(client)
+        if thread not in self._lines:
+            self._lines[thread] = _Line(httpx.HTTPTransport(verify=_tls(), proxy=route.proxy))
         return self._lines[thread]
 
     def _trace(self, line: _Line, event: str, details: Mapping[str, Any]) -> None:
