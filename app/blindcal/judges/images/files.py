@@ -28,16 +28,23 @@ def no_images(image_hash: str) -> bytes:
 
 def for_a_model(read: ReadImage, images: Sequence[Image]) -> AddressOf:
     """The same for every provider, so that judges are compared on the same picture."""
-    from blindcal.judges.images.pixels import within_limits  # Pillow is slow to load
 
-    room = min(MAX_BYTES, MAX_BYTES_OF_A_CALL // max(len(images), 1))
-    return lambda image: _address(read, image, lambda file: within_limits(file, image, room))
+    def address_of(image: Image) -> str:
+        from blindcal.judges.images.pixels import within_limits  # Pillow is slow to load
+
+        room = min(MAX_BYTES, MAX_BYTES_OF_A_CALL // len(images))
+        return _address(read, image, lambda file: within_limits(file, image, room))
+
+    return address_of
 
 
 def for_a_program(read: ReadImage) -> AddressOf:
-    from blindcal.judges.images.pixels import as_upright
+    def address_of(image: Image) -> str:
+        from blindcal.judges.images.pixels import as_upright
 
-    return lambda image: _address(read, image, lambda file: as_upright(file, image))
+        return _address(read, image, lambda file: as_upright(file, image))
+
+    return address_of
 
 
 def abbreviated(image: Image) -> str:
