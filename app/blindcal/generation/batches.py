@@ -12,7 +12,12 @@ from sqlalchemy.orm import Session
 from blindcal.db.database import Database, patiently
 from blindcal.errors import BlindcalError
 from blindcal.generation.caller import Call, Caller
-from blindcal.generation.jobs import PROMPT_CHANGED, last_replies_to_requests, replies_to_requests
+from blindcal.generation.jobs import (
+    PROMPT_CHANGED,
+    last_replies_to_requests,
+    replies_to_requests,
+    requests_at,
+)
 from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.generation.replies import save_outcomes
 from blindcal.items.content import Content
@@ -68,14 +73,11 @@ def _shuffled(job: Job, work: list[Work]) -> list[Work]:
 
 
 def _missing_calls(session: Session, job: Job, judge: LiveJudge, positions: range) -> list[Call]:
-    in_batch = (
-        StoredRequest.job_id == job.id,
-        StoredRequest.position.between(positions.start, positions.stop - 1),
-    )
+    in_batch = requests_at(job, positions)
     replies = select(StoredRequest.request_hash, Reply.sample, Reply.is_last).join(
         Reply, replies_to_requests(job)
     )
-    stored = session.execute(replies.where(*in_batch)).all()
+    stored = session.execute(replies.where(in_batch)).all()
     attempts = Counter((request_hash, sample) for request_hash, sample, _ in stored)
     answered = {(request_hash, sample) for request_hash, sample, is_last in stored if is_last}
     rows = session.execute(
@@ -87,7 +89,7 @@ def _missing_calls(session: Session, job: Job, judge: LiveJudge, positions: rang
             Item.content,
         )
         .join(Item, Item.id == StoredRequest.item_id)
-        .where(*in_batch)
+        .where(in_batch)
         .order_by(StoredRequest.position)
     ).all()
     scheme_ids = {row.scheme_id for row in rows}

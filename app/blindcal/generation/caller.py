@@ -125,8 +125,7 @@ class Caller:
             self._threads += more
         for call in calls:
             self._work.put((call, submission))
-        for _ in range(more):
-            threading.Thread(target=self._serve, name="call", daemon=True).start()
+        self._start_threads(more)
         return submission
 
     def allow(self, slots: int) -> None:
@@ -157,7 +156,13 @@ class Caller:
         with self._lock:
             self._cut_off_at = min(self._cut_off_at, moment)
 
-    def _serve(self) -> None:
+    def _start_threads(self, count: int) -> None:
+        """Each starts the next, so that the first calls do not wait for the last thread."""
+        if count:
+            threading.Thread(target=self._serve, args=[count - 1], name="call", daemon=True).start()
+
+    def _serve(self, more_threads: int) -> None:
+        self._start_threads(more_threads)
         while work := self._work.get():
             call, submission = work
             try:

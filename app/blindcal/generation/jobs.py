@@ -39,6 +39,13 @@ def dropped_jobs_of(session: Session, run_id: int) -> list[Job]:
     return list(session.scalars(dropped.order_by(Job.id)))
 
 
+def requests_at(job: Job, positions: range) -> ColumnElement[bool]:
+    return and_(
+        StoredRequest.job_id == job.id,
+        StoredRequest.position.between(positions.start, positions.stop - 1),
+    )
+
+
 def replies_to_requests(job: Job) -> ColumnElement[bool]:
     """Joins a job's requests to the replies that count for it."""
     return and_(
@@ -68,8 +75,7 @@ def halt(session: Session, job_id: int, problem: Message) -> None:
 
 
 def halt_if_over_budget(session: Session, job: Job) -> bool:
-    price = job.judge.price
-    if job.budget is None or not (price and price.of(1, 1)):
+    if job.budget is None or not ((price := job.judge.price) and price.of(1, 1)):
         return False
     panel = session.scalars(select(Job).filter_by(run_id=job.run_id))
     if sum(each.spent or 0 for each in panel) < job.budget:

@@ -1,13 +1,14 @@
 """From replies to votes to verdicts."""
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Select, Text, case, func, select
 from sqlalchemy.orm import Session
@@ -15,7 +16,9 @@ from sqlalchemy.orm import Session
 from blindcal.config.settings import PairwiseRules
 from blindcal.db.base import insert_new
 from blindcal.db.database import Database
-from blindcal.generation.jobs import last_replies_to_requests, replies_to_requests
+from blindcal.db.memo import Memo
+from blindcal.digest import digest
+from blindcal.generation.jobs import last_replies_to_requests, replies_to_requests, requests_at
 from blindcal.generation.models import Job, Reply, StoredRequest, StoredVerdict
 from blindcal.items.content import Content
 from blindcal.judges.base import Judge
@@ -27,6 +30,7 @@ from blindcal.studies.models import Item
 FEWEST_ITEMS_PER_STEP, MOST_ITEMS_PER_STEP = 100, 500
 VOTES_PER_STEP = 5_000
 MAX_REMEMBERED = 4096
+MAX_EARLY_ITEMS = 50_000
 VOTE = (StoredRequest.item_id, StoredRequest.scheme_id, StoredRequest.pair_order, Reply.sample)
 _RECORDED_VOTE = Reply.recorded_vote.cast(Text).label("recorded_vote")
 # Decoding JSON is most of the work, so a text is fetched only if its vote is not recorded.
@@ -42,6 +46,41 @@ PlacedVote = tuple[int, int, str, Vote]
 """After the ids of its item and question, and the order of a pair."""
 
 
+class _Early(NamedTuple):
+    """An item's verdicts, from before its job was done."""
+
+    replies: int
+    """Replies are only ever added, so while their number holds, so do the verdicts."""
+    verdicts: str
+    """With the ids of their questions. As JSON they take far less memory."""
+
+
+_EARLY = Memo[dict[int, _Early]](32)
+
+
+def reduce_early(
+    session: Session,
+    job: Job,
+    schemes: Mapping[int, Scheme],
+    rules: PairwiseRules,
+    positions: range,
+) -> None:
+    """Do a batch's part of `settle` while other calls are in flight.
+
+    The verdicts stay in memory, as a new label map or a later reply may still change them.
+    """
+    early = _early_verdicts(job, rules)
+    if len(early) >= MAX_EARLY_ITEMS:
+        return
+    asked = select(StoredRequest.item_id).where(requests_at(job, positions))
+    item_ids = sorted(set(session.scalars(asked)))
+    counts = _count_replies(session, job, item_ids)  # first, so that it misses any later reply
+    rows = _Reducer(job, schemes, rules).rows(session, list(counts))
+    for item_id, own in groupby(rows, key=itemgetter("item_id")):
+        verdicts = json.dumps([(row["scheme_id"], row["verdict"]) for row in own])
+        early[item_id] = _Early(counts[item_id], sys.intern(verdicts))
+
+
 def settle(
     database: Database, job: Job, schemes: Mapping[int, Scheme], rules: PairwiseRules
 ) -> None:
@@ -54,10 +93,12 @@ def settle(
             .order_by(StoredRequest.item_id)
         )
         item_ids = session.scalars(asked).all()
-    reducer = _Reducer(job, schemes, rules)
+    reducer, early = _Reducer(job, schemes, rules), _early_verdicts(job, rules)
     for some in reducer.in_steps(item_ids):
         with database.read() as session:
-            verdicts = list(reducer.rows(session, some))
+            verdicts = _take_unchanged(session, job, early, some)
+            if rest := sorted(set(some) - {row["item_id"] for row in verdicts}):
+                verdicts += reducer.rows(session, rest)
         with database.write() as session:
             insert_new(session, StoredVerdict, verdicts)
 
@@ -110,6 +151,31 @@ def texts_of(
     for item_id, scheme_id, order, sample, text in session.connection().execute(lean):
         texts[item_id, scheme_id][order, sample] = text  # the last attempt decides
     return {asked: list(by_vote.values()) for asked, by_vote in texts.items()}
+
+
+def _early_verdicts(job: Job, rules: PairwiseRules) -> dict[int, _Early]:
+    reading = digest(job.settings, job.study_settings, rules.inconsistent)
+    return _EARLY.get((job.id, job.round_id, job.replies_until, reading), dict)
+
+
+def _take_unchanged(
+    session: Session, job: Job, early: dict[int, _Early], item_ids: Sequence[int]
+) -> list[dict[str, Any]]:
+    taken = {item_id: found for item_id in item_ids if (found := early.pop(item_id, None))}
+    counts = _count_replies(session, job, list(taken)) if taken else {}
+    decoded = lru_cache(MAX_REMEMBERED)(json.loads)
+    return [
+        {"job_id": job.id, "item_id": item_id, "scheme_id": at, "verdict": verdict}
+        for item_id, found in taken.items()
+        if found.replies == counts.get(item_id)
+        for at, verdict in decoded(found.verdicts)
+    ]
+
+
+def _count_replies(session: Session, job: Job, item_ids: Sequence[int]) -> dict[int, int]:
+    counts = select(StoredRequest.item_id, func.count()).join(Reply, replies_to_requests(job))
+    counts = counts.where(StoredRequest.job_id == job.id, StoredRequest.item_id.in_(item_ids))
+    return dict(session.connection().execute(counts.group_by(StoredRequest.item_id)).all())
 
 
 class _Reducer:

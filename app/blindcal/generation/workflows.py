@@ -5,6 +5,7 @@ import math
 import random
 import threading
 import time
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
@@ -46,7 +47,15 @@ class Generator:
 
     current: "Generator"
 
-    def __init__(self, database: Database, keyring: Keyring, worker_id: str) -> None:
+    def __init__(
+        self,
+        database: Database,
+        keyring: Keyring,
+        worker_id: str,
+        stirred: threading.Event,
+        after_batch: Callable[[Job, range], None],
+    ) -> None:
+        """Setting `stirred` cuts its rest short."""
         self.database = database
         self._keyring = keyring
         self._worker_id = worker_id
@@ -55,7 +64,8 @@ class Generator:
         self._batches_at_work = 0
         self._closing = False
         self.is_shutting_down = False
-        self._stirred = threading.Event()
+        self._stirred = stirred
+        self._after_batch = after_batch
         self._ran_out_at = -math.inf
         self._state = threading.Condition()
         self._system = _system_database(database)
@@ -153,6 +163,8 @@ class Generator:
         try:
             caller = self._caller(job)
             run_batch(self.database, job, caller, positions, self._stirred.set)
+            if not caller.throttle.stopped.is_set():
+                self._after_batch(job, positions)
             if not caller.has_work:
                 self._ran_out_at = time.monotonic()
                 self._stirred.set()
@@ -201,6 +213,7 @@ class Generator:
             return False
         with self.database.write() as session:
             rounds.end_round(session, job.id, job.round_id)
+        self._started_rounds.discard(job.round_id)
         return True
 
 
@@ -242,10 +255,12 @@ def _system_database(database: Database) -> Database:
 
 @DBOS.workflow(name="round", max_recovery_attempts=None)
 def _run_round(job_id: int, round_id: str) -> None:
-    for positions in _pending_batches(job_id):
+    batches = _pending_batches(job_id)
+    for positions in batches:
         with SetEnqueueOptions(queue_partition_key=round_id):
             DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions)
-        DBOS.wake_queue(QUEUE)
+        if positions in (batches[0], batches[-1]):  # each look would hold the first calls up
+            DBOS.wake_queue(QUEUE)
 
 
 @DBOS.step(name="owed_batches")

@@ -18,7 +18,7 @@ from blindcal.report.models import StoredReport
 from blindcal.runs.creation.reuse import objections_to
 from blindcal.runs.models import Phase, Run
 from blindcal.runs.phases import Move, move
-from blindcal.runs.services import Services
+from blindcal.runs.services import Services, in_worker_process
 from blindcal.runs.wanted import stops_early, wanted_by, waves_by_item
 from blindcal.sampling import holdout
 from blindcal.sampling.by_verdict import draw_after_judging
@@ -38,6 +38,7 @@ def start(services: Services, run_id: int, actor: str) -> None:
         move(session, run_id, Move.START, actor)
         if session.get_one(Run, run_id).phase == Phase.GENERATING:
             controls.release(session, run_id, objections)
+    _wake_worker(services)
     advance(services, run_id)
 
 
@@ -157,6 +158,11 @@ def finish(services: Services, run_id: int, actor: str) -> None:
 
 def labelling_progress(session: Session, run: Run) -> Progress:
     return progress(session, wanted_by(session, run), run.scope)
+
+
+@in_worker_process
+def _wake_worker(services: Services) -> None:
+    services.work_waits.set()
 
 
 def _control(

@@ -1,7 +1,8 @@
 """What commands, pages and workers all need."""
 
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, Protocol, Self, TypeVar, cast
 
@@ -31,6 +32,8 @@ class Services:
     files: FileStore
     keyring: Keyring
     worker_process: OtherProcess | None = None
+    work_waits: threading.Event = field(default_factory=threading.Event, compare=False)
+    """Wakes this process's worker, which would otherwise find the work at its next look."""
 
     @classmethod
     def open(cls, environment: Environment) -> Self:

@@ -1,8 +1,10 @@
 """The background loop that makes judges' calls and moves runs on."""
 
+import gc
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 from sqlalchemy import exists, select
@@ -11,6 +13,7 @@ from sqlalchemy.exc import OperationalError
 from blindcal.db.database import RETRY_SECONDS, patiently
 from blindcal.generation.heartbeat import Heartbeat
 from blindcal.generation.models import Job, Status
+from blindcal.generation.verdicts import reduce_early
 from blindcal.runs.batches.results import update_due_batches
 from blindcal.runs.drift_checks import conclude_drift_checks
 from blindcal.runs.early_stopping import LookWatcher
@@ -74,9 +77,15 @@ class Worker:
         # DBOS takes a second to load, which the web server need not wait for.
         from blindcal.generation.workflows import Generator
 
-        heartbeat = self._heartbeat
+        services, heartbeat = self._services, self._heartbeat
         patiently(heartbeat.beat)  # before any work is taken, so that none can be orphaned
-        generator = Generator(self._services.database, self._services.keyring, heartbeat.worker_id)
+        generator = Generator(
+            services.database,
+            services.keyring,
+            heartbeat.worker_id,
+            services.work_waits,
+            self._reduce_early,
+        )
 
         def tick() -> None:
             for dead in heartbeat.beat():
@@ -85,9 +94,18 @@ class Worker:
             if generator.tend():
                 self._round_ended.set()
 
+        gc.freeze()  # no call moves during a collection, and the loaded modules make it a long one
         self._repeat(tick, TICK_SECONDS, generator.rest)
+        gc.unfreeze()
         generator.close()
         heartbeat.leave()
+
+    def _reduce_early(self, job: Job, positions: range) -> None:
+        # It only saves time later, so it need not wait for a database that is down.
+        with suppress(OperationalError), self._services.database.read() as session:
+            if job.run_id and (run := session.get(Run, job.run_id)):
+                rules = run.settings.judge_calibration.pairwise
+                reduce_early(session, job, run.schemes, rules, positions)
 
     def _advance_runs(self) -> None:
         self._round_ended.clear()
