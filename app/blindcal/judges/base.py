@@ -21,6 +21,7 @@ from blindcal.judges.calls import Connection, JudgeRequest, ShownRequest, as_wri
 from blindcal.judges.estimate import ANSWER_TOKENS, Estimate
 from blindcal.judges.images.files import no_images
 from blindcal.judges.keyring import Keyring
+from blindcal.judges.remote import RemoteSettings
 from blindcal.judges.scores import reduce_scores
 from blindcal.judges.study import StudySettings
 from blindcal.judges.template_checks import (
@@ -250,7 +251,8 @@ class LiveJudge(Judge):
     @property
     def has_moved(self) -> bool:
         """Whether it is called at another address than the one in its reply key."""
-        return False
+        own = self.settings
+        return isinstance(own, RemoteSettings) and own.address != own.first_address
 
     @property
     def process(self) -> tuple[str, int] | None:

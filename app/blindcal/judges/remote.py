@@ -141,6 +141,10 @@ class RemoteSettings(JudgeSettings):
         return {name: value.strip() for name, value in headers.items()}
 
 
+def bearer(key: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
 def usable_key(typed: str) -> str:
     if not _fits_in_a_header(key := typed.strip()):
         raise ValueError(

@@ -288,10 +288,6 @@ class ModelJudge(LiveJudge):
         return Endpoint(PROVIDERS[own.endpoint_type], options, credentials, own.timeout, read_image)
 
     @property
-    def has_moved(self) -> bool:
-        return self.settings.address != self.settings.first_address
-
-    @property
     def image_columns(self) -> list[str]:
         names, study = chat.names_in_image_parts(self.settings.messages or []), self.study
         return [e if e in study.shown_keys else study.standard_names.get(e, e) for e in names]

@@ -15,7 +15,7 @@ from blindcal.judges.faults import CallError, Remedy
 from blindcal.judges.images.files import abbreviated, for_a_program, no_images
 from blindcal.judges.images.placing import in_json
 from blindcal.judges.keyring import Credentials, Keyring
-from blindcal.judges.remote import RemoteSettings
+from blindcal.judges.remote import RemoteSettings, bearer
 from blindcal.messages import Message, message
 
 ENDPOINT_TYPE = "http"
@@ -92,10 +92,6 @@ class ServiceJudge(ProgramJudge):
         return ShownRequest(f"POST {self.settings.address}", headers, body)
 
     @property
-    def has_moved(self) -> bool:
-        return self.settings.address != self.settings.first_address
-
-    @property
     def origin(self) -> Message:
         return message("service_at", "the service at {address}", address=self.settings.address)
 
@@ -147,8 +143,7 @@ class ServiceConnection:
 
 
 def _headers(credentials: Credentials) -> dict[str, str]:
-    key = credentials.key
-    return credentials.headers({"Authorization": f"Bearer {key}"} if key else {})
+    return credentials.headers(bearer(credentials.key))
 
 
 def _at(path: str, value: JsonValue) -> JsonValue:

@@ -8,6 +8,7 @@ from typing import Any
 from blindcal.judges.calls import Completion, Finish
 from blindcal.judges.chat import ChatMessage, InlineImage, pieces_of
 from blindcal.judges.faults import CallError, Fallback
+from blindcal.judges.remote import bearer
 
 SETTINGS_OBJECTS = ("options", "generationConfig", "output_config", "provider")
 MOST_LOGPROBS = 20
@@ -125,7 +126,7 @@ class Provider(ABC):
         return _merged(self.body(request), request.options.extra_body)
 
     def headers(self, key: str | None) -> dict[str, str]:
-        return {"Authorization": f"Bearer {key}"} if key else {}
+        return bearer(key)
 
     def logprobs(self, body: Any) -> list[Any]:
         """An entry for each token of a successful reply, in OpenAI's form."""
