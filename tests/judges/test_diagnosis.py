@@ -94,3 +94,13 @@ def test_a_quoted_message_holds_neither_the_key_nor_control_characters():
         401, {"message": "x" * 280 + "\0 Bad key sk-secret-0123456789"}, key="sk-secret-0123456789"
     ).message
     assert message.endswith("x Bad key …")
+
+
+@pytest.mark.parametrize(
+    ("headers", "body"),
+    [({}, b"[" * 10_000), ({"retry-after": "Wed, 21 Oct 99999999999 07:28:00 GMT"}, b"Busy.")],
+    ids=["nested body", "impossible date"],
+)
+def test_an_error_that_cannot_be_parsed_is_still_retried(headers, body):
+    error = diagnose(HttpReply(503, headers, body), Credentials())
+    assert (error.remedy, error.wait) == (RETRY, None)

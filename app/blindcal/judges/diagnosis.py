@@ -235,7 +235,7 @@ def diagnose(response: HttpReply, credentials: Credentials, had_images: bool = F
 
 def _quote(body: str, credentials: Credentials) -> str:
     """The server's own message, on one line and without any secret."""
-    with suppress(ValueError, LookupError, TypeError):
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
         error = json.loads(body)["error"]
         body = str(error if isinstance(error, str) else error["message"])
     return one_line(credentials.removed_from(body))[:MAX_QUOTED_CHARACTERS] or NOTHING
@@ -247,7 +247,7 @@ def _wait(headers: Mapping[str, str], body: str) -> float | None:
         return float(milliseconds) / 1000
     if re.fullmatch(number, after := headers.get("retry-after", "")):
         return float(after)
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         return max(parsedate_to_datetime(after).timestamp() - time.time(), 0)
     delay = re.search(rf'"retryDelay":\s*"({number})s"', body)
     return float(delay[1]) if delay else None
