@@ -36,6 +36,8 @@ POLL_SECONDS = 0.25
 RECORDING_SECONDS = 0.3
 """DBOS records the end of a round's last batch within about this time."""
 GLANCE_SECONDS = 0.02
+HEAD_START_SECONDS = 0.15
+"""For a round's first batch, whose first calls would be held up by queueing the others."""
 WORKER_START = timedelta(seconds=10)
 """How long a process may take from starting a run to its worker's first heartbeat."""
 
@@ -115,7 +117,7 @@ class Generator:
 
     def rest(self, seconds: float) -> None:
         """Sleep until `tend` is due. That is sooner when calls wait for slots, or have ended."""
-        is_ending = self._callers and time.monotonic() - self._ran_out_at < RECORDING_SECONDS
+        is_ending = self._started_rounds and time.monotonic() - self._ran_out_at < RECORDING_SECONDS
         if self._stirred.wait(GLANCE_SECONDS if is_ending else seconds):
             self._stirred.clear()
 
@@ -255,11 +257,11 @@ def _system_database(database: Database) -> Database:
 
 @DBOS.workflow(name="round", max_recovery_attempts=None)
 def _run_round(job_id: int, round_id: str) -> None:
-    batches = _pending_batches(job_id)
-    for positions in batches:
-        with SetEnqueueOptions(queue_partition_key=round_id):
-            DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions)
-        if positions in (batches[0], batches[-1]):  # each look would hold the first calls up
+    for number, positions in enumerate(_pending_batches(job_id)):
+        if number == 1:
+            time.sleep(HEAD_START_SECONDS)
+        _enqueue(round_id, positions)
+        if number < OVERLAPPING_BATCHES:
             DBOS.wake_queue(QUEUE)
 
 
@@ -276,7 +278,11 @@ def _pending_batches(job_id: int) -> list[range]:
 def _run_batch(round_id: str, positions: range) -> None:
     if Generator.current.is_for_another_worker(round_id):
         time.sleep(random.uniform(0, 2 * POLL_SECONDS))
-        with SetEnqueueOptions(queue_partition_key=round_id):
-            DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions)
+        _enqueue(round_id, positions)
     else:
         Generator.current.work(round_id, positions)
+
+
+def _enqueue(round_id: str, positions: range) -> None:
+    with SetEnqueueOptions(queue_partition_key=round_id):
+        DBOS.enqueue_workflow(QUEUE, _run_batch, round_id, positions)
