@@ -4,9 +4,10 @@ from sqlalchemy import ColumnElement, SQLColumnExpression, bindparam, select, tr
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.models import Membership, Role, User
+from blindcal.db.prepared import Prepared
 
-_MEMBER = select(Membership.adjudicates).filter_by(
-    user_id=bindparam("user"), study_id=bindparam("study")
+_MEMBER = Prepared(
+    select(Membership.adjudicates).filter_by(user_id=bindparam("user"), study_id=bindparam("study"))
 )
 
 
@@ -33,4 +34,5 @@ def member_names(session: Session, study_id: int) -> list[str]:
 
 def _adjudicates(session: Session, user: User, study_id: int) -> bool | None:
     """None for someone who is no member."""
-    return session.connection().scalar(_MEMBER, {"user": user.id, "study": study_id})
+    adjudicates: bool | None = _MEMBER.scalar(session, user=user.id, study=study_id)
+    return adjudicates

@@ -9,7 +9,6 @@ from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError
 from blindcal.messages import message, verbatim
 
-THREADS = 8
 STAYS_DELETED = message(
     "config_study_deleted",
     "Note: the study “{name}” was deleted, so this config does not make it again. "
@@ -48,6 +47,7 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
     from blindcal.runs.services import Services
     from blindcal.studies.lookup import was_deleted
     from blindcal.web.factory import create_app
+    from blindcal.web.threads import Dispatcher
     from blindcal.web.upload_limits import MAX_BODY_BYTES
 
     terminal = Terminal()
@@ -61,7 +61,7 @@ def serve(config: Path | None, host: str, port: int, study: str | None, recreate
             create_app(replace(services, worker_process=worker), worker),
             host=host,
             port=port,
-            threads=THREADS,
+            _dispatcher=Dispatcher(is_sqlite=services.database.is_sqlite),
             max_request_body_size=MAX_BODY_BYTES,
             **options,
         )

@@ -27,6 +27,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
+from blindcal.db.prepared import Prepared
 from blindcal.messages import Message
 
 ROWS_PER_INSERT = 500
@@ -110,6 +111,11 @@ def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, 
             connection.execute(statement, rest)
 
 
+def insert_one_new(session: Session, model: type[Base], **row: object) -> None:
+    """The same for one row, on a key press. Give every column that has a default."""
+    _prepared_insert(session.connection().dialect.name, model).rows(session, **row)
+
+
 def _needs_no_default(table: Table, row: Mapping[str, object]) -> bool:
     return all(column.key in row or column.default is None for column in table.columns)
 
@@ -175,6 +181,11 @@ def get_or_create(
 def changed(session: Session, statement: Update) -> bool:
     """Run a compare-and-set, and say whether this caller won it."""
     return cast(CursorResult[Any], session.execute(statement)).rowcount > 0
+
+
+@cache
+def _prepared_insert(dialect: str, model: type[Base]) -> Prepared:
+    return Prepared(_insert_new(dialect, model))
 
 
 @cache

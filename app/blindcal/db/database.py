@@ -14,6 +14,7 @@ from sqlalchemy import Engine, ExceptionContext, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import Session
 
+from blindcal.db.driver import run_on_driver
 from blindcal.errors import BlindcalError, InputError
 from blindcal.messages import Message, message
 
@@ -71,7 +72,7 @@ class Database:
         ):
             if self.is_sqlite and not (self.writes_in_gaps and _begin_in_a_gap(session)):
                 # A reader that turns writer fails at once on a busy file; this waits instead.
-                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+                run_on_driver(session.connection(), "BEGIN IMMEDIATE")
             yield session
 
     @property
@@ -138,7 +139,10 @@ def _create_engine(given_url: str) -> Engine:
         )
     if url.get_backend_name() != "sqlite" or not url.database:
         raise InputError(advice)
-    engine = create_engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS}, **options)
+    # A connection forgets its cached pages when another has written, so the last one goes first.
+    engine = create_engine(
+        url, connect_args={"timeout": LOCK_WAIT_SECONDS}, pool_use_lifo=True, **options
+    )
     event.listen(engine, "connect", _prepare_sqlite)
     event.listen(engine, "handle_error", partial(_note_path, url.database))
     return engine

@@ -15,6 +15,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import StoredMessage, insert_new, insert_new_from
+from blindcal.db.prepared import Prepared
 from blindcal.exposure.models import Exposure, Sight, Sighting, Trial
 from blindcal.exposure.sights import TRIAL, Seen
 from blindcal.messages import Message
@@ -25,14 +26,18 @@ _SIGHTED = select(Sighting.person, Sighting.item_id, Exposure.created_at).join(E
 _TRIED = select(Trial.person, Item.id, Trial.created_at).join(
     Item, Item.identity == Trial.item_identity
 )
-_OWN_SIGHTINGS = _SIGHTED.where(
-    Sighting.person == _person, Sighting.item_id == bindparam("item")
-).union_all(_TRIED.where(Trial.person == _person, Item.id == bindparam("item")))
+_OWN_SIGHTINGS = Prepared(
+    _SIGHTED.where(Sighting.person == _person, Sighting.item_id == bindparam("item")).union_all(
+        _TRIED.where(Trial.person == _person, Item.id == bindparam("item"))
+    )
+)
 _theirs = (Exposure.study_id == bindparam("study")) & (Exposure.person == _person)
 _LOOKS = select(Exposure.created_at).where(_theirs, Exposure.sight == Sight.VERDICT)
-_COUNT = select(
-    select(func.count(Exposure.id)).where(_theirs).scalar_subquery()
-    + select(func.count(Trial.person)).where(Trial.person == _person).scalar_subquery()
+_COUNT = Prepared(
+    select(
+        select(func.count(Exposure.id)).where(_theirs).scalar_subquery()
+        + select(func.count(Trial.person)).where(Trial.person == _person).scalar_subquery()
+    )
 )
 
 
@@ -118,7 +123,7 @@ def first_sightings(
 
 def blind_until(session: Session, person: str, item_id: int) -> datetime | None:
     """As `first_sightings`, for one key press. None while the person is blind on the item."""
-    rows = session.connection().execute(_OWN_SIGHTINGS, {"person": person, "item": item_id})
+    rows = _OWN_SIGHTINGS.rows(session, person=person, item=item_id)
     return min((seen_at for _, _, seen_at in rows), default=None)
 
 
@@ -129,7 +134,7 @@ def looks_at_results(session: Session, study_id: int, person: str) -> list[datet
 
 def count_exposures(session: Session, study_id: int, person: str) -> int:
     """While this stays the same, so does this person's blindness in the study."""
-    return int(session.connection().scalars(_COUNT, {"study": study_id, "person": person}).one())
+    return int(_COUNT.scalar(session, study=study_id, person=person))
 
 
 def exposures_in(session: Session, study_id: int) -> list[Seen]:

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, Row, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import Row, bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session, aliased
 from sqlalchemy.orm.attributes import set_committed_value
 
 from blindcal.db.base import now
+from blindcal.db.prepared import Prepared
 from blindcal.digest import digest
 from blindcal.exposure.record import blind_until
 from blindcal.labelling.labels import Visit
@@ -39,21 +40,20 @@ _in_queue = Assignment.queue_id == bindparam("queue")
 _theirs = _in_queue & (Assignment.rater == bindparam("person"))
 _same_item = (_other.item_id == Assignment.item_id) & (_other.queue_id == Assignment.queue_id)
 _is_new_to_them = ~exists().where(_same_item, _other.rater == bindparam("person"))
-_HAND = _assignments.where(_theirs, Assignment.state == AssignmentState.HELD).order_by(
-    Assignment.turn
+_is_held = Assignment.state == AssignmentState.HELD
+_lapsed = _assignments.where(_in_queue, _is_held, Assignment.lease_ends < bindparam("now"))
+_HAND = Prepared(_assignments.where(_theirs, _is_held).order_by(Assignment.turn))
+_LAPSED = Prepared(_lapsed)
+_LAPSED_AND_NEW = Prepared(_lapsed.where(_is_new_to_them).limit(1))
+_ON_ITEM = Prepared(
+    _assignments.where(_in_queue, Assignment.item_id == bindparam("item")).order_by(Assignment.id)
 )
-_LAPSED = _assignments.where(
-    _in_queue, Assignment.state == AssignmentState.HELD, Assignment.lease_ends < bindparam("now")
-)
-_ON_ITEM = _assignments.where(_in_queue, Assignment.item_id == bindparam("item")).order_by(
-    Assignment.id
-)
-_TALLY = (
+_TALLY = Prepared(
     select(Assignment.state, func.count(), func.max(Assignment.turn))
     .where(_theirs)
     .group_by(Assignment.state)
 )
-_FIRST_FREE = (
+_first_free = (
     select(Assignment.id)
     .where(_in_queue, Assignment.state == AssignmentState.FREE, _is_new_to_them)
     .order_by(Assignment.position)
@@ -61,20 +61,21 @@ _FIRST_FREE = (
     .correlate(None)
 )
 # The earliest wave that has work for this person, so nobody waits for another rater.
-_their_wave = _FIRST_FREE.with_only_columns(
+_their_wave = _first_free.with_only_columns(
     Assignment.position - Assignment.position % WAVE
 ).scalar_subquery()
-_NEXT_FREE = _FIRST_FREE.where(
+_next_free = _first_free.where(
     Assignment.position >= _their_wave + bindparam("point"),
     Assignment.position < _their_wave + WAVE,
 )
-_TAKE = (
+_FIRST_FREE = Prepared(_first_free)
+_TAKE = Prepared(
     update(Assignment)
-    .where(Assignment.id == _NEXT_FREE.scalar_subquery())
+    .where(Assignment.id == _next_free.scalar_subquery())
     .returning(Assignment.__table__)
 )
-_CHANGE = update(Assignment).where(Assignment.id == bindparam("assignment"))
-_COUNT = update(Queue).where(Queue.id == bindparam("queue"))
+_CHANGE = Prepared(update(Assignment).where(Assignment.id == bindparam("assignment")))
+_COUNT = Prepared(update(Queue).where(Queue.id == bindparam("queue")))
 
 
 class OwnProgress(NamedTuple):
@@ -84,7 +85,7 @@ class OwnProgress(NamedTuple):
 
 
 def tally(session: Session, queue: Queue, rater: str) -> OwnProgress:
-    rows = _rows(session, _TALLY, queue=queue.id, person=rater)
+    rows = _TALLY.rows(session, queue=queue.id, person=rater)
     counts = {state: count for state, count, _ in rows}
     last_turn = max((turn or 0 for _, _, turn in rows), default=0)
     return OwnProgress(
@@ -95,17 +96,17 @@ def tally(session: Session, queue: Queue, rater: str) -> OwnProgress:
 def deal(session: Session, queue: Queue, rater: str, last_turn: int) -> list[AssignmentRow]:
     """The assignments that this person holds, renewed and topped up from the pool."""
     person, lease_ends = {"queue": queue.id, "person": rater}, now() + LEASE
-    hand = list(_rows(session, _HAND, **person))
+    hand = list(_HAND.rows(session, **person))
     for assignment in hand:
         if assignment.lease_ends < lease_ends - LEASE / 10:
             _change(session, assignment, lease_ends=lease_ends)
-    for lapsed in _rows(session, _LAPSED, queue=queue.id, now=now()):
+    for lapsed in _LAPSED.rows(session, queue=queue.id, now=now()):
         _change(session, lapsed, **VACANT)
         _balance(session, queue, lapsed.item_id)
     held = person | {"state": AssignmentState.HELD, "rater": rater, "lease_ends": lease_ends}
     for turn in range(last_turn + 1, last_turn + 1 + HAND_SIZE - len(hand)):
-        taken = _rows(session, _TAKE, **held, turn=turn, point=_point(rater, turn))
-        taken = taken or _rows(session, _TAKE, **held, turn=turn, point=0)
+        taken = _TAKE.rows(session, **held, turn=turn, point=_point(rater, turn))
+        taken = taken or _TAKE.rows(session, **held, turn=turn, point=0)
         if not taken:
             break
         hand += taken
@@ -122,7 +123,7 @@ def give_way(session: Session, queue: Queue, hand: Sequence[AssignmentRow]) -> N
 
 def settle(session: Session, queue: Queue, item_id: int, rater: str, visit: Visit) -> None:
     """Put a person's assignment in this state. If they have none on the item, they get one."""
-    assignments = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
+    assignments = _ON_ITEM.rows(session, queue=queue.id, item=item_id)
     own = next((assignment for assignment in assignments if assignment.rater == rater), None)
     lease_ends = now() + LEASE if visit.state == AssignmentState.HELD else None
     values = visit._asdict() | {"lease_ends": lease_ends}
@@ -138,16 +139,16 @@ def settle(session: Session, queue: Queue, item_id: int, rater: str, visit: Visi
     gained = _fills(visit) - bool(own and _fills(own))
     if gained and others < assignments[0].wanted:
         set_committed_value(queue, "unfilled", queue.unfilled - gained)
-        session.connection().execute(_COUNT, {"queue": queue.id, "unfilled": queue.unfilled})
+        _COUNT.rows(session, queue=queue.id, unfilled=queue.unfilled)
 
 
 def mirror(session: Session, queue: Queue, item_id: int, rater: str, visit: Visit) -> None:
     """Count an answer that was given in another queue. A finished item leaves every hand."""
-    before = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
+    before = _ON_ITEM.rows(session, queue=queue.id, item=item_id)
     if visit.state == AssignmentState.HELD and all(each.rater != rater for each in before):
         return
     settle(session, queue, item_id, rater, visit)
-    after = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
+    after = _ON_ITEM.rows(session, queue=queue.id, item=item_id)
     if sum(map(_fills, after)) >= after[0].wanted:
         held = [each.id for each in after if each.state == AssignmentState.HELD]
         session.connection().execute(delete(Assignment).where(Assignment.id.in_(held)))
@@ -157,9 +158,9 @@ def has_work(session: Session, queue: Queue, rater: str) -> bool:
     """Whether `deal` would give this person an item."""
     person = {"queue": queue.id, "person": rater}
     return bool(
-        _rows(session, _HAND, **person)
-        or _rows(session, _FIRST_FREE, **person)
-        or _rows(session, _LAPSED.where(_is_new_to_them).limit(1), **person, now=now())
+        _HAND.rows(session, **person)
+        or _FIRST_FREE.rows(session, **person)
+        or _LAPSED_AND_NEW.rows(session, **person, now=now())
     )
 
 
@@ -171,7 +172,7 @@ def assignment_before(
     if turn is not None:
         finished = finished.where(Assignment.turn < turn)
     last = finished.order_by(Assignment.turn.desc()).limit(1)
-    return _rows(session, last, queue=queue.id, person=rater)
+    return session.execute(last, {"queue": queue.id, "person": rater}).all()
 
 
 def skipped_and_still_wanted(session: Session, queue: Queue, rater: str) -> Sequence[AssignmentRow]:
@@ -180,12 +181,12 @@ def skipped_and_still_wanted(session: Session, queue: Queue, rater: str) -> Sequ
     skipped = _assignments.where(
         _theirs, Assignment.state == AssignmentState.SKIPPED, wanted
     ).order_by(Assignment.turn)
-    return _rows(session, skipped, queue=queue.id, person=rater)
+    return session.execute(skipped, {"queue": queue.id, "person": rater}).all()
 
 
 def _balance(session: Session, queue: Queue, item_id: int) -> None:
     """Keep an assignment for each label that is wanted: skips add one, late answers take one."""
-    assignments = _rows(session, _ON_ITEM, queue=queue.id, item=item_id)
+    assignments = _ON_ITEM.rows(session, queue=queue.id, item=item_id)
     spare = (
         sum(each.counts and each.state != AssignmentState.SKIPPED for each in assignments)
         - assignments[0].wanted
@@ -209,11 +210,7 @@ def _add_assignment(session: Session, beside: AssignmentRow, **values: object) -
 
 
 def _change(session: Session, assignment: AssignmentRow, **values: object) -> None:
-    session.connection().execute(_CHANGE, {"assignment": assignment.id, **values})
-
-
-def _rows(session: Session, statement: Executable, **parameters: object) -> Sequence[AssignmentRow]:
-    return session.connection().execute(statement, parameters).all()
+    _CHANGE.rows(session, assignment=assignment.id, **values)
 
 
 def _point(*parts: object) -> int:

@@ -12,6 +12,7 @@ from sqlalchemy import Text, bindparam, cast, select
 from sqlalchemy.orm import Session
 
 from blindcal.db.memo import Memo
+from blindcal.db.prepared import Prepared
 from blindcal.exposure.record import count_exposures
 from blindcal.items.content import Content
 from blindcal.items.formats import BY_SHAPE, Formats
@@ -32,8 +33,10 @@ from blindcal.studies.models import Item, SchemeVersion
 ImageAddress = Callable[[Image], str | None]
 
 _WIDGETS = Memo[Markup](size=256)
-_CONTENT = select(Item.content).where(Item.id == bindparam("id"))
-_SCHEME = select(cast(SchemeVersion.definition, Text)).where(SchemeVersion.id == bindparam("id"))
+_CONTENT = Prepared(select(Item.content).where(Item.id == bindparam("id")))
+_SCHEME = Prepared(
+    select(cast(SchemeVersion.definition, Text)).where(SchemeVersion.id == bindparam("id"))
+)
 
 
 class ItemCard(TypedDict):
@@ -58,8 +61,7 @@ class Said(NamedTuple):
 
 def schemes_of(session: Session, queue: Queue) -> dict[int, Scheme]:
     """By id, in the order in which they are asked."""
-    read = session.connection().scalar
-    return {each: _parsed(read(_SCHEME, {"id": each})) for each in queue.scheme_ids}
+    return {each: _parsed(_SCHEME.scalar(session, id=each)) for each in queue.scheme_ids}
 
 
 @dataclass
@@ -91,7 +93,7 @@ def cards(
         warned = caveats(session, queue, rater, [each.item_id for each in assignments])
     for assignment in assignments:
         sides = Sides(rater, assignment.item_id)
-        stored = session.connection().scalars(_CONTENT, {"id": assignment.item_id}).one()
+        stored = _CONTENT.scalar(session, id=assignment.item_id)
         own = own_answers(session, queue.scope, rater, assignment.item_id)
         values = {a.scheme_id: sides.translate(schemes[a.scheme_id], a.value) for a in own}
         last = max(own, key=lambda answer: answer.answered_at, default=None)

@@ -9,12 +9,13 @@ from sqlalchemy.orm import Session
 
 from blindcal.accounts.access import signed_in_user
 from blindcal.config.problems import message_of
+from blindcal.db.prepared import Prepared
 from blindcal.labelling.saving import SentAnswer
 from blindcal.messages import Message, message
 from blindcal.studies.models import Study
 
 MAX_ANSWERS_AT_ONCE = 50
-_MADE_AT = select(Study.created_at).where(Study.id == bindparam("study"))
+_MADE_AT = Prepared(select(Study.created_at).where(Study.id == bindparam("study")))
 
 Answer = TypeVar("Answer", bound=SentAnswer)
 
@@ -53,7 +54,7 @@ def received(model: type[Sent]) -> Sent:
 def require_same_study(session: Session, study_id: int, sent: Delivery[Any]) -> None:
     if not sent.study:
         return
-    made_at = session.connection().scalars(_MADE_AT, {"study": study_id}).one()
+    made_at = _MADE_AT.scalar(session, study=study_id)
     if sent.study != made_at.isoformat():
         abort(404)
 

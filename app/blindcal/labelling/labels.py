@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
+from blindcal.db.prepared import Prepared
 from blindcal.exposure.record import blind_until, first_sightings, looks_at_results
 from blindcal.labelling.models import Adjudication, AssignmentState, Label, Scope
 from blindcal.messages import message
@@ -25,7 +26,9 @@ _HISTORY = (
 )
 _ALL_HISTORY = _HISTORY.where(Label.scheme_id.in_(bindparam("schemes", expanding=True)))
 _SOME_HISTORY = _HISTORY.where(Label.item_id.in_(bindparam("items", expanding=True)))
-_OWN_HISTORY = _HISTORY.where(Label.item_id == bindparam("item"), Label.rater == bindparam("rater"))
+_OWN_HISTORY = Prepared(
+    _HISTORY.where(Label.item_id == bindparam("item"), Label.rater == bindparam("rater"))
+)
 SET_ASIDE = message("adjudication_set_aside", "An adjudicated label that no longer counts")
 NOT_BLIND = message("adjudication_not_blind", "Adjudicated after seeing a judge’s answer")
 
@@ -279,7 +282,7 @@ def _rows(session: Session, scope: Scope) -> Sequence[Any]:
 
 def _own_rows(session: Session, scope: Scope, rater: str, item_id: int) -> list[Any]:
     own = {"item": item_id, "rater": rater, "import": scope.import_id}
-    rows = session.connection().execute(_OWN_HISTORY, own)
+    rows = _OWN_HISTORY.rows(session, **own)
     return [row for row in rows if row.scheme_id in scope.counts_for]
 
 

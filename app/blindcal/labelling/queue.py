@@ -10,6 +10,7 @@ from sqlalchemy import Select, bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK, insert_new, insert_plain
+from blindcal.db.prepared import Prepared
 from blindcal.digest import digest
 from blindcal.labelling.assignments import POSITION_BITS, WAVE, has_work
 from blindcal.labelling.labels import Timed, answers_while_blind, counted, visit_of
@@ -18,6 +19,9 @@ from blindcal.labelling.progress import assignments_filled
 
 _QUEUES = select(Queue).where(Queue.study_id == bindparam("study")).order_by(Queue.id)
 _LOCKED_QUEUES = _QUEUES.with_for_update(**ROW_LOCK)
+_fields = [column.label(field) for field, column in Queue.__mapper__.columns.items()]
+_QUEUE_ROWS = Prepared(_QUEUES.with_only_columns(*_fields))
+_LOCKED_QUEUE_ROWS = Prepared(_LOCKED_QUEUES.with_only_columns(*_fields))
 
 
 class _Place(NamedTuple):
@@ -34,6 +38,12 @@ def queues_of(session: Session, study_id: int, *, lock: bool = False) -> list[Qu
     """The newest first. Samples overlap, so whoever changes any assignment locks them all."""
     found = session.scalars(_LOCKED_QUEUES if lock else _QUEUES, {"study": study_id})
     return list(found)[::-1]
+
+
+def copies_of_queues(session: Session, study_id: int, *, lock: bool = False) -> list[Queue]:
+    """The same, but quicker, for a key press. The session does not track the copies."""
+    rows = (_LOCKED_QUEUE_ROWS if lock else _QUEUE_ROWS).rows(session, study=study_id)
+    return [Queue(**row._asdict()) for row in reversed(rows)]
 
 
 def queue_for(session: Session, study_id: int, sample_id: int, scope: Scope, run_id: int) -> Queue:

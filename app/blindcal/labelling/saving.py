@@ -7,7 +7,8 @@ from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import insert_new
+from blindcal.db.base import insert_one_new, now
+from blindcal.db.prepared import Prepared
 from blindcal.errors import InputError, reason_of
 from blindcal.items.content import Content
 from blindcal.labelling.assignments import mirror, settle
@@ -27,7 +28,7 @@ Note = Annotated[
     str, Field(max_length=MAX_NOTE_LENGTH), AfterValidator(lambda note: note.replace("\x00", ""))
 ]
 
-_QUEUED = (
+_QUEUED = Prepared(
     select(Queue.id, Item.content)
     .join(Item, Item.study_id == Queue.study_id)
     .where(Queue.study_id == bindparam("study"), Item.id == bindparam("item"))
@@ -54,21 +55,17 @@ def save(
 
     A label belongs to its item, so it counts in every queue of the study that asks for it.
     """
-    found = (
-        session.connection().execute(_QUEUED, {"item": answer.item, "study": served.study_id}).all()
-    )
-    queues = [session.get_one(Queue, row.id) for row in found]
+    found = _QUEUED.rows(session, item=answer.item, study=served.study_id)
+    queues = [served if row.id == served.id else session.get_one(Queue, row.id) for row in found]
     if (answered := _queue_answered(answer, served, queues)) is not served:
         schemes = schemes_of(session, answered)
     values = _checked_values(answer, schemes, Content.from_json(found[0].content))
     sides = Sides(rater, answer.item)
     values = {key: sides.translate(schemes[key], value) for key, value in values.items()}
     shared = answer.model_dump(include={"answered_at", "skipped", "note", "seconds"})
-    rows = (
-        {"item_id": answer.item, "scheme_id": scheme_id, "rater": rater, "value": value, **shared}
-        for scheme_id, value in values.items()
-    )
-    insert_new(session, Label, rows)
+    shared |= {"item_id": answer.item, "rater": rater, "created_at": now()}
+    for scheme_id, value in values.items():
+        insert_one_new(session, Label, scheme_id=scheme_id, value=value, **shared)
     for queue in queues:
         if values.keys() & queue.scope.counts_for:
             own = own_answers_while_blind(session, queue.scope, queue.study_id, rater, answer.item)

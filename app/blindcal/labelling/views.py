@@ -31,7 +31,13 @@ from blindcal.labelling.delivery import Delivery, Refusal, received, require_sam
 from blindcal.labelling.guidelines import markdown
 from blindcal.labelling.models import Doubt, Queue
 from blindcal.labelling.practice.rounds import PracticeRound
-from blindcal.labelling.queue import is_labelling_open, next_queue, queued_items, queues_of
+from blindcal.labelling.queue import (
+    copies_of_queues,
+    is_labelling_open,
+    next_queue,
+    queued_items,
+    queues_of,
+)
 from blindcal.labelling.saving import MAX_NOTE_LENGTH, RowId, SentAnswer, save
 from blindcal.labelling.worklist import Worklist
 from blindcal.schemes.base import Scheme
@@ -228,7 +234,7 @@ def _enter(session: Session, study_id: int, *, lock: bool = False) -> Queue:
     user = signed_in_user()
     if not may_enter(session, user, study_id):
         abort(404)
-    return next_queue(session, requested(queues_of(session, study_id, lock=lock)), user.name)
+    return next_queue(session, requested(copies_of_queues(session, study_id, lock=lock)), user.name)
 
 
 def _exchange(session: Session, queue: Queue, sent: Exchange) -> tuple[PageState, StoredCards]:
@@ -305,5 +311,5 @@ def _queue_with_doubts(session: Session, study_id: int) -> Queue | None:
 
 
 def _has_work_elsewhere(session: Session, queue: Queue, rater: str) -> bool:
-    others = (each for each in queues_of(session, queue.study_id) if each is not queue)
+    others = (each for each in queues_of(session, queue.study_id) if each.id != queue.id)
     return any(each.is_open and has_work(session, each, rater) for each in others)

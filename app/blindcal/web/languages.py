@@ -8,7 +8,7 @@ from typing import Any
 from babel import negotiate_locale
 from flask import Flask, Response, g, jsonify, request, session
 from flask.json.provider import DefaultJSONProvider
-from flask_babel import Babel, format_timedelta, get_translations
+from flask_babel import Babel, format_timedelta
 from flask_login import current_user
 from jinja2 import pass_eval_context
 from jinja2.filters import sync_do_join
@@ -16,7 +16,7 @@ from jinja2.nodes import EvalContext
 from sqlalchemy.exc import OperationalError
 
 from blindcal import languages
-from blindcal.messages import Message, translated_by
+from blindcal.messages import Message
 from blindcal.web.errors import is_api_call
 from blindcal.web.setting_labels import label_of
 
@@ -85,10 +85,9 @@ def _accepted() -> str | None:
 
 
 def _translate(code: str | None) -> None:
-    g.translating = ExitStack()
-    g.translating.enter_context(languages.in_language(code or languages.ENGLISH))
     labels = None if is_api_call() else label_of  # its callers write config keys
-    g.translating.enter_context(translated_by(get_translations(), labels))
+    g.translating = ExitStack()
+    g.translating.enter_context(languages.in_language(code or languages.ENGLISH, labels))
 
 
 class _TranslatingJson(DefaultJSONProvider):

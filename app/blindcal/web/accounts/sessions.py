@@ -27,6 +27,7 @@ from blindcal.accounts.people import MIN_PASSWORD_LENGTH, authenticate, hash_pas
 from blindcal.accounts.throttling import WINDOW, admit_attempt, forgive_attempts
 from blindcal.accounts.tokens import use_token
 from blindcal.db.current import current_database
+from blindcal.db.prepared import Prepared
 from blindcal.errors import InputError
 from blindcal.messages import message
 from blindcal.web.errors import wants_json
@@ -45,16 +46,24 @@ CURRENT_PASSWORD_WRONG = message(
 )
 
 # Labelling requests may not read the hash.
-_SIGNED_IN = select(
-    User.id, User.name, User.role, User.is_active, User.language, User.session_token, User.sign_ins
-).where(User.session_token == bindparam("token"), User.is_active)
+_SIGNED_IN = Prepared(
+    select(
+        User.id,
+        User.name,
+        User.role,
+        User.is_active,
+        User.language,
+        User.session_token,
+        User.sign_ins,
+    ).where(User.session_token == bindparam("token"), User.is_active)
+)
 
 
 def load_user(session_token: str) -> User | None:
     """On every request, so it spares itself a session."""
     with current_database().engine.connect() as connection:
-        found = connection.execute(_SIGNED_IN, {"token": session_token}).first()
-    user = User(**found._asdict()) if found else None
+        found = _SIGNED_IN.rows(connection, token=session_token)
+    user = User(**found[0]._asdict()) if found else None
     return user if user and sign_ins.is_live(user, _own_sign_in()) else None
 
 
