@@ -4,7 +4,7 @@ import hashlib
 import json
 from uuid import uuid4
 
-_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
 def digest(*parts: object) -> str:

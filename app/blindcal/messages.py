@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from gettext import NullTranslations
 from pathlib import Path
 from string import Formatter
@@ -173,7 +174,7 @@ class _Filler(Formatter):
 
     def _joined(self, parts: Sequence[str], how: str) -> str:
         if how != "and":
-            return _between(how, self._reader).join(parts)
+            return _between(how, self._reader.translations).join(parts)
         if len(parts) < 2:
             return "".join(parts)
         both = {"others": self._joined(parts[:-1], "commas"), "last": parts[-1]}
@@ -182,14 +183,15 @@ class _Filler(Formatter):
 
 def between(how: str) -> str:
     """What the reader's language puts between `commas` or `sentences`."""
-    return _between(how, _reader.get())
+    return _between(how, current_translations())
 
 
-def _between(how: str, reader: _Reader) -> str:
+@lru_cache(64)  # each call of a template's macro asks
+def _between(how: str, translations: NullTranslations) -> str:
     if how == "lines":
         return "\n"
     code = _PAIRS[how].code
-    return reader.translations.pgettext(code, *_forms(code)).format(first="", second="")
+    return translations.pgettext(code, *_forms(code)).format(first="", second="")
 
 
 def _sentence(code: str, params: Mapping[str, Any], reader: _Reader) -> str:

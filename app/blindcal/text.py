@@ -7,8 +7,9 @@ UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 WIDE = rf"{UNSPACED}\u3001-\u303f\uff01-\uff5e"
 """With their punctuation and the fullwidth forms."""
 UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
-WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
-SPACE_BESIDE_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
+# Each takes milliseconds to compile, so that waits until it is used.
+WORD = rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+"
+SPACE_BESIDE_UNSPACED = rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])"
 FULL_WIDTH = {chr(code): chr(code + 0xFEE0) for code in range(ord("!"), ord("~") + 1)}
 """By the ASCII character."""
 _HALF_WIDTH = str.maketrans({full: half for half, full in FULL_WIDTH.items()})
@@ -30,7 +31,7 @@ def searchable(text: str) -> str:
 
 
 def without_optional_spaces(text: str) -> str:
-    return SPACE_BESIDE_UNSPACED.sub("", text)
+    return re.sub(SPACE_BESIDE_UNSPACED, "", text)
 
 
 def one_line(text: str) -> str:
@@ -40,4 +41,4 @@ def one_line(text: str) -> str:
 
 def word_count(text: str) -> int:
     """Roughly: a Chinese word has about two characters."""
-    return len(WORD.findall(text))
+    return len(re.findall(WORD, text))

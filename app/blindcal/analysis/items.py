@@ -44,6 +44,11 @@ class JudgeAnswer(Finding):
     reasons: list[GivenReason] = []
 
     @property
+    def gist(self) -> tuple[str, str | None, tuple[str, ...], float | None]:
+        """All that its badge shows."""
+        return self.outcome, self.verdict, tuple(self.labels), self.score
+
+    @property
     def explanations(self) -> list[GivenReason]:
         """Those for the verdict come first. A reply that is only the vote explains nothing."""
         given = [each for each in self.reasons if each.reason != each.vote]

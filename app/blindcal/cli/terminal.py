@@ -1,8 +1,8 @@
 """How a run looks in the terminal."""
 
 import shlex
-from collections.abc import Generator
-from contextlib import AbstractContextManager, ExitStack, closing
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from rich.progress import (
 )
 from rich.table import Table
 
+from blindcal.cli import garbage
 from blindcal.cli.spinner import spinner
 from blindcal.library.observer import Observer, StallNews
 from blindcal.report.files import WrittenReport
@@ -43,8 +44,10 @@ class Terminal(Observer):
     def warn(self, text: str) -> None:
         click.echo(f"Warning: {text}", err=True)
 
-    def working(self, what: str) -> AbstractContextManager[object]:
-        return spinner(what)
+    @contextmanager
+    def working(self, what: str) -> Iterator[None]:
+        with spinner(what), garbage.loading():
+            yield
 
     def watch(self, updates: Generator[list["JudgeProgress"]]) -> None:
         bars = Progress(

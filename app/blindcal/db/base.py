@@ -94,21 +94,27 @@ class Base(DeclarativeBase):
 
 
 Row = TypeVar("Row", bound=Base)
+Values = Mapping[str, Any]
 
 
-def insert_new(session: Session, model: type[Base], rows: Iterable[Mapping[str, object]]) -> None:
-    """Insert in bulk, passing over rows that a unique constraint says are already there."""
-    connection = session.connection()
+def insert_new(
+    session: Session, model: type[Base], rows: Iterable[Values], alike: Values | None = None
+) -> None:
+    """Insert in bulk, passing over rows that a unique constraint says are already there.
+
+    `alike` has the values that every row shares, which SQLite is then given far less often.
+    """
+    connection, shared = session.connection(), dict(alike or {})
     statement = _insert_new(connection.dialect.name, model)
     table, remaining = cast(Table, model.__table__), iter(rows)
     while chunk := list(islice(remaining, ROWS_PER_INSERT)):
         by_column = 0
-        if connection.dialect.name == "sqlite" and _needs_no_default(table, chunk[0]):
+        if connection.dialect.name == "sqlite" and _needs_no_default(table, {**shared, **chunk[0]}):
             by_column = len(chunk) - len(chunk) % ROWS_PER_STATEMENT
         if by_column:
-            _insert_by_column(connection, table, chunk[:by_column])
+            _insert_by_column(connection, table, chunk[:by_column], shared)
         if rest := chunk[by_column:]:
-            connection.execute(statement, rest)
+            connection.execute(statement, [{**shared, **row} for row in rest] if shared else rest)
 
 
 def insert_one_new(session: Session, model: type[Base], **row: object) -> None:
@@ -116,18 +122,18 @@ def insert_one_new(session: Session, model: type[Base], **row: object) -> None:
     _prepared_insert(session.connection().dialect.name, model).rows(session, **row)
 
 
-def _needs_no_default(table: Table, row: Mapping[str, object]) -> bool:
+def _needs_no_default(table: Table, row: Values) -> bool:
     return all(column.key in row or column.default is None for column in table.columns)
 
 
 def _insert_by_column(
-    connection: Connection, table: Table, rows: Sequence[Mapping[str, object]]
+    connection: Connection, table: Table, rows: Sequence[Values], alike: Values
 ) -> None:
     """Fills whole statements of SQLite's. An object that many rows share is converted once."""
     dialect = connection.dialect
-    columns = [column for column in table.columns if column.key in rows[0]]
+    shared, own = ([e for e in table.columns if e.key in keys] for keys in (alike, rows[0]))
 
-    def stored(column: Column[Any]) -> Iterable[object]:
+    def stored(column: Column[Any], rows: Sequence[Values]) -> Iterable[object]:
         given = list(map(itemgetter(column.key), rows))
         convert = column.type.dialect_impl(dialect).bind_processor(dialect)
         if convert is None:
@@ -136,13 +142,15 @@ def _insert_by_column(
         distinct = dict(zip(places, given, strict=True))
         return map({place: convert(each) for place, each in distinct.items()}.get, places)
 
-    names = ", ".join(f'"{column.name}"' for column in columns)
-    marks = ", ".join([f"({', '.join('?' * len(columns))})"] * ROWS_PER_STATEMENT)
-    values = tuple(chain.from_iterable(zip(*map(stored, columns), strict=True)))
-    size = ROWS_PER_STATEMENT * len(columns)
+    names = ", ".join(f'"{column.name}"' for column in shared + own)
+    marks = ", ".join([f"({', '.join('?' * len(own))})"] * ROWS_PER_STATEMENT)
+    first = tuple(chain.from_iterable(stored(column, [alike]) for column in shared))
+    values = tuple(chain.from_iterable(zip(*(stored(each, rows) for each in own), strict=True)))
+    size = ROWS_PER_STATEMENT * len(own)
     connection.exec_driver_sql(
-        f"INSERT INTO {table.name} ({names}) VALUES {marks} ON CONFLICT DO NOTHING",
-        [values[start : start + size] for start in range(0, len(values), size)],
+        f"INSERT INTO {table.name} ({names}) SELECT {'?, ' * len(shared)}* FROM (VALUES {marks}) "
+        "WHERE true ON CONFLICT DO NOTHING",  # without a WHERE, SQLite takes ON for a join's
+        [first + values[start : start + size] for start in range(0, len(values), size)],
     )
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import Base, insert_new
+from blindcal.db.base import Base, Values, insert_new
 from blindcal.db.database import Database
 from blindcal.errors import writing_to
 
@@ -33,8 +33,6 @@ REST_SECONDS = 0.11
 """A writer in another process looks for its turn every 0.1 s, and would miss a shorter gap."""
 BULK_LOCK = 0xB11DCA2
 
-Values = Mapping[str, Any]
-
 
 class Bulk:
     """Its work is not atomic, so the caller keeps the rows out of sight until it is done."""
@@ -43,12 +41,14 @@ class Bulk:
         self.database = database
         self._worked = 0.0
 
-    def insert(self, model: type[Base], rows: Iterable[Values]) -> None:
+    def insert(
+        self, model: type[Base], rows: Iterable[Values], alike: Values | None = None
+    ) -> None:
         large = _large_columns(cast(Table, model.__table__))
         sized = ((row, sum(map(_size, map(row.get, large)))) for row in rows)
         for some in _in_steps(sized):
             with self._step() as session:
-                insert_new(session, model, some)
+                insert_new(session, model, some, alike)
 
     def delete(self, model: type[Base], condition: ColumnElement[bool]) -> None:
         """With all that refers to the rows, since a cascade would take it in one transaction."""

@@ -17,10 +17,11 @@ FORMULA = re.compile(
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 Rows = Iterable[Mapping[str, object]]
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def as_jsonl(_columns: Sequence[str], rows: Rows) -> Iterator[str]:
-    return (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    return (_encode(row) + "\n" for row in rows)
 
 
 def as_csv(columns: Sequence[str], rows: Rows) -> Iterator[str]:

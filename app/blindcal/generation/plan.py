@@ -8,8 +8,8 @@ from statistics import fmean
 
 from sqlalchemy.orm import Session
 
-from blindcal.db.base import Base, insert_new, now
-from blindcal.db.bulk import Bulk, Values
+from blindcal.db.base import Base, Values, insert_new, now
+from blindcal.db.bulk import Bulk
 from blindcal.generation.jobs import count_answered
 from blindcal.generation.models import Job, Reply, StoredRequest
 from blindcal.generation.usage import usage_of
@@ -20,7 +20,7 @@ from blindcal.judges.token_counts import TokenCounts
 from blindcal.schemes.base import Scheme
 from blindcal.studies.models import Unfinished, UnfinishedKind
 
-Insert = Callable[[type[Base], Iterable[Values]], None]
+Insert = Callable[[type[Base], Iterable[Values], Values], None]
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,6 @@ class Plan:
                 if request.given:
                     given[request.request_hash] = request.given
                 yield {
-                    "job_id": job.id,
                     "item_id": item_ids[request.item_key],
                     "scheme_id": scheme_ids[request.scheme],
                     "pair_order": request.order,
@@ -92,8 +91,11 @@ class Plan:
                     "references": request.references,
                 }
 
-        insert(StoredRequest, requests())
-        insert(Reply, _replies(job, given))
+        insert(StoredRequest, requests(), {"job_id": job.id})
+        # Rows that need no default are stored faster.
+        alike = {"attempt": 0, "is_last": True, "had_schema": True, "created_at": now()}
+        alike |= {"reply_key": job.reply_key, "finish": Finish.COMPLETE.value}
+        insert(Reply, _replies(given), alike)
         job.calls = (len(tokens) - len(given)) * work.k + sum(map(len, given.values()))
         job.prompt_tokens = fmean(tokens.values() or [0])
 
@@ -106,16 +108,10 @@ def _count_stored_replies(session: Session, job: Job) -> None:
     job.tally = TokenCounts(served_models=list(usage_of(session, job).served_models))
 
 
-def _replies(
-    job: Job, given: Mapping[str, Mapping[int, GivenReply]]
-) -> Iterator[dict[str, object]]:
-    # Rows that need no default are stored faster.
-    alike = {"attempt": 0, "is_last": True, "had_schema": True, "created_at": now()}
-    alike |= {"reply_key": job.reply_key, "finish": Finish.COMPLETE.value}
+def _replies(given: Mapping[str, Mapping[int, GivenReply]]) -> Iterator[dict[str, object]]:
     for request_hash in sorted(given):  # in the order of the key, which writes fewer pages
         for sample, reply in given[request_hash].items():
             yield {
-                **alike,
                 "request_hash": request_hash,
                 "sample": sample,
                 "text": reply.text,

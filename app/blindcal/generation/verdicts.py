@@ -3,7 +3,7 @@
 import json
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
@@ -41,7 +41,18 @@ _TO_READ = (
     _RECORDED_VOTE,
     Reply.logprobs,
 )
+_RECORDED_LINES = func.aggregate_strings(
+    StoredRequest.pair_order
+    + " "
+    + Reply.sample.cast(Text)
+    + " "
+    + func.coalesce(Reply.recorded_vote.cast(Text), "")
+    + "\n",
+    "",
+)
+"""In no sure order. A line ends in a space where no vote is recorded."""
 
+OrderedVotes = list[tuple[str, Vote]]
 PlacedVote = tuple[int, int, str, Vote]
 """After the ids of its item and question, and the order of a pair."""
 
@@ -193,36 +204,43 @@ class _Reducer:
     def rows(self, session: Session, item_ids: Sequence[int]) -> Iterator[dict[str, Any]]:
         named = select(Item.id, Item.identity).where(Item.id.in_(item_ids))
         identities = dict(session.connection().execute(named).all())
-        recorded = self._recorded_votes(session, item_ids)
-        placed = recorded or self._read_votes(session, item_ids)
-        for (item_id, at), group in groupby(placed, key=itemgetter(0, 1)):
-            own = tuple(map(itemgetter(2, 3), group))
-            stored = self._known.get((at, own)) if recorded else None
+        for item_id, at, votes in self._recorded_votes(session, item_ids) or self._grouped_votes(
+            session, item_ids
+        ):
+            stored = self._known.get((at, votes)) if isinstance(votes, str) else None
             if stored is None:
-                verdict = self._verdict(identities[item_id], self.schemes[at], own)
+                verdict = self._verdict(identities[item_id], self.schemes[at], votes)
                 stored = verdict.to_json()
                 # The same votes give any item this verdict, unless its own coin was tossed.
                 is_for_any_item = self.schemes[at].has_one_label and not verdict.split
-                if recorded and is_for_any_item and len(self._known) < MAX_REMEMBERED:
-                    self._known[at, own] = stored
+                if isinstance(votes, str) and is_for_any_item and len(self._known) < MAX_REMEMBERED:
+                    self._known[at, votes] = stored
             yield {"job_id": self.job.id, "item_id": item_id, "scheme_id": at, "verdict": stored}
 
-    def _verdict(
-        self, identity: str, scheme: Scheme, own: Iterable[tuple[str, Vote | str]]
-    ) -> Verdict:
-        votes = [
-            in_order(_recorded_vote(vote) if isinstance(vote, str) else vote, scheme, order)
-            for order, vote in own
-        ]
+    def _verdict(self, identity: str, scheme: Scheme, own: OrderedVotes | str) -> Verdict:
+        placed = _votes_in_lines(own) if isinstance(own, str) else own
+        votes = [in_order(vote, scheme, order) for order, vote in placed]
         rules = self.judge.rules_for(self.job.orders, identity, scheme.name, self.pairwise)
         return self.judge.reduce(scheme, votes, rules)
 
     def _recorded_votes(self, session: Session, item_ids: Sequence[int]) -> Sequence[Any]:
-        """They need no text or item, and have one attempt each. Empty if a text is to be read."""
+        """One text for each item and question, as fetching a row for each vote is most of the work.
+
+        They need no reply's text, and have one attempt each. Empty if a text is to be read.
+        """
         if not self.judge.is_recorded:
             return ()
-        rows = self._replies(session, item_ids, *VOTE[:3], _RECORDED_VOTE)
-        return rows if all(map(itemgetter(3), rows)) else ()
+        asked = StoredRequest.item_id, StoredRequest.scheme_id
+        lines = replies_of(self.job).with_only_columns(*asked, _RECORDED_LINES).group_by(*asked)
+        lines = lines.where(StoredRequest.item_id.in_(item_ids)).order_by(None).order_by(*asked)
+        rows = session.connection().execute(lines).all()
+        return () if any(" \n" in row[2] for row in rows) else rows
+
+    def _grouped_votes(
+        self, session: Session, item_ids: Sequence[int]
+    ) -> Iterator[tuple[int, int, OrderedVotes]]:
+        for (item, at), own in groupby(self._read_votes(session, item_ids), key=itemgetter(0, 1)):
+            yield item, at, list(map(itemgetter(2, 3), own))
 
     def _read_votes(self, session: Session, item_ids: Sequence[int]) -> Iterator[PlacedVote]:
         shown = select(Item.id, Item.content).where(Item.id.in_(item_ids))
@@ -258,6 +276,12 @@ def last_vote(judge: Judge, scheme: Scheme, content: Content, attempts: list[Any
     first, last = attempts[0], attempts[-1]
     needed_retry = last.attempt and (first.attempt or read(first).unreadable)
     return replace(read(last), asked_again=True) if needed_retry else read(last)
+
+
+def _votes_in_lines(lines: str) -> OrderedVotes:
+    parts = (line.split(" ", 2) for line in lines.split("\n")[:-1])
+    placed = sorted((order, int(sample), vote) for order, sample, vote in parts)
+    return [(order, _recorded_vote(vote)) for order, _, vote in placed]
 
 
 @lru_cache(maxsize=4096)

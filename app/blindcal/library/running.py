@@ -89,9 +89,10 @@ def run_config(
             observer.warn(line)
         with observer.working("Building the report"):
             outcome = conclude(services, run_id, actor)
-        for each in gate(services, outcome.run.study_id, settings, fingerprints):
-            if each.has_changed_itself:
-                observer.warn(IS_STALE(judge=each.judge, reason=each.reason))
+        if settings.judge_calibration.models:  # a recorded judge cannot change by itself
+            for each in gate(services, outcome.run.study_id, settings, fingerprints):
+                if each.has_changed_itself:
+                    observer.warn(IS_STALE(judge=each.judge, reason=each.reason))
     return outcome
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from blindcal.analysis.evidence import Evidence
 from blindcal.config.settings import OutputFiles
+from blindcal.files.writing import as_jsonl
 
 if TYPE_CHECKING:
     from blindcal.report.document import ReportDocument
@@ -25,4 +26,4 @@ def report_json(document: Mapping[str, object]) -> str:
 def verdicts_jsonl(evidence: Evidence) -> Iterator[str]:
     from blindcal.report.verdict_lines import verdict_lines
 
-    return (json.dumps(line, ensure_ascii=False) + "\n" for line in verdict_lines(evidence))
+    return as_jsonl([], verdict_lines(evidence))

@@ -1,6 +1,7 @@
 """A share or a mean over all judged items, with the judge's errors corrected by the labels."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,22 +55,19 @@ def corrected_share(
     borrowed = _stratum_shares(strata, own, holds)[strata]
     value = (sample.weights @ holds + unseen @ borrowed) / (sample.weights.sum() + unseen.sum())
 
-    rng = np.random.default_rng(SEED)
     size = census.design.effective_size(says_so) * census.design.weight_efficiency
+    sides = says_so, ~says_so
+    noise = _noise_of_sides(*(size * census.design.mean(side) + JEFFREYS for side in sides))
     total, whole = np.zeros((2, DRAWS))
-    for number, side in enumerate((says_so, ~says_so)):
+    for number, (side, (scale, any_share)) in enumerate(zip(sides, noise, strict=True)):
         part, inside = sample[side[own]], holds[side[own]]
-        # How many items get this verdict is itself known only from the items that were judged.
-        expected = size * census.design.mean(side) + JEFFREYS
-        scale = rng.standard_gamma(expected, DRAWS) / expected
         if len(part):
             shares = draw_shares(
                 inside.astype(np.intp), np.ones(2), part, inside, pseudo_items=1, seed=number + 1
             )
-            total += scale * part.weights.sum() * np.resize(shares.draws[:, 1], DRAWS)
+            total += scale * part.weights.sum() * shares.draws[:, 1]
         # A cell without labels borrows its estimate, but its true share could be anything.
-        if unseen[side].any() or side is says_so:  # the other side's draws follow the first's
-            total += scale * unseen[side].sum() * rng.beta(JEFFREYS, JEFFREYS, DRAWS)
+        total += scale * unseen[side].sum() * any_share
         whole += scale * (part.weights.sum() + unseen[side].sum())
     draws = total / whole
     figure = sample.figure_from(value, draws)
@@ -106,6 +104,19 @@ def corrected_mean(
     return Corrected(
         sample.figure(value, low, high), _extra_labels(as_good_as, census, truths, everything)
     )
+
+
+@lru_cache(128)  # slices of one size often have the same counts
+def _noise_of_sides(*expected: float) -> list[tuple[Floats, Floats]]:
+    """For each side, draws of a factor for its size and of a share that nothing is known of.
+
+    How many items get a verdict is itself known only from the items that were judged.
+    """
+    rng = np.random.default_rng(SEED)
+    return [
+        (rng.standard_gamma(count, DRAWS) / count, rng.beta(JEFFREYS, JEFFREYS, DRAWS))
+        for count in expected
+    ]
 
 
 def _stratum_shares(strata: Codes, own: Codes, holds: Flags) -> Floats:

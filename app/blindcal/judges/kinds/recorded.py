@@ -142,12 +142,12 @@ class RecordedJudge(Judge):
 
     def warnings(self, settings: Settings, items: Sequence[ItemRecord]) -> Iterator[Message]:
         contents = {item.key: item.content for item in items}
+        by_scheme = defaultdict(list)
+        for (key, name, _, _), reply in self.replies.items():
+            if key in contents:
+                by_scheme[name].append((reply, contents[key]))
         for scheme in settings.schemes:
-            replies = [
-                (reply, contents[slot.item_key])
-                for slot, reply in self.replies.items()
-                if slot.scheme == scheme.name and slot.item_key in contents
-            ]
+            replies = by_scheme[scheme.name]
             failed = sum(reply.vote == NO_LABEL for reply, _ in replies)
             if 0 < failed < len(replies):
                 yield WITHOUT_LABEL(
