@@ -55,7 +55,7 @@ class Series:
 
         Only the flagged label is read from `results`. It is no judge output, so they may be hidden.
         """
-        from blindcal.analysis.scores import failing_label  # SciPy is slow to load
+        from blindcal.analysis.scores import failing_label  # NumPy is slow to load
 
         schemes = rows[0].run.settings.schemes
         scheme = next((e for e in schemes if e.name == asked.get("question")), schemes[0])

@@ -36,7 +36,7 @@ class Result:
     @cached_property
     def standings(self) -> "dict[str, Standing]":
         """Each judge's worst over the questions. The judge to use comes first."""
-        from blindcal.decisions.standing import worst  # SciPy is slow to load
+        from blindcal.decisions.standing import worst  # NumPy is slow to load
 
         questions = self.document.schemes.values()
         found = {

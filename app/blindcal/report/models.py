@@ -39,7 +39,7 @@ class StoredReport(Base):
         """`report.json` as it was built, whichever release built it."""
         return {key: in_words(value) for key, value in self.stored_document.items()}
 
-    # The findings' modules load SciPy, which is slow, and most requests read no report.
+    # The findings' modules load NumPy, which is slow, and most requests read no report.
     @cached_property
     def document(self) -> "ReportDocument":
         from blindcal.report.document import ReportDocument

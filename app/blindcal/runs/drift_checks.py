@@ -19,7 +19,7 @@ def conclude_drift_checks(services: Services) -> None:
         ).all()
         runs = [session.get_one(Run, each.run_id) for each in checks]
     for check, run in zip(checks, runs, strict=True):
-        from blindcal.analysis.changes.drift import measure_drift  # SciPy is slow to load
+        from blindcal.analysis.changes.drift import measure_drift  # NumPy is slow to load
 
         settle(services.database, check.job, run.schemes, run.settings.judge_calibration.pairwise)
         with services.database.write() as session:

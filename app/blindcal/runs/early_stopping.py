@@ -41,7 +41,7 @@ def take_due_looks(services: Services, run_id: int) -> None:
         if run is None or (due := _finished_waves(session, run)) <= (run.looks_tested or 0):
             return
         evidence = gather(session, run, interim=True)
-    from blindcal.decisions.early_stopping import all_decided_at  # SciPy is slow to load
+    from blindcal.decisions.early_stopping import all_decided_at  # NumPy is slow to load
 
     found = {"looks_tested": due, "decided_at": all_decided_at(evidence)}
     with services.database.write() as session:

@@ -127,7 +127,7 @@ class Batch(Base):
     @property
     def result(self) -> "BatchResult | None":
         """None until the judges have finished. It is judge output, though on no single item."""
-        from blindcal.analysis.batches.result import BatchResult  # SciPy is slow to load
+        from blindcal.analysis.batches.result import BatchResult  # NumPy is slow to load
 
         return BatchResult.model_validate(self.stored_result) if self.stored_result else None
 
@@ -166,6 +166,6 @@ class DriftCheck(Base):
     @property
     def findings(self) -> "dict[str, Drift]":
         """By question. Empty until its calls are over."""
-        from blindcal.analysis.changes.drift import Drift  # SciPy is slow to load
+        from blindcal.analysis.changes.drift import Drift  # NumPy is slow to load
 
         return {name: Drift.model_validate(each) for name, each in (self.result or {}).items()}

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from blindcal.stats.design import Design
 from blindcal.stats.dirichlet import SEED
 from blindcal.stats.figure import Codes, Figure, Floats
+from blindcal.stats.special import logistic
 
 PENALTY = 0.25
 """Times the sum of squared parameters. It keeps an unbeaten system's rating finite."""
@@ -46,7 +46,7 @@ def fit_logistic(table: Floats, outcomes: Floats, design: Design, imagined: Floa
         return Fit(values, draws, design)
 
     # With this much data, one step from the estimate is as good as a refit.
-    chances, pulls = expit(table @ values), np.zeros((groups.max() + 1, size))
+    chances, pulls = logistic(table @ values), np.zeros((groups.max() + 1, size))
     np.add.at(pulls, groups, table * (weights * (outcomes - chances))[:, None])
     shifts = np.array([(rng.standard_exponential(len(pulls)) - 1) @ pulls for _ in range(DRAWS)])
     curvature = table.T * (weights * chances * (1 - chances)) @ table + 2 * PENALTY * np.eye(size)
@@ -139,7 +139,7 @@ def _newton(table: Floats, outcomes: Floats, weights: Floats, centres: Floats) -
     """A fit for each row of weights."""
     size, values = table.shape[1], np.zeros_like(centres)
     for _ in range(50):
-        chances = expit(values @ table.T)
+        chances = logistic(values @ table.T)
         pull = (weights * (outcomes - chances)) @ table - 2 * PENALTY * (values - centres)
         spread = weights * chances * (1 - chances)
         curvature = np.stack([spread @ (table * table[:, [at]]) for at in range(size)], axis=1)

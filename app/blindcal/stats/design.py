@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from blindcal.messages import Message, message
 from blindcal.stats.figure import Codes, Figure, Flags, Floats
+from blindcal.stats.special import normal_quantile, student_quantile
 
 TAIL = 0.025
-Z = float(ndtri(1 - TAIL))
+Z = 1.959963984540054
 ONE_GROUP = message(
     "one_group", "These items all belong to one group, so no interval can be given."
 )
@@ -88,13 +88,13 @@ class Design:
 
     @property
     def z(self) -> float:
-        return Z if self.tail == TAIL else float(ndtri(1 - self.tail))
+        return Z if self.tail == TAIL else normal_quantile(1 - self.tail)
 
     @property
     def critical_value(self) -> float:
         """z for independent items; t for groups, whose variance is itself estimated."""
         if 1 < self.group_count < len(self):
-            return float(stdtrit(self.group_count - 1, 1 - self.tail))
+            return student_quantile(self.group_count - 1, 1 - self.tail)
         return self.z
 
     def mean(self, scores: Floats | Flags) -> float:

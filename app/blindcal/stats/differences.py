@@ -4,12 +4,12 @@ from dataclasses import replace
 from math import hypot
 
 import numpy as np
-from scipy.special import ndtri
 
 from blindcal.stats.design import Design, Z
 from blindcal.stats.figure import Figure, Floats
 from blindcal.stats.means import mean
 from blindcal.stats.rates import FEWEST_GROUPS, Census, corrected_mean
+from blindcal.stats.special import normal_quantile
 
 Bounds = tuple[float, float]
 GUARD = 2
@@ -71,6 +71,7 @@ def widened(difference: Figure, tail: float, comparisons: int, bounds: Bounds) -
     value, low, high = difference.value, difference.low, difference.high
     if value is None or low is None or high is None:
         return difference
-    factor, span = float(ndtri(tail / comparisons) / ndtri(tail)), bounds[1] - bounds[0]
+    factor = normal_quantile(tail / comparisons) / normal_quantile(tail)
+    span = bounds[1] - bounds[0]
     low, high = value - factor * (value - low), value + factor * (high - value)
     return replace(difference, low=max(low, -span), high=min(high, span))

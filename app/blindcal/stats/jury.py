@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import log_softmax, softmax
 
 from blindcal.stats.figure import Codes, Figure, Flags, Floats
 from blindcal.stats.thresholds import best_threshold
@@ -82,6 +81,8 @@ class ChoiceFit:
     """By label."""
 
     def chances(self, votes: Floats) -> Floats:
+        from scipy.special import softmax  # slow to import, and few reports need it
+
         shares = self.members.filled(_as_shares(votes, self.thresholds))
         totals = np.einsum("njl,j->nl", shares, self.weights) + self.offsets
         return np.asarray(softmax(totals, axis=1))
@@ -113,7 +114,8 @@ class ScaleFit:
 
 def fit_choices(votes: Floats, gold: Codes, weights: Floats, are_scores: Flags) -> ChoiceFit:
     """A softmax over Σ (w0 + w_j) · share_j + b. The penalty keeps weights close on few labels."""
-    from scipy.optimize import minimize  # slow to import, and few reports need it
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
 
     weights = weights / weights.mean()
     thresholds = [

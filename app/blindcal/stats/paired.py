@@ -1,7 +1,8 @@
 """Two judges on the same items."""
 
+from itertools import accumulate
+
 import numpy as np
-from scipy.special import bdtr
 
 from blindcal.stats.confusion import ONE_LABEL
 from blindcal.stats.design import Design
@@ -49,4 +50,6 @@ def kappa_difference(codes: Codes, losses: Floats, design: Design) -> Figure:
 def mcnemar(only_first: int, only_second: int) -> float:
     """The exact two-sided p-value, from the items that just one of the two got right."""
     discordant = only_first + only_second
-    return min(1.0, 2 * float(bdtr(min(only_first, only_second), discordant, 0.5)))
+    fewer = range(min(only_first, only_second))
+    ways = accumulate(fewer, lambda count, k: count * (discordant - k) // (k + 1), initial=1)
+    return min(1.0, 2 * sum(ways) / (1 << discordant))

@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from blindcal.stats.design import Design
 from blindcal.stats.dirichlet import DRAWS, NO_ITEMS, SEED, draw_shares
 from blindcal.stats.figure import Codes, Figure, Flags, Floats
 from blindcal.stats.means import mean
+from blindcal.stats.special import student_quantile
 
 JEFFREYS = 0.5
 FEWEST_GROUPS = 5
@@ -97,7 +97,7 @@ def corrected_mean(
     unseen_miss = (np.diff(np.unique(truths)).min() / len(sample)) ** 2
     variance = max(sample.standard_error(residuals) ** 2 * (groups - 1) / (groups - 2), unseen_miss)
     variance += (slope * everyone.standard_error(scores)) ** 2
-    margin = float(stdtrit(groups - 2, 1 - sample.tail) * np.sqrt(variance))
+    margin = float(student_quantile(groups - 2, 1 - sample.tail) * np.sqrt(variance))
     value, low, high = map(float, np.clip([value, value - margin, value + margin], *bounds))
     as_good_as = sample.mean((truths - sample.mean(truths)) ** 2) / variance
     everything = np.ones(len(sample), bool)

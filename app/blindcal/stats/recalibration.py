@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from blindcal.stats.design import Design
 from blindcal.stats.dirichlet import SEED
 from blindcal.stats.figure import Codes, Flags, Floats
+from blindcal.stats.special import logistic
 
 FOLDS = 5
 NEWTON_STEPS = 50
@@ -24,7 +24,8 @@ class Recalibration(NamedTuple):
 
 def recalibrate(confidence: Floats, votes: Codes, right: Flags, design: Design) -> Recalibration:
     """Cross-fitted: no item's chance comes from its own group. Needs `FOLDS` groups."""
-    evidence = logit((confidence * votes + 0.5) / (votes + 1))
+    share = (confidence * votes + 0.5) / (votes + 1)
+    evidence = np.log(share / (1 - share))
     features = np.column_stack([np.ones(len(design)), evidence])
     groups = np.unique(design.groups, return_inverse=True)[1]
     folds = np.random.default_rng(SEED).permutation(groups.max() + 1)[groups] % FOLDS
@@ -32,9 +33,9 @@ def recalibrate(confidence: Floats, votes: Codes, right: Flags, design: Design) 
     for fold in range(FOLDS):
         held, rest = folds == fold, folds != fold
         fitted = platt(features[rest], right[rest], design.weights[rest])
-        out_of_fold[held] = expit(features[held] @ fitted)
+        out_of_fold[held] = logistic(features[held] @ fitted)
         constant[held] = design[rest].mean(right[rest])
-    refitted = expit(features @ platt(features, right, design.weights))
+    refitted = logistic(features @ platt(features, right, design.weights))
     return Recalibration(out_of_fold, constant, refitted)
 
 
@@ -44,7 +45,7 @@ def platt(features: Floats, right: Flags, weights: Floats) -> Floats:
     targets = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))
     coefficients = np.zeros(features.shape[1])
     for _ in range(NEWTON_STEPS):
-        chances = expit(features @ coefficients)
+        chances = logistic(features @ coefficients)
         curvature = features.T * (weights * chances * (1 - chances)) @ features
         step = np.linalg.lstsq(curvature, features.T @ (weights * (targets - chances)))[0]
         coefficients += step / max(1, np.abs(step).max())  # a full step can overshoot for ever

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure, Floats
+from blindcal.stats.special import student_cdf, student_quantile
 
 UNSEEN_MISSES = 2
 """Imagined outcomes that are off by 1, so that a sample with no error yet is not taken as exact."""
@@ -21,10 +21,10 @@ class Slope:
 
     @property
     def p_value(self) -> float:
-        return float(2 * stdtr(self.freedom, -abs(self.value) / self.error))
+        return 2 * student_cdf(self.freedom, -abs(self.value) / self.error)
 
     def figure(self) -> Figure:
-        margin = float(stdtrit(self.freedom, 1 - self.design.tail)) * self.error
+        margin = student_quantile(self.freedom, 1 - self.design.tail) * self.error
         return self.design.figure(self.value, self.value - margin, self.value + margin)
 
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
 
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Codes, Figure, Flags, Floats
 from blindcal.stats.proportion import wilson
+from blindcal.stats.special import student_cdf
 
 FEWEST_ITEMS = 30
 FALSE_DISCOVERY_RATE = 0.05
@@ -65,7 +65,7 @@ class AltTest:
         gap, error = design.mean(losses) - self.epsilon, design.standard_error(losses)
         if error < ROUNDING:
             return float(gap >= 0)
-        return float(stdtr(design.group_count - 1, gap / error))
+        return student_cdf(design.group_count - 1, gap / error)
 
 
 def benjamini_yekutieli(p_values: Floats, rate: float = FALSE_DISCOVERY_RATE) -> Flags:

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc
 
 from blindcal.messages import message
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure, Flags, Floats
 from blindcal.stats.proportion import proportion
+from blindcal.stats.special import beta_cdf
 
 ROUNDING = 1e-9
 FEW_LEVELS = 10
@@ -72,4 +72,4 @@ def _chance_of_so_few_errors(wrong: Flags, design: Design, max_error: float) -> 
         return 1.0
     # At worst, every error sits on the heaviest items.
     allowed = max_error * design.weights.mean() / design.weights.max()
-    return float(betainc(size - errors, errors + 1, 1 - allowed))
+    return float(beta_cdf(size - errors, errors + 1, 1 - allowed))

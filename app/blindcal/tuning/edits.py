@@ -93,7 +93,7 @@ def examples_among(
     found: "VersionComparison", version: PromptVersion, chosen: Collection[tuple[str, str]]
 ) -> dict[str, str]:
     """`chosen` has the question and the key of each. Only a listed item can be an example."""
-    from blindcal.tuning.versions import example_from  # SciPy is slow to load
+    from blindcal.tuning.versions import example_from  # NumPy is slow to load
 
     formats = version.run.settings.item_properties.part_formats
     say = PromptPhrases(version.run.settings.prompt_language)

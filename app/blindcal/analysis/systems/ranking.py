@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.special import expit
 
 from blindcal.analysis.base import Finding
 from blindcal.analysis.bias.traits import LEAST_APART
@@ -20,6 +19,7 @@ from blindcal.stats.design import Design, encode
 from blindcal.stats.figure import Figure, Floats
 from blindcal.stats.means import mean
 from blindcal.stats.regression import unexplained
+from blindcal.stats.special import logistic
 
 MOST_SYSTEMS = 50
 DISCONNECTED = message(
@@ -206,7 +206,7 @@ class Tournament:
         fit = fit_logistic(
             np.c_[np.ones(len(won)), np.tanh(longer / longer.std())], won, design, np.eye(1, 2)
         )
-        controlled = fit.figure(expit(fit.values[0]), expit(fit.draws[:, 0]))
+        controlled = fit.figure(logistic(fit.values)[0], logistic(fit.draws[:, 0]))
         return WinRates(raw=raw, length_controlled=controlled)
 
     def _departures(self, people: "Tournament") -> list[Departure]:

@@ -63,7 +63,7 @@ def _calibrations(session: Session, study_id: int) -> Iterator[CalibratedRun]:
 
 
 def _objection(report: "ReportDocument", config: Inputs) -> Message | None:
-    from blindcal.decisions.gate import difference_from  # SciPy is slow to load
+    from blindcal.decisions.gate import difference_from  # NumPy is slow to load
 
     for name, fingerprint in config.fingerprints.items():
         difference = difference_from(report, config.settings, fingerprint)

@@ -138,7 +138,7 @@ def _rank(
     judge: str,
     label: str | None,
 ) -> Ranking:
-    from blindcal.analysis.calibration.confidence import source_of  # SciPy is slow to load
+    from blindcal.analysis.calibration.confidence import source_of  # NumPy is slow to load
     from blindcal.analysis.question import Question
     from blindcal.schemes.votes import Verdict
 

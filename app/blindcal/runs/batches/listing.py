@@ -66,7 +66,7 @@ def find_batch(session: Session, study_id: int, name: str) -> Batch:
 
 
 def _spot_check(session: Session, run: Run) -> ListedBatch:
-    from blindcal.decisions.spot_checks import as_batch  # SciPy is slow to load
+    from blindcal.decisions.spot_checks import as_batch  # NumPy is slow to load
 
     name, report = SPOT_CHECK(number=run.number), latest_report(session, run.id)
     if report is None:

@@ -177,7 +177,7 @@ def _measure(
     from blindcal.analysis.batches.rates import (
         BatchEvidence,
         measure_batch,
-    )  # SciPy is slow to load
+    )  # NumPy is slow to load
     from blindcal.analysis.batches.result import BatchResult
 
     run, calibrated = batch.run, session.get_one(Run, batch.calibration_id)

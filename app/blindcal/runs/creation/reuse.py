@@ -28,7 +28,7 @@ def objections_to(services: Services, run_id: int) -> dict[int, Message]:
             job for job in jobs_of(session, run_id) if job.status in IDLE and job.judge.makes_calls
         ]
         is_due = session.scalar(select(DriftCheck.id).where(DriftCheck.result.is_(None)).limit(1))
-    if idle and is_due:  # concluding loads SciPy, which most starts can do without
+    if idle and is_due:  # concluding loads NumPy, which most starts can do without
         conclude_drift_checks(services)
     with services.database.read() as session:
         return {job.id: problem for job in idle if (problem := _objection(session, job))}

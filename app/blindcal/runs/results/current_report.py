@@ -69,7 +69,7 @@ def as_it_stands(
     session: Session, report: StoredReport, before: Batch | None = None
 ) -> CurrentReport:
     """With `before`, what that batch and later ones found is left out."""
-    from blindcal.decisions.since import Since  # SciPy is slow to load
+    from blindcal.decisions.since import Since  # NumPy is slow to load
 
     built, run = report.document, session.get_one(Run, report.run_id)
     spot_checks = select(Run.id).join(Sample, Sample.id == Run.sample_id)

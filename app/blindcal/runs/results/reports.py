@@ -53,7 +53,7 @@ def make_report(services: Services, run_id: int, actor: str, *, close: bool = Fa
 
 
 def keep_report(services: Services, run: Run, actor: str, *, close: bool = False) -> None:
-    # NumPy and SciPy are slow to load, and most requests need none of them.
+    # NumPy and the analyses are slow to load, and most requests need neither.
     from blindcal.report.document import build_with_items
     from blindcal.report.html import render_html
 

@@ -162,7 +162,7 @@ def keep_best(services: Services, search_id: int) -> None:
 
 
 def search_state(session: Session, search_id: int) -> SearchState:
-    from blindcal.tuning.search.objective import SearchFigure  # SciPy is slow to load
+    from blindcal.tuning.search.objective import SearchFigure  # NumPy is slow to load
 
     search = session.get_one(Search, search_id)
     judge = job_named(session, search.run_id, search.judge).judge

@@ -145,7 +145,7 @@ def plan_with_material(
     max_calls: int | None = None,
     optimizer: JudgeSettings | None = None,
 ) -> "tuple[SearchPlan, Material | None]":
-    from blindcal.tuning.search.material import gather_material  # SciPy is slow to load
+    from blindcal.tuning.search.material import gather_material  # NumPy is slow to load
 
     job = job_named(session, run.id, judge)
     held_out = holdout.state_of(session, run.study_id, run.sample_id).items

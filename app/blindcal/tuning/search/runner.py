@@ -58,6 +58,6 @@ class SearchRunner:
                 thread.start()
 
     def _run(self, search_id: int) -> None:
-        from blindcal.tuning.search.running import run_search  # SciPy is slow to load
+        from blindcal.tuning.search.running import run_search  # NumPy is slow to load
 
         run_search(self._services, search_id, self._leaving)

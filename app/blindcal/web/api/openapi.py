@@ -30,7 +30,7 @@ def description() -> Response:
 @blueprint.get("/schemas/<any(config, report, batch):name>.json")
 @public
 def schema(name: str) -> Response:
-    from blindcal.analysis.batches.result import BatchResult  # SciPy is slow to load
+    from blindcal.analysis.batches.result import BatchResult  # NumPy is slow to load
     from blindcal.report.document import ReportDocument
 
     if name == "config":

@@ -50,7 +50,7 @@ class Routes:
         """The view gets its `body` and `query` checked.
 
         `gives` names, as `module:class`, the model of a view that sends a stored document.
-        It is imported only for the OpenAPI document, since the report's models load SciPy.
+        It is imported only for the OpenAPI document, since the report's models load NumPy.
         """
         method, path = route.split()
 

@@ -149,7 +149,7 @@ def restore_version(run_id: int, body: OfJudge) -> RunView:
 @operation(f"GET {RUN}/errors", Role.ADMIN)
 def fetch_errors(run_id: int, query: ErrorsQuery) -> ErrorsView:
     """List a version's errors beside another's. Blindcal records that you have seen them."""
-    from blindcal.tuning.comparison import compare  # SciPy is slow to load
+    from blindcal.tuning.comparison import compare  # NumPy is slow to load
 
     lineage = _judged(run_id, query)
     version, against = lineage.chosen, lineage.against(query.against)

@@ -53,7 +53,7 @@ def latest_of_run(run_id: int) -> ResponseReturnValue:
 @blueprint.route("/reports/<int:report_id>", methods=["GET", "POST"])
 @readers
 def show(report_id: int) -> ResponseReturnValue:
-    from blindcal.report.html import render_inside  # SciPy is slow to load
+    from blindcal.report.html import render_inside  # NumPy is slow to load
 
     run, report = _open(report_id)
     if question := disclose(run, sights.REPORT, report.document.items_breaking_rules):

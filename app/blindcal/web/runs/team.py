@@ -51,7 +51,7 @@ def enlarge(run_id: int) -> ResponseReturnValue:
 
 
 def _page(listed: ListedStudy, row: ListedRun | None) -> str:
-    from blindcal.overview.team import practice_of, team_of  # SciPy is slow to load
+    from blindcal.overview.team import practice_of, team_of  # NumPy is slow to load
 
     run = row.run if row and row.is_judged else None
     with current_database().read() as session:

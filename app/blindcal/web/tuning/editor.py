@@ -72,7 +72,7 @@ class Screen:
 
     @cached_property
     def comparison(self) -> "VersionComparison":
-        from blindcal.tuning.comparison import compare  # SciPy is slow to load
+        from blindcal.tuning.comparison import compare  # NumPy is slow to load
 
         with current_database().read() as session:
             return compare(session, self.version, self.against)

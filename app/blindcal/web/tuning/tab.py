@@ -20,7 +20,7 @@ blueprint = Blueprint("improve_tab", __name__)
 @blueprint.route("/studies/<int:study_id>/improve", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def show(study_id: int) -> ResponseReturnValue:
-    from blindcal.tuning.choice import choose, unreported_versions  # SciPy is slow to load
+    from blindcal.tuning.choice import choose, unreported_versions  # NumPy is slow to load
     from blindcal.tuning.versions import still_stale, versions, without_repeats
 
     study = load_study(study_id)

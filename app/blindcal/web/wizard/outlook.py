@@ -96,7 +96,7 @@ class Outlook:
     @property
     def requirements(self) -> dict[str, float | dict[str, float]]:
         """Those that are set. Each question is held to kappa or to F1, never to both."""
-        from blindcal.analysis.sections import section_for  # SciPy is slow to load
+        from blindcal.analysis.sections import section_for  # NumPy is slow to load
 
         settings = self.inputs.settings
         tested = {key for each in settings.schemes for key in section_for(each.kind).requirements}

@@ -89,7 +89,7 @@ class Planner:
         return {each.name: OUT_OF_RANGE(low=each.low, high=each.high) for each in wrong}
 
     def advice(self, inputs: InputSummary) -> SizeAdvice | None:
-        from blindcal.stats.planning import RatePlan  # SciPy is slow to load
+        from blindcal.stats.planning import RatePlan  # NumPy is slow to load
 
         if self.problems:
             return None

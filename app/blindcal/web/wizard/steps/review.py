@@ -39,7 +39,7 @@ class ReviewStep(Step):
 
     def precision(self) -> dict[int, dict[str, float]]:
         """The margins that the usual sizes give, and the chosen one."""
-        from blindcal.stats.planning import margins_at  # SciPy is slow to load
+        from blindcal.stats.planning import margins_at  # NumPy is slow to load
 
         typed = str(get(self.document, (*SAMPLING, "sample_size"), ""))
         chosen = [int(typed)] if typed.isdecimal() and 10 <= float(typed) <= 10**6 else []
