@@ -16,7 +16,6 @@ from blindcal.config.scores import Scoring
 from blindcal.formats.label_matching import SYNONYMS, plain
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
-from blindcal.schemes.single_choice import SingleChoice
 from blindcal.stats.confusion import Confusion
 from blindcal.stats.design import Design
 from blindcal.stats.figure import Figure, Flags, Floats
@@ -162,10 +161,8 @@ def _wrong_way(area: Figure, sides: tuple[str, str]) -> Message | None:
 
 
 def failing_label(scheme: Scheme) -> str | None:
-    if not isinstance(scheme, SingleChoice):
-        return None
-    if scheme.failing_label:
-        return scheme.label_named(scheme.failing_label)
+    if scheme.failing or not scheme.is_plain_choice:
+        return scheme.failing
     return next((each for each in scheme.label_names if SYNONYMS.get(plain(each)) == "fail"), None)
 
 

@@ -8,7 +8,6 @@ from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 from blindcal.messages import Message, message
 from blindcal.schemes.base import Scheme
 from blindcal.schemes.reply import fold
-from blindcal.schemes.single_choice import SingleChoice
 from blindcal.strict import StrictModel
 
 BAD_THRESHOLD = message("threshold_invalid", "The threshold must be a number, or auto.")
@@ -137,9 +136,8 @@ class Scoring(Cut):
 
 
 def takes_scores(scheme: Scheme) -> bool:
-    return scheme.ratings is not None or bool(_two_labels(scheme))
+    return scheme.ratings is not None or scheme.is_binary
 
 
 def _two_labels(scheme: Scheme) -> list[str]:
-    is_binary = isinstance(scheme, SingleChoice) and len(scheme.label_names) == 2
-    return scheme.label_names if is_binary else []
+    return scheme.label_names if scheme.is_binary else []

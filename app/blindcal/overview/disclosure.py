@@ -14,7 +14,7 @@ from blindcal.messages import Message
 from blindcal.overview.listing import with_runs
 from blindcal.overview.runs import open_disputes
 from blindcal.runs.models import Run
-from blindcal.sampling.models import SampledItem
+from blindcal.sampling.samples import in_sample
 from blindcal.studies.models import DatasetItem
 
 
@@ -95,9 +95,9 @@ class Disclosure:
         if not keys:
             return set()
         rows = self._in_dataset.add_columns(DatasetItem.key)
-        sampled = select(SampledItem.item_id).filter_by(sample_id=self.run.sample_id)
-        in_sample = session.execute(rows.where(DatasetItem.item_id.in_(sampled)))
-        ids = {key: item_id for item_id, key in in_sample}
+        sampled = in_sample(self.run.sample_id)
+        found = session.execute(rows.where(DatasetItem.item_id.in_(sampled)))
+        ids = {key: item_id for item_id, key in found}
         if others := keys - ids.keys():
             found = session.execute(rows.where(DatasetItem.key.in_(others)))
             ids |= {key: item_id for item_id, key in found}

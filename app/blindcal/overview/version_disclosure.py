@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.models import User
@@ -12,7 +12,7 @@ from blindcal.exposure import sights
 from blindcal.exposure.record import seen_among, was_shown
 from blindcal.overview.disclosure import Disclosure
 from blindcal.runs.models import Run
-from blindcal.sampling.models import SampledItem
+from blindcal.sampling.samples import in_sample
 
 
 @dataclass
@@ -50,7 +50,7 @@ class VersionDisclosure(Disclosure):
 
     def _is_on_record(self, session: Session) -> bool:
         shown = self.item_ids(session)
-        sampled = select(SampledItem.item_id).filter_by(sample_id=self.run.sample_id)
+        sampled = in_sample(self.run.sample_id)
         return (
             not isinstance(shown, Select)
             and was_shown(session, self.run.id, self.user.name, self.what)

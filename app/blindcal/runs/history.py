@@ -16,7 +16,7 @@ from blindcal.runs.models import Run
 from blindcal.runs.searches import Search
 from blindcal.sampling.design import TopUp
 from blindcal.sampling.models import Sample, SampledItem
-from blindcal.sampling.samples import sampled_ids, top_ups
+from blindcal.sampling.samples import in_sample, sampled_ids, top_ups
 
 Written = str | frozenset[str]
 
@@ -24,7 +24,7 @@ Written = str | frozenset[str]
 def tuned_judges(session: Session, run: Run) -> list[str]:
     if run.is_batch:
         return []
-    own = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    own = in_sample(run.sample_id)
     overlapping = select(SampledItem.sample_id).where(SampledItem.item_id.in_(own))
     first_look = session.scalar(
         select(func.min(Exposure.created_at))
@@ -68,7 +68,7 @@ def as_written(job: Job, panel: Sequence[Job]) -> Written:
 
 def searched_judges(session: Session, run: Run) -> list[str]:
     """The tuned judges whose prompt a search wrote from the labels of items in this sample."""
-    own = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    own = in_sample(run.sample_id)
     overlapping = select(SampledItem.sample_id).where(SampledItem.item_id.in_(own))
     found = select(Search).join(Run, Run.id == Search.run_id).where(Run.sample_id.in_(overlapping))
     searches = session.scalars(found.where(Search.study_id == run.study_id)).all()

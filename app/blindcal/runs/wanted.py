@@ -6,9 +6,9 @@ from sqlalchemy.orm import Session
 from blindcal.runs.models import Run
 from blindcal.sampling import holdout
 from blindcal.sampling.design import labels_wanted
-from blindcal.sampling.models import Sample, SampledItem
+from blindcal.sampling.models import Sample
 from blindcal.sampling.order import Drawn, waves_of
-from blindcal.sampling.samples import sampled_ids, strata_by_item
+from blindcal.sampling.samples import in_sample, sampled_ids, strata_by_item
 from blindcal.studies.models import DatasetItem
 
 
@@ -31,7 +31,7 @@ def waves_by_item(session: Session, run: Run) -> dict[int, int]:
     """
     sample = session.get_one(Sample, run.sample_id)
     strata, column = strata_by_item(session, sample.id), run.settings.item_properties.group_key
-    sampled = select(SampledItem.item_id).filter_by(sample_id=sample.id)
+    sampled = in_sample(sample.id)
     rows = select(DatasetItem.item_id, DatasetItem.key, DatasetItem.fields).where(
         DatasetItem.dataset_id == run.dataset_id, DatasetItem.item_id.in_(sampled)
     )

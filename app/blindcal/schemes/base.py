@@ -42,6 +42,8 @@ class Scheme(StrictModel):
     """Answers point into the item's text, which must then be shown exactly as stored."""
     has_one_label: ClassVar[bool] = False
     """An answer is exactly one of its labels, as juries and log-probabilities need."""
+    is_plain_choice: ClassVar[bool] = False
+    """Its labels are unordered classes of one text, so one of them can mean failure."""
     has_majority: ClassVar[bool] = True
     """False where `majority` can only take the first answer."""
     orders: ClassVar[tuple[str, ...]] = ("",)
@@ -130,6 +132,16 @@ class Scheme(StrictModel):
     @property
     def scores(self) -> Mapping[str, float] | None:
         """The number that each label stands for, where labels have one."""
+        return None
+
+    @property
+    def is_binary(self) -> bool:
+        """A choice between two labels, such as pass and fail."""
+        return self.is_plain_choice and len(self.label_names) == 2
+
+    @property
+    def failing(self) -> str | None:
+        """The label that is set to block an item, as the question spells it."""
         return None
 
     def prepared(self, items: list[ItemRecord]) -> list[ItemRecord]:

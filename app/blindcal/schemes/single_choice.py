@@ -94,6 +94,7 @@ class OneLabel(LabelledScheme):
 
 class SingleChoice(OneLabel):
     kind: ClassVar[str] = "single_choice"
+    is_plain_choice: ClassVar[bool] = True
     titles: ClassVar = {
         "radio": message("type_radio", "One of a few labels"),
         "select": message("type_select", "One of a long list"),
@@ -107,11 +108,15 @@ class SingleChoice(OneLabel):
     """The label that blocks an item, if the judge is used as a gate."""
 
     @property
+    def failing(self) -> str | None:
+        return self.label_named(self.failing_label) if self.failing_label else None
+
+    @property
     def scores(self) -> dict[str, float] | None:
         names = self.label_names
-        if self.failing_label:
-            return {name: float(name != self.label_named(self.failing_label)) for name in names}
-        return dict(zip(names, (0.0, 1.0), strict=True)) if len(names) == 2 else None
+        if failing := self.failing:
+            return {name: float(name != failing) for name in names}
+        return dict(zip(names, (0.0, 1.0), strict=True)) if self.is_binary else None
 
     def supports(self, requirement: str) -> bool:
         if requirement == "max_let_through":
@@ -119,9 +124,7 @@ class SingleChoice(OneLabel):
         return super().supports(requirement)
 
     def overruled(self, answer: Any, failed: Sequence[bool]) -> Any:
-        return (
-            self.label_named(self.failing_label) if self.failing_label and any(failed) else answer
-        )
+        return self.failing if self.failing and any(failed) else answer
 
     def favours_failure(self, answer: Any, failed: Sequence[bool]) -> bool:
         return answer is not None and self.overruled(answer, failed) != answer

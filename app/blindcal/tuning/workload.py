@@ -9,7 +9,7 @@ from blindcal.generation.models import Job, StoredRequest
 from blindcal.generation.usage import tokens_to_go_by
 from blindcal.judges.estimate import Estimate
 from blindcal.runs.models import Run
-from blindcal.sampling.models import SampledItem
+from blindcal.sampling.samples import in_sample
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class VersionWorkload:
 
 def workload_of_new_version(session: Session, run: Run, job: Job) -> VersionWorkload:
     """The sample's requests once more, with as many tokens as this version's took."""
-    sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    sampled = in_sample(run.sample_id)
     items, requests = session.execute(
         select(
             func.count(distinct(StoredRequest.item_id)),

@@ -1,6 +1,6 @@
 """One label from a list."""
 
-from typing import ClassVar, Literal, cast
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from blindcal.analysis.agreement.raters import AmongRaters, CodedAnswers
 from blindcal.analysis.question import Comparison, Question
 from blindcal.analysis.sections.base import ACCURACY, Section
 from blindcal.messages import message
-from blindcal.schemes.single_choice import SingleChoice
 from blindcal.stats.confusion import Confusion
 from blindcal.stats.paired import difference
 
@@ -45,11 +44,10 @@ class SingleChoiceSection(Section):
     requirements: ClassVar = {"min_kappa": "cohen_kappa", "min_accuracy": "accuracy"}
 
     def measure_judge(self, question: Question, comparison: Comparison) -> Agreement:
-        scheme, table = cast(SingleChoice, question.scheme), confusion_of(question, comparison)
+        scheme, table = question.scheme, confusion_of(question, comparison)
         found = measure_table(question, comparison, table)
-        if not scheme.failing_label:
+        if not (label := scheme.failing):
             return found
-        label = scheme.label_named(scheme.failing_label)
         failing = table.one_against_the_rest(scheme.label_names.index(label))
         return Agreement(**found.set_fields, failing=_as_a_gate(label, failing))
 

@@ -24,7 +24,6 @@ from blindcal.analysis.systems.subsets import (
     system_of,
 )
 from blindcal.messages import Message
-from blindcal.schemes.single_choice import SingleChoice
 from blindcal.stats.differences import widened
 from blindcal.stats.figure import Figure
 from blindcal.stats.planning import more_items_to_settle
@@ -46,7 +45,7 @@ def measure_differences(question: Question, judge: JudgeFacts) -> list[Differenc
     if not measure_systems(question, judge):
         return None
     tested = question.once(tested_differences, judge)
-    if not _is_binary(question):
+    if not question.scheme.is_binary:
         return tested
     labels = question.scheme.label_names
     return [each.for_label(label) for each in tested for label in labels]
@@ -127,35 +126,23 @@ def _tested(question: Question, judge: JudgeFacts) -> list[OutcomeVariable]:
     outcomes = question.once(measurable, judge).outcomes
     if question.scheme.ratings is not None:
         return outcomes[:1]
-    if _is_binary(question):
+    if question.scheme.is_binary:
         return [max(outcomes, key=lambda each: _merit(question, each.label))]
     return sorted(outcomes, key=lambda each: not _merit(question, each.label))
-
-
-def _is_binary(question: Question) -> bool:
-    scheme = question.scheme
-    return isinstance(scheme, SingleChoice) and not scheme.ratings and len(scheme.label_names) == 2
 
 
 def _merit(question: Question, label: str | None) -> int:
     """1 where more of a label is better, −1 where it is worse, and 0 where that is unknown."""
     if not (label and (failing := failing_label(question.scheme))):
         return 0
-    return -1 if label == failing else int(_is_binary(question))
+    return -1 if label == failing else int(question.scheme.is_binary)
 
 
 def _notes(question: Question, judge: JudgeFacts) -> Iterator[Message]:
     systems = measure_systems(question, judge) or {}
     sizes = Counter(system_of(question, item) for item in question.once(measurable, judge).items)
-    scheme, is_clear = (
-        question.scheme,
-        any(d.higher for d in question.once(tested_differences, judge)),
-    )
-    if (
-        is_clear
-        and isinstance(scheme, SingleChoice)
-        and not (scheme.ratings or failing_label(scheme))
-    ):
+    is_clear = any(each.higher for each in question.once(tested_differences, judge))
+    if is_clear and question.scheme.is_plain_choice and not failing_label(question.scheme):
         yield wording.NO_FAILING_LABEL
     if unnamed := sizes.pop("", 0):
         yield wording.UNNAMED(count=unnamed)

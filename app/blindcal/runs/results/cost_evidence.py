@@ -10,7 +10,7 @@ from blindcal.generation.jobs import jobs_of
 from blindcal.generation.models import Job
 from blindcal.generation.usage import median_seconds, usage_by_question
 from blindcal.runs.models import Run
-from blindcal.sampling.models import SampledItem
+from blindcal.sampling.samples import in_sample
 from blindcal.schemes.votes import Verdict, Vote
 from blindcal.studies.models import DatasetItem, Item
 
@@ -19,7 +19,7 @@ def with_costs(session: Session, run: Run, evidence: Evidence) -> Evidence:
     jobs = {job.name: job for job in jobs_of(session, run.id) if job.judge.makes_calls}
     if not jobs:
         return evidence
-    sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    sampled = in_sample(run.sample_id)
     named = select(DatasetItem.key, Item.identity).join(Item, Item.id == DatasetItem.item_id)
     named = named.where(DatasetItem.dataset_id == run.dataset_id, Item.id.in_(sampled))
     identities = dict(session.execute(named).all())

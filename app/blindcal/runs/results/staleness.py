@@ -10,7 +10,7 @@ from blindcal.generation.usage import served_models_on
 from blindcal.judges.base import Judge
 from blindcal.messages import Message
 from blindcal.runs.models import DriftCheck, Run
-from blindcal.sampling.models import SampledItem
+from blindcal.sampling.samples import in_sample
 
 
 def as_it_is_now(session: Session, judge: Judge) -> Candidate:
@@ -30,6 +30,6 @@ def change_since_judging(session: Session, run: Run, job: Job) -> Message | None
     if members := job.judge.members:
         panel = (each for each in jobs_of(session, run.id) if each.name in members)
         return of_a_member({each.name: change_since_judging(session, run, each) for each in panel})
-    sampled = select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+    sampled = in_sample(run.sample_id)
     today = as_it_is_now(session, job.judge)
     return today.change_from(served_models_on(session, job, sampled))

@@ -22,7 +22,7 @@ from blindcal.runs.batches.listing import repeated_batch
 from blindcal.runs.batches.results import calibration_of
 from blindcal.runs.batches.standing import why_stale, with_standing
 from blindcal.runs.models import Run
-from blindcal.sampling.models import SampledItem
+from blindcal.sampling.samples import in_sample
 from blindcal.studies.models import DatasetItem
 from blindcal.web.context import load_batch
 from blindcal.web.reports.consent import ask_or_record
@@ -140,7 +140,7 @@ def flagged(batch_id: int) -> ResponseReturnValue:
 def _to_label(run: Run) -> Select[int] | None:
     """Its sample or, if it has none, the items from which one could be drawn."""
     if run.settings.judge_calibration.sampling:
-        return select(SampledItem.item_id).filter_by(sample_id=run.sample_id)
+        return in_sample(run.sample_id)
     if run.settings.judge_calibration.human.labels:
         return None
     return select(DatasetItem.item_id).filter_by(dataset_id=run.dataset_id)
