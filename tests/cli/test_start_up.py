@@ -6,7 +6,7 @@ from tests.support.commands import run
 
 NOT_NEEDED = {
     *("PIL", "alembic", "dbos", "flask", "httpx", "markdown_it", "narwhals", "openpyxl", "psutil"),
-    *("pygments", "scipy", "sqlalchemy", "blindcal.schemes.reading.reader"),
+    *("pygments", "scipy", "cryptography", "sqlalchemy", "blindcal.schemes.reading.reader"),
 }
 PROGRAM = """
 import sys

@@ -45,7 +45,7 @@ class Bulk:
         self, model: type[Base], rows: Iterable[Values], alike: Values | None = None
     ) -> None:
         large = _large_columns(cast(Table, model.__table__))
-        sized = ((row, sum(map(_size, map(row.get, large)))) for row in rows)
+        sized = ((row, sum(map(_size, filter(None, map(row.get, large))))) for row in rows)
         for some in _in_steps(sized):
             with self._step() as session:
                 insert_new(session, model, some, alike)
@@ -140,8 +140,6 @@ def _large_columns(table: Table) -> list[str]:
 
 
 def _size(value: object) -> int:
-    if value is None:
-        return 0
     return len(value if isinstance(value, (bytes, str)) else str(value))
 
 

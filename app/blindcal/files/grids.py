@@ -159,7 +159,8 @@ def _qualtrics_rows(header: list[str], below: list[list[str]]) -> int:
 def _repeats(plain_header: list[str], cells: list[str]) -> bool:
     """Joined files repeat their header, and their byte-order mark."""
     for name, cell in zip(plain_header, cells, strict=False):
-        if name != plain_name(cell.lstrip("\ufeff").strip('"')):
+        bare = cell.lstrip("\ufeff").strip('"')
+        if len(bare) > NAME_LENGTH.most or name != plain_name(bare):
             return False
     return len(cells) == len(plain_header)
 

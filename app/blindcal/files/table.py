@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, Self
 
@@ -307,6 +307,7 @@ def check_numbers(cells: Iterable[tuple[str, str, str, bool]]) -> None:
         )
 
 
+@lru_cache(256)  # it is asked of the first cell of every row, to find a repeated header
 def plain_name(name: str) -> str:
     return " ".join(half_width(name).casefold().replace("_", " ").split())
 

@@ -5,15 +5,17 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
-
-from cryptography.fernet import Fernet, InvalidToken
+from functools import cached_property
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from blindcal.config.judges import JudgeSettings
 from blindcal.errors import InputError
 from blindcal.judges.calls import HIDDEN
 from blindcal.judges.remote import RemoteSettings
 from blindcal.messages import message
+
+if TYPE_CHECKING:  # slow to load, and many runs have no key
+    from cryptography.fernet import Fernet
 
 ENCRYPTED = "sealed:"
 SHORTEST_SECRET = 4
@@ -58,8 +60,13 @@ class Credentials:
 
 class Keyring:
     def __init__(self, secret: str) -> None:
-        key = hashlib.sha256(f"api keys:{secret}".encode()).digest()
-        self._cipher = Fernet(base64.urlsafe_b64encode(key))
+        self._key = hashlib.sha256(f"api keys:{secret}".encode()).digest()
+
+    @cached_property
+    def _cipher(self) -> "Fernet":
+        from cryptography.fernet import Fernet
+
+        return Fernet(base64.urlsafe_b64encode(self._key))
 
     def encrypt(self, judge: OfAnyKind) -> OfAnyKind:
         def encrypted(secret: str, address: str) -> str:
@@ -86,6 +93,8 @@ class Keyring:
     def _decrypt(self, judge: JudgeSettings, secret: str, address: str) -> str:
         if not secret.startswith(ENCRYPTED):
             return secret
+        from cryptography.fernet import InvalidToken
+
         try:
             given_for, plain = json.loads(self._cipher.decrypt(secret.removeprefix(ENCRYPTED)))
         except InvalidToken:

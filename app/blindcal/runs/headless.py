@@ -30,7 +30,6 @@ from blindcal.runs.results.current_report import current_report
 from blindcal.runs.results.outputs import output_folder, write_outputs
 from blindcal.runs.results.reports import make_report
 from blindcal.runs.services import Services
-from blindcal.runs.worker import Worker
 
 if TYPE_CHECKING:
     from blindcal.report.document import ReportDocument
@@ -91,6 +90,8 @@ def generate(
     phase, judges = _progress(services, run_id)
     if phase != Phase.GENERATING:
         return
+    from blindcal.runs.worker import Worker  # recorded judges need none
+
     try:
         with Worker(services) as worker:
             while phase == Phase.GENERATING:
