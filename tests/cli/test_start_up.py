@@ -6,7 +6,14 @@ from tests.support.commands import run
 
 NOT_NEEDED = {
     *("PIL", "alembic", "dbos", "flask", "httpx", "markdown_it", "narwhals", "openpyxl", "psutil"),
-    *("pygments", "scipy", "cryptography", "sqlalchemy", "blindcal.schemes.reading.reader"),
+    *(
+        "pygments",
+        "scipy.optimize",
+        "scipy.stats",
+        "cryptography",
+        "sqlalchemy",
+        "blindcal.schemes.reading.reader",
+    ),
 }
 PROGRAM = """
 import sys

@@ -83,3 +83,5 @@ def main() -> None:
     gc.set_threshold(20_000)  # at Python's default, a quarter of start-up goes on collecting
     # Our matrices are small, so more threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
