@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, NotRequired, TypedDict
@@ -32,6 +34,7 @@ from blindcal.studies.models import Item, SchemeVersion
 
 ImageAddress = Callable[[Image], str | None]
 
+_RENDERERS = ThreadPoolExecutor(thread_name_prefix="cards")
 _WIDGETS = Memo[Markup](size=256)
 _CONTENT = Prepared(select(Item.content).where(Item.id == bindparam("id")))
 _SCHEME = Prepared(
@@ -77,6 +80,10 @@ class StoredCards:
             {**card, "html": queue_card(self.queue, content, self.schemes)}
             for card, content in self.found
         ]
+
+    def begin_rendering(self) -> Future[list[ItemCard]]:
+        """On another thread, which can work while this one waits for a commit to reach the disk."""
+        return _RENDERERS.submit(copy_context().run, self.rendered)
 
 
 def cards(

@@ -150,7 +150,8 @@ def answers(study_id: int) -> ResponseReturnValue:
         queue = _enter(session, study_id, lock=True)
         require_same_study(session, study_id, sent)
         state, dealt = _exchange(session, queue, sent)
-    state["cards"] = dealt.rendered()
+        rendering = dealt.begin_rendering()
+    state["cards"] = rendering.result()
     return _with_news(state, queue, sent)
 
 

@@ -32,6 +32,7 @@ from blindcal.web.errors import register_error_pages
 from blindcal.web.headers import SECURITY_HEADERS
 from blindcal.web.health import register_health_check
 from blindcal.web.languages import translate_requests
+from blindcal.web.lean_flask import LeanFlask
 from blindcal.web.navigation import app_links, study_links
 from blindcal.web.reports import exports
 from blindcal.web.reports import images as item_images
@@ -79,7 +80,9 @@ WALLED_OFF = (labelling, practising, adjudicating)
 
 def create_app(services: Services, worker: Watched | None = None) -> Flask:
     """`worker` is the server's own, without which the app is unhealthy."""
-    app = Flask("blindcal", template_folder=bundled("templates"), static_folder=bundled("static"))
+    app = LeanFlask(
+        "blindcal", template_folder=bundled("templates"), static_folder=bundled("static")
+    )
     app.extensions["blindcal"] = services
     app.config.update(
         SECRET_KEY=services.environment.secret,
@@ -94,8 +97,6 @@ def create_app(services: Services, worker: Watched | None = None) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,
         WTF_CSRF_CHECK_DEFAULT=False,
     )
-    # No template has globals of its own, and chaining them slows every item's card.
-    app.jinja_env.make_globals = lambda d: app.jinja_env.globals  # type: ignore[method-assign]
     templating.prepare(app.jinja_env)
     app.jinja_env.bytecode_cache = templating.CompiledTemplates(bundled("templates"), "app")
     prepare_for_parts(app.jinja_env)

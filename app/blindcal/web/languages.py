@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from babel import negotiate_locale
@@ -14,6 +15,8 @@ from jinja2 import pass_eval_context
 from jinja2.filters import sync_do_join
 from jinja2.nodes import EvalContext
 from sqlalchemy.exc import OperationalError
+from werkzeug.datastructures import LanguageAccept
+from werkzeug.http import parse_accept_header
 
 from blindcal import languages
 from blindcal.messages import Message
@@ -79,8 +82,14 @@ def json_in(language: str, document: Callable[[], object]) -> Response:
 
 
 def _accepted() -> str | None:
-    codes = {code.lower(): code for code in languages.offered()}
-    wanted = [tag.replace("-", "_") for tag, quality in request.accept_languages if quality]
+    return _negotiated(request.headers.get("Accept-Language"), *languages.offered())
+
+
+@lru_cache
+def _negotiated(header: str | None, *offered: str) -> str | None:
+    codes = {code.lower(): code for code in offered}
+    asked = parse_accept_header(header, LanguageAccept)
+    wanted = [tag.replace("-", "_") for tag, quality in asked if quality]
     return codes.get((negotiate_locale(wanted, codes) or "").lower())
 
 
