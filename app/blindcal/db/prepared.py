@@ -45,6 +45,7 @@ class _Compiled:
     def __init__(self, statement: Statement, dialect: Dialect, names: Sequence[str]) -> None:
         compiled = statement.compile(dialect=dialect, column_keys=names)
         assert not compiled.prefetch, "A column's default was left out."
+        assert not compiled.post_compile_params, "It takes a list, as a query for `Study` does."
         self._sql = compiled.string
         self._constants = {
             name: bind.value for bind, name in compiled.bind_names.items() if not bind.required

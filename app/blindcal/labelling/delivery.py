@@ -12,10 +12,12 @@ from blindcal.config.problems import message_of
 from blindcal.db.prepared import Prepared
 from blindcal.labelling.saving import SentAnswer
 from blindcal.messages import Message, message
-from blindcal.studies.models import Study
+from blindcal.studies.models import StudyRow, Visibility
 
 MAX_ANSWERS_AT_ONCE = 50
-_MADE_AT = Prepared(select(Study.created_at).where(Study.id == bindparam("study")))
+_MADE_AT = Prepared(
+    select(StudyRow.created_at).filter_by(id=bindparam("study"), visibility=Visibility.VISIBLE)
+)
 
 Answer = TypeVar("Answer", bound=SentAnswer)
 
@@ -55,7 +57,7 @@ def require_same_study(session: Session, study_id: int, sent: Delivery[Any]) -> 
     if not sent.study:
         return
     made_at = _MADE_AT.scalar(session, study=study_id)
-    if sent.study != made_at.isoformat():
+    if not made_at or sent.study != made_at.isoformat():
         abort(404)
 
 
