@@ -131,6 +131,14 @@ def test_a_threshold_is_certified_only_on_a_closed_sample_of_equal_chances(optio
     assert judge(GOLD, GOLD, **options)["calibration"]["certified"]["status"] == status
 
 
+def test_no_threshold_is_verified_on_the_labels_that_a_judge_was_tuned_on():
+    given = replace(evidence({"ann": GOLD}, {"tuned": GOLD, "j": GOLD}), tuned_judges=["tuned"])
+    judges = build_report(given).schemes["q"].judges
+    tuned, other = (judges[name].calibration.certified for name in ("tuned", "j"))
+    assert (tuned.status, tuned.threshold, other.status) == ("withheld", None, "certified")
+    assert "Label a fresh blind sample to verify a threshold" in html_of(given)
+
+
 def test_self_consistency_and_score_variance():
     found = judge("BBA", ["BBBA", "BBBB", "ABAA"])["calibration"]
     assert found["self_consistency"]["value"] == approx(0.8333, abs=1e-4)

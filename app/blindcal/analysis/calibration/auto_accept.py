@@ -73,6 +73,11 @@ STILL_OPEN = message(
 NOT_RANDOM = message(
     "auto_accept_not_random", "The imported labels are not known to be a random sample."
 )
+TUNED = message(
+    "auto_accept_tuned",
+    "The judge was tuned on these labels, so they understate its error rate. "
+    "Label a fresh blind sample to verify a threshold.",
+)
 MANY_TIES = message(
     "auto_accept_many_ties",
     "The raters were evenly split on too many items, so the test would cover only the easy ones.",
@@ -276,6 +281,8 @@ def _why_withheld(question: Question, comparison: Comparison) -> Message | None:
         return STILL_OPEN
     if not question.is_known_random:
         return NOT_RANDOM
+    if comparison.judge.name in question.evidence.tuned_judges:
+        return TUNED
     if question.has_many_ties:
         return MANY_TIES
     if not has_even_weights(comparison.design):
