@@ -31,18 +31,21 @@ function name(element) {
 }
 
 // What a page says is happening now, such as "Searching", is marked data-needs-server.
-function showOffline(isOffline) {
-  for (const each of document.querySelectorAll("[data-needs-server]")) each.hidden = isOffline;
+function showTrouble(trouble) {
+  for (const each of document.querySelectorAll("[data-needs-server]")) each.hidden = Boolean(trouble);
   const shown = document.getElementById("offline");
-  if (!isOffline) shown?.remove();
-  if (shown || !isOffline) return;
-  const notice = { id: "offline", className: "notice warning", role: "alert", textContent: text("offline") };
+  if (trouble && shown?.textContent === text(trouble)) return;
+  shown?.remove();
+  if (!trouble) return;
+  const notice = { id: "offline", className: "notice warning", role: "alert", textContent: text(trouble) };
   document.getElementById("main").prepend(Object.assign(document.createElement("p"), notice));
 }
 
+// Gives the name of the trouble, if there is any.
 async function refresh() {
   const response = await fetch(location.href, { headers: { "X-Refresh": "1" } });
-  if (response.status >= 500) throw new Error(response.statusText);
+  if (response.status >= 500) return "offline";
+  if (response.redirected && new URL(response.url).pathname.endsWith("/login")) return "signedOut";
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const update = fresh.getElementById(part.id);
@@ -58,6 +61,6 @@ while (document.querySelector("[data-live]")) {
   await new Promise((resolve) => setTimeout(resolve, rest));
   const began = performance.now();
   // A server that is restarting will answer a later try.
-  if (!document.hidden) showOffline(await refresh().then(() => false, () => true));
+  if (!document.hidden) showTrouble(await refresh().catch(() => "offline"));
   rest = Math.min(Math.max(REFRESH_MS, REST_FACTOR * (performance.now() - began)), 10_000);
 }

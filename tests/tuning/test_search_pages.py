@@ -362,3 +362,6 @@ def test_the_page_says_when_the_server_does_not_answer(
         page.context.set_offline(is_offline)
         expect(page.locator("#offline")).to_be_visible(visible=is_offline)
         expect(page.get_by_text("Trying new prompts")).to_be_visible(visible=not is_offline)
+    page.context.clear_cookies()
+    expect(page.locator("#offline")).to_contain_text("You are signed out")
+    expect(page.get_by_text("Trying new prompts")).to_be_hidden()
