@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Literal
@@ -47,7 +48,7 @@ def prepare(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.concat = _concat  # type: ignore[method-assign]
     environment.globals.update(_=gettext, between=between, ngettext=ngettext, pgettext=pgettext)
-    environment.globals.update(language_tag=languages.tag)
+    environment.globals.update(language_tag=languages.tag, remembered=_remembered)
     environment.filters.update(
         answer=answer_name,
         commas=lambda parts: Markup(between("commas")).join(parts),
@@ -55,6 +56,7 @@ def prepare(environment: Environment) -> None:
         interval=interval,
         number=_or_undefined(number),
         in_points=in_points,
+        pairs=lambda mapping: tuple(mapping.items()),
         percent=_or_undefined(percent),
         points=_or_undefined(points),
         score=score,
@@ -97,6 +99,12 @@ def span(figure: Interval, share: bool | Literal["points"] = False) -> str:
     if not (low[0].isdigit() and high[0].isdigit()):  # a dash beside a sign is hard to read
         return gettext("{low} to {high}", low=low, high=high)
     return f"{low.removesuffix('%')}–{high}"
+
+
+def _remembered(macro: Callable[..., str]) -> Callable[..., str]:
+    """For a macro that is called thousands of times, mostly with the same values."""
+    drawn = lru_cache(1024, typed=True)(lambda _language, *values: macro(*values))
+    return lambda *values: drawn(current_translations(), *values)
 
 
 def _or_undefined(write: Callable[..., str]) -> Callable[..., str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
@@ -19,7 +19,6 @@ from blindcal.decisions.watch_outs import watch_outs
 from blindcal.items.formats import BY_SHAPE, Formats
 from blindcal.items.images import ReadImage
 from blindcal.judges.estimate import money
-from blindcal.messages import current_translations
 from blindcal.rendering.display import ItemDisplay
 from blindcal.rendering.helpers import prepare_for_parts
 from blindcal.report import charts
@@ -147,12 +146,6 @@ def _views(at: Place) -> list[View]:
     ]
 
 
-def _remembered(macro: Callable[..., str]) -> Callable[..., str]:
-    """For one that is called thousands of times, mostly with the same values."""
-    drawn = lru_cache(1024)(lambda _language, *values: macro(*values))
-    return lambda *values: drawn(current_translations(), *values)
-
-
 def _template(name: str) -> Template:
     return _environment().get_template(f"report/{name}.html")
 
@@ -174,7 +167,6 @@ def _environment() -> Environment:
     environment.filters.update(
         capitalised=lambda text: str(text)[:1].upper() + str(text)[1:],
         money=money,
-        pairs=lambda mapping: tuple(mapping.items()),
         moment=lambda text: f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M %Z}",
     )
     environment.globals.update(
@@ -182,7 +174,6 @@ def _environment() -> Environment:
         charts=charts,
         CostChart=CostChart,
         describe_unreadable=describe_unreadable,
-        remembered=_remembered,
         watch_outs=watch_outs,
     )
     return environment
