@@ -11,8 +11,9 @@ function showOnly(attribute, value) {
   for (const part of document.querySelectorAll(`[data-${attribute}]`)) part.hidden = part.dataset[attribute] !== value;
 }
 
-export function showProgress({ done, left }) {
-  const total = done + left;
+export function showProgress({ done, left, held, open }) {
+  // Once nothing is left for this person, the remaining items are with other people.
+  const total = done + (open && !held.length ? 0 : left);
   $("tally").hidden = !total;
   $("count").textContent = text("progress", { done, total });
   $("count-in-brief").textContent = text("progressInBrief", { done, total });

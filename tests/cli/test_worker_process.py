@@ -71,6 +71,7 @@ def test_a_dead_child_is_told_and_reports_are_still_built(serve, make_run, api):
     wait_until(lambda: "The worker has stopped" in server.output)
     assert api.post(f"{server.url}/api/v1/runs/1/report", json={}).is_success
     assert run.has_report
+    assert server.output.count("The worker has stopped") == 1
 
 
 GRADER = """

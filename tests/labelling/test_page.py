@@ -218,3 +218,11 @@ def test_a_pair_is_adjudicated_by_key_in_the_terms_of_its_sides(
         assert [each.value for each in adjudicated_labels(session, study.scope).values()] == [
             "B"
         ] * 4
+
+
+def test_items_that_others_hold_are_not_in_a_finished_persons_total(open_study, start):
+    study = open_study(4)
+    start(study, "admin")
+    page = start(study)
+    press(page, "1")
+    expect(page.locator("#count")).to_have_text("1 of 1 labelled")

@@ -77,7 +77,7 @@ def test_the_tab_offers_to_restore_a_version_that_was_replaced(
     worker, make_run, llm, sign_in, admin, services
 ):
     def has_offer(run):
-        return "Restore this version" in consenting(admin, f"{TAB}?run={run}").text
+        return f"Restore the version of run {run}" in consenting(admin, f"{TAB}?run={run}").text
 
     reported_run(make_run, llm, sign_in, {"prompt": "Third {item}"})
     assert not has_offer(1)

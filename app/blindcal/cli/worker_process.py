@@ -38,7 +38,9 @@ log = logging.getLogger(__name__)
 
 def log_to_terminal() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("blindcal").setLevel(logging.INFO)
+    own = logging.getLogger("blindcal")
+    own.setLevel(logging.INFO)
+    own.handlers.clear()  # Flask's would print each line a second time
 
 
 class WorkerProcess:
