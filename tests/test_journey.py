@@ -29,6 +29,7 @@ def test_from_the_first_link_to_the_report(serve, llm, new_page, tmp_path):
     click(admin, "Create account")
 
     admin.get_by_role("link", name="New study").click()
+    admin.wait_for_url("**/judge_calibration/**")  # until the script that uploads has loaded
     admin.locator("input[type=file]").first.set_input_files(table)
     expect(admin.locator("#preview")).to_contain_text("Order 0 was great.")
     click(admin, "Continue")

@@ -31,6 +31,7 @@ TOOLS = {
 
 def drop(page, *names):
     page.get_by_role("link", name="New study").click()
+    page.wait_for_url("**/judge_calibration/**")  # until the script that uploads has loaded
     page.locator("input[type=file]").first.set_input_files([SAMPLES / name for name in names])
 
 
