@@ -9,7 +9,7 @@ from pathlib import Path
 
 from babel import Locale
 
-from blindcal.messages import Labels, message, translated_by
+from blindcal.messages import message, translated_by
 
 ENGLISH = "en"
 CATALOGUES = Path(__file__).parent / "translations"
@@ -45,14 +45,11 @@ def tag(code: str | None = None) -> str:
 
 
 @contextmanager
-def in_language(code: str, label_of: Labels | None = None) -> Iterator[None]:
-    """Write messages and templates in this language, whoever is reading.
-
-    Settings go by their config keys, unless `label_of` names them.
-    """
+def in_language(code: str) -> Iterator[None]:
+    """Write messages and templates in this language, whoever is reading. Settings go by key."""
     token = _current.set(code)
     try:
-        with translated_by(_catalogue(CATALOGUES, code), label_of):
+        with translated_by(_catalogue(CATALOGUES, code)):
             yield
     finally:
         _current.reset(token)

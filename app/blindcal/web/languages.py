@@ -9,7 +9,7 @@ from typing import Any
 from babel import negotiate_locale
 from flask import Flask, Response, g, jsonify, request, session
 from flask.json.provider import DefaultJSONProvider
-from flask_babel import Babel, format_timedelta
+from flask_babel import Babel, format_timedelta, get_translations
 from flask_login import current_user
 from jinja2 import pass_eval_context
 from jinja2.filters import sync_do_join
@@ -19,7 +19,7 @@ from werkzeug.datastructures import LanguageAccept
 from werkzeug.http import parse_accept_header
 
 from blindcal import languages
-from blindcal.messages import Message
+from blindcal.messages import Message, translated_by
 from blindcal.web.errors import is_api_call
 from blindcal.web.setting_labels import label_of
 
@@ -96,7 +96,8 @@ def _negotiated(header: str | None, *offered: str) -> str | None:
 def _translate(code: str | None) -> None:
     labels = None if is_api_call() else label_of  # its callers write config keys
     g.translating = ExitStack()
-    g.translating.enter_context(languages.in_language(code or languages.ENGLISH, labels))
+    g.translating.enter_context(languages.in_language(code or languages.ENGLISH))
+    g.translating.enter_context(translated_by(get_translations(), labels))
 
 
 class _TranslatingJson(DefaultJSONProvider):
