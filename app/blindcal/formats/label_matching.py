@@ -112,6 +112,7 @@ class LabelMatching:
                 self._written[name][plain(cell)] += count
         self._given: dict[str, str] = {}
         spellings = [cell for cell, _ in sum(cells.values(), Counter[str]()).most_common()]
+        self._spellings = tuple(spellings)
         for written, meant in given:
             if self._given.setdefault(plain(written), plain(meant)) != plain(meant):
                 raise InputError(MAPPED_TWICE(label=written))
@@ -197,7 +198,7 @@ class LabelMatching:
     @property
     def notes(self) -> list[Message]:
         totals = sum(self._written.values(), Counter[str]())
-        said, matched = [], defaultdict(list)
+        said, matched = [], defaultdict(set)
         for written, count in totals.items():
             if (meant := self._meant(written)) == written or written in self._errors:
                 continue
@@ -206,9 +207,15 @@ class LabelMatching:
             elif written in self._given:
                 said.append(MAPPED(written=self.spelt[written], label=self.spelt[meant]))
             else:
-                matched[meant].append(written)
+                matched[meant].add(self.spelt[written])
+        for cell in self._spellings:
+            label = plain(cell)
+            is_own_word = label and self._meant(label) == label and not is_number(label)
+            if is_own_word and cell != self.spelt[label]:
+                matched[label].add(cell)
         for meant, others in matched.items():
-            said.append(MATCHED(others=self._quoted(others), label=self.spelt[meant]))
+            quoted = [QUOTED(label=each) for each in sorted(others)]
+            said.append(MATCHED(others=quoted, label=self.spelt[meant]))
         if errors := Counter({each: totals[each] for each in self._errors}):
             example = self.spelt[errors.most_common(1)[0][0]][:LONGEST_QUOTE]
             said.append(ERRORS_DROPPED(count=errors.total(), example=example))
