@@ -105,7 +105,7 @@ def test_errors_that_every_judge_makes_cast_doubt_on_the_human_labels():
     people, verdicts = "C" * 20 + "A" * 240 + "B" * 240, "C" * 36 + "A" * 224 + "B" * 240
     judges = {"j": verdicts, "k": verdicts, "l": "C" * 32 + "A" * 200 + "B" * 268}
     text = found_in(evidence({"ann": people}, judges, labels="ABC"))["Weak on one label"].text
-    assert "All 3 judges make the same error on 12 of these 16 items" in text
+    assert "All 3 judges make the same error on 12 of the other 16 items" in text
     judges["l"] = "C" * 200 + "B" * 300  # which fails, so that too few good judges are left
     assert (
         "All"

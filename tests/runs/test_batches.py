@@ -159,6 +159,12 @@ def test_an_admin_can_end_labelling_early(calibration, services, sign_in):
     assert "can miss a change" in judged["note"]
 
 
+def test_only_labels_with_a_verdict_count_as_a_test_of_the_judge(calibration, services):
+    verdicts = verdict_rows(200, label=usually_right)[10:]
+    judged = send_batch(services, "week 1", batch_items(200), verdicts, label_rows(40)).judged()
+    assert judged["new_labels"] == 40 and "detected in 30 new labels" in judged["note"]
+
+
 def test_repeated_ids_share_nothing_and_a_repeated_file_shares_all(calibration, services, sign_in):
     first = week(services, 1, budget=200)
     Person(sign_in("annotator"), first.run).label(truth, limit=5)

@@ -6,6 +6,7 @@ import pytest
 
 from blindcal.runs.models import Run
 from blindcal.web.wizard.models import Draft
+from tests.support.runs import verdict_rows
 from tests.web.test_wizard import ITEMS, LABELS, WIZARD, rows, upload
 
 DRAFT = f"{WIZARD}/drafts/1"
@@ -92,3 +93,8 @@ def test_the_file_step_offers_a_breakdown_and_previews_unnamed_labels(admin):
     page = admin.post(f"{WIZARD}/drafts", data=file, follow_redirects=True).text
     assert page.index("Break the results down by") < page.index("More settings")
     assert "Your first label" in page and "Your second label" in page
+
+
+def test_a_share_of_readable_replies_from_a_sample_says_so(make_run, admin):
+    run = make_run(items=250, verdicts=verdict_rows(250))
+    assert "in a sample of 200 replies" in admin.get(f"/runs/{run.id}", follow_redirects=True).text

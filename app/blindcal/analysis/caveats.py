@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from blindcal.analysis.coverage import ReplyCounts, count_labels, count_replies
 from blindcal.analysis.doubts import count_doubts
 from blindcal.analysis.evidence import SMALL_SAMPLE, Evidence, JudgeFacts
+from blindcal.analysis.phrases import TIMES
 from blindcal.analysis.question import Question
 from blindcal.answer_names import answer_name
 from blindcal.config.scores import NOT_LISTED, takes_scores
@@ -67,7 +68,6 @@ UNOPENED_HOLDOUT = plural(
     "A test set of {count:,} items is held out, and no other figure uses it. "
     "When this report was built, it had not been opened.",
 )
-TIMES = plural("count_of_times", "{count:,} time", "{count:,} times")
 NO_HOLDOUT = message(
     "caveat_no_holdout",
     "No test set could be held out, because results on these items had been seen. "

@@ -5,6 +5,7 @@ from blindcal.number_formats import number, percent, points
 from blindcal.stats.figure import Figure
 
 ITEMS = plural("count_of_items", "{count:,} item", "{count:,} items")
+TIMES = plural("count_of_times", "{count:,} time", "{count:,} times")
 UNDEFINED = message("undefined_figure", "unknown")
 WITH_INTERVAL = message("figure_with_interval", "{value} ({low} to {high})")
 IN_POINTS = message("figure_in_points", "{value} percentage points ({low} to {high})")

@@ -136,7 +136,7 @@ MORE_RECORDED = (
     message(
         "advice_more_recorded_why",
         "{judge} left too many items without a verdict. Run it again on those items in your own "
-        "system, then start a new run with the new verdicts.",
+        "system, then give Blindcal the new verdicts.",
     ),
 )
 CHANGE_MEMBERS = (
@@ -152,7 +152,7 @@ CHANGE_JUDGE = (
     message(
         "advice_change_judge_why",
         "{judge} falls short, and more labels will not change that. Try a stronger model or "
-        "a clearer prompt; a new run reuses these labels.",
+        "a clearer prompt. You can reuse these human labels.",
     ),
 )
 SWAP_POSITIVE = (
@@ -190,6 +190,9 @@ EVEN_CHANCE = message(
 )
 TOO_FEW_LEFT = message(
     "advice_too_few_left", "The data has too few unlabelled items, so start a new run with more."
+)
+TOO_FEW_IN_THE_FILE = message(
+    "advice_too_few_in_the_file", "The data has too few unlabelled items, so add more items to it."
 )
 HOLD_OUT_MORE = (
     message("advice_hold_out_more", "Enlarge the held-out test set"),
@@ -297,8 +300,10 @@ def _about_the_verdict(
     elif judge.sealed and not run.interim and verdict.labels_needed:
         yield _advice(HOLD_OUT_MORE, judge=name, more=verdict.labels_needed)
     elif more := verdict.labels_needed:
+        # An audit, whose labels are all imported, has no runs.
+        too_few = TOO_FEW_IN_THE_FILE if run.sample.strategy == "imported" else TOO_FEW_LEFT
         is_short = _lacks_items(judge, question, run)
-        why = sentences(EVEN_CHANCE(more=more, judge=name), TOO_FEW_LEFT if is_short else None)
+        why = sentences(EVEN_CHANCE(more=more, judge=name), too_few if is_short else None)
         yield Advice(action=LABEL_MORE, why=why)
 
 

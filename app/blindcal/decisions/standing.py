@@ -84,8 +84,9 @@ ONLY_ALT_TEST_PASSES = message(
 )
 ONLY_ALT_TEST_FAILS = message(
     "only_alt_test_fails",
-    "It fails the alternative annotator test and still passes: that test asks whether it does "
-    "about as well as one of your raters, who agree more closely than your requirements ask.",
+    "It fails the alternative annotator test and still passes: that test asks for clear evidence "
+    "that it does about as well as one of your raters, while your requirements ask for a fixed "
+    "level.",
 )
 BESIDE_ALT_TEST = {("fail", "pass"): ONLY_ALT_TEST_PASSES, ("pass", "fail"): ONLY_ALT_TEST_FAILS}
 

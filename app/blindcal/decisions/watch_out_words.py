@@ -39,8 +39,8 @@ LOW_SPAN_RECALL = message(
 )
 SHARED = message(
     "watch_shared",
-    "All {judges} judges make the same error on {shared:,} of these {errors:,} items, so check "
-    "whether the human labels are wrong.",
+    "All {judges} judges make the same error on {shared:,} of the other {errors:,} items, so "
+    "check whether the human labels are wrong.",
 )
 WRONG_RATE = message(
     "watch_wrong_rate",

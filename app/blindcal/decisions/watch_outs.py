@@ -140,10 +140,9 @@ def _doubt(question: QuestionResult, label: str, side: str, errors: int) -> Mess
         for each in question.disagreements.shared
         if label == (each.gold if side == "missed" else each.verdict)
     )
+    singles = sum(each.jury is None for each in question.judges.values())
     is_most = 2 * shared > errors
-    return (
-        words.SHARED(judges=len(question.judges), shared=shared, errors=errors) if is_most else None
-    )
+    return words.SHARED(judges=singles, shared=shared, errors=errors) if is_most else None
 
 
 def _clear_gap(judge: JudgeResult, figure: Figure, usual: float, *, is_part: bool) -> float | None:

@@ -1,9 +1,10 @@
 """How a question was measured, as a paragraph for a paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from blindcal.analysis.findings import Performance
 from blindcal.analysis.looks import EarlyStopping
-from blindcal.analysis.phrases import ITEMS, estimate
+from blindcal.analysis.phrases import ITEMS, TIMES, estimate
 from blindcal.analysis.provenance import JudgeIdentity, RunFacts
 from blindcal.decisions.results import JudgeResult, QuestionResult
 from blindcal.messages import Message, message, plural, sentences, verbatim
@@ -42,6 +43,21 @@ HUMAN_F1 = message("methods_human_f1", "Among raters, F1 was {estimate}.")
 HUMAN_ALPHA = message("methods_human_alpha", "Among raters, Krippendorff's alpha was {estimate}.")
 RESULTS = message("methods_results", "{title} against the reference labels was {results:and}.")
 RESULT = message("methods_result", "{estimate} for {judge}")
+PARTIAL_RESULT = message(
+    "methods_partial_result", "{estimate} for {judge} (on the {items} with a verdict)"
+)
+TUNED = message(
+    "methods_tuned",
+    "We tuned {judges:and} after seeing results on these labels, so those figures may be "
+    "overestimates.",
+)
+HELD_OUT = message(
+    "methods_held_out", "These counts and figures leave out a held-out test set of {items}."
+)
+HELD_OUT_RESULTS = message(
+    "methods_held_out_results",
+    "{title} on the held-out test set was {results:and}. That set was opened {times}.",
+)
 AUROC = message(
     "methods_auroc", "The scores of {judge} had an AUROC of {auroc}, by Bayesian bootstrap."
 )
@@ -93,11 +109,13 @@ ADJUSTED = message(
 )
 INTERVALS = message(
     "methods_intervals",
-    "Intervals are 95%: Wilson's for unweighted accuracy, else {method:commas}.",
+    "Intervals are 95%. They are Wilson's for unweighted accuracy, and otherwise come from "
+    "{method:commas}.",
 )
 WIDER_INTERVALS = message(
     "methods_wider_intervals",
-    "Intervals are {level:g}%: Wilson's for unweighted accuracy, else {method:commas}.",
+    "Intervals are {level:g}%. They are Wilson's for unweighted accuracy, and otherwise come from "
+    "{method:commas}.",
 )
 CHECKS = message(
     "methods_checks",
@@ -105,7 +123,11 @@ CHECKS = message(
     "first {sizes:and} items in a seeded random order, with two-sided intervals of {levels:and}.",
 )
 DECIDED = message("methods_decided", "{judge} was decided at the check on {items}.")
-DRAWS = message("methods_draws", "smoothed Dirichlet draws")
+DRAWS = message(
+    "methods_draws",
+    "a Bayesian bootstrap (the observed counts, slightly smoothed, are redrawn at random many "
+    "times)",
+)
 WEIGHTED = message("methods_weighted", "weighted by stratum")
 GROUPED = message("methods_grouped", "allowing for items that share a {column}")
 VERSION = message("methods_version", "The analysis used Blindcal {version}.")
@@ -140,16 +162,12 @@ def methods_paragraph(question: QuestionResult, run: RunFacts) -> Message:
     if humans.level.value is not None:
         parts.append((HUMAN_F1 if humans.f1 else HUMAN_ALPHA)(estimate=estimate(humans.level)))
     if judges and counts.gold:
-        results = [
-            RESULT(estimate=estimate(judge.figure(section.headline)), judge=name)
-            for name, judge in question.ranked
-            if not (judge.is_only_ranked or judge.basis.unfitted)
-        ]
-        if results:
+        if results := _results(dict(question.ranked), section.headline):
             parts.append(RESULTS(title=section.headlines[section.headline], results=results))
         parts += [part for name, judge in question.ranked for part in _about_scores(name, judge)]
         parts += _about_juries(question)
         parts += _about_subsets(question.by_merit[0][1])
+    parts += _about_tuning(question, run)
     method = [DRAWS]
     if run.sample.strata > 1:
         method.append(WEIGHTED)
@@ -160,6 +178,30 @@ def methods_paragraph(question: QuestionResult, run: RunFacts) -> Message:
         intervals = WIDER_INTERVALS(level=100 * plan.level, method=method)
         return sentences(*parts, *_about_checks(question, plan), intervals, version)
     return sentences(*parts, INTERVALS(method=method), version)
+
+
+def _results(judges: Mapping[str, Performance], headline: str) -> list[Message]:
+    return [
+        (PARTIAL_RESULT if judge.basis.compared < judge.basis.gold else RESULT)(
+            estimate=estimate(judge.figure(headline)),
+            judge=name,
+            items=ITEMS(count=judge.basis.compared),
+        )
+        for name, judge in judges.items()
+        if not (judge.is_only_ranked or judge.basis.unfitted)
+    ]
+
+
+def _about_tuning(question: QuestionResult, run: RunFacts) -> Iterator[Message]:
+    if run.tuned_judges:
+        yield TUNED(judges=run.tuned_judges)
+    if run.seal.items:
+        yield HELD_OUT(items=ITEMS(count=run.seal.items))
+    section, times = question.section, TIMES(count=run.seal.openings)
+    tested = {name: judge.sealed for name, judge in question.ranked if judge.sealed}
+    if results := _results(tested, section.headline):
+        title = section.headlines[section.headline]
+        yield HELD_OUT_RESULTS(title=title, results=results, times=times)
 
 
 def _about_checks(question: QuestionResult, plan: EarlyStopping) -> Iterator[Message]:

@@ -66,7 +66,10 @@ MOST_DIFFERENCES = 6
 
 
 def headline_rows(report: RunResult) -> list[dict[str, str]]:
-    """A row per question and judge, best first. Every row has the same columns."""
+    """A row per question and judge, best first. Every row has the same columns.
+
+    Once the held-out test set has decided a verdict, the figures beside it are from that set.
+    """
     rows = []
     plans = [each.early_stopping for each in report.schemes.values()]
     levels = {plan.level if plan else 0.95 for plan in plans}
@@ -79,13 +82,14 @@ def headline_rows(report: RunResult) -> list[dict[str, str]]:
             {
                 "Question": name,
                 "Judge": judge,
-                "Verdict": found.verdict.standing,
+                "Verdict": result.verdict.standing,
                 "Accuracy": _accuracy(found.accuracy_all, found.figure(own).n),
                 f"Agreement ({interval})": f"{titles[own]} {with_interval(found.figure(own))}",
-                "Items": f"{found.figure(own).n:,} of {question.counts.gold:,}",
+                "Items": f"{found.figure(own).n:,} of {found.basis.gold:,}"
+                + (" held out" if result.sealed else ""),
             }
-            for judge, found in question.by_merit
-            for own in [question.headline_of(found)]
+            for judge, result in question.by_merit
+            for found, own in [(result.sealed or result, question.headline_of(result))]
         ]
     return rows
 

@@ -3,7 +3,7 @@
 from blindcal.analysis.base import Finding
 from blindcal.analysis.by_section import measure_agreement
 from blindcal.analysis.evidence import FEWEST_TO_TEST, JudgeFacts
-from blindcal.analysis.question import Question
+from blindcal.analysis.question import Comparison, Question
 from blindcal.stats.figure import Figure
 from blindcal.stats.paired import difference, mcnemar
 
@@ -20,6 +20,12 @@ class Lead(Finding):
     only_runner_up: int
     p_value: float | None
     is_real: bool
+    too_close: str | None = None
+    """Where the lead is real: a less accurate judge that the leader does not clearly beat."""
+
+    @property
+    def is_over_all(self) -> bool:
+        return self.is_real and self.too_close is None
 
 
 def rank_of(question: Question, judge: JudgeFacts) -> int | None:
@@ -38,9 +44,18 @@ def measure_lead(question: Question) -> Lead | None:
     if len(judges) < 2 or not question.gold:
         return None
     ranked = sorted(judges, key=lambda judge: (rank_of(question, judge), judge.name))
-    leader, runner_up = map(question.compare, ranked[:2])
+    leader, runner_up, *others = map(question.compare, ranked)
+    lead = _lead_over(leader, runner_up)
+    # A judge that errs on other items is harder to beat than one that shares the leader's errors.
+    for other in others if lead.is_real else ():
+        if not _lead_over(leader, other).is_real:
+            return lead.model_copy(update={"too_close": other.judge.name})
+    return lead
+
+
+def _lead_over(leader: Comparison, runner_up: Comparison) -> Lead:
     first, second = (each.over_all_gold(each.credit) for each in (leader, runner_up))
-    design = question.gold_design
+    design = leader.gold_design
     gap = difference(first, second, design)
     only_first, only_second = int((first > second).sum()), int((second > first).sum())
     is_exact = design.is_plain and {*first, *second} <= {0, 1}

@@ -182,7 +182,7 @@ def _check(both: ThenAndNow, tail: float) -> tuple[CarryOver, Message | None]:
         return "untested", NOT_COMPARABLE if now.answers else UNTESTED
     if both.at(tail).has_changed:
         return "changed", CHANGED
-    return "no_change_seen", NO_CHANGE_SEEN(count=len(now.answers))
+    return "no_change_seen", NO_CHANGE_SEEN(count=len(both.new.keys))
 
 
 def _with(rate: Rate, corrected: Figure) -> Rate:

@@ -29,7 +29,9 @@ TOO_FEW_LEFT = message(
     "systems_too_few_left",
     "It might take about {more:,} more labelled items, and only {left:,} are unlabelled.",
 )
-ALL_LABELLED = message("systems_all_labelled", "Every item is labelled, so it takes more items.")
+ALL_LABELLED = message(
+    "systems_all_labelled", "Every item is labelled, so only new items can settle it."
+)
 REVERSED = message(
     "systems_reversed",
     "The judge alone points the other way: it gives {system} the higher {measure}.",
