@@ -6,6 +6,7 @@ from operator import attrgetter
 from blindcal.analysis.agreement.constant_judge import constant_verdict
 from blindcal.analysis.base import Finding
 from blindcal.analysis.calibration.confidence import NO_CALLS
+from blindcal.analysis.disputed import disputed_items
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message
@@ -102,9 +103,7 @@ def count_labels(question: Question) -> LabelCounts:
         carried_labels=sum(answer.carried for answer in answers),
         skips=skips.total(),
         only_skipped=len(skips.keys() - question.answers.keys()),
-        disputed=sum(
-            any(each.value != some[0].value for each in some) for some in question.answers.values()
-        ),
+        disputed=len(disputed_items(question)),
         adjudicated=len(question.adjudications),
         adjudicated_by_a_party=sum(
             key in question.by_person.get(label.rater, ())

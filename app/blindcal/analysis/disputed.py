@@ -1,4 +1,4 @@
-"""Which held-out human labels are in dispute. A reader cannot look at the items to find out."""
+"""Which human labels are in dispute. Of held-out items, a reader cannot look to find out."""
 
 from blindcal.analysis.question import Question
 from blindcal.messages import Message, message, plural, sentences
@@ -24,13 +24,14 @@ MAJORITY = message(
 )
 
 
+def disputed_items(question: Question) -> list[str]:
+    answered = question.answers.items()
+    return [key for key, some in answered if any(each.value != some[0].value for each in some)]
+
+
 def about_disputes(question: Question) -> Message | None:
     """How many items have differing labels and no adjudicated label, and what stood in for it."""
-    disputed = [
-        key
-        for key, answers in question.answers.items()
-        if key not in question.adjudications and any(e.value != answers[0].value for e in answers)
-    ]
+    disputed = [key for key in disputed_items(question) if key not in question.adjudications]
     if not disputed:
         return None
     rule = question.config.human

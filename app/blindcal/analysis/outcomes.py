@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from statistics import fmean
 from typing import Self
 
 import numpy as np
 
 from blindcal.analysis.evidence import ItemFacts, JudgeFacts
+from blindcal.analysis.mean_ratings import mean_of_people, mean_vote
 from blindcal.analysis.question import Answer, Question
 from blindcal.schemes.votes import Verdict
 from blindcal.stats.design import Design, encode
@@ -120,7 +120,7 @@ def rating_outcome(
 
     def lined_up(verdicts: dict[str, Verdict]) -> Floats:
         means = {
-            key: fmean(ratings[vote.label] for vote in verdict.votes if vote.label is not None)
+            key: mean_vote(question, verdict)
             for key, verdict in verdicts.items()
             if verdict.label is not None
         }
@@ -133,7 +133,7 @@ def rating_outcome(
         given = np.array([scores.get(item.key, np.nan) for item in items])
         spread = [min(scores.values()), max(scores.values())]
         predicted = np.where(np.isnan(given), np.nan, np.interp(given, spread, bounds))
-    truths = [fmean(ratings[each.value] for each in said) for said in question.answers.values()]
+    truths = [*mean_of_people(question).values()]
     strata = _strata(question, items)
     return OutcomeVariable(
         None, bounds, census, raw, predicted, np.array(truths), strata, strata * 0

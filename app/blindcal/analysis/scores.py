@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from math import floor, log10
-from statistics import fmean
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from blindcal.analysis.base import NOT_APPLICABLE, Finding
 from blindcal.analysis.by_section import measure_agreement
 from blindcal.analysis.evidence import JudgeFacts
+from blindcal.analysis.mean_ratings import beside_people
 from blindcal.analysis.phrases import estimate
 from blindcal.analysis.question import Question
 from blindcal.config.scores import Scoring
@@ -117,7 +117,8 @@ def measure_score(question: Question, judge: JudgeFacts) -> ScoreFindings | None
         ],
     }
     if sides is None:
-        tau = _kendall(question, found)
+        ratings, given, rated = beside_people(question, found)
+        tau = kendall(given, ratings, rated)
         warning = REVERSED_ON_A_SCALE if tau.sign == -1 else None
         return ScoreFindings(
             **shared, auroc=NOT_APPLICABLE, source=None, warning=warning, kendall=tau
@@ -139,18 +140,6 @@ def measure_score(question: Question, judge: JudgeFacts) -> ScoreFindings | None
         errors=[rows[each] for each in sorted(rows) if keys],
         kappa_if_fitted=_kappa_if_fitted(question, judge, sides[1]) if is_fixed else None,
     )
-
-
-def _kendall(question: Question, scores: dict[str, float]) -> Figure:
-    points = question.scheme.ratings or {}
-    pairs = [
-        (scores[key], fmean(points[each.value] for each in answers))
-        for key, answers in question.answers.items()
-        if key in scores
-    ]
-    given, ratings = np.array(pairs).reshape(-1, 2).T
-    scored = np.array([key in scores for key in question.answers], bool)
-    return kendall(given, ratings, question.design[scored])
 
 
 def _wrong_way(area: Figure, sides: tuple[str, str]) -> Message | None:
