@@ -57,7 +57,7 @@ def test_a_judge_goes_from_fail_to_pass_with_no_new_label(
     page.click("text=Improve this judge")
     page.fill("[name=prompt]", "Read it closely. {item}")
     page.click("#try")
-    expect(page.locator("#figures h2")).to_have_text("Version 2 compared with version 1")
+    expect(page.locator("#figures h2")).to_have_text("Run 2 compared with run 1")
     page.click("text=Read its report")
     expect(page.locator(".answer")).to_contain_text("meets the requirements, but on the labels")
     expect(page.locator(".warnings").first).to_contain_text("Tuned on these labels")

@@ -46,7 +46,7 @@ def test_items_turn_in_place_and_nothing_typed_is_lost(opened, llm):
     expect(card(page, 3)).to_have_attribute("data-state", "broken")
     expect(card(page, 8)).to_have_attribute("data-state", "waiting")
     expect(page.locator("#untried")).to_be_hidden()
-    expect(page.get_by_role("link", name="Stored as run 2")).to_be_visible()
+    expect(page.locator("#prompt-head summary")).to_have_text("Run 2")
     card(page, 2).evaluate("card => card.isUntouched = true")
     card(page, 6).get_by_label("Use as an example").check()
     box.fill("Third {item}")
@@ -65,11 +65,11 @@ def test_items_turn_in_place_and_nothing_typed_is_lost(opened, llm):
     page.click("#items nav >> text=Broken")
     expect(page.locator(".item")).to_have_count(4)
     page.click("#try")
-    expect(page.locator("#figures h2")).to_have_text("Version 3 compared with version 2")
+    expect(page.locator("#figures h2")).to_have_text("Run 3 compared with run 2")
     assert "Answer: positive" in llm.requests[-1].prompt  # the tick outlived the filter
-    page.click("text=Restore version 2")
+    page.click("text=Restore the version of run 2")
     expect(box).to_have_value(SECOND)
-    expect(page.locator("#figures h2")).to_have_text("Version 4 compared with version 3")
+    expect(page.locator("#figures h2")).to_have_text("Run 4 compared with run 3")
     assert len(llm.requests) == 3 * 24
 
 

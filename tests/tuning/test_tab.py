@@ -51,6 +51,20 @@ def test_a_recorded_judge_is_offered_nothing_that_needs_a_call(held_out, sign_in
     assert not re.search("Edit the prompt|Check for drift|Label the rest|spot check", page)
 
 
+@pytest.mark.parametrize(
+    ("label", "first"), [(truth, "0"), (lambda n: truth(n + (n % 5 < 3)), "−0.4")]
+)
+def test_the_bars_have_a_scale_that_holds_a_negative_kappa(make_run, sign_in, label, first):
+    run = make_run(items=200, verdicts=verdict_rows(200, label=label), labels=label_rows(200))
+    findings(run, close=True)
+    page = consenting(sign_in("admin"), TAB).text
+    ticks = {text: float(x) for x, text in re.findall(r'<text x="([\d.]+)%"[^>]*>([^<]+)', page)}
+    assert (ticks[first], ticks["1"]) == (0, 100) and "Required: 0.60" in page
+    dot = float(re.search(r'<circle cx="([\d.]+)%', page)[1])
+    kappa = (dot - ticks["0"]) / (100 - ticks["0"])
+    assert kappa == pytest.approx(1 if label is truth else -0.2, abs=0.01)
+
+
 def test_the_one_primary_button_follows_the_chosen_version(
     worker, make_run, llm, sign_in, services
 ):

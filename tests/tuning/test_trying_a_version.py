@@ -79,7 +79,7 @@ def test_trying_a_version_leads_to_the_comparison_and_its_report(reported, admin
     run = RunHandle(services, 2).wait()
     assert run.row.phase == "REPORT"
     result = admin.post("/runs/2/close", data={"then": "compare"}, follow_redirects=True)
-    assert "Version 2 compared with version 1" in result.text
+    assert "Run 2 compared with run 1" in result.text
     assert admin.get("/studies/1/report").location == "/reports/2"
 
 

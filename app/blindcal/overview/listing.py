@@ -38,6 +38,7 @@ class ListedRun:
     """It is under way on a fully labelled sample, whose labelling an earlier run has closed,
     or it judges a batch for which no labels are asked."""
     batch: BatchName | None = None
+    restored_from: Run | None = None
 
     @property
     def judges(self) -> list[str]:
@@ -84,6 +85,11 @@ class ListedStudy:
     @property
     def judged(self) -> list[ListedRun]:
         return [each for each in self.runs if each.is_judged]
+
+    @property
+    def restored(self) -> dict[int, Run]:
+        """By the id of each run that restores an earlier version, that version's run."""
+        return {each.run.id: each.restored_from for each in self.runs if each.restored_from}
 
     @property
     def has_batches(self) -> bool:
@@ -176,8 +182,31 @@ def with_runs(session: Session, studies: Sequence[Study]) -> list[ListedStudy]:
         else:
             runs[run.study_id].append(row)
     for own in runs.values():
-        own[:] = [replace(row, needs_no_labels=_needs_no_labels(session, row, own)) for row in own]
+        own[:] = [
+            replace(
+                row,
+                needs_no_labels=_needs_no_labels(session, row, own),
+                restored_from=_restored_from(row, own),
+            )
+            for row in own
+        ]
     return [ListedStudy(study, runs[study.id], batches[study.id]) for study in studies]
+
+
+def _restored_from(row: ListedRun, newest_first: list[ListedRun]) -> Run | None:
+    """The first run with this version's judge, if the version follows that run or a later one."""
+    if row.run.parent_id is None or len(row.jobs) != 1:
+        return None
+    (own,) = row.jobs
+    alike = (
+        each.run
+        for each in reversed(newest_first)
+        if each.run.id <= row.run.parent_id and each.run.sample_id == row.run.sample_id
+        for job in each.jobs
+        if each.is_judged and job.fingerprint == own.fingerprint
+        if job.judge.reading == own.judge.reading
+    )
+    return next(alike, None)
 
 
 def _needs_no_labels(session: Session, row: ListedRun, newest_first: list[ListedRun]) -> bool:

@@ -36,7 +36,7 @@ class ChosenVersion:
     run_to_edit: int
     """Its own, or the later one in which its replies were read again."""
     later_run: Run | None
-    """That of the judge's latest version, unless that is the same judge."""
+    """The one whose judges have taken this version's place, if any."""
 
     @property
     def standing(self) -> Standing:
@@ -100,7 +100,7 @@ def choose(
     run = session.get_one(Run, newest.run_id)
     job = job_named(session, run.id, name)
     lineage = lineage_of(session, run, name) if has_texts(job.judge) else None
-    read_again, latest = (lineage.read_again, lineage.latest) if lineage else (None, None)
+    read_again = lineage.read_again if lineage else None
     return ChosenVersion(
         run,
         job,
@@ -109,7 +109,7 @@ def choose(
         has_unused_items(session, run),
         unjudged_items(session, run),
         read_again.run.id if read_again else run.id,
-        latest.run if latest and latest.job.fingerprint != job.fingerprint else None,
+        lineage.newest_run if lineage and lineage.is_replaced(lineage.chosen) else None,
     )
 
 

@@ -130,8 +130,8 @@ def restore(services: Services, lineage: Lineage, actor: str) -> int:
     version, latest = lineage.chosen, lineage.latest
     if not version.is_judged:
         raise InputError(NOTHING_TO_RESTORE)
-    if version.job.fingerprint == latest.job.fingerprint:
-        return latest.run.id
+    if not lineage.is_replaced(version):
+        return lineage.newest_run.id
     changes = _alone(version.run, _settings_of(version.run, version.job.name).model_dump())
     with services.database.read() as session:
         newest = session.scalars(select(func.max(Run.id))).one()

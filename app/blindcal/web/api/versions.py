@@ -63,8 +63,9 @@ class ErrorsQuery(OfJudge):
 
 
 class VersionView(BaseModel):
-    number: int
+    number: int = Field(description="Its place in this list, from 1.")
     run_id: int
+    run_number: int = Field(description="The number that the pages show for it.")
     edited_from: int | None = Field(description="A run id.")
     phase: Phase
     texts: dict[str, str]
@@ -118,13 +119,14 @@ def list_versions(run_id: int, query: OfJudge) -> VersionsView:
     lineage = _lineage(run_id, query)
     views = [
         VersionView(
-            number=each.number,
+            number=number,
             run_id=each.run.id,
+            run_number=each.run.number,
             edited_from=each.run.parent_id,
             phase=Phase(each.run.phase),
             texts=texts_of(each.job.judge),
         )
-        for each in lineage.versions.values()
+        for number, each in enumerate(lineage.versions.values(), 1)
     ]
     return VersionsView(judge=lineage.chosen.job.name, versions=views)
 

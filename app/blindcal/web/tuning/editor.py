@@ -31,6 +31,7 @@ from blindcal.tuning.workload import workload_of_new_version
 from blindcal.web.context import load_run, services
 from blindcal.web.reports.consent import ask_or_record
 from blindcal.web.reports.images import display_for
+from blindcal.web.runs.parts import load_listed
 from blindcal.web.tuning.shown_items import groups_of
 
 if TYPE_CHECKING:
@@ -52,10 +53,10 @@ TRIED_BEFORE = message(
 )
 LOSES_READING = message(
     "version_loses_reading",
-    "Version {number} has this prompt with another label map or fallback pattern. To keep that "
-    "fix, edit version {number} instead.",
+    "Run {number} has this prompt with another label map or fallback pattern. To keep that "
+    "fix, edit the prompt of run {number} instead.",
 )
-RESTORED = message("version_restored", "Version {number} is restored, as a new version.")
+RESTORED = message("version_restored", "The version of run {number} is restored, as run {new}.")
 
 
 @dataclass
@@ -134,7 +135,7 @@ def _act(screen: Screen, action: str | None) -> str | None:
         return _address(screen, version.run.id, request.args.get("against", type=int))
     if action == "restore":
         run_id = successors.restore(services(), screen.lineage, actor)
-        flash(RESTORED(number=version.number), "success")
+        flash(RESTORED(number=version.run.number, new=load_run(run_id).number), "success")
         return _address(screen, run_id)
     ticked = screen.ticked()
     examples = examples_among(screen.comparison, version, ticked) if ticked else {}
@@ -142,7 +143,7 @@ def _act(screen: Screen, action: str | None) -> str | None:
     with current_database().read() as session:
         screen.warnings = edit.warnings(session)
         if later := screen.lineage.read_again:
-            screen.warnings.append(LOSES_READING(number=later.number))
+            screen.warnings.append(LOSES_READING(number=later.run.number))
         screen.preview = edit.preview(session) if action == "preview" else None
     if screen.preview or (screen.warnings and action == "try"):
         return None
@@ -192,6 +193,7 @@ def _page(screen: Screen, is_sent: bool) -> ResponseReturnValue:
         screen=screen,
         run=run,
         job=job,
+        restored=load_listed(run.study_id).restored,
         progress=progress,
         report=report and report.document,
         is_live=is_live,

@@ -34,13 +34,14 @@ def show(study_id: int) -> ResponseReturnValue:
             session, found, request.args.get("run", type=int), request.args.get("judge")
         )
         stale, unreported = still_stale(session, found), unreported_versions(session, study_id)
-        in_use = with_runs(session, [study])[0].calibrated
+        listed = with_runs(session, [study])[0]
     return disclose(latest, sights.VERSIONS, ()) or render_template(
         "web/tuning/tab.html",
         study=study,
         versions=without_repeats(found, chosen.run.id),
         chosen=chosen,
-        in_use=in_use,
+        in_use=listed.calibrated,
+        restored=listed.restored,
         stale=stale,
         unreported=unreported,
         checks=checks,
