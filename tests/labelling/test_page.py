@@ -124,6 +124,7 @@ def test_answers_given_after_the_session_expired_are_saved_on_signing_in(
     page = start(study)
     page.context.clear_cookies()
     press(page, "2", "1")
+    expect(page.locator("#trouble")).to_contain_text("when you sign in as annotator")
     page.get_by_role("link", name="Sign in again").click()
     submit_sign_in(page, live_server.url, "annotator")
     page.goto(live_server.url + study.url)

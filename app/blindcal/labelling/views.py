@@ -7,7 +7,7 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from blindcal.accounts.access import allow, signed_in_user
@@ -95,9 +95,12 @@ def queues() -> ResponseReturnValue:
             for study in session.scalars(doubting.order_by(Study.name, Study.id)).all()
             if (queue := _queue_with_doubts(session, study.id))
         ]
-    if len(found) == 1 and all(study is found[0][0] for study, _ in doubted):
+        listed = {study.id for study, _ in found + doubted}
+        waiting = [] if user.role == Role.ADMIN else _other_studies(session, listed)
+    # A list that is updating itself must not be dealt items that nobody sees.
+    if len(found) == len(listed) == 1 and "X-Refresh" not in request.headers:
         return redirect(url_for(".page", study_id=found[0][0].id))
-    return render_template("labelling/queues.html", queues=found, doubted=doubted)
+    return render_template("labelling/queues.html", queues=found, doubted=doubted, waiting=waiting)
 
 
 @blueprint.get(STUDY)
@@ -222,6 +225,14 @@ def requested(queues: list[Queue]) -> list[Queue]:
     """Only the one that `?queue=` names, if the address has that."""
     named = request.args.get("queue", type=int)
     return [queue for queue in queues if named in (None, queue.id)] or abort(404)
+
+
+def _other_studies(session: Session, listed: set[int]) -> list[tuple[Study, bool]]:
+    """This person's, each with whether it has ever had a sample."""
+    has_queue = exists().where(Queue.study_id == Study.id)
+    own = select(Study, has_queue).where(open_to(signed_in_user(), Study.id))
+    rows = session.execute(own.where(Study.id.not_in(listed)).order_by(Study.name, Study.id))
+    return [(study, was_open) for study, was_open in rows]
 
 
 def _study(session: Session, study_id: int) -> Study:
