@@ -4,6 +4,7 @@ import json
 import re
 import threading
 import time
+from functools import cache
 
 import pytest
 from sqlalchemy import delete, select, update
@@ -12,6 +13,7 @@ from blindcal.db.base import now
 from blindcal.generation.models import Reply as StoredReply
 from blindcal.generation.models import TrialCall
 from blindcal.generation.trial_calls import DEAD_AFTER
+from blindcal.judges import transport
 from blindcal.sampling import holdout
 from tests.runs.team import Person, findings
 from tests.support.llm import Reply
@@ -99,6 +101,14 @@ def test_time_and_cost_come_from_the_trial(draft, tried, llm):
     cost = re.search(r'Cost</dt>\s*<dd class="value">([\d,.]+)', page)[1]
     assert cost == "420.00"  # 60 calls of 7 tokens each
     assert "< 1 min" in page.replace("&lt;", "<")
+
+
+def test_getting_ready_to_call_is_not_timed_as_part_of_a_call(draft, tried, database, monkeypatch):
+    context = transport._tls()
+    monkeypatch.setattr(transport, "_tls", cache(lambda: time.sleep(1) or context))
+    assert "estimated from 3 calls" in tried()
+    with database.read() as session:
+        assert max(session.scalars(select(StoredReply.seconds))) < 1
 
 
 @pytest.mark.parametrize(

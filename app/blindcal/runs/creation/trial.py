@@ -80,9 +80,13 @@ class JudgeTrial:
         return Estimate(planned.calls, planned.input_tokens, wrote, cost)
 
     @property
+    def call_seconds(self) -> list[float]:
+        return [seconds for item in self.items for seconds in item.seconds]
+
+    @property
     def run_seconds(self) -> float | None:
         """If the server stays this fast with all of its calls at once."""
-        if not (times := [seconds for item in self.items for seconds in item.seconds]):
+        if not (times := self.call_seconds):
             return None
         own, calls = self.judge.settings, self.planned.calls
         paced = 60 * calls / own.requests_per_minute if own.requests_per_minute else 0
@@ -91,9 +95,13 @@ class JudgeTrial:
 
 def begin_trial(services: Services, draft_id: int, inputs: Inputs) -> None:
     """Returns at once. Only the calls that have no stored reply are made."""
+    from blindcal.judges.transport import prepare_for_calls  # httpx is slow to load
+
     with services.database.read() as session:
         items = trial_items(session, inputs)
         judges = [each for each in live_judges(inputs.settings) if not _has_changed(session, each)]
+    if judges:
+        prepare_for_calls()  # or it would count as the judge's time, for every call of the run
     for judge in judges:
         requests = {item.identity: _requests(judge, item, inputs.settings) for item in items}
         trial_calls.begin(
@@ -158,7 +166,7 @@ def _item_trial(
             why = judge.vote(request.scheme, request.content, reply.text, reply.finish).unreadable
             found.read += not why
             found.unreadable += [why] if why else []
-            found.seconds.append(reply.seconds or 0)
+            found.seconds += [] if reply.seconds is None else [reply.seconds]
             found.output_tokens.append(reply.output_tokens or rough_tokens(reply.text))
         elif failure := session.scalar(
             select(TrialCall.failure).filter_by(draft_id=draft_id, **key)
