@@ -39,6 +39,11 @@ FILE_UNUSABLE = message(
     "The database {path} could not be used: {cause}. Nothing saved is lost. "
     "Check that its disk has room and that no other program holds it, then try again.",
 )
+STATEMENT_REFUSED = message(
+    "database_statement_refused",
+    "The database refused one of Blindcal's statements: {cause}. Nothing saved is lost. "
+    "This is a bug in Blindcal, unless another program has changed the database's tables.",
+)
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -166,11 +171,21 @@ def patiently(work: Callable[[], Result]) -> Result:
         try:
             return work()
         except OperationalError as error:
+            if is_bad_statement(error):
+                raise
             log.warning("The database is not available; trying again. %s", error.orig)
             time.sleep(RETRY_SECONDS)
+
+
+def is_bad_statement(error: OperationalError) -> bool:
+    """SQLite raises one class for a full disk and a syntax error, and PostgreSQL for its limits."""
+    is_over_a_limit = (getattr(error.orig, "sqlstate", None) or "").startswith("54")
+    return is_over_a_limit or getattr(error.orig, "sqlite_errorcode", 0) == sqlite3.SQLITE_ERROR
 
 
 def explain(error: OperationalError) -> Message:
     """The database's own words hold no statement, and so no item text."""
     cause, paths = str(error.orig).strip(), getattr(error, "__notes__", ())
+    if is_bad_statement(error):
+        return STATEMENT_REFUSED(cause=cause)
     return FILE_UNUSABLE(path=paths[0], cause=cause) if paths else UNUSABLE(cause=cause)

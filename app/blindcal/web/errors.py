@@ -9,7 +9,7 @@ from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import BadRequest, HTTPException
 
-from blindcal.db.database import explain
+from blindcal.db.database import explain, is_bad_statement
 from blindcal.errors import BlindcalError, InputError, cause_of
 from blindcal.files.limits import MAX_FILE_BYTES, MAX_ZIP_BYTES
 from blindcal.messages import Message, message, verbatim
@@ -129,6 +129,8 @@ def _unfinished(error: BlindcalError) -> ResponseReturnValue:
 
 def _no_database(error: OperationalError) -> ResponseReturnValue:
     """Plain text, as a page needs the database to say who is signed in."""
+    if is_bad_statement(error):
+        raise error  # Flask logs it and shows the page for any other bug
     log.error(explain(error))
     advice = message(
         "database_unavailable",
