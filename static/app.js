@@ -44,19 +44,22 @@ document.addEventListener("click", (event) => closeMenus(event.target));
 document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus(null));
 
 // A button counts the seconds while its form is with the server. data-busy gives it other words.
+// A file that is sent as soon as it is chosen has no button, so its name does the counting.
 addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
-  if (defaultPrevented || !submitter || "isBusy" in submitter.dataset) return;
+  const filled = [...target.querySelectorAll(".drop input")].find((input) => input.files.length);
+  const counter = submitter ?? filled?.closest(".drop").querySelector("[data-chosen]");
+  if (defaultPrevented || !counter || "isBusy" in counter.dataset) return;
   if (target.getAttribute("method") !== "post" || target.matches("[data-downloads]")) return; // the page stays
-  const [began, content] = [Date.now(), [...submitter.childNodes]];
-  const doing = submitter.dataset.busy ?? submitter.textContent.trim();
-  submitter.dataset.isBusy = "";
-  if (submitter.dataset.busy) submitter.textContent = doing;
-  const tick = () => (submitter.textContent = text("busy", { doing, seconds: Math.round((Date.now() - began) / 1000) }));
+  const [began, content] = [Date.now(), [...counter.childNodes]];
+  const doing = counter.dataset.busy ?? counter.textContent.trim();
+  counter.dataset.isBusy = "";
+  if (counter.dataset.busy) counter.textContent = doing;
+  const tick = () => (counter.textContent = text("busy", { doing, seconds: Math.round((Date.now() - began) / 1000) }));
   const timer = setInterval(tick, 1000);
   const restore = () => {
     clearInterval(timer);
-    delete submitter.dataset.isBusy;
-    submitter.replaceChildren(...content);
+    delete counter.dataset.isBusy;
+    counter.replaceChildren(...content);
   };
   addEventListener("pagehide", restore, { once: true });
 });

@@ -11,7 +11,8 @@ from flask import render_template_string, request
 from blindcal import languages
 from blindcal.accounts.access import public
 from blindcal.runs.results.reports import make_report
-from blindcal.web.runs.builds import Build
+from blindcal.web.long_work import SlowRequest
+from blindcal.web.runs.builds import BUILDING, Build
 from blindcal.web.wizard.steps.order import STEPS
 from tests.runs.team import Person
 from tests.support.crawl import addresses, crawl
@@ -254,6 +255,8 @@ def test_every_page(reading, app, make_run, worker, search_runner, llm, sign_in)
     admin.get("/runs/1")
     admin.get("/runs/1/building/close")
     app.extensions["builds"].clear()
+    app.extensions["slow"] = {(admin.user.name, "key"): SlowRequest(title=BUILDING, back="/")}
+    visit(admin, "/progress/key", "/progress/key?then=download")
     crawl(admin, ["POST"])
 
     routes = {

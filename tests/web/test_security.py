@@ -24,6 +24,7 @@ OPEN_TO = {
         "item_images.",
         "reports.",
         "exports.",
+        "long_work.progress",
         "studies.show",
         "studies.report",
         "studies.runs",

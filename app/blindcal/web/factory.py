@@ -17,6 +17,7 @@ from blindcal.labelling.wall import restricted
 from blindcal.rendering.helpers import prepare_for_parts
 from blindcal.runs.services import Services, Watched
 from blindcal.sampling import holdout
+from blindcal.web import long_work
 from blindcal.web.accounts import group_links, language_switch, people
 from blindcal.web.accounts import sessions as accounts
 from blindcal.web.api import aliases, openapi
@@ -74,6 +75,7 @@ PAGES = (
     reports,
     item_images,
     exports,
+    long_work,
 )
 WALLED_OFF = (labelling, practising, adjudicating)
 

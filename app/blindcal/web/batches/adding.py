@@ -18,12 +18,14 @@ from blindcal.runs.batches.listing import repeated_batch
 from blindcal.web.batches.form import FILES, BatchForm, suggested_name
 from blindcal.web.batches.starting import start_batch
 from blindcal.web.context import load_batch, services
+from blindcal.web.long_work import with_progress
 from blindcal.web.runs.parts import load_listed, page_of
 from blindcal.web.upload_limits import takes_zips
 
 blueprint = takes_zips(Blueprint("new_batches", __name__))
 admins = allow(Role.ADMIN)
 
+STORING = message("batch_storing", "Adding the batch")
 ALREADY_ADDED = message("batch_already_added", "This batch was already added. Nothing has changed.")
 
 
@@ -71,7 +73,7 @@ def review(study_id: int) -> ResponseReturnValue:
         return redirect(page_of(known.run.id))
     try:
         if request.method == "POST":
-            return redirect(page_of(start_batch(study_id, batch).run_id))
+            return with_progress(STORING, lambda _: _start(study_id, batch), request.full_path)
         with current_database().read() as session:
             calibration = find_calibration(session, study_id)
         inputs = read_batch(services(), calibration, batch, None)
@@ -111,6 +113,10 @@ def sample(batch_id: int) -> ResponseReturnValue:
     for problem in form.problems.values():
         flash(problem, "error")
     return redirect(url_for("batches.show", batch_id=batch_id))
+
+
+def _start(study_id: int, batch: NewBatch) -> ResponseReturnValue:
+    return redirect(page_of(start_batch(study_id, batch).run_id))
 
 
 def _has_its_files(known: ListedRun, batch: NewBatch) -> bool:

@@ -1,9 +1,9 @@
 """A run's data, as files."""
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from blindcal.accounts.access import allow
+from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.exports.columns import FINAL_LABEL_COLUMNS
@@ -11,15 +11,19 @@ from blindcal.exports.tables import EXPORTS, Exporter
 from blindcal.exposure import sights
 from blindcal.files.writing import FORMATS
 from blindcal.languages import in_language
+from blindcal.messages import message
+from blindcal.overview.disclosure import Disclosure
 from blindcal.overview.listing import ListedRun, ListedStudy
 from blindcal.runs.coverage import unjudged_items
 from blindcal.web.context import load_run
-from blindcal.web.reports.consent import disclose
+from blindcal.web.long_work import with_progress
+from blindcal.web.reports.consent import ask_or_record
 from blindcal.web.runs.parts import load_listed
 
 blueprint = Blueprint("exports", __name__)
 readers = allow(Role.ADMIN, Role.RESEARCHER)
 
+WRITING = message("export_writing", "Preparing the file")
 TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
 FILE_NAMES = {"delivered": "final-labels"}
 FILE = f"/<any({', '.join(EXPORTS)}):kind>.<any({', '.join(FORMATS)}):suffix>"
@@ -43,13 +47,24 @@ def index(run_id: int) -> str:
 @blueprint.route(f"/runs/<int:run_id>/export{FILE}", methods=["GET", "POST"])
 @readers
 def download(run_id: int, kind: str, suffix: str) -> ResponseReturnValue:
-    run = load_run(run_id)
+    run, back = load_run(run_id), url_for(".index", run_id=run_id)
+    shown = Disclosure(run, signed_in_user(), sights.EXPORT(kind=kind), None, EXPORTS[kind].sight)
+    with current_database().read() as session:
+        asks_first = request.method != "POST" and run.is_judged and shown.needs_consent(session)
+    if asks_first and (question := ask_or_record(shown)):
+        return question
+    return with_progress(WRITING, lambda _: _file(shown, kind, suffix), back, then="download")
+
+
+def _file(shown: Disclosure, kind: str, suffix: str) -> ResponseReturnValue:
+    """An export that fails shows nothing, so the sight is recorded last."""
+    run = shown.run
     with current_database().read() as session, in_language(run.settings.language):
         text = "".join(Exporter(session, run, request.args.get("judge")).written(kind, suffix))
     file = Response(text, mimetype=TYPES[suffix])
     name = FILE_NAMES.get(kind, kind)
     file.headers.set("Content-Disposition", "attachment", filename=f"{name}.{suffix}")
-    return disclose(run, sights.EXPORT(kind=kind), None, EXPORTS[kind].sight) or file
+    return ask_or_record(shown) or file
 
 
 def _page(listed: ListedStudy, row: ListedRun | None) -> str:

@@ -1,41 +1,26 @@
 """The reports that pages have asked for. A double click or a reload finds the same one again."""
 
 import threading
-import time
-from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from functools import partial
 
 from flask import current_app
 
+from blindcal.messages import Message, message
 from blindcal.runs.results.reports import make_report
-from blindcal.runs.services import Services
 from blindcal.web.context import services
+from blindcal.web.long_work import Work
+
+BUILDING = message("building_the_report", "Building the report")
 
 _beginning = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Build:
+@dataclass
+class Build(Work):
     run_id: int
     action: str
-    outcome: Future[None] = field(default_factory=Future)
-    began: float = field(default_factory=time.monotonic)
-
-    @property
-    def seconds(self) -> int:
-        return int(time.monotonic() - self.began)
-
-    def wait(self, seconds: float | None) -> bool:
-        """Whether it is over."""
-        return bool(wait([self.outcome], seconds).done)
-
-    def make(self, services: Services, actor: str) -> None:
-        try:
-            make_report(services, self.run_id, actor, close=self.action == "close")
-        except Exception as error:  # noqa: BLE001 (whoever waits for it raises it)
-            self.outcome.set_exception(error)
-        else:
-            self.outcome.set_result(None)
+    title: Message = field(default=BUILDING, kw_only=True)
 
 
 def builds() -> dict[tuple[int, str], Build]:
@@ -54,8 +39,5 @@ def begin_build(run_id: int, action: str, actor: str) -> Build:
         if (begun := builds().get((run_id, action))) and not begun.outcome.done():
             return begun
         builds()[run_id, action] = build = Build(run_id, action)
-    if services().worker_process:
-        threading.Thread(target=build.make, args=[services(), actor], daemon=True).start()
-    else:  # a WSGI host may have several processes, or allow no threads
-        build.make(services(), actor)
+    build.begin(partial(make_report, services(), run_id, actor, close=action == "close"))
     return build

@@ -23,7 +23,6 @@ from blindcal.web.studies.home import home_page
 
 blueprint = Blueprint("runs", __name__)
 
-PATIENCE_SECONDS = 2
 JUDGE_ACTIONS: dict[str, Callable[..., None]] = {
     "pause": lifecycle.pause,
     "resume": lifecycle.resume,
@@ -91,11 +90,9 @@ def act_on_judge(run_id: int, job_id: int, action: str) -> ResponseReturnValue:
 @blueprint.post("/runs/<int:run_id>/<any(report, close):action>")
 @allow(Role.ADMIN)
 def build(run_id: int, action: str) -> ResponseReturnValue:
-    """A browser is shown progress if it takes long. A script waits for the end."""
     begun = begin_build(load_run(run_id).id, action, signed_in_user().name)
-    shows_progress = services().worker_process and "text/html" in request.headers.get("Accept", "")
     then = request.form.get("then")
-    if begun.wait(PATIENCE_SECONDS if shows_progress else None):
+    if begun.ends_in_time():
         return _after(begun, then)
     return redirect(url_for(".building", run_id=run_id, action=action, then=then))
 
@@ -104,11 +101,11 @@ def build(run_id: int, action: str) -> ResponseReturnValue:
 @allow(Role.ADMIN)
 def building(run_id: int, action: str) -> ResponseReturnValue:
     run, begun = load_run(run_id), builds().get((run_id, action))
-    is_over = begun is None or begun.wait(0)
+    is_over = begun is None or begun.outcome.done()
     if "X-Refresh" in request.headers:
         return {"over": is_over}
     if begun and not is_over:
-        return render_template("web/runs/building.html", run=run, build=begun)
+        return render_template("web/runs/building.html", run=run, work=begun)
     return _after(begun, request.args.get("then")) if begun else redirect(page_of(run_id))
 
 

@@ -1,6 +1,8 @@
 """A report from one table: the file, then its columns, then blind labelling of a sample."""
 
+from functools import partial
 from pathlib import Path
+from urllib.parse import urlencode
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -18,12 +20,14 @@ from blindcal.formats.sheet import Sheet
 from blindcal.formats.sheet.preview import counts_of, keys_given_away, values_in, words_of
 from blindcal.formats.sheet.scores import UnclearDirection
 from blindcal.formats.sheet.study import is_of_a_sheet
-from blindcal.messages import Message, message
+from blindcal.messages import Message, message, plural
 from blindcal.runs.audit import BlindSample, has_text, label_blind, start_audit
 from blindcal.runs.headless import conclude
 from blindcal.runs.models import Run
 from blindcal.web.context import load_run, services
+from blindcal.web.long_work import Work, with_progress
 from blindcal.web.reports.consent import record_shown
+from blindcal.web.runs.builds import BUILDING
 from blindcal.web.runs.parts import page_of
 from blindcal.web.signing import signed, value_of
 from blindcal.web.studies.audit_form import Form, guessed, layout_in, sample_in, table_in
@@ -35,6 +39,7 @@ blueprint.add_app_template_global(BlindSample, "usual_blind_sample")
 
 HOW_TO_MAP = message("map_labels_in_browser", "Say what each means under “Matching labels”.")
 HOW_TO_NAME = message("positive_in_browser", "Choose that label under “Threshold”.")
+STORING = plural("audit_storing", "Storing {count:,} row", "Storing {count:,} rows")
 UPLOAD_GONE = message("audit_upload_gone", "This upload is no longer kept. Upload the table again.")
 
 
@@ -67,7 +72,8 @@ def columns(token: str) -> ResponseReturnValue:
             sheet = Sheet(table, layout)
             counts, notes, _ = counts_of(sheet), sheet.assumptions, sheet.requirements
             if is_final:
-                return _start(sheet, form)
+                title = STORING(count=len(table.lines))
+                return with_progress(title, partial(_start, sheet, form), _address(form))
     except InputError as error:
         problem = _with_advice(error)
     words = words_of(sheet) if sheet else []
@@ -106,7 +112,7 @@ def has_text_to_label(run: Run) -> bool:
         return has_text(session, run)
 
 
-def _start(sheet: Sheet, form: Form) -> ResponseReturnValue:
+def _start(sheet: Sheet, form: Form, work: Work) -> ResponseReturnValue:
     """With no human label in the table, labelling comes before the report."""
     actor, blind = signed_in_user().name, None if sheet.has_labels else sample_in(form)
     run_id = start_audit(services(), sheet, actor, blind)
@@ -114,8 +120,15 @@ def _start(sheet: Sheet, form: Form) -> ResponseReturnValue:
     record_shown(load_run(run_id), sights.TABLE, keys_given_away(sheet, listed))
     if blind:
         return redirect(page_of(run_id))
+    work.title = BUILDING
     conclude(services(), run_id, actor)
     return redirect(url_for("reports.latest_of_run", run_id=run_id))
+
+
+def _address(form: Form) -> str:
+    """Of this page, with these choices."""
+    choices = [(name, value) for name, value in form.items(multi=True) if name != "csrf_token"]
+    return f"{request.path}?{urlencode(choices)}"
 
 
 def _with_advice(error: InputError) -> Message:

@@ -21,6 +21,7 @@ from blindcal.studies.models import Study
 from blindcal.web.api.models import Setup
 from blindcal.web.context import load_study, services
 from blindcal.web.kept_files import files_of, tidying_files
+from blindcal.web.long_work import with_progress
 from blindcal.web.runs.parts import load_listed
 from blindcal.web.studies.keys import CARRYING_ON, key_fields, save_keys
 from blindcal.web.wizard.drafts import forget_trials, study_joined_by
@@ -34,6 +35,7 @@ SAVED = message(
 )
 RENAMED = message("study_renamed", "The study’s name is saved.")
 BAD_NAME = message("study_name_invalid", "Give a name of 1 to 200 characters.")
+DELETING = message("study_deleting", "Deleting “{name}”")
 NOTHING_TYPED = message("keys_unchanged", "No key was typed, so nothing has changed.")
 
 
@@ -92,9 +94,8 @@ def remove(study_id: int) -> ResponseReturnValue:
     study, problem = load_study(study_id), None
     if request.method == "POST":
         try:
-            _delete(study, confirmation=request.form.get("name", ""))
-            flash(message("study_deleted", "“{name}” is deleted.", name=study.name), "success")
-            return redirect("/")
+            confirmation, title = request.form.get("name", ""), DELETING(name=study.name)
+            return with_progress(title, lambda _: _delete(study, confirmation), request.path)
         except InputError as error:
             problem = str(error)
     page = render_template("web/studies/delete.html", study=study, problem=problem)
@@ -109,7 +110,7 @@ def _page(study_id: int, problems: Mapping[str, Message]) -> str:
     return render_template("web/studies/settings.html", study=listed.study, **context)
 
 
-def _delete(study: Study, confirmation: str) -> None:
+def _delete(study: Study, confirmation: str) -> ResponseReturnValue:
     if confirmation.split() != study.name.split():
         raise InputError(
             message("deletion_not_confirmed", "That is not the study's name. Nothing was deleted.")
@@ -129,3 +130,5 @@ def _delete(study: Study, confirmation: str) -> None:
             session.execute(delete(Draft).where(Draft.id.in_([draft.id for draft in own])))
             forget_trials(session)
             session.execute(update(Draft).filter_by(study_id=study.id).values(study_id=None))
+    flash(message("study_deleted", "“{name}” is deleted.", name=study.name), "success")
+    return redirect("/")

@@ -30,6 +30,7 @@ from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
 from blindcal.web.kept_files import tidying_files
+from blindcal.web.long_work import with_progress
 from blindcal.web.reports.images import small_image
 from blindcal.web.upload_limits import takes_zips
 from blindcal.web.wizard import origins, results
@@ -74,6 +75,7 @@ RAISE_REVISION = message(
     "If a judge has changed but its settings have not, set up the run again and raise its "
     "{setting.revision}.",
 )
+STORING = message("draft_storing", "Storing the items and starting the run")
 CHANGED_ELSEWHERE = message("draft_changed_elsewhere", "This draft was changed in another tab.")
 
 
@@ -208,7 +210,7 @@ def save(draft_id: int, slug: str) -> ResponseReturnValue:
         if not is_stored:
             return _conflict(draft_id, slug)
         if is_start and not step.refusals:
-            return _start_run(draft, step)
+            return with_progress(STORING, lambda _: _start_run(draft, step), request.path)
     return _after_saving(_load(draft_id), step, verb, MERGED.get(subject, subject))
 
 
