@@ -38,9 +38,10 @@ def enforce_access() -> ResponseReturnValue | None:
     rule: Any = getattr(current_app.view_functions[str(request.endpoint)], "access", frozenset())
     if rule is PUBLIC:
         return None
-    if not current_user.is_authenticated:
+    user = signed_in_user()
+    if not user.is_authenticated:
         sign_in: ResponseReturnValue = current_app.login_manager.unauthorized()  # type: ignore[attr-defined]
         return sign_in
-    if current_user.role not in rule:
+    if user.role not in rule:
         abort(403)
     return None

@@ -6,14 +6,16 @@ statement once, and the driver runs it from then on, in the connection's own tra
 
 from collections import namedtuple
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import CompoundSelect, Connection, Dialect, Insert, Select, Update
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.instrumentation import manager_of_class
 
 from blindcal.db.driver import run_on_driver
 
 Statement = Select[*tuple[Any, ...]] | CompoundSelect[*tuple[Any, ...]] | Insert | Update
+Model = TypeVar("Model")
 
 
 class Prepared:
@@ -39,6 +41,13 @@ class Prepared:
         """The first value of the first row, or None."""
         found = self.rows(on, **parameters)
         return found[0][0] if found else None
+
+
+def untracked(model: type[Model], row: Any) -> Model:
+    """An object to read, in no session. It is made as the ORM loads one, with no events."""
+    made = manager_of_class(model).new_instance()
+    vars(made).update(row._asdict())
+    return made
 
 
 class _Compiled:

@@ -2,8 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, NotRequired, TypedDict
@@ -34,8 +32,7 @@ from blindcal.studies.models import Item, SchemeVersion
 
 ImageAddress = Callable[[Image], str | None]
 
-_RENDERERS = ThreadPoolExecutor(thread_name_prefix="cards")
-_WIDGETS = Memo[Markup](size=256)
+_QUESTIONS = Memo[Markup](size=256)
 _CONTENT = Prepared(select(Item.content).where(Item.id == bindparam("id")))
 _SCHEME = Prepared(
     select(cast(SchemeVersion.definition, Text)).where(SchemeVersion.id == bindparam("id"))
@@ -80,10 +77,6 @@ class StoredCards:
             {**card, "html": queue_card(self.queue, content, self.schemes)}
             for card, content in self.found
         ]
-
-    def begin_rendering(self) -> Future[list[ItemCard]]:
-        """On another thread, which can work while this one waits for a commit to reach the disk."""
-        return _RENDERERS.submit(copy_context().run, self.rendered)
 
 
 def cards(
@@ -163,7 +156,6 @@ def render_card(
         content=content,
         parts=parts,
         image_address=image_address,
-        schemes=schemes,
         said=said,
         is_preview=is_preview,
         is_marked=is_marked,
@@ -171,18 +163,21 @@ def render_card(
         folded=folded(parts.context),
         shared=shared_turns(parts.responses),
         cited=set() if is_preview else {each.number for each in passages},
-        widget=_widget,
+        questions=_questions(schemes, () if is_marked else said, is_preview),
     )
 
 
-def _widget(scheme: Scheme) -> Markup:
-    """A question's buttons, which are the same on every card."""
-
+def _questions(schemes: Mapping[int, Scheme], said: Sequence[Said], is_preview: bool) -> Markup:
     def render() -> Markup:
-        template = current_app.jinja_env.get_template(f"labelling/widgets/{scheme.kind}.html")
-        return Markup(template.render(scheme=scheme, with_keys=with_keys))
+        template = current_app.jinja_env.get_template("labelling/questions.html")
+        return Markup(
+            template.render(schemes=schemes, said=said, is_preview=is_preview, with_keys=with_keys)
+        )
 
-    return _WIDGETS.get((current_translations(), scheme.model_dump_json()), render)
+    if said:
+        return render()
+    asked = [(key, scheme.model_dump_json()) for key, scheme in schemes.items()]
+    return _QUESTIONS.get((current_translations(), is_preview, *asked), render)
 
 
 @lru_cache

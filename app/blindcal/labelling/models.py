@@ -138,7 +138,7 @@ class Queue(Base):
 
     @property
     def part_formats(self) -> Formats:
-        return Formats.model_validate(self.formats or {})
+        return Formats.model_construct(**self.formats or {})  # checked before it was stored
 
 
 class AssignmentState(StrEnum):

@@ -10,7 +10,7 @@ from sqlalchemy import Select, bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from blindcal.db.base import ROW_LOCK, insert_new, insert_plain
-from blindcal.db.prepared import Prepared
+from blindcal.db.prepared import Prepared, untracked
 from blindcal.digest import digest
 from blindcal.labelling.assignments import POSITION_BITS, WAVE, has_work
 from blindcal.labelling.labels import Timed, answers_while_blind, counted, visit_of
@@ -43,7 +43,7 @@ def queues_of(session: Session, study_id: int, *, lock: bool = False) -> list[Qu
 def copies_of_queues(session: Session, study_id: int, *, lock: bool = False) -> list[Queue]:
     """The same, but quicker, for a key press. The session does not track the copies."""
     rows = (_LOCKED_QUEUE_ROWS if lock else _QUEUE_ROWS).rows(session, study=study_id)
-    return [Queue(**row._asdict()) for row in reversed(rows)]
+    return [untracked(Queue, row) for row in reversed(rows)]
 
 
 def queue_for(session: Session, study_id: int, sample_id: int, scope: Scope, run_id: int) -> Queue:

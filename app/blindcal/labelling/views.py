@@ -153,8 +153,7 @@ def answers(study_id: int) -> ResponseReturnValue:
         queue = _enter(session, study_id, lock=True)
         require_same_study(session, study_id, sent)
         state, dealt = _exchange(session, queue, sent)
-        rendering = dealt.begin_rendering()
-    state["cards"] = rendering.result()
+    state["cards"] = dealt.rendered()
     return _with_news(state, queue, sent)
 
 
@@ -166,7 +165,8 @@ def unsent(study_id: int) -> ResponseReturnValue:
     with current_database().write() as session:
         queue = _enter(session, study_id, lock=True)
         require_same_study(session, study_id, sent)
-        return {"refused": _save_all(session, queue, schemes_of(session, queue), sent.answers)}
+        schemes, rater = schemes_of(session, queue), signed_in_user().name
+        return {"refused": _save_all(session, queue, schemes, rater, sent.answers)}
 
 
 @blueprint.get(f"{STUDY}/earlier")
@@ -252,7 +252,7 @@ def _enter(session: Session, study_id: int, *, lock: bool = False) -> Queue:
 def _exchange(session: Session, queue: Queue, sent: Exchange) -> tuple[PageState, StoredCards]:
     rater = signed_in_user().name
     schemes = schemes_of(session, queue)
-    refused = _save_all(session, queue, schemes, sent.answers)
+    refused = _save_all(session, queue, schemes, rater, sent.answers)
     mine = tally(session, queue, rater)
     hand = deal(session, queue, rater, mine.last_turn) if queue.is_open else []
     if exposures := count_exposures(session, queue.study_id, rater):
@@ -276,12 +276,16 @@ def _exchange(session: Session, queue: Queue, sent: Exchange) -> tuple[PageState
 
 
 def _save_all(
-    session: Session, queue: Queue, schemes: Mapping[int, Scheme], sent: list[SentAnswer]
+    session: Session,
+    queue: Queue,
+    schemes: Mapping[int, Scheme],
+    rater: str,
+    sent: list[SentAnswer],
 ) -> list[Refusal]:
     refused: list[Refusal] = []
     for answer in sent:
         try:
-            save(session, queue, schemes, signed_in_user().name, answer)
+            save(session, queue, schemes, rater, answer)
         except InputError as error:
             refused.append({"item": answer.item, "reason": error.message})
     return refused
@@ -289,11 +293,10 @@ def _save_all(
 
 def _with_news(state: PageState, queue: Queue, sent: Exchange) -> PageState:
     """Adds what takes time in proportion to the sample, so call it outside the write lock."""
-    user = signed_in_user()
     if sent.exposures not in (None, state["exposures"]):
+        rater = signed_in_user().name
         with current_database().read() as session:
-            items = items_dealt_to(session, queue, user.name)
-            state["caveats"] = caveats(session, queue, user.name, items)
+            state["caveats"] = caveats(session, queue, rater, items_dealt_to(session, queue, rater))
     if not state["held"]:
         with current_database().read() as session:
             if waiting := _queue_to_adjudicate(session, queue.study_id):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from babel import negotiate_locale
-from flask import Flask, Response, g, jsonify, request, session
+from flask import Flask, Response, current_app, g, jsonify, request, session
 from flask.json.provider import DefaultJSONProvider
 from flask_babel import Babel, format_timedelta, get_translations
 from flask_login import current_user
@@ -24,6 +24,7 @@ from blindcal.web.errors import is_api_call
 from blindcal.web.setting_labels import label_of
 
 WITHOUT_A_READER = ("static", "healthz")
+CATALOGUES = "catalogues"
 TRANSLATED = ("text/html", "application/json")
 
 
@@ -35,6 +36,7 @@ def translate_requests(app: Flask) -> None:
         locale_selector=languages.current,
         configure_jinja=False,
     )
+    app.extensions[CATALOGUES] = {}
     app.jinja_env.filters["ago"] = _ago
     app.json = _TranslatingJson(app)
     app.jinja_env.policies["json.dumps_function"] = app.json.dumps
@@ -54,12 +56,13 @@ def translate_requests(app: Flask) -> None:
     def name_the_language(response: Response) -> Response:
         if response.mimetype in TRANSLATED:
             response.headers.setdefault("Content-Language", languages.tag())
-            response.vary.update(["Accept-Language", "Cookie"])
+            response.headers.add("Vary", "Accept-Language, Cookie")
         return response
 
     @app.teardown_request
     def end_translating(_error: BaseException | None) -> None:
-        g.pop("translating", ExitStack()).close()
+        if stack := g.pop("translating", None):
+            stack.close()
 
 
 def asked_language() -> str | None:
@@ -95,9 +98,12 @@ def _negotiated(header: str | None, *offered: str) -> str | None:
 
 def _translate(code: str | None) -> None:
     labels = None if is_api_call() else label_of  # its callers write config keys
-    g.translating = ExitStack()
-    g.translating.enter_context(languages.in_language(code or languages.ENGLISH))
-    g.translating.enter_context(translated_by(get_translations(), labels))
+    code, loaded = code or languages.ENGLISH, current_app.extensions[CATALOGUES]
+    g.translating = stack = ExitStack()
+    stack.enter_context(languages.in_language(code))
+    if code not in loaded:
+        loaded[code] = get_translations()
+    stack.enter_context(translated_by(loaded[code], labels))
 
 
 class _TranslatingJson(DefaultJSONProvider):
@@ -118,14 +124,12 @@ def _join(
     context: EvalContext, parts: Iterable[object], between: str = "", attribute: str | None = None
 ) -> str:
     """Jinja's own filter would join the messages' English."""
-    return sync_do_join(context, map(_sentence, parts), between, attribute)
+    return sync_do_join(context, map(_translated, parts), between, attribute)
 
 
 def _translated(value: object) -> object:
     if isinstance(value, dict):
         return {key: _translated(each) for key, each in value.items()}
-    return list(map(_translated, value)) if isinstance(value, list | tuple) else _sentence(value)
-
-
-def _sentence(value: object) -> object:
+    if isinstance(value, (list, tuple)):
+        return list(map(_translated, value))
     return str(value) if isinstance(value, Message) else value

@@ -27,7 +27,7 @@ from blindcal.accounts.people import MIN_PASSWORD_LENGTH, authenticate, hash_pas
 from blindcal.accounts.throttling import WINDOW, admit_attempt, forgive_attempts
 from blindcal.accounts.tokens import use_token
 from blindcal.db.current import current_database
-from blindcal.db.prepared import Prepared
+from blindcal.db.prepared import Prepared, untracked
 from blindcal.errors import InputError
 from blindcal.messages import message
 from blindcal.web.errors import wants_json
@@ -63,7 +63,7 @@ def load_user(session_token: str) -> User | None:
     """On every request, so it spares itself a session."""
     with current_database().engine.connect() as connection:
         found = _SIGNED_IN.rows(connection, token=session_token)
-    user = User(**found[0]._asdict()) if found else None
+    user = untracked(User, found[0]) if found else None
     return user if user and sign_ins.is_live(user, _own_sign_in()) else None
 
 
