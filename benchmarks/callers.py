@@ -59,12 +59,12 @@ def with_blindcal(url, calls, folder):
         with services.database.engine.connect() as connection:
             return connection.exec_driver_sql("SELECT phase FROM runs").scalar() == "GENERATING"
 
-    with Worker(services):
+    with Worker(services) as worker:
         time.sleep(3)
         with measured():
             lifecycle.start(services, run_id, "benchmark")
             while is_generating():
-                time.sleep(0.1)
+                worker.wait(0.1)
 
 
 def with_httpx(url, calls, _folder):
