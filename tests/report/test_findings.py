@@ -147,6 +147,15 @@ def test_self_consistency_and_score_variance():
     assert judge("AB", "AB")["calibration"]["self_consistency"]["value"] is None
 
 
+def test_unreadable_votes_do_not_agree_with_each_other():
+    found = judge("AAB", ["AB???", "AAB??", "B????"])["calibration"]
+    assert found["self_consistency"]["value"] == approx((1 / 2 + 2 / 3) / 2)
+    assert found["self_consistency"]["n"] == 2
+    lone = judge("AB", ["A??", "B??"])["calibration"]["self_consistency"]
+    assert lone["value"] is None and "two votes with a label" in lone["note"]
+    assert judge("AB", ["AA?", "BBB"])["calibration"]["never_varied"] is False
+
+
 def test_the_true_rate_takes_the_judges_errors_out():
     strata = ["x"] * 100 + [None] * 900
     rates = judge("AAAB" * 25, "AABB" * 250, strata=strata)["rates"]

@@ -1,5 +1,6 @@
 """How well a judge's confidence foretells that its verdict is right."""
 
+from itertools import compress
 from statistics import fmean
 from typing import Any, Literal
 
@@ -19,6 +20,9 @@ MOST_LEVELS = 1000
 
 ASKED_ONCE = message(
     "judge_asked_once", "The judge was asked once, so nothing shows how much it varies."
+)
+ONE_LABEL = message(
+    "one_readable_vote", "No item has two votes with a label, so nothing shows how much they vary."
 )
 NO_CALLS = message("jury_makes_no_calls", "A jury makes no calls of its own.")
 NEVER_VARIED = message(
@@ -90,16 +94,18 @@ def measure_variation(question: Question, judge: JudgeFacts) -> Variation:
     repeats = [_repeats(verdicts.get(item.key)) for item in question.asked_of(judge)]
     is_from_votes = source_of(question, judge) == "votes"
     caveat = _caveat(repeats) if is_from_votes else None
-    repeated = np.array([any(len(votes) > 1 for votes in orders) for orders in repeats], bool)
+    labelled = [[*filter(None, map(_labels_among, orders))] for orders in repeats]
+    repeated = np.array([*map(_is_repeated, labelled)], bool)
     if not repeated.any():
-        unknown = Figure(note=NO_CALLS if judge.is_jury else ASKED_ONCE)
+        why = ONE_LABEL if any(map(_is_repeated, repeats)) else ASKED_ONCE
+        unknown = Figure(note=NO_CALLS if judge.is_jury else why)
         return Variation(
             self_consistency=unknown, score_variance=unknown, never_varied=None, note=caveat
         )
-    repeats = [orders for orders, kept in zip(repeats, repeated, strict=True) if kept]
+    never_varied = all(votes.count(votes[0]) == len(votes) for each in repeats for votes in each)
+    repeats = list(compress(labelled, repeated))
     design = question.judged_design(judge)[repeated]
     shares = np.array([fmean([*map(_majority_share, orders)]) for orders in repeats])
-    never_varied = bool((shares == 1).all())
     return Variation(
         self_consistency=mean(shares, design, (0.5, 1)),
         score_variance=_score_variance(question, repeats, design),
@@ -113,6 +119,15 @@ def _repeats(verdict: Verdict | None) -> Repeats:
     for vote in verdict.votes if verdict else ():
         by_order.setdefault(vote.order, []).append(vote.label)
     return list(by_order.values())
+
+
+def _labels_among(votes: list[Any]) -> list[Any]:
+    """Two votes that could not be read do not agree with each other."""
+    return [label for label in votes if label is not None]
+
+
+def _is_repeated(orders: Repeats) -> bool:
+    return any(len(votes) > 1 for votes in orders)
 
 
 def _majority_share(votes: list[Any]) -> float:
@@ -130,7 +145,7 @@ def _score_variance(question: Question, repeats: list[Repeats], design: Design) 
         return Figure(note=NOT_A_SCALE)
 
     def variance(orders: Repeats) -> float:
-        given = [scores[label] for votes in orders for label in votes if label is not None]
+        given = [scores[label] for votes in orders for label in votes]
         centre = sum(given) / len(given)
         return sum((score - centre) ** 2 for score in given) / len(given)
 
