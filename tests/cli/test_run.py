@@ -2,7 +2,7 @@ import json
 
 from tests.support.llm import Reply
 from tests.support.runs import label_rows, right_answer, verdict_rows
-from tests.support.studies import read_jsonl
+from tests.support.studies import SCHEME, read_jsonl
 
 
 def test_with_labels_it_completes_and_writes_three_files(blindcal, write_config, llm):
@@ -34,6 +34,27 @@ def test_with_labels_it_completes_and_writes_three_files(blindcal, write_config,
     assert "run 1: COMPLETED" in again.stdout
     assert json.loads((config.parent.parent / "elsewhere/report.json").read_text()) == report
     assert len(llm.requests) == 24
+
+
+def test_with_several_questions_each_line_names_its_own(blindcal, write_config):
+    wrong = [row | {"scheme": "tone"} for row in verdict_rows(label=lambda n: "positive")]
+    config = write_config(
+        annotation_schemes=[SCHEME, SCHEME | {"name": "tone", "description": "The tone?"}],
+        verdicts=verdict_rows() + wrong,
+        labels=label_rows() + [row | {"scheme": "tone"} for row in label_rows()],
+    )
+    lines = blindcal("run", config).stdout.splitlines()
+    answers = [line for line in lines if "the requirements" in line or "Watch out" in line]
+    assert "tone: recorded does not meet the requirements." in answers
+    assert {line.partition(":")[0] for line in answers} == {"sentiment", "tone"}
+
+
+def test_exporting_by_config_needs_no_api_key(blindcal, write_config, llm):
+    llm.answer = right_answer
+    assert blindcal("run", write_config(models=[llm.judge()], labels=label_rows())).returncode == 0
+    config = write_config(models=[llm.judge(api_key="${NOT_SET_ANYWHERE}")])
+    result = blindcal("export", config, "--what", "verdicts", "--yes")
+    assert (result.returncode, result.stdout.strip()) == (0, "export/verdicts.csv"), result.output
 
 
 def test_without_labels_it_reveals_nothing_and_says_how_to_label(blindcal, write_config):

@@ -1,31 +1,24 @@
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from blindcal.cli import garbage
+from blindcal.cli.paths import FOLDER
 from blindcal.cli.signals import sigterm_as_interrupt
-
-FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 def _pairs(
-    _context: object, _option: object, given: tuple[str, ...]
+    example: str, _context: object, option: click.Parameter, given: tuple[str, ...]
 ) -> tuple[tuple[str, str], ...]:
-    """The last = divides them, so FROM may hold one, as in `>=3=pass`."""
+    """The last = divides them, so the left side may hold one, as in `>=3=pass`."""
     pairs = tuple(each.rpartition("=")[::2] for each in given)
-    if not all(written.strip() for written, _ in pairs):
-        raise click.BadParameter("Write it as FROM=TO, such as --map bad=fail.")
-    return pairs
-
-
-def _requirements(
-    _context: object, _option: object, given: tuple[str, ...]
-) -> tuple[tuple[str, str], ...]:
-    pairs = tuple(each.rpartition("=")[::2] for each in given)
-    if not all(key.strip() for key, _ in pairs):
-        raise click.BadParameter("Write it as KEY=VALUE, such as --require min_kappa=0.7.")
+    if not all(left.strip() for left, _ in pairs):
+        raise click.BadParameter(
+            f"Write it as {option.metavar}, such as {option.opts[0]} {example}."
+        )
     return pairs
 
 
@@ -109,7 +102,7 @@ def _requirements(
     "--map",
     "mapping",
     multiple=True,
-    callback=_pairs,
+    callback=partial(_pairs, "bad=fail"),
     metavar="FROM=TO",
     help="Count the label FROM as TO. An empty TO means no label. Repeatable.",
 )
@@ -117,7 +110,7 @@ def _requirements(
     "--require",
     "requirements",
     multiple=True,
-    callback=_requirements,
+    callback=partial(_pairs, "min_kappa=0.7"),
     metavar="KEY=VALUE",
     help="Set a requirement, such as min_kappa=0.7 or min_recall.fail=0.9. Repeatable.",
 )

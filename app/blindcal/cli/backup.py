@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
+from blindcal.cli.paths import FILE
 from blindcal.cli.signals import sigterm_as_interrupt
-
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from blindcal.cli.paths import FOLDER
 from blindcal.errors import InputError
 from blindcal.exposure import sights
 from blindcal.messages import verbatim
@@ -33,7 +34,7 @@ KINDS = ("delivered", "labels", "verdicts", "replies", "disagreements")
 )
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="export",
     show_default=True,
     metavar="DIR",
@@ -68,7 +69,7 @@ def export(
     from blindcal.studies.lookup import find_study, study_of_config
 
     is_config = Path(study).is_file()
-    name = load_config(Path(study)).annotation_task_name if is_config else study
+    name = load_config(Path(study), needs_keys=False).annotation_task_name if is_config else study
     database = Services.open(Environment.read()).database
     with database.read() as session:
         own = study_of_config(session, name) if is_config else None

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from blindcal.cli.paths import FILE
 from blindcal.messages import message
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3, "stale": 4}
@@ -22,7 +23,6 @@ STATUS_WORDS = {
     "stale": message("gate_status_stale", "stale"),
 }
 MARKDOWN_SIGNS = re.compile(r"[\\|<>\[\]*_`]")
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from blindcal.cli.paths import FOLDER
 from blindcal.cli.signals import sigterm_as_interrupt
 
 
@@ -17,7 +18,7 @@ from blindcal.cli.signals import sigterm_as_interrupt
 )
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Where to write prompt.txt. Default: the config's output.dir.",
 )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from blindcal.cli.paths import FILE, FOLDER
 from blindcal.cli.run import INTERRUPTED
 from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError
@@ -11,7 +12,6 @@ from blindcal.errors import BlindcalError
 if TYPE_CHECKING:
     from blindcal.analysis.batches.result import BatchJudge, BatchResult, ErrorShift
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 ERROR_RATES = {
     "sensitivity": "Sensitivity for {}",
     "false_alarm_rate": "False-alarm rate for {}",
@@ -37,7 +37,7 @@ ERROR_RATES = {
 @click.option("--images", type=FILE, help="A zip of the images that FILE names.")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Where to write batch.json. Default: the config's output.dir.",
 )

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from blindcal.cli import garbage
+from blindcal.cli.paths import FOLDER
 from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError
 from blindcal.messages import message
@@ -18,7 +19,7 @@ INTERRUPTED = message(
 @click.argument("config", type=Path)
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Where to write the report and the verdicts. Default: the config's output.dir.",
 )

@@ -135,8 +135,9 @@ def show_version(
         outcome = conclude(services, run_id, actor)
     click.echo(f"It is stored as run {outcome.run.number}, and marked as tuned.")
     if outcome.report:
-        for (question, _), verdict in outcome.report.verdicts.items():
-            click.echo(f"{question}: {verdict.standing}. {verdict.reason}")
+        for (question, name), verdict in outcome.report.verdicts.items():
+            if name == judge:
+                click.echo(f"{question}: {verdict.standing}. {verdict.reason}")
         files = outcome.run.settings.judge_calibration.output.files
         click.echo(f"Report: {outcome.folder / files.report_html}")
     if not plan.has_holdout:

@@ -111,30 +111,14 @@ def show_outcome(outcome: "RunOutcome", config: Path) -> None:
 
 
 def show_report(written: WrittenReport) -> None:
-    from blindcal.report.summary import (
-        about_checks,
-        about_costs,
-        about_juries,
-        about_scores,
-        about_systems,
-        answer,
-        headline_rows,
-        main_weakness,
-        verdict_warnings,
-    )
+    from blindcal.report.summary import answers, details, headline_rows
 
     report, folder, files = written
-    for scheme in report.schemes.values():
-        click.echo(answer(scheme))
-    show_table(headline_rows(report))
-    for scheme in report.schemes.values():
-        parts = about_checks, about_scores, about_juries, about_systems
-        for line in (each for about in parts for each in about(scheme)):
-            click.echo(line)
-    for line in (*about_costs(report), *verdict_warnings(report)):
+    for line in answers(report):
         click.echo(line)
-    for weakness in filter(None, map(main_weakness, report.schemes.values())):
-        click.echo(weakness)
+    show_table(headline_rows(report))
+    for line in details(report):
+        click.echo(line)
     click.echo(f"Report: {folder / files.report_html}")
     click.echo(f"In the same folder: {files.report_json} and {files.labels}")
 

@@ -1,6 +1,6 @@
 """What the terminal and the library pick out of a report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from blindcal.analysis.phrases import estimate
 from blindcal.analysis.systems.wording import figures
@@ -65,6 +65,27 @@ GIVE_PRICES = message(
 MOST_DIFFERENCES = 6
 
 
+def answers(report: ReportDocument) -> Iterator[Message]:
+    return _by_question(report, lambda question: [answer(question)])
+
+
+def details(report: ReportDocument) -> Iterator[Message]:
+    """What follows the table of judges."""
+    yield from _by_question(report, about_checks, about_scores, about_juries, about_systems)
+    yield from _by_question(report, about_cost)
+    yield from verdict_warnings(report)
+    yield from _by_question(report, lambda question: filter(None, [main_weakness(question)]))
+
+
+def _by_question(
+    report: ReportDocument, *parts: Callable[[QuestionReport], Iterable[Message]]
+) -> Iterator[Message]:
+    """With several questions, each line names its own."""
+    for name, question in report.schemes.items():
+        for line in (each for about in parts for each in about(question)):
+            yield ON_QUESTION(question=name, text=line) if len(report.schemes) > 1 else line
+
+
 def headline_rows(report: RunResult) -> list[dict[str, str]]:
     """A row per question and judge, best first. Every row has the same columns.
 
@@ -124,13 +145,7 @@ def about_checks(question: QuestionResult) -> Iterator[Message]:
             yield CHECKED(judge=name, reason=judge.verdict.reason)
 
 
-def about_costs(report: ReportDocument) -> Iterator[Message]:
-    for name, question in report.schemes.items():
-        for line in _about_cost(question):
-            yield ON_QUESTION(question=name, text=line) if len(report.schemes) > 1 else line
-
-
-def _about_cost(question: QuestionReport) -> Iterator[Message]:
+def about_cost(question: QuestionReport) -> Iterator[Message]:
     """Without any price, cost comes up only where there is a choice between passing judges."""
     if not (advice := question.cost_advice):
         return
