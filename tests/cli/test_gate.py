@@ -90,6 +90,14 @@ def test_another_served_model_is_stale(worker, make_run, write_config, llm):
     assert (code, "now served by v2" in output) == (4, True)
 
 
+def test_it_names_the_settings_that_changed(worker, make_run, write_config, llm):
+    llm.answer = right_answer
+    study = {"items": 40, "labels": label_rows(40), "k_samples": 1}
+    findings(make_run(**study, models=[llm.judge(temperature=0.5)]).wait(), close=True)
+    code, output = gate(write_config(**study, models=[llm.judge(temperature=0.7)]))
+    assert (code, "These differ from run 1: temperature. Start" in output) == (4, True), output
+
+
 def test_another_k_is_stale_and_needs_its_own_opening(worker, make_run, write_config, llm, sign_in):
     llm.answer = right_answer
     study = {"items": 80, "labels": label_rows(80), "models": [llm.judge()], "k_samples": 2}

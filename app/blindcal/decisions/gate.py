@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from blindcal.config.settings import JudgeCalibration, Settings
+from blindcal.decisions.judge_changes import changes_in
 from blindcal.decisions.results import RunResult
 from blindcal.decisions.standing import Standing, verdict_on
 from blindcal.decisions.white_space import white_space_slip
@@ -70,13 +71,13 @@ def check_all(
 ) -> list[Decision]:
     """With `only`, that judge alone. The other fingerprints tell how a jury's members differ.
 
-    With `judges`, it can say that a judge is stale only by the white space around its text.
+    With `judges`, it can say how a stale judge differs from the calibrated one.
     """
-    slips = {each.name: white_space_slip(each, newest_first) for each in judges}
+    by_name, config = {each.name: each for each in judges}, settings.judge_calibration
     # A spot check is too small to confirm a pass. A drop in one is part of the earlier verdict.
     reports = sorted(newest_first, key=lambda each: each.is_spot_check)
     return [
-        _check(judge, fingerprints, scheme, settings.judge_calibration, reports, slips.get(judge))
+        _check(judge, fingerprints, scheme, config, reports, by_name.get(judge))
         for judge in fingerprints
         if only in (None, judge)
         for scheme in settings.schemes
@@ -89,7 +90,7 @@ def _check(
     scheme: Scheme,
     config: JudgeCalibration,
     reports: Sequence[RunResult],
-    slip: Message | None,
+    today: Judge | None,
 ) -> Decision:
     if not reports:
         return Decision(judge, scheme.name, "inconclusive", NO_REPORT)
@@ -105,6 +106,9 @@ def _check(
             difference = sentences(
                 OTHER_JURY, *_other_members(judge, fingerprints, config, reports)
             )
+        elif not of_this_judge and today:
+            difference = sentences(difference, changes_in(today, scheme, reports))
+        slip = white_space_slip(today, reports) if today else None
         reason = slip or sentences(difference, START_A_RUN)
         return Decision(judge, scheme.name, "stale", reason, run.number)
     name, question = str(_name_in(report, fingerprint)), report.schemes[scheme.name]
@@ -112,10 +116,9 @@ def _check(
     verdict = verdict_on(name, question, found.sealed, run, config.requirements)
     has_changed = found.basis.stale is not None
     remedy = RECALIBRATE_JURY if found.jury else RECALIBRATE
-    reason = sentences(verdict.reason, remedy if has_changed else None, *verdict.warnings)
-    return Decision(
-        judge, scheme.name, verdict.standing, reason, run.number, has_changed, verdict.warnings
-    )
+    warnings = [*verdict.warnings, *question.sampling_warnings]
+    reason = sentences(verdict.reason, remedy if has_changed else None, *warnings)
+    return Decision(judge, scheme.name, verdict.standing, reason, run.number, has_changed, warnings)
 
 
 def _other_members(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from blindcal.analysis.base import Finding
+from blindcal.analysis.caveats import NOT_RANDOM
 from blindcal.analysis.cost import total
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.findings import (
@@ -160,6 +161,11 @@ class QuestionResult(QuestionFindings):
         shown = {each: judge.deciding.figure(key).value or 0 for each, judge in self.by_agreement}
         top = max(shown, key=shown.__getitem__)
         return top if round(shown[top] - shown[name], 12) > 0 else None
+
+    @property
+    def sampling_warnings(self) -> list[Message]:
+        """Those that qualify every judge's verdict, and so go wherever one is given."""
+        return [each for each in self.warnings if each.code == NOT_RANDOM.code]
 
     def headline_of(self, judge: JudgeResult) -> str:
         return "spearman" if judge.is_only_ranked else self.section.headline

@@ -13,7 +13,7 @@ from blindcal.files.writing import write_whole
 from blindcal.library.notebook import framed
 from blindcal.messages import Message, message, sentences
 from blindcal.report.files import WrittenReport
-from blindcal.report.summary import about_systems, headline_rows, verdict_warnings
+from blindcal.report.summary import about_systems, headline_rows, scores, verdict_warnings
 
 NO_LABELS = message(
     "library_no_labels",
@@ -132,7 +132,8 @@ class Report:
 
     def __repr__(self) -> str:
         table = _aligned(headline_rows(self._document))
-        return "\n".join([self._title, *table, *self.comparison, *self.warnings])
+        scored = map(str, scores(self._document))
+        return "\n".join([self._title, *table, *scored, *self.comparison, *self.warnings])
 
     def _repr_html_(self) -> str:
         """What Jupyter shows."""

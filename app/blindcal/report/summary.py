@@ -77,6 +77,10 @@ def details(report: ReportDocument) -> Iterator[Message]:
     yield from _by_question(report, lambda question: filter(None, [main_weakness(question)]))
 
 
+def scores(report: ReportDocument) -> Iterator[Message]:
+    return _by_question(report, about_scores)
+
+
 def _by_question(
     report: ReportDocument, *parts: Callable[[QuestionReport], Iterable[Message]]
 ) -> Iterator[Message]:
@@ -192,7 +196,8 @@ def verdict_warnings(report: RunResult) -> list[Message]:
     """Each sentence that qualifies a verdict, once, with the judges that it concerns."""
     concerned: dict[tuple[str, Message], list[str]] = {}
     for (scheme, name), verdict in report.verdicts.items():
-        for warning in filter(None, [verdict.stale, *verdict.warnings]):
+        shared = report.schemes[scheme].sampling_warnings
+        for warning in filter(None, [verdict.stale, *verdict.warnings, *shared]):
             concerned.setdefault((scheme, warning), []).append(name)
     return [
         WARNING(judges=names, question=scheme, warning=warning)
