@@ -223,7 +223,7 @@ def test_openings_are_counted_and_a_leaked_set_is_replaced(sealed, sign_in, serv
     )
 
 
-def test_the_sealed_items_give_the_verdict(make_run, sign_in):
+def test_the_sealed_items_give_the_verdict(make_run, sign_in, services):
     sampling = {"sample_size": 60, "test_share": 0.1}
     run = make_run(items=60, verdicts=verdict_rows(60), labels=label_rows(60), sampling=sampling)
     found, admin = findings(run, close=True), sign_in("admin")
@@ -236,6 +236,9 @@ def test_the_sealed_items_give_the_verdict(make_run, sign_in):
     assert verdict["status"] == "inconclusive"
     assert re.match("On the held-out test set: .* on 6 items", verdict["reasons"][0])
     assert "Held-out set" in admin.get("/studies/1/improve").text
+    page = (services.environment.data_dir / "output/study-1/run-1/report.html").read_text("utf-8")
+    card = page.split("Kappa on the other items")[1].split("tuning cannot inflate")[0]
+    assert "Accuracy" in card and "confident" not in card  # as every verdict is as sure as the next
 
 
 def test_an_opening_reaches_the_reports_of_later_runs(sealed, sign_in, services):

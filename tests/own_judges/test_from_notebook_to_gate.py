@@ -61,3 +61,12 @@ def test_a_pass_on_some_of_the_items_comes_with_its_warning():
     for said in (*report.warnings, repr(report), repr(gate)):
         assert "cover 60 of 80 items. They are not known to be a random sample" in said
     assert "with warnings" in repr(report)
+
+
+def test_scores_that_are_not_listed_get_only_the_advice_that_helps():
+    unlisted = config(BY_FILE)
+    del unlisted["judge_calibration"]["scores"]
+    with pytest.raises(blindcal.BlindcalError) as raised:
+        blindcal.run(unlisted)
+    assert str(raised.value).count("list the judge under") == 1
+    assert "=True" not in str(raised.value)

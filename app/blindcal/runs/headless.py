@@ -13,6 +13,7 @@ from blindcal.errors import BlindcalError, listing
 from blindcal.generation.models import AT_WORK
 from blindcal.generation.progress import JudgeProgress, judge_progress
 from blindcal.generation.readability import readability_of
+from blindcal.generation.reading import ALL_NUMBERS
 from blindcal.labelling.progress import Progress
 from blindcal.messages import Message, message, plural, sentences
 from blindcal.report.files import WrittenReport
@@ -39,6 +40,10 @@ STILL_PENDING = message(
     "calls_still_pending",
     "The run is paused, and every reply is kept. Fix the cause and run the same command. "
     "Or add --without-missing to try the failed calls once more, and then continue without them.",
+)
+NEEDS_SETTING = message(
+    "paused_for_a_setting",
+    "The run is paused, and every reply is kept. Change the config as follows, and run it again.",
 )
 CAN_ASK_AGAIN = message(
     "can_ask_again",
@@ -99,8 +104,7 @@ def generate(
                     raise BlindcalError(WORKER_STOPPED)
                 if problems := _problems_if_stuck(judges):
                     if not without_missing:
-                        problems += about_unreadable(services, run_id, show=show)
-                        raise BlindcalError(listing(STILL_PENDING, problems).message)
+                        raise BlindcalError(_why_paused(services, run_id, judges, problems, show))
                     lifecycle.go_on_without_missing(services, run_id, actor)
                 worker.wait(POLL_SECONDS)
                 phase, judges = patiently(partial(_progress, services, run_id))
@@ -148,6 +152,19 @@ def about_unreadable(services: Services, run_id: int, *, show: bool = False) -> 
     if show:
         return [offer, *map(_described, show_unreadable(services.database, run, jobs, None))]
     return [offer, CAN_SHOW, *map(_described, groups)]
+
+
+def _why_paused(
+    services: Services,
+    run_id: int,
+    judges: list[JudgeProgress],
+    problems: list[Message],
+    show: bool,
+) -> Message:
+    causes = {each.job.problem and each.job.problem.code for each in judges if each.is_held_up}
+    if causes == {ALL_NUMBERS.code} and not show:  # another call would give another number
+        return listing(NEEDS_SETTING, problems).message
+    return listing(STILL_PENDING, problems + about_unreadable(services, run_id, show=show)).message
 
 
 def _is_often_unreadable(session: Session, judge: JudgeProgress) -> bool:

@@ -13,9 +13,9 @@ FEWEST_JUDGED = 20
 """On fewer items, a good judge may give only one label by chance."""
 CONSTANT = message(
     "judge_is_constant",
-    "It gave the same verdict, “{label}”, to all {judged:,} items that it judged, while people "
-    "gave another label to {others:,} of {compared:,}. A verdict that never changes says nothing "
-    "about an item.",
+    "It gave the same verdict, “{label}”, to all {judged:,} items of this report that it judged, "
+    "while people gave another label to {others:,} of {compared:,}. A verdict that never changes "
+    "says nothing about an item.",
 )
 
 
