@@ -1,12 +1,16 @@
 """An uploaded file stays for as long as something uses it, and no longer."""
 
 import io
+import re
 from datetime import timedelta
 
 import pytest
 
 from blindcal.files import store
+from blindcal.studies.models import Study
 from blindcal.web.wizard import views
+from tests.formats.results.test_inspect import log_of, sample
+from tests.support.runs import label_rows, verdict_rows
 from tests.support.studies import SCHEME, make_items
 from tests.web.test_wizard import ITEMS, LABELS, WIZARD, upload
 
@@ -141,3 +145,70 @@ def test_a_renamed_draft_outlives_the_study_that_it_began_with(admin, make_run):
     admin.post("/studies/1/delete", data={"name": "Orders"})
     make_run(annotation_task_name="Mine")
     assert "A new study" in admin.get(f"{draft}/review").text
+
+
+TABLE = "text,human,llm\n" + "".join(f"Answer {n},{n % 2},{n % 2}\n" for n in range(30))
+
+
+def audit(admin):
+    form = admin.post("/audit", data={"table": upload(TABLE, "a.csv")}).location
+    assert "report" in admin.post(form, data={"humans": "human", "judges": "llm"}).location
+    return form
+
+
+def delete(admin, study_id, name):
+    assert admin.post(f"/studies/{study_id}/delete", data={"name": name}).status_code == 302
+
+
+def test_the_table_of_an_audit_goes_with_the_last_study_made_from_it(admin, kept):
+    form, _ = audit(admin), audit(admin)
+    delete(admin, 1, "Audit of a.csv")
+    assert admin.get(form).status_code == 200
+    delete(admin, 2, "Audit of a.csv")
+    assert (kept(), admin.get(form).status_code) == ([], 410)
+
+
+def test_the_table_of_a_deleted_audit_stays_for_a_draft_that_uses_it(admin, new_draft, kept):
+    audit(admin)
+    draft = new_draft(TABLE, "a.csv")
+    delete(admin, 1, "Audit of a.csv")
+    assert kept() == ["a.csv"]
+    admin.post(f"{draft}/discard")
+    assert kept() == []
+
+
+def test_a_file_uploaded_for_a_batch_goes_with_its_study(admin, make_run, kept):
+    make_run(verdicts=verdict_rows(), labels=label_rows())
+    admin.post("/runs/1/close")
+    admin.post("/studies/1/batches/new", data={"items": upload(ITEMS, "week.csv")})
+    assert "week.csv" in kept()
+    delete(admin, 1, "Orders")
+    assert kept() == []
+
+
+@pytest.fixture
+def imported(admin, tmp_path):
+    """The page of another tool's results, and the draft that was made from them."""
+    scores = [{"model_graded_qa": {"value": "CI"[n % 2]}} for n in range(6)]
+    samples = [sample(id=n, input=f"Why {n}?", scores=each) for n, each in enumerate(scores)]
+    log = upload(log_of(tmp_path, *samples).read_text(), "log.json")
+    page = admin.post(f"{WIZARD}/drafts", data={"data_files": log}).location
+    metrics = re.findall(r'name="metrics" value="([^"]+)"', admin.get(page).text)
+    review = admin.post(page, data={"do": "import", "metrics": metrics}).location
+    return page, review.removesuffix("/review")
+
+
+def test_another_tools_results_go_with_their_draft(admin, imported, kept):
+    page, draft = imported
+    assert admin.get(page).status_code == 200
+    admin.post(f"{draft}/discard")
+    assert (kept(), admin.get(page).status_code) == ([], 410)
+
+
+def test_another_tools_results_go_with_their_study(admin, imported, kept, database):
+    page, draft = imported
+    assert admin.post(f"{draft}/review", data={"do": "start"}).location == "/studies/1"
+    with database.read() as session:
+        name = session.get_one(Study, 1).name
+    delete(admin, 1, name)
+    assert (kept(), admin.get(page).status_code) == ([], 410)

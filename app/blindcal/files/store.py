@@ -9,7 +9,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -61,7 +61,20 @@ class FileStore:
 
     def claim(self, path: str) -> None:
         self._claims.mkdir(parents=True, exist_ok=True)
-        (self._claims / f"{digest(path)}.{self.claimant}").write_text(path, encoding="utf-8")
+        self._claim_on(path).write_text(path, encoding="utf-8")
+
+    def claimed(self) -> list[str]:
+        paths = []
+        for claim in self._claims.glob(f"*.{self.claimant}"):
+            with suppress(FileNotFoundError):
+                paths.append(claim.read_text(encoding="utf-8", errors="replace"))
+        return paths
+
+    def hand_over(self, paths: Iterable[str], heir: Self) -> None:
+        """The heir's claims on these files take the place of this claimant's."""
+        for path in paths:
+            heir.claim(path)
+            self._claim_on(path).unlink(missing_ok=True)
 
     def release(self, unused: Unused) -> None:
         """End these claims and the expired ones, and remove their files if nothing needs them."""
@@ -98,6 +111,9 @@ class FileStore:
     @property
     def _claims(self) -> Path:
         return self.folder.with_name(f"{self.folder.name}-claims")
+
+    def _claim_on(self, path: str) -> Path:
+        return self._claims / f"{digest(path)}.{self.claimant}"
 
     def _claims_on(self, path: str) -> list[Path]:
         return list(self._claims.glob(f"{digest(path)}.*"))

@@ -1,6 +1,6 @@
 """Keeps the audit of one table as a study, and goes on to blind labelling of a sample."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,9 +56,16 @@ class BlindSample:
 
 
 def start_audit(
-    services: Services, sheet: Sheet, actor: str, sample: BlindSample | None = None
+    services: Services,
+    sheet: Sheet,
+    actor: str,
+    sample: BlindSample | None = None,
+    when_stored: Callable[[int], None] | None = None,
 ) -> int:
-    """The id of a new study's first run. With `sample`, the run waits for people's labels."""
+    """The id of a new study's first run. With `sample`, the run waits for people's labels.
+
+    `when_stored` gets that id as soon as the study can be seen, before its verdicts are read.
+    """
     data_dir = services.environment.data_dir
     # The run keeps its own copies, so a table that is refused leaves nothing.
     with scratch_folder(data_dir) as scratch, in_language(sheet.layout.language):
@@ -72,6 +79,8 @@ def start_audit(
         if sample and not any(item.content.text.strip() for item in inputs.items):
             raise InputError(NEEDS_TEXT)
         run_id = create_run(services, inputs, actor, into=new_origin())
+    if when_stored:
+        when_stored(run_id)
     lifecycle.start(services, run_id, actor)
     return run_id
 

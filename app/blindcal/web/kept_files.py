@@ -8,6 +8,7 @@ from functools import partial
 from sqlalchemy import Select, select
 
 from blindcal.db.database import Database
+from blindcal.files.store import FileStore
 from blindcal.runs.models import Run
 from blindcal.runs.services import Services
 from blindcal.web.api.models import Setup
@@ -41,7 +42,23 @@ def tidying_files(services: Services, *documents: Document) -> Iterator[Services
             files.claim(path)
         yield replace(services, files=files)
     finally:
-        files.release(partial(_unused, services.database))
+        release(services, files)
+
+
+def uploads_of_study(services: Services, study_id: int) -> FileStore:
+    """Claims what was uploaded for a study, even if no run names it, such as an audit's table."""
+    return replace(services.files, claimant=f"study-{study_id}")
+
+
+def uploads_of_draft(services: Services, draft_id: int) -> FileStore:
+    """Claims the files of another tool's results that a draft was made from."""
+    return replace(services.files, claimant=f"draft-{draft_id}")
+
+
+def release(services: Services, *stores: FileStore) -> None:
+    """End their claims, and remove the files that nothing else needs."""
+    for store in stores:
+        store.release(partial(_unused, services.database))
 
 
 def _unused(database: Database, paths: set[str]) -> set[str]:

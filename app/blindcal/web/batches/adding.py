@@ -18,6 +18,7 @@ from blindcal.runs.batches.listing import repeated_batch
 from blindcal.web.batches.form import FILES, BatchForm, suggested_name
 from blindcal.web.batches.starting import start_batch
 from blindcal.web.context import load_batch, services
+from blindcal.web.kept_files import uploads_of_study
 from blindcal.web.long_work import with_progress
 from blindcal.web.runs.parts import load_listed, page_of
 from blindcal.web.upload_limits import takes_zips
@@ -32,7 +33,7 @@ ALREADY_ADDED = message("batch_already_added", "This batch was already added. No
 @blueprint.route("/studies/<int:study_id>/batches/new", methods=["GET", "POST"])
 @admins
 def new(study_id: int) -> ResponseReturnValue:
-    listed, store = load_listed(study_id), services().files
+    listed, store = load_listed(study_id), uploads_of_study(services(), study_id)
     if not listed.calibrated:
         return render_template("web/batches/not_calibrated.html", study=listed.study)
     if token := request.values.get("draft"):

@@ -1,7 +1,6 @@
 """A report from one table: the file, then its columns, then blind labelling of a sample."""
 
 from functools import partial
-from pathlib import Path
 from urllib.parse import urlencode
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
@@ -25,6 +24,7 @@ from blindcal.runs.audit import BlindSample, has_text, label_blind, start_audit
 from blindcal.runs.headless import conclude
 from blindcal.runs.models import Run
 from blindcal.web.context import load_run, services
+from blindcal.web.kept_files import uploads_of_study
 from blindcal.web.long_work import Work, with_progress
 from blindcal.web.reports.consent import record_shown
 from blindcal.web.runs.builds import BUILDING
@@ -61,7 +61,8 @@ def upload() -> ResponseReturnValue:
 def columns(token: str) -> ResponseReturnValue:
     form = request.form if request.method == "POST" else request.args
     is_final = request.method == "POST" and "review" not in form
-    table = table_in(_kept(token), form.get("part") or None)
+    kept = _kept(token)
+    table = table_in(services().files.folder / kept, form.get("part") or None)
     values = values_in(table)
     if not is_final and "chosen" not in form and "judges" not in form:
         form = Form([*form.items(), *guessed(values).items(multi=True)])
@@ -73,7 +74,7 @@ def columns(token: str) -> ResponseReturnValue:
             counts, notes, _ = counts_of(sheet), sheet.assumptions, sheet.requirements
             if is_final:
                 title = STORING(count=len(table.lines))
-                return with_progress(title, partial(_start, sheet, form), _address(form))
+                return with_progress(title, partial(_start, kept, sheet, form), _address(form))
     except InputError as error:
         problem = _with_advice(error)
     words = words_of(sheet) if sheet else []
@@ -112,10 +113,14 @@ def has_text_to_label(run: Run) -> bool:
         return has_text(session, run)
 
 
-def _start(sheet: Sheet, form: Form, work: Work) -> ResponseReturnValue:
+def _start(kept: str, sheet: Sheet, form: Form, work: Work) -> ResponseReturnValue:
     """With no human label in the table, labelling comes before the report."""
     actor, blind = signed_in_user().name, None if sheet.has_labels else sample_in(form)
-    run_id = start_audit(services(), sheet, actor, blind)
+
+    def when_stored(run_id: int) -> None:
+        services().files.hand_over([kept], uploads_of_study(services(), load_run(run_id).study_id))
+
+    run_id = start_audit(services(), sheet, actor, blind, when_stored)
     listed = [*form.getlist("listed"), *sheet.label_columns]
     record_shown(load_run(run_id), sights.TABLE, keys_given_away(sheet, listed))
     if blind:
@@ -143,6 +148,6 @@ def _purpose() -> str:
     return f"audit {signed_in_user().name}"
 
 
-def _kept(token: str) -> Path:
-    path = services().files.folder / str(value_of(token, _purpose()))
-    return path if path.exists() else abort(410, UPLOAD_GONE)
+def _kept(token: str) -> str:
+    kept = str(value_of(token, _purpose()))
+    return kept if (services().files.folder / kept).exists() else abort(410, UPLOAD_GONE)

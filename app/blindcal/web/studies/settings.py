@@ -20,7 +20,13 @@ from blindcal.schemes.base import Name
 from blindcal.studies.models import Study
 from blindcal.web.api.models import Setup
 from blindcal.web.context import load_study, services
-from blindcal.web.kept_files import files_of, tidying_files
+from blindcal.web.kept_files import (
+    files_of,
+    release,
+    tidying_files,
+    uploads_of_draft,
+    uploads_of_study,
+)
 from blindcal.web.long_work import with_progress
 from blindcal.web.runs.parts import load_listed
 from blindcal.web.studies.keys import CARRYING_ON, key_fields, save_keys
@@ -130,5 +136,7 @@ def _delete(study: Study, confirmation: str) -> ResponseReturnValue:
             session.execute(delete(Draft).where(Draft.id.in_([draft.id for draft in own])))
             forget_trials(session)
             session.execute(update(Draft).filter_by(study_id=study.id).values(study_id=None))
+        of_drafts = [uploads_of_draft(services(), draft.id) for draft in own]
+        release(services(), uploads_of_study(services(), study.id), *of_drafts)
     flash(message("study_deleted", "“{name}” is deleted.", name=study.name), "success")
     return redirect("/")

@@ -1,5 +1,7 @@
 """Makes a draft, and leads to one of its steps."""
 
+from collections.abc import Sequence
+
 from flask import flash, redirect, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import update
@@ -8,7 +10,7 @@ from werkzeug.datastructures import FileStorage, MultiDict
 from blindcal.db.current import current_database
 from blindcal.studies.models import Study
 from blindcal.web.context import services
-from blindcal.web.kept_files import files_of, tidying_files
+from blindcal.web.kept_files import files_of, tidying_files, uploads_of_draft
 from blindcal.web.wizard import origins
 from blindcal.web.wizard.document import Document
 from blindcal.web.wizard.models import Draft
@@ -16,7 +18,7 @@ from blindcal.web.wizard.steps.data import NAME, DataStep
 
 
 def open_table(
-    form: MultiDict[str, str], uploads: MultiDict[str, FileStorage]
+    form: MultiDict[str, str], uploads: MultiDict[str, FileStorage], made_from: Sequence[str] = ()
 ) -> ResponseReturnValue:
     with tidying_files(services()) as tidy:
         step = DataStep(origins.blank(), tidy)
@@ -25,7 +27,7 @@ def open_table(
             flash(refusal, "error")
         if step.refusals and not files_of(step.document):
             return redirect(url_for("wizard.start"))
-        return open_draft(step.document)
+        return open_draft(step.document, made_from=made_from)
 
 
 def open_draft(
@@ -33,12 +35,15 @@ def open_draft(
     study: Study | None = None,
     output_dir: str | None = None,
     slug: str = DataStep.slug,
+    made_from: Sequence[str] = (),
 ) -> ResponseReturnValue:
+    """`made_from` are files that an earlier page kept. From now on they go with the draft."""
     draft = Draft(settings=document, output_dir=output_dir)
     if study:
         draft.study_id, document[NAME.key] = study.id, study.name
     with current_database().write() as session:
         session.add(draft)
+    services().files.hand_over(made_from, uploads_of_draft(services(), draft.id))
     return go_to(draft.id, slug)
 
 

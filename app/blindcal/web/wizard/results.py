@@ -67,7 +67,7 @@ def pick(token: str) -> ResponseReturnValue:
         added = [services().files.keep(each.stream, each.filename or "") for each in more]
         return redirect(_page_of([*kept, *added]))
     if action == "table":
-        return _as_a_table(paths)
+        return _as_a_table(paths, kept)
     unknown = request.values.get("unknown")
     unknown = cast(UnknownGraders, unknown) if unknown in ("judge", "people") else None
     results, problem = None, None
@@ -75,7 +75,7 @@ def pick(token: str) -> ResponseReturnValue:
         try:
             results = Results(paths, scratch, unknown)
             if action == "import":
-                return _import(results, scratch / "study")
+                return _import(results, scratch / "study", kept)
         except InputError as error:
             problem = error.message
     page = render_template(
@@ -92,7 +92,7 @@ def pick(token: str) -> ResponseReturnValue:
     return page, 400 if problem else 200
 
 
-def _import(results: Results, folder: Path) -> ResponseReturnValue:
+def _import(results: Results, folder: Path, kept: list[str]) -> ResponseReturnValue:
     metrics = request.form.getlist("metrics")
     if usual_metrics(results) and not metrics:
         raise InputError(NO_METRIC)
@@ -108,13 +108,14 @@ def _import(results: Results, folder: Path) -> ResponseReturnValue:
         document = origins.from_settings(settings.with_files_renamed(keep))
         document["language"] = languages.current()
         flash(IMPORTED(count=study.items, notes=notes[:MAX_NOTES]), "success")
-        return open_draft(document, slug=(ReviewStep if metrics else QuestionsStep).slug)
+        step = ReviewStep if metrics else QuestionsStep
+        return open_draft(document, slug=step.slug, made_from=kept)
 
 
-def _as_a_table(paths: list[Path]) -> ResponseReturnValue:
+def _as_a_table(paths: list[Path], kept: list[str]) -> ResponseReturnValue:
     with ExitStack() as stack:
         files = [FileStorage(stack.enter_context(path.open("rb")), path.name) for path in paths]
-        return open_table(MultiDict(), MultiDict({ITEMS.name: files}))
+        return open_table(MultiDict(), MultiDict({ITEMS.name: files}), made_from=kept)
 
 
 def _page_of(kept: list[str]) -> str:

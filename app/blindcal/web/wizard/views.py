@@ -29,7 +29,7 @@ from blindcal.tuning.successors import fresh_sampling
 from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services
 from blindcal.web.errors import wants_json
-from blindcal.web.kept_files import tidying_files
+from blindcal.web.kept_files import release, tidying_files, uploads_of_draft, uploads_of_study
 from blindcal.web.long_work import with_progress
 from blindcal.web.reports.images import small_image
 from blindcal.web.upload_limits import takes_zips
@@ -248,6 +248,7 @@ def discard(draft_id: int) -> ResponseReturnValue:
     with tidying_files(services(), *documents), current_database().write() as session:
         session.execute(delete(Draft).filter_by(id=draft_id))
         forget_trials(session)
+    release(services(), uploads_of_draft(services(), draft_id))
     return redirect(url_for(".start"))
 
 
@@ -312,6 +313,8 @@ def _start_run(draft: Draft, step: Step) -> ResponseReturnValue:
         # The images are in the database now, so the zips can go.
         started = {"run_id": run_id, "settings": step.document | {"image_files": []}}
         session.execute(update(Draft).filter_by(id=draft.id).values(started))
+    uploads = uploads_of_draft(services(), draft.id)
+    uploads.hand_over(uploads.claimed(), uploads_of_study(services(), run.study_id))
     return _to_study_of(run_id)
 
 
