@@ -184,3 +184,10 @@ def test_no_imported_template_translates_outside_a_macro():
     imported = set(re.findall(r'{%-? (?:import|from) "(.+?)"', "".join(sources.values())))
     imported |= {name for name in sources if name.startswith(("report/views", "report/sections"))}
     assert [name for name in imported if translated_on_import(sources[name])] == []
+
+
+@pytest.mark.parametrize("language", SOURCES)
+def test_a_runs_first_step_is_not_named_like_the_settings_tab(language):
+    with SOURCES[language].open("rb") as file:
+        catalogue = read_po(file)
+    assert catalogue["Set-up"].string != catalogue.get("Settings", "link_settings").string

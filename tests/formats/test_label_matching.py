@@ -139,7 +139,6 @@ def test_the_browser_maps_labels_and_pairs_scores_with_judges(
     with app.test_request_context():
         page.goto(live_server.url + url_for("wizard.start"))
     page.set_input_files("[name=table]", tmp_path / "a.csv")
-    page.get_by_role("button", name="Choose its columns").click()
     for name, column in (("humans", "h"), ("judges", "first"), ("judges", "second")):
         page.check(f"[name={name}][value={column}]")
     page.get_by_role("button", name="Build the report").click()

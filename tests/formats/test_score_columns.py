@@ -120,7 +120,6 @@ def test_the_browser_asks_what_a_high_score_means(app, sign_in_page, live_server
     with app.test_request_context():
         page.goto(live_server.url + url_for("wizard.start"))
     page.set_input_files("[name=table]", tmp_path / "a.csv")
-    page.get_by_role("button", name="Choose its columns").click()
     page.check("[name=humans][value=h]")
     page.check("[name=judges][value=j]")
     page.get_by_role("button", name="Build the report").click()

@@ -208,7 +208,6 @@ def test_the_browser_previews_the_counts_and_leads_to_labelling(
     page = sign_in_page("admin")
     page.goto(f"{live_server.url}/judge_calibration/admin")
     page.set_input_files("[name=table]", tmp_path / "a.csv")
-    page.get_by_role("button", name="Choose its columns").click()
     expect(page.get_by_label("llm holds a judge’s labels")).to_be_checked()
     expect(page.locator(".choosing .chip")).to_have_text(["pass13", "fail6", "good20", "bad10"])
     expect(page.get_by_label("llm holds a judge’s labels")).to_be_in_viewport()
@@ -237,3 +236,12 @@ def test_the_browser_previews_the_counts_and_leads_to_labelling(
     page.get_by_role("button", name="Start labelling").click()
     page.get_by_role("link", name="Label items").click()
     expect(page.get_by_text("Is the answer right?").first).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_chosen"), [("It ships on day {n}.", True), ("Verdict: pass, since {n}", False)]
+)
+def test_a_response_is_taken_for_the_judged_text_unless_it_holds_verdicts(admin, cell, is_chosen):
+    rows = [{"response": cell.format(n=n), "human": truth(n), "llm": truth(n)} for n in range(SIZE)]
+    page = admin.get(upload(admin, rows)).text
+    assert ('<option value="response" selected>' in page) == is_chosen

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from blindcal.db.bulk import bulk_turn
 from blindcal.errors import InputError
 from blindcal.files.writing import as_jsonl
+from blindcal.runs.models import Phase, Run
 from blindcal.runs.results.reports import make_report
 from blindcal.web import long_work
 from blindcal.web.reports import exports
@@ -111,7 +112,6 @@ def test_an_audit_names_each_step_and_leads_to_its_report(held, sign_in_page, da
     page = sign_in_page("admin")
     page.goto(urljoin(page.url, WIZARD))
     page.set_input_files("[name=table]", tmp_path / "a.csv")
-    page.get_by_role("button", name="Choose its columns").click()
     with bulk_turn(database):
         page.get_by_role("button", name="Build the report").click()
         expect(page.locator("h1")).to_have_text("Storing 30 rows")
@@ -119,6 +119,68 @@ def test_an_audit_names_each_step_and_leads_to_its_report(held, sign_in_page, da
     expect(page.locator("h1")).to_have_text("Building the report")
     held.let_go.set()
     page.wait_for_url("**/reports/1")
+
+
+def test_an_audit_is_listed_while_it_is_stored_and_going_back_makes_no_second_study(
+    held, sign_in_page, sign_in, database, tmp_path
+):
+    (tmp_path / "a.csv").write_text(TABLE)
+    page = sign_in_page("admin")
+    page.goto(urljoin(page.url, WIZARD))
+    page.set_input_files("[name=table]", tmp_path / "a.csv")
+    with bulk_turn(database):
+        page.get_by_role("button", name="Build the report").click()
+        page.wait_for_url("**/progress/*")
+        progress = page.url
+        page.wait_for_timeout(1100)  # a form's token changes each second
+        page.go_back()
+        page.reload()
+        page.get_by_role("button", name="Build the report").click()
+        page.get_by_role("link", name="Go to your studies").click()
+        listed = page.get_by_label("Your work in progress").get_by_role("listitem")
+        expect(listed).to_contain_text(["a.csv · Storing 30 rows"])
+        expect(listed).to_have_count(1)
+        assert "a.csv" not in sign_in("researcher").get("/").text
+        page.get_by_role("link", name="Show progress").click()
+        page.wait_for_url(progress)
+    held.let_go.set()
+    page.wait_for_url("**/reports/1")
+    assert held.calls == 1
+
+
+def begin_audit(admin, **choices):
+    form = admin.post("/audit", data={"table": upload(TABLE, "a.csv")}).location
+    return admin.post(form, data={"judges": "llm", **choices}, headers=AS_A_BROWSER).location
+
+
+def test_only_an_audit_with_other_choices_is_other_work(held, sign_in):
+    admin = sign_in("admin")
+    first = begin_audit(admin, humans="human")
+    assert begin_audit(admin, humans="human", listed="llm", **{"map:1": ""}) == first
+    other = begin_audit(admin, humans="human", **{"require:min_kappa": "0.9"})
+    held.let_go.set()
+    assert len({followed(admin, each).request.path for each in (first, other)}) == 2
+
+
+def test_an_audit_is_shown_as_building_its_report_and_not_as_labelling(held, sign_in):
+    admin = sign_in("admin")
+    progress = begin_audit(admin, humans="human")
+    wait_until(lambda: held.calls)
+    home, overview = admin.get("/").text, admin.get("/studies/1").text
+    assert "Building the report" in home.partition("<tbody>")[2] and "30 of 30 labels" not in home
+    assert "The report is being built" in overview and "Close labelling" not in overview
+    joined = admin.post("/runs/1/close", headers=AS_A_BROWSER).location
+    held.let_go.set()
+    assert {followed(admin, each).request.path for each in (joined, progress)} == {"/reports/1"}
+    assert (held.calls, "Building the report" in admin.get("/").text) == (1, False)
+
+
+def test_recorded_verdicts_are_not_called_a_judge_at_work(make_run, sign_in, database):
+    run, admin = make_run(verdicts=verdict_rows()), sign_in("admin")
+    with database.write() as session:
+        session.get_one(Run, run.id).phase = Phase.GENERATING
+    for page in (admin.get("/").text, admin.get("/studies/1").text):
+        assert "Reading the verdicts" in page and "at work" not in page
 
 
 def test_a_late_refusal_of_an_audit_keeps_the_choices(held, sign_in, monkeypatch):
@@ -134,6 +196,7 @@ def test_a_late_refusal_of_an_audit_keeps_the_choices(held, sign_in, monkeypatch
     first, second = (admin.post(form, data=choices, headers=AS_A_BROWSER) for _ in range(2))
     assert first.location == second.location
     held.let_go.set()
+    wait_until(lambda: "See what went wrong" in admin.get("/").text)
     page = followed(admin, first.location)
     assert "no longer kept" in page.text and page.request.args.to_dict() == choices
     assert len(calls) == 1

@@ -255,7 +255,8 @@ def test_every_page(reading, app, make_run, worker, search_runner, llm, sign_in)
     admin.get("/runs/1")
     admin.get("/runs/1/building/close")
     app.extensions["builds"].clear()
-    app.extensions["slow"] = {(admin.user.name, "key"): SlowRequest(title=BUILDING, back="/")}
+    slow = SlowRequest(title=BUILDING, back="/", address="/progress/key")
+    app.extensions["slow"] = {(admin.user.name, "key"): slow}
     visit(admin, "/progress/key", "/progress/key?then=download")
     crawl(admin, ["POST"])
 

@@ -21,7 +21,6 @@ def test_a_biased_judge_picks_the_wrong_winner_raw_and_not_once_corrected(
     page = sign_in_page("admin")
     page.goto(f"{live_server.url}/judge_calibration/admin")
     page.set_input_files("[name=table]", table)
-    page.get_by_role("button", name="Choose its columns").click()
     page.get_by_label("System", exact=True).select_option("system")
     page.get_by_label("Group", exact=True).select_option("input")
     page.locator("[name=slices][value=topic]").check()

@@ -49,6 +49,12 @@ class ListedRun:
         return [job for job in self.jobs if job.status in HELD_UP]
 
     @property
+    def is_reading_verdicts(self) -> bool:
+        """It is in the judging phase, but its judges' verdicts come from files."""
+        calls = any(job.judge.makes_calls for job in self.jobs)
+        return self.run.phase == Phase.GENERATING and bool(self.jobs) and not calls
+
+    @property
     def is_judged(self) -> bool:
         return self.run.is_judged
 

@@ -80,6 +80,14 @@ class SlowRequest(Work):
     """The response, and the notices for the next page."""
     back: str
     """The page that shows an error that comes late."""
+    address: str
+    """Of its progress page."""
+    subject: str = ""
+    """What it works on, such as a file's name, if the title does not say."""
+
+    @property
+    def has_failed(self) -> bool:
+        return self.outcome.done() and self.outcome.exception() is not None
 
     def response(self) -> ResponseReturnValue:
         response, notices = self.outcome.result()
@@ -94,25 +102,43 @@ def slow_requests() -> dict[tuple[str, str], SlowRequest]:
     return found
 
 
+def work_of(sender: str) -> list[SlowRequest]:
+    """What is under way, and what failed without the sender being told."""
+    own = [work for (name, _), work in [*slow_requests().items()] if name == sender]
+    return [work for work in own if not work.outcome.done() or work.has_failed]
+
+
 def with_progress(
-    title: Message, respond: Callable[[Work], ResponseReturnValue], back: str, **query: Any
+    title: Message,
+    respond: Callable[[Work], ResponseReturnValue],
+    back: str,
+    *,
+    subject: str = "",
+    choices: object = None,
+    **query: Any,
 ) -> ResponseReturnValue:
     """What `respond` gives or raises, or else the way to a page that waits for it.
 
-    A double click finds the work of the first click.
+    The same request, sent again meanwhile, finds the work of the first. `choices` is what makes
+    two requests the same, where different forms can ask for the same work.
     """
-    key = signed_in_user().name, digest(request.method, request.full_path, [*request.form.lists()])
+    # A form that is loaded again has another token.
+    choices = choices or [field for field in request.form.lists() if field[0] != "csrf_token"]
+    key = signed_in_user().name, digest(request.method, request.full_path, choices)
+    address = url_for("long_work.progress", key=key[1], **query)
     with _beginning:
         _forget_abandoned()
         work = slow_requests().get(key)
         if is_new := work is None or work.outcome.done():
-            slow_requests()[key] = SlowRequest(title=title, back=back)
+            slow_requests()[key] = SlowRequest(
+                title=title, back=back, address=address, subject=subject
+            )
         work = slow_requests()[key]
     if is_new:
         # The session may have been sent by the end, so its notices travel with the response.
         work.begin(lambda: (respond(work), get_flashed_messages(with_categories=True)))
     if not work.ends_in_time():
-        return redirect(url_for("long_work.progress", key=key[1], **query))
+        return redirect(address)
     slow_requests().pop(key, None)
     return work.response()
 

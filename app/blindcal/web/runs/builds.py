@@ -34,6 +34,17 @@ def build_under_way(run_id: int) -> Build | None:
     return next((each for each in own if each and not each.outcome.done()), None)
 
 
+def is_being_closed(run_id: int) -> bool:
+    """Whether its final report is being built."""
+    build = build_under_way(run_id)
+    return build is not None and build.action == "close"
+
+
+def count_as_build(work: Work, run_id: int) -> None:
+    """For work that ends with the run's final report: pages then show it, and begin no other."""
+    builds()[run_id, "close"] = Build(run_id, "close", outcome=work.outcome, began=work.began)
+
+
 def begin_build(run_id: int, action: str, actor: str) -> Build:
     with _beginning:
         if (begun := builds().get((run_id, action))) and not begun.outcome.done():

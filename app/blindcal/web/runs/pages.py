@@ -17,7 +17,7 @@ from blindcal.runs.practice import settings_with_practice
 from blindcal.tuning.drift import stop_drift_checks
 from blindcal.web.config_download import config_download
 from blindcal.web.context import load_run, services
-from blindcal.web.runs.builds import Build, begin_build, build_under_way, builds
+from blindcal.web.runs.builds import Build, begin_build, build_under_way, builds, is_being_closed
 from blindcal.web.runs.parts import load_listed, page_of, results_of, run_context
 from blindcal.web.studies.home import home_page
 
@@ -41,6 +41,7 @@ ACTIONS: dict[str, Callable[..., None]] = {
 }
 
 blueprint.add_app_template_global(build_under_way)
+blueprint.add_app_template_global(is_being_closed)
 blueprint.add_app_template_filter(money)
 blueprint.add_app_template_filter(duration)
 blueprint.add_app_template_filter(stall_of)

@@ -16,6 +16,8 @@ from blindcal.formats.sheet.preview import Values
 from blindcal.messages import message
 from blindcal.runs.audit import BlindSample
 from blindcal.schemes.language_files import listed_pattern
+from blindcal.web.wizard.guesses import named_texts
+from blindcal.web.wizard.uploads import peek_into
 
 Form = MultiDict[str, str]
 
@@ -42,13 +44,15 @@ def table_in(path: Path, part: str | None) -> Table:
     return read_table(path, rows=table.parts[0]) if is_one_record else table
 
 
-def guessed(values: Mapping[str, Values]) -> Form:
-    """Ticks the columns whose names say whose labels they hold."""
+def guessed(table: Table, values: Mapping[str, Values]) -> Form:
+    """Ticks the columns whose names say whose labels they hold, and chooses the judged text."""
     form = Form()
     for column, found in values.items():
         side = next((side for side, words in LIKELY.items() if words.search(column)), None)
         if side and not found.example and not NOT_LABELS.search(column):
             form.add(side, column)
+    if not table.column("text") and (texts := named_texts(peek_into(table))):
+        form["text"] = texts[0]
     return form
 
 

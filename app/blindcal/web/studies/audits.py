@@ -27,7 +27,7 @@ from blindcal.web.context import load_run, services
 from blindcal.web.kept_files import uploads_of_study
 from blindcal.web.long_work import Work, with_progress
 from blindcal.web.reports.consent import record_shown
-from blindcal.web.runs.builds import BUILDING
+from blindcal.web.runs.builds import BUILDING, count_as_build
 from blindcal.web.runs.parts import page_of
 from blindcal.web.signing import signed, value_of
 from blindcal.web.studies.audit_form import Form, guessed, layout_in, sample_in, table_in
@@ -65,7 +65,7 @@ def columns(token: str) -> ResponseReturnValue:
     table = table_in(services().files.folder / kept, form.get("part") or None)
     values = values_in(table)
     if not is_final and "chosen" not in form and "judges" not in form:
-        form = Form([*form.items(), *guessed(values).items(multi=True)])
+        form = Form([*form.items(), *guessed(table, values).items(multi=True)])
     layout = layout_in(form)
     sheet = counts = notes = problem = None
     try:
@@ -73,8 +73,7 @@ def columns(token: str) -> ResponseReturnValue:
             sheet = Sheet(table, layout)
             counts, notes, _ = counts_of(sheet), sheet.assumptions, sheet.requirements
             if is_final:
-                title = STORING(count=len(table.lines))
-                return with_progress(title, partial(_start, kept, sheet, form), _address(form))
+                return _start_once(kept, sheet, form)
     except InputError as error:
         problem = _with_advice(error)
     words = words_of(sheet) if sheet else []
@@ -113,19 +112,35 @@ def has_text_to_label(run: Run) -> bool:
         return has_text(session, run)
 
 
-def _start(kept: str, sheet: Sheet, form: Form, work: Work) -> ResponseReturnValue:
+def _start_once(kept: str, sheet: Sheet, form: Form) -> ResponseReturnValue:
     """With no human label in the table, labelling comes before the report."""
-    actor, blind = signed_in_user().name, None if sheet.has_labels else sample_in(form)
+    blind = None if sheet.has_labels else sample_in(form)
+    listed = sorted({*form.getlist("listed"), *sheet.label_columns})
+    return with_progress(
+        STORING(count=len(sheet.table.lines)),
+        partial(_start, kept, sheet, blind, listed),
+        _address(form),
+        subject=sheet.table.name,
+        # The form itself gains fields each time that its preview is drawn.
+        choices=[form.get("part", ""), repr(sheet.layout), repr(blind), listed],
+    )
+
+
+def _start(
+    kept: str, sheet: Sheet, blind: BlindSample | None, listed: list[str], work: Work
+) -> ResponseReturnValue:
+    actor = signed_in_user().name
 
     def when_stored(run_id: int) -> None:
         services().files.hand_over([kept], uploads_of_study(services(), load_run(run_id).study_id))
+        if not blind:
+            work.title = BUILDING
+            count_as_build(work, run_id)
 
     run_id = start_audit(services(), sheet, actor, blind, when_stored)
-    listed = [*form.getlist("listed"), *sheet.label_columns]
     record_shown(load_run(run_id), sights.TABLE, keys_given_away(sheet, listed))
     if blind:
         return redirect(page_of(run_id))
-    work.title = BUILDING
     conclude(services(), run_id, actor)
     return redirect(url_for("reports.latest_of_run", run_id=run_id))
 

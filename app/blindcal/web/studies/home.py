@@ -1,4 +1,4 @@
-"""The home page: a person's studies, and an admin's drafts."""
+"""The home page: a person's studies and work under way, and an admin's drafts."""
 
 from math import ceil
 
@@ -13,6 +13,7 @@ from blindcal.overview.listing import find_studies, matches, with_runs
 from blindcal.overview.results import show_results
 from blindcal.overview.runs import labelling_of
 from blindcal.studies.lookup import titles
+from blindcal.web.long_work import work_of
 from blindcal.web.wizard.models import Draft
 from blindcal.web.wizard.steps.order import STEPS
 
@@ -38,6 +39,7 @@ def home_page(search: str, page: int) -> str:
         labelling=labelling,
         results=show_results(database, user, reported),
         drafts=drafts,
+        under_way=work_of(user.name),
         steps=STEPS,
         search=search,
         count=len(found),

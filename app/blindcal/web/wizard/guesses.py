@@ -62,13 +62,18 @@ def guess_columns(file: Peek) -> Document:
     if pair and (asked := prompts or _showable(file, ["text", *CONTEXTS])):
         texts, guessed["response_keys"] = asked, pair
     else:
-        texts = _named(file, ["text"]) or _showable(file, TEXTS) or prompts or _only_prose(file)
+        texts = named_texts(file) or prompts or _only_prose(file)
     if texts:
         contexts = _contexts(file)
         contexts -= {texts[0], *ids, *guessed.get("response_keys", [])}
         guessed["text_key"] = texts[0]
         guessed["context_keys"] = [column for column in file.top.columns if column in contexts]
     return guessed
+
+
+def named_texts(file: Peek) -> list[str]:
+    """The columns whose names say that they hold the judged text, the likeliest first."""
+    return _named(file, ["text"]) or _showable(file, TEXTS)
 
 
 def guess_pair(file: Peek) -> list[str]:

@@ -38,7 +38,10 @@ class Peek(NamedTuple):
 @lru_cache(maxsize=64)
 def peek(path: Path, encoding: str | None = None) -> Peek:
     """The first rows of a kept file. Its path holds its hash, so the cache cannot go stale."""
-    table = read_items_file(path, LIKELY_COLUMNS, encoding)
+    return peek_into(read_items_file(path, LIKELY_COLUMNS, encoding))
+
+
+def peek_into(table: Table) -> Peek:
     top = table.with_rows(islice(table.rows, TOP_ROWS))
     return Peek(top, len(table.lines), _categories(table))
 
