@@ -190,4 +190,5 @@ def test_the_last_bin_of_scores_ends_at_no_impossible_score(tmp_path):
     rows = [{"human": ("fail", "pass")[n > 9], "score": n / 20} for n in range(21)]
     report = blindcal.audit(rows, human="human", judge="score", positive="pass")
     page = report.save(tmp_path / "out").read_text()
-    assert ">0.95 to under 1<" in page and ">1 or more<" in page
+    assert ">0.9 to under 0.95<" in page and ">0.95 or more<" in page
+    assert report.judge("score").score.edges[-1] == 1

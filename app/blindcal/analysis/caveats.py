@@ -111,10 +111,8 @@ ALL_TIED = message(
 )
 SMALL = plural(
     "caveat_small_sample",
-    "With only {count:,} labelled item, every figure is rough. "
-    "Go by the intervals, and label more to narrow them.",
-    "With only {count:,} labelled items, every figure is rough. "
-    "Go by the intervals, and label more to narrow them.",
+    "With only {count:,} labelled item, every figure is rough. Go by the intervals.",
+    "With only {count:,} labelled items, every figure is rough. Go by the intervals.",
 )
 TIES = message(
     "caveat_ties",
@@ -126,7 +124,11 @@ WEIGHTED = message(
     "Some kinds of item were sampled more than others. Figures are weighted to match the whole "
     "data set and counts are not, so dividing the counts gives a different figure.",
 )
-GAP = message("caveat_gap", "{gap} No judge can pass until every stratum has labels.")
+GAP = message(
+    "caveat_gap",
+    "{gap} A stratum is a part of the data that is sampled on its own. No judge can pass until "
+    "every stratum has labels.",
+)
 NOT_RANDOM = message(
     "caveat_not_random",
     "The labels were imported and cover {labelled:,} of {items:,} items. They are not known to "

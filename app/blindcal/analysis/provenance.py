@@ -11,6 +11,7 @@ from blindcal.analysis.phrases import ITEMS
 from blindcal.config.settings import Requirements
 from blindcal.messages import Message, message, verbatim
 from blindcal.sampling.design import TopUp
+from blindcal.sampling.inputs import InputGroups
 
 SAMPLES = {
     "random": message(
@@ -29,13 +30,25 @@ SAMPLES = {
         "sample_imported", "the {size:,} of the {items} that imported labels cover"
     ),
 }
+SAMPLES_OF_INPUTS = {
+    "random": message(
+        "sample_random_inputs",
+        "a random sample of {drawn:,} of the {inputs:,} inputs, each with all its answers, which "
+        "gave {size:,} of the {items} (seed {seed})",
+    ),
+    "stratified": message(
+        "sample_stratified_inputs",
+        "a random sample of {drawn:,} of the {inputs:,} inputs, stratified by {by}, each input "
+        "with all its answers, which gave {size:,} of the {items} (seed {seed})",
+    ),
+}
 BY_VERDICT = message("strata_by_verdict", "a judge's verdict")
 OVERSAMPLED = message("strata_oversampled", "{by}, with rare strata oversampled")
 TOPPED_UP_BEFORE = message(
-    "sample_topped_up_before", "{sample}, enlarged from {sizes:and} before results were seen"
+    "sample_topped_up_before", "{sample}, enlarged from {sizes:and} items before results were seen"
 )
 TOPPED_UP_AFTER = message(
-    "sample_topped_up_after", "{sample}, enlarged from {sizes:and} after results were seen"
+    "sample_topped_up_after", "{sample}, enlarged from {sizes:and} items after results were seen"
 )
 GOLD_RULES = {
     "single": message("gold_first_label", "each item's first label"),
@@ -50,7 +63,7 @@ ENFORCED = [
     message(
         "blinding_by_connection",
         "Labelling and adjudication ran on a database connection that cannot read replies, "
-        "verdicts, strata or hidden columns.",
+        "verdicts, hidden columns, or why an item was sampled.",
     ),
     message(
         "blinding_by_seeds",
@@ -238,7 +251,10 @@ def _describe_sample(evidence: Evidence) -> SampleDescription:
     config, sample = evidence.settings.judge_calibration, evidence.sample
     design, size = config.design, sum(item.stratum is not None for item in evidence.items)
     by = verbatim(design.stratify_by) if design.stratify_by else BY_VERDICT
-    description = SAMPLES["all" if size == len(evidence.items) else sample.strategy](
+    strategy = "all" if size == len(evidence.items) else sample.strategy
+    inputs = _count_whole_inputs(evidence) if strategy in SAMPLES_OF_INPUTS else {}
+    description = (SAMPLES_OF_INPUTS if inputs else SAMPLES)[strategy](
+        **inputs,
         size=size,
         items=ITEMS(count=len(evidence.items)),
         seed=design.seed,
@@ -259,6 +275,19 @@ def _describe_sample(evidence: Evidence) -> SampleDescription:
         top_ups=sample.top_ups,
         description=description,
     )
+
+
+def _count_whole_inputs(evidence: Evidence) -> dict[str, int]:
+    """Empty if items were drawn one by one, as earlier releases drew even shared inputs."""
+    items = evidence.items
+    groups = InputGroups.of(evidence.settings.item_properties, ((i.key, i.fields) for i in items))
+    if not groups.are_shared:
+        return {}
+    drawn, left = set[str](), set[str]()
+    for item in items:
+        is_drawn = item.stratum is not None or item.is_example
+        (drawn if is_drawn else left).add(groups.input_of[item.key])
+    return {} if drawn & left else {"drawn": len(drawn), "inputs": len(drawn | left)}
 
 
 def _describe_gold(evidence: Evidence) -> GoldDescription:

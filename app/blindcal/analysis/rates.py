@@ -20,7 +20,10 @@ NOT_RANDOM = message(
 NO_VERDICT = message(
     "rate_without_verdicts", "Items without a verdict ({missing:,}) count for no label."
 )
-UNCORRECTED = message("rate_uncorrected", "Some strata have no labels, so nothing corrects them.")
+UNCORRECTED = message(
+    "rate_uncorrected",
+    "Some separately sampled parts of the data have no labels, so nothing corrects them.",
+)
 
 
 class Rate(Finding):

@@ -106,7 +106,7 @@ def measure_score(question: Question, judge: JudgeFacts) -> ScoreFindings | None
     design = question.gold_design[np.array([key in found for key in question.gold], bool)]
     scores = np.array([found[key] for key in keys], float)
     labels = np.array([question.gold[key] for key in keys], object)
-    edges, sides = _grid(scores, MOST_BINS), judge.scoring.sides(question.scheme)
+    edges, sides = _edges(scores, threshold.value), judge.scoring.sides(question.scheme)
     shared: dict[str, Any] = {
         "threshold": threshold.value,
         "note": threshold.why_none,
@@ -198,6 +198,13 @@ def _others(scores: Floats) -> list[float]:
         round_ones += [float(f"{each:.3g}") for each in np.quantile(scores, [0.25, 0.5, 0.75])]
     by_split = {int((scores < each).sum()): each for each in sorted(round_ones, reverse=True)}
     return [each for below, each in by_split.items() if 0 < below < len(scores)]
+
+
+def _edges(scores: Floats, threshold: float | None) -> list[float]:
+    """The last bin includes its upper edge, unless a threshold there would fall to its right."""
+    edges = _grid(scores, MOST_BINS)
+    ends_on_an_edge = len(edges) > 2 and edges[-2] == scores.max()
+    return edges[:-1] if ends_on_an_edge and threshold != edges[-2] else edges
 
 
 def _grid(scores: Floats, most: int) -> list[float]:

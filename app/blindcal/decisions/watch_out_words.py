@@ -48,7 +48,8 @@ WRONG_RATE = message(
     "that is {corrected}.",
 )
 COUNTS_NO_LABEL = message(
-    "watch_counts_no_label", "In the first figure, an item without a verdict counts for no label."
+    "watch_counts_no_label",
+    "The judge’s own rate counts an item without a verdict as not having this label.",
 )
 WRONG_MEAN = message(
     "watch_wrong_mean",

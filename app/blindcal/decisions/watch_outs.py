@@ -184,6 +184,7 @@ def _about_biases(judge: JudgeResult) -> Iterator[WatchOut]:
         else:  # of two labels, nothing says which is the good one
             says, labels = words.MORE_OFTEN if effect > 0 else words.LESS_OFTEN, judge.biases.toward
             text = says(items=words.HAVING[name], labels=labels, points=points)
+        text = sentences(text, test.note) if test.confounded_with else text
         # A pair's share of votes can be at most a half away from an even split.
         size = min(abs(effect) * (2 if judge.swap else 1), 1)
         yield WatchOut(title=words.BIAS, text=text, size=size, view="bias")

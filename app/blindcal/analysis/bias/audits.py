@@ -8,9 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from blindcal.analysis.base import Finding
-from blindcal.analysis.bias.traits import OWN_FAMILY, TextTraits, Traits
+from blindcal.analysis.bias.traits import OWN_FAMILY, SYSTEM, TextTraits, Traits
 from blindcal.analysis.evidence import JudgeFacts
 from blindcal.analysis.question import Question
+from blindcal.items.style import Style
 from blindcal.messages import Message, message
 from blindcal.stats import bias
 from blindcal.stats.bias import MARGIN, Contrast
@@ -32,12 +33,18 @@ CAUSES = {
     "lists": message("swayed_by_lists", "lists"),
     "bold": message("swayed_by_bold", "bold text"),
     OWN_FAMILY: message("swayed_by_own_family", "its own family"),
+    SYSTEM: message("swayed_by_system", "the system that wrote the answer"),
 }
 """The same inside a sentence."""
 ENTANGLED = message(
     "family_entangled_with_length",
     "Its family's answers nearly always differ in length, so the two cannot be told apart: "
     "a flag for length may be for either.",
+)
+CONFOUNDED = message(
+    "bias_confounded",
+    "In these items, the effect of {cause} cannot be told apart from that of {others:and}, so the "
+    "cause is unclear.",
 )
 UNSUPPORTED = message(
     "bias_unsupported", "The gap could come from a difference in accuracy, or from another trait."
@@ -71,6 +78,8 @@ class BiasTest(TraitFigures):
     finding: bias.Finding
     effect: Figure
     note: Message | None
+    confounded_with: list[str] = []
+    """The other traits, or `system`, that could be the cause of a bias that was found."""
 
 
 class Biases(Finding):
@@ -81,6 +90,17 @@ class Biases(Finding):
     @property
     def found(self) -> list[str]:
         return [name for name, test in self.audits.items() if test.finding == "bias"]
+
+    @property
+    def unclear(self) -> list[str]:
+        """The traits that show a gap whose cause may be another."""
+        suspects = {other for test in self.audits.values() for other in test.confounded_with}
+        return [
+            name
+            for name, test in self.audits.items()
+            if test.confounded_with
+            or (name in suspects and test.finding == "too_little_data" and test.effect.sign)
+        ]
 
 
 class Audit(ABC):
@@ -122,9 +142,12 @@ class Audit(ABC):
         if finding != "bias" and effect.sign:
             note = ONE_OF_MANY if tested.is_supported else UNSUPPORTED
         if name != OWN_FAMILY:
-            return BiasTest(
-                **self._figures(name).set_fields, finding=finding, effect=effect, note=note
-            )
+            fields = self._figures(name).set_fields
+            is_of_style = finding == "bias" and name in Style._fields
+            if is_of_style and (others := self.traits.confounders(name)):
+                fields = {**fields, "confounded_with": others}
+                note = CONFOUNDED(cause=CAUSES[name], others=[CAUSES[each] for each in others])
+            return BiasTest(**fields, finding=finding, effect=effect, note=note)
         belonging = self.traits.belonging(self.family)
         assert belonging is not None
         is_entangled = self.traits.is_entangled(belonging)

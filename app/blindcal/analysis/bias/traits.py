@@ -1,6 +1,7 @@
 """How far a judge and the people each favour an item, lined up with the item's traits."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from statistics import fmean
@@ -14,12 +15,17 @@ from blindcal.schemes.votes import Vote
 from blindcal.stats.bias import Contrast, contrast
 from blindcal.stats.figure import Floats
 from blindcal.stats.means import midranks
-from blindcal.stats.regression import unexplained
+from blindcal.stats.regression import slope, unexplained
 
 FEWEST_ON_A_SIDE = 5
 LEAST_APART = 0.2
 """With less of a family's variation left once length is known, the two cannot be told apart."""
 OWN_FAMILY = "self_preference"
+SYSTEM = "system"
+MOST_SYSTEMS = 20
+"""Rarer systems are taken together, which keeps the regression small."""
+STILL_CLEAR = 0.05
+"""The p that a gap must keep, with something else held equal, to be told apart from it."""
 
 
 def by_order(votes: Iterable[Vote], scores: Mapping[str, float]) -> dict[str, list[float]]:
@@ -114,6 +120,33 @@ class Traits(ABC):
         if belonging is not None:
             found[OWN_FAMILY] = self.for_family(belonging) if is_apart else Contrast(None)
         return found
+
+    def confounders(self, name: str) -> list[str]:
+        """The other traits, and the system, that could each account for the gap on this trait."""
+        others = {key: [trait] for key, trait in self.varying.items() if key != name}
+        if self._systems:
+            others[SYSTEM] = self._systems
+        gaps, columns = self.judge - self.people, [self.varying[name], *self._intercept]
+        alone = slope(gaps, columns, self.design)
+
+        def remains(held_equal: list[Floats]) -> bool:
+            left = slope(gaps, [*columns, *held_equal], self.design)
+            return bool(
+                alone and left and left.value * alone.value > 0 and left.p_value < STILL_CLEAR
+            )
+
+        return [key for key, held_equal in others.items() if not remains(held_equal)]
+
+    @cached_property
+    def _systems(self) -> list[Floats]:
+        """For each system, 1 where it wrote the text or answer A, and -1 where it wrote B."""
+        written = [self.question.systems_of(self.question.items[key]) for key in self.keys]
+        counts = Counter(name for names in written for name in names)
+        columns = (
+            np.array([(name in names[:1]) - (name in names[1:]) for names in written], float)
+            for name, _ in counts.most_common(MOST_SYSTEMS)
+        )
+        return list(columns) if len(counts) > 1 else []
 
     def for_family(self, belonging: Floats) -> Contrast:
         return self._contrast(belonging, self._length_controls, [])

@@ -87,6 +87,9 @@ UNEVEN = message(
     "The test needs items drawn with equal chances, and this sample's weights differ.",
 )
 TOO_FEW = message("recalibration_too_few", "It takes {items} items, from at least {groups} groups.")
+TOO_FEW_ITEMS = message(
+    "recalibration_too_few_items", "It takes {items} labelled items with a verdict."
+)
 NEVER_VARIES = message(
     "recalibration_constant", "Confidence never varies, so there is nothing to recalibrate."
 )
@@ -292,7 +295,9 @@ def _why_withheld(question: Question, comparison: Comparison) -> Message | None:
 
 def _recalibration(question: Question, known: Confidences) -> Recalibrated:
     confidence, right, design = known.values, known.right, known.design
-    if len(design) < FEWEST_TO_RECALIBRATE or design.group_count < FOLDS:
+    if len(design) < FEWEST_TO_RECALIBRATE:
+        return Recalibrated(note=TOO_FEW_ITEMS(items=FEWEST_TO_RECALIBRATE))
+    if design.group_count < FOLDS:
         return Recalibrated(note=TOO_FEW(items=FEWEST_TO_RECALIBRATE, groups=FOLDS))
     if np.ptp(confidence) == 0:
         return Recalibrated(note=NEVER_VARIES)
