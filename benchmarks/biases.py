@@ -7,9 +7,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from statistics import fmean
 
-from blindcal.analysis.bias.audit import Audit
-
-from blindcal.analysis.bias.traits import scores_of
+from blindcal.analysis.by_section import measure_biases
 from tests.report.simulation import World
 
 STUDIES = 400
@@ -30,15 +28,14 @@ UNBIASED = {
 }
 
 
-def simulate(world):
+def simulate(world, studies=STUDIES):
     """The share of studies with a flag for the bias, or with any flag; and the mean excess."""
     flags, effects = [], []
-    for seed in range(STUDIES):
+    for seed in range(studies):
         question = world.question(seed)
-        audit = Audit(question, question.evidence.judges[0], scores_of(question))
-        flagged = [name for name, finding in audit.findings.items() if finding == "bias"]
-        flags.append(world.bias in flagged if world.bias else bool(flagged))
-        effects.append(audit.contrasts[world.bias or "length"].figure.value)
+        biases = measure_biases(question, question.evidence.judges[0])
+        flags.append(world.bias in biases.found if world.bias else bool(biases.found))
+        effects.append(biases.audits[world.bias or "length"].effect.value)
     return fmean(flags), fmean(effects)
 
 
