@@ -56,9 +56,9 @@ LATE_TOP_UP = message(
 )
 HOLDOUT = plural(
     "caveat_holdout",
-    "A test set of {count:,} item is held out, and no other figure uses it. "
+    "A test set of {count:,} item is held out. Only the figures that say so use it. "
     "When this report was built, it had been opened {times}.",
-    "A test set of {count:,} items is held out, and no other figure uses it. "
+    "A test set of {count:,} items is held out. Only the figures that say so use it. "
     "When this report was built, it had been opened {times}.",
 )
 UNOPENED_HOLDOUT = plural(
