@@ -28,10 +28,13 @@ on("click", "[data-copies]", (button) => {
 
 on("dragenter", ".drop", (area) => area.classList.add("over"));
 for (const type of ["dragleave", "drop"]) on(type, ".drop", (area) => area.classList.remove("over"));
-on("change", ".drop input", (input) => {
+function nameChosenFiles(input) {
   const names = commas([...input.files].map((file) => file.name));
   if (names) input.closest(".drop").querySelector("[data-chosen]").textContent = names;
-});
+}
+on("change", ".drop input", nameChosenFiles);
+// After Back, the browser attaches the files again without a change event, and only after pageshow.
+addEventListener("pageshow", () => setTimeout(() => document.querySelectorAll(".drop input").forEach(nameChosenFiles)));
 on("change", "[data-submits]", (control) => control.form.requestSubmit());
 
 function closeMenus(except) {

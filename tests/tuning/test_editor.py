@@ -319,3 +319,11 @@ def test_no_more_items_are_judged_than_calls_are_made(judged, admin, services, h
     monkeypatch.setattr(comparison, "compare", after_more_replies)
     page = admin.get("/runs/2/improve").text
     assert "Judged so far" in page and "24 of 24 calls made" in page
+
+
+@pytest.mark.parametrize("share", [0, 0.25])
+def test_the_hints_name_the_text_and_say_that_held_out_items_are_judged(judged, sign_in, share):
+    judged(test_share=share)
+    page = consenting(sign_in("admin"), EDITOR).text
+    assert "write <code>{text}</code>" in page
+    assert ("The held-out items are judged too" in page) == bool(share)

@@ -295,6 +295,6 @@ def test_a_batch_is_added_and_followed_by_keyboard_on_faultless_pages(
     page.wait_for_url("**/batches/2?*")
     faults += faults_at(page, page.url)
     page.get_by_role("link", name="Items judged “negative”").click()
-    page.get_by_role("button", name="Show a batch’s flagged items").click()
+    page.get_by_role("button", name="Show a batch’s items by verdict").click()
     page.get_by_text("Page 1 of 5").wait_for()
     assert faults + faults_at(page, page.url) == []

@@ -103,6 +103,24 @@ def test_time_and_cost_come_from_the_trial(draft, tried, llm):
     assert "< 1 min" in page.replace("&lt;", "<")
 
 
+def test_one_slow_call_does_not_set_the_estimated_time(draft, tried, admin, database):
+    tried({"models-0-max_concurrency": "1"})
+
+    def time_shown(*seconds):
+        with database.write() as session:
+            for reply, took in zip(session.scalars(select(StoredReply)), seconds, strict=True):
+                reply.seconds = took
+        page = admin.get(f"{DRAFT}/review").text
+        return re.search(r'Time</dt>\s*<dd class="value">([^<]+)', page)[1]
+
+    assert time_shown(60, 2, 2) == time_shown(2, 2, 2) != time_shown(60, 60, 2)
+
+
+def test_the_held_out_share_is_in_view_and_starts_at_zero(draft, tried):
+    unfolded = re.sub("<details.*?</details>", "", tried(), flags=re.S)
+    assert re.search(r'name="sampling-test_share"[^>]* value="0"', unfolded)
+
+
 def test_getting_ready_to_call_is_not_timed_as_part_of_a_call(draft, tried, database, monkeypatch):
     context = transport._tls()
     monkeypatch.setattr(transport, "_tls", cache(lambda: time.sleep(1) or context))

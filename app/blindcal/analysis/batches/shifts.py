@@ -46,6 +46,12 @@ def measure_shifts(both: ThenAndNow, flagged_label: str | None) -> list[ErrorShi
     ]
 
 
+def measures_of(scheme: Scheme) -> tuple[ErrorMeasure, ErrorMeasure]:
+    if scheme.ratings:
+        return "rated_too_high", "rated_too_low"
+    return "sensitivity", "false_alarm_rate"
+
+
 def direction_of(shifts: list[ErrorShift]) -> Message | None:
     """Names the clear shifts or, if none is clear alone, the one that comes nearest."""
     moved = [each for each in shifts if _clarity(each)]

@@ -121,12 +121,12 @@ def flagged_items(
         (run.study.canary, run.id, run.created_at, scheme, judge, label, repr(fits), left_out),
         lambda: _rank(session, run, calibration, scheme, judge, label),
     )
-    waiting = {at for at in _waiting(session, run.study_id) if at in ranking.among}
+    waiting = {at for at in waiting_ids(session, run.study_id) if at in ranking.among}
     return FlaggedItems(ranking, waiting)
 
 
-def contents_of(session: Session, items: list[FlaggedItem]) -> dict[int, Content]:
-    rows = select(Item.id, Item.content).where(Item.id.in_([each.item_id for each in items]))
+def contents_of(session: Session, item_ids: list[int]) -> dict[int, Content]:
+    rows = select(Item.id, Item.content).where(Item.id.in_(item_ids))
     return {item_id: Content.from_json(content) for item_id, content in session.execute(rows)}
 
 
@@ -167,6 +167,6 @@ def _rank(
     )
 
 
-def _waiting(session: Session, study_id: int) -> set[int]:
+def waiting_ids(session: Session, study_id: int) -> set[int]:
     queued = select(Assignment.item_id).join(Queue).where(Queue.study_id == study_id, Queue.is_open)
     return set(session.scalars(queued.where(Assignment.wants_a_label())))

@@ -3,7 +3,7 @@
 import heapq
 from dataclasses import dataclass, field
 from datetime import datetime
-from statistics import fmean
+from statistics import fmean, median_low
 from typing import TYPE_CHECKING
 
 from sqlalchemy import exists, select
@@ -90,7 +90,8 @@ class JudgeTrial:
             return None
         own, calls = self.judge.settings, self.planned.calls
         paced = 60 * calls / own.requests_per_minute if own.requests_per_minute else 0
-        return max(fmean(times) * max(calls / own.max_concurrency, 1), paced)
+        usual = median_low(times)  # the first call may have had to load the model
+        return max(usual * max(calls / own.max_concurrency, 1), paced)
 
 
 def begin_trial(services: Services, draft_id: int, inputs: Inputs) -> None:

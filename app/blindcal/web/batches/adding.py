@@ -5,12 +5,13 @@ from pathlib import PurePath
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from blindcal.accounts.access import allow
+from blindcal.accounts.access import allow, signed_in_user
 from blindcal.accounts.models import Role
 from blindcal.db.current import current_database
 from blindcal.errors import InputError
 from blindcal.messages import message
 from blindcal.overview.listing import ListedRun, ListedStudy
+from blindcal.overview.results import show_results
 from blindcal.runs.batches.adding import LABEL_BUDGET, NAME_TAKEN, content_hash
 from blindcal.runs.batches.calibration import find_calibration
 from blindcal.runs.batches.inputs import NewBatch, read_batch
@@ -90,6 +91,7 @@ def review(study_id: int) -> ResponseReturnValue:
         batch=batch,
         inputs=inputs,
         repeats=repeats,
+        **_calibration_context(listed),
     )
 
 
@@ -131,6 +133,13 @@ def _hashes(*paths: str | None) -> set[str]:
     return {PurePath(path).parent.name for path in paths if path}
 
 
+def _calibration_context(listed: ListedStudy) -> dict[str, object]:
+    """Sending a form is no request to see a hidden result."""
+    wanted = [(listed, listed.calibrated)] if listed.calibrated else []
+    results = show_results(current_database(), signed_in_user(), wanted)
+    return {"row": listed.calibrated, "report": next(iter(results.values()), None)}
+
+
 def _form_page(listed: ListedStudy, form: BatchForm) -> ResponseReturnValue:
-    context = {"study": listed.study, "row": listed.calibrated, "form": form, "files": FILES}
+    context = {"study": listed.study, "form": form, "files": FILES, **_calibration_context(listed)}
     return render_template("web/batches/new.html", **context), 400 if form.problems else 200

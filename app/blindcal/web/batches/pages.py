@@ -1,6 +1,7 @@
-"""A study's Monitor tab, the page of one batch, and its flagged items."""
+"""A study's Monitor tab, the page of one batch, and the lists of its items."""
 
 from math import ceil
+from typing import NamedTuple, Self
 
 from flask import Blueprint, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
@@ -18,6 +19,7 @@ from blindcal.overview.results import show_results
 from blindcal.overview.runs import labelling_of
 from blindcal.runs.batches.adding import LABEL_BUDGET
 from blindcal.runs.batches.flagged import contents_of, flagged_items
+from blindcal.runs.batches.labelled import labelled_items
 from blindcal.runs.batches.listing import repeated_batch
 from blindcal.runs.batches.results import calibration_of
 from blindcal.runs.batches.standing import why_stale, with_standing
@@ -33,6 +35,20 @@ blueprint = Blueprint("batches", __name__)
 readers = allow(Role.ADMIN, Role.RESEARCHER)
 
 PAGE_SIZE = 20
+
+
+class Page(NamedTuple):
+    number: int
+    last: int
+
+    @classmethod
+    def asked_for(cls, items: int) -> Self:
+        last = max(ceil(items / PAGE_SIZE), 1)
+        return cls(min(max(request.args.get("page", 1, int), 1), last), last)
+
+    @property
+    def places(self) -> slice:
+        return slice((self.number - 1) * PAGE_SIZE, self.number * PAGE_SIZE)
 
 
 def monitoring_context(listed: ListedStudy) -> dict[str, object]:
@@ -77,8 +93,10 @@ def show(batch_id: int) -> ResponseReturnValue:
     if reveal:
         return _again()
     with current_database().read() as session:
+        tuned = []
         if result and is_shown:
-            result = with_standing(result, calibration_of(session, batch))
+            report = calibration_of(session, batch)
+            result, tuned = with_standing(result, report), report.run.tuned_judges
         repeats = repeated_batch(session, batch.study_id, batch.content_hash, batch.name)
         to_label = _to_label(batch.run)
         sighted = 0 if to_label is None else count_sighted(session, to_label, signed_in_user().name)
@@ -86,6 +104,7 @@ def show(batch_id: int) -> ResponseReturnValue:
         "web/batches/batch.html",
         repeats=repeats,
         sighted=sighted,
+        tuned=tuned,
         batch=batch,
         result=result if is_shown else None,
         is_hidden=result and not is_shown,
@@ -112,10 +131,10 @@ def flagged(batch_id: int) -> ResponseReturnValue:
     with current_database().read() as session:
         found = flagged_items(session, run, series.scheme.name, series.judge, label)
         stale = why_stale(calibration_of(session, batch)).get((series.scheme.name, series.judge))
-        pages = max(ceil(len(found.items) / PAGE_SIZE), 1)
-        page = min(max(request.args.get("page", 1, int), 1), pages)
-        shown = found.items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-        contents = contents_of(session, shown)
+        page = Page.asked_for(len(found.items))
+        shown = found.items[page.places]
+        contents = contents_of(session, [each.item_id for each in shown])
+        labelled = labelled_items(session, batch, series.scheme, series.judge)
         is_repeat = was_shown(session, run.id, user.name, sights.FLAGGED)
     exposed = found.newly_exposed(user.name) if is_repeat else found.exposed
     if question := ask_or_record(Disclosure(run, user, sights.FLAGGED, found_ids=exposed)):
@@ -132,8 +151,42 @@ def flagged(batch_id: int) -> ResponseReturnValue:
         shown=shown,
         contents=contents,
         page=page,
-        pages=pages,
+        labelled={each.item_id: each for each in labelled},
         display=display_for(run),
+    )
+
+
+@blueprint.route("/batches/<int:batch_id>/mistakes", methods=["GET", "POST"])
+@readers
+def mistakes(batch_id: int) -> ResponseReturnValue:
+    from blindcal.analysis.batches.shifts import measures_of  # NumPy is slow to load
+
+    batch = load_batch(batch_id)
+    row = load_listed(batch.study_id).run(batch.run_id) or abort(404)
+    series = Series.chosen(request.args, [row], filter(None, [batch.result]))
+    measure = next((e for e in measures_of(series.scheme) if e == request.args.get("measure")), "")
+    with current_database().read() as session:
+        labelled = labelled_items(session, batch, series.scheme, series.judge)
+        listed = [each for each in labelled if each.is_mistake]
+        if measure:
+            listed = [e for e in listed if e.counts_against(series.scheme, measure, series.label)]
+        page = Page.asked_for(len(listed))
+        shown = listed[page.places]
+        contents = contents_of(session, [each.item_id for each in shown])
+    exposed = {each.item_id for each in labelled}  # an item's absence gives its verdict away too
+    disclosure = Disclosure(batch.run, signed_in_user(), sights.DISAGREEMENTS, found_ids=exposed)
+    return ask_or_record(disclosure) or render_template(
+        "web/batches/mistakes.html",
+        batch=batch,
+        run=batch.run,
+        series=series,
+        measure=measure,
+        labelled=labelled,
+        listed=listed,
+        shown=shown,
+        contents=contents,
+        page=page,
+        display=display_for(batch.run),
     )
 
 

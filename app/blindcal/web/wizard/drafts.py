@@ -47,6 +47,12 @@ class Edit:
         return True
 
 
+def same_draft(session: Session, new: Draft) -> Draft | None:
+    """An open draft with these settings, as after Back and the same button again."""
+    alike = select(Draft).filter_by(run_id=None, study_id=new.study_id, output_dir=new.output_dir)
+    return next((each for each in session.scalars(alike) if each.version == new.version), None)
+
+
 def study_joined_by(session: Session, draft: Draft) -> Study | None:
     """The study that it began with. Giving it another name asks for a new study."""
     study = session.get(Study, draft.study_id) if draft.study_id else None

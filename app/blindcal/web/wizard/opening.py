@@ -13,6 +13,7 @@ from blindcal.web.context import services
 from blindcal.web.kept_files import files_of, tidying_files, uploads_of_draft
 from blindcal.web.wizard import origins
 from blindcal.web.wizard.document import Document
+from blindcal.web.wizard.drafts import same_draft
 from blindcal.web.wizard.models import Draft
 from blindcal.web.wizard.steps.data import NAME, DataStep
 
@@ -42,6 +43,7 @@ def open_draft(
     if study:
         draft.study_id, document[NAME.key] = study.id, study.name
     with current_database().write() as session:
+        draft = (study and same_draft(session, draft)) or draft
         session.add(draft)
     services().files.hand_over(made_from, uploads_of_draft(services(), draft.id))
     return go_to(draft.id, slug)

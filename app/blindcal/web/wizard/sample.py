@@ -64,7 +64,11 @@ DRAWING = (
     Control(
         "test_share",
         message("field_test_share", "Share for a held-out test set"),
-        message("hint_test_share", "Such as 0.3, if you plan to improve the prompt."),
+        message(
+            "hint_test_share",
+            "If you plan to improve the prompt, enter a share such as 0.3, to keep that part of "
+            "the sample unseen for a fair final test.",
+        ),
     ),
     Control(
         "spot_share",
@@ -188,7 +192,7 @@ class SampleSize(Control):
 def sample_card(document: Document, columns: dict[str, str], row_count: int) -> Card:
     labelled = {ALREADY_LABELLED: message("option_labelled", "The items that have labels")}
     strategies = (labelled if LABELS.paths(document) else {}) | STRATEGIES
-    size, strategy, *drawing = bind(
+    size, strategy, stratify_by, held_out, *drawing = bind(
         Sampling,
         SAMPLING,
         SampleSize(
@@ -209,7 +213,8 @@ def sample_card(document: Document, columns: dict[str, str], row_count: int) -> 
     sample_only, *subset = bind(JudgeCalibration, CALIBRATION, SAMPLE_ONLY, *SUBSET)
     raters, *people = bind(Human, HUMAN, *PEOPLE)
     early = bind(Sampling, SAMPLING, EARLY_STOPPING)
-    return Card([size, raters, sample_only, *early], [strategy, *drawing, *people, *subset])
+    folded = [strategy, stratify_by, *drawing, *people, *subset]
+    return Card([size, raters, held_out, sample_only, *early], folded)
 
 
 def requirement_controls() -> list[Control]:

@@ -58,6 +58,13 @@ ADD_NEW_ITEMS = message(
     "Add a file of new items. The sample will be drawn only from items that have not been "
     "sampled before.",
 )
+ADD_RECENT_ITEMS = message(
+    "add_recent_items",
+    "Upload a file of recent items, like those of the batch in which the judge changed. Then "
+    "remove the earlier file, or its items can be sampled too. Choose items on which your "
+    "annotators have not seen the judge's answers.",
+)
+WHAT_TO_UPLOAD = {"fresh": ADD_NEW_ITEMS, "recent": ADD_RECENT_ITEMS}
 
 RECENT_RUNS = 20
 TESTS = ("test", "try")
@@ -131,10 +138,10 @@ def from_run(run_id: int) -> ResponseReturnValue:
     if is_of_a_sheet(run.settings):  # its notes and its question were not written for annotators
         forget(document, ("task_description",))
         put(document, ("annotation_schemes", 0, "description"), str(USUAL_QUESTION))
-    if request.form.get("sample") == "fresh":
+    if advice := WHAT_TO_UPLOAD.get(request.form.get("sample", "")):
         sampling = fresh_sampling(services(), run, hold_out="hold_out" in request.form)
         put(document, (*CALIBRATION, "sampling"), sampling)
-        flash(ADD_NEW_ITEMS)
+        flash(advice)
     return open_draft(document, run.study, run.output_dir)
 
 
