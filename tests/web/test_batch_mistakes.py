@@ -14,6 +14,7 @@ from tests.support.runs import RunHandle, label_rows, truth, verdict_rows
 from tests.support.standing import consenting
 from tests.support.versions import reported_run
 from tests.test_accessibility import faults_at
+from tests.tuning.test_tab import suggested
 from tests.web.test_batch_pages import NEW, WEEK, always_negative, file_of, jsonl, words
 
 MISTAKES = "/batches/1/mistakes"
@@ -86,6 +87,16 @@ def test_mistakes_leave_out_pending_items_and_record_every_other(calibrated, adm
     assert listed(page) == {n for key in done if (n := int(key[1:])) % 2 == 0} != set()
     assert sighted() == {batch.item_ids[key] for key in done}
     assert sign_in("annotator", "second").get(MISTAKES).status_code == 403
+
+
+def test_the_overviews_main_button_follows_the_batches(calibrated, admin):
+    add_batch(admin, "Carried", range(200, 260))
+    assert suggested(admin, "/studies/1") == ["Read the report"]
+    add_batch(admin, "Open", WEEK, budget=5)
+    assert suggested(admin, "/studies/1") == ["Go to the batch"]
+    assert 'primary" href="/batches/2"' in admin.get("/studies/1").text
+    add_batch(admin, "Broken", range(300, 400), labelled=40, said=always_negative)
+    assert suggested(admin, "/studies/1") == ["Calibrate on new items"]
 
 
 def test_adding_a_batch_warns_of_a_judge_that_failed(make_run, admin):

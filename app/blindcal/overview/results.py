@@ -56,6 +56,12 @@ class Result:
         questions = self.document.schemes.values()
         return sorted({name for q in questions for name, it in q.ranked if it.has_dropped})
 
+    @property
+    def changed(self) -> list[str]:
+        """The judges that erred differently in a later batch."""
+        questions = self.document.schemes.values()
+        return sorted({name for q in questions for name, it in q.ranked if it.basis.changed})
+
     def judges_with(self, standing: str) -> list[str]:
         return [name for name, own in self.standings.items() if own == standing]
 
