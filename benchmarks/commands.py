@@ -14,7 +14,7 @@ from statistics import median
 from benchmarks.release import release_programs
 from benchmarks.studies import Usage, measure_command, write_study
 
-ROUNDS = 5
+ROUNDS = 11
 
 
 def write_table(path, rows=200):
