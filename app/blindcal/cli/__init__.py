@@ -81,6 +81,8 @@ def main() -> None:
     Start with `blindcal init demo`, then `blindcal serve demo/config.yaml`.
     """
     gc.set_threshold(20_000)  # at Python's default, a quarter of start-up goes on collecting
+    # Once it has freed a block this large, glibc reuses arrays' memory instead of mapping it anew.
+    bytes(4 << 20)
     # Our matrices are small, so more threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for plugins reads the metadata of every installed package.

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from blindcal.cli import garbage
+from blindcal import garbage
 from blindcal.cli.paths import FOLDER
 from blindcal.cli.signals import sigterm_as_interrupt
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from blindcal.cli import garbage
+from blindcal import garbage
 from blindcal.cli.paths import FOLDER
 from blindcal.cli.signals import sigterm_as_interrupt
 from blindcal.errors import BlindcalError

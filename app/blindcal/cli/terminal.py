@@ -2,34 +2,23 @@
 
 import shlex
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeRemainingColumn,
-)
 from rich.table import Table
 
-from blindcal.cli import garbage
+from blindcal import garbage
 from blindcal.cli.spinner import spinner
-from blindcal.library.observer import Observer, StallNews
+from blindcal.library.observer import Observer
 from blindcal.report.files import WrittenReport
 
 if TYPE_CHECKING:  # an audit loads no database code
     from blindcal.generation.progress import JudgeProgress
     from blindcal.runs.headless import RunOutcome
-
-MANY_CALLS = 10_000
-"""Their replies take seconds to reduce to verdicts, while the bars stand full."""
 
 
 class Terminal(Observer):
@@ -50,40 +39,14 @@ class Terminal(Observer):
             yield
 
     def watch(self, updates: Generator[list["JudgeProgress"]]) -> None:
-        bars = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TextColumn("{task.fields[failed]} failed"),
-            TimeRemainingColumn(),
-            console=Console(stderr=True),
-            refresh_per_second=2,
-        )
-        tasks: dict[int, TaskID] = {}
-        judges: list[JudgeProgress] = []
-        stalls, is_announced = StallNews(), False
-        try:
-            with closing(updates), ExitStack() as shown:
-                # Recorded replies are reduced to verdicts before the first update.
-                with spinner("Reading the stored replies"):
-                    first = [*islice(updates, 1)]
-                shown.enter_context(bars)
-                for judges in chain(first, updates):
-                    for news in stalls.among(judges):
-                        bars.console.out(news, highlight=False)
-                    for judge in (each for each in judges if not each.job.judge.members):
-                        job = judge.job
-                        if job.id not in tasks:
-                            tasks[job.id] = bars.add_task(job.name, total=job.calls, failed=0)
-                        bars.update(tasks[job.id], completed=job.answered, failed=judge.failed)
-                    calls = sum(each.job.calls for each in judges)
-                    if calls >= MANY_CALLS and bars.finished and not is_announced:
-                        bars.console.out(f"Reading {calls:,} replies…", highlight=False)
-                        is_announced = True
-        finally:
-            for judge in judges:
-                for line in filter(None, [judge.used, *judge.warnings]):
-                    click.echo(f"{judge.job.name}: {line}", err=True)
+        with closing(updates):
+            # Recorded replies are reduced to verdicts before the first update.
+            with spinner("Reading the stored replies"):
+                first = [*islice(updates, 1)]
+            if first:
+                from blindcal.cli.bars import show_bars
+
+                show_bars(chain(first, updates))
 
 
 def show_outcome(outcome: "RunOutcome", config: Path) -> None:

@@ -15,6 +15,7 @@ from blindcal.decisions.cheapest import CostAdvice, advise_on_cost
 from blindcal.decisions.results import QuestionResult, RunResult, decide_question
 from blindcal.decisions.watch_outs import WatchOut, watch_outs
 from blindcal.errors import InputError
+from blindcal.garbage import rarely_collected
 from blindcal.messages import Message, message
 from blindcal.report.methods import methods_paragraph
 
@@ -91,6 +92,7 @@ def build_report(evidence: Evidence) -> ReportDocument:
     return build_with_items(evidence)[0]
 
 
+@rarely_collected()
 def build_with_items(evidence: Evidence) -> tuple[ReportDocument, ItemsByQuestion]:
     run, schemes, items = describe_run(evidence), {}, {}
     for scheme in evidence.settings.schemes:
