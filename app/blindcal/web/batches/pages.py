@@ -37,7 +37,7 @@ readers = allow(Role.ADMIN, Role.RESEARCHER)
 PAGE_SIZE = 20
 
 
-class Page(NamedTuple):
+class ListPage(NamedTuple):
     number: int
     last: int
 
@@ -131,7 +131,7 @@ def flagged(batch_id: int) -> ResponseReturnValue:
     with current_database().read() as session:
         found = flagged_items(session, run, series.scheme.name, series.judge, label)
         stale = why_stale(calibration_of(session, batch)).get((series.scheme.name, series.judge))
-        page = Page.asked_for(len(found.items))
+        page = ListPage.asked_for(len(found.items))
         shown = found.items[page.places]
         contents = contents_of(session, [each.item_id for each in shown])
         labelled = labelled_items(session, batch, series.scheme, series.judge)
@@ -170,7 +170,7 @@ def mistakes(batch_id: int) -> ResponseReturnValue:
         listed = [each for each in labelled if each.is_mistake]
         if measure:
             listed = [e for e in listed if e.counts_against(series.scheme, measure, series.label)]
-        page = Page.asked_for(len(listed))
+        page = ListPage.asked_for(len(listed))
         shown = listed[page.places]
         contents = contents_of(session, [each.item_id for each in shown])
     exposed = {each.item_id for each in labelled}  # an item's absence gives its verdict away too
