@@ -17,7 +17,7 @@ from blindcal.studies.models import DatasetItem
 
 
 @dataclass(frozen=True, slots=True)
-class ComparedItem:
+class LabelledBatchItem:
     item_id: int
     key: str
     verdict: Any
@@ -35,7 +35,7 @@ class ComparedItem:
 
 def labelled_items(
     session: Session, batch: Batch, scheme: Scheme, judge: str
-) -> list[ComparedItem]:
+) -> list[LabelledBatchItem]:
     """Those with a verdict and a human label, unless held out or waiting for another label."""
     from blindcal.analysis.question import Question  # NumPy is slow to load
 
@@ -52,7 +52,7 @@ def labelled_items(
     ids = {row.key: row.item_id for row in session.execute(rows)}
     waiting = waiting_ids(session, run.study_id)
     return [
-        ComparedItem(ids[key], key, verdict.label, gold, not is_right)
+        LabelledBatchItem(ids[key], key, verdict.label, gold, not is_right)
         for key, verdict, gold, is_right in zip(
             compared.keys, compared.verdicts, compared.gold, compared.right, strict=True
         )
