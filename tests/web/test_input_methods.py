@@ -14,6 +14,7 @@ def test_a_draft_is_saved_only_with_settled_text(sign_in_page, live_server, tmp_
     page.goto(live_server.url + WIZARD)
     page.locator("input[type=file]").first.set_input_files(tmp_path / "订单.csv")
     page.get_by_role("button", name="Continue").click()
+    page.wait_for_url("**/questions")  # until the script that updates the preview has loaded
     page.get_by_label("Labels", exact=True).fill("")
     page.keyboard.type("是\n")
     expect(page.locator("#saved")).to_contain_text("aved")

@@ -129,5 +129,6 @@ def test_the_question_stays_in_view_below_a_long_item(sign_in_page, live_server)
     long = {"name": "long.csv", "mimeType": "text/csv", "buffer": b"text\n" + b"word " * 3000}
     page.get_by_label("File of items").set_input_files(long)
     page.get_by_role("button", name="Continue").click()
+    page.wait_for_url("**/questions")  # until the script that updates the preview has loaded
     page.get_by_label("Question", exact=True).fill("Is it too long?")
     expect(page.locator("#preview").get_by_text("Is it too long?")).to_be_in_viewport()
